@@ -1,0 +1,1 @@
+fn main(){ shaderc::Compiler::new().unwrap(); }

@@ -1,0 +1,82 @@
+//! Where the camera stands, and how it maps the world to pixels.
+
+use glam::{DMat3, DVec2, DVec3, UVec2, Vec3Swizzles};
+
+use super::Shape;
+
+/// A camera as scenes write it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Pose {
+    /// East, north and height on a plane; longitude, latitude and height on a globe.
+    pub position: DVec3,
+    /// Clockwise from north.
+    pub heading_deg: f64,
+    /// Negative looks down.
+    pub pitch_deg: f64,
+}
+
+impl Pose {
+    /// Columns right, up and forward, in world space.
+    pub fn axes(&self, shape: &Shape) -> DMat3 {
+        let (sin_heading, cos_heading) = self.heading_deg.to_radians().sin_cos();
+        let (sin_pitch, cos_pitch) = self.pitch_deg.to_radians().sin_cos();
+        let right = DVec3::new(cos_heading, -sin_heading, 0.0);
+        let forward = DVec3::new(sin_heading * cos_pitch, cos_heading * cos_pitch, sin_pitch);
+        shape.local_frame(self.position.xy()) * DMat3::from_cols(right, right.cross(forward), forward)
+    }
+
+    /// Moves the eye and carries the direction of view along, so that passing a pole turns nothing.
+    pub fn moved_to(&self, shape: &Shape, eye: DVec3) -> Self {
+        let position = shape.position_of(eye);
+        let (from, to) = (shape.local_frame(self.position.xy()), shape.local_frame(position.xy()));
+        let right = to.transpose() * (glam::DQuat::from_rotation_arc(from.z_axis, to.z_axis) * self.axes(shape).x_axis);
+        Self { position, heading_deg: (-right.y).atan2(right.x).to_degrees().rem_euclid(360.0), ..*self }
+    }
+}
+
+/// A pinhole. The principal point is off the centre where the frame is a piece of a larger picture.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lens {
+    pub size_px: UVec2,
+    pub focal_px: f64,
+    /// From the frame's top left corner.
+    pub principal_px: DVec2,
+}
+
+impl Lens {
+    pub fn new(size_px: UVec2, vertical_fov_deg: f64) -> Self {
+        let half = size_px.as_dvec2() / 2.0;
+        Self { size_px, focal_px: half.y / (vertical_fov_deg.to_radians() / 2.0).tan(), principal_px: half }
+    }
+
+    pub fn crop(&self, corner_px: DVec2, size_px: UVec2) -> Self {
+        Self { size_px, focal_px: self.focal_px, principal_px: self.principal_px - corner_px }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct View {
+    pub pose: Pose,
+    pub eye: DVec3,
+    /// Columns right, up and forward.
+    pub axes: DMat3,
+    pub lens: Lens,
+}
+
+impl View {
+    pub fn new(shape: &Shape, pose: Pose, lens: Lens) -> Self {
+        Self { pose, eye: shape.to_world(pose.position), axes: pose.axes(shape), lens }
+    }
+
+    /// The unit direction through a point of the frame; pixel centres lie at halves.
+    pub fn ray(&self, pixel: DVec2) -> DVec3 {
+        let offset = pixel - self.lens.principal_px;
+        (self.axes * DVec3::new(offset.x, -offset.y, self.lens.focal_px)).normalize()
+    }
+
+    /// Where a point appears, if it is in front of the camera.
+    pub fn project(&self, world: DVec3) -> Option<DVec2> {
+        let local = self.axes.transpose() * (world - self.eye);
+        (local.z > 0.0).then(|| self.lens.principal_px + DVec2::new(local.x, -local.y) * self.lens.focal_px / local.z)
+    }
+}

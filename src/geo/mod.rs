@@ -1,0 +1,23 @@
+//! Projections and cameras, in f64.
+//!
+//! *World* space is in metres and right-handed. On a plane its axes are east, north and up from the
+//! south-west sample. On a globe, z leaves the centre through the north pole and x through longitude 0.
+//! *Face* coordinates `uv` run from 0 to 1 across the root of a quadtree.
+
+mod bounds;
+mod camera;
+pub mod cube;
+mod flight;
+mod georef;
+mod node;
+pub mod places;
+mod shape;
+
+pub use bounds::{Footprint, Frustum, OrientedBox};
+pub use camera::{Lens, Pose, View};
+pub use flight::{Flight, Keyframe};
+pub use georef::{Crs, Georef};
+pub use node::Node;
+pub use shape::{FacePoint, Shape, direction_of, lon_lat_of};
+
+pub const MARS_RADIUS_M: f64 = 3_396_190.0;

@@ -1,0 +1,153 @@
+//! Builds a scene from a file, the files it extends and `--set`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use toml::de::{DeTable, DeValue};
+use toml::{Table, Value};
+
+use super::Scene;
+use super::validate::validate;
+use crate::error::{ReadingFile, bad_input, refuse};
+
+/// The value of `terrain.source` that stands for the Mars inside the binary.
+pub const BUILTIN_MARS: &str = "builtin:mars";
+const PATH_KEYS: [&str; 4] = ["source", "color", "overlays", "color_overlays"];
+const MAX_SCENE_BYTES: u64 = 16 << 20;
+const MAX_EXTENDS: usize = 32;
+
+/// What the command line says about the scene.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct SceneSource {
+    /// A scene (.toml), an elevation file or a tile store (.tiles) [default: the built-in Mars]
+    pub file: Option<PathBuf>,
+    /// Change one scene key; VALUE is TOML, and a bare word is a string
+    #[arg(long = "set", value_name = "SECTION.KEY=VALUE")]
+    pub overrides: Vec<String>,
+}
+
+struct SceneFile {
+    path: PathBuf,
+    text: String,
+}
+
+impl SceneSource {
+    pub fn load(&self) -> Result<Scene> {
+        self.load_with_files().map(|(scene, _)| scene)
+    }
+
+    /// Also returns the scene files that were read.
+    pub fn load_with_files(&self) -> Result<(Scene, Vec<PathBuf>)> {
+        let mut files = Vec::new();
+        let mut table = match &self.file {
+            Some(path) if has_extension(path, &["toml"]) => read_extended(path, &mut files)?,
+            Some(path) => {
+                let Some(name) = path.to_str() else { refuse!("{} is not a UTF-8 name; rename it", path.display()) };
+                parse_override(&format!("terrain.source={}", Value::from(name)))?
+            }
+            None => Table::new(),
+        };
+        for assignment in &self.overrides {
+            merge(&mut table, parse_override(assignment)?);
+        }
+        let scene: Scene = table.try_into().map_err(|error| bad_input!("{error}"))?;
+        if let Err((key, problem)) = validate(&scene) {
+            refuse!("{}{key} {problem}", self.origin(&key, &files));
+        }
+        Ok((scene, files.into_iter().map(|file| file.path).collect()))
+    }
+
+    /// Where a key got its value, as the start of a message.
+    fn origin(&self, key: &str, files: &[SceneFile]) -> String {
+        if self.overrides.iter().any(|assignment| assignment.split('=').next().map(str::trim) == Some(key)) {
+            return "--set ".to_owned();
+        }
+        let located = files.iter().find_map(|file| Some((file.path.display(), line_of(&file.text, key)?)));
+        located.map_or_else(String::new, |(path, line)| format!("{path}, line {line}: "))
+    }
+}
+
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
+}
+
+fn read_extended(path: &Path, files: &mut Vec<SceneFile>) -> Result<Table> {
+    if files.len() == MAX_EXTENDS {
+        refuse!("{}: `extends` goes round in a circle, or over {MAX_EXTENDS} files deep", path.display());
+    }
+    if std::fs::metadata(path).reading(path)?.len() > MAX_SCENE_BYTES {
+        refuse!("{} is larger than the {} MB that a scene may be", path.display(), MAX_SCENE_BYTES >> 20);
+    }
+    let Ok(text) = String::from_utf8(std::fs::read(path).reading(path)?) else {
+        refuse!("{} is not UTF-8 text; save it as UTF-8", path.display());
+    };
+    // Each file is checked on its own, while its lines are still known.
+    let explain = |error: toml::de::Error| bad_input!("{}: {}", path.display(), error.to_string().trim_end());
+    let extends = toml::from_str::<Scene>(&text).map_err(explain)?.extends;
+    let mut table: Table = toml::from_str(&text).map_err(explain)?;
+    files.push(SceneFile { path: path.to_owned(), text });
+
+    let folder = path.parent().unwrap_or(Path::new(""));
+    anchor_paths(&mut table, folder);
+    table.remove("extends");
+    let Some(parent) = extends else { return Ok(table) };
+    let mut merged = read_extended(&folder.join(parent), files)?;
+    merge(&mut merged, table);
+    Ok(merged)
+}
+
+fn parse_override(assignment: &str) -> Result<Table> {
+    let Some((key, text)) = assignment.split_once('=') else {
+        refuse!("--set {assignment}: expected SECTION.KEY=VALUE, as in --set lod.pixel_error=2");
+    };
+    let value = text.trim().parse().unwrap_or_else(|_| Value::from(text));
+    let mut table = match key.trim().split_once('.') {
+        Some((section, key)) => Table::from_iter([(section.into(), Table::from_iter([(key.into(), value)]).into())]),
+        None if key.trim() == "path" => Table::from_iter([("path".into(), value)]),
+        None => refuse!("--set {assignment}: the key needs its section, as in --set lod.pixel_error=2"),
+    };
+    if let Err(error) = table.clone().try_into::<Scene>() {
+        refuse!("--set {assignment}: {}", error.message());
+    }
+    anchor_paths(&mut table, Path::new(""));
+    Ok(table)
+}
+
+/// Makes paths absolute, so that a saved scene works from anywhere.
+fn anchor_paths(scene: &mut Table, folder: &Path) {
+    fn anchor(value: &mut Value, folder: &Path) {
+        match value {
+            Value::Array(values) => values.iter_mut().for_each(|value| anchor(value, folder)),
+            Value::String(name) if name != BUILTIN_MARS => {
+                if let Ok(path) = std::path::absolute(folder.join(&*name)) {
+                    *name = path.to_string_lossy().into_owned();
+                }
+            }
+            _ => {}
+        }
+    }
+    if let Some(Value::Table(terrain)) = scene.get_mut("terrain") {
+        terrain.iter_mut().filter(|(key, _)| PATH_KEYS.contains(&key.as_str())).for_each(|(_, value)| anchor(value, folder));
+    }
+}
+
+/// Sections merge key by key; a list, `[[path]]` included, is replaced whole.
+fn merge(base: &mut Table, changes: Table) {
+    for (key, value) in changes {
+        match (base.get_mut(&key), value) {
+            (Some(Value::Table(section)), Value::Table(changes)) => merge(section, changes),
+            (_, value) => drop(base.insert(key, value)),
+        }
+    }
+}
+
+/// The line that sets a dotted key, in which a number counts through a list from 0.
+fn line_of(text: &str, key: &str) -> Option<usize> {
+    let root = DeValue::Table(DeTable::parse(text).ok()?.into_inner());
+    let (mut value, mut start) = (&root, 0);
+    for part in key.split('.') {
+        let found = part.parse::<usize>().map_or_else(|_| value.get(part), |index| value.get(index))?;
+        (value, start) = (found.get_ref(), found.span().start);
+    }
+    Some(text[..start].matches('\n').count() + 1)
+}

@@ -1,0 +1,297 @@
+//! The keys of a scene. Their doc comments become the JSON Schema; `docs/scenes.md` is the manual.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Declares a table of the scene with each key's default beside it.
+macro_rules! table {
+    ($(#[$doc:meta])* $name:ident { $($(#[$key_doc:meta])* $key:ident: $kind:ty = $default:expr,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct $name { $($(#[$key_doc])* pub $key: $kind,)* }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($key: $default,)* }
+            }
+        }
+    };
+}
+
+macro_rules! choice {
+    ($name:ident { $($variant:ident),* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+        #[serde(rename_all = "snake_case")]
+        #[value(rename_all = "snake_case")]
+        pub enum $name { $($variant),* }
+    };
+}
+
+choice!(TerrainShape { Plane, Globe });
+choice!(Projection { Cube, Equirectangular });
+choice!(ByteOrder { Little, Big });
+choice!(Interpolation { Linear, Cubic });
+choice!(RangeRule { Error, Screen, Distance });
+choice!(PresentMode { Fifo, Mailbox, Immediate });
+choice!(Shading { Compute, Forward });
+choice!(ViewMode { Shaded, Lambert, Wireframe, Lod, Morph, Quadrants, Tiles, Normals, Bounds });
+choice!(Style { Imagery, Natural, Height, Slope });
+choice!(Atmosphere { Mars, Earth, None });
+
+table! {
+    /// A tharsis scene.
+    Scene {
+        /// Another scene to start from.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        extends: Option<PathBuf> = None,
+        terrain: TerrainSettings = TerrainSettings::default(),
+        lod: LodSettings = LodSettings::default(),
+        streaming: StreamingSettings = StreamingSettings::default(),
+        gpu: GpuSettings = GpuSettings::default(),
+        window: WindowSettings = WindowSettings::default(),
+        view: ViewSettings = ViewSettings::default(),
+        sun: SunSettings = SunSettings::default(),
+        camera: CameraSettings = CameraSettings::default(),
+        /// Poses to fly through, in order of time.
+        path: Vec<PathPose> = Vec::new(),
+    }
+}
+
+table! {
+    TerrainSettings {
+        /// An elevation file, a tile store, or files and folders that form a mosaic. By default the built-in Mars.
+        source: Paths = Paths::default(),
+        /// By default a globe if the source covers a whole body.
+        shape: Option<TerrainShape> = None,
+        /// How a globe is cut into tiles. By default the cube.
+        projection: Option<Projection> = None,
+        /// Metres. By default the source's own, or that of Mars.
+        radius: Option<f64> = None,
+        /// Metres between the samples of a plane.
+        spacing: Option<f64> = None,
+        /// Metres at the lowest and the highest code of an 8- or 16-bit file.
+        height_range: Option<[f64; 2]> = None,
+        /// Columns and rows of a RAW file. By default a square.
+        size: Option<[u32; 2]> = None,
+        /// Of a RAW file.
+        byte_order: ByteOrder = ByteOrder::Little,
+        /// The value that marks a void in the source and the overlays.
+        nodata: Option<f64> = None,
+        /// A picture of the whole terrain, or a georeferenced one.
+        color: Option<PathBuf> = None,
+        /// Longitude of the left edge of a plain picture on a globe.
+        color_west: f64 = -180.0,
+        /// Georeferenced elevation laid over the source; the finest wins.
+        overlays: Paths = Paths::default(),
+        /// Georeferenced pictures laid over the colour; the finest wins.
+        color_overlays: Paths = Paths::default(),
+        /// Multiplies heights as they are drawn.
+        exaggeration: f64 = 1.0,
+        /// Between the finest samples. By default cubic for the built-in Mars and linear otherwise.
+        interpolation: Option<Interpolation> = None,
+        /// Strength of invented relief and colour. By default 1 for the built-in Mars and 0 otherwise.
+        detail: Option<f64> = None,
+    }
+}
+
+table! {
+    LodSettings {
+        /// What sets the distance at which each level ends.
+        ranges: RangeRule = RangeRule::Error,
+        /// For "error": 99% of pixels lie within this of the data. Lower costs triangles.
+        pixel_error: f64 = 1.0,
+        /// For "screen": the size of a grid cell at which it splits.
+        cell_pixels: f64 = 10.0,
+        /// For "distance": the finest level's range in metres. By default a leaf's size.
+        base_distance: Option<f64> = None,
+        /// For "distance": how much wider each level's band is than the one before.
+        multiplier: f64 = 2.0,
+        /// How far through its band a level starts to morph.
+        morph_start_ratio: f64 = 0.66,
+        /// Widens ranges that could crack; false keeps them and warns.
+        widen: bool = true,
+        /// The deepest quadtree level. By default as deep as the rule asks.
+        max_level: Option<u8> = None,
+        /// Cells along a patch: 16, 32 or 64.
+        grid: u32 = 32,
+        /// Slides vertices between levels; without it, levels pop and need skirts.
+        morph: bool = true,
+        /// Hangs a strip from each patch's edges to hide cracks.
+        skirts: bool = false,
+        /// Skips patches outside the view or behind the horizon.
+        culling: bool = true,
+        /// Size in pixels at which a tile's samples start to shade. Lower is sharper and needs more tiles.
+        texel_pixels: f64 = 1.0,
+    }
+}
+
+table! {
+    StreamingSettings {
+        /// GPU memory for tiles.
+        memory_mb: u32 = 512,
+        /// More load a view sooner and make frames less even.
+        uploads_per_frame: u32 = 8,
+        /// Slows each tile read, to study streaming.
+        delay_ms: u32 = 0,
+        /// How long a tile takes to fade in or out.
+        fade_seconds: f64 = 0.25,
+    }
+}
+
+table! {
+    GpuSettings {
+        /// An index from `tharsis devices`, or part of a name. By default the best usable one.
+        device: Option<DeviceChoice> = None,
+        /// Runs under the validation layer; any message fails the run.
+        validation: bool = false,
+        /// More smooth out uneven frames and add latency.
+        frames_in_flight: u32 = 2,
+        /// How the window waits for the display.
+        present_mode: PresentMode = PresentMode::Fifo,
+        /// Shades once a pixel from depth, or in the fragment shader.
+        shading: Shading = Shading::Compute,
+        /// Takes a RenderDoc capture of this frame of the window.
+        capture_frame: Option<u64> = None,
+    }
+}
+
+table! {
+    WindowSettings {
+        /// Pixels, of the window and of headless frames.
+        size: [u32; 2] = [1920, 1080],
+        /// Opens the window with the panel showing.
+        panel: bool = true,
+    }
+}
+
+table! {
+    ViewSettings {
+        /// The full picture, plain Lambert shading, or a debug view.
+        mode: ViewMode = ViewMode::Shaded,
+        /// What colours the ground. Imagery falls back to natural colours where there is none.
+        style: Style = Style::Imagery,
+        /// Metres at the two ends of the height ramp. By default the terrain's range.
+        ramp: Option<[f64; 2]> = None,
+        /// Metres between contour lines; 0 for none.
+        contours: f64 = 0.0,
+        /// Degrees (metres on a plane) between grid lines; 0 for none.
+        graticule: f64 = 0.0,
+        /// Names the features of Mars.
+        labels: bool = false,
+        /// Shows the colour scale, the contour interval and the exaggeration.
+        legend: bool = false,
+        /// By default that of Mars on Mars, of Earth on Earth and on unnamed planes, else none.
+        atmosphere: Option<Atmosphere> = None,
+        /// Multiplies the density of the atmosphere's dust or haze.
+        haze: f64 = 1.0,
+        /// Terrain shadows.
+        shadows: bool = true,
+        /// Stops brighter or darker.
+        exposure: f64 = 0.0,
+        /// Multiplies slopes for lighting only.
+        normal_strength: f64 = 1.0,
+        /// Samples a pixel in `render`. By default 4 for the shaded mode and 1 for the others.
+        samples: Option<u32> = None,
+    }
+}
+
+table! {
+    SunSettings {
+        /// Degrees clockwise from north, where the camera stands.
+        azimuth: f64 = 250.0,
+        /// Degrees above the horizon, where the camera stands.
+        elevation: f64 = 32.0,
+        /// Longitude and latitude beneath the sun, on a globe. Overrides azimuth and elevation.
+        position: Option<[f64; 2]> = None,
+    }
+}
+
+table! {
+    CameraSettings {
+        /// Vertical, in degrees.
+        fov: f64 = 60.0,
+        /// East, north and height, or longitude, latitude and height. By default it frames the terrain.
+        position: Option<[f64; 3]> = None,
+        /// Degrees clockwise from north.
+        heading: Option<f64> = None,
+        /// Degrees; negative looks down.
+        pitch: Option<f64> = None,
+        /// A named feature of Mars to look at, in place of a position.
+        place: Option<String> = None,
+        /// Counts the height of `position` from the ground.
+        above_ground: bool = false,
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PathPose {
+    /// Seconds.
+    pub time: f64,
+    /// As `camera.position`.
+    pub position: [f64; 3],
+    /// Degrees clockwise from north.
+    #[serde(default)]
+    pub heading: f64,
+    /// Degrees; negative looks down.
+    #[serde(default)]
+    pub pitch: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected an index or part of a name")]
+pub enum DeviceChoice {
+    Index(usize),
+    Name(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a file name or a list of them")]
+pub enum Paths {
+    One(PathBuf),
+    Many(Vec<PathBuf>),
+}
+
+impl Default for Paths {
+    fn default() -> Self {
+        Self::Many(Vec::new())
+    }
+}
+
+impl std::ops::Deref for Paths {
+    type Target = [PathBuf];
+
+    fn deref(&self) -> &[PathBuf] {
+        match self {
+            Self::One(path) => std::slice::from_ref(path),
+            Self::Many(paths) => paths,
+        }
+    }
+}
+
+impl TerrainSettings {
+    pub fn is_builtin(&self) -> bool {
+        self.source.iter().all(|path| path.as_os_str() == super::BUILTIN_MARS)
+    }
+
+    pub fn interpolation(&self) -> Interpolation {
+        self.interpolation.unwrap_or(if self.is_builtin() { Interpolation::Cubic } else { Interpolation::Linear })
+    }
+
+    pub fn detail(&self) -> f64 {
+        self.detail.unwrap_or(if self.is_builtin() { 1.0 } else { 0.0 })
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        let source = self.source.iter().filter(|_| !self.is_builtin());
+        source.chain(&self.color).chain(self.overlays.iter()).chain(self.color_overlays.iter())
+    }
+}
+
+/// The word that scenes use for a choice.
+pub fn word(choice: &impl clap::ValueEnum) -> String {
+    choice.to_possible_value().map_or_else(String::new, |value| value.get_name().to_owned())
+}

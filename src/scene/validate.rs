@@ -1,0 +1,86 @@
+//! Refuses values that are of the right type but impossible.
+
+use super::Scene;
+
+/// Deeper, a patch's corner no longer survives the trip through an f32 push constant.
+pub const MAX_LEVEL: u8 = 21;
+pub const MAX_IMAGE_SIDE: u32 = 16384;
+/// Bounds every length, so that no square of one overflows an f32.
+const MAX_METRES: f64 = 1e10;
+
+/// The key at fault, and what is wrong with it.
+type Problem = (String, String);
+
+fn within(key: &str, values: impl IntoIterator<Item = impl Into<f64>>, low: f64, high: f64) -> Result<(), Problem> {
+    match values.into_iter().map(Into::into).find(|value| !(low..=high).contains(value)) {
+        Some(value) => Err((key.to_owned(), format!("is {value}; give a number from {low} to {high}"))),
+        None => Ok(()),
+    }
+}
+
+fn require(key: &str, holds: bool, problem: &str) -> Result<(), Problem> {
+    if holds { Ok(()) } else { Err((key.to_owned(), problem.to_owned())) }
+}
+
+fn rising_range(key: &str, range: Option<[f64; 2]>) -> Result<(), Problem> {
+    within(key, range.into_iter().flatten(), -1e8, 1e8)?;
+    require(key, range.is_none_or(|[low, high]| low < high), "must be [low, high], with low under high")
+}
+
+pub fn validate(scene: &Scene) -> Result<(), Problem> {
+    let Scene { terrain, lod, streaming, gpu, window, view, sun, camera, path, .. } = scene;
+    within("terrain.radius", terrain.radius, 1.0, 1e9)?;
+    within("terrain.spacing", terrain.spacing, 1e-4, 1e6)?;
+    rising_range("terrain.height_range", terrain.height_range)?;
+    within("terrain.size", terrain.size.into_iter().flatten(), 2.0, f64::from(u32::MAX))?;
+    require("terrain.nodata", terrain.nodata.is_none_or(f64::is_finite), "must be a number; NaN is always a void")?;
+    within("terrain.color_west", [terrain.color_west], -360.0, 360.0)?;
+    within("terrain.exaggeration", [terrain.exaggeration], 0.001, 1000.0)?;
+    within("terrain.detail", terrain.detail, 0.0, 4.0)?;
+
+    within("lod.pixel_error", [lod.pixel_error], 0.05, 1000.0)?;
+    within("lod.cell_pixels", [lod.cell_pixels], 1.0, 1000.0)?;
+    within("lod.base_distance", lod.base_distance, 1e-4, MAX_METRES)?;
+    within("lod.multiplier", [lod.multiplier], 1.0, 16.0)?;
+    within("lod.morph_start_ratio", [lod.morph_start_ratio], 0.05, 0.99)?;
+    within("lod.max_level", lod.max_level, 0.0, MAX_LEVEL.into())?;
+    require("lod.grid", [16, 32, 64].contains(&lod.grid), "must be 16, 32 or 64")?;
+    within("lod.texel_pixels", [lod.texel_pixels], 0.25, 64.0)?;
+
+    within("streaming.memory_mb", [streaming.memory_mb], 4.0, 1_048_576.0)?;
+    within("streaming.uploads_per_frame", [streaming.uploads_per_frame], 1.0, 256.0)?;
+    within("streaming.delay_ms", [streaming.delay_ms], 0.0, 10_000.0)?;
+    within("streaming.fade_seconds", [streaming.fade_seconds], 0.0, 60.0)?;
+    within("gpu.frames_in_flight", [gpu.frames_in_flight], 1.0, 8.0)?;
+    within("window.size", window.size, 1.0, MAX_IMAGE_SIDE.into())?;
+
+    rising_range("view.ramp", view.ramp)?;
+    within("view.contours", [view.contours], 0.0, MAX_METRES)?;
+    within("view.graticule", [view.graticule], 0.0, MAX_METRES)?;
+    within("view.haze", [view.haze], 0.0, 100.0)?;
+    within("view.exposure", [view.exposure], -16.0, 16.0)?;
+    within("view.normal_strength", [view.normal_strength], 0.0, 100.0)?;
+    within("view.samples", view.samples, 1.0, 64.0)?;
+    within("sun.azimuth", [sun.azimuth], -360.0, 360.0)?;
+    within("sun.elevation", [sun.elevation], -90.0, 90.0)?;
+    within("sun.position", sun.position.map(|[lon, _]| lon), -360.0, 360.0)?;
+    within("sun.position", sun.position.map(|[_, lat]| lat), -90.0, 90.0)?;
+
+    within("camera.fov", [camera.fov], 0.1, 160.0)?;
+    within("camera.position", camera.position.into_iter().flatten(), -MAX_METRES, MAX_METRES)?;
+    within("camera.heading", camera.heading, -1e6, 1e6)?;
+    within("camera.pitch", camera.pitch, -90.0, 90.0)?;
+    if camera.place.as_ref().is_some_and(|name| crate::geo::places::find(name).is_none()) {
+        let names: Vec<_> = crate::geo::places::MARS.iter().map(|place| place.name).collect();
+        return Err(("camera.place".into(), format!("must be one of: {}", names.join(", "))));
+    }
+    for (index, pose) in path.iter().enumerate() {
+        let key = |name| format!("path.{index}.{name}");
+        within(&key("time"), [pose.time], 0.0, 86_400.0)?;
+        require(&key("time"), index == 0 || path[index - 1].time < pose.time, "must be later than the pose before")?;
+        within(&key("position"), pose.position, -MAX_METRES, MAX_METRES)?;
+        within(&key("heading"), [pose.heading], -1e6, 1e6)?;
+        within(&key("pitch"), [pose.pitch], -90.0, 90.0)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! A tile's samples as PNG bytes. Decoding trusts nothing, and allocates no more than one tile.
+
+use std::io::Cursor;
+
+use anyhow::{Result, bail, ensure};
+use png::{BitDepth, ColorType};
+
+use super::SAMPLES;
+
+/// Packs heights on a level's lattice as 16-bit steps above the lowest, which is returned too.
+/// The rare tile with more relief than that keeps the upper 16 bits in an alpha channel.
+pub fn encode_heights(codes: &[i32]) -> Result<(i32, Vec<u8>)> {
+    let (low, high) = codes.iter().fold((i32::MAX, i32::MIN), |(low, high), &code| (low.min(code), high.max(code)));
+    let steps = codes.iter().map(|code| code.wrapping_sub(low) as u32);
+    let png = if high.abs_diff(low) <= u16::MAX.into() {
+        let words: Vec<_> = steps.map(|step| (step as u16).to_be_bytes()).collect();
+        encode(words.as_flattened(), ColorType::Grayscale, BitDepth::Sixteen)
+    } else {
+        let words: Vec<_> = steps.map(|step| step.rotate_left(16).to_be_bytes()).collect();
+        encode(words.as_flattened(), ColorType::GrayscaleAlpha, BitDepth::Sixteen)
+    };
+    Ok((low, png?))
+}
+
+/// Returns `lowest_m + step_m * steps` for each sample.
+pub fn decode_heights(png: &[u8], origin_m: f64, step_m: f64, lowest_code: i32) -> Result<Vec<f32>> {
+    // The sum of whole numbers is exact, so two tiles give one sample the same height.
+    let height_m = |steps: u32| (origin_m + step_m * (f64::from(lowest_code) + f64::from(steps))) as f32;
+    Ok(match decode(png)? {
+        (bytes, ColorType::Grayscale, BitDepth::Sixteen) => {
+            bytes.as_chunks().0.iter().map(|&word| height_m(u16::from_be_bytes(word).into())).collect()
+        }
+        (bytes, ColorType::GrayscaleAlpha, BitDepth::Sixteen) => {
+            bytes.as_chunks().0.iter().map(|&word| height_m(u32::from_be_bytes(word).rotate_left(16))).collect()
+        }
+        _ => bail!("its heights are not a 16-bit grey PNG"),
+    })
+}
+
+pub fn encode_coverage(coverage: &[u8]) -> Result<Vec<u8>> {
+    encode(coverage, ColorType::Grayscale, BitDepth::Eight)
+}
+
+pub fn decode_coverage(png: &[u8]) -> Result<Vec<u8>> {
+    decode_bytes(png, ColorType::Grayscale)
+}
+
+pub fn encode_color(rgba: &[u8]) -> Result<Vec<u8>> {
+    encode(rgba, ColorType::Rgba, BitDepth::Eight)
+}
+
+pub fn decode_color(png: &[u8]) -> Result<Vec<u8>> {
+    decode_bytes(png, ColorType::Rgba)
+}
+
+fn decode_bytes(png: &[u8], wanted: ColorType) -> Result<Vec<u8>> {
+    let (bytes, color, depth) = decode(png)?;
+    ensure!((color, depth) == (wanted, BitDepth::Eight), "its PNG is not 8-bit {wanted:?}");
+    Ok(bytes)
+}
+
+fn encode(bytes: &[u8], color: ColorType, depth: BitDepth) -> Result<Vec<u8>> {
+    let mut png = Vec::with_capacity(bytes.len());
+    let mut encoder = png::Encoder::new(&mut png, SAMPLES as u32, SAMPLES as u32);
+    encoder.set_color(color);
+    encoder.set_depth(depth);
+    encoder.set_compression(png::Compression::Fast);
+    encoder.set_filter(png::Filter::Paeth);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(bytes)?;
+    writer.finish()?;
+    Ok(png)
+}
+
+fn decode(png: &[u8]) -> Result<(Vec<u8>, ColorType, BitDepth)> {
+    let mut reader = png::Decoder::new(Cursor::new(png)).read_info()?;
+    ensure!(reader.info().size() == (SAMPLES as u32, SAMPLES as u32), "its PNG is not {SAMPLES} pixels square");
+    let mut bytes = vec![0; reader.output_buffer_size().unwrap_or(0)];
+    let frame = reader.next_frame(&mut bytes)?;
+    ensure!(frame.buffer_size() == bytes.len(), "its PNG is an animation");
+    reader.finish()?;
+    Ok((bytes, frame.color_type, frame.bit_depth))
+}

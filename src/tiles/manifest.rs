@@ -1,0 +1,121 @@
+//! What a store knows about itself. It is saved as JSON: a field may be added with a default, never changed.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use glam::UVec2;
+use serde::{Deserialize, Serialize};
+
+use super::{CELLS, MAX_TILE_LEVEL};
+use crate::geo::{Georef, Shape};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    pub shape: Shape,
+    /// Columns and rows of the source.
+    pub size: UVec2,
+    pub height_range_m: [f64; 2],
+    /// The height of code 0 on every level's lattice.
+    pub height_origin_m: f64,
+    /// Levels up to this one cover the whole terrain; deeper ones lie only under overlays.
+    pub base_level: u8,
+    pub levels: Vec<Level>,
+    /// Of a plane's samples, with row 0 in the south.
+    pub georef: Option<Georef>,
+    /// Of the body, where the source names one.
+    pub body_radius_m: Option<f64>,
+    pub notes: Vec<Note>,
+    pub sources: Vec<FileStamp>,
+}
+
+/// Measurements of one level of height tiles. "Typical" is a high percentile, see `import::measure`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Level {
+    pub tiles: u64,
+    /// Every height of the level is a whole number of these above the origin.
+    pub step_m: f64,
+    /// Typical distance from this level's triangles to the samples of the next.
+    pub error_m: f64,
+    /// Greatest such distance.
+    pub max_error_m: f64,
+    /// Typical distance from two triangles to their bilinear cell.
+    pub twist_m: f64,
+    /// Typical distance from a cell's edge to a smooth curve through the samples.
+    pub bend_m: f64,
+    /// Greatest relief of any node 256, 128, ... 8 cells wide.
+    pub relief_m: [f32; 6],
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Note {
+    pub kind: NoteKind,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NoteKind {
+    Read,
+    Assumed,
+    Warning,
+}
+
+/// Enough about a file to notice that it changed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileStamp {
+    pub path: PathBuf,
+    /// `None` where there is no such file.
+    pub bytes: Option<u64>,
+    pub changed: String,
+}
+
+impl FileStamp {
+    pub fn of(path: &Path) -> Self {
+        let found = std::fs::metadata(path).ok();
+        let changed = found.as_ref().map_or_else(String::new, |found| {
+            let modified = found.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+            // Copies can keep the modification time; nothing can set the status time.
+            #[cfg(unix)]
+            let status = {
+                use std::os::unix::fs::MetadataExt;
+                (found.ctime(), found.ctime_nsec())
+            };
+            #[cfg(not(unix))]
+            let status = (0, 0);
+            format!("{} {}.{:09}", modified.unwrap_or_default().as_nanos(), status.0, status.1)
+        });
+        Self { path: path.to_owned(), bytes: found.map(|found| found.len()), changed }
+    }
+
+    pub fn is_current(&self) -> bool {
+        *self == Self::of(&self.path)
+    }
+}
+
+impl Manifest {
+    pub fn deepest_level(&self) -> u8 {
+        self.levels.len() as u8 - 1
+    }
+
+    /// The longer side of a cell of a tile level.
+    pub fn cell_size_m(&self, tile_level: i32) -> f64 {
+        self.shape.root_size_m().max_element() / CELLS as f64 * 0.5f64.powi(tile_level)
+    }
+
+    /// Holds a manifest from a file to what the rest of the program takes for granted.
+    pub fn check(&self) -> Result<()> {
+        ensure!((1..=usize::from(MAX_TILE_LEVEL) + 1).contains(&self.levels.len()), "it has no levels, or too many");
+        ensure!(self.base_level <= self.deepest_level(), "its base level is missing");
+        let (size, extent) = (self.shape.root_size_m(), self.shape.extent_uv());
+        ensure!(size.min_element() > 1e-6 && size.max_element() < 1e15, "its size is impossible");
+        ensure!(extent.min_element() > 1e-8 && extent.max_element() <= 1.0, "its extent is impossible");
+        let [low, high] = self.height_range_m;
+        ensure!(low <= high && [low, high, self.height_origin_m].iter().all(|m| m.abs() < 1e12), "its heights are impossible");
+        for level in &self.levels {
+            let lengths = [level.step_m, level.error_m, level.max_error_m, level.twist_m, level.bend_m];
+            let mut lengths = lengths.into_iter().chain(level.relief_m.map(f64::from));
+            ensure!(lengths.all(|length| (0.0..1e12).contains(&length)), "its measurements are impossible");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,210 @@
+//! The tree of tiles in GPU memory, and the surface that they make together.
+//!
+//! A tile is mixed over its parent by a weight interpolated between its corners. A corner's weight is
+//! the least fade of the tiles that touch it, so both sides of any edge give the same height.
+
+use std::sync::Arc;
+
+use glam::{DVec2, IVec2};
+use rustc_hash::FxHashMap;
+
+use super::heights::{NO_BOUNDS, union};
+use super::page_table::{self, PAGES};
+use super::{Heights, Page};
+use crate::constants::NO_SLOT;
+use crate::geo::{FacePoint, Node, Shape};
+
+/// A layer of a GPU tile array. Roots take the first height slots, in the order of their faces.
+pub type Slot = u16;
+
+pub(super) struct Resident {
+    pub node: Node,
+    pub heights: Arc<Heights>,
+    pub color_slot: Option<Slot>,
+    /// From 0, cached and unseen, to 1. Never more than the parent's.
+    pub fade: f32,
+    pub last_wanted_frame: u64,
+    /// The last frame in which a wanted child was not resident.
+    pub child_missing_frame: u64,
+    pub parent: Option<Slot>,
+    pub children: [Option<Slot>; 4],
+    deviation_m: f32,
+    /// By rows from the south-west, with the tile itself in the middle.
+    neighbours: [Option<Node>; 9],
+    corner_weights: [u8; 4],
+    /// The farthest that any visible descendant lies from this tile.
+    slack_m: f32,
+}
+
+impl Resident {
+    fn is_opaque(&self) -> bool {
+        self.corner_weights == [u8::MAX; 4]
+    }
+}
+
+pub struct ResidentTiles {
+    shape: Shape,
+    slots: Vec<Option<Resident>>,
+    index: FxHashMap<Node, Slot>,
+    /// Occupied slots, parents before children.
+    pub(super) by_level: Vec<Slot>,
+    pages: Vec<Page>,
+    /// Changes whenever the surface does.
+    version: u64,
+}
+
+impl std::ops::Index<Slot> for ResidentTiles {
+    type Output = Resident;
+
+    fn index(&self, slot: Slot) -> &Resident {
+        self.slots[usize::from(slot)].as_ref().expect("links lead only to occupied slots")
+    }
+}
+
+impl std::ops::IndexMut<Slot> for ResidentTiles {
+    fn index_mut(&mut self, slot: Slot) -> &mut Resident {
+        self.slots[usize::from(slot)].as_mut().expect("links lead only to occupied slots")
+    }
+}
+
+impl ResidentTiles {
+    pub(super) fn new(shape: Shape, capacity: usize) -> Self {
+        Self {
+            shape,
+            slots: (0..capacity).map(|_| None).collect(),
+            index: FxHashMap::with_capacity_and_hasher(2 * capacity, Default::default()),
+            by_level: Vec::with_capacity(capacity),
+            pages: vec![Page::default(); PAGES],
+            version: 0,
+        }
+    }
+
+    pub(super) fn find(&self, node: Node) -> Option<Slot> {
+        self.index.get(&node).copied()
+    }
+
+    pub(super) fn insert(&mut self, slot: Slot, node: Node, tile: &super::source::Tile, color_slot: Option<Slot>) {
+        let parent = node.parent().and_then(|parent| self.find(parent));
+        if let Some(parent) = parent {
+            self[parent].children[node.quadrant()] = Some(slot);
+        }
+        let neighbours = std::array::from_fn(|at| self.shape.neighbour(node, IVec2::new(at as i32 % 3 - 1, at as i32 / 3 - 1)));
+        self.slots[usize::from(slot)] = Some(Resident {
+            node,
+            heights: tile.heights.clone(),
+            color_slot,
+            fade: if parent.is_some() { 0.0 } else { 1.0 },
+            last_wanted_frame: 0,
+            child_missing_frame: 0,
+            parent,
+            children: [None; 4],
+            deviation_m: tile.deviation_m,
+            neighbours,
+            corner_weights: [0; 4],
+            slack_m: 0.0,
+        });
+        self.index.insert(node, slot);
+        let place = self.by_level.partition_point(|&other| self[other].node.level <= node.level);
+        self.by_level.insert(place, slot);
+    }
+
+    /// Removes an unseen leaf and returns its colour slot.
+    pub(super) fn remove(&mut self, slot: Slot) -> Option<Slot> {
+        let tile = self.slots[usize::from(slot)].take()?;
+        if let Some(parent) = tile.parent {
+            self[parent].children[tile.node.quadrant()] = None;
+        }
+        self.index.remove(&tile.node);
+        self.by_level.retain(|&other| other != slot);
+        tile.color_slot
+    }
+
+    /// Brings weights, bounds and the page table up to date with the fades.
+    pub(super) fn publish(&mut self) {
+        self.version += 1;
+        self.pages.fill(Page::default());
+        for place in (0..self.by_level.len()).rev() {
+            let slot = self.by_level[place];
+            if self[slot].fade == 0.0 {
+                continue;
+            }
+            let fade_of = |node| self.find(node).map_or(0, |slot| (self[slot].fade * 255.0) as u8);
+            let fades = self[slot].neighbours.map(|neighbour| neighbour.map_or(u8::MAX, fade_of));
+            let corner_weights = [0, 1, 3, 4].map(|at| fades[at].min(fades[at + 1]).min(fades[at + 3]).min(fades[at + 4]));
+            let children = (0..4).filter_map(|quadrant| self.visible_child(slot, quadrant));
+            let slack_m = children.map(|child| self[child].deviation_m + self[child].slack_m).fold(0.0, f32::max);
+            let tile = &mut self[slot];
+            (tile.corner_weights, tile.slack_m) = (corner_weights, slack_m);
+            let (node, color_slot) = (tile.node, tile.color_slot.unwrap_or(NO_SLOT as Slot));
+            page_table::insert(&mut self.pages, node, [slot, color_slot], corner_weights);
+        }
+    }
+
+    pub fn pages(&self) -> &[Page] {
+        &self.pages
+    }
+
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    pub fn level(&self, slot: Slot) -> u8 {
+        self[slot].node.level
+    }
+
+    fn visible_child(&self, slot: Slot, quadrant: usize) -> Option<Slot> {
+        self[slot].children[quadrant].filter(|&child| self[child].fade > 0.0)
+    }
+
+    /// From a tile that holds `node`, the deepest visible one that does, down to `level`.
+    pub fn descend(&self, mut slot: Slot, node: Node, level: i32) -> Slot {
+        while i32::from(self.level(slot)) < level
+            && let Some(child) = self.visible_child(slot, node.ancestor(self.level(slot) + 1).quadrant())
+        {
+            slot = child;
+        }
+        slot
+    }
+
+    /// The tile and its ancestors, up to the first at or above `level` that hides all the others.
+    fn contributors(&self, slot: Slot, level: i32) -> impl Iterator<Item = &Resident> {
+        std::iter::successors(Some(&self[slot]), move |tile| {
+            tile.parent.filter(|_| !tile.is_opaque() || i32::from(tile.node.level) > level).map(|parent| &self[parent])
+        })
+    }
+
+    /// Holds every height that `node` can have when it is drawn from `level` or any deeper one.
+    pub fn padded_bounds_m(&self, slot: Slot, node: Node, level: i32) -> [f32; 2] {
+        let base = self.contributors(slot, level).last().expect("the tile itself contributes");
+        let [low, high] = base.heights.bounds_m(base.node.level, node);
+        [low - base.slack_m, high + base.slack_m]
+    }
+
+    /// Holds every height that `node` can have when it is drawn from `level` down to that of `slot`.
+    pub fn tight_bounds_m(&self, slot: Slot, node: Node, level: i32) -> [f32; 2] {
+        self.contributors(slot, level).map(|tile| tile.heights.bounds_m(tile.node.level, node)).fold(NO_BOUNDS, union)
+    }
+
+    /// Holds every height on the terrain.
+    pub fn height_range_m(&self) -> [f32; 2] {
+        self.shape.roots().map(|root| self.padded_bounds_m(root.face.into(), root, 0)).fold(NO_BOUNDS, union)
+    }
+
+    /// The height that `heightAt` in the shaders gives, for a level that may be fractional.
+    pub fn height_m(&self, point: FacePoint, level: f64) -> f64 {
+        let inside = FacePoint { uv: point.uv.min(self.shape.extent_uv() * (1.0 - f64::EPSILON)), ..point };
+        let deepest = level.ceil().clamp(0.0, super::MAX_TILE_LEVEL.into()) as u8;
+        let slot = self.descend(point.face.into(), Node::containing(inside, deepest), deepest.into());
+        let (mut sum_m, mut rest) = (0.0, 1.0);
+        for tile in self.contributors(slot, level.floor() as i32) {
+            let share: DVec2 = point.uv / tile.node.size_uv() - tile.node.xy().as_dvec2();
+            let [sw, se, nw, ne] = tile.corner_weights.map(|weight| f64::from(weight) / 255.0);
+            let (south, north) = (sw + (se - sw) * share.x, nw + (ne - nw) * share.x);
+            let by_level = if tile.parent.is_none() { 1.0 } else { (level + 1.0 - f64::from(tile.node.level)).min(1.0) };
+            let weight = (south + (north - south) * share.y) * by_level;
+            sum_m += rest * weight * tile.heights.at(share);
+            rest *= 1.0 - weight;
+        }
+        sum_m
+    }
+}

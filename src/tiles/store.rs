@@ -1,0 +1,166 @@
+//! The tile store: one SQLite file, laid out as `docs/store-format.md` says.
+
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Context, Result, ensure};
+use rusqlite::{Connection, OpenFlags, OptionalExtension, params};
+
+use super::{Manifest, codec};
+use crate::error::{ReadingFile, bad_input, is_bad_input, refuse};
+use crate::geo::Node;
+
+/// Cells of 8 cm on Mars, and 16 lattice steps wide.
+pub const MAX_TILE_LEVEL: u8 = 18;
+const FORMAT_VERSION: i32 = 1;
+const APPLICATION_ID: i32 = i32::from_be_bytes(*b"THRS");
+
+const SCHEMA: &str = "
+    CREATE TABLE manifest (json TEXT NOT NULL);
+    CREATE TABLE heights (
+        level INTEGER NOT NULL, face INTEGER NOT NULL, x INTEGER NOT NULL, y INTEGER NOT NULL,
+        min_m REAL NOT NULL, max_m REAL NOT NULL, lowest_code INTEGER NOT NULL,
+        coverage BLOB, png BLOB NOT NULL, PRIMARY KEY (level, face, x, y));
+    CREATE TABLE colors (
+        level INTEGER NOT NULL, face INTEGER NOT NULL, x INTEGER NOT NULL, y INTEGER NOT NULL,
+        png BLOB NOT NULL, PRIMARY KEY (level, face, x, y));";
+
+pub struct HeightRow {
+    pub bounds_m: [f32; 2],
+    pub lowest_code: i32,
+    /// How much of each sample is this level's own data; absent where all of it is.
+    pub coverage: Option<Vec<u8>>,
+    pub png: Vec<u8>,
+}
+
+impl HeightRow {
+    /// Heights in metres, and the coverage.
+    pub fn decode(&self, origin_m: f64, step_m: f64) -> Result<(Vec<f32>, Option<Vec<u8>>)> {
+        let coverage = self.coverage.as_deref().map(codec::decode_coverage).transpose()?;
+        Ok((codec::decode_heights(&self.png, origin_m, step_m, self.lowest_code)?, coverage))
+    }
+}
+
+/// The tile tables. Threads take turns to read bytes, and decode them side by side.
+pub struct Tables(Mutex<Connection>);
+
+impl Tables {
+    fn connection(&self) -> MutexGuard<'_, Connection> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn heights(&self, node: Node) -> Result<Option<HeightRow>> {
+        let sql = "SELECT min_m, max_m, lowest_code, coverage, png FROM heights WHERE level = ? AND face = ? AND x = ? AND y = ?";
+        self.row(sql, node, |row| {
+            let bounds_m = [row.get(0)?, row.get(1)?];
+            Ok(HeightRow { bounds_m, lowest_code: row.get(2)?, coverage: row.get(3)?, png: row.get(4)? })
+        })
+    }
+
+    pub fn color(&self, node: Node) -> Result<Option<Vec<u8>>> {
+        self.row("SELECT png FROM colors WHERE level = ? AND face = ? AND x = ? AND y = ?", node, |row| row.get(0))
+    }
+
+    fn row<T>(&self, sql: &str, node: Node, read: impl FnOnce(&rusqlite::Row) -> rusqlite::Result<T>) -> Result<Option<T>> {
+        let key = params![node.level, node.face, node.x, node.y];
+        Ok(self.connection().prepare_cached(sql)?.query_row(key, read).optional()?)
+    }
+
+    fn nodes(&self, sql: &str) -> Result<Vec<Node>> {
+        let connection = self.connection();
+        let mut statement = connection.prepare(sql)?;
+        let rows = statement.query_map([], |row| Ok(Node { level: row.get(0)?, face: row.get(1)?, x: row.get(2)?, y: row.get(3)? }))?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+}
+
+pub struct Store {
+    pub manifest: Manifest,
+    /// What messages call it.
+    pub name: String,
+    pub tables: Tables,
+    /// Height tiles deeper than the base level.
+    pub overlay_tiles: Vec<Node>,
+    pub color_tiles: Vec<Node>,
+}
+
+impl Store {
+    pub fn open(path: &Path) -> Result<Self> {
+        std::fs::File::open(path).reading(path)?;
+        // An absolute path cannot be taken for a `file:` URI.
+        let connection = Connection::open_with_flags(std::path::absolute(path)?, OpenFlags::SQLITE_OPEN_READ_ONLY);
+        let name = path.display().to_string();
+        Self::read(connection.reading(path)?, name.clone()).map_err(|error| match is_bad_input(&error) {
+            true => error,
+            false => bad_input!("{name} is not a whole tile store ({error}); import its source again"),
+        })
+    }
+
+    fn read(connection: Connection, name: String) -> Result<Self> {
+        let pragma = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i32>(0));
+        ensure!(pragma("application_id")? == APPLICATION_ID, "it was not finished by `tharsis import`");
+        let version = pragma("user_version")?;
+        if version > FORMAT_VERSION {
+            refuse!("{name} has store format {version}, and this tharsis reads up to {FORMAT_VERSION}; upgrade tharsis");
+        }
+        // A view in place of a table could run for ever.
+        let views: i64 = connection.query_row("SELECT count(*) FROM sqlite_schema WHERE type = 'view'", [], |row| row.get(0))?;
+        ensure!(views == 0, "it holds views");
+        let json: String = connection.query_row("SELECT json FROM manifest", [], |row| row.get(0))?;
+        let manifest: Manifest = serde_json::from_str(&json)?;
+        manifest.check()?;
+
+        let tables = Tables(Mutex::new(connection));
+        let overlay_tiles = tables.nodes(&format!("SELECT level, face, x, y FROM heights WHERE level > {}", manifest.base_level))?;
+        let color_tiles = tables.nodes("SELECT level, face, x, y FROM colors")?;
+        let faces = manifest.shape.roots().count();
+        let fits = |node: &Node| node.level <= MAX_TILE_LEVEL && usize::from(node.face) < faces && manifest.shape.contains(*node);
+        ensure!(overlay_tiles.iter().chain(&color_tiles).all(fits), "it has tiles outside the terrain");
+        ensure!(overlay_tiles.iter().all(|node| node.level <= manifest.deepest_level()), "it has tiles below its levels");
+        Ok(Self { manifest, name, tables, overlay_tiles, color_tiles })
+    }
+}
+
+pub struct StoreWriter {
+    pub tables: Tables,
+}
+
+impl StoreWriter {
+    /// Writes into the empty file at `path`, or with `None` into memory.
+    pub fn create(path: Option<&Path>) -> Result<Self> {
+        let connection = match path {
+            Some(path) => Connection::open(std::path::absolute(path)?)?,
+            None => Connection::open_in_memory()?,
+        };
+        // The file gets its name only once it is whole, so it needs no journal.
+        connection.execute_batch("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;")?;
+        connection.execute_batch(SCHEMA)?;
+        Ok(Self { tables: Tables(Mutex::new(connection)) })
+    }
+
+    pub fn put_heights(&self, node: Node, row: &HeightRow) -> Result<()> {
+        let HeightRow { bounds_m: [min_m, max_m], lowest_code, coverage, png } = row;
+        let values = params![node.level, node.face, node.x, node.y, min_m, max_m, lowest_code, coverage, png];
+        self.put("INSERT INTO heights VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+    }
+
+    pub fn put_color(&self, node: Node, png: &[u8]) -> Result<()> {
+        self.put("INSERT INTO colors VALUES (?, ?, ?, ?, ?)", params![node.level, node.face, node.x, node.y, png])
+    }
+
+    fn put(&self, sql: &str, values: &[&dyn rusqlite::ToSql]) -> Result<()> {
+        self.tables.connection().prepare_cached(sql)?.execute(values).map(drop).context(WRITE_FAILED)
+    }
+
+    /// Marks the store as whole.
+    pub fn finish(self, manifest: &Manifest, name: String) -> Result<Store> {
+        self.put("INSERT INTO manifest VALUES (?)", params![serde_json::to_string(manifest)?])?;
+        let connection = self.tables.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        // A second transaction, so that the mark reaches the file after every tile.
+        let mark = format!("COMMIT; PRAGMA user_version = {FORMAT_VERSION}; PRAGMA application_id = {APPLICATION_ID};");
+        connection.execute_batch(&mark).context(WRITE_FAILED)?;
+        Store::read(connection, name)
+    }
+}
+
+const WRITE_FAILED: &str = "cannot write the tile store; is the disk full?";

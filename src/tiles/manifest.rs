@@ -20,6 +20,8 @@ pub struct Manifest {
     /// Levels up to this one cover the whole terrain; deeper ones lie only under overlays.
     pub base_level: u8,
     pub levels: Vec<Level>,
+    /// Typical distance to the root tiles' samples from triangles that use every 2nd, 4th, 8th and 16th.
+    pub stride_errors_m: [f64; 4],
     /// Of a plane's samples, with row 0 in the south.
     pub georef: Option<Georef>,
     /// Of the body, where the source names one.
@@ -113,7 +115,7 @@ impl Manifest {
         ensure!(low <= high && [low, high, self.height_origin_m].iter().all(|m| m.abs() < 1e12), "its heights are impossible");
         for level in &self.levels {
             let lengths = [level.step_m, level.error_m, level.max_error_m, level.twist_m, level.bend_m];
-            let mut lengths = lengths.into_iter().chain(level.relief_m.map(f64::from));
+            let mut lengths = lengths.into_iter().chain(level.relief_m.map(f64::from)).chain(self.stride_errors_m);
             ensure!(lengths.all(|length| (0.0..1e12).contains(&length)), "its measurements are impossible");
         }
         Ok(())

@@ -18,7 +18,7 @@ mod store;
 pub mod tests;
 
 pub use cache::{Arrivals, Capacity, TileCache, TileCounts, Upload, Want};
-pub use heights::{APRON, CELLS, Heights, SAMPLES, sample_index};
+pub use heights::{APRON, CELLS, Heights, NO_BOUNDS, SAMPLES, sample_index, union};
 pub use invent::invented_error_m;
 pub use manifest::{FileStamp, Level, Manifest, Note, NoteKind};
 pub use page_table::Page;

@@ -1,0 +1,20 @@
+//! From elevation files and pictures to a tile store.
+//!
+//! `read` opens each file as a `Raster`; `survey` scans it once; `plan` places the rasters on a shape as
+//! `Layer`s; `pyramid` resamples those into the finest tiles and filters each coarser level from the last.
+
+mod fill;
+mod formats;
+mod layer;
+mod measure;
+mod memo;
+mod notes;
+mod open;
+mod plan;
+mod pyramid;
+mod raster;
+pub mod read;
+mod reduce;
+mod survey;
+
+pub use open::{cache_folder, import_to_file, open_terrain};

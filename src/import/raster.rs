@@ -1,0 +1,105 @@
+//! A grid of values from any kind of file, read a window at a time.
+
+use anyhow::Result;
+use glam::{IVec2, UVec2};
+
+use crate::error::refuse;
+use crate::geo::Georef;
+
+pub const MAX_SIDE: u64 = 1 << 22;
+/// Sixteen times the global Mars mosaic at 200 m.
+pub const MAX_SAMPLES: u64 = 1 << 36;
+
+/// A file's values as they are stored, with NaN where the file itself marks a void.
+pub trait Reader: Send + Sync {
+    /// The window lies inside the grid. Row 0 is the file's first.
+    fn read(&self, channel: usize, corner: UVec2, size: UVec2) -> Result<Vec<f64>>;
+}
+
+impl<F: Fn(usize, UVec2) -> f64 + Send + Sync> Reader for F {
+    fn read(&self, channel: usize, corner: UVec2, size: UVec2) -> Result<Vec<f64>> {
+        let mut values = Vec::with_capacity(size.element_product() as usize);
+        for y in corner.y..corner.y + size.y {
+            values.extend((corner.x..corner.x + size.x).map(|x| self(channel, UVec2::new(x, y))));
+        }
+        Ok(values)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Values {
+    /// Whole numbers from `low` to `high`, which are metres after the file's own scale.
+    Integers { low: f64, high: f64 },
+    /// Whole numbers from 0 to `high` that say nothing about metres.
+    Codes { high: f64 },
+    Floats,
+}
+
+pub struct Raster {
+    /// What messages call it.
+    pub name: String,
+    pub size: UVec2,
+    /// 1 for heights, 3 for colour.
+    pub channels: usize,
+    pub georef: Option<Georef>,
+    pub values: Values,
+    /// Metres, or sRGB from 0 to 255, are `value * scale + offset`.
+    pub scale: f64,
+    pub offset: f64,
+    pub nodata: Vec<f64>,
+    pub reader: Box<dyn Reader>,
+}
+
+pub fn check_size(name: &str, columns: u64, rows: u64, max_samples: u64) -> Result<UVec2> {
+    if columns.min(rows) < 2 {
+        refuse!("{name} is {columns} x {rows} samples; a terrain needs at least 2 x 2");
+    }
+    if columns.max(rows) > MAX_SIDE || columns * rows > max_samples {
+        refuse!("{name} claims {columns} x {rows} samples; the limit for its format is {max_samples} in all and {MAX_SIDE} a side");
+    }
+    Ok(UVec2::new(columns as u32, rows as u32))
+}
+
+impl Raster {
+    pub fn new(name: String, size: UVec2, values: Values, reader: impl Reader + 'static) -> Self {
+        Self { name, size, channels: 1, georef: None, values, scale: 1.0, offset: 0.0, nodata: Vec::new(), reader: Box::new(reader) }
+    }
+
+    /// Final values, with NaN for every kind of void.
+    pub fn read(&self, channel: usize, corner: UVec2, size: UVec2) -> Result<Vec<f32>> {
+        let mut values = self.reader.read(channel, corner, size)?;
+        for &nodata in &self.nodata {
+            // A marker written in decimal matches a float file's only after the same rounding.
+            let rounded = f64::from(nodata as f32);
+            values.iter_mut().for_each(|value| *value = if *value == nodata || *value == rounded { f64::NAN } else { *value });
+        }
+        // Infinities and the ends of the float range, which ISIS and ArcGIS use as markers, are no heights.
+        Ok(values.iter().map(|value| if value.abs() < 1e30 { (value * self.scale + self.offset) as f32 } else { f32::NAN }).collect())
+    }
+
+    /// Like [`Raster::read`] for a window anywhere: edges repeat, and a whole globe wraps round.
+    pub fn read_padded(&self, channel: usize, corner: IVec2, size: UVec2) -> Result<Vec<f32>> {
+        let last = self.size.as_ivec2() - 1;
+        if corner.min_element() >= 0 && (corner + size.as_ivec2() - 1).cmple(last).all() {
+            return self.read(channel, corner.as_uvec2(), size);
+        }
+        let turn = self.georef.as_ref().and_then(Georef::columns_per_turn);
+        let column = |x: i32| turn.map_or(x, |turn| x.rem_euclid(turn as i32)).clamp(0, last.x) as u32;
+        let columns: Vec<u32> = (corner.x..corner.x + size.x as i32).map(column).collect();
+        let rows: Vec<u32> = (corner.y..corner.y + size.y as i32).map(|y| y.clamp(0, last.y) as u32).collect();
+        let mut values = vec![0.0; columns.len() * rows.len()];
+        let mut start = 0;
+        for run in columns.chunk_by(|a, b| b >= a && b - a <= 1) {
+            let first = UVec2::new(run[0], rows[0]);
+            let extent = UVec2::new(run[run.len() - 1], rows[rows.len() - 1]) - first + 1;
+            let window = self.read(channel, first, extent)?;
+            for (out, row) in values.chunks_exact_mut(columns.len()).zip(&rows) {
+                for (value, column) in out[start..].iter_mut().zip(run) {
+                    *value = window[((row - first.y) * extent.x + column - first.x) as usize];
+                }
+            }
+            start += run.len();
+        }
+        Ok(values)
+    }
+}

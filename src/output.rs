@@ -79,8 +79,13 @@ pub fn write_json(destination: &Path, value: &impl serde::Serialize) -> Result<(
     })
 }
 
-/// Fails now, rather than after a long run, if `destination` cannot be written.
-pub fn check_writable(destination: &Path) -> Result<()> {
+/// Fails now, rather than after a long run, if `destination` cannot be written or is one of the `inputs`.
+pub fn check_writable<'a>(destination: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    if let Ok(real) = destination.canonicalize()
+        && inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == real))
+    {
+        refuse!("writing {} would replace an input; choose another name", destination.display());
+    }
     if destination.exists() && !destination.is_dir() { Ok(()) } else { PartialFile::create(destination).map(drop) }
 }
 

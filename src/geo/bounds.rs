@@ -74,6 +74,10 @@ impl OrientedBox {
         local.distance(local.clamp(self.low, self.high))
     }
 
+    pub fn centre(&self) -> DVec3 {
+        self.to_local.transpose() * (self.low + self.high) * 0.5
+    }
+
     /// Bit `n` of `index` picks the high side of axis `n`.
     pub fn corner(&self, index: usize) -> DVec3 {
         let high = glam::BVec3::new(index & 1 != 0, index & 2 != 0, index & 4 != 0);

@@ -18,6 +18,6 @@ pub use camera::{Lens, Pose, View};
 pub use flight::{Flight, Keyframe};
 pub use georef::{Crs, Georef};
 pub use node::Node;
-pub use shape::{FacePoint, Shape, direction_of, lon_lat_of};
+pub use shape::{FacePoint, Shape, direction_of};
 
 pub const MARS_RADIUS_M: f64 = 3_396_190.0;

@@ -58,11 +58,22 @@ impl Shape {
         node.point(DVec2::ZERO).uv.cmplt(self.extent_uv()).all()
     }
 
+    /// The node of a level that holds a point. The far edge of a plane belongs to the last node inside it.
+    pub fn node_at(&self, point: FacePoint, level: u8) -> Node {
+        Node::containing(FacePoint { uv: point.uv.min(self.extent_uv() * (1.0 - f64::EPSILON)), ..point }, level)
+    }
+
+    /// Whether coordinates lie on the terrain, to within `margin_m` on a plane.
+    pub fn covers(&self, coordinates: DVec2, margin_m: f64) -> bool {
+        self.radius_m().is_some() || coordinates.min_element() >= -margin_m && (coordinates - self.extent_m()).max_element() <= margin_m
+    }
+
     /// How many nodes of a level lie along each axis of a face.
     pub fn nodes_across(&self, level: u8) -> glam::UVec2 {
         (self.extent_uv() * f64::from(1u32 << level)).ceil().as_uvec2()
     }
 
+    #[cfg(test)]
     pub fn nodes(&self, level: u8) -> impl Iterator<Item = Node> + use<> {
         let across = self.nodes_across(level);
         self.roots().flat_map(move |root| {

@@ -26,7 +26,7 @@ pub fn cache_folder() -> Option<PathBuf> {
 /// The store that a scene's terrain names, or the one that its sources give.
 pub fn open_terrain(terrain: &TerrainSettings) -> Result<Store> {
     let store = match &terrain.source[..] {
-        [path] if has_extension(path, &["tiles"]) => {
+        [path] if terrain.is_store() => {
             let store = Store::open(path)?;
             warn_of_unused_keys(terrain, &store);
             store

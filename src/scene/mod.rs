@@ -6,4 +6,4 @@ mod validate;
 
 pub use load::{BUILTIN_MARS, SceneSource, has_extension};
 pub use settings::*;
-pub use validate::{MAX_IMAGE_SIDE, MAX_LEVEL};
+pub use validate::MAX_LEVEL;

@@ -272,9 +272,21 @@ impl std::ops::Deref for Paths {
     }
 }
 
+impl Scene {
+    /// Whether, on the same store, an engine that runs one scene can be reconfigured for the other.
+    pub fn needs_same_engine(&self, other: &Self) -> bool {
+        let fixed = |scene: &Self| (scene.terrain.interpolation(), scene.terrain.detail(), scene.streaming.clone(), scene.gpu.frames_in_flight);
+        fixed(self) == fixed(other)
+    }
+}
+
 impl TerrainSettings {
     pub fn is_builtin(&self) -> bool {
         self.source.iter().all(|path| path.as_os_str() == super::BUILTIN_MARS)
+    }
+
+    pub fn is_store(&self) -> bool {
+        matches!(&self.source[..], [path] if super::has_extension(path, &["tiles"]))
     }
 
     pub fn interpolation(&self) -> Interpolation {

@@ -26,6 +26,8 @@ const LINGER_FRAMES: u64 = 120;
 pub struct Capacity {
     pub heights: usize,
     pub colors: usize,
+    /// Whether every tile that exists has a slot.
+    pub holds_everything: bool,
 }
 
 impl Capacity {
@@ -35,11 +37,7 @@ impl Capacity {
         let most = tiles.min(max_layers.into()).min(PAGES as u64 / 2);
         let colors = colored_tiles.min(budget / 2).min(most);
         let heights = if colors < colored_tiles { colors } else { (budget - colors).min(most) };
-        Self { heights: heights as usize, colors: colors as usize }
-    }
-
-    pub fn bytes(&self) -> u64 {
-        (self.heights + self.colors) as u64 * SLOT_BYTES
+        Self { heights: heights as usize, colors: colors as usize, holds_everything: heights == tiles }
     }
 }
 
@@ -78,6 +76,12 @@ pub struct TileCounts {
     pub cached: usize,
     pub failed: usize,
     pub bytes: u64,
+}
+
+impl TileCounts {
+    pub fn resident(&self) -> usize {
+        self.ready + self.cached
+    }
 }
 
 pub struct TileCache {
@@ -184,7 +188,7 @@ impl TileCache {
         let resident = self.tiles.by_level.len();
         let ready = self.tiles.by_level.iter().filter(|&&slot| self.tiles[slot].fade > 0.0).count();
         let loading = self.loader.outstanding() + self.loaded.len();
-        let bytes = Capacity { heights: resident, colors: self.capacity.colors - self.free_color_slots.len() }.bytes();
+        let bytes = (resident + self.capacity.colors - self.free_color_slots.len()) as u64 * SLOT_BYTES;
         let unloaded = self.missing.saturating_sub(loading);
         TileCounts { unloaded, loading, ready, cached: resident - ready, failed: self.failed.len(), bytes }
     }

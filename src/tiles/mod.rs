@@ -11,6 +11,7 @@ mod invent;
 mod loader;
 mod manifest;
 mod page_table;
+mod probe;
 mod resident;
 mod source;
 mod store;
@@ -22,6 +23,7 @@ pub use heights::{APRON, CELLS, Heights, NO_BOUNDS, SAMPLES, sample_index, union
 pub use invent::invented_error_m;
 pub use manifest::{FileStamp, Level, Manifest, Note, NoteKind};
 pub use page_table::Page;
+pub use probe::Probe;
 pub use resident::{ResidentTiles, Slot};
 pub use source::{Refinement, StoreSource, TileSource};
 pub use store::{HeightRow, MAX_TILE_LEVEL, Store, StoreWriter};

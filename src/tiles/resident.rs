@@ -17,7 +17,7 @@ use crate::geo::{FacePoint, Node, Shape};
 /// A layer of a GPU tile array. Roots take the first height slots, in the order of their faces.
 pub type Slot = u16;
 
-pub(super) struct Resident {
+pub struct Resident {
     pub node: Node,
     pub heights: Arc<Heights>,
     pub color_slot: Option<Slot>,
@@ -148,6 +148,10 @@ impl ResidentTiles {
         self.version
     }
 
+    pub fn deepest_visible_level(&self) -> u8 {
+        self.by_level.iter().rfind(|&&slot| self[slot].fade > 0.0).map_or(0, |&slot| self.level(slot))
+    }
+
     pub fn level(&self, slot: Slot) -> u8 {
         self[slot].node.level
     }
@@ -190,11 +194,10 @@ impl ResidentTiles {
         self.shape.roots().map(|root| self.padded_bounds_m(root.face.into(), root, 0)).fold(NO_BOUNDS, union)
     }
 
-    /// The height that `heightAt` in the shaders gives, for a level that may be fractional.
+    /// The height that `riseAt` in the shaders gives, for a level that may be fractional.
     pub fn height_m(&self, point: FacePoint, level: f64) -> f64 {
-        let inside = FacePoint { uv: point.uv.min(self.shape.extent_uv() * (1.0 - f64::EPSILON)), ..point };
         let deepest = level.ceil().clamp(0.0, super::MAX_TILE_LEVEL.into()) as u8;
-        let slot = self.descend(point.face.into(), Node::containing(inside, deepest), deepest.into());
+        let slot = self.descend(point.face.into(), self.shape.node_at(point, deepest), deepest.into());
         let (mut sum_m, mut rest) = (0.0, 1.0);
         for tile in self.contributors(slot, level.floor() as i32) {
             let share: DVec2 = point.uv / tile.node.size_uv() - tile.node.xy().as_dvec2();

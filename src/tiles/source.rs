@@ -6,8 +6,8 @@ use anyhow::{Context, Result, anyhow};
 use rustc_hash::FxHashSet;
 
 use super::derive::{quadrant_start, subdivide};
-use super::{CELLS, Heights, MAX_TILE_LEVEL, SAMPLES, Store, codec, invent, sample_index};
-use crate::geo::{FacePoint, Node};
+use super::{Heights, MAX_TILE_LEVEL, SAMPLES, Store, codec, invent};
+use crate::geo::Node;
 use crate::scene::{Interpolation, TerrainSettings};
 
 /// After this many halvings, the facets of a cubic surface are too flat to see.
@@ -58,6 +58,7 @@ impl Refinement {
 pub struct StoreSource {
     pub store: Arc<Store>,
     pub refinement: Refinement,
+    pub deepest_color_level: Option<u8>,
     /// Every tile exists down to this level.
     full_level: u8,
     overlay_tiles: FxHashSet<Node>,
@@ -92,15 +93,12 @@ impl StoreSource {
         }
         let deep = overlay_tiles.iter().chain(&color_tiles).filter(|node| node.level > full_level);
         let sparse_tiles = deep.flat_map(|&node| manifest.shape.neighbours(node).chain([node])).collect();
-        Self { store, refinement, full_level, overlay_tiles, color_tiles, sparse_tiles }
+        let deepest_color_level = color_tiles.iter().map(|node| node.level).max();
+        Self { store, refinement, deepest_color_level, full_level, overlay_tiles, color_tiles, sparse_tiles }
     }
 
     pub fn deepest_level(&self) -> u8 {
         self.sparse_tiles.iter().map(|node| node.level).fold(self.full_level, u8::max)
-    }
-
-    pub fn deepest_color_level(&self) -> Option<u8> {
-        self.color_tiles.iter().map(|node| node.level).max()
     }
 
     /// How many tiles exist, and how many of them have colour.
@@ -110,29 +108,12 @@ impl StoreSource {
         (per_face * shape.roots().count() as u64 + self.sparse_tiles.len() as u64, self.color_tiles.len() as u64)
     }
 
-    /// The height on the deepest tile at a point, read straight from the store, and whether data lies there.
-    pub fn height_at(&self, point: FacePoint) -> Result<(f64, bool)> {
-        let manifest = &self.store.manifest;
-        // The far edge of a plane belongs to the last tile inside it.
-        let inside = FacePoint { uv: point.uv.min(manifest.shape.extent_uv() * (1.0 - f64::EPSILON)), ..point };
-        let (mut tile, mut found): (Option<Heights>, _) = (None, (0.0, false));
-        for node in (0..=MAX_TILE_LEVEL).map(|level| Node::containing(inside, level)).take_while(|&node| self.exists(node)) {
-            let (samples_m, coverage) = self.samples(node, tile.as_ref()).map_err(|error| self.explain(node, &error))?;
-            let share = point.uv / node.size_uv() - node.xy().as_dvec2();
-            let nearest = (share * CELLS as f64).round();
-            let covered = coverage.is_none_or(|coverage| coverage[sample_index(nearest.x as usize, nearest.y as usize)] > 0);
-            found.0 = tile.insert(Heights::new(samples_m)).at(share);
-            found.1 |= covered && node.level >= manifest.base_level && self.is_stored(node);
-        }
-        Ok(found)
-    }
-
-    fn is_stored(&self, node: Node) -> bool {
+    pub(super) fn is_stored(&self, node: Node) -> bool {
         node.level <= self.store.manifest.base_level || self.overlay_tiles.contains(&node)
     }
 
     /// Heights and their coverage.
-    fn samples(&self, node: Node, parent: Option<&Heights>) -> Result<(Vec<f32>, Option<Vec<u8>>)> {
+    pub(super) fn samples(&self, node: Node, parent: Option<&Heights>) -> Result<(Vec<f32>, Option<Vec<u8>>)> {
         let manifest = &self.store.manifest;
         let derived = || {
             let parent_m = parent.expect("only a root has no parent, and roots are stored").samples_m();
@@ -156,7 +137,7 @@ impl StoreSource {
         Ok((samples_m, coverage))
     }
 
-    fn explain(&self, node: Node, error: &anyhow::Error) -> anyhow::Error {
+    pub(super) fn explain(&self, node: Node, error: &anyhow::Error) -> anyhow::Error {
         crate::error::bad_input!("the tile at {node} in {} is damaged: {error}; import its source again", self.store.name)
     }
 }

@@ -95,7 +95,7 @@ impl Reader for Mosaic {
             let low = (bounds[0] - margin).max(corner.as_dvec2()).as_uvec2();
             let high = (bounds[1] + margin + 1.0).min((corner + size).as_dvec2()).as_uvec2();
             let targets: Vec<UVec2> = (low.y..high.y).flat_map(|y| (low.x..high.x).map(move |x| UVec2::new(x, y))).collect();
-            let mut points: Vec<DVec2> = targets.iter().map(UVec2::as_dvec2).collect();
+            let mut points: Vec<DVec2> = targets.iter().map(|target| target.as_dvec2()).collect();
             convert(&self.georef, georef, &mut points)?;
             let last = raster.size.as_dvec2() - 1.0;
             for point in &mut points {

@@ -1,0 +1,115 @@
+//! Ways to move a camera over a terrain, whatever the input.
+
+use glam::{DQuat, DVec2, DVec3, Vec3Swizzles};
+
+use crate::geo::{Pose, Shape, View};
+use crate::lod::Planner;
+
+/// Where a ray from the eye first meets the ground as it is drawn.
+pub fn pick(planner: &Planner, view: &View, pixel: DVec2) -> Option<DVec3> {
+    let (shape, ray) = (planner.shape, view.ray(pixel));
+    let reach_m = view.eye.length() + shape.extent_m().length();
+    let above_m = |along_m: f64| {
+        let position = shape.position_of(view.eye + ray * along_m);
+        (position.z - planner.ground_m(position.xy()), shape.covers(position.xy(), 0.0))
+    };
+    let (mut before_m, mut along_m) = (0.0, 0.0);
+    while along_m < reach_m {
+        let (height_m, over_terrain) = above_m(along_m);
+        if height_m < 0.0 && over_terrain {
+            for _ in 0..24 {
+                let middle_m = (before_m + along_m) / 2.0;
+                *if above_m(middle_m).0 < 0.0 { &mut along_m } else { &mut before_m } = middle_m;
+            }
+            return Some(view.eye + ray * along_m);
+        }
+        (before_m, along_m) = (along_m, along_m + (0.5 * height_m).max(0.02 * along_m).max(reach_m * 1e-9));
+    }
+    None
+}
+
+pub fn look(pose: Pose, turn_deg: DVec2) -> Pose {
+    Pose { heading_deg: (pose.heading_deg + turn_deg.x).rem_euclid(360.0), pitch_deg: (pose.pitch_deg + turn_deg.y).clamp(-90.0, 90.0), ..pose }
+}
+
+/// Moves by metres to the right, ahead and up. Level motion follows the ground's curve.
+pub fn fly(shape: &Shape, pose: Pose, step_m: DVec3, follow_pitch: bool) -> Pose {
+    let (sin_pitch, cos_pitch) = if follow_pitch { pose.pitch_deg.to_radians().sin_cos() } else { (0.0, 1.0) };
+    let level = Pose { pitch_deg: 0.0, ..pose }.axes(shape);
+    let mut moved = pose.moved_to(shape, shape.to_world(pose.position) + level.x_axis * step_m.x + level.z_axis * step_m.y * cos_pitch);
+    moved.position.z = pose.position.z + step_m.z + step_m.y * sin_pitch;
+    moved
+}
+
+/// Swings round a point, which keeps its place on screen.
+pub fn orbit(shape: &Shape, pose: Pose, pivot: DVec3, turn_deg: DVec2) -> Pose {
+    let (up, axes) = (shape.local_frame(shape.position_of(pivot).xy()).z_axis, pose.axes(shape));
+    let pitch_at_pivot_deg = axes.z_axis.dot(up).atan2(axes.y_axis.dot(up)).to_degrees();
+    let tilt_deg = (pitch_at_pivot_deg + turn_deg.y).clamp(pitch_at_pivot_deg.min(-90.0), pitch_at_pivot_deg.max(-2.0)) - pitch_at_pivot_deg;
+    let swing = DQuat::from_axis_angle(up, -turn_deg.x.to_radians()) * DQuat::from_axis_angle(axes.x_axis, tilt_deg.to_radians());
+    aimed(shape, pivot + swing * (shape.to_world(pose.position) - pivot), swing * axes.x_axis, swing * axes.z_axis)
+}
+
+/// Covers `share` of the way to a point, which keeps its place on screen.
+pub fn zoom(shape: &Shape, pose: Pose, target: DVec3, share: f64) -> Pose {
+    let axes = pose.axes(shape);
+    aimed(shape, shape.to_world(pose.position).lerp(target, share), axes.x_axis, axes.z_axis)
+}
+
+/// Slides the ground, or spins the globe, so that the point `held` comes under `pixel`.
+pub fn drag(shape: &Shape, view: &View, held: DVec3, pixel: DVec2) -> Pose {
+    let ray = view.ray(pixel);
+    let eye = if shape.radius_m().is_some() {
+        // Past the limb, the nearest point of it stands in.
+        let nearest_m = -ray.dot(view.eye);
+        let half_chord_m = (held.length_squared() - (view.eye + ray * nearest_m).length_squared()).max(0.0).sqrt();
+        let under_pixel = view.eye + ray * (nearest_m - half_chord_m).max(0.0);
+        DQuat::from_rotation_arc(under_pixel.normalize(), held.normalize()) * view.eye
+    } else {
+        let along_m = ((held.z - view.eye.z) / ray.z.min(-0.02)).abs();
+        (held - ray * along_m).with_z(view.eye.z)
+    };
+    view.pose.moved_to(shape, eye)
+}
+
+/// The pose nearest to these axes that has no roll.
+fn aimed(shape: &Shape, eye: DVec3, right: DVec3, forward: DVec3) -> Pose {
+    let position = shape.position_of(eye);
+    let to_local = shape.local_frame(position.xy()).transpose();
+    let (right, forward) = (to_local * right, to_local * forward);
+    let ahead = DVec2::new(-right.y, right.x).normalize_or(DVec2::Y);
+    let pitch_deg = forward.z.atan2(forward.xy().dot(ahead)).to_degrees().clamp(-90.0, 90.0);
+    Pose { position, heading_deg: ahead.x.atan2(ahead.y).to_degrees().rem_euclid(360.0), pitch_deg }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geo::Lens;
+
+    const MARS: Shape = Shape::Cube { radius_m: crate::geo::MARS_RADIUS_M };
+
+    #[test]
+    fn flying_over_either_pole_never_flips_the_view() {
+        for (latitude, heading_deg) in [(89.0, 0.0), (-89.0, 180.0)] {
+            let mut pose = Pose { position: DVec3::new(30.0, latitude, 5000.0), heading_deg, pitch_deg: -20.0 };
+            for _ in 0..120 {
+                let next = fly(&MARS, pose, DVec3::Y * 1000.0, false);
+                assert!(next.axes(&MARS).abs_diff_eq(pose.axes(&MARS), 1e-3), "{pose:?} to {next:?}");
+                pose = next;
+            }
+            assert!((pose.position.x + 150.0).abs() < 1e-6 && pose.position.z == 5000.0, "{pose:?}");
+        }
+    }
+
+    #[test]
+    fn a_held_point_stays_under_the_cursor() {
+        let lens = Lens::new([800, 600].into(), 60.0);
+        let pose = Pose { position: DVec3::new(179.0, 10.0, 50_000.0), heading_deg: 80.0, pitch_deg: -50.0 };
+        let (view, point) = (View::new(&MARS, pose, lens), MARS.to_world(DVec3::new(179.6, 10.3, 0.0)));
+        let seen = |pose| View::new(&MARS, pose, lens).project(point).unwrap();
+        assert!(seen(zoom(&MARS, pose, point, 0.3)).distance(seen(pose)) < 1.0);
+        assert!(seen(orbit(&MARS, pose, point, DVec2::new(20.0, 5.0))).distance(seen(pose)) < 1.0);
+        assert!(seen(drag(&MARS, &view, point, DVec2::new(500.0, 400.0))).distance(DVec2::new(500.0, 400.0)) < 1.0);
+    }
+}

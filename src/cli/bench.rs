@@ -1,0 +1,130 @@
+//! `tharsis bench`
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::Result;
+use clap::builder::RangedU64ValueParser;
+
+use crate::app::BenchWindow;
+use crate::error::refuse;
+use crate::output::{check_writable, write_json};
+use crate::profile::bench::Bench;
+use crate::profile::report::{Report, Row, WorstFrame, write_csv};
+use crate::profile::script::{Script, Tiles};
+use crate::render::{Destination, Engine};
+use crate::scene::SceneSource;
+use crate::vulkan::Gpu;
+use crate::world::World;
+
+const WORST_FRAMES: usize = 3;
+const MAX_TIMED_FRAMES: usize = 2_000_000;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    source: SceneSource,
+    /// Write the report
+    #[arg(long, value_name = "OUT")]
+    json: Option<PathBuf>,
+    /// Write a row for each frame
+    #[arg(long, value_name = "OUT")]
+    csv: Option<PathBuf>,
+    /// Hold each pose of the path, loaded and warm, for this many frames
+    #[arg(long, value_name = "FRAMES", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1_000_000), conflicts_with_all = ["replay", "lockstep"])]
+    still: Option<usize>,
+    #[command(flatten)]
+    pace: Pace,
+    /// Load tiles in step with the frames, so that every run draws the same
+    #[arg(long, conflicts_with = "replay")]
+    lockstep: bool,
+    /// Untimed frames before the timed ones
+    #[arg(long, value_name = "FRAMES", default_value_t = 20)]
+    warmup: usize,
+    /// Run it this many times, which shows the noise
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = RangedU64ValueParser::<usize>::new().range(1..=1000))]
+    repeat: usize,
+    /// Frames to draw again afterwards, to measure their error and holes
+    #[arg(long, value_name = "N", default_value_t = 6)]
+    samples: usize,
+    /// Draw into a window, with the scene's gpu.present_mode
+    #[arg(long)]
+    window: bool,
+}
+
+/// What `bench` and `capture` must agree on for frame N to be the same frame.
+#[derive(clap::Args)]
+pub struct Pace {
+    /// Frames for each second of the path
+    #[arg(long, value_name = "N", default_value = "60", value_parser = super::parse_fps, conflicts_with = "replay")]
+    fps: f64,
+    /// Have tiles arrive in the frames that they did in this report
+    #[arg(long, value_name = "REPORT.json")]
+    replay: Option<PathBuf>,
+}
+
+impl Pace {
+    pub fn script(&self, world: &World, otherwise: Tiles) -> Result<Script> {
+        let Some(path) = &self.replay else { return Script::new(world, self.fps, otherwise) };
+        let report = Report::read(path)?;
+        if !report.poses.is_empty() || super::parse_fps(&report.fps.to_string()).is_err() {
+            refuse!("{} has no arrivals to replay; make it with `tharsis bench --json`, without --still", path.display());
+        }
+        let scene = serde_json::to_value(&world.scene)?;
+        if ["terrain", "lod", "streaming", "window", "camera", "path"].iter().any(|section| report.scene[section] != scene[section]) {
+            tracing::warn!("{} is of other settings, so tiles may not arrive as they did", path.display());
+        }
+        Script::new(world, report.fps, Tiles::Replay(report.arrivals))
+    }
+}
+
+pub fn run(arguments: &Arguments, process_start: Instant, out: &mut dyn Write) -> Result<()> {
+    let scene = arguments.source.load()?;
+    for output in [&arguments.json, &arguments.csv].into_iter().flatten() {
+        check_writable(output, arguments.source.file.iter().chain(scene.terrain.files()))?;
+    }
+    let world = World::open(scene)?;
+    let script = arguments.pace.script(&world, if arguments.lockstep { Tiles::Lockstep } else { Tiles::Live })?;
+    let frames = arguments.still.map_or(script.frame_count(), |frames| frames * world.scene.path.len()) * arguments.repeat;
+    if frames > MAX_TIMED_FRAMES {
+        refuse!("that would time {frames} frames, over the limit of {MAX_TIMED_FRAMES}; lower --fps, --still or --repeat");
+    }
+    let (mut window, gpu) = match arguments.window {
+        true => BenchWindow::open(&world.scene).map(|(window, gpu)| (Some(window), gpu))?,
+        false => (None, Gpu::headless(&world.scene.gpu)?),
+    };
+    let draw = &mut |engine: &mut Engine| match &mut window {
+        Some(window) => window.draw(engine),
+        None => engine.draw(None, Destination::Nowhere),
+    };
+    let Arguments { still, warmup, repeat: repeats, samples, .. } = *arguments;
+    let (mut report, rows) = Bench { world: &world, gpu, script, draw, still, warmup, repeats, samples, process_start }.run()?;
+    if still.is_none() {
+        report.worst_frames = worst_frames(arguments, &rows)?;
+    }
+    report.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    arguments.json.as_ref().map_or(Ok(()), |path| write_json(path, &report))?;
+    arguments.csv.as_ref().map_or(Ok(()), |path| write_csv(path, &rows))?;
+    report.print(out)
+}
+
+/// Of the last run, whose arrivals the report has. A frame's wall time shows the GPU work of an
+/// earlier one, so frames are ranked by what each cost itself.
+fn worst_frames(arguments: &Arguments, rows: &[Row]) -> Result<Vec<WorstFrame>> {
+    let cost_ms = |row: &Row| (row.frame_ms - row.cpu.wait_ms).max(row.gpu.total_ms().unwrap_or(row.frame_ms));
+    let mut ranked: Vec<&Row> = rows.iter().filter(|row| row.run + 1 == arguments.repeat).collect();
+    ranked.sort_by(|a, b| cost_ms(b).total_cmp(&cost_ms(a)));
+    let describe = |row: &Row| {
+        let mut words = vec!["tharsis".to_owned(), "capture".to_owned()];
+        words.extend(arguments.source.file.as_deref().map(super::path_argument));
+        words.extend(arguments.source.overrides.iter().flat_map(|assignment| ["--set".to_owned(), assignment.clone()]));
+        words.extend(match arguments.json.as_ref().or(arguments.pace.replay.as_ref()) {
+            Some(report) => ["--replay".to_owned(), super::path_argument(report)],
+            None => ["--fps".to_owned(), arguments.pace.fps.to_string()],
+        });
+        words.extend(["--frame".to_owned(), row.frame.to_string(), "-o".to_owned(), format!("frame-{}.rdc", row.frame)]);
+        Ok(WorstFrame { frame: row.frame, frame_ms: cost_ms(row), gpu_ms: row.gpu.total_ms(), capture: super::shell_command(&words)? })
+    };
+    ranked.into_iter().take(WORST_FRAMES).map(describe).collect()
+}

@@ -1,0 +1,54 @@
+//! `tharsis capture`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::error::refuse;
+use crate::output::{check_writable, write_json};
+use crate::profile::script::Tiles;
+use crate::render::{Destination, Engine};
+use crate::scene::SceneSource;
+use crate::vulkan::renderdoc::{self, RenderDoc};
+use crate::world::World;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    source: SceneSource,
+    /// The frame of the benchmark, from 0
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    frame: usize,
+    /// The capture to write
+    #[arg(short, long, value_name = "OUT.rdc")]
+    output: PathBuf,
+    #[command(flatten)]
+    pace: super::bench::Pace,
+    /// Also write the frame's patches, in the order that they are drawn
+    #[arg(long, value_name = "OUT.json")]
+    selection: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
+    let mut scene = arguments.source.load()?;
+    check_writable(&arguments.output, arguments.source.file.iter().chain(scene.terrain.files()))?;
+    scene.gpu.validation &= renderdoc::allows_validation(scene.gpu.validation);
+    let world = World::open(scene)?;
+    let (script, frame) = (arguments.pace.script(&world, Tiles::Lockstep)?, arguments.frame);
+    if frame >= script.frame_count() {
+        refuse!("--frame is {frame}, and the benchmark has frames 0 to {}", script.frame_count() - 1);
+    }
+    let mut engine = Engine::headless(world.source.clone(), &world.scene)?;
+    let mut renderdoc = RenderDoc::attach()?;
+    // The frame before is drawn too, so that the capture has only its own uploads.
+    script.skip(&mut engine, 0..frame)?;
+    if frame > 0 {
+        engine.draw(None, Destination::Nowhere)?;
+    }
+    engine.allocate_targets(script.lens.size_px)?;
+    let patches = engine.plan(script.request(frame))?.plan.patches.clone();
+    renderdoc.capture(&arguments.output, || engine.draw(None, Destination::Nowhere).and_then(|_| engine.finish()))?;
+    arguments.selection.as_ref().map_or(Ok(()), |path| write_json(path, &patches))?;
+    Ok(writeln!(out, "{}", super::shell_command(&["qrenderdoc".to_owned(), super::path_argument(&arguments.output)])?)?)
+}

@@ -1,0 +1,24 @@
+//! tharsis draws terrain and planets with CDLOD on hand-written Vulkan.
+//!
+//! The product is the `tharsis` command, and [`run`] is all that this library offers.
+//! `docs/architecture.md` follows a frame and a tile through the modules.
+
+#![deny(clippy::undocumented_unsafe_blocks)]
+
+mod app;
+mod cli;
+mod constants;
+mod error;
+mod figure;
+mod geo;
+mod import;
+mod lod;
+mod output;
+mod profile;
+mod render;
+mod scene;
+mod tiles;
+mod vulkan;
+mod world;
+
+pub use cli::run;

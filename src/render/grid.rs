@@ -1,0 +1,54 @@
+//! The one grid that every patch draws. There is no vertex buffer: an index is the vertex's column, row and role.
+
+use std::ops::Range;
+
+use glam::UVec2;
+
+use crate::lod::Patch;
+
+/// Narrow columns reuse more vertices from the post-transform cache than whole rows do.
+const COLUMN_CELLS: u32 = 4;
+const SKIRT_TOP: u16 = 1 << 14;
+const SKIRT_BOTTOM: u16 = 2 << 14;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Grid {
+    pub cells: u32,
+    pub skirts: bool,
+}
+
+impl Grid {
+    /// Four runs of equal length, one for each quadrant.
+    pub fn indices(self) -> Vec<u16> {
+        let half = self.cells / 2;
+        let index = |at: UVec2| (at.x | at.y << 7) as u16;
+        let mut indices = Vec::new();
+        for corner in [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE].map(|quadrant| quadrant * half) {
+            for column in (0..half).step_by(COLUMN_CELLS as usize) {
+                for cell in (0..half).flat_map(|y| (column..column + COLUMN_CELLS).map(move |x| UVec2::new(x, y))) {
+                    let [sw, se, nw, ne] = [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE].map(|step| index(corner + cell + step));
+                    // The diagonal runs the way that odd vertices slide.
+                    indices.extend([sw, se, ne, sw, ne, nw]);
+                }
+            }
+            for step in (0..half).filter(|_| self.skirts) {
+                let anticlockwise = |along: u32| [(along, 0), (half, along), (half - along, half), (0, half - along)].map(|at| index(corner + UVec2::from(at)));
+                for (from, to) in anticlockwise(step).into_iter().zip(anticlockwise(step + 1)) {
+                    indices.extend([from | SKIRT_TOP, from | SKIRT_BOTTOM, to | SKIRT_BOTTOM, from | SKIRT_TOP, to | SKIRT_BOTTOM, to | SKIRT_TOP]);
+                }
+            }
+        }
+        indices
+    }
+
+    pub fn triangles_per_quadrant(self) -> u32 {
+        self.cells * self.cells / 2 + if self.skirts { 4 * self.cells } else { 0 }
+    }
+
+    /// The index ranges to draw for a quadrant mask: one for a whole patch, else one for each bit.
+    pub fn draws(self, quadrants: u8) -> impl Iterator<Item = Range<u32>> {
+        let run = 3 * self.triangles_per_quadrant();
+        let (starts, runs) = if quadrants == Patch::WHOLE { (1, 4) } else { (quadrants, 1) };
+        (0..4).filter(move |quadrant| starts & 1 << quadrant != 0).map(move |quadrant| quadrant * run..(quadrant + runs) * run)
+    }
+}

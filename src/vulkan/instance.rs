@@ -1,0 +1,108 @@
+//! The loader, the instance and the validation layer.
+
+use std::ffi::{CStr, c_void};
+use std::rc::Rc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{Result, anyhow, ensure};
+use ash::vk;
+use raw_window_handle::RawDisplayHandle;
+
+use crate::error::refuse;
+
+const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+pub(super) const NO_DRIVER: &str = "no Vulkan 1.3 driver was found; install your GPU's driver, or the packages \
+    libvulkan1 and mesa-vulkan-drivers for a software one";
+
+/// Counted for the whole process, so that messages about teardown are seen too.
+static VALIDATION_MESSAGES: AtomicUsize = AtomicUsize::new(0);
+
+pub struct Instance {
+    pub raw: ash::Instance,
+    pub entry: ash::Entry,
+    pub has_debug_utils: bool,
+    messenger: Option<vk::DebugUtilsMessengerEXT>,
+}
+
+impl Instance {
+    /// With a `display`, the instance can make surfaces on it.
+    pub fn new(validation: bool, display: Option<RawDisplayHandle>) -> Result<Rc<Self>> {
+        // SAFETY: the library is the system's Vulkan loader, and `entry` outlives everything made from it.
+        let entry = unsafe { ash::Entry::load() }.map_err(|error| anyhow!("{NO_DRIVER} ({error})"))?;
+        // SAFETY: these queries have no preconditions.
+        let (available, layers) = unsafe { (entry.enumerate_instance_extension_properties(None)?, entry.enumerate_instance_layer_properties()?) };
+        let has = |name: &CStr| available.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name));
+        if validation && !layers.iter().any(|layer| layer.layer_name_as_c_str() == Ok(VALIDATION_LAYER)) {
+            refuse!("gpu.validation needs the Khronos validation layer; install vulkan-validationlayers or the Vulkan SDK");
+        }
+
+        let mut extensions = display.map(ash_window::enumerate_required_extensions).transpose()?.unwrap_or_default().to_vec();
+        let has_debug_utils = validation || has(ash::ext::debug_utils::NAME);
+        extensions.extend(has_debug_utils.then_some(ash::ext::debug_utils::NAME.as_ptr()));
+        extensions.extend(validation.then_some(ash::ext::validation_features::NAME.as_ptr()));
+        // MoltenVK is listed only to programs that ask for such drivers.
+        let portability = cfg!(target_os = "macos") && has(ash::khr::portability_enumeration::NAME);
+        extensions.extend(portability.then_some(ash::khr::portability_enumeration::NAME.as_ptr()));
+
+        let application = vk::ApplicationInfo::default().application_name(c"tharsis").api_version(vk::API_VERSION_1_3);
+        let layer_names = [VALIDATION_LAYER.as_ptr()];
+        let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
+        let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
+        let mut info = vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(&extensions);
+        if portability {
+            info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+        }
+        if validation {
+            info = info.enabled_layer_names(&layer_names).push_next(&mut features);
+        }
+        // SAFETY: `info` points only at locals that outlive the call.
+        let raw = unsafe { entry.create_instance(&info, None) }.map_err(|error| anyhow!("{NO_DRIVER} ({error})"))?;
+        let mut instance = Self { raw, entry, has_debug_utils, messenger: None };
+        if validation {
+            use vk::{DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Kind};
+            let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
+                .message_severity(Severity::WARNING | Severity::ERROR)
+                .message_type(Kind::VALIDATION | Kind::PERFORMANCE)
+                .pfn_user_callback(Some(on_message));
+            // SAFETY: the extension is enabled, and the callback takes no user data.
+            instance.messenger = Some(unsafe { instance.debug_utils().create_debug_utils_messenger(&info, None) }?);
+        }
+        Ok(Rc::new(instance))
+    }
+
+    /// Fails if the validation layer has said anything.
+    pub fn check_validation() -> Result<()> {
+        let count = VALIDATION_MESSAGES.load(Ordering::Relaxed);
+        ensure!(count == 0, "the validation layer gave {count} messages");
+        Ok(())
+    }
+
+    fn debug_utils(&self) -> ash::ext::debug_utils::Instance {
+        ash::ext::debug_utils::Instance::new(&self.entry, &self.raw)
+    }
+}
+
+unsafe extern "system" fn on_message(
+    _severity: vk::DebugUtilsMessageSeverityFlagsEXT,
+    _kind: vk::DebugUtilsMessageTypeFlagsEXT,
+    data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
+    _user: *mut c_void,
+) -> vk::Bool32 {
+    // SAFETY: the layer passes valid callback data, whose message is null or a C string, for this call.
+    let message = unsafe { (*data).message_as_c_str() }.unwrap_or_default();
+    VALIDATION_MESSAGES.fetch_add(1, Ordering::Relaxed);
+    tracing::error!("validation: {}", message.to_string_lossy());
+    vk::FALSE
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        // SAFETY: devices and surfaces hold this instance alive, so none is left.
+        unsafe {
+            if let Some(messenger) = self.messenger {
+                self.debug_utils().destroy_debug_utils_messenger(messenger, None);
+            }
+            self.raw.destroy_instance(None);
+        }
+    }
+}

@@ -70,9 +70,13 @@ impl World {
     fn check_against_terrain(&self) -> Result<()> {
         let Some(radius_m) = self.shape().radius_m() else { return Ok(()) };
         let keyed = self.scene.path.iter().map(|pose| ("a position of the path", pose.position));
-        for (key, [lon, lat, height]) in keyed.chain(self.scene.camera.position.map(|position| ("camera.position", position))) {
+        for (key, [lon, lat, height]) in
+            keyed.chain(self.scene.camera.position.map(|position| ("camera.position", position)))
+        {
             if lat.abs() > 90.0 || lon.abs() > 720.0 || height <= -radius_m {
-                refuse!("{key} is [{lon}, {lat}, {height}], but on a globe it is [longitude, latitude, height], with latitude from -90 to 90");
+                refuse!(
+                    "{key} is [{lon}, {lat}, {height}], but on a globe it is [longitude, latitude, height], with latitude from -90 to 90"
+                );
             }
         }
         if self.manifest().height_range_m[0] * self.scene.terrain.exaggeration <= -0.9 * radius_m {
@@ -90,7 +94,11 @@ impl World {
                 let position = DVec3::from(position);
                 let from_orbit = self.shape().radius_m().is_some_and(|radius_m| position.z > 0.15 * radius_m);
                 let ground_m = if camera.above_ground { self.ground_m(&self.source, position.xy())? } else { 0.0 };
-                Pose { position: position + DVec3::Z * ground_m, heading_deg: 0.0, pitch_deg: if from_orbit { -90.0 } else { 0.0 } }
+                Pose {
+                    position: position + DVec3::Z * ground_m,
+                    heading_deg: 0.0,
+                    pitch_deg: if from_orbit { -90.0 } else { 0.0 },
+                }
             }
             (None, None) => match self.flight() {
                 Some(flight) => return Ok(Shot::along(&flight, 0.0)),
@@ -110,7 +118,11 @@ impl World {
         let measured = self.measured();
         let mut probe = Probe::new(&measured);
         // A damaged tile is reported when it is drawn; here it only makes the pace less even.
-        let ground_m = |position: DVec3| probe.read(self.shape().locate(position.xy())).map_or(0.0, |reading| reading.height_m * self.scene.terrain.exaggeration);
+        let ground_m = |position: DVec3| {
+            probe
+                .read(self.shape().locate(position.xy()))
+                .map_or(0.0, |reading| reading.height_m * self.scene.terrain.exaggeration)
+        };
         (!self.scene.path.is_empty()).then(|| Flight::new(self.shape(), keys.collect(), ground_m))
     }
 
@@ -137,11 +149,20 @@ impl World {
 
     /// From the south, with the place filling most of the view.
     pub fn looking_at(&self, place: &Place) -> Result<Pose> {
-        let (Some(target), shape) = (self.position_of(place)?, self.shape()) else { refuse!("{} is not on this terrain", place.name) };
-        let away = DVec3::new(0.0, -0.62, 0.78) * place.diameter_m.min(2.2e6) / (self.scene.camera.fov.to_radians() / 2.0).tan() * 0.62;
+        let (Some(target), shape) = (self.position_of(place)?, self.shape()) else {
+            refuse!("{} is not on this terrain", place.name)
+        };
+        let away = DVec3::new(0.0, -0.62, 0.78) * place.diameter_m.min(2.2e6)
+            / (self.scene.camera.fov.to_radians() / 2.0).tan()
+            * 0.62;
         let position = shape.position_of(shape.to_world(target) + shape.local_frame(target.xy()) * away);
-        let towards = shape.local_frame(position.xy()).transpose() * (shape.to_world(target) - shape.to_world(position)).normalize();
-        Ok(Pose { position, heading_deg: towards.x.atan2(towards.y).to_degrees(), pitch_deg: towards.z.asin().to_degrees() })
+        let towards = shape.local_frame(position.xy()).transpose()
+            * (shape.to_world(target) - shape.to_world(position)).normalize();
+        Ok(Pose {
+            position,
+            heading_deg: towards.x.atan2(towards.y).to_degrees(),
+            pitch_deg: towards.z.asin().to_degrees(),
+        })
     }
 
     fn framing(&self) -> Pose {
@@ -158,7 +179,9 @@ impl World {
         // Back along the view until the map's corners are all in it.
         let (axes, tangents) = (pose.axes(&self.shape()), lens.principal_px / lens.focal_px * 0.94);
         let needed_m = (0..8).map(|corner| {
-            let local = axes.transpose() * (size * (DVec3::new(f64::from(corner & 1), f64::from(corner >> 1 & 1), f64::from(corner >> 2)) - 0.5));
+            let local = axes.transpose()
+                * (size
+                    * (DVec3::new(f64::from(corner & 1), f64::from(corner >> 1 & 1), f64::from(corner >> 2)) - 0.5));
             (local.xy().abs() / tangents).max_element() - local.z
         });
         pose.position = size / 2.0 + DVec3::Z * low_m - axes.z_axis * needed_m.fold(0.0, f64::max);
@@ -170,7 +193,8 @@ impl World {
 pub fn scene_at(scene: &Scene, pose: Pose) -> Scene {
     let mut scene = Scene { path: Vec::new(), ..scene.clone() };
     let camera = &mut scene.camera;
-    (camera.position, camera.heading, camera.pitch) = (Some(pose.position.into()), Some(pose.heading_deg), Some(pose.pitch_deg));
+    (camera.position, camera.heading, camera.pitch) =
+        (Some(pose.position.into()), Some(pose.heading_deg), Some(pose.pitch_deg));
     (camera.place, camera.above_ground) = (None, false);
     scene
 }

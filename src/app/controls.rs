@@ -44,8 +44,15 @@ impl Controls {
         let under_cursor = || navigate::pick(planner, &view, self.cursor?);
         let in_the_middle = || navigate::pick(planner, &view, lens.principal_px);
         match *event {
-            WindowEvent::KeyboardInput { event: winit::event::KeyEvent { physical_key: PhysicalKey::Code(key), state, .. }, .. } => {
-                if state.is_pressed() && !taken { self.held.insert(key) } else { self.held.remove(&key) };
+            WindowEvent::KeyboardInput {
+                event: winit::event::KeyEvent { physical_key: PhysicalKey::Code(key), state, .. },
+                ..
+            } => {
+                if state.is_pressed() && !taken {
+                    self.held.insert(key)
+                } else {
+                    self.held.remove(&key)
+                };
             }
             WindowEvent::Focused(false) => {
                 self.held.clear();
@@ -53,8 +60,10 @@ impl Controls {
             }
             WindowEvent::MouseInput { state, .. } if taken || !state.is_pressed() => self.gesture = None,
             WindowEvent::MouseInput { button, .. } => {
-                let second = button == MouseButton::Middle || self.is_held([KeyCode::ControlLeft, KeyCode::ControlRight]);
-                let gesture = match (button == MouseButton::Right || self.walking, shape.radius_m().is_some() == second) {
+                let second =
+                    button == MouseButton::Middle || self.is_held([KeyCode::ControlLeft, KeyCode::ControlRight]);
+                let gesture = match (button == MouseButton::Right || self.walking, shape.radius_m().is_some() == second)
+                {
                     (true, _) => None,
                     (false, true) => in_the_middle().or_else(under_cursor).map(Gesture::Orbit),
                     (false, false) => under_cursor().map(Gesture::Drag),
@@ -67,7 +76,9 @@ impl Controls {
                 self.pose = match self.gesture {
                     None => self.pose,
                     Some(Gesture::Look) => navigate::look(self.pose, turn_px * (1.5 / lens.focal_px).to_degrees()),
-                    Some(Gesture::Orbit(pivot)) => navigate::orbit(&shape, self.pose, pivot, turn_px * ORBIT_DEG_PER_PX),
+                    Some(Gesture::Orbit(pivot)) => {
+                        navigate::orbit(&shape, self.pose, pivot, turn_px * ORBIT_DEG_PER_PX)
+                    }
                     Some(Gesture::Drag(held)) => navigate::drag(&shape, &view, held, cursor),
                 };
             }
@@ -77,8 +88,11 @@ impl Controls {
                     MouseScrollDelta::LineDelta(_, lines) => f64::from(lines),
                     MouseScrollDelta::PixelDelta(pixels) => pixels.y / 40.0,
                 };
-                let target = under_cursor().or_else(in_the_middle).unwrap_or_else(|| view.eye + view.axes.z_axis * self.height_m(planner));
-                self.pose = navigate::zoom(&shape, self.pose, target, 1.0 - ZOOM_PER_NOTCH.powf(notches.clamp(-8.0, 8.0)));
+                let target = under_cursor()
+                    .or_else(in_the_middle)
+                    .unwrap_or_else(|| view.eye + view.axes.z_axis * self.height_m(planner));
+                self.pose =
+                    navigate::zoom(&shape, self.pose, target, 1.0 - ZOOM_PER_NOTCH.powf(notches.clamp(-8.0, 8.0)));
                 self.walking = false;
             }
             _ => {}
@@ -86,20 +100,30 @@ impl Controls {
     }
 
     pub fn advance(&mut self, elapsed_s: f64, planner: &Planner) {
-        let axis = |more: [KeyCode; 2], less: [KeyCode; 2]| f64::from(self.is_held(more)) - f64::from(self.is_held(less));
+        let axis =
+            |more: [KeyCode; 2], less: [KeyCode; 2]| f64::from(self.is_held(more)) - f64::from(self.is_held(less));
         let way = DVec3::new(
             axis([KeyCode::KeyD, KeyCode::ArrowRight], [KeyCode::KeyA, KeyCode::ArrowLeft]),
             axis([KeyCode::KeyW, KeyCode::ArrowUp], [KeyCode::KeyS, KeyCode::ArrowDown]),
             axis([KeyCode::KeyE, KeyCode::PageUp], [KeyCode::KeyQ, KeyCode::PageDown]),
         );
         if way != DVec3::ZERO {
-            let speed = if self.walking { WALK_M_PER_S } else { FLY_HEIGHTS_PER_S * self.height_m(planner).max(2.0 * WALK_M_PER_S) };
+            let speed = if self.walking {
+                WALK_M_PER_S
+            } else {
+                FLY_HEIGHTS_PER_S * self.height_m(planner).max(2.0 * WALK_M_PER_S)
+            };
             let hurry = if self.is_held([KeyCode::ShiftLeft, KeyCode::ShiftRight]) { 5.0 } else { 1.0 };
-            self.pose = navigate::fly(&planner.shape, self.pose, way.normalize() * speed * hurry * elapsed_s, !self.walking);
+            self.pose =
+                navigate::fly(&planner.shape, self.pose, way.normalize() * speed * hurry * elapsed_s, !self.walking);
         }
         if self.walking {
             let coordinates = self.pose.position.xy();
-            let on_map = if planner.shape.covers(coordinates, 0.0) { coordinates } else { planner.shape.coordinates(planner.shape.locate(coordinates)) };
+            let on_map = if planner.shape.covers(coordinates, 0.0) {
+                coordinates
+            } else {
+                planner.shape.coordinates(planner.shape.locate(coordinates))
+            };
             self.pose.position = on_map.extend(planner.ground_m(on_map) + EYE_HEIGHT_M);
         }
         // Far enough to see the whole terrain as a dot, and no farther, where numbers would overflow.
@@ -112,7 +136,8 @@ impl Controls {
         self.walking = !self.walking;
         if self.walking && self.pose.pitch_deg < -20.0 {
             let seen = navigate::pick(planner, &View::new(&planner.shape, self.pose, lens), lens.principal_px);
-            self.pose = Pose { pitch_deg: -5.0, ..seen.map_or(self.pose, |point| self.pose.moved_to(&planner.shape, point)) };
+            self.pose =
+                Pose { pitch_deg: -5.0, ..seen.map_or(self.pose, |point| self.pose.moved_to(&planner.shape, point)) };
         }
     }
 

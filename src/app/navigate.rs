@@ -29,14 +29,19 @@ pub fn pick(planner: &Planner, view: &View, pixel: DVec2) -> Option<DVec3> {
 }
 
 pub fn look(pose: Pose, turn_deg: DVec2) -> Pose {
-    Pose { heading_deg: (pose.heading_deg + turn_deg.x).rem_euclid(360.0), pitch_deg: (pose.pitch_deg + turn_deg.y).clamp(-90.0, 90.0), ..pose }
+    Pose {
+        heading_deg: (pose.heading_deg + turn_deg.x).rem_euclid(360.0),
+        pitch_deg: (pose.pitch_deg + turn_deg.y).clamp(-90.0, 90.0),
+        ..pose
+    }
 }
 
 /// Moves by metres to the right, ahead and up. Level motion follows the ground's curve.
 pub fn fly(shape: &Shape, pose: Pose, step_m: DVec3, follow_pitch: bool) -> Pose {
     let (sin_pitch, cos_pitch) = if follow_pitch { pose.pitch_deg.to_radians().sin_cos() } else { (0.0, 1.0) };
     let level = Pose { pitch_deg: 0.0, ..pose }.axes(shape);
-    let mut moved = pose.moved_to(shape, shape.to_world(pose.position) + level.x_axis * step_m.x + level.z_axis * step_m.y * cos_pitch);
+    let mut moved = pose
+        .moved_to(shape, shape.to_world(pose.position) + level.x_axis * step_m.x + level.z_axis * step_m.y * cos_pitch);
     moved.position.z = pose.position.z + step_m.z + step_m.y * sin_pitch;
     moved
 }
@@ -45,8 +50,10 @@ pub fn fly(shape: &Shape, pose: Pose, step_m: DVec3, follow_pitch: bool) -> Pose
 pub fn orbit(shape: &Shape, pose: Pose, pivot: DVec3, turn_deg: DVec2) -> Pose {
     let (up, axes) = (shape.local_frame(shape.position_of(pivot).xy()).z_axis, pose.axes(shape));
     let pitch_at_pivot_deg = axes.z_axis.dot(up).atan2(axes.y_axis.dot(up)).to_degrees();
-    let tilt_deg = (pitch_at_pivot_deg + turn_deg.y).clamp(pitch_at_pivot_deg.min(-90.0), pitch_at_pivot_deg.max(-2.0)) - pitch_at_pivot_deg;
-    let swing = DQuat::from_axis_angle(up, -turn_deg.x.to_radians()) * DQuat::from_axis_angle(axes.x_axis, tilt_deg.to_radians());
+    let tilt_deg = (pitch_at_pivot_deg + turn_deg.y).clamp(pitch_at_pivot_deg.min(-90.0), pitch_at_pivot_deg.max(-2.0))
+        - pitch_at_pivot_deg;
+    let swing = DQuat::from_axis_angle(up, -turn_deg.x.to_radians())
+        * DQuat::from_axis_angle(axes.x_axis, tilt_deg.to_radians());
     aimed(shape, pivot + swing * (shape.to_world(pose.position) - pivot), swing * axes.x_axis, swing * axes.z_axis)
 }
 

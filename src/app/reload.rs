@@ -89,7 +89,8 @@ impl Reloader {
             (self.source, self.watch) = (source, Watch::new(files));
         } else if !is_other {
             // What could not be reached this time may hold the cure.
-            let unreached: Vec<_> = self.watch.read.iter().filter(|old| files.iter().all(|new| new.path != old.path)).cloned().collect();
+            let unreached: Vec<_> =
+                self.watch.read.iter().filter(|old| files.iter().all(|new| new.path != old.path)).cloned().collect();
             files.extend(unreached);
             self.watch = Watch::new(files);
         }

@@ -35,7 +35,9 @@ pub struct Screen {
 
 impl Screen {
     pub fn new(event_loop: &ActiveEventLoop, scene: &Scene) -> Result<Self> {
-        let attributes = Window::default_attributes().with_title("tharsis").with_inner_size(winit::dpi::PhysicalSize::<u32>::from(scene.window.size));
+        let attributes = Window::default_attributes()
+            .with_title("tharsis")
+            .with_inner_size(winit::dpi::PhysicalSize::<u32>::from(scene.window.size));
         let window = Rc::new(event_loop.create_window(attributes)?);
         let swapchain = Swapchain::new(window.clone(), &scene.gpu)?;
         tracing::info!("drawing on {}", swapchain.gpu.adapter.name);
@@ -89,7 +91,10 @@ impl ApplicationHandler for BenchEvents {
 
 impl BenchWindow {
     pub fn open(scene: &Scene) -> Result<(Self, Rc<Gpu>)> {
-        let mut window = Self { state: BenchEvents { scene: scene.clone(), screen: None, failure: None }, event_loop: event_loop()? };
+        let mut window = Self {
+            state: BenchEvents { scene: scene.clone(), screen: None, failure: None },
+            event_loop: event_loop()?,
+        };
         let gpu = window.pump(Duration::ZERO)?.swapchain.gpu.clone();
         Ok((window, gpu))
     }

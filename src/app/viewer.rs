@@ -74,11 +74,19 @@ impl Viewer {
         let window = &*screen.window;
         Ok(Self {
             engine: Engine::new(&screen.swapchain.gpu, world.source.clone(), &world.scene)?,
-            egui: egui_winit::State::new(egui::Context::default(), egui::ViewportId::ROOT, window, Some(window.scale_factor() as f32), None, None),
+            egui: egui_winit::State::new(
+                egui::Context::default(),
+                egui::ViewportId::ROOT,
+                window,
+                Some(window.scale_factor() as f32),
+                None,
+                None,
+            ),
             idle_since: None,
             #[cfg(feature = "shader-reload")]
             shader_watch: {
-                let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders")).into_iter().flatten().flatten();
+                let files =
+                    std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders")).into_iter().flatten().flatten();
                 reload::Watch::new(files.map(|file| crate::tiles::FileStamp::of(&file.path())).collect())
             },
             controls: Controls::new(world.opening_shot()?.pose),
@@ -111,9 +119,11 @@ impl Viewer {
             WindowEvent::CloseRequested => return Ok(false),
             WindowEvent::RedrawRequested => self.frame()?,
             WindowEvent::DroppedFile(file) => self.reloader.open(file.clone()),
-            WindowEvent::KeyboardInput { event: KeyEvent { physical_key: PhysicalKey::Code(key), state, repeat: false, .. }, is_synthetic: false, .. }
-                if state.is_pressed() && !taken =>
-            {
+            WindowEvent::KeyboardInput {
+                event: KeyEvent { physical_key: PhysicalKey::Code(key), state, repeat: false, .. },
+                is_synthetic: false,
+                ..
+            } if state.is_pressed() && !taken => {
                 if *key == KeyCode::Escape {
                     return Ok(false);
                 }
@@ -167,8 +177,15 @@ impl Viewer {
         let frame_s = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed().as_secs_f64();
         let elapsed_s = frame_s.min(LONGEST_STEP_S);
         self.controls.advance(elapsed_s, self.engine.planner()?);
-        let (streaming, clearance_m) = (Streaming::Step { elapsed_s, pace: Pace::Live }, Some(self.world.clearance_m()));
-        let request = FrameRequest { pose: self.controls.pose, lens: self.lens(size), clearance_m, streaming, frozen: self.panel.frozen };
+        let (streaming, clearance_m) =
+            (Streaming::Step { elapsed_s, pace: Pace::Live }, Some(self.world.clearance_m()));
+        let request = FrameRequest {
+            pose: self.controls.pose,
+            lens: self.lens(size),
+            clearance_m,
+            streaming,
+            frozen: self.panel.frozen,
+        };
         self.controls.pose = self.engine.plan(request)?.plan.view.pose;
         self.record_pose(RECORD_STEP_S);
         self.paint_overlay()?;
@@ -178,9 +195,13 @@ impl Viewer {
         let stats = match (wanted, &mut self.renderdoc) {
             (true, Some(renderdoc)) => {
                 let path = unused_name("capture", "rdc");
-                renderdoc.capture(&path, draw).inspect(|_| self.panel.announce(format!("captured {}", path.display())))?
+                renderdoc
+                    .capture(&path, draw)
+                    .inspect(|_| self.panel.announce(format!("captured {}", path.display())))?
             }
-            (true, None) => draw().inspect(|_| self.panel.announce("start with --renderdoc to take captures".to_owned()))?,
+            (true, None) => {
+                draw().inspect(|_| self.panel.announce("start with --renderdoc to take captures".to_owned()))?
+            }
             (false, _) => draw()?,
         };
         self.idle_since = stats.is_none().then(Instant::now);
@@ -211,7 +232,10 @@ impl Viewer {
         let pose = match destination {
             None => return Ok(()),
             Some(Destination::Place(place)) => self.world.looking_at(place),
-            Some(Destination::Coordinates(at)) => Ok(Pose { position: at.extend(planner.ground_m(at) + planner.plan.metric.height_m), ..self.controls.pose }),
+            Some(Destination::Coordinates(at)) => Ok(Pose {
+                position: at.extend(planner.ground_m(at) + planner.plan.metric.height_m),
+                ..self.controls.pose
+            }),
         };
         let outcome = pose.map(|pose| self.controls = Controls::new(pose));
         self.report(outcome);
@@ -245,7 +269,8 @@ impl Viewer {
         if let Some(pose) = pose {
             (self.controls, self.recording) = (Controls::new(pose), None);
         }
-        self.panel.announce(format!("loaded {}", self.reloader.source.file.clone().unwrap_or("the scene".into()).display()));
+        self.panel
+            .announce(format!("loaded {}", self.reloader.source.file.clone().unwrap_or("the scene".into()).display()));
         Ok(())
     }
 
@@ -257,7 +282,8 @@ impl Viewer {
 
     fn record_pose(&mut self, least_step_s: f64) {
         let Some((started, path)) = &mut self.recording else { return };
-        let (time, Pose { position, heading_deg, pitch_deg }) = (started.elapsed().as_millis() as f64 / 1e3, self.controls.pose);
+        let (time, Pose { position, heading_deg, pitch_deg }) =
+            (started.elapsed().as_millis() as f64 / 1e3, self.controls.pose);
         if path.last().is_none_or(|last| time > last.time + least_step_s) {
             path.push(PathPose { time, position: position.into(), heading: heading_deg, pitch: pitch_deg });
         }
@@ -284,5 +310,8 @@ impl Viewer {
 
 /// The first of `view-1.toml`, `view-2.toml` and so on that the current folder does not have.
 fn unused_name(kind: &str, extension: &str) -> PathBuf {
-    (1..).map(|number| PathBuf::from(format!("{kind}-{number}.{extension}"))).find(|path| !path.exists()).expect("numbers do not run out")
+    (1..)
+        .map(|number| PathBuf::from(format!("{kind}-{number}.{extension}")))
+        .find(|path| !path.exists())
+        .expect("numbers do not run out")
 }

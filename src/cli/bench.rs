@@ -69,10 +69,16 @@ impl Pace {
         let Some(path) = &self.replay else { return Script::new(world, self.fps, otherwise) };
         let report = Report::read(path)?;
         if !report.poses.is_empty() || super::parse_fps(&report.fps.to_string()).is_err() {
-            refuse!("{} has no arrivals to replay; make it with `tharsis bench --json`, without --still", path.display());
+            refuse!(
+                "{} has no arrivals to replay; make it with `tharsis bench --json`, without --still",
+                path.display()
+            );
         }
         let scene = serde_json::to_value(&world.scene)?;
-        if ["terrain", "lod", "streaming", "window", "camera", "path"].iter().any(|section| report.scene[section] != scene[section]) {
+        if ["terrain", "lod", "streaming", "window", "camera", "path"]
+            .iter()
+            .any(|section| report.scene[section] != scene[section])
+        {
             tracing::warn!("{} is of other settings, so tiles may not arrive as they did", path.display());
         }
         Script::new(world, report.fps, Tiles::Replay(report.arrivals))
@@ -86,9 +92,12 @@ pub fn run(arguments: &Arguments, process_start: Instant, out: &mut dyn Write) -
     }
     let world = World::open(scene)?;
     let script = arguments.pace.script(&world, if arguments.lockstep { Tiles::Lockstep } else { Tiles::Live })?;
-    let frames = arguments.still.map_or(script.frame_count(), |frames| frames * world.scene.path.len()) * arguments.repeat;
+    let frames =
+        arguments.still.map_or(script.frame_count(), |frames| frames * world.scene.path.len()) * arguments.repeat;
     if frames > MAX_TIMED_FRAMES {
-        refuse!("that would time {frames} frames, over the limit of {MAX_TIMED_FRAMES}; lower --fps, --still or --repeat");
+        refuse!(
+            "that would time {frames} frames, over the limit of {MAX_TIMED_FRAMES}; lower --fps, --still or --repeat"
+        );
     }
     let (mut window, gpu) = match arguments.window {
         true => BenchWindow::open(&world.scene).map(|(window, gpu)| (Some(window), gpu))?,
@@ -99,7 +108,8 @@ pub fn run(arguments: &Arguments, process_start: Instant, out: &mut dyn Write) -
         None => engine.draw(None, Destination::Nowhere),
     };
     let Arguments { still, warmup, repeat: repeats, samples, .. } = *arguments;
-    let (mut report, rows) = Bench { world: &world, gpu, script, draw, still, warmup, repeats, samples, process_start }.run()?;
+    let (mut report, rows) =
+        Bench { world: &world, gpu, script, draw, still, warmup, repeats, samples, process_start }.run()?;
     if still.is_none() {
         report.worst_frames = worst_frames(arguments, &rows)?;
     }
@@ -123,8 +133,18 @@ fn worst_frames(arguments: &Arguments, rows: &[Row]) -> Result<Vec<WorstFrame>> 
             Some(report) => ["--replay".to_owned(), super::path_argument(report)],
             None => ["--fps".to_owned(), arguments.pace.fps.to_string()],
         });
-        words.extend(["--frame".to_owned(), row.frame.to_string(), "-o".to_owned(), format!("frame-{}.rdc", row.frame)]);
-        Ok(WorstFrame { frame: row.frame, frame_ms: cost_ms(row), gpu_ms: row.gpu.total_ms(), capture: super::shell_command(&words)? })
+        words.extend([
+            "--frame".to_owned(),
+            row.frame.to_string(),
+            "-o".to_owned(),
+            format!("frame-{}.rdc", row.frame),
+        ]);
+        Ok(WorstFrame {
+            frame: row.frame,
+            frame_ms: cost_ms(row),
+            gpu_ms: row.gpu.total_ms(),
+            capture: super::shell_command(&words)?,
+        })
     };
     ranked.into_iter().take(WORST_FRAMES).map(describe).collect()
 }

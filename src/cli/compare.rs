@@ -42,7 +42,11 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     compare::print(out, names, &a, &b)?;
     if let Some(percent) = arguments.fail_above {
         let (slowdown, noise) = compare::slowdown(&a, &b);
-        ensure!(slowdown <= (percent / 100.0).max(noise.unwrap_or(0.0)), "regression: B takes {:.1}% more time, and {percent}% is allowed", slowdown * 100.0);
+        ensure!(
+            slowdown <= (percent / 100.0).max(noise.unwrap_or(0.0)),
+            "regression: B takes {:.1}% more time, and {percent}% is allowed",
+            slowdown * 100.0
+        );
         ensure!(a.quality().zip(b.quality()).is_none_or(|(a, b)| b.1 <= a.1), "regression: B has more holes");
     }
     Ok(())

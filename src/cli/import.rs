@@ -27,6 +27,16 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let store = crate::import::import_to_file(&terrain, &arguments.output)?;
     let [low_m, high_m] = store.manifest.height_range_m.map(|height_m| height_m as f32);
     let size = indicatif::HumanBytes(arguments.output.metadata()?.len());
-    writeln!(out, "{}: {size}, levels 0 to {}, heights from {low_m} to {high_m} m", store.name, store.manifest.deepest_level())?;
-    Ok(store.manifest.notes.iter().filter(|note| note.kind == NoteKind::Read).try_for_each(|note| writeln!(out, "{}", note.text))?)
+    writeln!(
+        out,
+        "{}: {size}, levels 0 to {}, heights from {low_m} to {high_m} m",
+        store.name,
+        store.manifest.deepest_level()
+    )?;
+    Ok(store
+        .manifest
+        .notes
+        .iter()
+        .filter(|note| note.kind == NoteKind::Read)
+        .try_for_each(|note| writeln!(out, "{}", note.text))?)
 }

@@ -24,7 +24,9 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let world = World::open(arguments.source.load()?)?;
     let (manifest, ranges) = (world.manifest(), Ranges::for_scene(&world.source, &world.scene));
     ranges.warning.iter().for_each(|warning| tracing::warn!("{warning}"));
-    let notes = |kind| manifest.notes.iter().filter(move |note| note.kind == kind).map(|note| note.text.as_str()).collect::<Vec<_>>();
+    let notes = |kind| {
+        manifest.notes.iter().filter(move |note| note.kind == kind).map(|note| note.text.as_str()).collect::<Vec<_>>()
+    };
     let (shape, projection) = match manifest.shape {
         Shape::Plane { .. } => ("plane", None),
         Shape::Cube { .. } => ("globe", Some("cube")),
@@ -36,11 +38,20 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         let mut corners = [glam::DVec2::ZERO, manifest.size.as_dvec2() - 1.0];
         georef.to_lon_lat(&mut corners).ok().map(|()| corners)
     });
-    let sources: Vec<_> = manifest.sources.iter().filter(|source| source.bytes.is_some()).map(|source| source.path.to_string_lossy()).collect();
+    let sources: Vec<_> = manifest
+        .sources
+        .iter()
+        .filter(|source| source.bytes.is_some())
+        .map(|source| source.path.to_string_lossy())
+        .collect();
     let cell_m = |level: usize| manifest.cell_size_m(level as i32);
 
     if arguments.json {
-        let levels = manifest.levels.iter().enumerate().map(|(index, level)| json!({ "tiles": level.tiles, "cell": cell_m(index), "error": level.error_m }));
+        let levels = manifest
+            .levels
+            .iter()
+            .enumerate()
+            .map(|(index, level)| json!({ "tiles": level.tiles, "cell": cell_m(index), "error": level.error_m }));
         let lod = ranges.bands.iter().map(|band| json!({ "end": band.end_m, "morph_start": band.morph_start_m }));
         let json = json!({
             "shape": shape, "projection": projection, "radius": manifest.shape.radius_m(), "size": manifest.size,
@@ -54,7 +65,11 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
 
     match (projection.zip(manifest.shape.radius_m()), extent_m.zip(spacing_m)) {
         (Some((projection, radius_m)), _) => writeln!(out, "shape    globe of radius {radius_m} m, {projection}")?,
-        (_, Some((extent, spacing))) => writeln!(out, "shape    plane of {} x {} m, samples {} x {} m apart", extent.x as f32, extent.y as f32, spacing.x as f32, spacing.y as f32)?,
+        (_, Some((extent, spacing))) => writeln!(
+            out,
+            "shape    plane of {} x {} m, samples {} x {} m apart",
+            extent.x as f32, extent.y as f32, spacing.x as f32, spacing.y as f32
+        )?,
         _ => {}
     }
     writeln!(out, "size     {} x {} samples", manifest.size.x, manifest.size.y)?;
@@ -71,5 +86,9 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         writeln!(out, "{index:5}{:9}{:13.3}{:13.3}", level.tiles, cell_m(index), level.error_m.max(level.twist_m))?;
     }
     writeln!(out, "\n  LOD  morph start m          end m")?;
-    Ok(ranges.bands.iter().enumerate().try_for_each(|(lod, band)| writeln!(out, "{lod:5}{:15.2}{:15.2}", band.morph_start_m, band.end_m))?)
+    Ok(ranges
+        .bands
+        .iter()
+        .enumerate()
+        .try_for_each(|(lod, band)| writeln!(out, "{lod:5}{:15.2}{:15.2}", band.morph_start_m, band.end_m))?)
 }

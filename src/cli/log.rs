@@ -2,8 +2,8 @@
 
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::filter::Targets;
-use tracing_subscriber::fmt::format::{FormatEvent, FormatFields, Writer};
 use tracing_subscriber::fmt::FmtContext;
+use tracing_subscriber::fmt::format::{FormatEvent, FormatFields, Writer};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry::LookupSpan;
 
@@ -25,5 +25,9 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
 pub fn start() {
     let asked = std::env::var("THARSIS_LOG").ok().and_then(|filter| filter.parse::<Targets>().ok());
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).event_format(Plain);
-    tracing_subscriber::registry().with(lines).with(asked.unwrap_or_else(|| Targets::new().with_target("tharsis", Level::INFO))).try_init().ok();
+    tracing_subscriber::registry()
+        .with(lines)
+        .with(asked.unwrap_or_else(|| Targets::new().with_target("tharsis", Level::INFO)))
+        .try_init()
+        .ok();
 }

@@ -80,16 +80,28 @@ pub fn run() -> ExitCode {
     });
     interrupted.unwrap_or_else(|error| tracing::debug!("no Ctrl-C handler: {error}"));
 
-    let outcome = std::panic::catch_unwind(move || dispatch(arguments, started).and_then(|status| Instance::check_validation().map(|()| status)));
-    ExitCode::from(match outcome.unwrap_or_else(|_| Err(anyhow::anyhow!("tharsis stopped on a bug; please report the message above"))) {
-        Ok(status) => status,
-        // Whoever reads the output has all they want.
-        Err(error) if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) => 0,
-        Err(error) => {
-            tracing::error!("{}", explain_failure(&error).map_or_else(|| format!("{error:#}"), str::to_owned));
-            if crate::error::is_bad_input(&error) { 2 } else { 1 }
-        }
-    })
+    let outcome = std::panic::catch_unwind(move || {
+        dispatch(arguments, started).and_then(|status| Instance::check_validation().map(|()| status))
+    });
+    ExitCode::from(
+        match outcome
+            .unwrap_or_else(|_| Err(anyhow::anyhow!("tharsis stopped on a bug; please report the message above")))
+        {
+            Ok(status) => status,
+            // Whoever reads the output has all they want.
+            Err(error)
+                if error
+                    .downcast_ref::<std::io::Error>()
+                    .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) =>
+            {
+                0
+            }
+            Err(error) => {
+                tracing::error!("{}", explain_failure(&error).map_or_else(|| format!("{error:#}"), str::to_owned));
+                if crate::error::is_bad_input(&error) { 2 } else { 1 }
+            }
+        },
+    )
 }
 
 fn dispatch(arguments: Arguments, started: Instant) -> Result<u8> {
@@ -124,7 +136,10 @@ fn dispatch(arguments: Arguments, started: Instant) -> Result<u8> {
 }
 
 fn parse_fps(text: &str) -> Result<f64, String> {
-    text.parse().ok().filter(|fps| (0.001..=1000.0).contains(fps)).ok_or_else(|| "expected a number from 0.001 to 1000".to_owned())
+    text.parse()
+        .ok()
+        .filter(|fps| (0.001..=1000.0).contains(fps))
+        .ok_or_else(|| "expected a number from 0.001 to 1000".to_owned())
 }
 
 /// A command for the user to paste into a POSIX shell.

@@ -51,7 +51,9 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     if arguments.time.is_some_and(|time_s| !time_s.is_finite()) {
         refuse!("--time must be a number of seconds");
     }
-    if let Some(output) = arguments.output.as_ref().filter(|output| output.extension().is_some() && !has_extension(output, &["png"])) {
+    if let Some(output) =
+        arguments.output.as_ref().filter(|output| output.extension().is_some() && !has_extension(output, &["png"]))
+    {
         refuse!("{} would hold a PNG; end its name in .png", output.display());
     }
     for output in [&arguments.output, &arguments.depth, &arguments.stats].into_iter().flatten() {
@@ -97,23 +99,49 @@ fn streaming(studio: &mut Studio, world: &World, shot: Shot, last_frame: u32) ->
 }
 
 fn film(world: &World, folder: &Path, fps: f64, out: &mut dyn Write) -> Result<()> {
-    let Some(flight) = world.flight() else { refuse!("--frames needs a scene with a [[path]]; press R in the window to record one") };
+    let Some(flight) = world.flight() else {
+        refuse!("--frames needs a scene with a [[path]]; press R in the window to record one")
+    };
     let count = flight.frame_count(fps);
     if count > MAX_FILM_FRAMES {
-        refuse!("the film would have {count} frames, over the limit of {MAX_FILM_FRAMES}; lower --fps or shorten the path");
+        refuse!(
+            "the film would have {count} frames, over the limit of {MAX_FILM_FRAMES}; lower --fps or shorten the path"
+        );
     }
-    std::fs::create_dir_all(folder).map_err(|error| bad_input!("cannot make the folder {}: {error}", folder.display()))?;
+    std::fs::create_dir_all(folder)
+        .map_err(|error| bad_input!("cannot make the folder {}: {error}", folder.display()))?;
     let mut studio = Studio::new(world)?;
     tracing::info!("drawing {count} frames into {}", folder.display());
-    let progress = ProgressBar::new(count as u64).with_style(ProgressStyle::with_template("frame {pos} of {len} {wide_bar} {eta} left")?);
+    let progress = ProgressBar::new(count as u64)
+        .with_style(ProgressStyle::with_template("frame {pos} of {len} {wide_bar} {eta} left")?);
     for frame in (0..count).progress_with(progress) {
         let figure = studio.settled(Shot::along(&flight, flight.frame_time_s(frame, fps)), false)?;
-        files::write_png(&folder.join(format!("{frame:05}.png")), &figure.picture, &scene_at(&world.scene, figure.pose))?;
+        files::write_png(
+            &folder.join(format!("{frame:05}.png")),
+            &figure.picture,
+            &scene_at(&world.scene, figure.pose),
+        )?;
     }
     // To ffmpeg, % starts a pattern and a colon ends a protocol. The count keeps an older film's frames out.
     let folder = Path::new(".").join(folder);
     let pattern = format!("{}/%05d.png", folder.to_string_lossy().replace('%', "%%"));
-    let (fps, count, video) = (fps.to_string(), count.to_string(), folder.join("film.mp4").to_string_lossy().into_owned());
-    let words = ["ffmpeg", "-framerate", &fps, "-i", &pattern, "-frames:v", &count, "-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p", "-crf", "18", &video];
+    let (fps, count, video) =
+        (fps.to_string(), count.to_string(), folder.join("film.mp4").to_string_lossy().into_owned());
+    let words = [
+        "ffmpeg",
+        "-framerate",
+        &fps,
+        "-i",
+        &pattern,
+        "-frames:v",
+        &count,
+        "-vf",
+        "pad=ceil(iw/2)*2:ceil(ih/2)*2",
+        "-pix_fmt",
+        "yuv420p",
+        "-crf",
+        "18",
+        &video,
+    ];
     Ok(writeln!(out, "{}", super::shell_command(&words.map(str::to_owned))?)?)
 }

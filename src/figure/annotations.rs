@@ -41,7 +41,8 @@ impl Annotations {
         let (shape, exaggeration) = (world.shape(), world.scene.terrain.exaggeration);
         self.places.take_if(|(made_for, _)| *made_for != exaggeration);
         let (_, places) = self.places.get_or_insert_with(|| {
-            let located = places::MARS.iter().filter_map(|place| Some((place, shape.to_world(world.position_of(place).ok()??))));
+            let located =
+                places::MARS.iter().filter_map(|place| Some((place, shape.to_world(world.position_of(place).ok()??))));
             (exaggeration, located.collect())
         });
         let mut taken: Vec<Rect> = Vec::new();
@@ -49,7 +50,9 @@ impl Annotations {
             let to_eye = view.eye - at;
             let faces_eye = shape.local_frame(shape.position_of(at).xy()).z_axis.dot(to_eye.normalize()) > -0.02;
             let size = place.diameter_m / to_eye.length() * view.lens.focal_px / f64::from(painter.pixels_per_point());
-            let Some(point) = project(painter, view, at).filter(|_| faces_eye && size > SMALLEST_NAMED) else { continue };
+            let Some(point) = project(painter, view, at).filter(|_| faces_eye && size > SMALLEST_NAMED) else {
+                continue;
+            };
             let text = painter.layout_no_wrap(place.name.to_owned(), FontId::proportional(14.0), Color32::WHITE);
             let rect = Align2::LEFT_CENTER.anchor_size(point + vec2(7.0, 0.0), text.size());
             if painter.clip_rect().contains(point) && taken.iter().all(|other| !other.intersects(rect.expand(4.0))) {
@@ -70,14 +73,29 @@ fn project(painter: &Painter, view: &View, world: DVec3) -> Option<Pos2> {
 
 fn paint_bounds(painter: &Painter, planner: &Planner, view: &View) {
     for patch in planner.plan.patches.iter().rev() {
-        let bounds = Footprint::new(&planner.shape, patch.node).between_heights(patch.bounds_m.map(|height_m| f64::from(height_m) * planner.exaggeration));
+        let bounds = Footprint::new(&planner.shape, patch.node)
+            .between_heights(patch.bounds_m.map(|height_m| f64::from(height_m) * planner.exaggeration));
         let stroke = Stroke::new(1.0, egui::ecolor::Hsva::new(f32::from(patch.lod) * 0.38 % 1.0, 0.85, 1.0, 0.8));
-        for (from, to) in (0..8).flat_map(|corner| [1, 2, 4].map(|axis| (corner, corner | axis))).filter(|(from, to)| from != to) {
+        for (from, to) in
+            (0..8).flat_map(|corner| [1, 2, 4].map(|axis| (corner, corner | axis))).filter(|(from, to)| from != to)
+        {
             // An edge that passes behind the eye is cut a little in front of it.
-            let (ends, depth) = ([from, to].map(|corner| bounds.corner(corner)), |point: DVec3| (point - view.eye).dot(view.axes.z_axis));
+            let (ends, depth) = ([from, to].map(|corner| bounds.corner(corner)), |point: DVec3| {
+                (point - view.eye).dot(view.axes.z_axis)
+            });
             let nearest = 0.01 * depth(ends[0]).max(depth(ends[1]));
-            let cut = |end: DVec3, other: DVec3| if depth(end) < nearest { end.lerp(other, (nearest - depth(end)) / (depth(other) - depth(end))) } else { end };
-            if let (true, Some(from), Some(to)) = (nearest > 0.0, project(painter, view, cut(ends[0], ends[1])), project(painter, view, cut(ends[1], ends[0]))) {
+            let cut = |end: DVec3, other: DVec3| {
+                if depth(end) < nearest {
+                    end.lerp(other, (nearest - depth(end)) / (depth(other) - depth(end)))
+                } else {
+                    end
+                }
+            };
+            if let (true, Some(from), Some(to)) = (
+                nearest > 0.0,
+                project(painter, view, cut(ends[0], ends[1])),
+                project(painter, view, cut(ends[1], ends[0])),
+            ) {
                 painter.line_segment([from, to], stroke);
             }
         }
@@ -98,13 +116,17 @@ fn paint_legend(painter: &Painter, world: &World) {
     lines.extend((world.source.refinement.detail > 0.0).then(|| "Relief finer than the data is invented".to_owned()));
     let notes = painter.layout_no_wrap(lines.join("\n"), font.clone(), Color32::WHITE);
 
-    let size = notes.size().max(vec2(if scale.is_some() { 280.0 } else { 0.0 }, 0.0)) + vec2(0.0, if scale.is_some() { 58.0 } else { 0.0 });
+    let size = notes.size().max(vec2(if scale.is_some() { 280.0 } else { 0.0 }, 0.0))
+        + vec2(0.0, if scale.is_some() { 58.0 } else { 0.0 });
     let area = Align2::RIGHT_BOTTOM.anchor_size(painter.clip_rect().right_bottom() - vec2(26.0, 22.0), size);
     painter.rect_filled(area.expand2(vec2(16.0, 10.0)), 4.0, SHADE);
     painter.galley(area.left_bottom() - vec2(0.0, notes.size().y), notes, Color32::WHITE);
     let Some((title, [low, high])) = scale else { return };
     painter.text(area.left_top(), Align2::LEFT_TOP, title, font.clone(), Color32::WHITE);
-    let (bar, ramp) = (Rect::from_min_size(area.left_top() + vec2(0.0, 19.0), vec2(size.x, 13.0)), look::ramp(scene.view.style, Body::of(world.manifest())));
+    let (bar, ramp) = (
+        Rect::from_min_size(area.left_top() + vec2(0.0, 19.0), vec2(size.x, 13.0)),
+        look::ramp(scene.view.style, Body::of(world.manifest())),
+    );
     let mut mesh = egui::Mesh::default();
     for ([red, green, blue], stop) in ramp.into_iter().zip(0..) {
         let x = bar.left() + bar.width() * stop as f32 / (ramp.len() - 1) as f32;
@@ -121,6 +143,12 @@ fn paint_legend(painter: &Painter, world: &World) {
     for tick in ((low / step).ceil() as i64..=(high / step).floor() as i64).map(|count| count as f64 * step) {
         let x = bar.left() + bar.width() * ((tick - low) / (high - low)) as f32;
         painter.vline(x, bar.bottom()..=bar.bottom() + 4.0, Stroke::new(1.0, Color32::WHITE));
-        painter.text(pos2(x, bar.bottom() + 5.0), Align2::CENTER_TOP, (tick as f32).to_string(), font.clone(), Color32::WHITE);
+        painter.text(
+            pos2(x, bar.bottom() + 5.0),
+            Align2::CENTER_TOP,
+            (tick as f32).to_string(),
+            font.clone(),
+            Color32::WHITE,
+        );
     }
 }

@@ -32,7 +32,9 @@ pub fn write_png(path: &Path, picture: &Picture, scene: &Scene) -> Result<()> {
 
 /// The scene that a picture from [`write_png`] carries.
 pub fn scene_in_png(path: &Path) -> Result<String> {
-    let reader = png::Decoder::new(std::io::BufReader::new(std::fs::File::open(path).reading(path)?)).read_info().reading(path)?;
+    let reader = png::Decoder::new(std::io::BufReader::new(std::fs::File::open(path).reading(path)?))
+        .read_info()
+        .reading(path)?;
     match reader.info().utf8_text.iter().find(|chunk| chunk.keyword == SCENE_KEYWORD) {
         Some(chunk) => chunk.get_text().reading(path),
         None => refuse!("{} carries no scene; only pictures straight from `tharsis render` do", path.display()),
@@ -41,7 +43,11 @@ pub fn scene_in_png(path: &Path) -> Result<String> {
 
 pub fn write_distances(path: &Path, picture: &Picture) -> Result<()> {
     write_file(path, |out| {
-        let mut writer = npyz::WriteOptions::new().default_dtype().shape(&[picture.size.y.into(), picture.size.x.into()]).writer(out).begin_nd()?;
+        let mut writer = npyz::WriteOptions::new()
+            .default_dtype()
+            .shape(&[picture.size.y.into(), picture.size.x.into()])
+            .writer(out)
+            .begin_nd()?;
         writer.extend(picture.distance_m.iter().copied())?;
         Ok(writer.finish()?)
     })

@@ -36,7 +36,13 @@ pub struct Studio<'a> {
 impl<'a> Studio<'a> {
     pub fn new(world: &'a World) -> Result<Self> {
         let engine = Engine::headless(world.source.clone(), &world.scene)?;
-        Ok(Self { world, engine, annotations: Annotations::default(), context: egui::Context::default(), overlay: Overlay::default() })
+        Ok(Self {
+            world,
+            engine,
+            annotations: Annotations::default(),
+            context: egui::Context::default(),
+            overlay: Overlay::default(),
+        })
     }
 
     /// Waits for every tile. Without `with_distances`, the picture has none.
@@ -44,15 +50,27 @@ impl<'a> Studio<'a> {
         let (lens, view) = (self.world.lens(), &self.world.scene.view);
         let samples = view.samples.unwrap_or(if view.mode == ViewMode::Shaded { 4 } else { 1 });
         let (size, pixels) = (lens.size_px, lens.size_px.element_product() as usize);
-        let picture = Picture { size, rgba: vec![[0; 4]; pixels], distance_m: vec![0.0; if with_distances { pixels } else { 0 }] };
+        let picture = Picture {
+            size,
+            rgba: vec![[0; 4]; pixels],
+            distance_m: vec![0.0; if with_distances { pixels } else { 0 }],
+        };
         let mut figure = Figure { picture, pose: shot.pose, stats: FrameStats::default() };
         let pieces = (size + PIECE - 1) / PIECE;
         for corner in (0..pieces.element_product()).map(|at| UVec2::new(at % pieces.x, at / pieces.x) * PIECE) {
             let request = shot.request(lens.crop(corner.as_dvec2(), PIECE.min(size - corner)), Streaming::Settle);
             figure.pose = self.engine.plan(request.clone())?.plan.view.pose;
             self.annotate(figure.pose, corner)?;
-            let (piece, stats) = self.antialiased(&FrameRequest { pose: figure.pose, frozen: true, ..request }, samples, with_distances)?;
-            figure.stats = FrameStats { draws: figure.stats.draws + stats.draws, triangles: figure.stats.triangles + stats.triangles, ..stats };
+            let (piece, stats) = self.antialiased(
+                &FrameRequest { pose: figure.pose, frozen: true, ..request },
+                samples,
+                with_distances,
+            )?;
+            figure.stats = FrameStats {
+                draws: figure.stats.draws + stats.draws,
+                triangles: figure.stats.triangles + stats.triangles,
+                ..stats
+            };
             paste(&mut figure.picture.rgba, size, &piece.rgba, corner, piece.size);
             if with_distances {
                 paste(&mut figure.picture.distance_m, size, &piece.distance_m, corner, piece.size);
@@ -77,7 +95,10 @@ impl<'a> Studio<'a> {
         let view = View::new(&world.shape(), pose, world.lens());
         let pixels_per_point = (view.lens.size_px.min_element() as f32 / 800.0).max(0.8);
         let size = view.lens.size_px.as_vec2() / pixels_per_point;
-        let mut input = egui::RawInput { screen_rect: Some(egui::Rect::from_min_size(egui::Pos2::ZERO, size.to_array().into())), ..Default::default() };
+        let mut input = egui::RawInput {
+            screen_rect: Some(egui::Rect::from_min_size(egui::Pos2::ZERO, size.to_array().into())),
+            ..Default::default()
+        };
         input.viewports.entry(egui::ViewportId::ROOT).or_default().native_pixels_per_point = Some(pixels_per_point);
         let mut output = self.context.run_ui(input, |ui| self.annotations.paint(ui.painter(), world, planner, &view));
         self.overlay.update(&self.context, &mut output);
@@ -86,25 +107,39 @@ impl<'a> Studio<'a> {
     }
 
     /// Averages frames in linear light, each moved by less than a pixel. Distances come from an unmoved one.
-    fn antialiased(&mut self, request: &FrameRequest, samples: u32, with_distances: bool) -> Result<(Picture, FrameStats)> {
+    fn antialiased(
+        &mut self,
+        request: &FrameRequest,
+        samples: u32,
+        with_distances: bool,
+    ) -> Result<(Picture, FrameStats)> {
         let mut draw = |shift_px: DVec2| {
-            self.engine.plan(FrameRequest { lens: request.lens.crop(shift_px, request.lens.size_px), ..request.clone() })?;
+            self.engine
+                .plan(FrameRequest { lens: request.lens.crop(shift_px, request.lens.size_px), ..request.clone() })?;
             self.engine.draw_picture(Some(&self.overlay))
         };
         if samples == 1 {
             return draw(DVec2::ZERO);
         }
         // A Fibonacci lattice, centred on the pixel.
-        let spots: Vec<_> = (0..samples).map(|index| DVec2::new(f64::from(index) / f64::from(samples), (f64::from(index) * 0.618_034).fract())).collect();
+        let spots: Vec<_> = (0..samples)
+            .map(|index| DVec2::new(f64::from(index) / f64::from(samples), (f64::from(index) * 0.618_034).fract()))
+            .collect();
         let centre = spots.iter().sum::<DVec2>() / f64::from(samples);
         let linear: [f32; 256] = std::array::from_fn(|code| egui::ecolor::linear_f32_from_gamma_u8(code as u8));
         let (mut sums, mut last) = (vec![[0.0; 4]; request.lens.size_px.element_product() as usize], None);
         for spot in spots {
             let (picture, _) = last.insert(draw(spot - centre)?);
-            sums.as_flattened_mut().iter_mut().zip(picture.rgba.as_flattened()).for_each(|(sum, &code)| *sum += linear[usize::from(code)]);
+            sums.as_flattened_mut()
+                .iter_mut()
+                .zip(picture.rgba.as_flattened())
+                .for_each(|(sum, &code)| *sum += linear[usize::from(code)]);
         }
         let (mut picture, stats) = last.filter(|_| !with_distances).map_or_else(|| draw(DVec2::ZERO), Ok)?;
-        picture.rgba = sums.into_iter().map(|sum| sum.map(|sum| egui::ecolor::gamma_u8_from_linear_f32(sum / samples as f32))).collect();
+        picture.rgba = sums
+            .into_iter()
+            .map(|sum| sum.map(|sum| egui::ecolor::gamma_u8_from_linear_f32(sum / samples as f32)))
+            .collect();
         Ok((picture, stats))
     }
 }

@@ -24,7 +24,8 @@ impl Flight {
     /// `keys` are at least one, in order of time. `ground_m` gives the terrain's height under a position.
     pub fn new(shape: Shape, keys: Vec<Keyframe>, mut ground_m: impl FnMut(DVec3) -> f64) -> Self {
         let heights = || keys.iter().map(|key| key.pose.position.z);
-        let ground_m: Vec<f64> = keys.iter().map(|key| ground_m(key.pose.position).min(key.pose.position.z - 1.0)).collect();
+        let ground_m: Vec<f64> =
+            keys.iter().map(|key| ground_m(key.pose.position).min(key.pose.position.z - 1.0)).collect();
         let log_clearance = heights().zip(&ground_m).map(|(height, ground)| (height - ground).ln()).collect();
         Self { shape, keys, log_clearance, ground_m }
     }
@@ -57,7 +58,8 @@ impl Flight {
         let progress = self.ease(index, time_s, |leg| self.apparent_length(leg));
         let rate = log_to - log_from;
         let travelled = if rate.abs() < 1e-6 { progress } else { (rate * progress).exp_m1() / rate.exp_m1() };
-        let height_m = log_clearance.exp() + self.ground_m[index] + (self.ground_m[next] - self.ground_m[index]) * travelled;
+        let height_m =
+            log_clearance.exp() + self.ground_m[index] + (self.ground_m[next] - self.ground_m[index]) * travelled;
         let eye = match self.shape.radius_m() {
             None => from.position.lerp(to.position, travelled).with_z(height_m),
             Some(radius_m) => {
@@ -96,7 +98,8 @@ impl Flight {
             Some(other) if other * rate(leg) > 0.0 => 2.0 * other / (other + rate(leg)),
             Some(_) => 0.0,
         };
-        let (start, end) = (slope_beside(leg.checked_sub(1)), slope_beside(Some(leg + 1).filter(|&next| next + 1 < self.keys.len())));
+        let (start, end) =
+            (slope_beside(leg.checked_sub(1)), slope_beside(Some(leg + 1).filter(|&next| next + 1 < self.keys.len())));
         let t = (time_s - self.keys[leg].time_s) / duration_s(leg);
         t * t * (3.0 - 2.0 * t) + t * (1.0 - t) * (start * (1.0 - t) - end * t)
     }

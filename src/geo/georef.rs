@@ -119,7 +119,8 @@ fn reproject(wkt: &str, points: &mut [DVec2], from_lon_lat: bool) -> Result<()> 
         for point in points {
             let (mut x, mut y) = ([point.x], [point.y]);
             let done = pair[usize::from(from_lon_lat)].transform_coords(&mut x, &mut y, &mut []);
-            *point = Some(DVec2::new(x[0], y[0])).filter(|found| done.is_ok() && found.is_finite()).unwrap_or(DVec2::NAN);
+            *point =
+                Some(DVec2::new(x[0], y[0])).filter(|found| done.is_ok() && found.is_finite()).unwrap_or(DVec2::NAN);
         }
         Ok(())
     })

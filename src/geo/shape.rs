@@ -17,10 +17,17 @@ pub struct FacePoint {
 #[serde(tag = "projection", rename_all = "snake_case")]
 pub enum Shape {
     /// The data fills the root from its south-west corner as far as `extent_uv`.
-    Plane { root_size_m: DVec2, extent_uv: DVec2 },
-    Cube { radius_m: f64 },
+    Plane {
+        root_size_m: DVec2,
+        extent_uv: DVec2,
+    },
+    Cube {
+        radius_m: f64,
+    },
     /// One face, from 180 W and the south pole.
-    Equirectangular { radius_m: f64 },
+    Equirectangular {
+        radius_m: f64,
+    },
 }
 
 impl Shape {
@@ -65,7 +72,8 @@ impl Shape {
 
     /// Whether coordinates lie on the terrain, to within `margin_m` on a plane.
     pub fn covers(&self, coordinates: DVec2, margin_m: f64) -> bool {
-        self.radius_m().is_some() || coordinates.min_element() >= -margin_m && (coordinates - self.extent_m()).max_element() <= margin_m
+        self.radius_m().is_some()
+            || coordinates.min_element() >= -margin_m && (coordinates - self.extent_m()).max_element() <= margin_m
     }
 
     /// How many nodes of a level lie along each axis of a face.

@@ -13,7 +13,10 @@ pub struct Grid {
 
 impl Grid {
     pub fn from_fn(size: UVec2, value: impl Fn(UVec2) -> f32) -> Self {
-        Self { size, values: (0..size.element_product()).map(|at| value(UVec2::new(at % size.x, at / size.x))).collect() }
+        Self {
+            size,
+            values: (0..size.element_product()).map(|at| value(UVec2::new(at % size.x, at / size.x))).collect(),
+        }
     }
 
     pub fn get(&self, at: UVec2) -> f32 {
@@ -31,7 +34,8 @@ impl Grid {
     /// Halves the grid up to `halvings` times; voids left after that take `seed` at their position.
     pub fn fill(&mut self, halvings: u32, seed: &dyn Fn(Vec2) -> f32) {
         let position = |at: usize| UVec2::new(at as u32 % self.size.x, at as u32 / self.size.x);
-        let voids: Vec<(usize, UVec2)> = (0..self.values.len()).filter(|&at| self.values[at].is_nan()).map(|at| (at, position(at))).collect();
+        let voids: Vec<(usize, UVec2)> =
+            (0..self.values.len()).filter(|&at| self.values[at].is_nan()).map(|at| (at, position(at))).collect();
         if voids.is_empty() {
             return;
         }
@@ -40,7 +44,10 @@ impl Grid {
             return;
         }
         let mut half = Self::from_fn((self.size + 1) / 2, |at| {
-            let known = [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE].map(|step| self.get(at * 2 + step)).into_iter().filter(|value| !value.is_nan());
+            let known = [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE]
+                .map(|step| self.get(at * 2 + step))
+                .into_iter()
+                .filter(|value| !value.is_nan());
             let (sum, count) = known.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
             sum / count
         });
@@ -48,7 +55,8 @@ impl Grid {
         voids.iter().for_each(|&(at, position)| self.values[at] = half.interpolate(position.as_vec2() * 0.5 - 0.25));
         for _ in 0..RELAXATIONS {
             for &(at, position) in &voids {
-                let around = [UVec2::X, UVec2::Y].map(|step| self.get(position + step) + self.get(position.saturating_sub(step)));
+                let around = [UVec2::X, UVec2::Y]
+                    .map(|step| self.get(position + step) + self.get(position.saturating_sub(step)));
                 self.values[at] = (around[0] + around[1]) / 4.0;
             }
         }

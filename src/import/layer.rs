@@ -67,7 +67,9 @@ impl Layer {
     pub fn locate(&self, shape: &Shape, points: impl Iterator<Item = FacePoint>) -> Result<Vec<DVec2>> {
         let points = points.map(|point| shape.wrap(point));
         let mut found: Vec<DVec2> = match &self.placement {
-            Placement::Affine(affine) | Placement::OnPlane(affine, _) => points.map(|point| affine.transform_point2(point.uv)).collect(),
+            Placement::Affine(affine) | Placement::OnPlane(affine, _) => {
+                points.map(|point| affine.transform_point2(point.uv)).collect()
+            }
             Placement::OnGlobe => points.map(|point| shape.coordinates(point)).collect(),
         };
         if let Placement::OnPlane(_, plane) = &self.placement {
@@ -111,7 +113,8 @@ impl Layer {
 
     pub fn sample(&self, positions: &[DVec2], cubic: bool) -> Result<Resampled> {
         let whole = self.feather.is_none() && self.survey.large_void_samples == 0;
-        let weights = if whole { vec![1.0; positions.len()] } else { positions.iter().map(|&at| self.weight(at)).collect() };
+        let weights =
+            if whole { vec![1.0; positions.len()] } else { positions.iter().map(|&at| self.weight(at)).collect() };
         let mut channels = vec![vec![f32::NAN; positions.len()]; self.raster.channels];
         let (mut block_at, mut block) = (IVec2::MIN, Arc::default());
         let limit = self.raster.size.as_dvec2();
@@ -131,7 +134,10 @@ impl Layer {
             for (out, values) in channels.iter_mut().zip(block.iter()) {
                 let near = &values[within.y * BLOCK_SIDE + within.x..][..3 * BLOCK_SIDE + 4];
                 out[index] = if cubic {
-                    catmull_rom([0, 1, 2, 3].map(|y| catmull_rom([0, 1, 2, 3].map(|x| near[y * BLOCK_SIDE + x]), share.x)), share.y)
+                    catmull_rom(
+                        [0, 1, 2, 3].map(|y| catmull_rom([0, 1, 2, 3].map(|x| near[y * BLOCK_SIDE + x]), share.x)),
+                        share.y,
+                    )
                 } else {
                     let along = |at: usize| near[at] + (near[at + 1] - near[at]) * share.x;
                     along(BLOCK_SIDE + 1) + (along(2 * BLOCK_SIDE + 1) - along(BLOCK_SIDE + 1)) * share.y
@@ -148,12 +154,15 @@ impl Layer {
         let point = |cell: IVec2| FacePoint { face: node.face, uv: (corner + cell).as_dvec2() / f64::from(span) };
         let knot_cell = |at: usize| (IVec2::new((at % KNOTS) as i32, (at / KNOTS) as i32) - 2) * MESH_CELLS;
         let knots = self.locate(shape, (0..KNOTS * KNOTS).map(|at| point(knot_cell(at))))?;
-        let is_straight = |at: usize, step: usize| (knots[at - step] + knots[at + step] - 2.0 * knots[at]).length() < 8.0 * MESH_TOLERANCE;
+        let is_straight = |at: usize, step: usize| {
+            (knots[at - step] + knots[at + step] - 2.0 * knots[at]).length() < 8.0 * MESH_TOLERANCE
+        };
 
         let (mut positions, mut exact) = (vec![DVec2::NAN; SAMPLES * SAMPLES], Vec::new());
         let cells = -(APRON as i32)..(CELLS + APRON + 1) as i32;
         for at in (1..KNOTS - 2).flat_map(|y| (1..KNOTS - 2).map(move |x| y * KNOTS + x)) {
-            let straight = [at, at + 1, at + KNOTS, at + KNOTS + 1].iter().all(|&at| is_straight(at, 1) && is_straight(at, KNOTS));
+            let straight =
+                [at, at + 1, at + KNOTS, at + KNOTS + 1].iter().all(|&at| is_straight(at, 1) && is_straight(at, KNOTS));
             let first = knot_cell(at);
             for y in first.y.max(cells.start)..(first.y + MESH_CELLS).min(cells.end) {
                 let share = f64::from(y - first.y) / f64::from(MESH_CELLS);
@@ -170,7 +179,8 @@ impl Layer {
                 }
             }
         }
-        for ((index, _), position) in exact.iter().zip(self.locate(shape, exact.iter().map(|&(_, cell)| point(cell)))?) {
+        for ((index, _), position) in exact.iter().zip(self.locate(shape, exact.iter().map(|&(_, cell)| point(cell)))?)
+        {
             positions[*index] = position;
         }
         Ok(positions)

@@ -34,7 +34,9 @@ impl Errors {
         for (left, bottom) in (0..size.y).step_by(BLOCK).flat_map(|y| (0..size.x).step_by(BLOCK).map(move |x| (x, y))) {
             block.clear();
             for y in (bottom..(bottom + BLOCK).min(size.y)).step_by(row_step) {
-                block.extend((left..(left + BLOCK).min(size.x)).map(|x| error_m(x, y).abs()).filter(|error| *error > 0.0));
+                block.extend(
+                    (left..(left + BLOCK).min(size.x)).map(|x| error_m(x, y).abs()).filter(|error| *error > 0.0),
+                );
             }
             let weight = f64::from(block.iter().sum::<f32>());
             for error in &block {
@@ -96,7 +98,8 @@ impl Measured<'_> {
         let mut errors = Errors::default();
         errors.add((self.cells + 1).min(USizeVec2::splat(CELLS)), 1, |x, y| {
             let corners = cell(self.samples_m, x - x % stride, y - y % stride, stride);
-            self.samples_m[sample_index(x, y)] - triangles(corners, (x % stride) as f32 / stride as f32, (y % stride) as f32 / stride as f32)
+            self.samples_m[sample_index(x, y)]
+                - triangles(corners, (x % stride) as f32 / stride as f32, (y % stride) as f32 / stride as f32)
         });
         errors
     }

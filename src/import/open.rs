@@ -61,19 +61,32 @@ fn show_notes(manifest: &Manifest) {
 
 fn warn_of_unused_keys(terrain: &TerrainSettings, store: &Store) {
     let (shape, name) = (store.manifest.shape, &store.name);
-    let imported = |path: &PathBuf| store.manifest.sources.iter().any(|source| source.path.file_name() == path.file_name());
+    let imported =
+        |path: &PathBuf| store.manifest.sources.iter().any(|source| source.path.file_name() == path.file_name());
     for path in terrain.files().skip(1).filter(|path| !imported(path)) {
-        tracing::warn!("{} is not used: {name} is already cut into tiles; import the scene with its original source", path.display());
+        tracing::warn!(
+            "{} is not used: {name} is already cut into tiles; import the scene with its original source",
+            path.display()
+        );
     }
     let other_shape = terrain.shape.is_some_and(|wanted| (wanted == TerrainShape::Globe) != shape.radius_m().is_some());
-    let other_projection = terrain.projection.is_some_and(|wanted| (wanted == Projection::Cube) != matches!(shape, crate::geo::Shape::Cube { .. }));
-    if other_shape || other_projection || terrain.radius.zip(shape.radius_m()).is_some_and(|(wanted, own)| wanted != own) {
-        tracing::warn!("terrain.shape, projection and radius are fixed in {name}; import its source again to change them");
+    let other_projection = terrain
+        .projection
+        .is_some_and(|wanted| (wanted == Projection::Cube) != matches!(shape, crate::geo::Shape::Cube { .. }));
+    if other_shape
+        || other_projection
+        || terrain.radius.zip(shape.radius_m()).is_some_and(|(wanted, own)| wanted != own)
+    {
+        tracing::warn!(
+            "terrain.shape, projection and radius are fixed in {name}; import its source again to change them"
+        );
     }
 }
 
 fn open_cached(terrain: &TerrainSettings) -> Result<Store> {
-    let Some(path) = cache_folder().map(|folder| folder.join(cache_name(terrain))) else { return import(terrain, None) };
+    let Some(path) = cache_folder().map(|folder| folder.join(cache_name(terrain))) else {
+        return import(terrain, None);
+    };
     if let Ok(store) = Store::open(&path)
         && store.manifest.sources.iter().all(FileStamp::is_current)
     {
@@ -91,7 +104,9 @@ fn open_cached(terrain: &TerrainSettings) -> Result<Store> {
 
 /// One name for each set of the settings that shape tiles. A changed source replaces its old store.
 fn cache_name(terrain: &TerrainSettings) -> String {
-    let real = |paths: &[PathBuf]| Paths::Many(paths.iter().map(|path| path.canonicalize().unwrap_or_else(|_| path.clone())).collect());
+    let real = |paths: &[PathBuf]| {
+        Paths::Many(paths.iter().map(|path| path.canonicalize().unwrap_or_else(|_| path.clone())).collect())
+    };
     let shaping = TerrainSettings {
         source: real(&terrain.source),
         projection: terrain.projection.or(Some(Projection::Cube)),
@@ -101,12 +116,18 @@ fn cache_name(terrain: &TerrainSettings) -> String {
         ..terrain.clone()
     };
     let hash = blake3::hash(format!("{IMPORTER_REVISION} {} {shaping:?}", env!("CARGO_PKG_VERSION")).as_bytes());
-    let stem = terrain.source.first().filter(|_| !terrain.is_builtin()).and_then(|path| path.file_stem()).map_or("mars".into(), |stem| stem.to_string_lossy());
+    let stem = terrain
+        .source
+        .first()
+        .filter(|_| !terrain.is_builtin())
+        .and_then(|path| path.file_stem())
+        .map_or("mars".into(), |stem| stem.to_string_lossy());
     format!("{stem:.40}-{:.16}.tiles", hash.to_hex())
 }
 
 fn progress_bar(doing: &'static str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg:9} {wide_bar} {percent:>3}%, {eta} left").expect("the template is well formed");
+    let style = ProgressStyle::with_template("{msg:9} {wide_bar} {percent:>3}%, {eta} left")
+        .expect("the template is well formed");
     let bar = ProgressBar::no_length().with_style(style).with_message(doing);
     bar.enable_steady_tick(Duration::from_millis(250));
     bar
@@ -115,7 +136,8 @@ fn progress_bar(doing: &'static str) -> ProgressBar {
 fn import(terrain: &TerrainSettings, file: Option<(PartialFile, &Path)>) -> Result<Store> {
     let plan = Plan::new(terrain, &progress_bar("scanning"))?;
     let cubic = terrain.interpolation() == Interpolation::Cubic;
-    let (heights, colors) = (Pyramid::new(plan.shape, &plan.heights, cubic)?, Pyramid::new(plan.shape, &plan.colors, cubic)?);
+    let (heights, colors) =
+        (Pyramid::new(plan.shape, &plan.heights, cubic)?, Pyramid::new(plan.shape, &plan.colors, cubic)?);
     let name = file.as_ref().map_or_else(|| "memory".to_owned(), |(_, path)| path.display().to_string());
     // Real heights pack to about a byte a sample, and imagery to two.
     let bytes = (heights.tile_count() + 2 * colors.tile_count()) * (SAMPLES * SAMPLES) as u64;
@@ -135,7 +157,19 @@ fn import(terrain: &TerrainSettings, file: Option<(PartialFile, &Path)>) -> Resu
 
     let Plan { shape, size, georef, body_radius_m, notes, .. } = plan;
     let (notes, sources) = (notes.notes, notes.sources);
-    let manifest = Manifest { shape, size, height_range_m, height_origin_m, base_level, levels, stride_errors_m, georef, body_radius_m, notes, sources };
+    let manifest = Manifest {
+        shape,
+        size,
+        height_range_m,
+        height_origin_m,
+        base_level,
+        levels,
+        stride_errors_m,
+        georef,
+        body_radius_m,
+        notes,
+        sources,
+    };
     let store = writer.finish(&manifest, name)?;
     let Some((partial, path)) = file else { return Ok(store) };
     drop(store);
@@ -146,11 +180,16 @@ fn import(terrain: &TerrainSettings, file: Option<(PartialFile, &Path)>) -> Resu
 /// The origin, and each level's step. A level's tiles all round to one lattice, so they agree at their edges.
 fn height_lattice(plan: &Plan, [low_m, high_m]: [f64; 2]) -> (f64, Vec<f64>) {
     let ground = &plan.heights[0];
-    let keeps_codes = matches!((ground.raster.values, &ground.placement), (Values::Integers { .. }, Placement::Affine(_)));
-    let (origin_m, unit_m) = if keeps_codes { (ground.raster.offset, ground.raster.scale.abs()) } else { (low_m.floor(), 1.0) };
+    let keeps_codes =
+        matches!((ground.raster.values, &ground.placement), (Values::Integers { .. }, Placement::Affine(_)));
+    let (origin_m, unit_m) =
+        if keeps_codes { (ground.raster.offset, ground.raster.scale.abs()) } else { (low_m.floor(), 1.0) };
     let at_least = |length_m: f64| unit_m * (length_m / unit_m).log2().ceil().exp2();
     // Any tile of this step fits 16 bits; any finer than the last would overflow a code.
-    let (widest_m, finest_m) = (at_least((high_m - low_m).max(1e-3) / 65535.0), at_least((high_m - origin_m).abs().max((low_m - origin_m).abs()) / 1e9));
+    let (widest_m, finest_m) = (
+        at_least((high_m - low_m).max(1e-3) / 65535.0),
+        at_least((high_m - origin_m).abs().max((low_m - origin_m).abs()) / 1e9),
+    );
     let steps_m = (0..=plan.heights[plan.heights.len() - 1].level).map(|level| {
         if keeps_codes && level == ground.level && plan.heights.len() == 1 {
             return unit_m;

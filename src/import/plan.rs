@@ -35,12 +35,17 @@ impl Plan {
         let mut notes = Notes::default();
         let source = if terrain.is_builtin() { read::mars_heights()? } else { read::source(terrain, &mut notes)? };
         // Every file is opened before any is scanned, so a wrong name fails at once.
-        let overlays = terrain.overlays.iter().map(|path| read::elevation(path, terrain, None, &mut notes)).collect::<Result<Vec<_>>>()?;
+        let overlays = terrain
+            .overlays
+            .iter()
+            .map(|path| read::elevation(path, terrain, None, &mut notes))
+            .collect::<Result<Vec<_>>>()?;
         let color = match &terrain.color {
             Some(path) => Some(read::color(path, &mut notes)?),
             None => terrain.is_builtin().then(read::mars_color).transpose()?,
         };
-        let color_overlays = terrain.color_overlays.iter().map(|path| read::color(path, &mut notes)).collect::<Result<Vec<_>>>()?;
+        let color_overlays =
+            terrain.color_overlays.iter().map(|path| read::color(path, &mut notes)).collect::<Result<Vec<_>>>()?;
         let rasters = overlays.iter().chain(&color).chain(&color_overlays).chain([&source]);
         progress.set_length(rasters.map(|raster| raster.size.as_u64vec2().element_product()).sum());
 
@@ -60,11 +65,18 @@ impl Plan {
         Ok(plan)
     }
 
-    fn with_source(mut source: Raster, terrain: &TerrainSettings, mut notes: Notes, progress: &ProgressBar) -> Result<Self> {
+    fn with_source(
+        mut source: Raster,
+        terrain: &TerrainSettings,
+        mut notes: Notes,
+        progress: &ProgressBar,
+    ) -> Result<Self> {
         let whole_body = source.georef.as_ref().is_some_and(Georef::covers_globe);
         let on_globe = terrain.shape.map_or(whole_body, |shape| shape == TerrainShape::Globe);
         let mut body_radius_m = terrain.radius.or(source.georef.as_ref().and_then(|georef| georef.radius_m));
-        if body_radius_m.is_none() && (on_globe || source.georef.as_ref().is_some_and(|georef| georef.crs == Crs::Degrees)) {
+        if body_radius_m.is_none()
+            && (on_globe || source.georef.as_ref().is_some_and(|georef| georef.crs == Crs::Degrees))
+        {
             notes.assumed(format!("radius {MARS_RADIUS_M} m, that of Mars (terrain.radius)"));
             body_radius_m = Some(MARS_RADIUS_M);
         }
@@ -72,26 +84,39 @@ impl Plan {
         let (shape, plane) = match (on_globe, terrain.projection) {
             (true, Some(Projection::Equirectangular)) => (Shape::Equirectangular { radius_m }, None),
             (true, _) => (Shape::Cube { radius_m }, None),
-            (false, _) => plane_of(&source, terrain, radius_m, &mut notes).map(|(shape, level, flip)| (shape, Some((level, flip))))?,
+            (false, _) => plane_of(&source, terrain, radius_m, &mut notes)
+                .map(|(shape, level, flip)| (shape, Some((level, flip))))?,
         };
         if let Values::Codes { .. } = source.values {
             let rough_m = if on_globe { radius_m / 200.0 } else { shape.extent_m().max_element() / 8.0 };
             let decade = 10f64.powf(rough_m.log10().floor());
             let high_m = ((rough_m / decade).round() * decade * 1e6).round() / 1e6;
-            notes.assumed(format!("height_range [0, {high_m}] m, in proportion to the terrain's size (terrain.height_range)"));
+            notes.assumed(format!(
+                "height_range [0, {high_m}] m, in proportion to the terrain's size (terrain.height_range)"
+            ));
             read::apply_height_range(&mut source, [0.0, high_m])?;
         }
-        let georef = source.georef.clone().zip(plane).map(|(own, (_, flip))| Georef { sample_to_crs: own.sample_to_crs * flip, ..own });
-        let mut plan = Self { shape, size: source.size, georef, body_radius_m, heights: Vec::new(), colors: Vec::new(), notes };
+        let georef = source
+            .georef
+            .clone()
+            .zip(plane)
+            .map(|(own, (_, flip))| Georef { sample_to_crs: own.sample_to_crs * flip, ..own });
+        let mut plan =
+            Self { shape, size: source.size, georef, body_radius_m, heights: Vec::new(), colors: Vec::new(), notes };
         let survey = plan.survey_heights(&source, progress)?;
         if let Some((level, flip)) = plane {
-            let placement = Placement::Affine(flip * DAffine2::from_scale(DVec2::splat(f64::from((CELLS as u32) << level))));
+            let placement =
+                Placement::Affine(flip * DAffine2::from_scale(DVec2::splat(f64::from((CELLS as u32) << level))));
             // A plane's own edges do not wrap, even where its map does.
             plan.heights.push(Layer::new(Raster { georef: None, ..source }, survey, placement, level, None));
             return Ok(plan);
         }
         if radius_m + f64::from(survey.range[0]) < radius_m * 0.1 {
-            refuse!("{} goes down to {} m, too deep for a radius of {radius_m} m; check terrain.radius and terrain.nodata", source.name, survey.range[0]);
+            refuse!(
+                "{} goes down to {} m, too deep for a radius of {radius_m} m; check terrain.radius and terrain.nodata",
+                source.name,
+                survey.range[0]
+            );
         }
         plan.place_on_globe(&mut source, -180.0)?;
         if source.georef.as_ref().is_some_and(Georef::covers_globe) {
@@ -108,21 +133,34 @@ impl Plan {
         let (survey, name) = (Survey::new(raster, progress)?, &raster.name);
         let [low, high] = survey.range;
         if low < -MAX_HEIGHT_M || high > MAX_HEIGHT_M {
-            refuse!("{name} has heights from {low:e} to {high:e} m, past the limit of {MAX_HEIGHT_M:e}; check terrain.nodata and terrain.byte_order");
+            refuse!(
+                "{name} has heights from {low:e} to {high:e} m, past the limit of {MAX_HEIGHT_M:e}; check terrain.nodata and terrain.byte_order"
+            );
         }
-        if let Some(marker) = USUAL_MARKERS.into_iter().find(|marker| survey.range.contains(&((marker * raster.scale + raster.offset) as f32)))
+        if let Some(marker) = USUAL_MARKERS
+            .into_iter()
+            .find(|marker| survey.range.contains(&((marker * raster.scale + raster.offset) as f32)))
             && !matches!(raster.values, Values::Integers { low, .. } if low > marker || low == 0.0)
         {
-            self.notes.warn(format!("{name} holds {marker}, which usually marks a void; if it does, set terrain.nodata = {marker}"));
+            self.notes.warn(format!(
+                "{name} holds {marker}, which usually marks a void; if it does, set terrain.nodata = {marker}"
+            ));
         }
         if matches!(raster.values, Values::Integers { high: 255.0, .. }) {
-            self.notes.warn(format!("{name} has 8-bit heights in steps of {} m, which show as terraces; 16 bits would not", raster.scale as f32));
+            self.notes.warn(format!(
+                "{name} has 8-bit heights in steps of {} m, which show as terraces; 16 bits would not",
+                raster.scale as f32
+            ));
         }
         if survey.small_void_samples > 0 {
             self.notes.read(format!("{name}: filled {} samples in small voids", survey.small_void_samples));
         }
         if survey.large_void_samples > 0 {
-            let shown = if self.heights.is_empty() { "they are drawn smooth and probe as nodata" } else { "what lies beneath shows" };
+            let shown = if self.heights.is_empty() {
+                "they are drawn smooth and probe as nodata"
+            } else {
+                "what lies beneath shows"
+            };
             self.notes.read(format!("{name}: {} samples lie in large voids, where {shown}", survey.large_void_samples));
         }
         Ok(survey)
@@ -133,7 +171,11 @@ impl Plan {
         let (name, size) = (&raster.name, raster.size);
         if raster.georef.as_ref().is_none_or(|georef| georef.crs == Crs::Local) {
             if size.x.abs_diff(2 * size.y) > 1 {
-                refuse!("{name} is {} x {} and does not say where it lies; a plain map of a globe is twice as wide as high", size.x, size.y);
+                refuse!(
+                    "{name} is {} x {} and does not say where it lies; a plain map of a globe is twice as wide as high",
+                    size.x,
+                    size.y
+                );
             }
             self.notes.assumed(format!("{name} covers the globe eastward from longitude {west_deg}, north up"));
             raster.georef = Some(Georef::whole_globe(size, west_deg));
@@ -151,7 +193,10 @@ impl Plan {
             let (size, on_samples) = (color.size.as_dvec2(), color.size == self.size);
             let (span, margin) = if on_samples { (size - 1.0, 0.0) } else { (size, 0.5) };
             let scale = span / self.shape.extent_uv();
-            let affine = DAffine2::from_mat2_translation(DMat2::from_diagonal(scale * DVec2::new(1.0, -1.0)), DVec2::new(-margin, span.y - margin));
+            let affine = DAffine2::from_mat2_translation(
+                DMat2::from_diagonal(scale * DVec2::new(1.0, -1.0)),
+                DVec2::new(-margin, span.y - margin),
+            );
             Layer::new(Raster { georef: None, ..color }, survey, Placement::Affine(affine), level_for(scale), None)
         } else {
             let (level, placement) = (self.level_of(&color)?, self.placement());
@@ -169,8 +214,12 @@ impl Plan {
             refuse!("{name} does not say what its codes are in metres; convert it to a GeoTIFF of heights");
         }
         match self.median_offset_m(&layer)? {
-            Some(offset_m) => self.notes.read(format!("{name}: median height difference from what lies beneath is {offset_m:+.2} m")),
-            None => refuse!("{name} lies outside the terrain; check its coordinates, or remove it from terrain.overlays"),
+            Some(offset_m) => {
+                self.notes.read(format!("{name}: median height difference from what lies beneath is {offset_m:+.2} m"))
+            }
+            None => {
+                refuse!("{name} lies outside the terrain; check its coordinates, or remove it from terrain.overlays")
+            }
         }
         self.heights.push(layer);
         Ok(())
@@ -181,7 +230,8 @@ impl Plan {
         if let Some((own_m, body_m)) = raster.georef.as_ref().and_then(|georef| georef.radius_m).zip(self.body_radius_m)
             && (own_m / body_m - 1.0).abs() > 0.02
         {
-            self.notes.warn(format!("{} is for a body of radius {own_m} m, and the terrain's is {body_m} m", raster.name));
+            self.notes
+                .warn(format!("{} is for a body of radius {own_m} m, and the terrain's is {body_m} m", raster.name));
         }
         // Wide enough to hide a step that the coarser data cannot explain, without eating the overlay.
         let samples_beneath = 2f32.powi(i32::from(level) - i32::from(level_beneath));
@@ -191,11 +241,16 @@ impl Plan {
 
     fn placement(&self) -> Placement {
         let span = f64::from((CELLS as u32) << self.heights[0].level);
-        self.georef.clone().map_or(Placement::OnGlobe, |plane| Placement::OnPlane(DAffine2::from_scale(DVec2::splat(span)), plane))
+        self.georef
+            .clone()
+            .map_or(Placement::OnGlobe, |plane| Placement::OnPlane(DAffine2::from_scale(DVec2::splat(span)), plane))
     }
 
     fn coarsest_first(&self, rasters: Vec<Raster>) -> Result<Vec<Raster>> {
-        let mut measured = rasters.into_iter().map(|raster| Ok((self.samples_across(&raster)?.max_element(), raster))).collect::<Result<Vec<_>>>()?;
+        let mut measured = rasters
+            .into_iter()
+            .map(|raster| Ok((self.samples_across(&raster)?.max_element(), raster)))
+            .collect::<Result<Vec<_>>>()?;
         measured.sort_by(|a, b| a.0.total_cmp(&b.0));
         Ok(measured.into_iter().map(|(_, raster)| raster).collect())
     }
@@ -209,12 +264,16 @@ impl Plan {
         let on_earth = |georef: &Georef| georef.crs != Crs::Local;
         let terrain_placed = self.shape.radius_m().map(|_| true).or(self.georef.as_ref().map(on_earth));
         let Some(georef) = raster.georef.as_ref().filter(|georef| Some(on_earth(georef)) == terrain_placed) else {
-            refuse!("{} and terrain.source must both say where they lie, to be laid over each other; georeference them", raster.name);
+            refuse!(
+                "{} and terrain.source must both say where they lie, to be laid over each other; georeference them",
+                raster.name
+            );
         };
         let radius_m = self.body_radius_m.unwrap_or(MARS_RADIUS_M);
         // Columns of degrees crowd towards the poles without holding more detail.
         let on_globe_in_degrees = georef.crs == Crs::Degrees && self.georef.is_none();
-        Ok(self.shape.root_size_m() / if on_globe_in_degrees { georef.step() * radius_m.to_radians() } else { georef.spacing_m(radius_m) })
+        Ok(self.shape.root_size_m()
+            / if on_globe_in_degrees { georef.step() * radius_m.to_radians() } else { georef.spacing_m(radius_m) })
     }
 
     fn median_offset_m(&self, overlay: &Layer) -> Result<Option<f32>> {
@@ -229,7 +288,9 @@ impl Plan {
             places.extend(grid().map(|share| share * self.shape.extent_m()));
         }
         let points = || places.iter().filter(|place| place.is_finite()).map(|&place| self.shape.locate(place));
-        let heights_of = |layer: &Layer| Ok::<_, anyhow::Error>(layer.sample(&layer.locate(&self.shape, points())?, false)?.channels.remove(0));
+        let heights_of = |layer: &Layer| {
+            Ok::<_, anyhow::Error>(layer.sample(&layer.locate(&self.shape, points())?, false)?.channels.remove(0))
+        };
         let (own_m, mut offsets_m) = (heights_of(overlay)?, vec![f32::NAN; points().count()]);
         for layer in &self.heights {
             for ((offset_m, own_m), beneath_m) in offsets_m.iter_mut().zip(&own_m).zip(heights_of(layer)?) {
@@ -248,7 +309,12 @@ fn level_for(samples_across: DVec2) -> u8 {
 }
 
 /// The shape, the level that holds every sample, and the map from east and north samples to the file's.
-fn plane_of(source: &Raster, terrain: &TerrainSettings, radius_m: f64, notes: &mut Notes) -> Result<(Shape, u8, DAffine2)> {
+fn plane_of(
+    source: &Raster,
+    terrain: &TerrainSettings,
+    radius_m: f64,
+    notes: &mut Notes,
+) -> Result<(Shape, u8, DAffine2)> {
     let spacing_m = match (&source.georef, terrain.spacing) {
         (Some(georef), given) => {
             let own_m = georef.spacing_m(radius_m);
@@ -269,8 +335,12 @@ fn plane_of(source: &Raster, terrain: &TerrainSettings, radius_m: f64, notes: &m
     }
     let cells = source.size - 1;
     let span = cells.max_element().next_power_of_two().max(CELLS as u32);
-    let shape = Shape::Plane { root_size_m: spacing_m * f64::from(span), extent_uv: cells.as_dvec2() / f64::from(span) };
-    let steps = source.georef.as_ref().map_or(DMat2::from_diagonal(DVec2::new(1.0, -1.0)), |georef| georef.sample_to_crs.matrix2);
+    let shape =
+        Shape::Plane { root_size_m: spacing_m * f64::from(span), extent_uv: cells.as_dvec2() / f64::from(span) };
+    let steps = source
+        .georef
+        .as_ref()
+        .map_or(DMat2::from_diagonal(DVec2::new(1.0, -1.0)), |georef| georef.sample_to_crs.matrix2);
     let east = if steps.x_axis.x < 0.0 { -1.0 } else { 1.0 };
     let signs = DVec2::new(east, east * steps.determinant().signum());
     let flip = DAffine2::from_mat2_translation(DMat2::from_diagonal(signs), (1.0 - signs) / 2.0 * cells.as_dvec2());

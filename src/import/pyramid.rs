@@ -45,7 +45,9 @@ impl<'a> Pyramid<'a> {
             };
             candidates.push(nodes.into_par_iter().filter_map(|node| keep(node).transpose()).collect::<Result<_>>()?);
             if candidates[usize::from(level)].len() > MAX_TILES {
-                refuse!("level {level} would need over the {MAX_TILES} tiles that a level may have; use coarser data or a smaller area");
+                refuse!(
+                    "level {level} would need over the {MAX_TILES} tiles that a level may have; use coarser data or a smaller area"
+                );
             }
         }
         let ground_level = layers.first().filter(|layer| layer.feather.is_none()).map(|layer| layer.level);
@@ -64,16 +66,28 @@ impl<'a> Pyramid<'a> {
                 let has_children = parents.contains(&node);
                 // A tile beside one with children shares filtered samples with it.
                 let near_children = has_children || self.shape.neighbours(node).any(|other| parents.contains(&other));
-                let finer = near_children.then(|| window(&self.shape, node, F::CHANNELS, |child| decoded.get(child, || format.get(child)))).transpose()?;
-                let tile = self.tile(node, F::CHANNELS, finer.as_ref().map(|window| reduce(&self.shape, node, window, F::filter)))?;
-                let needed = has_children || self.is_full(node.level) || tile.coverage.as_ref().is_none_or(|shares| shares.iter().any(|&share| share > 0.0));
+                let finer = near_children
+                    .then(|| window(&self.shape, node, F::CHANNELS, |child| decoded.get(child, || format.get(child))))
+                    .transpose()?;
+                let tile = self.tile(
+                    node,
+                    F::CHANNELS,
+                    finer.as_ref().map(|window| reduce(&self.shape, node, window, F::filter)),
+                )?;
+                let needed = has_children
+                    || self.is_full(node.level)
+                    || tile.coverage.as_ref().is_none_or(|shares| shares.iter().any(|&share| share > 0.0));
                 if needed {
                     format.put(node, tile, finer.as_ref())?;
                 }
                 progress.inc(1);
                 Ok(node.parent().filter(|_| needed))
             };
-            let stored = self.in_reading_order(level as u8, nodes)?.into_iter().par_bridge().filter_map(|node| build_tile(node).transpose());
+            let stored = self
+                .in_reading_order(level as u8, nodes)?
+                .into_iter()
+                .par_bridge()
+                .filter_map(|node| build_tile(node).transpose());
             parents = stored.collect::<Result<_>>()?;
             self.layers.iter().for_each(Layer::release_memory);
         }
@@ -90,7 +104,8 @@ impl<'a> Pyramid<'a> {
             Some(layer) => layer.locate(&self.shape, nodes.iter().map(|node| node.point(DVec2::splat(0.5))))?,
             None => vec![DVec2::ZERO; nodes.len()],
         };
-        let mut ordered: Vec<_> = nodes.iter().zip(rows).map(|(&node, at)| ((at.y / 64.0) as i64, node.face, node.index(), node)).collect();
+        let mut ordered: Vec<_> =
+            nodes.iter().zip(rows).map(|(&node, at)| ((at.y / 64.0) as i64, node.face, node.index(), node)).collect();
         ordered.sort_unstable();
         Ok(ordered.into_iter().map(|(.., node)| node).collect())
     }
@@ -101,7 +116,9 @@ impl<'a> Pyramid<'a> {
             return Ok(Planes { channels: filtered.channels.clone(), coverage: None });
         }
         let (mut values, mut coverage) = (Vec::new(), vec![0.0; SAMPLES * SAMPLES]);
-        let cover = |coverage: &mut [f32], weights: &[f32]| coverage.iter_mut().zip(weights).for_each(|(all, &one)| *all = if one > *all { one } else { *all });
+        let cover = |coverage: &mut [f32], weights: &[f32]| {
+            coverage.iter_mut().zip(weights).for_each(|(all, &one)| *all = if one > *all { one } else { *all })
+        };
         for layer in self.layers.iter().filter(|layer| layer.level <= node.level) {
             if layer.may_touch(&self.shape, node)? {
                 let resampled = layer.resample(&self.shape, node, self.cubic || layer.level < node.level)?;
@@ -117,7 +134,10 @@ impl<'a> Pyramid<'a> {
             cover(&mut coverage, &weights);
         }
         values.resize(channels, vec![f32::NAN; coverage.len()]);
-        Ok(Planes { channels: values, coverage: coverage.iter().fold(false, |partial, &share| partial | (share < 1.0)).then_some(coverage) })
+        Ok(Planes {
+            channels: values,
+            coverage: coverage.iter().fold(false, |partial, &share| partial | (share < 1.0)).then_some(coverage),
+        })
     }
 }
 
@@ -127,7 +147,9 @@ fn lay_over(beneath: &mut Vec<Vec<f32>>, above: Vec<Vec<f32>>, weights: &[f32]) 
         return;
     }
     for (beneath, above) in beneath.iter_mut().zip(above) {
-        for ((beneath, above), &weight) in beneath.iter_mut().zip(above).zip(weights).filter(|(_, weight)| **weight > 0.0) {
+        for ((beneath, above), &weight) in
+            beneath.iter_mut().zip(above).zip(weights).filter(|(_, weight)| **weight > 0.0)
+        {
             *beneath = if beneath.is_nan() || weight == 1.0 { above } else { *beneath + (above - *beneath) * weight };
         }
     }

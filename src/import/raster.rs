@@ -29,9 +29,14 @@ impl<F: Fn(usize, UVec2) -> f64 + Send + Sync> Reader for F {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Values {
     /// Whole numbers from `low` to `high`, which are metres after the file's own scale.
-    Integers { low: f64, high: f64 },
+    Integers {
+        low: f64,
+        high: f64,
+    },
     /// Whole numbers from 0 to `high` that say nothing about metres.
-    Codes { high: f64 },
+    Codes {
+        high: f64,
+    },
     Floats,
 }
 
@@ -55,14 +60,26 @@ pub fn check_size(name: &str, columns: u64, rows: u64, max_samples: u64) -> Resu
         refuse!("{name} is {columns} x {rows} samples; a terrain needs at least 2 x 2");
     }
     if columns.max(rows) > MAX_SIDE || columns * rows > max_samples {
-        refuse!("{name} claims {columns} x {rows} samples; the limit for its format is {max_samples} in all and {MAX_SIDE} a side");
+        refuse!(
+            "{name} claims {columns} x {rows} samples; the limit for its format is {max_samples} in all and {MAX_SIDE} a side"
+        );
     }
     Ok(UVec2::new(columns as u32, rows as u32))
 }
 
 impl Raster {
     pub fn new(name: String, size: UVec2, values: Values, reader: impl Reader + 'static) -> Self {
-        Self { name, size, channels: 1, georef: None, values, scale: 1.0, offset: 0.0, nodata: Vec::new(), reader: Box::new(reader) }
+        Self {
+            name,
+            size,
+            channels: 1,
+            georef: None,
+            values,
+            scale: 1.0,
+            offset: 0.0,
+            nodata: Vec::new(),
+            reader: Box::new(reader),
+        }
     }
 
     /// Final values, with NaN for every kind of void.
@@ -71,10 +88,15 @@ impl Raster {
         for &nodata in &self.nodata {
             // A marker written in decimal matches a float file's only after the same rounding.
             let rounded = f64::from(nodata as f32);
-            values.iter_mut().for_each(|value| *value = if *value == nodata || *value == rounded { f64::NAN } else { *value });
+            values
+                .iter_mut()
+                .for_each(|value| *value = if *value == nodata || *value == rounded { f64::NAN } else { *value });
         }
         // Infinities and the ends of the float range, which ISIS and ArcGIS use as markers, are no heights.
-        Ok(values.iter().map(|value| if value.abs() < 1e30 { (value * self.scale + self.offset) as f32 } else { f32::NAN }).collect())
+        Ok(values
+            .iter()
+            .map(|value| if value.abs() < 1e30 { (value * self.scale + self.offset) as f32 } else { f32::NAN })
+            .collect())
     }
 
     /// Like [`Raster::read`] for a window anywhere: edges repeat, and a whole globe wraps round.

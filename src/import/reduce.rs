@@ -28,7 +28,12 @@ pub fn last_sample(shape: &Shape, level: u8) -> IVec2 {
 }
 
 /// The next level's samples under `node` and its apron. `tile` returns `None` where none is stored.
-pub fn window(shape: &Shape, node: Node, channels: usize, mut tile: impl FnMut(Node) -> Result<Arc<Option<Planes>>>) -> Result<Planes> {
+pub fn window(
+    shape: &Shape,
+    node: Node,
+    channels: usize,
+    mut tile: impl FnMut(Node) -> Result<Arc<Option<Planes>>>,
+) -> Result<Planes> {
     let (level, cells) = (node.level + 1, CELLS as i32);
     let (last, span) = (last_sample(shape, level), f64::from(cells << level));
     let first = node.xy().as_ivec2() * 2 * cells - WINDOW_MARGIN as i32;
@@ -47,7 +52,8 @@ pub fn window(shape: &Shape, node: Node, channels: usize, mut tile: impl FnMut(N
             }
             let owner = (at / cells).min((last - 1) / cells);
             let within = at - owner * cells;
-            let run = if in_order { ((cells - within.x).min(last.x - at.x).max(1) as usize).min(WINDOW - x) } else { 1 };
+            let run =
+                if in_order { ((cells - within.x).min(last.x - at.x).max(1) as usize).min(WINDOW - x) } else { 1 };
             let owner = Node { level, face, x: owner.x as u32, y: owner.y as u32 };
             let place = match known.iter().position(|(node, _)| *node == owner) {
                 Some(place) => place,
@@ -80,7 +86,13 @@ pub fn window(shape: &Shape, node: Node, channels: usize, mut tile: impl FnMut(N
 pub fn fit_lines([a, b, c, d, e]: [f32; 5]) -> f32 {
     let fitted = c + ((b - c) + (d - c)) * 0.25 - ((a - c) + (e - c)) * 0.125;
     let [low, high] = [a, b, d, e].into_iter().fold([c; 2], |range, value| crate::tiles::union(range, [value; 2]));
-    if fitted < low { low } else if fitted > high { high } else { fitted }
+    if fitted < low {
+        low
+    } else if fitted > high {
+        high
+    } else {
+        fitted
+    }
 }
 
 pub fn tent([_, b, c, d, _]: [f32; 5]) -> f32 {
@@ -104,7 +116,10 @@ pub fn reduce(shape: &Shape, node: Node, window: &Planes, filter: impl Fn([f32; 
             if on_edge(1, y) {
                 line.copy_from_slice(c);
             } else {
-                line.iter_mut().enumerate().take(WINDOW).for_each(|(x, out)| *out = or_centre([a[x], b[x], c[x], d[x], e[x]]));
+                line.iter_mut()
+                    .enumerate()
+                    .take(WINDOW)
+                    .for_each(|(x, out)| *out = or_centre([a[x], b[x], c[x], d[x], e[x]]));
             }
             let line = &line[..WINDOW];
             coarse.extend((0..SAMPLES).map(|x| or_centre(std::array::from_fn(|step| line[2 * x + step]))));
@@ -112,6 +127,8 @@ pub fn reduce(shape: &Shape, node: Node, window: &Planes, filter: impl Fn([f32; 
         }
         coarse
     };
-    let centres = |fine: &Vec<f32>| (0..SAMPLES * SAMPLES).map(|at| fine[(at / SAMPLES * 2 + REACH) * WINDOW + at % SAMPLES * 2 + REACH]).collect();
+    let centres = |fine: &Vec<f32>| {
+        (0..SAMPLES * SAMPLES).map(|at| fine[(at / SAMPLES * 2 + REACH) * WINDOW + at % SAMPLES * 2 + REACH]).collect()
+    };
     Planes { channels: window.channels.iter().map(halve).collect(), coverage: window.coverage.as_ref().map(centres) }
 }

@@ -38,14 +38,25 @@ struct Sums {
 impl Survey {
     pub fn new(raster: &Raster, progress: &indicatif::ProgressBar) -> Result<Self> {
         let cells_at = |cell: u32| (raster.size + cell - 1) / cell;
-        let cell = (0..8).map(|bits| 1 << bits).find(|&cell| cells_at(cell).as_u64vec2().element_product() <= MAX_COARSE_CELLS).unwrap_or(WINDOW.y);
+        let cell = (0..8)
+            .map(|bits| 1 << bits)
+            .find(|&cell| cells_at(cell).as_u64vec2().element_product() <= MAX_COARSE_CELLS)
+            .unwrap_or(WINDOW.y);
         let cells = cells_at(cell);
         let Sums { range, voids, means } = scan(raster, cell, cells, progress)?;
         if range[0] > range[1] {
             refuse!("{} holds nothing but voids; check the file and terrain.nodata", raster.name);
         }
         let void_samples: u64 = voids.iter().copied().map(u64::from).sum();
-        let mut survey = Self { range, small_void_samples: 0, large_void_samples: 0, cell, means: Vec::new(), clearance: None, size: raster.size };
+        let mut survey = Self {
+            range,
+            small_void_samples: 0,
+            large_void_samples: 0,
+            cell,
+            means: Vec::new(),
+            clearance: None,
+            size: raster.size,
+        };
         if void_samples > 0 {
             survey.means = means.into_iter().map(|values| Grid { size: cells, values }).collect();
             survey.means.iter_mut().for_each(|means| means.fill(u32::MAX, &|_| range[0]));
@@ -60,7 +71,15 @@ impl Survey {
     /// Of a raster that is one large void, drawn at `value`.
     pub fn void(size: UVec2, value: f32) -> Self {
         let (clearance, large_void_samples) = (Some(Grid::from_fn(size, |_| 0.0)), size.element_product().into());
-        Self { range: [value; 2], small_void_samples: 0, large_void_samples, cell: 1, means: Vec::new(), clearance, size }
+        Self {
+            range: [value; 2],
+            small_void_samples: 0,
+            large_void_samples,
+            cell: 1,
+            means: Vec::new(),
+            clearance,
+            size,
+        }
     }
 
     fn to_coarse(&self, sample: DVec2) -> Vec2 {
@@ -74,7 +93,9 @@ impl Survey {
 
     /// Samples to the edge of the nearest large void; 0 or less inside one.
     pub fn clearance(&self, sample: DVec2) -> f32 {
-        self.clearance.as_ref().map_or(f32::INFINITY, |grid| (grid.interpolate(self.to_coarse(sample)) - 0.5) * self.cell as f32)
+        self.clearance
+            .as_ref()
+            .map_or(f32::INFINITY, |grid| (grid.interpolate(self.to_coarse(sample)) - 0.5) * self.cell as f32)
     }
 
     pub fn has_data_between(&self, low: DVec2, high: DVec2) -> bool {
@@ -82,7 +103,10 @@ impl Survey {
             return false;
         }
         self.clearance.as_ref().is_none_or(|grid| {
-            let (low, high) = (self.to_coarse(low).as_uvec2().min(grid.size - 1), self.to_coarse(high).ceil().as_uvec2().min(grid.size - 1));
+            let (low, high) = (
+                self.to_coarse(low).as_uvec2().min(grid.size - 1),
+                self.to_coarse(high).ceil().as_uvec2().min(grid.size - 1),
+            );
             (low.y..=high.y).any(|y| (low.x..=high.x).any(|x| grid.get(UVec2::new(x, y)) > 0.0))
         })
     }
@@ -90,7 +114,8 @@ impl Survey {
 
 fn scan(raster: &Raster, cell: u32, cells: UVec2, progress: &indicatif::ProgressBar) -> Result<Sums> {
     let count = cells.element_product() as usize;
-    let sums = Mutex::new(Sums { range: NO_BOUNDS, voids: vec![0; count], means: vec![vec![0.0; count]; raster.channels] });
+    let sums =
+        Mutex::new(Sums { range: NO_BOUNDS, voids: vec![0; count], means: vec![vec![0.0; count]; raster.channels] });
     let windows = (raster.size + WINDOW - 1) / WINDOW;
     // Handed out in order, so that a striped file is read once.
     (0..windows.element_product()).par_bridge().try_for_each(|index| {
@@ -103,7 +128,9 @@ fn scan(raster: &Raster, cell: u32, cells: UVec2, progress: &indicatif::Progress
                 let (mut totals, mut known) = (vec![0.0; size.x as usize], vec![0u32; size.x as usize]);
                 let (mut lows, mut highs) = (vec![NO_BOUNDS[0]; totals.len()], vec![NO_BOUNDS[1]; totals.len()]);
                 for row in band.chunks_exact(totals.len()) {
-                    for ((((total, known), low), high), &value) in totals.iter_mut().zip(&mut known).zip(&mut lows).zip(&mut highs).zip(row) {
+                    for ((((total, known), low), high), &value) in
+                        totals.iter_mut().zip(&mut known).zip(&mut lows).zip(&mut highs).zip(row)
+                    {
                         *total += if value.is_nan() { 0.0 } else { value };
                         *known += u32::from(!value.is_nan());
                         [*low, *high] = union([*low, *high], [value; 2]);
@@ -111,9 +138,15 @@ fn scan(raster: &Raster, cell: u32, cells: UVec2, progress: &indicatif::Progress
                 }
                 range = lows.into_iter().zip(highs).map(Into::into).fold(range, union);
                 let rows = (band.len() / totals.len()) as u32;
-                for ((totals, known), x) in totals.chunks(cell as usize).zip(known.chunks(cell as usize)).zip(corner.x / cell..) {
+                for ((totals, known), x) in
+                    totals.chunks(cell as usize).zip(known.chunks(cell as usize)).zip(corner.x / cell..)
+                {
                     let (samples, known) = (rows * known.len() as u32, known.iter().sum::<u32>());
-                    found.push(((y * cells.x + x) as usize, samples - known, totals.iter().sum::<f32>() / known as f32));
+                    found.push((
+                        (y * cells.x + x) as usize,
+                        samples - known,
+                        totals.iter().sum::<f32>() / known as f32,
+                    ));
                 }
             }
             let mut sums = sums.lock().unwrap_or_else(PoisonError::into_inner);
@@ -141,10 +174,14 @@ fn large_voids(voids: &[u32], cells: UVec2, cell: u32) -> (Grid, u64) {
         while let Some(&at) = members.get(next) {
             next += 1;
             for step in [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y] {
-                let beside = UVec2::new(at as u32 % cells.x, at as u32 / cells.x).checked_add_signed(step).filter(|at| at.cmplt(cells).all());
+                let beside = UVec2::new(at as u32 % cells.x, at as u32 / cells.x)
+                    .checked_add_signed(step)
+                    .filter(|at| at.cmplt(cells).all());
                 match beside.map(|at| (at.y * cells.x + at.x) as usize) {
                     None => open = true,
-                    Some(beside) if voids[beside] > 0 && !std::mem::replace(&mut seen[beside], true) => members.push(beside),
+                    Some(beside) if voids[beside] > 0 && !std::mem::replace(&mut seen[beside], true) => {
+                        members.push(beside)
+                    }
                     Some(_) => {}
                 }
             }
@@ -166,9 +203,11 @@ fn spread_distances(grid: &mut Grid) {
             let steps = [IVec2::new(1, 0), IVec2::new(-1, 1), IVec2::new(0, 1), IVec2::new(1, 1)];
             let through = |step: IVec2| {
                 let from = IVec2::new(at % size.x, at / size.x) - step * way;
-                (from.min_element() >= 0 && from.cmplt(size).all()).then(|| grid.get(from.as_uvec2()) + step.as_vec2().length())
+                (from.min_element() >= 0 && from.cmplt(size).all())
+                    .then(|| grid.get(from.as_uvec2()) + step.as_vec2().length())
             };
-            grid.values[at as usize] = steps.into_iter().filter_map(through).fold(grid.values[at as usize].min(1e9), f32::min);
+            grid.values[at as usize] =
+                steps.into_iter().filter_map(through).fold(grid.values[at as usize].min(1e9), f32::min);
         }
     }
 }

@@ -50,7 +50,11 @@ impl Demand {
         std::mem::swap(&mut self.seen, &mut self.seen_before);
         let capacity = walk.cache.capacity.heights;
         // Tiles that are fading out need slots too, unless there is one for every tile.
-        let room = if walk.cache.capacity.holds_everything { capacity } else { (capacity * 7 / 8).max(walk.shape.roots().count()) };
+        let room = if walk.cache.capacity.holds_everything {
+            capacity
+        } else {
+            (capacity * 7 / 8).max(walk.shape.roots().count())
+        };
         if self.wanted.len() < room * 3 / 5 {
             self.scale = (self.scale / COARSEN).min(1.0);
         }
@@ -86,10 +90,23 @@ impl Demand {
     }
 
     /// `tile` is the deepest visible one that holds `parent`.
-    fn visit_children(&mut self, walk: &mut Walk, parent: Node, tile: Slot, planes: u8, under_eye: FacePoint, room: usize) {
-        let Some(reach_m) = walk.reaches_m.get(usize::from(parent.level) + 1).map(|reach_m| reach_m * self.scale) else { return };
+    fn visit_children(
+        &mut self,
+        walk: &mut Walk,
+        parent: Node,
+        tile: Slot,
+        planes: u8,
+        under_eye: FacePoint,
+        room: usize,
+    ) {
+        let Some(reach_m) = walk.reaches_m.get(usize::from(parent.level) + 1).map(|reach_m| reach_m * self.scale)
+        else {
+            return;
+        };
         for node in parent.children() {
-            let slender = matches!(walk.shape, Shape::Equirectangular { .. }) && node.level > FEW_TILES_LEVEL && far_colatitude(node) < NARROWEST_SHARE;
+            let slender = matches!(walk.shape, Shape::Equirectangular { .. })
+                && node.level > FEW_TILES_LEVEL
+                && far_colatitude(node) < NARROWEST_SHARE;
             if self.wanted.len() > room || slender || !walk.shape.contains(node) || !walk.cache.source.exists(node) {
                 continue;
             }

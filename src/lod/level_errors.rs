@@ -18,10 +18,16 @@ pub fn typical_error_m(manifest: &Manifest, refinement: Refinement, level: i32) 
         measured.twist_m.hypot(bend_m) * SHARE_OF_PEAK * 0.25f64.powi(level - coarser)
     });
     let within_cells_m = within_cells_m.fold(0.0, f64::max);
-    let invented_m = if level < manifest.base_level.into() { 0.0 } else { invented_error_m(manifest.cell_size_m(level), refinement.detail) };
+    let invented_m = if level < manifest.base_level.into() {
+        0.0
+    } else {
+        invented_error_m(manifest.cell_size_m(level), refinement.detail)
+    };
     // The errors of successive levels are nearly independent, so they add as squares.
     let finer_m = match manifest.levels.get(level as usize) {
-        Some(measured) if level < manifest.deepest_level().into() => measured.error_m.hypot(typical_error_m(manifest, refinement, level + 1)),
+        Some(measured) if level < manifest.deepest_level().into() => {
+            measured.error_m.hypot(typical_error_m(manifest, refinement, level + 1))
+        }
         _ => 0.0,
     };
     finer_m.max(within_cells_m.hypot(invented_m))
@@ -38,7 +44,12 @@ pub fn greatest_relief_m(manifest: &Manifest, refinement: Refinement, level: i32
         // Inside a cell the slope is bounded, so relief shrinks with the node.
         f64::from(measured[depth]) * (2.0 * own_cells).min(1.0)
     };
-    let apart_m = |of_level: i32| usize::try_from(of_level).ok().and_then(|at| manifest.levels.get(at)).map_or(0.0, |measured| measured.max_error_m);
+    let apart_m = |of_level: i32| {
+        usize::try_from(of_level)
+            .ok()
+            .and_then(|at| manifest.levels.get(at))
+            .map_or(0.0, |measured| measured.max_error_m)
+    };
     let invented_m = 8.0 * invented_error_m(manifest.cell_size_m(level) * f64::from(cells), refinement.detail);
     let base = i32::from(manifest.base_level);
     let own_m = [level - 1, level, level + 1, (level + 1).min(base)].map(relief_m).into_iter().fold(0.0, f64::max);

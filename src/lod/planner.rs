@@ -86,7 +86,14 @@ impl Planner {
         let capacity = Capacity::within(scene.streaming.memory_mb, max_layers, source.tile_counts());
         let lens = Lens::new(scene.window.size.into(), scene.camera.fov);
         let view = View::new(&shape, Pose { position: glam::DVec3::ZERO, heading_deg: 0.0, pitch_deg: 0.0 }, lens);
-        let plan = FramePlan { view, selected_for: view, metric: Metric::default(), patches: Vec::with_capacity(4096), select_ms: 0.0, stream_ms: 0.0 };
+        let plan = FramePlan {
+            view,
+            selected_for: view,
+            metric: Metric::default(),
+            patches: Vec::with_capacity(4096),
+            select_ms: 0.0,
+            stream_ms: 0.0,
+        };
         let mut planner = Self {
             cache: TileCache::new(shape, source.clone(), capacity, &scene.streaming)?,
             ranges: Ranges::for_scene(&source, scene),
@@ -127,7 +134,9 @@ impl Planner {
         self.warned[0] = self.ranges.warning.is_some();
         self.root_shading_reach_m = root_texel_m(&self.shape) * self.focal_px / self.settings.texel_pixels;
         self.reaches_m = std::array::from_fn(|tile_level| {
-            let level = u8::try_from(tile_level as i32 - self.ranges.tile_level(0)).ok().filter(|&level| level <= self.ranges.deepest_level());
+            let level = u8::try_from(tile_level as i32 - self.ranges.tile_level(0))
+                .ok()
+                .filter(|&level| level <= self.ranges.deepest_level());
             let for_patches_m = level.map_or(0.0, |level| self.ranges.band_of(level).end_m);
             for_patches_m.max(self.root_shading_reach_m * 0.5f64.powi(tile_level as i32))
         });
@@ -138,7 +147,8 @@ impl Planner {
     pub fn ground_m(&self, coordinates: DVec2) -> f64 {
         let point = self.shape.locate(coordinates);
         let meshed = self.ranges.tile_level(self.ranges.deepest_level()).min(MAX_TILE_LEVEL.into());
-        self.cache.tiles.height_m(point, MAX_TILE_LEVEL.into()).max(self.cache.tiles.height_m(point, meshed.into())) * self.exaggeration
+        self.cache.tiles.height_m(point, MAX_TILE_LEVEL.into()).max(self.cache.tiles.height_m(point, meshed.into()))
+            * self.exaggeration
     }
 
     pub fn plan_frame(&mut self, request: &FrameRequest) {
@@ -203,7 +213,15 @@ impl Planner {
         profiling::scope!("select");
         let sight = self.sight(request);
         let Self { shape, settings, ranges, cache, footprints, plan, .. } = self;
-        self.selector.select(&mut Selection { shape, settings, ranges, sight: &sight, cache, footprints, patches: &mut plan.patches });
+        self.selector.select(&mut Selection {
+            shape,
+            settings,
+            ranges,
+            sight: &sight,
+            cache,
+            footprints,
+            patches: &mut plan.patches,
+        });
         (plan.view, plan.selected_for, plan.metric) = (sight.view, sight.view, sight.metric);
     }
 
@@ -237,5 +255,10 @@ impl Ranges {
 }
 
 fn terrain_of(source: &StoreSource, exaggeration: f64) -> Terrain<'_> {
-    Terrain { manifest: &source.store.manifest, refinement: source.refinement, deepest_tile_level: source.deepest_level(), exaggeration }
+    Terrain {
+        manifest: &source.store.manifest,
+        refinement: source.refinement,
+        deepest_tile_level: source.deepest_level(),
+        exaggeration,
+    }
 }

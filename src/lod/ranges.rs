@@ -13,7 +13,7 @@ const LATEST_MORPH_START: f64 = 0.86;
 /// Without morphing, a node merges at this share of the size at which it split.
 pub const MERGE_SHARE: f64 = 0.7;
 /// Cliffs and noise have errors that no mesh removes; cells stop splitting at this size on screen.
-const SMALLEST_SPLIT_PX: f64 = 2.0;
+const SMALLEST_SPLIT_PX: f64 = 1.0;
 /// Levels that only matter closer than this are left out.
 const NEAREST_EYE_M: f64 = 0.5;
 
@@ -63,7 +63,8 @@ impl Ranges {
             (error_m / pixel_error).min(cell_m / (SMALLEST_SPLIT_PX * pixel_error.max(0.5))) * focal_px
         };
         let nearest_m = NEAREST_EYE_M.min(manifest.shape.extent_m().max_element() / 1000.0);
-        let worthwhile = |pixel_error| (0..=MAX_LEVEL).rfind(|&level| by_error(level, pixel_error) >= nearest_m).unwrap_or(0);
+        let worthwhile =
+            |pixel_error| (0..=MAX_LEVEL).rfind(|&level| by_error(level, pixel_error) >= nearest_m).unwrap_or(0);
         let full_resolution = (i32::from(terrain.deepest_tile_level) - tile_level(0)).min(MAX_LEVEL.into()) as u8;
         let deepest = match lod.ranges {
             RangeRule::Error => worthwhile(lod.pixel_error).min(lod.max_level.unwrap_or(MAX_LEVEL)),
@@ -79,7 +80,9 @@ impl Ranges {
         let diagonal_m = |index: usize| {
             let level = deepest - index as u8;
             let relief_m = match lod.ranges {
-                RangeRule::Distance => greatest_relief_m(manifest, refinement, tile_level(level), lod.grid) * exaggeration,
+                RangeRule::Distance => {
+                    greatest_relief_m(manifest, refinement, tile_level(level), lod.grid) * exaggeration
+                }
                 _ => 0.0,
             };
             ground_diagonal_m(&manifest.shape, level).hypot(relief_m)
@@ -88,7 +91,12 @@ impl Ranges {
     }
 
     /// `diagonal_m` gives the largest diagonal of a LOD's nodes.
-    pub(super) fn from_asked(lod: &LodSettings, base_m: f64, asked_m: impl ExactSizeIterator<Item = f64>, diagonal_m: impl Fn(usize) -> f64) -> Self {
+    pub(super) fn from_asked(
+        lod: &LodSettings,
+        base_m: f64,
+        asked_m: impl ExactSizeIterator<Item = f64>,
+        diagonal_m: impl Fn(usize) -> f64,
+    ) -> Self {
         let coarsest = asked_m.len() - 1;
         let mut bands: Vec<Band> = Vec::new();
         // The factor on all ranges that would make them safe.
@@ -134,8 +142,11 @@ impl Ranges {
     /// morphs away the fine levels that only widening would bring in.
     pub fn floor_m(&self, height_m: f64) -> f64 {
         let beyond = self.bands.partition_point(|band| band.asked_m <= height_m);
-        let (from_m, floor_m) = beyond.checked_sub(1).map_or((0.0, 0.0), |index| (self.bands[index].asked_m, self.bands[index].end_m));
-        self.bands.get(beyond).map_or(floor_m, |next| floor_m + (next.end_m - floor_m) * (height_m - from_m) / (next.asked_m - from_m))
+        let (from_m, floor_m) =
+            beyond.checked_sub(1).map_or((0.0, 0.0), |index| (self.bands[index].asked_m, self.bands[index].end_m));
+        self.bands
+            .get(beyond)
+            .map_or(floor_m, |next| floor_m + (next.end_m - floor_m) * (height_m - from_m) / (next.asked_m - from_m))
     }
 }
 
@@ -162,5 +173,7 @@ fn too_small_warning(lod: &LodSettings, base_m: f64, shortfall: f64) -> String {
         RangeRule::Screen => format!("lod.cell_pixels = {}", (lod.cell_pixels / shortfall * 100.0).floor() / 100.0),
         RangeRule::Error => format!("lod.pixel_error = {}", (lod.pixel_error / shortfall * 100.0).floor() / 100.0),
     };
-    format!("visDistTooSmall: a patch can reach into the next LOD's morph zone and crack; set lod.widen = true, or {cure}")
+    format!(
+        "visDistTooSmall: a patch can reach into the next LOD's morph zone and crack; set lod.widen = true, or {cure}"
+    )
 }

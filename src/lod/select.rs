@@ -74,7 +74,9 @@ impl Selector {
                 self.visit(selection, &root);
             }
         }
-        selection.patches.sort_unstable_by_key(|patch| u64::from(patch.lod) << 32 | u64::from(patch.distance_m.to_bits()));
+        selection
+            .patches
+            .sort_unstable_by_key(|patch| u64::from(patch.lod) << 32 | u64::from(patch.distance_m.to_bits()));
     }
 
     /// Hands the node's quadrants to children that are within their range, and draws those that decline.
@@ -88,7 +90,9 @@ impl Selector {
         if asks_children || parent.planes != 0 || !selection.shape.contains(node.child(3)) {
             for (quadrant, child) in node.children().into_iter().enumerate() {
                 match selection.candidate(child, parent.tile, parent.planes) {
-                    Some(child) if asks_children && self.is_in_range(selection, &child) => self.visit(selection, &child),
+                    Some(child) if asks_children && self.is_in_range(selection, &child) => {
+                        self.visit(selection, &child)
+                    }
                     Some(_declined) => continue,
                     // Culled, which is not declining: nobody draws it.
                     None => {}
@@ -97,7 +101,13 @@ impl Selector {
             }
         }
         if quadrants != 0 {
-            selection.patches.push(Patch { node, lod: selection.ranges.lod_of(node.level), quadrants, bounds_m, distance_m: distance_m as f32 });
+            selection.patches.push(Patch {
+                node,
+                lod: selection.ranges.lod_of(node.level),
+                quadrants,
+                bounds_m,
+                distance_m: distance_m as f32,
+            });
         }
     }
 
@@ -133,6 +143,9 @@ impl Selection<'_> {
         }
         let (tiles, level) = (&self.cache.tiles, self.ranges.tile_level(node.level));
         let tight_m = tiles.tight_bounds_m(tiles.descend(tile, node, level + 1), node, level - 1);
-        self.sight.box_of(footprint, tight_m).distance_m(self.sight.view.eye).max(self.sight.metric.least_m(self.shape, node))
+        self.sight
+            .box_of(footprint, tight_m)
+            .distance_m(self.sight.view.eye)
+            .max(self.sight.metric.least_m(self.shape, node))
     }
 }

@@ -34,7 +34,9 @@ impl Metric {
 
     pub fn least_m(&self, shape: &Shape, node: Node) -> f64 {
         match shape {
-            Shape::Equirectangular { radius_m } => self.floor_m.max(self.pole_floor_m - radius_m * far_colatitude(node)),
+            Shape::Equirectangular { radius_m } => {
+                self.floor_m.max(self.pole_floor_m - radius_m * far_colatitude(node))
+            }
             _ => self.floor_m,
         }
     }
@@ -69,7 +71,14 @@ pub struct Sight {
 }
 
 impl Sight {
-    pub fn new(shape: &Shape, tiles: &ResidentTiles, view: View, metric: Metric, exaggeration: f64, culling: bool) -> Self {
+    pub fn new(
+        shape: &Shape,
+        tiles: &ResidentTiles,
+        view: View,
+        metric: Metric,
+        exaggeration: f64,
+        culling: bool,
+    ) -> Self {
         let horizon = shape.radius_m().filter(|_| culling).map(|radius_m| {
             // Triangles sag under the sphere by up to a few pixels' worth.
             let sag_m = (metric.height_m * 0.01).min(radius_m * 0.01);
@@ -121,7 +130,9 @@ impl Footprints {
     pub fn get(&mut self, node: Node) -> Footprint {
         // Siblings are asked for together, so they lie together.
         let family = (node.packed() & !(1 | 1 << 28)).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - Self::BITS);
-        let Some(place) = self.known.get_mut(family as usize & !3 | node.quadrant()) else { return Footprint::new(&self.shape, node) };
+        let Some(place) = self.known.get_mut(family as usize & !3 | node.quadrant()) else {
+            return Footprint::new(&self.shape, node);
+        };
         if place.0 != node.packed() {
             *place = (node.packed(), Footprint::new(&self.shape, node));
         }

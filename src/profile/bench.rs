@@ -33,7 +33,8 @@ impl Bench<'_> {
         engine.plan(self.script.request(0))?;
         (self.draw)(&mut engine)?;
         engine.finish()?;
-        let mut report = Report { first_frame_ms: self.process_start.elapsed().as_secs_f64() * 1e3, ..self.describe()? };
+        let mut report =
+            Report { first_frame_ms: self.process_start.elapsed().as_secs_f64() * 1e3, ..self.describe()? };
 
         let mut rows = Vec::new();
         match self.still {
@@ -41,11 +42,13 @@ impl Bench<'_> {
             None => self.fly(engine, &mut report, &mut rows)?,
         }
         let summary = |value: fn(&Row) -> f64| Summary::of(rows.iter().map(value)).unwrap_or_default();
-        (report.triangles, report.draws) = (summary(|row| row.cpu.triangles as f64), summary(|row| row.cpu.draws.into()));
+        (report.triangles, report.draws) =
+            (summary(|row| row.cpu.triangles as f64), summary(|row| row.cpu.draws.into()));
         report.peak_tile_bytes = rows.iter().map(|row| row.cpu.tiles.bytes).max().unwrap_or(0);
         report.timings = Timings::of(&rows);
         report.runs = rows.chunk_by(|a, b| a.run == b.run).map(Timings::of).collect();
-        report.frame_times_ms = rows.iter().filter(|row| row.run + 1 == self.repeats).map(|row| row.frame_ms as f32).collect();
+        report.frame_times_ms =
+            rows.iter().filter(|row| row.run + 1 == self.repeats).map(|row| row.frame_ms as f32).collect();
         Ok((report, rows))
     }
 
@@ -59,13 +62,20 @@ impl Bench<'_> {
             (adapter.is_software(), "software renderer: these times say nothing about a GPU"),
             (cfg!(debug_assertions), "debug build: CPU times are too high; build with --release"),
             (scene.gpu.validation, "validation is on: all times are too high"),
-            (!matches!(self.script.tiles, Tiles::Live), "frames wait for their tiles: frame and stream times include loading"),
+            (
+                !matches!(self.script.tiles, Tiles::Live),
+                "frames wait for their tiles: frame and stream times include loading",
+            ),
         ];
         Ok(Report {
             format: FORMAT_VERSION,
             device: adapter.name.clone(),
             driver: adapter.driver.clone(),
-            build: format!("tharsis {} {}", env!("CARGO_PKG_VERSION"), if cfg!(debug_assertions) { "debug" } else { "release" }),
+            build: format!(
+                "tharsis {} {}",
+                env!("CARGO_PKG_VERSION"),
+                if cfg!(debug_assertions) { "debug" } else { "release" }
+            ),
             warnings: doubts.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.to_owned()).collect(),
             scene: serde_json::to_value(scene)?,
             fps: self.script.fps,
@@ -103,7 +113,13 @@ impl Bench<'_> {
         Ok(())
     }
 
-    fn hold_poses(&mut self, mut engine: Engine, frames: usize, report: &mut Report, rows: &mut Vec<Row>) -> Result<()> {
+    fn hold_poses(
+        &mut self,
+        mut engine: Engine,
+        frames: usize,
+        report: &mut Report,
+        rows: &mut Vec<Row>,
+    ) -> Result<()> {
         let (poses, lens): (Vec<_>, _) = (self.script.poses(self.world).collect(), self.script.lens);
         report.poses = poses.iter().map(|&(time, _)| PoseResult { time, ..PoseResult::default() }).collect();
         for run in 0..self.repeats {
@@ -143,7 +159,9 @@ impl Bench<'_> {
         engine.finished_frames().for_each(drop);
         rows.reserve(count);
         let first = rows.len();
-        let collect = |engine: &mut Engine, rows: &mut [Row]| engine.finished_frames().for_each(|gpu| rows[(gpu.frame - rows[0].cpu.frame) as usize].gpu = gpu);
+        let collect = |engine: &mut Engine, rows: &mut [Row]| {
+            engine.finished_frames().for_each(|gpu| rows[(gpu.frame - rows[0].cpu.frame) as usize].gpu = gpu)
+        };
         let started = Instant::now();
         let mut last = started;
         for index in 0..count {
@@ -172,7 +190,11 @@ impl Bench<'_> {
             p99_px: score.p99_px,
             holes: score.holes,
             image_hash: blake3::hash(picture.rgba.as_flattened()).to_hex()[..16].to_owned(),
-            pipeline_statistics: STATISTIC_NAMES.into_iter().map(str::to_owned).zip(statistics.into_iter().flatten()).collect(),
+            pipeline_statistics: STATISTIC_NAMES
+                .into_iter()
+                .map(str::to_owned)
+                .zip(statistics.into_iter().flatten())
+                .collect(),
         })
     }
 }

@@ -33,12 +33,21 @@ pub fn print(out: &mut dyn Write, names: [&str; 2], a: &Report, b: &Report) -> R
         let noise = noise.map_or_else(|| "-".to_owned(), |share| format!("{:.1}%", share * 100.0));
         writeln!(out, "{name:24}{a:11.decimals$}{b:11.decimals$}{ratio:>8}{noise:>9}")
     };
-    let statistics: [(_, fn(Summary) -> f64); 3] = [("mean", |times| times.mean), ("p50", |times| times.p50), ("p99", |times| times.p99)];
+    let statistics: [(_, fn(Summary) -> f64); 3] =
+        [("mean", |times| times.mean), ("p50", |times| times.p50), ("p99", |times| times.p99)];
     for (name, _) in a.timings.named() {
         for (statistic, pick) in statistics.into_iter().take(if name == "frame" { 3 } else { 1 }) {
-            let value = |timings: &Timings| timings.named().into_iter().find(|(other, _)| *other == name).map(|(_, times)| pick(times));
+            let value = |timings: &Timings| {
+                timings.named().into_iter().find(|(other, _)| *other == name).map(|(_, times)| pick(times))
+            };
             if let Some((in_a, in_b)) = value(&a.timings).zip(value(&b.timings)) {
-                row(&format!("{name} {statistic} ms"), in_a, in_b, 3, noise(a, value).zip(noise(b, value)).map(|(a, b)| a + b))?;
+                row(
+                    &format!("{name} {statistic} ms"),
+                    in_a,
+                    in_b,
+                    3,
+                    noise(a, value).zip(noise(b, value)).map(|(a, b)| a + b),
+                )?;
             }
         }
     }
@@ -55,13 +64,21 @@ pub fn print(out: &mut dyn Write, names: [&str; 2], a: &Report, b: &Report) -> R
         Some(noise) if slowdown.abs() <= noise => ", which is within the noise",
         Some(_) => "",
     };
-    Ok(writeln!(out, "\nB takes {:.1}% {} time than A{doubt}", slowdown.abs() * 100.0, if slowdown > 0.0 { "more" } else { "less" })?)
+    Ok(writeln!(
+        out,
+        "\nB takes {:.1}% {} time than A{doubt}",
+        slowdown.abs() * 100.0,
+        if slowdown > 0.0 { "more" } else { "less" }
+    )?)
 }
 
 fn differences(key: &str, a: &Value, b: &Value) -> Vec<String> {
     match a {
         _ if a == b => Vec::new(),
-        Value::Object(members) => members.iter().flat_map(|(name, value)| differences(format!("{key}.{name}").trim_start_matches('.'), value, &b[name])).collect(),
+        Value::Object(members) => members
+            .iter()
+            .flat_map(|(name, value)| differences(format!("{key}.{name}").trim_start_matches('.'), value, &b[name]))
+            .collect(),
         _ if key == "path" => vec!["the paths differ".to_owned()],
         _ => vec![format!("{key}: {a} in A, {b} in B")],
     }

@@ -26,7 +26,10 @@ pub fn score(world: &World, view: &View, picture: &Picture) -> Result<Score> {
     let pixel = |at: usize| DVec2::new((at % width) as f64, (at / width) as f64) + 0.5;
     let point = |at: usize, distance_m: f32| view.eye + view.ray(pixel(at)) * f64::from(distance_m);
     // The width is odd or the step is, so that samples do not line up in columns.
-    let seen: Vec<usize> = (0..distances.len()).step_by((distances.len() / MOST_PIXELS) | 1).filter(|&at| distances[at].is_finite()).collect();
+    let seen: Vec<usize> = (0..distances.len())
+        .step_by((distances.len() / MOST_PIXELS) | 1)
+        .filter(|&at| distances[at].is_finite())
+        .collect();
     let points: Vec<DVec3> = seen.iter().map(|&at| point(at, distances[at])).collect();
     let (mut errors_px, mut worst_px) = (Vec::new(), 0.0f64);
     for ((&at, &drawn), (true_point, _)) in seen.iter().zip(&points).zip(on_data(world, view, &points)?) {
@@ -34,13 +37,22 @@ pub fn score(world: &World, view: &View, picture: &Picture) -> Result<Score> {
         worst_px = worst_px.max(true_point.distance(drawn) / f64::from(distances[at]) * view.lens.focal_px);
     }
 
-    let mut holes: Vec<usize> = (0..distances.len()).filter(|&at| distances[at].is_infinite() && must_hit(world, view, view.ray(pixel(at)))).collect();
+    let mut holes: Vec<usize> = (0..distances.len())
+        .filter(|&at| distances[at].is_infinite() && must_hit(world, view, view.ray(pixel(at))))
+        .collect();
     let beside = |at: usize| {
-        let sides = [1, width].into_iter().filter_map(|step| Some(distances[at.checked_sub(step)?].max(*distances.get(at + step)?)));
+        let sides = [1, width]
+            .into_iter()
+            .filter_map(|step| Some(distances[at.checked_sub(step)?].max(*distances.get(at + step)?)));
         sides.filter(|side| distances[at] > side * GAP_RATIO).reduce(f32::min)
     };
-    let gaps: Vec<(usize, f32)> = (0..distances.len()).filter_map(|at| Some((at, beside(at)?))).take(MOST_GAPS).collect();
-    let steps = |&(at, side_m): &(usize, f32)| (1..=GAP_STEPS).map(move |step| (at, side_m + (distances[at].min(side_m * 1.5) - side_m) * step as f32 / (GAP_STEPS + 1) as f32));
+    let gaps: Vec<(usize, f32)> =
+        (0..distances.len()).filter_map(|at| Some((at, beside(at)?))).take(MOST_GAPS).collect();
+    let steps = |&(at, side_m): &(usize, f32)| {
+        (1..=GAP_STEPS).map(move |step| {
+            (at, side_m + (distances[at].min(side_m * 1.5) - side_m) * step as f32 / (GAP_STEPS + 1) as f32)
+        })
+    };
     let probes: Vec<(usize, f32)> = gaps.iter().flat_map(steps).collect();
     let points: Vec<DVec3> = probes.iter().map(|&(at, distance_m)| point(at, distance_m)).collect();
     for (&(at, distance_m), (_, depth_m)) in probes.iter().zip(on_data(world, view, &points)?) {
@@ -67,8 +79,12 @@ fn on_data(world: &World, view: &View, points: &[DVec3]) -> Result<Vec<(DVec3, f
         // Samples under a pixel apart add nothing that a pixel could show, and there are far too many.
         let level = (manifest.cell_size_m(0) * view.lens.focal_px / points[index].distance(view.eye)).log2().ceil();
         let position = positions[index];
-        let height_m = probe.read_down_to(shape.locate(position.xy()), (level as u8).min(MAX_TILE_LEVEL))?.height_m * world.scene.terrain.exaggeration;
-        moved[index] = (shape.to_world(position.with_z(height_m)), if shape.covers(position.xy(), 0.0) { height_m - position.z } else { 0.0 });
+        let height_m = probe.read_down_to(shape.locate(position.xy()), (level as u8).min(MAX_TILE_LEVEL))?.height_m
+            * world.scene.terrain.exaggeration;
+        moved[index] = (
+            shape.to_world(position.with_z(height_m)),
+            if shape.covers(position.xy(), 0.0) { height_m - position.z } else { 0.0 },
+        );
     }
     Ok(moved)
 }

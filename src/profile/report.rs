@@ -32,7 +32,13 @@ impl Summary {
         let mut sorted: Vec<f64> = values.collect();
         sorted.sort_unstable_by(f64::total_cmp);
         let (at, max) = (|share| percentile(&sorted, share), *sorted.last()?);
-        Some(Self { mean: sorted.iter().sum::<f64>() / sorted.len() as f64, p50: at(0.5), p95: at(0.95), p99: at(0.99), max })
+        Some(Self {
+            mean: sorted.iter().sum::<f64>() / sorted.len() as f64,
+            p50: at(0.5),
+            p95: at(0.95),
+            p99: at(0.99),
+            max,
+        })
     }
 }
 
@@ -64,7 +70,10 @@ impl Timings {
     pub fn of(rows: &[Row]) -> Self {
         let cpu = |value: fn(&Row) -> f64| Summary::of(rows.iter().map(value)).unwrap_or_default();
         // A pass that runs in some frames counts as nothing in the others, so that means add up.
-        let pass = |pass: usize| Summary::of(rows.iter().map(|row| row.gpu.pass_ms[pass].unwrap_or(0.0))).filter(|_| rows.iter().any(|row| row.gpu.pass_ms[pass].is_some()));
+        let pass = |pass: usize| {
+            Summary::of(rows.iter().map(|row| row.gpu.pass_ms[pass].unwrap_or(0.0)))
+                .filter(|_| rows.iter().any(|row| row.gpu.pass_ms[pass].is_some()))
+        };
         Self {
             frame_ms: cpu(|row| row.frame_ms),
             gpu_ms: Summary::of(rows.iter().filter_map(|row| row.gpu.total_ms())),
@@ -73,13 +82,25 @@ impl Timings {
             stream_ms: cpu(|row| row.cpu.stream_ms),
             upload_ms: cpu(|row| row.cpu.upload_ms),
             wait_ms: cpu(|row| row.cpu.wait_ms),
-            passes_ms: PASS_NAMES.iter().enumerate().filter_map(|(index, name)| Some((name.to_string(), pass(index)?))).collect(),
+            passes_ms: PASS_NAMES
+                .iter()
+                .enumerate()
+                .filter_map(|(index, name)| Some((name.to_string(), pass(index)?)))
+                .collect(),
         }
     }
 
     pub fn named(&self) -> Vec<(String, Summary)> {
-        let cpu = [("select", self.select_ms), ("record", self.record_ms), ("stream", self.stream_ms), ("upload", self.upload_ms), ("wait", self.wait_ms)];
-        let whole = [("frame", Some(self.frame_ms)), ("gpu", self.gpu_ms)].into_iter().filter_map(|(name, summary)| Some((name.to_owned(), summary?)));
+        let cpu = [
+            ("select", self.select_ms),
+            ("record", self.record_ms),
+            ("stream", self.stream_ms),
+            ("upload", self.upload_ms),
+            ("wait", self.wait_ms),
+        ];
+        let whole = [("frame", Some(self.frame_ms)), ("gpu", self.gpu_ms)]
+            .into_iter()
+            .filter_map(|(name, summary)| Some((name.to_owned(), summary?)));
         let passes = PASS_NAMES.iter().filter_map(|name| Some((format!("gpu {name}"), *self.passes_ms.get(*name)?)));
         whole.chain(passes).chain(cpu.map(|(name, summary)| (format!("cpu {name}"), summary))).collect()
     }
@@ -144,11 +165,15 @@ pub struct Report {
 
 impl Report {
     pub fn read(path: &Path) -> Result<Self> {
-        let not_a_report = |error| bad_input!("{} is not a report from `tharsis bench --json`: {error}", path.display());
+        let not_a_report =
+            |error| bad_input!("{} is not a report from `tharsis bench --json`: {error}", path.display());
         let file = std::io::BufReader::new(std::fs::File::open(path).reading(path)?);
         let json: serde_json::Value = serde_json::from_reader(file).map_err(not_a_report)?;
         if let Some(format) = json["format"].as_u64().filter(|&format| format > FORMAT_VERSION.into()) {
-            refuse!("{} has report format {format}, and this tharsis reads up to {FORMAT_VERSION}; upgrade tharsis", path.display());
+            refuse!(
+                "{} has report format {format}, and this tharsis reads up to {FORMAT_VERSION}; upgrade tharsis",
+                path.display()
+            );
         }
         serde_json::from_value(json).map_err(not_a_report)
     }
@@ -166,7 +191,11 @@ impl Report {
             writeln!(out, "{name:16}{mean:9.3}{p50:9.3}{p95:9.3}{p99:9.3}{max:9.3}")?;
         }
         let megabytes = self.peak_tile_bytes as f64 / f64::from(1 << 20);
-        writeln!(out, "{:.0} triangles and {:.0} draws a frame, {megabytes:.0} MB of tiles, first frame after {:.0} ms", self.triangles.mean, self.draws.mean, self.first_frame_ms)?;
+        writeln!(
+            out,
+            "{:.0} triangles and {:.0} draws a frame, {megabytes:.0} MB of tiles, first frame after {:.0} ms",
+            self.triangles.mean, self.draws.mean, self.first_frame_ms
+        )?;
         for pose in &self.poses {
             writeln!(out, "pose at {} s: {:.3} ms, {} triangles", pose.time, pose.wall_ms, pose.triangles)?;
         }
@@ -186,11 +215,28 @@ pub fn write_csv(path: &Path, rows: &[Row]) -> Result<()> {
         let times = ["time_s", "frame_ms", "select_ms", "record_ms", "stream_ms", "upload_ms", "wait_ms", "gpu_ms"];
         let counts = ["triangles", "draws", "uploads", "tiles_resident", "tile_bytes"];
         let passes = PASS_NAMES.map(|pass| format!("gpu_{pass}_ms"));
-        writer.write_record(["run", "frame"].into_iter().chain(times).chain(passes.iter().map(String::as_str)).chain(counts))?;
+        writer.write_record(
+            ["run", "frame"].into_iter().chain(times).chain(passes.iter().map(String::as_str)).chain(counts),
+        )?;
         for Row { run, frame, time_s, frame_ms, cpu, gpu } in rows {
-            let times = [*time_s, *frame_ms, cpu.select_ms, cpu.record_ms, cpu.stream_ms, cpu.upload_ms, cpu.wait_ms].map(Some);
-            let times: Vec<_> = times.into_iter().chain([gpu.total_ms()]).chain(gpu.pass_ms).map(|time| time.map(|time| time as f32)).collect();
-            writer.serialize((run, frame, times, cpu.triangles, cpu.draws, cpu.uploads, cpu.tiles.resident(), cpu.tiles.bytes))?;
+            let times =
+                [*time_s, *frame_ms, cpu.select_ms, cpu.record_ms, cpu.stream_ms, cpu.upload_ms, cpu.wait_ms].map(Some);
+            let times: Vec<_> = times
+                .into_iter()
+                .chain([gpu.total_ms()])
+                .chain(gpu.pass_ms)
+                .map(|time| time.map(|time| time as f32))
+                .collect();
+            writer.serialize((
+                run,
+                frame,
+                times,
+                cpu.triangles,
+                cpu.draws,
+                cpu.uploads,
+                cpu.tiles.resident(),
+                cpu.tiles.bytes,
+            ))?;
         }
         Ok(writer.flush()?)
     })

@@ -35,7 +35,9 @@ impl Script {
             Some(flight) => flight,
             None => {
                 let pose = world.opening_shot()?.pose;
-                Flight::new(world.shape(), [0.0, HOLD_S].map(|time_s| Keyframe { time_s, pose }).into(), |position| position.z)
+                Flight::new(world.shape(), [0.0, HOLD_S].map(|time_s| Keyframe { time_s, pose }).into(), |position| {
+                    position.z
+                })
             }
         };
         Ok(Self { flight, lens: world.lens(), fps, tiles })
@@ -51,7 +53,11 @@ impl Script {
 
     /// Each pose of the path, with its time.
     pub fn poses(&self, world: &World) -> impl Iterator<Item = (f64, Shot)> {
-        self.flight.keys().iter().take(world.scene.path.len().max(1)).map(|key| (key.time_s, Shot { pose: key.pose, clearance_m: None }))
+        self.flight
+            .keys()
+            .iter()
+            .take(world.scene.path.len().max(1))
+            .map(|key| (key.time_s, Shot { pose: key.pose, clearance_m: None }))
     }
 
     pub fn request(&self, frame: usize) -> FrameRequest {
@@ -60,7 +66,8 @@ impl Script {
             Tiles::Lockstep => Pace::Lockstep,
             Tiles::Replay(log) => Pace::Replay(log.get(&frame).cloned().unwrap_or_default()),
         };
-        Shot::along(&self.flight, self.time_s(frame)).request(self.lens, Streaming::Step { elapsed_s: self.fps.recip(), pace })
+        Shot::along(&self.flight, self.time_s(frame))
+            .request(self.lens, Streaming::Step { elapsed_s: self.fps.recip(), pace })
     }
 
     /// Streams a cold engine through `frames` without drawing them.

@@ -20,11 +20,7 @@ macro_rules! block {
     };
 }
 
-block!(TerrainPatchPushConstants {
-    world_pos_size: [f32; 4],
-    lod_morph_data: [f32; 4],
-    terrain_params: [f32; 4],
-});
+block!(TerrainPatchPushConstants { world_pos_size: [f32; 4], lod_morph_data: [f32; 4], terrain_params: [f32; 4] });
 
 block!(Camera {
     position_to_clip: [f32; 16],
@@ -99,7 +95,11 @@ impl TerrainPatchPushConstants {
         let band = &planner.ranges.bands[usize::from(patch.lod)];
         let zone_m = band.morph_finish_m() - band.morph_start_m;
         // The coarsest LOD has nothing to morph into.
-        let morph = if planner.settings.morph && node.level > 0 { [band.morph_finish_m() / zone_m, 1.0 / zone_m] } else { [1.0, 0.0] };
+        let morph = if planner.settings.morph && node.level > 0 {
+            [band.morph_finish_m() / zone_m, 1.0 / zone_m]
+        } else {
+            [1.0, 0.0]
+        };
         let highest_m = manifest.height_range_m[1] * planner.exaggeration;
         Self {
             world_pos_size: [corner.x, centre_m, corner.y, root_size.x * node.size_uv()].map(|lane| lane as f32),
@@ -124,12 +124,15 @@ mod tests {
     fn compiled_blocks(spirv: &[u8]) -> BTreeMap<String, Vec<(String, usize)>> {
         let module = rspirv::dr::load_bytes(spirv).unwrap();
         let name = |opcode, key: &[Operand]| {
-            let named = module.debug_names.iter().find(|name| name.class.opcode == opcode && name.operands.starts_with(key));
+            let named =
+                module.debug_names.iter().find(|name| name.class.opcode == opcode && name.operands.starts_with(key));
             named.unwrap().operands[key.len()].unwrap_literal_string().to_owned()
         };
         let mut blocks = BTreeMap::<_, Vec<_>>::new();
         for annotation in &module.annotations {
-            if let [_, _, Operand::Decoration(Decoration::Offset), Operand::LiteralBit32(offset)] = annotation.operands[..] {
+            if let [_, _, Operand::Decoration(Decoration::Offset), Operand::LiteralBit32(offset)] =
+                annotation.operands[..]
+            {
                 let member = name(Op::MemberName, &annotation.operands[..2]).to_lowercase();
                 blocks.entry(name(Op::Name, &annotation.operands[..1])).or_default().push((member, offset as usize));
             }
@@ -157,7 +160,11 @@ mod tests {
         for (shader, spirv) in BUILT_IN {
             for (block, members) in compiled_blocks(spirv) {
                 let expected = host[block.as_str()].iter().filter(|(name, _)| *name != "padding");
-                assert_eq!(members, expected.map(|(name, offset)| (name.replace('_', ""), *offset)).collect::<Vec<_>>(), "{block} in {shader}");
+                assert_eq!(
+                    members,
+                    expected.map(|(name, offset)| (name.replace('_', ""), *offset)).collect::<Vec<_>>(),
+                    "{block} in {shader}"
+                );
                 checked.insert(block);
             }
         }
@@ -169,7 +176,10 @@ mod tests {
     fn no_shader_needs_64_bit_numbers() {
         for (shader, spirv) in BUILT_IN {
             let capabilities = rspirv::dr::load_bytes(spirv).unwrap().capabilities;
-            assert!(capabilities.iter().all(|needed| needed.operands[0].unwrap_capability() == Capability::Shader), "{shader}");
+            assert!(
+                capabilities.iter().all(|needed| needed.operands[0].unwrap_capability() == Capability::Shader),
+                "{shader}"
+            );
         }
     }
 }

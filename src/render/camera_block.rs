@@ -40,10 +40,15 @@ pub fn camera_block(planner: &Planner) -> Camera {
         DVec4::W * near_m,
         axes.z_axis.extend(0.0),
     ];
-    let lod_origin = if planner.settings.ranges == RangeRule::Distance { plan.selected_for.eye - eye } else { plan.metric.ground_point - anchor_ground };
+    let lod_origin = if planner.settings.ranges == RangeRule::Distance {
+        plan.selected_for.eye - eye
+    } else {
+        plan.metric.ground_point - anchor_ground
+    };
     Camera {
         position_to_clip: DMat4::from_cols_array_2d(&clip_rows.map(Into::into)).transpose().as_mat4().to_cols_array(),
-        ray_at_origin: (axes * DVec3::new(-lens.principal_px.x, lens.principal_px.y, lens.focal_px) / lens.focal_px).as_vec3(),
+        ray_at_origin: (axes * DVec3::new(-lens.principal_px.x, lens.principal_px.y, lens.focal_px) / lens.focal_px)
+            .as_vec3(),
         near_m: near_m as f32,
         ray_per_x: (axes.x_axis / lens.focal_px).as_vec3(),
         pixel_angle: lens.focal_px.recip() as f32,

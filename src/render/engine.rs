@@ -53,7 +53,14 @@ impl Engine {
     pub fn new(gpu: &Rc<Gpu>, source: Arc<StoreSource>, scene: &Scene) -> Result<Self> {
         let planner = Planner::new(source, scene, gpu.adapter.limits.max_image_array_layers)?;
         let renderer = Renderer::new(gpu, scene, &planner)?;
-        Ok(Self { renderer, worker: Worker::new(planner)?, scene: scene.clone(), frames_drawn: 0, wait_ms: 0.0, count_statistics: false })
+        Ok(Self {
+            renderer,
+            worker: Worker::new(planner)?,
+            scene: scene.clone(),
+            frames_drawn: 0,
+            wait_ms: 0.0,
+            count_statistics: false,
+        })
     }
 
     pub fn headless(source: Arc<StoreSource>, scene: &Scene) -> Result<Self> {

@@ -54,14 +54,20 @@ impl Frame<'_> {
                 }
                 commands.pass(Pass::Shade, || self.for_each_pixel(shade));
                 if let Some(atmosphere) = atmosphere {
-                    commands.transition([(radiance, Usage::Storage, Usage::Storage), (color, Usage::Storage, Usage::Storage)]);
+                    commands.transition([
+                        (radiance, Usage::Storage, Usage::Storage),
+                        (color, Usage::Storage, Usage::Storage),
+                    ]);
                     commands.pass(Pass::Atmosphere, || self.for_each_pixel(atmosphere));
                 }
                 (Usage::ShaderRead, Usage::Storage)
             }
             Path::Forward { terrain, sky } => {
                 commands.pass(Pass::Terrain, || {
-                    commands.transition([(depth, Usage::Nothing, Usage::DepthTarget), (color, Usage::Nothing, Usage::ColorTarget)]);
+                    commands.transition([
+                        (depth, Usage::Nothing, Usage::DepthTarget),
+                        (color, Usage::Nothing, Usage::ColorTarget),
+                    ]);
                     commands.render(Some((color, Load::DONT_CARE)), Some((depth, Load::CLEAR)), || {
                         self.draw_patches(terrain);
                         self.bind(sky);

@@ -23,7 +23,8 @@ pub fn compile_all(root: &Path) -> Result<Vec<(&'static str, Vec<u8>)>, String> 
     let compiler = Compiler::new().map_err(|error| error.to_string())?;
     let read = |file: &str| {
         let resolved_name = format!("shaders/{file}");
-        let content = std::fs::read_to_string(root.join(&resolved_name)).map_err(|error| format!("{resolved_name}: {error}"))?;
+        let content =
+            std::fs::read_to_string(root.join(&resolved_name)).map_err(|error| format!("{resolved_name}: {error}"))?;
         Ok(ResolvedInclude { resolved_name, content })
     };
     let compile = |(name, file, variant): (&'static str, &str, Option<&str>)| {

@@ -26,15 +26,26 @@ impl Grid {
         for corner in [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE].map(|quadrant| quadrant * half) {
             for column in (0..half).step_by(COLUMN_CELLS as usize) {
                 for cell in (0..half).flat_map(|y| (column..column + COLUMN_CELLS).map(move |x| UVec2::new(x, y))) {
-                    let [sw, se, nw, ne] = [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE].map(|step| index(corner + cell + step));
+                    let [sw, se, nw, ne] =
+                        [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE].map(|step| index(corner + cell + step));
                     // The diagonal runs the way that odd vertices slide.
                     indices.extend([sw, se, ne, sw, ne, nw]);
                 }
             }
             for step in (0..half).filter(|_| self.skirts) {
-                let anticlockwise = |along: u32| [(along, 0), (half, along), (half - along, half), (0, half - along)].map(|at| index(corner + UVec2::from(at)));
+                let anticlockwise = |along: u32| {
+                    [(along, 0), (half, along), (half - along, half), (0, half - along)]
+                        .map(|at| index(corner + UVec2::from(at)))
+                };
                 for (from, to) in anticlockwise(step).into_iter().zip(anticlockwise(step + 1)) {
-                    indices.extend([from | SKIRT_TOP, from | SKIRT_BOTTOM, to | SKIRT_BOTTOM, from | SKIRT_TOP, to | SKIRT_BOTTOM, to | SKIRT_TOP]);
+                    indices.extend([
+                        from | SKIRT_TOP,
+                        from | SKIRT_BOTTOM,
+                        to | SKIRT_BOTTOM,
+                        from | SKIRT_TOP,
+                        to | SKIRT_BOTTOM,
+                        to | SKIRT_TOP,
+                    ]);
                 }
             }
         }
@@ -49,6 +60,8 @@ impl Grid {
     pub fn draws(self, quadrants: u8) -> impl Iterator<Item = Range<u32>> {
         let run = 3 * self.triangles_per_quadrant();
         let (starts, runs) = if quadrants == Patch::WHOLE { (1, 4) } else { (quadrants, 1) };
-        (0..4).filter(move |quadrant| starts & 1 << quadrant != 0).map(move |quadrant| quadrant * run..(quadrant + runs) * run)
+        (0..4)
+            .filter(move |quadrant| starts & 1 << quadrant != 0)
+            .map(move |quadrant| quadrant * run..(quadrant + runs) * run)
     }
 }

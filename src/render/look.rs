@@ -17,11 +17,56 @@ pub const STEEPEST_SHOWN_DEG: f64 = 45.0;
 /// Evenly spaced sRGB colours.
 pub type Ramp = [[u8; 3]; RAMP_STOPS as usize];
 
-const HEIGHT_RAMP: Ramp = [[54, 44, 125], [40, 105, 190], [45, 170, 175], [110, 190, 95], [232, 220, 95], [226, 135, 60], [168, 78, 62], [245, 240, 238]];
-const SLOPE_RAMP: Ramp = [[244, 244, 226], [240, 226, 150], [243, 190, 90], [236, 140, 62], [214, 86, 62], [166, 48, 84], [104, 30, 98], [44, 20, 66]];
-const EARTH_GROUND: Ramp = [[84, 112, 70], [92, 118, 64], [116, 124, 74], [138, 126, 90], [136, 120, 102], [146, 138, 130], [222, 222, 226], [242, 243, 247]];
-const MARS_GROUND: Ramp = [[184, 134, 96], [172, 118, 80], [150, 102, 72], [166, 112, 76], [182, 128, 88], [190, 138, 98], [188, 142, 106], [184, 146, 116]];
-const BARE_GROUND: Ramp = [[104, 102, 100], [112, 110, 108], [122, 120, 117], [132, 130, 127], [142, 140, 136], [150, 148, 144], [158, 156, 152], [166, 164, 160]];
+const HEIGHT_RAMP: Ramp = [
+    [54, 44, 125],
+    [40, 105, 190],
+    [45, 170, 175],
+    [110, 190, 95],
+    [232, 220, 95],
+    [226, 135, 60],
+    [168, 78, 62],
+    [245, 240, 238],
+];
+const SLOPE_RAMP: Ramp = [
+    [244, 244, 226],
+    [240, 226, 150],
+    [243, 190, 90],
+    [236, 140, 62],
+    [214, 86, 62],
+    [166, 48, 84],
+    [104, 30, 98],
+    [44, 20, 66],
+];
+const EARTH_GROUND: Ramp = [
+    [84, 112, 70],
+    [92, 118, 64],
+    [116, 124, 74],
+    [138, 126, 90],
+    [136, 120, 102],
+    [146, 138, 130],
+    [222, 222, 226],
+    [242, 243, 247],
+];
+const MARS_GROUND: Ramp = [
+    [184, 134, 96],
+    [172, 118, 80],
+    [150, 102, 72],
+    [166, 112, 76],
+    [182, 128, 88],
+    [190, 138, 98],
+    [188, 142, 106],
+    [184, 146, 116],
+];
+const BARE_GROUND: Ramp = [
+    [104, 102, 100],
+    [112, 110, 108],
+    [122, 120, 117],
+    [132, 130, 127],
+    [142, 140, 136],
+    [150, 148, 144],
+    [158, 156, 152],
+    [166, 164, 160],
+];
 
 /// Known by its radius. Terrain that names no body is taken for Earth's.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,7 +79,13 @@ pub enum Body {
 impl Body {
     pub fn of(manifest: &Manifest) -> Self {
         let is = |radius_m: f64| (manifest.body_radius_m.unwrap_or(EARTH_RADIUS_M) / radius_m - 1.0).abs() < 0.01;
-        if is(MARS_RADIUS_M) { Self::Mars } else if is(EARTH_RADIUS_M) { Self::Earth } else { Self::Other }
+        if is(MARS_RADIUS_M) {
+            Self::Mars
+        } else if is(EARTH_RADIUS_M) {
+            Self::Earth
+        } else {
+            Self::Other
+        }
     }
 }
 
@@ -78,9 +129,11 @@ pub fn atmosphere_of(scene: &Scene, manifest: &Manifest) -> Atmosphere {
 pub(super) fn air(scene: &Scene, manifest: &Manifest) -> Option<(Air, f64)> {
     let preset = atmosphere_of(scene, manifest);
     // Under a plane lies a sphere so large that it is nearly flat across it.
-    let under_plane_m = manifest.body_radius_m.unwrap_or(EARTH_RADIUS_M).max(30.0 * manifest.shape.extent_m().max_element());
+    let under_plane_m =
+        manifest.body_radius_m.unwrap_or(EARTH_RADIUS_M).max(30.0 * manifest.shape.extent_m().max_element());
     let (floor_m, exaggeration) = (manifest.height_range_m[0], scene.terrain.exaggeration);
-    let air = Air::new(preset, manifest.shape.radius_m().unwrap_or(under_plane_m), floor_m, exaggeration, scene.view.haze);
+    let air =
+        Air::new(preset, manifest.shape.radius_m().unwrap_or(under_plane_m), floor_m, exaggeration, scene.view.haze);
     air.filter(|_| scene.view.mode == ViewMode::Shaded).map(|air| (air, floor_m * exaggeration))
 }
 
@@ -91,7 +144,10 @@ pub(super) fn look_block(scene: &Scene, planner: &Planner, air: Option<(Air, f64
     let (air, floor_m) = air.unwrap_or((Air { ground_albedo: linear(ground[3]), ..Air::default() }, 0.0));
     // Like an eye, the camera opens up as the sun sinks, unless it is high enough to see full day as well.
     let sun_height = to_sun.dot(planner.shape.local_frame(pose.position.xy()).z_axis);
-    let near_ground = planner.shape.radius_m().map_or(1.0, |radius_m| (-(pose.position.z - floor_m).max(0.0) / (0.05 * radius_m)).exp());
+    let near_ground = planner
+        .shape
+        .radius_m()
+        .map_or(1.0, |radius_m| (-(pose.position.z - floor_m).max(0.0) / (0.05 * radius_m)).exp());
     let adaptation = 1.0 + near_ground * (0.75 / (sun_height.max(0.0) + 0.22)).max(1.0).ln() * 1.3;
     Look {
         to_sun: to_sun.as_vec3(),

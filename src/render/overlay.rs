@@ -70,7 +70,11 @@ impl OverlayMesh {
         let (mut vertices, mut indices) = (Vec::<Vertex>::new(), Vec::new());
         for (_, mesh) in overlay.meshes() {
             indices.extend(mesh.indices.iter().map(|index| index + vertices.len() as u32));
-            vertices.extend(mesh.vertices.iter().map(|vertex| Vertex { pos: overlay.to_px(vertex.pos).to_array().into(), ..*vertex }));
+            vertices.extend(
+                mesh.vertices
+                    .iter()
+                    .map(|vertex| Vertex { pos: overlay.to_px(vertex.pos).to_array().into(), ..*vertex }),
+            );
         }
         let holding = |old: Option<Buffer>, name, usage, bytes: &[u8]| {
             let new = || Buffer::new(gpu, name, bytes.len().next_power_of_two(), usage, Memory::CpuToGpu);
@@ -80,8 +84,18 @@ impl OverlayMesh {
         };
         let (old_vertices, old_indices) = old.map(|old| (old.vertices, old.indices)).unzip();
         Ok(Self {
-            vertices: holding(old_vertices, "overlay vertices", vk::BufferUsageFlags::VERTEX_BUFFER, bytemuck::cast_slice(&vertices))?,
-            indices: holding(old_indices, "overlay indices", vk::BufferUsageFlags::INDEX_BUFFER, bytemuck::cast_slice(&indices))?,
+            vertices: holding(
+                old_vertices,
+                "overlay vertices",
+                vk::BufferUsageFlags::VERTEX_BUFFER,
+                bytemuck::cast_slice(&vertices),
+            )?,
+            indices: holding(
+                old_indices,
+                "overlay indices",
+                vk::BufferUsageFlags::INDEX_BUFFER,
+                bytemuck::cast_slice(&indices),
+            )?,
         })
     }
 
@@ -90,7 +104,8 @@ impl OverlayMesh {
         commands.bind_indices(&self.indices, vk::IndexType::UINT32);
         let mut first = 0;
         for (clip, mesh) in overlay.meshes() {
-            let [low, high] = [clip.min, clip.max].map(|corner| overlay.to_px(corner).round().as_uvec2().min(frame_size));
+            let [low, high] =
+                [clip.min, clip.max].map(|corner| overlay.to_px(corner).round().as_uvec2().min(frame_size));
             let end = first + mesh.indices.len() as u32;
             if low.cmplt(high).all() {
                 commands.scissor(low, high - low);

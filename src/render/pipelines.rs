@@ -61,13 +61,25 @@ impl Pipelines {
             Shader { name, spirv, constants: &variant.constants }
         };
         let compute = |name, file| Pipeline::compute(layout, name, shader(file));
-        let graphics = |name, vertex, fragment: Option<_>, raster| Pipeline::graphics(layout, name, shader(vertex), fragment.map(shader), raster);
+        let graphics = |name, vertex, fragment: Option<_>, raster| {
+            Pipeline::graphics(layout, name, shader(vertex), fragment.map(shader), raster)
+        };
         let solid = Raster { depth: Some(vk::CompareOp::GREATER), cull_back: true, ..Raster::default() };
         let colored = Raster { color: Some(COLOR_FORMAT), ..Raster::default() };
         let path = if variant.forward {
             Path::Forward {
-                terrain: graphics("terrain", "terrain.vert", Some("terrain.frag"), Raster { color: colored.color, ..solid })?,
-                sky: graphics("sky", "sky.vert", Some("sky.frag"), Raster { depth: Some(vk::CompareOp::EQUAL), ..colored })?,
+                terrain: graphics(
+                    "terrain",
+                    "terrain.vert",
+                    Some("terrain.frag"),
+                    Raster { color: colored.color, ..solid },
+                )?,
+                sky: graphics(
+                    "sky",
+                    "sky.vert",
+                    Some("sky.frag"),
+                    Raster { depth: Some(vk::CompareOp::EQUAL), ..colored },
+                )?,
             }
         } else {
             Path::Compute {
@@ -77,8 +89,10 @@ impl Pipelines {
                 atmosphere: variant.air.then(|| compute("atmosphere", "atmosphere.comp")).transpose()?,
             }
         };
-        let attributes = &[(vk::Format::R32G32_SFLOAT, 8), (vk::Format::R32G32_SFLOAT, 8), (vk::Format::R8G8B8A8_UNORM, 4)];
-        let overlay = graphics("overlay", "overlay.vert", Some("overlay.frag"), Raster { blend: true, attributes, ..colored })?;
+        let attributes =
+            &[(vk::Format::R32G32_SFLOAT, 8), (vk::Format::R32G32_SFLOAT, 8), (vk::Format::R8G8B8A8_UNORM, 4)];
+        let overlay =
+            graphics("overlay", "overlay.vert", Some("overlay.frag"), Raster { blend: true, attributes, ..colored })?;
         Ok(Self { variant, path, overlay })
     }
 }

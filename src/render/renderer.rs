@@ -57,16 +57,39 @@ impl Renderer {
         let count = scene.gpu.frames_in_flight as usize;
         let mut frames = Frames::new(gpu, count)?;
         let slot = |index: usize| {
-            let uniforms = |name: &str, size| Buffer::new(gpu, &format!("{name} {index}"), size, vk::BufferUsageFlags::UNIFORM_BUFFER, Memory::CpuToGpu);
+            let uniforms = |name: &str, size| {
+                Buffer::new(
+                    gpu,
+                    &format!("{name} {index}"),
+                    size,
+                    vk::BufferUsageFlags::UNIFORM_BUFFER,
+                    Memory::CpuToGpu,
+                )
+            };
             let targets = Targets::new(gpu, UVec2::ONE, index)?;
-            Ok(Slot { camera: uniforms("camera", size_of::<Camera>())?, look: uniforms("look", size_of::<Look>())?, targets, overlay: None })
+            Ok(Slot {
+                camera: uniforms("camera", size_of::<Camera>())?,
+                look: uniforms("look", size_of::<Look>())?,
+                targets,
+                overlay: None,
+            })
         };
         let slots: Vec<Slot> = (0..count).map(slot).collect::<Result<_>>()?;
-        let (air, grid) = (super::look::air(scene, &planner.source.store.manifest), Grid { cells: scene.lod.grid, skirts: scene.lod.skirts });
+        let (air, grid) = (
+            super::look::air(scene, &planner.source.store.manifest),
+            Grid { cells: scene.lod.grid, skirts: scene.lod.skirts },
+        );
         let shared = Shared {
             tiles: TileTextures::new(gpu, &planner.cache, scene.streaming.uploads_per_frame as usize, count)?,
             air_tables: air_tables(gpu, &mut frames, air)?,
-            font_atlas: filled_image(gpu, &mut frames, "font atlas", vk::Format::R8G8B8A8_UNORM, UVec2::ONE, &[&[0; 4]])?,
+            font_atlas: filled_image(
+                gpu,
+                &mut frames,
+                "font atlas",
+                vk::Format::R8G8B8A8_UNORM,
+                UVec2::ONE,
+                &[&[0; 4]],
+            )?,
             nearest: sampler(gpu, "nearest", vk::Filter::NEAREST, 1.0)?,
             linear: sampler(gpu, "linear", vk::Filter::LINEAR, 1.0)?,
             anisotropic: sampler(gpu, "anisotropic", vk::Filter::LINEAR, 8.0)?,
@@ -75,14 +98,29 @@ impl Renderer {
         let shaders: Shaders = BUILT_IN.iter().map(|&(name, spirv)| (name, spirv.into())).collect();
         let pipelines = Pipelines::new(&layout, &shaders, Variant::new(scene, &planner.shape, air.is_some()))?;
         let indices = index_buffer(gpu, &mut frames, grid)?;
-        let renderer = Self { frames, gpu: gpu.clone(), slots, shared, layout, pipelines, grid, indices, air, shaders, atlas_version: 0 };
+        let renderer = Self {
+            frames,
+            gpu: gpu.clone(),
+            slots,
+            shared,
+            layout,
+            pipelines,
+            grid,
+            indices,
+            air,
+            shaders,
+            atlas_version: 0,
+        };
         renderer.rebind();
         Ok(renderer)
     }
 
     /// Waits for the GPU only if something on it has to change.
     pub fn configure(&mut self, scene: &Scene, planner: &Planner) -> Result<()> {
-        let (air, grid) = (super::look::air(scene, &planner.source.store.manifest), Grid { cells: scene.lod.grid, skirts: scene.lod.skirts });
+        let (air, grid) = (
+            super::look::air(scene, &planner.source.store.manifest),
+            Grid { cells: scene.lod.grid, skirts: scene.lod.skirts },
+        );
         let variant = Variant::new(scene, &planner.shape, air.is_some());
         if (air, grid, variant) == (self.air, self.grid, self.pipelines.variant) {
             return Ok(());
@@ -115,7 +153,8 @@ impl Renderer {
     pub fn use_atlas(&mut self, overlay: &Overlay) -> Result<()> {
         if overlay.atlas_version != self.atlas_version {
             let (size, texels) = (overlay.atlas.0, bytemuck::cast_slice(&overlay.atlas.1));
-            self.shared.font_atlas = filled_image(&self.gpu, &mut self.frames, "font atlas", vk::Format::R8G8B8A8_UNORM, size, &[texels])?;
+            self.shared.font_atlas =
+                filled_image(&self.gpu, &mut self.frames, "font atlas", vk::Format::R8G8B8A8_UNORM, size, &[texels])?;
             self.atlas_version = overlay.atlas_version;
             self.rebind();
         }
@@ -158,10 +197,14 @@ impl Shared {
 
 fn air_tables(gpu: &Rc<Gpu>, frames: &mut Frames, air: Option<(Air, f64)>) -> Result<[Image; 2]> {
     let (texels, sizes) = match air {
-        Some((air, _)) => (Tables::new(air).texels(), [UVec2::new(TRANSMITTANCE_WIDTH, TRANSMITTANCE_HEIGHT), UVec2::splat(SCATTERING_SIDE)]),
+        Some((air, _)) => (
+            Tables::new(air).texels(),
+            [UVec2::new(TRANSMITTANCE_WIDTH, TRANSMITTANCE_HEIGHT), UVec2::splat(SCATTERING_SIDE)],
+        ),
         None => (std::array::from_fn(|_| vec![Default::default()]), [UVec2::ONE; 2]),
     };
-    let ([transmittance, multiple, skylight], format) = (texels.each_ref().map(|texels| bytemuck::cast_slice(texels)), vk::Format::R16G16B16A16_SFLOAT);
+    let ([transmittance, multiple, skylight], format) =
+        (texels.each_ref().map(|texels| bytemuck::cast_slice(texels)), vk::Format::R16G16B16A16_SFLOAT);
     Ok([
         filled_image(gpu, frames, "transmittance table", format, sizes[0], &[transmittance])?,
         filled_image(gpu, frames, "scattering tables", format, sizes[1], &[multiple, skylight])?,
@@ -175,9 +218,20 @@ fn staged(gpu: &Rc<Gpu>, bytes: &[u8]) -> Result<Buffer> {
 }
 
 /// Returns with the GPU idle.
-fn filled_image(gpu: &Rc<Gpu>, frames: &mut Frames, name: &str, format: vk::Format, size: UVec2, layers: &[&[u8]]) -> Result<Image> {
+fn filled_image(
+    gpu: &Rc<Gpu>,
+    frames: &mut Frames,
+    name: &str,
+    format: vk::Format,
+    size: UVec2,
+    layers: &[&[u8]],
+) -> Result<Image> {
     let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST;
-    let image = Image::new(gpu, name, ImageDescription { format, size, layers: (layers.len() > 1).then_some(layers.len() as u32), usage })?;
+    let image = Image::new(
+        gpu,
+        name,
+        ImageDescription { format, size, layers: (layers.len() > 1).then_some(layers.len() as u32), usage },
+    )?;
     let (staging, commands) = (staged(gpu, &layers.concat())?, frames.begin(false)?);
     commands.transition([(&image, Usage::Nothing, Usage::CopyTarget)]);
     (0..layers.len()).for_each(|layer| commands.copy_to_layer(&staging, layer * layers[0].len(), &image, layer as u32));
@@ -189,7 +243,13 @@ fn filled_image(gpu: &Rc<Gpu>, frames: &mut Frames, name: &str, format: vk::Form
 
 fn index_buffer(gpu: &Rc<Gpu>, frames: &mut Frames, grid: Grid) -> Result<Buffer> {
     let staging = staged(gpu, bytemuck::cast_slice(&grid.indices()))?;
-    let indices = Buffer::new(gpu, "patch grid", staging.size, vk::BufferUsageFlags::INDEX_BUFFER | vk::BufferUsageFlags::TRANSFER_DST, Memory::GpuOnly)?;
+    let indices = Buffer::new(
+        gpu,
+        "patch grid",
+        staging.size,
+        vk::BufferUsageFlags::INDEX_BUFFER | vk::BufferUsageFlags::TRANSFER_DST,
+        Memory::GpuOnly,
+    )?;
     let commands = frames.begin(false)?;
     commands.copy_to_buffer(&staging, 0, &indices);
     commands.buffer_barrier(Usage::CopyTarget, Usage::ShaderRead);

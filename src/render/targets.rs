@@ -21,9 +21,15 @@ pub struct Targets {
 
 impl Targets {
     pub fn new(gpu: &Rc<Gpu>, size: UVec2, slot: usize) -> Result<Self> {
-        let image = |name: &str, format, usage| Image::new(gpu, &format!("{name} {slot}"), ImageDescription { format, size, layers: None, usage });
+        let image = |name: &str, format, usage| {
+            Image::new(gpu, &format!("{name} {slot}"), ImageDescription { format, size, layers: None, usage })
+        };
         Ok(Self {
-            depth: image("depth", vk::Format::D32_SFLOAT, Use::DEPTH_STENCIL_ATTACHMENT | Use::SAMPLED | Use::TRANSFER_SRC)?,
+            depth: image(
+                "depth",
+                vk::Format::D32_SFLOAT,
+                Use::DEPTH_STENCIL_ATTACHMENT | Use::SAMPLED | Use::TRANSFER_SRC,
+            )?,
             sunlight: image("sunlight", vk::Format::R32_SFLOAT, Use::STORAGE)?,
             radiance: image("radiance", vk::Format::R16G16B16A16_SFLOAT, Use::STORAGE)?,
             color: image("color", COLOR_FORMAT, Use::STORAGE | Use::COLOR_ATTACHMENT | Use::TRANSFER_SRC)?,
@@ -46,7 +52,15 @@ pub struct Readback {
 
 impl Readback {
     pub fn new(gpu: &Rc<Gpu>, size: UVec2) -> Result<Self> {
-        let buffer = |name| Buffer::new(gpu, name, size.element_product() as usize * 4, vk::BufferUsageFlags::TRANSFER_DST, Memory::GpuToCpu);
+        let buffer = |name| {
+            Buffer::new(
+                gpu,
+                name,
+                size.element_product() as usize * 4,
+                vk::BufferUsageFlags::TRANSFER_DST,
+                Memory::GpuToCpu,
+            )
+        };
         Ok(Self { color: buffer("color readback")?, depth: buffer("depth readback")? })
     }
 
@@ -54,7 +68,8 @@ impl Readback {
     pub fn into_picture(mut self, lens: &Lens, near_m: f64) -> Picture {
         let size = lens.size_px;
         let distance_m = self.depth.bytes().as_chunks().0.iter().zip(0..).map(|(&depth, at)| {
-            let off_axis = (DVec2::new(f64::from(at % size.x), f64::from(at / size.x)) + 0.5 - lens.principal_px) / lens.focal_px;
+            let off_axis =
+                (DVec2::new(f64::from(at % size.x), f64::from(at / size.x)) + 0.5 - lens.principal_px) / lens.focal_px;
             (near_m / f64::from(f32::from_ne_bytes(depth)) * off_axis.extend(1.0).length()) as f32
         });
         Picture { size, distance_m: distance_m.collect(), rgba: self.color.bytes().as_chunks().0.to_vec() }

@@ -127,7 +127,10 @@ fn anchor_paths(scene: &mut Table, folder: &Path) {
         }
     }
     if let Some(Value::Table(terrain)) = scene.get_mut("terrain") {
-        terrain.iter_mut().filter(|(key, _)| PATH_KEYS.contains(&key.as_str())).for_each(|(_, value)| anchor(value, folder));
+        terrain
+            .iter_mut()
+            .filter(|(key, _)| PATH_KEYS.contains(&key.as_str()))
+            .for_each(|(_, value)| anchor(value, folder));
     }
 }
 

@@ -275,7 +275,9 @@ impl std::ops::Deref for Paths {
 impl Scene {
     /// Whether, on the same store, an engine that runs one scene can be reconfigured for the other.
     pub fn needs_same_engine(&self, other: &Self) -> bool {
-        let fixed = |scene: &Self| (scene.terrain.interpolation(), scene.terrain.detail(), scene.streaming.clone(), scene.gpu.frames_in_flight);
+        let fixed = |scene: &Self| {
+            (scene.terrain.interpolation(), scene.terrain.detail(), scene.streaming.clone(), scene.gpu.frames_in_flight)
+        };
         fixed(self) == fixed(other)
     }
 }

@@ -105,7 +105,12 @@ pub struct TileCache {
 
 impl TileCache {
     /// Loads the roots, which then stay: every place always has a height.
-    pub fn new(shape: Shape, source: Arc<dyn TileSource>, capacity: Capacity, settings: &StreamingSettings) -> Result<Self> {
+    pub fn new(
+        shape: Shape,
+        source: Arc<dyn TileSource>,
+        capacity: Capacity,
+        settings: &StreamingSettings,
+    ) -> Result<Self> {
         let mut cache = Self {
             tiles: ResidentTiles::new(shape, capacity.heights),
             loader: Loader::new(&source, Duration::from_millis(settings.delay_ms.into()))?,
@@ -161,7 +166,11 @@ impl TileCache {
     /// Shows exactly the wanted tiles, waiting for those not loaded. Returns whether anything changed.
     pub fn show_exactly(&mut self, wanted: &[Want]) -> bool {
         self.note_wanted(wanted);
-        let shown = |frame| move |tiles: &ResidentTiles, slot: Slot| f32::from(tiles[slot].parent.is_none() || tiles[slot].last_wanted_frame == frame);
+        let shown = |frame| {
+            move |tiles: &ResidentTiles, slot: Slot| {
+                f32::from(tiles[slot].parent.is_none() || tiles[slot].last_wanted_frame == frame)
+            }
+        };
         let mut changed = self.set_fades(shown(self.frame));
         while !self.loadable.is_empty() {
             self.request(MAX_OUTSTANDING);
@@ -212,7 +221,11 @@ impl TileCache {
     }
 
     fn request(&mut self, most: usize) {
-        let absent = |node| self.tiles.find(node).is_none() && !self.failed.contains(&node) && !self.loaded.iter().any(|(loaded, _)| *loaded == node);
+        let absent = |node| {
+            self.tiles.find(node).is_none()
+                && !self.failed.contains(&node)
+                && !self.loaded.iter().any(|(loaded, _)| *loaded == node)
+        };
         let requests = self.loadable.iter().filter(|want| absent(want.node)).filter_map(|want| {
             let parent = self.tiles.find(want.node.parent()?)?;
             Some(Request { node: want.node, parent: self.tiles[parent].heights.clone() })
@@ -231,7 +244,9 @@ impl TileCache {
             if allowed == 0 || self.loaded.is_empty() {
                 break;
             }
-            let Some(found) = self.loaded.iter().position(|(node, _)| *node == self.loadable[place].node) else { continue };
+            let Some(found) = self.loaded.iter().position(|(node, _)| *node == self.loadable[place].node) else {
+                continue;
+            };
             if self.free_slots.is_empty() && !self.evict() {
                 break;
             }
@@ -255,7 +270,8 @@ impl TileCache {
             let tile = &self.tiles[*slot];
             tile.fade == 0.0 && tile.last_wanted_frame < self.frame && tile.children == [None; 4]
         };
-        let oldest = self.tiles.by_level.iter().copied().filter(unused).min_by_key(|&slot| self.tiles[slot].last_wanted_frame);
+        let oldest =
+            self.tiles.by_level.iter().copied().filter(unused).min_by_key(|&slot| self.tiles[slot].last_wanted_frame);
         let Some(slot) = oldest else { return false };
         self.free_color_slots.extend(self.tiles.remove(slot));
         self.free_slots.push(slot);

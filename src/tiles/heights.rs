@@ -32,7 +32,8 @@ pub const NO_BOUNDS: [f32; 2] = [f32::INFINITY, f32::NEG_INFINITY];
 impl Heights {
     pub fn new(samples_m: Vec<f32>) -> Self {
         assert_eq!(samples_m.len(), SAMPLES * SAMPLES);
-        let leaf = |x: usize, y: usize| Node { level: PYRAMID_DEPTH, face: 0, x: x as u32, y: y as u32 }.index() as usize;
+        let leaf =
+            |x: usize, y: usize| Node { level: PYRAMID_DEPTH, face: 0, x: x as u32, y: y as u32 }.index() as usize;
         let (leaves, leaf_cells) = (1 << PYRAMID_DEPTH, CELLS >> PYRAMID_DEPTH);
         let mut pyramid = vec![NO_BOUNDS; leaf(leaves - 1, leaves - 1) + 1];
         for y in 0..leaves {
@@ -62,7 +63,8 @@ impl Heights {
         let position = share * CELLS as f64;
         let (cell, within) = (position.floor(), position.fract_gl());
         let first = sample_index(cell.x as usize, cell.y as usize);
-        let along = |at: usize| f64::from(self.samples_m[at]) * (1.0 - within.x) + f64::from(self.samples_m[at + 1]) * within.x;
+        let along =
+            |at: usize| f64::from(self.samples_m[at]) * (1.0 - within.x) + f64::from(self.samples_m[at + 1]) * within.x;
         along(first) * (1.0 - within.y) + along(first + SAMPLES) * within.y
     }
 
@@ -78,7 +80,10 @@ impl Heights {
         if cells == 0 {
             // Inside one cell, a bilinear surface peaks at the corners.
             let corners = [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE];
-            return corners.map(|corner| [self.at(inner.point(corner).uv) as f32; 2]).into_iter().fold(NO_BOUNDS, union);
+            return corners
+                .map(|corner| [self.at(inner.point(corner).uv) as f32; 2])
+                .into_iter()
+                .fold(NO_BOUNDS, union);
         }
         let first = sample_index(inner.x as usize * cells, inner.y as usize * cells);
         let rows = (0..=cells).flat_map(|row| &self.samples_m[first + row * SAMPLES..][..=cells]);

@@ -35,7 +35,9 @@ pub fn add_relief(samples_m: &mut [f32], parent_m: &[f32], shape: &Shape, node: 
         scatter(node, 32, 0.16, |centre, [size, age]| {
             let radius = 3.0 + 5.0 * size * size;
             let depth_m = (0.34 * radius * size_m).min(9.0 * (radius * size_m).sqrt()) * (0.12 + 0.88 * age.powi(3));
-            stamp(samples_m, centre(radius * 1.7), radius * 1.7, stretch, |share| crater(share * 1.7) * depth_m * strength);
+            stamp(samples_m, centre(radius * 1.7), radius * 1.7, stretch, |share| {
+                crater(share * 1.7) * depth_m * strength
+            });
         });
     }
     if ROCK_CELLS_M.contains(&size_m) {
@@ -106,11 +108,15 @@ fn scatter(node: Node, plot_cells: usize, chance: f32, mut feature: impl FnMut(&
     let plots = (CELLS / plot_cells) as i32;
     for plot in (0..plots * plots).map(|index| IVec2::new(index % plots, index / plots)) {
         let at = node.xy().as_ivec2() * plots + plot;
-        let random = |draw: u32| unit(hash([at.x, at.y, node.face.into()], u32::from(node.level) + 32 * (draw + plot_cells as u32)));
+        let random = |draw: u32| {
+            unit(hash([at.x, at.y, node.face.into()], u32::from(node.level) + 32 * (draw + plot_cells as u32)))
+        };
         if random(0) < chance {
             let centre = |reach: f32| {
                 let margin = reach + APRON as f32;
-                plot.as_vec2() * plot_cells as f32 + margin + Vec2::new(random(1), random(2)) * (plot_cells as f32 - 2.0 * margin)
+                plot.as_vec2() * plot_cells as f32
+                    + margin
+                    + Vec2::new(random(1), random(2)) * (plot_cells as f32 - 2.0 * margin)
             };
             feature(&centre, [random(3), random(4)]);
         }

@@ -112,7 +112,10 @@ impl Manifest {
         ensure!(size.min_element() > 1e-6 && size.max_element() < 1e15, "its size is impossible");
         ensure!(extent.min_element() > 1e-8 && extent.max_element() <= 1.0, "its extent is impossible");
         let [low, high] = self.height_range_m;
-        ensure!(low <= high && [low, high, self.height_origin_m].iter().all(|m| m.abs() < 1e12), "its heights are impossible");
+        ensure!(
+            low <= high && [low, high, self.height_origin_m].iter().all(|m| m.abs() < 1e12),
+            "its heights are impossible"
+        );
         for level in &self.levels {
             let lengths = [level.step_m, level.error_m, level.max_error_m, level.twist_m, level.bend_m];
             let mut lengths = lengths.into_iter().chain(level.relief_m.map(f64::from)).chain(self.stride_errors_m);

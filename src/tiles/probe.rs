@@ -30,12 +30,16 @@ impl<'a> Probe<'a> {
     pub fn read_down_to(&mut self, point: FacePoint, deepest_level: u8) -> Result<Reading> {
         let (source, manifest) = (self.source, &self.source.store.manifest);
         let mut reading = Reading { height_m: 0.0, is_data: false };
-        for node in (0..=deepest_level).map(|level| manifest.shape.node_at(point, level)).take_while(|&node| source.exists(node)) {
+        for node in (0..=deepest_level)
+            .map(|level| manifest.shape.node_at(point, level))
+            .take_while(|&node| source.exists(node))
+        {
             let level = usize::from(node.level);
             if self.chain.get(level).is_none_or(|(known, ..)| *known != node) {
                 self.chain.truncate(level);
                 let parent = self.chain.last().map(|(_, heights, _)| heights);
-                let (samples_m, coverage) = source.samples(node, parent).map_err(|error| source.explain(node, &error))?;
+                let (samples_m, coverage) =
+                    source.samples(node, parent).map_err(|error| source.explain(node, &error))?;
                 self.chain.push((node, Heights::new(samples_m), coverage));
             }
             let (_, heights, coverage) = &self.chain[level];

@@ -88,7 +88,8 @@ impl ResidentTiles {
         if let Some(parent) = parent {
             self[parent].children[node.quadrant()] = Some(slot);
         }
-        let neighbours = std::array::from_fn(|at| self.shape.neighbour(node, IVec2::new(at as i32 % 3 - 1, at as i32 / 3 - 1)));
+        let neighbours =
+            std::array::from_fn(|at| self.shape.neighbour(node, IVec2::new(at as i32 % 3 - 1, at as i32 / 3 - 1)));
         self.slots[usize::from(slot)] = Some(Resident {
             node,
             heights: tile.heights.clone(),
@@ -130,7 +131,8 @@ impl ResidentTiles {
             }
             let fade_of = |node| self.find(node).map_or(0, |slot| (self[slot].fade * 255.0) as u8);
             let fades = self[slot].neighbours.map(|neighbour| neighbour.map_or(u8::MAX, fade_of));
-            let corner_weights = [0, 1, 3, 4].map(|at| fades[at].min(fades[at + 1]).min(fades[at + 3]).min(fades[at + 4]));
+            let corner_weights =
+                [0, 1, 3, 4].map(|at| fades[at].min(fades[at + 1]).min(fades[at + 3]).min(fades[at + 4]));
             let children = (0..4).filter_map(|quadrant| self.visible_child(slot, quadrant));
             let slack_m = children.map(|child| self[child].deviation_m + self[child].slack_m).fold(0.0, f32::max);
             let tile = &mut self[slot];
@@ -203,7 +205,8 @@ impl ResidentTiles {
             let share: DVec2 = point.uv / tile.node.size_uv() - tile.node.xy().as_dvec2();
             let [sw, se, nw, ne] = tile.corner_weights.map(|weight| f64::from(weight) / 255.0);
             let (south, north) = (sw + (se - sw) * share.x, nw + (ne - nw) * share.x);
-            let by_level = if tile.parent.is_none() { 1.0 } else { (level + 1.0 - f64::from(tile.node.level)).min(1.0) };
+            let by_level =
+                if tile.parent.is_none() { 1.0 } else { (level + 1.0 - f64::from(tile.node.level)).min(1.0) };
             let weight = (south + (north - south) * share.y) * by_level;
             sum_m += rest * weight * tile.heights.at(share);
             rest *= 1.0 - weight;

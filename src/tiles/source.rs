@@ -25,9 +25,12 @@ pub struct Tile {
 impl Tile {
     pub fn new(node: Node, samples_m: Vec<f32>, color: Option<Vec<u8>>, parent: Option<&Heights>) -> Self {
         let deviation_m = parent.map_or(0.0, |parent| {
-            let coarse = subdivide(&parent.samples_m()[quadrant_start(node.quadrant())..], SAMPLES, Interpolation::Linear);
+            let coarse =
+                subdivide(&parent.samples_m()[quadrant_start(node.quadrant())..], SAMPLES, Interpolation::Linear);
             // The bits of positive floats order like integers, whose maximum vectorises.
-            f32::from_bits(samples_m.iter().zip(coarse).map(|(fine, coarse)| (fine - coarse).abs().to_bits()).fold(0, u32::max))
+            f32::from_bits(
+                samples_m.iter().zip(coarse).map(|(fine, coarse)| (fine - coarse).abs().to_bits()).fold(0, u32::max),
+            )
         });
         Self { heights: Arc::new(Heights::new(samples_m)), color, deviation_m }
     }
@@ -72,7 +75,10 @@ impl StoreSource {
         let manifest = &store.manifest;
         let full_level = if refinement.detail > 0.0 {
             let coarse_enough = |level: &u8| manifest.cell_size_m((*level).into()) >= FINEST_INVENTED_CELL_M;
-            (manifest.deepest_level()..=MAX_TILE_LEVEL).take_while(coarse_enough).last().unwrap_or(manifest.deepest_level())
+            (manifest.deepest_level()..=MAX_TILE_LEVEL)
+                .take_while(coarse_enough)
+                .last()
+                .unwrap_or(manifest.deepest_level())
         } else if refinement.interpolation == Interpolation::Cubic {
             (manifest.deepest_level() + CUBIC_LEVELS).min(MAX_TILE_LEVEL)
         } else {
@@ -82,12 +88,19 @@ impl StoreSource {
         let with_ancestors = |nodes: &[Node]| {
             let mut all = FxHashSet::default();
             for &node in nodes {
-                std::iter::successors(Some(node), |node| node.parent()).take_while(|&node| all.insert(node)).for_each(drop);
+                std::iter::successors(Some(node), |node| node.parent())
+                    .take_while(|&node| all.insert(node))
+                    .for_each(drop);
             }
             all
         };
         let (overlay_tiles, color_tiles) = (with_ancestors(&store.overlay_tiles), with_ancestors(&store.color_tiles));
-        let expected: u64 = manifest.levels.iter().skip(usize::from(manifest.base_level) + 1).map(|level| level.tiles).fold(0, u64::saturating_add);
+        let expected: u64 = manifest
+            .levels
+            .iter()
+            .skip(usize::from(manifest.base_level) + 1)
+            .map(|level| level.tiles)
+            .fold(0, u64::saturating_add);
         if let Some(lost @ 1..) = expected.checked_sub(store.overlay_tiles.len() as u64) {
             tracing::warn!("{} has lost {lost} overlay tiles; import its source again", store.name);
         }
@@ -104,7 +117,8 @@ impl StoreSource {
     /// How many tiles exist, and how many of them have colour.
     pub fn tile_counts(&self) -> (u64, u64) {
         let shape = &self.store.manifest.shape;
-        let per_face: u64 = (0..=self.full_level).map(|level| shape.nodes_across(level).as_u64vec2().element_product()).sum();
+        let per_face: u64 =
+            (0..=self.full_level).map(|level| shape.nodes_across(level).as_u64vec2().element_product()).sum();
         (per_face * shape.roots().count() as u64 + self.sparse_tiles.len() as u64, self.color_tiles.len() as u64)
     }
 
@@ -117,7 +131,8 @@ impl StoreSource {
         let manifest = &self.store.manifest;
         let derived = || {
             let parent_m = parent.expect("only a root has no parent, and roots are stored").samples_m();
-            let mut samples_m = subdivide(&parent_m[quadrant_start(node.quadrant())..], SAMPLES, self.refinement.interpolation);
+            let mut samples_m =
+                subdivide(&parent_m[quadrant_start(node.quadrant())..], SAMPLES, self.refinement.interpolation);
             if self.refinement.detail > 0.0 {
                 invent::add_relief(&mut samples_m, parent_m, &manifest.shape, node, self.refinement.detail as f32);
             }
@@ -127,7 +142,8 @@ impl StoreSource {
             return Ok((derived(), None));
         }
         let row = self.store.tables.heights(node)?.context("it is missing")?;
-        let (mut samples_m, coverage) = row.decode(manifest.height_origin_m, manifest.levels[usize::from(node.level)].step_m)?;
+        let (mut samples_m, coverage) =
+            row.decode(manifest.height_origin_m, manifest.levels[usize::from(node.level)].step_m)?;
         if let Some(coverage) = coverage.as_ref().filter(|_| node.level > manifest.base_level) {
             // Where an overlay ends, the tile becomes exactly what a derived neighbour is.
             for ((stored, beneath), &share) in samples_m.iter_mut().zip(derived()).zip(coverage) {
@@ -138,7 +154,10 @@ impl StoreSource {
     }
 
     pub(super) fn explain(&self, node: Node, error: &anyhow::Error) -> anyhow::Error {
-        crate::error::bad_input!("the tile at {node} in {} is damaged: {error}; import its source again", self.store.name)
+        crate::error::bad_input!(
+            "the tile at {node} in {} is damaged: {error}; import its source again",
+            self.store.name
+        )
     }
 }
 
@@ -148,7 +167,8 @@ impl TileSource for StoreSource {
     }
 
     fn load(&self, node: Node, parent: Option<&Heights>) -> Result<Tile> {
-        let color = || codec::decode_color(&self.store.tables.color(node)?.ok_or_else(|| anyhow!("its colour is missing"))?);
+        let color =
+            || codec::decode_color(&self.store.tables.color(node)?.ok_or_else(|| anyhow!("its colour is missing"))?);
         let load = || {
             let color = self.color_tiles.contains(&node).then(color).transpose()?;
             Ok(Tile::new(node, self.samples(node, parent)?.0, color, parent))

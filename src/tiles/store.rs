@@ -61,7 +61,12 @@ impl Tables {
         self.row("SELECT png FROM colors WHERE level = ? AND face = ? AND x = ? AND y = ?", node, |row| row.get(0))
     }
 
-    fn row<T>(&self, sql: &str, node: Node, read: impl FnOnce(&rusqlite::Row) -> rusqlite::Result<T>) -> Result<Option<T>> {
+    fn row<T>(
+        &self,
+        sql: &str,
+        node: Node,
+        read: impl FnOnce(&rusqlite::Row) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
         let key = params![node.level, node.face, node.x, node.y];
         Ok(self.connection().prepare_cached(sql)?.query_row(key, read).optional()?)
     }
@@ -69,7 +74,8 @@ impl Tables {
     fn nodes(&self, sql: &str) -> Result<Vec<Node>> {
         let connection = self.connection();
         let mut statement = connection.prepare(sql)?;
-        let rows = statement.query_map([], |row| Ok(Node { level: row.get(0)?, face: row.get(1)?, x: row.get(2)?, y: row.get(3)? }))?;
+        let rows = statement
+            .query_map([], |row| Ok(Node { level: row.get(0)?, face: row.get(1)?, x: row.get(2)?, y: row.get(3)? }))?;
         Ok(rows.collect::<Result<_, _>>()?)
     }
 }
@@ -101,22 +107,31 @@ impl Store {
         ensure!(pragma("application_id")? == APPLICATION_ID, "it was not finished by `tharsis import`");
         let version = pragma("user_version")?;
         if version > FORMAT_VERSION {
-            refuse!("{name} has store format {version}, and this tharsis reads up to {FORMAT_VERSION}; upgrade tharsis");
+            refuse!(
+                "{name} has store format {version}, and this tharsis reads up to {FORMAT_VERSION}; upgrade tharsis"
+            );
         }
         // A view in place of a table could run for ever.
-        let views: i64 = connection.query_row("SELECT count(*) FROM sqlite_schema WHERE type = 'view'", [], |row| row.get(0))?;
+        let views: i64 =
+            connection.query_row("SELECT count(*) FROM sqlite_schema WHERE type = 'view'", [], |row| row.get(0))?;
         ensure!(views == 0, "it holds views");
         let json: String = connection.query_row("SELECT json FROM manifest", [], |row| row.get(0))?;
         let manifest: Manifest = serde_json::from_str(&json)?;
         manifest.check()?;
 
         let tables = Tables(Mutex::new(connection));
-        let overlay_tiles = tables.nodes(&format!("SELECT level, face, x, y FROM heights WHERE level > {}", manifest.base_level))?;
+        let overlay_tiles =
+            tables.nodes(&format!("SELECT level, face, x, y FROM heights WHERE level > {}", manifest.base_level))?;
         let color_tiles = tables.nodes("SELECT level, face, x, y FROM colors")?;
         let faces = manifest.shape.roots().count();
-        let fits = |node: &Node| node.level <= MAX_TILE_LEVEL && usize::from(node.face) < faces && manifest.shape.contains(*node);
+        let fits = |node: &Node| {
+            node.level <= MAX_TILE_LEVEL && usize::from(node.face) < faces && manifest.shape.contains(*node)
+        };
         ensure!(overlay_tiles.iter().chain(&color_tiles).all(fits), "it has tiles outside the terrain");
-        ensure!(overlay_tiles.iter().all(|node| node.level <= manifest.deepest_level()), "it has tiles below its levels");
+        ensure!(
+            overlay_tiles.iter().all(|node| node.level <= manifest.deepest_level()),
+            "it has tiles below its levels"
+        );
         Ok(Self { manifest, name, tables, overlay_tiles, color_tiles })
     }
 }
@@ -133,7 +148,8 @@ impl StoreWriter {
             None => Connection::open_in_memory()?,
         };
         // The file gets its name only once it is whole, so it needs no journal.
-        connection.execute_batch("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;")?;
+        connection
+            .execute_batch("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;")?;
         connection.execute_batch(SCHEMA)?;
         Ok(Self { tables: Tables(Mutex::new(connection)) })
     }

@@ -76,24 +76,37 @@ fn describe(instance: &Instance, raw: vk::PhysicalDevice, surface: Option<vk::Su
     // Everything else that tharsis needs is required of every Vulkan 1.3 device.
     if properties.api_version < vk::API_VERSION_1_3 {
         let minor = vk::api_version_minor(properties.api_version);
-        return Ok(Adapter { problem: Some(format!("it has Vulkan 1.{minor}, not 1.3; update its driver")), ..adapter });
+        return Ok(Adapter {
+            problem: Some(format!("it has Vulkan 1.{minor}, not 1.3; update its driver")),
+            ..adapter
+        });
     }
     let mut driver = vk::PhysicalDeviceDriverProperties::default();
     // SAFETY: driver properties are core since 1.2.
-    unsafe { instance.raw.get_physical_device_properties2(raw, &mut vk::PhysicalDeviceProperties2::default().push_next(&mut driver)) };
+    unsafe {
+        instance
+            .raw
+            .get_physical_device_properties2(raw, &mut vk::PhysicalDeviceProperties2::default().push_next(&mut driver))
+    };
     adapter.driver = format!("{} {}", text(driver.driver_name_as_c_str()), text(driver.driver_info_as_c_str()));
 
     let presents = |family: usize| {
         surface.is_none_or(|surface| {
             let surfaces = ash::khr::surface::Instance::new(&instance.entry, &instance.raw);
             // SAFETY: the surface belongs to this instance, and the family to this device.
-            has(ash::khr::swapchain::NAME) && unsafe { surfaces.get_physical_device_surface_support(raw, family as u32, surface) } == Ok(true)
+            has(ash::khr::swapchain::NAME)
+                && unsafe { surfaces.get_physical_device_surface_support(raw, family as u32, surface) } == Ok(true)
         })
     };
-    let draws = |family: usize| families[family].queue_flags.contains(vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE);
+    let draws =
+        |family: usize| families[family].queue_flags.contains(vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE);
     match (0..families.len()).find(|&family| draws(family) && presents(family)) {
-        Some(family) => (adapter.queue_family, adapter.timestamp_bits) = (family as u32, families[family].timestamp_valid_bits),
-        None if (0..families.len()).any(draws) => adapter.problem = Some("it cannot present to this display".to_owned()),
+        Some(family) => {
+            (adapter.queue_family, adapter.timestamp_bits) = (family as u32, families[family].timestamp_valid_bits)
+        }
+        None if (0..families.len()).any(draws) => {
+            adapter.problem = Some("it cannot present to this display".to_owned())
+        }
         None => adapter.problem = Some("it has no graphics queue".to_owned()),
     }
     Ok(adapter)
@@ -114,7 +127,8 @@ pub(super) fn choose<'a>(adapters: &'a [Adapter], choice: Option<&DeviceChoice>)
         (Some(Adapter { name, problem: Some(problem), .. }), None) => bail!("{name} cannot be used: {problem}"),
         (Some(Adapter { name, problem: Some(problem), .. }), _) => refuse!("gpu.device asks for {name}, but {problem}"),
         (None, _) => {
-            let list: Vec<_> = adapters.iter().enumerate().map(|(index, adapter)| format!("{index}: {}", adapter.name)).collect();
+            let list: Vec<_> =
+                adapters.iter().enumerate().map(|(index, adapter)| format!("{index}: {}", adapter.name)).collect();
             refuse!("gpu.device matches no GPU; choose from {}", list.join(", "))
         }
     }
@@ -128,7 +142,12 @@ mod tests {
         use vk::PhysicalDeviceType as Kind;
         let adapter = |name: &str, kind| Adapter { name: name.into(), kind, ..Adapter::default() };
         let old = Adapter { problem: Some("it is old".into()), ..adapter("Radeon 7750", Kind::DISCRETE_GPU) };
-        vec![adapter("llvmpipe", Kind::CPU), old, adapter("Intel Xe", Kind::INTEGRATED_GPU), adapter("NVIDIA 4090", Kind::DISCRETE_GPU)]
+        vec![
+            adapter("llvmpipe", Kind::CPU),
+            old,
+            adapter("Intel Xe", Kind::INTEGRATED_GPU),
+            adapter("NVIDIA 4090", Kind::DISCRETE_GPU),
+        ]
     }
 
     #[test]
@@ -139,7 +158,9 @@ mod tests {
 
     #[test]
     fn a_request_is_obeyed_or_refused() {
-        let chosen = |choice| choose(&machine(), Some(&choice)).map(|adapter| adapter.name.clone()).map_err(|error| error.to_string());
+        let chosen = |choice| {
+            choose(&machine(), Some(&choice)).map(|adapter| adapter.name.clone()).map_err(|error| error.to_string())
+        };
         assert_eq!(chosen(DeviceChoice::Index(0)).unwrap(), "llvmpipe");
         assert_eq!(chosen(DeviceChoice::Name("intel".into())).unwrap(), "Intel Xe");
         assert_eq!(chosen(DeviceChoice::Index(4090)).unwrap(), "NVIDIA 4090");

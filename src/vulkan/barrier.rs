@@ -49,9 +49,23 @@ impl Usage {
     }
 }
 
-pub(super) fn image_barrier(image: vk::Image, aspect: vk::ImageAspectFlags, from: Usage, to: Usage) -> vk::ImageMemoryBarrier2<'static> {
-    let ((src_stage_mask, src_access_mask, old_layout), (dst_stage_mask, dst_access_mask, new_layout)) = (from.scope(), to.scope());
-    let barrier = vk::ImageMemoryBarrier2 { src_stage_mask, src_access_mask, old_layout, dst_stage_mask, dst_access_mask, new_layout, ..Default::default() };
+pub(super) fn image_barrier(
+    image: vk::Image,
+    aspect: vk::ImageAspectFlags,
+    from: Usage,
+    to: Usage,
+) -> vk::ImageMemoryBarrier2<'static> {
+    let ((src_stage_mask, src_access_mask, old_layout), (dst_stage_mask, dst_access_mask, new_layout)) =
+        (from.scope(), to.scope());
+    let barrier = vk::ImageMemoryBarrier2 {
+        src_stage_mask,
+        src_access_mask,
+        old_layout,
+        dst_stage_mask,
+        dst_access_mask,
+        new_layout,
+        ..Default::default()
+    };
     barrier.image(image).subresource_range(super::resources::all_layers(aspect))
 }
 

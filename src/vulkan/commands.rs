@@ -32,7 +32,9 @@ impl Commands {
     pub fn label(&self, name: &CStr, record: impl FnOnce()) {
         let Some(debug_utils) = &self.gpu.debug_utils else { return record() };
         // SAFETY: see the module.
-        unsafe { debug_utils.cmd_begin_debug_utils_label(self.raw, &vk::DebugUtilsLabelEXT::default().label_name(name)) };
+        unsafe {
+            debug_utils.cmd_begin_debug_utils_label(self.raw, &vk::DebugUtilsLabelEXT::default().label_name(name))
+        };
         record();
         // SAFETY: it closes the label just opened.
         unsafe { debug_utils.cmd_end_debug_utils_label(self.raw) };
@@ -71,33 +73,60 @@ impl Commands {
         assert!(source.size.element_product() as usize * 4 <= target.size);
         let layout = Usage::CopySource.scope().2;
         // SAFETY: see the module; the size was just checked.
-        unsafe { self.gpu.raw.cmd_copy_image_to_buffer(self.raw, source.raw(), layout, target.raw(), &[whole_layer(source, 0)]) }
+        unsafe {
+            self.gpu.raw.cmd_copy_image_to_buffer(
+                self.raw,
+                source.raw(),
+                layout,
+                target.raw(),
+                &[whole_layer(source, 0)],
+            )
+        }
     }
 
     /// Fills a swapchain image, and leaves it ready to present.
     pub fn blit_to_window(&self, source: &Image, target: &super::Acquired) {
         let change = |from, to| {
-            self.barrier(&vk::DependencyInfo::default().image_memory_barriers(&[image_barrier(target.image, source.aspect, from, to)]));
+            self.barrier(&vk::DependencyInfo::default().image_memory_barriers(&[image_barrier(
+                target.image,
+                source.aspect,
+                from,
+                to,
+            )]));
         };
-        let corners = |size: UVec2| [vk::Offset3D::default(), vk::Offset3D { x: size.x as i32, y: size.y as i32, z: 1 }];
+        let corners =
+            |size: UVec2| [vk::Offset3D::default(), vk::Offset3D { x: size.x as i32, y: size.y as i32, z: 1 }];
         let layer = whole_layer(source, 0).image_subresource;
-        let region = vk::ImageBlit { src_subresource: layer, src_offsets: corners(source.size), dst_subresource: layer, dst_offsets: corners(target.size) };
+        let region = vk::ImageBlit {
+            src_subresource: layer,
+            src_offsets: corners(source.size),
+            dst_subresource: layer,
+            dst_offsets: corners(target.size),
+        };
         let (from, to) = (Usage::CopySource.scope().2, Usage::CopyTarget.scope().2);
         change(Usage::Acquired, Usage::CopyTarget);
         // SAFETY: see the module.
-        unsafe { self.gpu.raw.cmd_blit_image(self.raw, source.raw(), from, target.image, to, &[region], vk::Filter::NEAREST) };
+        unsafe {
+            self.gpu.raw.cmd_blit_image(self.raw, source.raw(), from, target.image, to, &[region], vk::Filter::NEAREST)
+        };
         change(Usage::CopyTarget, Usage::Present);
     }
 
     /// Draws into the whole of the attachments.
     pub fn render(&self, color: Attachment, depth: Attachment, record: impl FnOnce()) {
         let info_of = |attachment: Attachment, usage: Usage| {
-            attachment.map(|(image, load)| vk::RenderingAttachmentInfo::default().image_view(image.view()).image_layout(usage.scope().2).load_op(load))
+            attachment.map(|(image, load)| {
+                vk::RenderingAttachmentInfo::default()
+                    .image_view(image.view())
+                    .image_layout(usage.scope().2)
+                    .load_op(load)
+            })
         };
         let size = color.or(depth).expect("there is an attachment").0.size;
         let (color, depth) = (info_of(color, Usage::ColorTarget), info_of(depth, Usage::DepthTarget));
         let area = vk::Extent2D { width: size.x, height: size.y };
-        let mut info = vk::RenderingInfo::default().render_area(area.into()).layer_count(1).color_attachments(color.as_slice());
+        let mut info =
+            vk::RenderingInfo::default().render_area(area.into()).layer_count(1).color_attachments(color.as_slice());
         if let Some(depth) = &depth {
             info = info.depth_attachment(depth);
         }
@@ -114,7 +143,10 @@ impl Commands {
     }
 
     pub fn scissor(&self, corner: UVec2, size: UVec2) {
-        let area = vk::Rect2D { offset: vk::Offset2D { x: corner.x as i32, y: corner.y as i32 }, extent: vk::Extent2D { width: size.x, height: size.y } };
+        let area = vk::Rect2D {
+            offset: vk::Offset2D { x: corner.x as i32, y: corner.y as i32 },
+            extent: vk::Extent2D { width: size.x, height: size.y },
+        };
         // SAFETY: see the module.
         unsafe { self.gpu.raw.cmd_set_scissor(self.raw, 0, &[area]) }
     }
@@ -123,7 +155,14 @@ impl Commands {
         // SAFETY: see the module; every pipeline is made with the one layout.
         unsafe {
             self.gpu.raw.cmd_bind_pipeline(self.raw, pipeline.bind_point, pipeline.handle.raw);
-            self.gpu.raw.cmd_bind_descriptor_sets(self.raw, pipeline.bind_point, layout.pipeline_layout.raw, 0, &layout.sets[set..=set], &[]);
+            self.gpu.raw.cmd_bind_descriptor_sets(
+                self.raw,
+                pipeline.bind_point,
+                layout.pipeline_layout.raw,
+                0,
+                &layout.sets[set..=set],
+                &[],
+            );
         }
     }
 
@@ -139,7 +178,15 @@ impl Commands {
 
     pub fn push(&self, layout: &Layout, constants: &impl bytemuck::Pod) {
         // SAFETY: see the module; the layout was made for this block.
-        unsafe { self.gpu.raw.cmd_push_constants(self.raw, layout.pipeline_layout.raw, Layout::PUSH_STAGES, 0, bytemuck::bytes_of(constants)) }
+        unsafe {
+            self.gpu.raw.cmd_push_constants(
+                self.raw,
+                layout.pipeline_layout.raw,
+                Layout::PUSH_STAGES,
+                0,
+                bytemuck::bytes_of(constants),
+            )
+        }
     }
 
     pub fn draw_indexed(&self, indices: std::ops::Range<u32>) {
@@ -160,6 +207,8 @@ impl Commands {
 
 fn whole_layer(image: &Image, layer: u32) -> vk::BufferImageCopy {
     vk::BufferImageCopy::default()
-        .image_subresource(vk::ImageSubresourceLayers::default().aspect_mask(image.aspect).base_array_layer(layer).layer_count(1))
+        .image_subresource(
+            vk::ImageSubresourceLayers::default().aspect_mask(image.aspect).base_array_layer(layer).layer_count(1),
+        )
         .image_extent(vk::Extent3D { width: image.size.x, height: image.size.y, depth: 1 })
 }

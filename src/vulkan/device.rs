@@ -24,9 +24,14 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    pub fn new(instance: Rc<Instance>, choice: Option<&DeviceChoice>, surface: Option<vk::SurfaceKHR>) -> Result<Rc<Self>> {
+    pub fn new(
+        instance: Rc<Instance>,
+        choice: Option<&DeviceChoice>,
+        surface: Option<vk::SurfaceKHR>,
+    ) -> Result<Rc<Self>> {
         let adapter = choose(&adapters(&instance, surface)?, choice)?.clone();
-        let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family).queue_priorities(&[1.0])];
+        let queues =
+            [vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family).queue_priorities(&[1.0])];
         let mut extensions = Vec::new();
         extensions.extend(surface.map(|_| ash::khr::swapchain::NAME.as_ptr()));
         extensions.extend(adapter.is_portability_subset.then_some(ash::khr::portability_subset::NAME.as_ptr()));
@@ -36,7 +41,10 @@ impl Gpu {
             ..Default::default()
         };
         let mut vulkan_12 = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true);
-        let mut vulkan_13 = vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true).synchronization2(true).maintenance4(true);
+        let mut vulkan_13 = vk::PhysicalDeviceVulkan13Features::default()
+            .dynamic_rendering(true)
+            .synchronization2(true)
+            .maintenance4(true);
         let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)
@@ -56,7 +64,14 @@ impl Gpu {
             allocation_sizes: gpu_allocator::AllocationSizes::new(32 << 20, 16 << 20),
         })?;
         let debug_utils = instance.has_debug_utils.then(|| ash::ext::debug_utils::Device::new(&instance.raw, &raw));
-        let gpu = Self { raw, adapter, queue, allocator: ManuallyDrop::new(RefCell::new(allocator)), debug_utils, _instance: instance };
+        let gpu = Self {
+            raw,
+            adapter,
+            queue,
+            allocator: ManuallyDrop::new(RefCell::new(allocator)),
+            debug_utils,
+            _instance: instance,
+        };
         gpu.name(gpu.queue, "queue");
         Ok(Rc::new(gpu))
     }
@@ -126,15 +141,22 @@ impl<T: Copy> Drop for Owned<T> {
 
 /// What to tell the user about a failure of the GPU, if `error` is one.
 pub fn explain_failure(error: &anyhow::Error) -> Option<&'static str> {
-    const OUT_OF_MEMORY: &str = "the GPU is out of memory; lower streaming.memory_mb or window.size, or close other programs";
+    const OUT_OF_MEMORY: &str =
+        "the GPU is out of memory; lower streaming.memory_mb or window.size, or close other programs";
     if matches!(error.downcast_ref(), Some(AllocationError::OutOfMemory)) {
         return Some(OUT_OF_MEMORY);
     }
     match *error.downcast_ref()? {
         vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY => Some(OUT_OF_MEMORY),
-        vk::Result::ERROR_DEVICE_LOST => Some("the GPU was lost, which a driver reset or too slow a frame can cause; start tharsis again"),
-        vk::Result::TIMEOUT => Some("the GPU stopped answering; start tharsis again, with lighter settings if it repeats"),
-        vk::Result::ERROR_SURFACE_LOST_KHR => Some("the window's surface was lost and could not be made again; start tharsis again"),
+        vk::Result::ERROR_DEVICE_LOST => {
+            Some("the GPU was lost, which a driver reset or too slow a frame can cause; start tharsis again")
+        }
+        vk::Result::TIMEOUT => {
+            Some("the GPU stopped answering; start tharsis again, with lighter settings if it repeats")
+        }
+        vk::Result::ERROR_SURFACE_LOST_KHR => {
+            Some("the window's surface was lost and could not be made again; start tharsis again")
+        }
         _ => None,
     }
 }

@@ -37,7 +37,8 @@ impl Frames {
             let name = format!("frame {index}");
             let info = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.adapter.queue_family);
             // SAFETY: the family is the queue's own.
-            let pool = gpu.own(unsafe { gpu.raw.create_command_pool(&info, None) }?, ash::Device::destroy_command_pool, &name);
+            let pool =
+                gpu.own(unsafe { gpu.raw.create_command_pool(&info, None) }?, ash::Device::destroy_command_pool, &name);
             let info = vk::CommandBufferAllocateInfo::default().command_pool(pool.raw).command_buffer_count(1);
             // SAFETY: the pool is new; destroying it frees the buffer.
             let commands = unsafe { gpu.raw.allocate_command_buffers(&info) }?[0];
@@ -68,7 +69,11 @@ impl Frames {
         let Some((value, frame)) = self.slots[index].in_flight else { return Ok(()) };
         let (semaphores, values) = ([self.timeline.raw], [value]);
         // SAFETY: a submission signals this value.
-        unsafe { self.gpu.raw.wait_semaphores(&vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values), TIMEOUT_NS) }?;
+        unsafe {
+            self.gpu
+                .raw
+                .wait_semaphores(&vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values), TIMEOUT_NS)
+        }?;
         self.slots[index].in_flight = None;
         if let Some(frame) = frame {
             if self.finished.len() == KEPT_RESULTS {
@@ -98,7 +103,8 @@ impl Frames {
         let semaphore = |raw, stage| vk::SemaphoreSubmitInfo::default().semaphore(raw).stage_mask(stage);
         let finished = semaphore(self.timeline.raw, vk::PipelineStageFlags2::ALL_COMMANDS).value(self.submitted + 1);
         let wait = window.map(|image| semaphore(image.available, vk::PipelineStageFlags2::ALL_TRANSFER));
-        let signals = [finished, window.map_or(finished, |image| semaphore(image.drawn, vk::PipelineStageFlags2::ALL_COMMANDS))];
+        let signals =
+            [finished, window.map_or(finished, |image| semaphore(image.drawn, vk::PipelineStageFlags2::ALL_COMMANDS))];
         let buffers = [vk::CommandBufferSubmitInfo::default().command_buffer(commands.raw)];
         let info = vk::SubmitInfo2::default()
             .wait_semaphore_infos(wait.as_slice())

@@ -30,13 +30,18 @@ impl Instance {
         // SAFETY: the library is the system's Vulkan loader, and `entry` outlives everything made from it.
         let entry = unsafe { ash::Entry::load() }.map_err(|error| anyhow!("{NO_DRIVER} ({error})"))?;
         // SAFETY: these queries have no preconditions.
-        let (available, layers) = unsafe { (entry.enumerate_instance_extension_properties(None)?, entry.enumerate_instance_layer_properties()?) };
+        let (available, layers) = unsafe {
+            (entry.enumerate_instance_extension_properties(None)?, entry.enumerate_instance_layer_properties()?)
+        };
         let has = |name: &CStr| available.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name));
         if validation && !layers.iter().any(|layer| layer.layer_name_as_c_str() == Ok(VALIDATION_LAYER)) {
-            refuse!("gpu.validation needs the Khronos validation layer; install vulkan-validationlayers or the Vulkan SDK");
+            refuse!(
+                "gpu.validation needs the Khronos validation layer; install vulkan-validationlayers or the Vulkan SDK"
+            );
         }
 
-        let mut extensions = display.map(ash_window::enumerate_required_extensions).transpose()?.unwrap_or_default().to_vec();
+        let mut extensions =
+            display.map(ash_window::enumerate_required_extensions).transpose()?.unwrap_or_default().to_vec();
         let has_debug_utils = validation || has(ash::ext::debug_utils::NAME);
         extensions.extend(has_debug_utils.then_some(ash::ext::debug_utils::NAME.as_ptr()));
         extensions.extend(validation.then_some(ash::ext::validation_features::NAME.as_ptr()));
@@ -48,7 +53,8 @@ impl Instance {
         let layer_names = [VALIDATION_LAYER.as_ptr()];
         let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
         let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
-        let mut info = vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(&extensions);
+        let mut info =
+            vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(&extensions);
         if portability {
             info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
         }

@@ -36,18 +36,39 @@ impl Pipeline {
         let gpu = &layout.pipeline_layout.gpu;
         let stage = Stage::new(layout, shader)?;
         let constants = stage.constants();
-        let info = vk::ComputePipelineCreateInfo::default().stage(stage.info(vk::ShaderStageFlags::COMPUTE, &constants)).layout(layout.pipeline_layout.raw);
+        let info = vk::ComputePipelineCreateInfo::default()
+            .stage(stage.info(vk::ShaderStageFlags::COMPUTE, &constants))
+            .layout(layout.pipeline_layout.raw);
         // SAFETY: `info` points only at locals.
-        let raw = unsafe { gpu.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) }.map_err(|(_, error)| error)?[0];
-        Ok(Self { handle: gpu.own(raw, ash::Device::destroy_pipeline, name), bind_point: vk::PipelineBindPoint::COMPUTE })
+        let raw = unsafe { gpu.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) }
+            .map_err(|(_, error)| error)?[0];
+        Ok(Self {
+            handle: gpu.own(raw, ash::Device::destroy_pipeline, name),
+            bind_point: vk::PipelineBindPoint::COMPUTE,
+        })
     }
 
-    pub fn graphics(layout: &Layout, name: &str, vertex: Shader, fragment: Option<Shader>, raster: Raster) -> Result<Self> {
+    pub fn graphics(
+        layout: &Layout,
+        name: &str,
+        vertex: Shader,
+        fragment: Option<Shader>,
+        raster: Raster,
+    ) -> Result<Self> {
         let gpu = &layout.pipeline_layout.gpu;
-        let stages = [vertex].into_iter().chain(fragment).map(|shader| Stage::new(layout, shader)).collect::<Result<Vec<_>>>()?;
+        let stages = [vertex]
+            .into_iter()
+            .chain(fragment)
+            .map(|shader| Stage::new(layout, shader))
+            .collect::<Result<Vec<_>>>()?;
         let constants: Vec<_> = stages.iter().map(Stage::constants).collect();
         let kinds = [vk::ShaderStageFlags::VERTEX, vk::ShaderStageFlags::FRAGMENT];
-        let stages: Vec<_> = stages.iter().zip(kinds).zip(&constants).map(|((stage, kind), constants)| stage.info(kind, constants)).collect();
+        let stages: Vec<_> = stages
+            .iter()
+            .zip(kinds)
+            .zip(&constants)
+            .map(|((stage, kind), constants)| stage.info(kind, constants))
+            .collect();
 
         let (mut attributes, mut stride) = (Vec::new(), 0);
         for (&(format, size), location) in raster.attributes.iter().zip(0..) {
@@ -55,12 +76,16 @@ impl Pipeline {
             stride += size;
         }
         let binding = (stride > 0).then(|| vk::VertexInputBindingDescription::default().stride(stride));
-        let input = vk::PipelineVertexInputStateCreateInfo::default().vertex_binding_descriptions(binding.as_slice()).vertex_attribute_descriptions(&attributes);
-        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
+        let input = vk::PipelineVertexInputStateCreateInfo::default()
+            .vertex_binding_descriptions(binding.as_slice())
+            .vertex_attribute_descriptions(&attributes);
+        let assembly =
+            vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
         let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
         let cull = if raster.cull_back { vk::CullModeFlags::BACK } else { vk::CullModeFlags::NONE };
         let rasterization = vk::PipelineRasterizationStateCreateInfo::default().cull_mode(cull).line_width(1.0);
-        let multisample = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
+        let multisample =
+            vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
             .depth_test_enable(raster.depth.is_some())
             .depth_write_enable(raster.depth.is_some_and(|test| test != vk::CompareOp::EQUAL))
@@ -74,7 +99,8 @@ impl Pipeline {
                 .color_write_mask(vk::ColorComponentFlags::RGBA)
         });
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(attachment.as_slice());
-        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default()
+            .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
         let mut formats = vk::PipelineRenderingCreateInfo::default()
             .color_attachment_formats(raster.color.as_slice())
             .depth_attachment_format(raster.depth.map_or(vk::Format::UNDEFINED, |_| vk::Format::D32_SFLOAT));
@@ -91,8 +117,12 @@ impl Pipeline {
             .layout(layout.pipeline_layout.raw)
             .push_next(&mut formats);
         // SAFETY: `info` points only at locals.
-        let raw = unsafe { gpu.raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) }.map_err(|(_, error)| error)?[0];
-        Ok(Self { handle: gpu.own(raw, ash::Device::destroy_pipeline, name), bind_point: vk::PipelineBindPoint::GRAPHICS })
+        let raw = unsafe { gpu.raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) }
+            .map_err(|(_, error)| error)?[0];
+        Ok(Self {
+            handle: gpu.own(raw, ash::Device::destroy_pipeline, name),
+            bind_point: vk::PipelineBindPoint::GRAPHICS,
+        })
     }
 }
 
@@ -108,15 +138,29 @@ impl<'a> Stage<'a> {
         let words = ash::util::read_spv(&mut std::io::Cursor::new(shader.spirv))?;
         // SAFETY: the words are shaderc's output for Vulkan.
         let raw = unsafe { gpu.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None) }?;
-        let entries = (0..shader.constants.len() as u32).map(|id| vk::SpecializationMapEntry { constant_id: id, offset: id * 4, size: 4 }).collect();
-        Ok(Self { module: gpu.own(raw, ash::Device::destroy_shader_module, shader.name), entries, values: shader.constants })
+        let entries = (0..shader.constants.len() as u32)
+            .map(|id| vk::SpecializationMapEntry { constant_id: id, offset: id * 4, size: 4 })
+            .collect();
+        Ok(Self {
+            module: gpu.own(raw, ash::Device::destroy_shader_module, shader.name),
+            entries,
+            values: shader.constants,
+        })
     }
 
     fn constants(&self) -> vk::SpecializationInfo<'_> {
         vk::SpecializationInfo::default().map_entries(&self.entries).data(bytemuck::cast_slice(self.values))
     }
 
-    fn info(&self, kind: vk::ShaderStageFlags, constants: &'a vk::SpecializationInfo) -> vk::PipelineShaderStageCreateInfo<'a> {
-        vk::PipelineShaderStageCreateInfo::default().stage(kind).module(self.module.raw).name(c"main").specialization_info(constants)
+    fn info(
+        &self,
+        kind: vk::ShaderStageFlags,
+        constants: &'a vk::SpecializationInfo,
+    ) -> vk::PipelineShaderStageCreateInfo<'a> {
+        vk::PipelineShaderStageCreateInfo::default()
+            .stage(kind)
+            .module(self.module.raw)
+            .name(c"main")
+            .specialization_info(constants)
     }
 }

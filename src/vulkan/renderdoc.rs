@@ -46,7 +46,8 @@ impl RenderDoc {
 
     /// Captures everything that `draw` submits into the file `destination`.
     pub fn capture<T>(&mut self, destination: &Path, draw: impl FnOnce() -> Result<T>) -> Result<T> {
-        let (template, count): (PathBuf, _) = (self.api.get_capture_file_path_template().to_owned(), self.api.get_num_captures());
+        let (template, count): (PathBuf, _) =
+            (self.api.get_capture_file_path_template().to_owned(), self.api.get_num_captures());
         // Under RenderDoc's own window, captures must stay where it looks for them.
         let watched = self.api.is_target_control_connected();
         if !watched {
@@ -58,7 +59,9 @@ impl RenderDoc {
         self.api.set_capture_file_path_template(template);
         let drawn = drawn?;
         let (made, _) = self.api.get_capture(count).context("RenderDoc made no capture")?;
-        crate::output::write_file(destination, |out| Ok(std::io::copy(&mut std::fs::File::open(&made)?, out).map(drop)?))?;
+        crate::output::write_file(destination, |out| {
+            Ok(std::io::copy(&mut std::fs::File::open(&made)?, out).map(drop)?)
+        })?;
         if !watched {
             std::fs::remove_file(made)?;
         }

@@ -16,7 +16,13 @@ struct Backing {
 }
 
 impl Backing {
-    fn new(gpu: &Rc<Gpu>, name: &str, requirements: vk::MemoryRequirements, location: Memory, linear: bool) -> Result<Self> {
+    fn new(
+        gpu: &Rc<Gpu>,
+        name: &str,
+        requirements: vk::MemoryRequirements,
+        location: Memory,
+        linear: bool,
+    ) -> Result<Self> {
         let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
         let description = AllocationCreateDesc { name, requirements, location, linear, allocation_scheme };
         Ok(Self { allocation: gpu.allocator.borrow_mut().allocate(&description)?, gpu: gpu.clone() })
@@ -75,8 +81,13 @@ pub struct Image {
 }
 
 impl Image {
-    pub fn new(gpu: &Rc<Gpu>, name: &str, ImageDescription { format, size, layers, usage }: ImageDescription) -> Result<Self> {
-        let aspect = if format == vk::Format::D32_SFLOAT { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR };
+    pub fn new(
+        gpu: &Rc<Gpu>,
+        name: &str,
+        ImageDescription { format, size, layers, usage }: ImageDescription,
+    ) -> Result<Self> {
+        let aspect =
+            if format == vk::Format::D32_SFLOAT { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR };
         let info = vk::ImageCreateInfo::default()
             .image_type(vk::ImageType::TYPE_2D)
             .format(format)
@@ -89,9 +100,14 @@ impl Image {
         // SAFETY: the image is new, and is bound once to memory that meets its requirements before it gets a view.
         unsafe {
             let handle = gpu.own(gpu.raw.create_image(&info, None)?, ash::Device::destroy_image, name);
-            let backing = Backing::new(gpu, name, gpu.raw.get_image_memory_requirements(handle.raw), Memory::GpuOnly, false)?;
+            let backing =
+                Backing::new(gpu, name, gpu.raw.get_image_memory_requirements(handle.raw), Memory::GpuOnly, false)?;
             gpu.raw.bind_image_memory(handle.raw, backing.allocation.memory(), backing.allocation.offset())?;
-            let info = vk::ImageViewCreateInfo::default().image(handle.raw).view_type(view_type).format(format).subresource_range(all_layers(aspect));
+            let info = vk::ImageViewCreateInfo::default()
+                .image(handle.raw)
+                .view_type(view_type)
+                .format(format)
+                .subresource_range(all_layers(aspect));
             let view = gpu.own(gpu.raw.create_image_view(&info, None)?, ash::Device::destroy_image_view, name);
             Ok(Self { view, handle, _backing: backing, size, aspect })
         }
@@ -118,7 +134,9 @@ pub fn sampler(gpu: &Rc<Gpu>, name: &str, filter: vk::Filter, anisotropy: f32) -
         .address_mode_u(vk::SamplerAddressMode::CLAMP_TO_EDGE)
         .address_mode_v(vk::SamplerAddressMode::CLAMP_TO_EDGE)
         // Lavapipe's anisotropic filter blurs magnified texels, and is very slow.
-        .anisotropy_enable(anisotropy > 1.0 && gpu.adapter.features.sampler_anisotropy == vk::TRUE && !gpu.adapter.is_software())
+        .anisotropy_enable(
+            anisotropy > 1.0 && gpu.adapter.features.sampler_anisotropy == vk::TRUE && !gpu.adapter.is_software(),
+        )
         .max_anisotropy(anisotropy.min(gpu.adapter.limits.max_sampler_anisotropy));
     // SAFETY: anisotropy is asked for only within the enabled feature and its limit.
     Ok(gpu.own(unsafe { gpu.raw.create_sampler(&info, None) }?, ash::Device::destroy_sampler, name))

@@ -93,11 +93,15 @@ impl Swapchain {
             return Ok(None);
         }
         while self.available.len() <= slot {
-            self.available.push(self.gpu.semaphore(vk::SemaphoreType::BINARY, &format!("frame {} image available", self.available.len()))?);
+            self.available.push(
+                self.gpu
+                    .semaphore(vk::SemaphoreType::BINARY, &format!("frame {} image available", self.available.len()))?,
+            );
         }
         let available = self.available[slot].raw;
         // SAFETY: the slot's last frame, which waited for this semaphore, has finished.
-        let outcome = unsafe { self.functions.acquire_next_image(self.raw, ACQUIRE_TIMEOUT_NS, available, vk::Fence::null()) };
+        let outcome =
+            unsafe { self.functions.acquire_next_image(self.raw, ACQUIRE_TIMEOUT_NS, available, vk::Fence::null()) };
         Ok(self.survive(outcome)?.map(|(index, _suboptimal)| {
             let (image, drawn) = &self.images[index as usize];
             Acquired { size: self.size, image: *image, available, drawn: drawn.raw, index }
@@ -106,7 +110,8 @@ impl Swapchain {
 
     pub fn present(&mut self, image: Acquired) -> Result<()> {
         let (waits, swapchains, indices) = ([image.drawn], [self.raw], [image.index]);
-        let info = vk::PresentInfoKHR::default().wait_semaphores(&waits).swapchains(&swapchains).image_indices(&indices);
+        let info =
+            vk::PresentInfoKHR::default().wait_semaphores(&waits).swapchains(&swapchains).image_indices(&indices);
         // SAFETY: the image was acquired, and a submitted frame signals the semaphore.
         let outcome = unsafe { self.functions.queue_present(self.gpu.queue, &info) };
         if self.survive(outcome)? == Some(true) {
@@ -129,7 +134,9 @@ impl Swapchain {
 
     fn rebuild(&mut self, window_size: UVec2) -> Result<bool> {
         self.destroy();
-        if std::mem::take(&mut self.surface_lost) && let Some(lost) = self.surface.take() {
+        if std::mem::take(&mut self.surface_lost)
+            && let Some(lost) = self.surface.take()
+        {
             let (instance, window) = (lost.instance.clone(), lost.window.clone());
             drop(lost);
             self.surface = Some(Surface::new(instance, window)?);
@@ -153,9 +160,17 @@ impl Swapchain {
             refuse!("gpu.present_mode is {}, and this display has only {modes:?}", word(&self.present_mode));
         }
         // The picture is sRGB already, so a format that encodes would do it twice.
-        let plain = [vk::Format::B8G8R8A8_UNORM, vk::Format::R8G8B8A8_UNORM, vk::Format::A2B10G10R10_UNORM_PACK32, vk::Format::A2R10G10B10_UNORM_PACK32];
+        let plain = [
+            vk::Format::B8G8R8A8_UNORM,
+            vk::Format::R8G8B8A8_UNORM,
+            vk::Format::A2B10G10R10_UNORM_PACK32,
+            vk::Format::A2R10G10B10_UNORM_PACK32,
+        ];
         let color_space = vk::ColorSpaceKHR::SRGB_NONLINEAR;
-        let format = plain.into_iter().find(|&format| formats.contains(&vk::SurfaceFormatKHR { format, color_space })).context("the display has no UNORM format")?;
+        let format = plain
+            .into_iter()
+            .find(|&format| formats.contains(&vk::SurfaceFormatKHR { format, color_space }))
+            .context("the display has no UNORM format")?;
         let most_images = if capabilities.max_image_count == 0 { u32::MAX } else { capabilities.max_image_count };
         let alphas = capabilities.supported_composite_alpha.as_raw();
         let info = vk::SwapchainCreateInfoKHR::default()
@@ -178,7 +193,10 @@ impl Swapchain {
         // SAFETY: the swapchain was just made.
         for (index, image) in unsafe { self.functions.get_swapchain_images(raw) }?.into_iter().enumerate() {
             self.gpu.name(image, &format!("swapchain image {index}"));
-            self.images.push((image, self.gpu.semaphore(vk::SemaphoreType::BINARY, &format!("swapchain image {index} drawn"))?));
+            self.images.push((
+                image,
+                self.gpu.semaphore(vk::SemaphoreType::BINARY, &format!("swapchain image {index} drawn"))?,
+            ));
         }
         (self.size, self.made_for) = (size, Some((window_size, self.present_mode)));
         Ok(true)
@@ -217,7 +235,12 @@ mod tests {
     #[test]
     fn the_extent_follows_the_surface_or_else_the_window() {
         let square = |side| vk::Extent2D { width: side, height: side };
-        let surface = |current| vk::SurfaceCapabilitiesKHR::default().current_extent(square(current)).min_image_extent(square(1)).max_image_extent(square(4096));
+        let surface = |current| {
+            vk::SurfaceCapabilitiesKHR::default()
+                .current_extent(square(current))
+                .min_image_extent(square(1))
+                .max_image_extent(square(4096))
+        };
         assert_eq!(extent(&surface(300), UVec2::new(640, 480)), Some(UVec2::splat(300)));
         assert_eq!(extent(&surface(u32::MAX), UVec2::new(640, 9000)), Some(UVec2::new(640, 4096)));
         assert_eq!(extent(&surface(0), UVec2::new(640, 480)), None);

@@ -33,7 +33,8 @@ pub const PASS_NAMES: [&str; LABELS.len()] = {
     names
 };
 /// In the order of their bits in `VkQueryPipelineStatisticFlags`.
-pub const STATISTIC_NAMES: [&str; 5] = ["primitives", "vertex_invocations", "clipped_primitives", "fragment_invocations", "compute_invocations"];
+pub const STATISTIC_NAMES: [&str; 5] =
+    ["primitives", "vertex_invocations", "clipped_primitives", "fragment_invocations", "compute_invocations"];
 
 impl Pass {
     pub(super) fn label(self) -> &'static CStr {
@@ -71,13 +72,24 @@ impl Queries {
             let raw = unsafe { gpu.raw.create_query_pool(&info, None) }?;
             anyhow::Ok(gpu.own(raw, ash::Device::destroy_query_pool, &format!("{name} {kind}")))
         };
-        let timestamps = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(LABELS.len() as u32 + 1);
-        let statistics = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::PIPELINE_STATISTICS).query_count(1).pipeline_statistics(
-            Count::INPUT_ASSEMBLY_PRIMITIVES | Count::VERTEX_SHADER_INVOCATIONS | Count::CLIPPING_PRIMITIVES | Count::FRAGMENT_SHADER_INVOCATIONS | Count::COMPUTE_SHADER_INVOCATIONS,
-        );
+        let timestamps = vk::QueryPoolCreateInfo::default()
+            .query_type(vk::QueryType::TIMESTAMP)
+            .query_count(LABELS.len() as u32 + 1);
+        let statistics = vk::QueryPoolCreateInfo::default()
+            .query_type(vk::QueryType::PIPELINE_STATISTICS)
+            .query_count(1)
+            .pipeline_statistics(
+                Count::INPUT_ASSEMBLY_PRIMITIVES
+                    | Count::VERTEX_SHADER_INVOCATIONS
+                    | Count::CLIPPING_PRIMITIVES
+                    | Count::FRAGMENT_SHADER_INVOCATIONS
+                    | Count::COMPUTE_SHADER_INVOCATIONS,
+            );
         Ok(Self {
             timestamps: (gpu.adapter.timestamp_bits > 0).then(|| pool(timestamps, "timestamps")).transpose()?,
-            statistics: (gpu.adapter.features.pipeline_statistics_query == vk::TRUE).then(|| pool(statistics, "statistics")).transpose()?,
+            statistics: (gpu.adapter.features.pipeline_statistics_query == vk::TRUE)
+                .then(|| pool(statistics, "statistics"))
+                .transpose()?,
             passes_run: Cell::new(0),
             counting: Cell::new(false),
         })
@@ -105,7 +117,9 @@ impl Queries {
         if let Some(pool) = &self.timestamps {
             let query = self.passes_run.get().count_ones();
             // SAFETY: the buffer is recording, and by the assertion this query is unused since its reset.
-            unsafe { pool.gpu.raw.cmd_write_timestamp2(commands, vk::PipelineStageFlags2::ALL_COMMANDS, pool.raw, query) }
+            unsafe {
+                pool.gpu.raw.cmd_write_timestamp2(commands, vk::PipelineStageFlags2::ALL_COMMANDS, pool.raw, query)
+            }
         }
     }
 
@@ -125,11 +139,23 @@ impl Queries {
             let written = &mut ticks[..=self.passes_run.get().count_ones() as usize];
             // SAFETY: exactly these queries were written, so the wait ends.
             unsafe { pool.gpu.raw.get_query_pool_results(pool.raw, 0, written, flags) }?;
-            result.pass_ms = pass_times_ms(written, self.passes_run.get(), pool.gpu.adapter.timestamp_bits, pool.gpu.adapter.limits.timestamp_period);
+            result.pass_ms = pass_times_ms(
+                written,
+                self.passes_run.get(),
+                pool.gpu.adapter.timestamp_bits,
+                pool.gpu.adapter.limits.timestamp_period,
+            );
         }
         if let Some(pool) = self.counter() {
             // SAFETY: the query was ended, and has one value for each name.
-            unsafe { pool.gpu.raw.get_query_pool_results(pool.raw, 0, std::slice::from_mut(result.statistics.insert(Default::default())), flags) }?;
+            unsafe {
+                pool.gpu.raw.get_query_pool_results(
+                    pool.raw,
+                    0,
+                    std::slice::from_mut(result.statistics.insert(Default::default())),
+                    flags,
+                )
+            }?;
         }
         Ok(result)
     }

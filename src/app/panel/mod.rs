@@ -82,13 +82,16 @@ impl Panel {
             return None;
         }
         let mut destination = None;
-        let window = egui::Window::new("tharsis").default_pos([8.0, 8.0]).default_size([290.0, context.content_rect().height() - 70.0]);
+        let window = egui::Window::new("tharsis")
+            .default_pos([8.0, 8.0])
+            .default_size([290.0, context.content_rect().height() - 70.0]);
         window.vscroll(true).show(context, |ui| {
             let section = |title, open| CollapsingHeader::new(title).default_open(open);
             ui.label(&readings.gpu.adapter.name);
             readings::graph(ui, &self.history, GRAPH_FRAMES);
             section("Time", true).show(ui, |ui| readings::times(ui, &self.cpu, &self.gpu));
-            section("Patches and tiles", true).show(ui, |ui| readings::counts(ui, readings, &self.cpu, scene.streaming.memory_mb));
+            section("Patches and tiles", true)
+                .show(ui, |ui| readings::counts(ui, readings, &self.cpu, scene.streaming.memory_mb));
             section("Place", true).show(ui, |ui| {
                 readings::place(ui, readings);
                 destination = self.show_go_to(ui, readings.planner);
@@ -98,31 +101,44 @@ impl Panel {
                 ui.checkbox(&mut self.frozen, "freeze the selection");
             });
             section("View and sun", false).show(ui, |ui| settings::view(ui, scene, readings.planner));
-            section("Keys", true).show(ui, |ui| readings::table(ui, "keys", KEYS.map(|(key, action)| (key, action.to_owned()))));
+            section("Keys", true)
+                .show(ui, |ui| readings::table(ui, "keys", KEYS.map(|(key, action)| (key, action.to_owned()))));
         });
         destination
     }
 
     fn show_messages(&mut self, context: &egui::Context, readings: &Readings) {
         let news = self.news.as_ref().filter(|(since, _)| since.elapsed() < NEWS_TIME).map(|(_, text)| text.as_str());
-        let states = [(readings.loading, "loading"), (readings.recording, "recording: R stops"), (self.frozen, "selection frozen: F resumes")];
-        let lines: Vec<&str> = news.into_iter().chain(states.into_iter().filter(|(on, _)| *on).map(|(_, text)| text)).collect();
+        let states = [
+            (readings.loading, "loading"),
+            (readings.recording, "recording: R stops"),
+            (self.frozen, "selection frozen: F resumes"),
+        ];
+        let lines: Vec<&str> =
+            news.into_iter().chain(states.into_iter().filter(|(on, _)| *on).map(|(_, text)| text)).collect();
         if lines.is_empty() && self.error.is_none() {
             return;
         }
-        egui::Window::new("messages").title_bar(false).auto_sized().anchor(Align2::RIGHT_TOP, [-8.0, 8.0]).show(context, |ui| {
-            ui.set_max_width(560.0);
-            lines.into_iter().for_each(|line| drop(ui.label(line)));
-            if let Some(error) = &self.error {
-                ui.label(RichText::new(error).monospace().color(Color32::LIGHT_RED));
-                self.error.take_if(|_| ui.button("dismiss").clicked());
-            }
-        });
+        egui::Window::new("messages").title_bar(false).auto_sized().anchor(Align2::RIGHT_TOP, [-8.0, 8.0]).show(
+            context,
+            |ui| {
+                ui.set_max_width(560.0);
+                lines.into_iter().for_each(|line| drop(ui.label(line)));
+                if let Some(error) = &self.error {
+                    ui.label(RichText::new(error).monospace().color(Color32::LIGHT_RED));
+                    self.error.take_if(|_| ui.button("dismiss").clicked());
+                }
+            },
+        );
     }
 
     fn show_go_to(&mut self, ui: &mut egui::Ui, planner: &Planner) -> Option<Destination> {
         let mut destination = None;
-        let (low, high) = if planner.shape.radius_m().is_some() { (DVec2::new(-180.0, -90.0), DVec2::new(360.0, 90.0)) } else { (DVec2::ZERO, planner.shape.extent_m()) };
+        let (low, high) = if planner.shape.radius_m().is_some() {
+            (DVec2::new(-180.0, -90.0), DVec2::new(360.0, 90.0))
+        } else {
+            (DVec2::ZERO, planner.shape.extent_m())
+        };
         ui.horizontal(|ui| {
             for axis in 0..2 {
                 ui.add(egui::DragValue::new(&mut self.go_to[axis]).range(low[axis]..=high[axis]).max_decimals(4));
@@ -131,7 +147,10 @@ impl Panel {
             if Body::of(&planner.source.store.manifest) == Body::Mars {
                 ui.menu_button("go to a place", |ui| {
                     egui::ScrollArea::vertical().show(ui, |ui| {
-                        let clicked = places::MARS.iter().filter(|place| ui.button(place.name).clicked()).fold(None, |_, place| Some(place));
+                        let clicked = places::MARS
+                            .iter()
+                            .filter(|place| ui.button(place.name).clicked())
+                            .fold(None, |_, place| Some(place));
                         destination = clicked.map(Destination::Place);
                     });
                 });

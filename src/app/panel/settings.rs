@@ -43,7 +43,12 @@ pub fn lod(ui: &mut Ui, scene: &mut Scene, planner: &Planner) {
         ui.label("grid");
     });
     ui.horizontal(|ui| {
-        for (name, value) in [("morph", &mut lod.morph), ("widen", &mut lod.widen), ("skirts", &mut lod.skirts), ("culling", &mut lod.culling)] {
+        for (name, value) in [
+            ("morph", &mut lod.morph),
+            ("widen", &mut lod.widen),
+            ("skirts", &mut lod.skirts),
+            ("culling", &mut lod.culling),
+        ] {
             ui.checkbox(value, name);
         }
     });
@@ -62,16 +67,25 @@ pub fn view(ui: &mut Ui, scene: &mut Scene, planner: &Planner) {
     if atmosphere != look::atmosphere_of(scene, manifest) {
         scene.view.atmosphere = Some(atmosphere);
     }
-    if slider(ui, "sun azimuth", &mut scene.sun.azimuth, 0.0..=360.0) | slider(ui, "sun elevation", &mut scene.sun.elevation, -10.0..=90.0) {
+    if slider(ui, "sun azimuth", &mut scene.sun.azimuth, 0.0..=360.0)
+        | slider(ui, "sun elevation", &mut scene.sun.elevation, -10.0..=90.0)
+    {
         scene.sun.position = None;
     }
     // Beyond this, the lowest ground would reach a globe's centre.
-    let most = planner.shape.radius_m().map_or(50.0, |radius_m| (0.8 * radius_m / (-manifest.height_range_m[0]).max(1.0)).min(50.0));
+    let most = planner
+        .shape
+        .radius_m()
+        .map_or(50.0, |radius_m| (0.8 * radius_m / (-manifest.height_range_m[0]).max(1.0)).min(50.0));
     slider(ui, "exaggeration", &mut scene.terrain.exaggeration, 0.1..=most);
     slider(ui, "exposure", &mut scene.view.exposure, -3.0..=3.0);
     slider(ui, "contours", &mut scene.view.contours, 0.0..=2000.0);
     ui.horizontal(|ui| {
-        for (name, value) in [("shadows", &mut scene.view.shadows), ("labels", &mut scene.view.labels), ("legend", &mut scene.view.legend)] {
+        for (name, value) in [
+            ("shadows", &mut scene.view.shadows),
+            ("labels", &mut scene.view.labels),
+            ("legend", &mut scene.view.legend),
+        ] {
             ui.checkbox(value, name);
         }
     });

@@ -51,7 +51,11 @@ pub fn read(path: &Path, wanted: impl Fn(&[String]) -> Option<[usize; 3]>) -> Re
             numeric_columns = wanted(&cells.header);
         }
         if row.len() < cells.columns || row.iter().skip(cells.columns).any(|cell| !cell.is_empty()) {
-            refuse!("{name}, line {line}: {} cells where the first row has {}; complete or remove the row", row.len(), cells.columns);
+            refuse!(
+                "{name}, line {line}: {} cells where the first row has {}; complete or remove the row",
+                row.len(),
+                cells.columns
+            );
         }
         if cells.values.len() + cells.columns > MAX_CELLS {
             refuse!("{name} has over the {MAX_CELLS} cells that a CSV may have; convert it to GeoTIFF");
@@ -62,7 +66,10 @@ pub fn read(path: &Path, wanted: impl Fn(&[String]) -> Option<[usize; 3]>) -> Re
                 continue;
             }
             let Some(value) = number(cell) else {
-                refuse!("{name}, line {line}, column {}: {cell:.40?} is not a number; correct it, or leave it empty for a void", column + 1);
+                refuse!(
+                    "{name}, line {line}, column {}: {cell:.40?} is not a number; correct it, or leave it empty for a void",
+                    column + 1
+                );
             };
             marks.see(cell, line);
             cells.values.push(value);
@@ -80,14 +87,26 @@ pub fn read(path: &Path, wanted: impl Fn(&[String]) -> Option<[usize; 3]>) -> Re
 fn rows(text: impl Read, separator: u8) -> impl Iterator<Item = csv::Result<(u32, StringRecord)>> {
     let mut builder = ReaderBuilder::new();
     builder.delimiter(separator).has_headers(false).flexible(true).trim(Trim::All);
-    let mut reader = builder.from_reader(LineCounter { text: std::io::BufReader::new(text), line: 0, at_start: true, after_cr: false });
+    let mut reader = builder.from_reader(LineCounter {
+        text: std::io::BufReader::new(text),
+        line: 0,
+        at_start: true,
+        after_cr: false,
+    });
     std::iter::from_fn(move || {
         let mut record = csv::ByteRecord::new();
-        let row = reader.read_byte_record(&mut record).map(|found| found.then(|| StringRecord::from_byte_record_lossy(record)));
-        let aligned = |row: StringRecord| if separator == b' ' { row.iter().filter(|cell| !cell.is_empty()).collect() } else { row };
+        let row = reader
+            .read_byte_record(&mut record)
+            .map(|found| found.then(|| StringRecord::from_byte_record_lossy(record)));
+        let aligned = |row: StringRecord| {
+            if separator == b' ' { row.iter().filter(|cell| !cell.is_empty()).collect() } else { row }
+        };
         Some(row.transpose()?.map(|row| (reader.get_ref().line, aligned(row))))
     })
-    .filter(|row| !row.as_ref().is_ok_and(|(_, row)| row.as_slice().is_empty() || row.as_slice().starts_with('#') && is_comment(row)))
+    .filter(|row| {
+        !row.as_ref()
+            .is_ok_and(|(_, row)| row.as_slice().is_empty() || row.as_slice().starts_with('#') && is_comment(row))
+    })
 }
 
 /// Hands text on a line at a time. The `csv` crate's own positions lag behind blank lines and CRLF.
@@ -134,13 +153,22 @@ fn header_among(above: &[(u32, StringRecord)], first: &StringRecord, path: &Path
     for (line, row) in above {
         let names: Vec<_> = row.iter().map(|cell| cell.trim_start_matches(['#', ' ']).to_lowercase()).collect();
         let names = &names[usize::from(&row[0] == "#")..];
-        if names.len() == first.len() && names.iter().find(|name| !name.is_empty()).is_some_and(|name| is_number(name)) {
-            refuse!("{}, line {line}: the row starts with a number but is mostly not numbers; correct or remove it", path.display());
+        if names.len() == first.len() && names.iter().find(|name| !name.is_empty()).is_some_and(|name| is_number(name))
+        {
+            refuse!(
+                "{}, line {line}: the row starts with a number but is mostly not numbers; correct or remove it",
+                path.display()
+            );
         }
         // A row of units may follow the names; a title fills only its first cell.
         if names.len() == first.len() && names.iter().filter(|name| name.is_empty()).count() < 2.min(names.len() - 1) {
-            let is_units = !header.is_empty() && names.iter().any(|name| !name.is_empty() && super::metres_per(name).is_some());
-            header = if is_units { header.iter().zip(names).map(|(name, unit)| format!("{name} ({unit})")).collect() } else { names.to_vec() };
+            let is_units =
+                !header.is_empty() && names.iter().any(|name| !name.is_empty() && super::metres_per(name).is_some());
+            header = if is_units {
+                header.iter().zip(names).map(|(name, unit)| format!("{name} ({unit})")).collect()
+            } else {
+                names.to_vec()
+            };
         }
     }
     Ok(header)
@@ -169,7 +197,8 @@ impl DecimalMarks {
         for (index, mark) in ['.', ','].into_iter().enumerate() {
             if let Some((whole, fraction)) = cell.trim_start_matches(['-', '+']).split_once(mark) {
                 self.first_line[index].get_or_insert(line);
-                self.surely_decimal[index] |= fraction.len() != 3 || !(1..=3).contains(&whole.len()) || whole.starts_with('0');
+                self.surely_decimal[index] |=
+                    fraction.len() != 3 || !(1..=3).contains(&whole.len()) || whole.starts_with('0');
             }
         }
     }
@@ -178,10 +207,14 @@ impl DecimalMarks {
         let name = path.display();
         match self.first_line {
             [Some(point), Some(comma)] => {
-                refuse!("{name} has a decimal point on line {point} and a comma on line {comma}; use one decimal mark and no thousands separators")
+                refuse!(
+                    "{name} has a decimal point on line {point} and a comma on line {comma}; use one decimal mark and no thousands separators"
+                )
             }
             [None, Some(line)] if !self.surely_decimal[1] && separator != b';' => {
-                refuse!("{name}, line {line}: a comma before three digits could be decimal or group thousands; save it with decimal points and no grouping")
+                refuse!(
+                    "{name}, line {line}: a comma before three digits could be decimal or group thousands; save it with decimal points and no grouping"
+                )
             }
             _ => Ok(()),
         }

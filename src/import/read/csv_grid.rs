@@ -14,8 +14,21 @@ use crate::scene::{TerrainSettings, TerrainShape};
 
 const X_NAMES: &[&str] = &["x", "e", "east", "easting", "eastings", "lon", "long", "lng", "longitude"];
 const Y_NAMES: &[&str] = &["y", "n", "north", "northing", "northings", "lat", "latitude"];
-const HEIGHT_NAMES: &[&str] =
-    &["z", "h", "height", "heights", "elevation", "elev", "ele", "alt", "altitude", "topography", "topo", "radius", "value"];
+const HEIGHT_NAMES: &[&str] = &[
+    "z",
+    "h",
+    "height",
+    "heights",
+    "elevation",
+    "elev",
+    "ele",
+    "alt",
+    "altitude",
+    "topography",
+    "topo",
+    "radius",
+    "value",
+];
 
 pub fn open(path: &Path, terrain: &TerrainSettings, notes: &mut Notes) -> Result<Raster> {
     let name = path.display().to_string();
@@ -25,8 +38,13 @@ pub fn open(path: &Path, terrain: &TerrainSettings, notes: &mut Notes) -> Result
     let width = (1..=cells.columns).rev().find(|&width| used(width - 1)).unwrap_or(0);
     match named_columns(&cells.header) {
         Some(columns) => points(name, &cells, columns, terrain, notes),
-        None if cells.header.iter().any(|title| [X_NAMES, Y_NAMES].iter().any(|names| is_called(title, names))) && width != 3 => {
-            refuse!("{name}: cannot tell x, y and height among the columns {:?}; name them x, y and height", cells.header)
+        None if cells.header.iter().any(|title| [X_NAMES, Y_NAMES].iter().any(|names| is_called(title, names)))
+            && width != 3 =>
+        {
+            refuse!(
+                "{name}: cannot tell x, y and height among the columns {:?}; name them x, y and height",
+                cells.header
+            )
         }
         None if width == 3 && cells.lines.len() > 3 => {
             notes.assumed(format!("the columns of {name} are x, y and height"));
@@ -47,7 +65,8 @@ fn is_called(title: &str, names: &[&str]) -> bool {
 }
 
 fn named_columns(header: &[String]) -> Option<[usize; 3]> {
-    let only = |names| match (0..header.len()).filter(|&column| is_called(&header[column], names)).collect::<Vec<_>>()[..] {
+    let only = |names| match (0..header.len()).filter(|&column| is_called(&header[column], names)).collect::<Vec<_>>()[..]
+    {
         [column] => Some(column),
         _ => None,
     };
@@ -59,22 +78,35 @@ fn matrix(name: String, cells: Cells, width: usize) -> Result<Raster> {
     let size = check_size(&name, width as u64, cells.lines.len() as u64, MAX_SAMPLES)?;
     let at = move |x: usize, y: usize| cells.values[y * cells.columns + x];
     let steps_evenly = |values: Vec<f64>| {
-        values.len() > 3 && values[1] != values[0] && values.windows(3).all(|near| (near[0] + near[2] - 2.0 * near[1]).abs() < 1e-9)
+        values.len() > 3
+            && values[1] != values[0]
+            && values.windows(3).all(|near| (near[0] + near[2] - 2.0 * near[1]).abs() < 1e-9)
     };
     let row = |y: usize| (1..width).map(|x| at(x, y)).collect();
     let column = |x: usize| (1..size.y as usize).map(|y| at(x, y)).collect();
     let counts = |first: f64, second: f64| first.is_nan() || (first == 0.0 || first == 1.0) && second == first + 1.0;
     if steps_evenly(row(0)) && !steps_evenly(row(1)) && counts(at(0, 0), at(1, 0)) {
-        refuse!("{name}: the first row looks like column numbers or coordinates; remove it, so that only heights are left");
+        refuse!(
+            "{name}: the first row looks like column numbers or coordinates; remove it, so that only heights are left"
+        );
     }
     if steps_evenly(column(0)) && !steps_evenly(column(1)) && counts(at(0, 0), at(0, 1)) {
-        refuse!("{name}: the first column looks like row numbers or coordinates; remove it, so that only heights are left");
+        refuse!(
+            "{name}: the first column looks like row numbers or coordinates; remove it, so that only heights are left"
+        );
     }
     Ok(Raster::new(name, size, Values::Floats, move |_, sample: UVec2| at(sample.x as usize, sample.y as usize)))
 }
 
-fn points(name: String, cells: &Cells, columns: [usize; 3], terrain: &TerrainSettings, notes: &mut Notes) -> Result<Raster> {
-    let rows = || cells.values.chunks_exact(cells.columns).map(|row| columns.map(|column| row[column])).zip(&cells.lines);
+fn points(
+    name: String,
+    cells: &Cells,
+    columns: [usize; 3],
+    terrain: &TerrainSettings,
+    notes: &mut Notes,
+) -> Result<Raster> {
+    let rows =
+        || cells.values.chunks_exact(cells.columns).map(|row| columns.map(|column| row[column])).zip(&cells.lines);
     if let Some((_, line)) = rows().find(|([x, y, _], _)| !(x.abs() < 1e12 && y.abs() < 1e12)) {
         refuse!("{name}, line {line}: x or y is missing or absurd; complete or remove the row");
     }
@@ -87,7 +119,11 @@ fn points(name: String, cells: &Cells, columns: [usize; 3], terrain: &TerrainSet
     let mut heights = vec![f64::NAN; size.element_product() as usize];
     for ([east, north, height], line) in rows() {
         let (Some(column), Some(row)) = (x.index(east), y.index(north)) else {
-            refuse!("{name}, line {line}: {east}, {north} is off the grid of steps {} and {}; correct it, or {remedy}", x.step, y.step);
+            refuse!(
+                "{name}, line {line}: {east}, {north} is off the grid of steps {} and {}; correct it, or {remedy}",
+                x.step,
+                y.step
+            );
         };
         let cell = &mut heights[(size.y as usize - 1 - row) * size.x as usize + column];
         if !cell.is_nan() && *cell != height {
@@ -98,9 +134,11 @@ fn points(name: String, cells: &Cells, columns: [usize; 3], terrain: &TerrainSet
 
     let title = |axis: usize| cells.header.get(columns[axis]).map_or("", String::as_str);
     let unit = |axis: usize| words(title(axis)).skip(1).find_map(super::metres_per).unwrap_or(1.0);
-    let mut georef = Georef::from_first_sample(DVec2::new(x.first, y.last()), DVec2::new(x.step, -y.step), size, Crs::Degrees);
+    let mut georef =
+        Georef::from_first_sample(DVec2::new(x.first, y.last()), DVec2::new(x.step, -y.step), size, Crs::Degrees);
     let fits_degrees = y.first >= -90.0 && y.last() <= 90.0 && x.last() - x.first <= 360.0;
-    let named_degrees = words(title(0)).any(|word| ["lon", "long", "lng", "longitude", "deg", "degrees"].contains(&word));
+    let named_degrees =
+        words(title(0)).any(|word| ["lon", "long", "lng", "longitude", "deg", "degrees"].contains(&word));
     if named_degrees && !fits_degrees {
         refuse!("{name}: its latitudes or longitudes are out of range; check that the columns are not swapped");
     }

@@ -38,17 +38,22 @@ pub fn open(path: &Path, channels: usize, notes: &mut Notes) -> Result<Raster> {
     let size = check_size(&name, columns as u64, rows as u64, MAX_SAMPLES)?;
     let band = dataset.rasterband(1)?;
     if band.block_size().0 * band.block_size().1 > MAX_BLOCK_SAMPLES {
-        refuse!("{name} is stored in blocks of over {MAX_BLOCK_SAMPLES} samples; rewrite it with gdal_translate -co TILED=YES");
+        refuse!(
+            "{name} is stored in blocks of over {MAX_BLOCK_SAMPLES} samples; rewrite it with gdal_translate -co TILED=YES"
+        );
     }
     if channels == 1 && band.color_interpretation() == ColorInterpretation::RedBand {
         refuse!("{name} is a colour picture, not elevation; give it as terrain.color");
     }
-    let label: Option<serde_json::Value> = dataset.metadata_domain("json:PDS").and_then(|json| serde_json::from_str(json.first()?).ok());
+    let label: Option<serde_json::Value> =
+        dataset.metadata_domain("json:PDS").and_then(|json| serde_json::from_str(json.first()?).ok());
     let georef = georef(&dataset, size, label.as_ref(), &name, notes)?;
 
     let values = match band.band_type() {
         GdalDataType::UInt8 if channels == 1 && georef.is_none() => Values::Codes { high: 255.0 },
-        GdalDataType::UInt16 if channels == 1 && georef.is_none() && band.scale().is_none_or(|scale| scale == 1.0) => Values::Codes { high: 65535.0 },
+        GdalDataType::UInt16 if channels == 1 && georef.is_none() && band.scale().is_none_or(|scale| scale == 1.0) => {
+            Values::Codes { high: 65535.0 }
+        }
         GdalDataType::UInt8 => Values::Integers { low: 0.0, high: 255.0 },
         GdalDataType::UInt16 => Values::Integers { low: 0.0, high: 65535.0 },
         GdalDataType::Int16 => Values::Integers { low: -32768.0, high: 32767.0 },
@@ -60,7 +65,11 @@ pub fn open(path: &Path, channels: usize, notes: &mut Notes) -> Result<Raster> {
     };
     let palette = band.color_table().filter(|_| channels == 3).map(|table| {
         let entries = (0..table.entry_count()).map(|index| table.entry_as_rgb(index));
-        entries.map(|entry| entry.filter(|rgba| rgba.a > 0).map_or([f64::NAN; 3], |rgba| [rgba.r, rgba.g, rgba.b].map(f64::from))).collect()
+        entries
+            .map(|entry| {
+                entry.filter(|rgba| rgba.a > 0).map_or([f64::NAN; 3], |rgba| [rgba.r, rgba.g, rgba.b].map(f64::from))
+            })
+            .collect()
     });
     let flags = band.mask_flags()?;
     // A colour is void only where all its bands are, so a picture's marker is left to the reader.
@@ -76,7 +85,11 @@ fn configure() {
     ONCE.call_once(|| {
         // Failures come back as errors; printed as well, they would show twice.
         gdal::config::set_error_handler(|_, _, message| tracing::debug!("GDAL: {message}"));
-        for (key, value) in [("GDAL_CACHEMAX", GDAL_CACHE_MB), ("GTIFF_REPORT_COMPD_CS", "YES"), ("GDAL_ERROR_ON_LIBJPEG_WARNING", "YES")] {
+        for (key, value) in [
+            ("GDAL_CACHEMAX", GDAL_CACHE_MB),
+            ("GTIFF_REPORT_COMPD_CS", "YES"),
+            ("GDAL_ERROR_ON_LIBJPEG_WARNING", "YES"),
+        ] {
             if std::env::var_os(key).is_none() {
                 gdal::config::set_config_option(key, value).expect("the option holds no NUL");
             }
@@ -86,7 +99,9 @@ fn configure() {
 
 fn gdal_message(error: gdal::errors::GdalError) -> String {
     match error {
-        gdal::errors::GdalError::NullPointer { msg, .. } | gdal::errors::GdalError::CplError { msg, .. } => msg.trim_end_matches('.').to_owned(),
+        gdal::errors::GdalError::NullPointer { msg, .. } | gdal::errors::GdalError::CplError { msg, .. } => {
+            msg.trim_end_matches('.').to_owned()
+        }
         other => other.to_string(),
     }
 }
@@ -127,8 +142,16 @@ fn color_scale(band: &RasterBand, name: &str, notes: &mut Notes) -> gdal::errors
     Ok((255.0 / high, 0.0))
 }
 
-fn georef(dataset: &Dataset, size: UVec2, label: Option<&serde_json::Value>, name: &str, notes: &mut Notes) -> Result<Option<Georef>> {
-    let Ok([west, x_by_column, x_by_row, north, y_by_column, y_by_row]) = dataset.geo_transform() else { return Ok(None) };
+fn georef(
+    dataset: &Dataset,
+    size: UVec2,
+    label: Option<&serde_json::Value>,
+    name: &str,
+    notes: &mut Notes,
+) -> Result<Option<Georef>> {
+    let Ok([west, x_by_column, x_by_row, north, y_by_column, y_by_row]) = dataset.geo_transform() else {
+        return Ok(None);
+    };
     let steps = DMat2::from_cols_array(&[x_by_column, y_by_column, x_by_row, y_by_row]);
     // GDAL counts from a cell's corner, whichever way the file is registered.
     let sample_to_crs = DAffine2::from_mat2_translation(steps, DVec2::new(west, north) + steps * DVec2::splat(0.5));
@@ -137,7 +160,9 @@ fn georef(dataset: &Dataset, size: UVec2, label: Option<&serde_json::Value>, nam
     }
     let mut georef = Georef { sample_to_crs, size, crs: Crs::Local, radius_m: None };
     let Some(crs) = dataset.spatial_ref().ok().filter(|crs| crs.is_geographic() || crs.is_projected()) else {
-        notes.assumed(format!("{name} names no coordinate system, so its coordinates are metres (gdal_edit -a_srs sets one)"));
+        notes.assumed(format!(
+            "{name} names no coordinate system, so its coordinates are metres (gdal_edit -a_srs sets one)"
+        ));
         return Ok(Some(georef));
     };
     georef.radius_m = crs.semi_major().ok();

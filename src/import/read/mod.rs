@@ -23,7 +23,8 @@ pub use builtin::{mars_color, mars_heights};
 
 const MAX_MOSAIC_FILES: usize = 900;
 /// What a folder is searched for. Files that only carry a label's data are found through the label.
-const MOSAIC_EXTENSIONS: &[&str] = &["tif", "tiff", "hgt", "lbl", "cub", "asc", "dem", "bil", "dt0", "dt1", "dt2", "xyz"];
+const MOSAIC_EXTENSIONS: &[&str] =
+    &["tif", "tiff", "hgt", "lbl", "cub", "asc", "dem", "bil", "dt0", "dt1", "dt2", "xyz"];
 
 /// `terrain.source` as one raster.
 pub fn source(terrain: &TerrainSettings, notes: &mut Notes) -> Result<Raster> {
@@ -32,9 +33,17 @@ pub fn source(terrain: &TerrainSettings, notes: &mut Notes) -> Result<Raster> {
         if path.is_dir() {
             notes.depend_on(path);
             let entries = std::fs::read_dir(path).and_then(Iterator::collect::<Result<Vec<_>, _>>).reading(path)?;
-            let mut found: Vec<_> = entries.iter().map(std::fs::DirEntry::path).filter(|file| has_extension(file, MOSAIC_EXTENSIONS)).collect();
+            let mut found: Vec<_> = entries
+                .iter()
+                .map(std::fs::DirEntry::path)
+                .filter(|file| has_extension(file, MOSAIC_EXTENSIONS))
+                .collect();
             if found.is_empty() {
-                refuse!("{} holds no elevation files ({}); list yours in terrain.source", path.display(), MOSAIC_EXTENSIONS.join(", "));
+                refuse!(
+                    "{} holds no elevation files ({}); list yours in terrain.source",
+                    path.display(),
+                    MOSAIC_EXTENSIONS.join(", ")
+                );
             }
             found.sort();
             files.extend(found);
@@ -45,11 +54,17 @@ pub fn source(terrain: &TerrainSettings, notes: &mut Notes) -> Result<Raster> {
     if files.len() > MAX_MOSAIC_FILES {
         refuse!("a mosaic may have {MAX_MOSAIC_FILES} files, not {}; join them with gdalbuildvrt first", files.len());
     }
-    let parts = files.iter().map(|file| elevation(file, terrain, terrain.height_range, notes)).collect::<Result<_>>()?;
+    let parts =
+        files.iter().map(|file| elevation(file, terrain, terrain.height_range, notes)).collect::<Result<_>>()?;
     mosaic::join(parts, notes)
 }
 
-pub fn elevation(path: &Path, terrain: &TerrainSettings, height_range: Option<[f64; 2]>, notes: &mut Notes) -> Result<Raster> {
+pub fn elevation(
+    path: &Path,
+    terrain: &TerrainSettings,
+    height_range: Option<[f64; 2]>,
+    notes: &mut Notes,
+) -> Result<Raster> {
     require_file(path, notes)?;
     let mut raster = if has_extension(path, &["r8", "r16", "r32", "raw"]) {
         raw::open(path, terrain, notes)?
@@ -108,7 +123,9 @@ pub fn apply_height_range(raster: &mut Raster, [low_m, high_m]: [f64; 2]) -> Res
         Values::Integers { low, high } => (low, high),
         Values::Codes { high } => (0.0, high),
         Values::Floats if middle_value(raster)?.is_none_or(|value| (0.0..=1.0).contains(&value)) => (0.0, 1.0),
-        Values::Floats => refuse!("{} holds heights, not codes or values from 0 to 1; remove terrain.height_range", raster.name),
+        Values::Floats => {
+            refuse!("{} holds heights, not codes or values from 0 to 1; remove terrain.height_range", raster.name)
+        }
     };
     raster.scale = (high_m - low_m) / (high - low);
     raster.offset = low_m - low * raster.scale;

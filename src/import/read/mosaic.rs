@@ -41,12 +41,16 @@ pub fn join(mut rasters: Vec<Raster>, notes: &mut Notes) -> Result<Raster> {
     let mut georef = parts[parts.len() - 1].georef.clone();
     for part in &mut parts {
         if (part.georef.crs == Crs::Local) != (georef.crs == Crs::Local) {
-            refuse!("{} and another file of the mosaic do not both name a coordinate system; give each one", part.raster.name);
+            refuse!(
+                "{} and another file of the mosaic do not both name a coordinate system; give each one",
+                part.raster.name
+            );
         }
         part.bounds = bounds_on(&georef, &part.georef)?;
     }
     let first = (parts.iter().map(|part| part.bounds[0]).fold(DVec2::INFINITY, DVec2::min) - SNAP).ceil();
-    let mut size = (parts.iter().map(|part| part.bounds[1]).fold(DVec2::NEG_INFINITY, DVec2::max) + SNAP).floor() - first + 1.0;
+    let mut size =
+        (parts.iter().map(|part| part.bounds[1]).fold(DVec2::NEG_INFINITY, DVec2::max) + SNAP).floor() - first + 1.0;
     if georef.crs == Crs::Degrees {
         size.x = size.x.min((360.0 / georef.step().x).round() + 1.0);
     }
@@ -61,7 +65,8 @@ pub fn join(mut rasters: Vec<Raster>, notes: &mut Notes) -> Result<Raster> {
 
 fn bounds_on(grid: &Georef, part: &Georef) -> Result<[DVec2; 2]> {
     let last = part.size.as_dvec2() - 1.0;
-    let mut points: Vec<_> = (0..17 * 17).map(|at| DVec2::new(f64::from(at % 17), f64::from(at / 17)) / 16.0 * last).collect();
+    let mut points: Vec<_> =
+        (0..17 * 17).map(|at| DVec2::new(f64::from(at % 17), f64::from(at / 17)) / 16.0 * last).collect();
     convert(part, grid, &mut points)?;
     if grid.crs == Crs::Degrees {
         // A part stays in one piece, whichever side of the date line its ends fall on.
@@ -94,7 +99,8 @@ impl Reader for Mosaic {
             let margin = ((bounds[1] - bounds[0]) / (raster.size.as_dvec2() - 1.0)).ceil();
             let low = (bounds[0] - margin).max(corner.as_dvec2()).as_uvec2();
             let high = (bounds[1] + margin + 1.0).min((corner + size).as_dvec2()).as_uvec2();
-            let targets: Vec<UVec2> = (low.y..high.y).flat_map(|y| (low.x..high.x).map(move |x| UVec2::new(x, y))).collect();
+            let targets: Vec<UVec2> =
+                (low.y..high.y).flat_map(|y| (low.x..high.x).map(move |x| UVec2::new(x, y))).collect();
             let mut points: Vec<DVec2> = targets.iter().map(|target| target.as_dvec2()).collect();
             convert(&self.georef, georef, &mut points)?;
             let last = raster.size.as_dvec2() - 1.0;
@@ -113,7 +119,8 @@ impl Reader for Mosaic {
             let (first, extent) = (first.as_uvec2(), end.ceil().as_uvec2() - first.as_uvec2() + 1);
             let window = raster.read(channel, first, extent)?;
             for (target, point) in targets.iter().zip(points).filter(|(_, point)| point.is_finite()) {
-                let at = |x: f64, y: f64| f64::from(window[((y as u32 - first.y) * extent.x + x as u32 - first.x) as usize]);
+                let at =
+                    |x: f64, y: f64| f64::from(window[((y as u32 - first.y) * extent.x + x as u32 - first.x) as usize]);
                 let along = |y: f64| at(point.x, y) + (at(point.x.ceil(), y) - at(point.x, y)) * point.x.fract();
                 let value = along(point.y) + (along(point.y.ceil()) - along(point.y)) * point.y.fract();
                 if !value.is_nan() {

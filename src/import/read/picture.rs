@@ -49,7 +49,9 @@ pub fn heights_of(name: String, image: DynamicImage) -> Result<Raster> {
     match image {
         DynamicImage::ImageLuma8(image) => grey(name, image, 255.0),
         DynamicImage::ImageLuma16(image) => grey(name, image, 65535.0),
-        deep if deep.color().bytes_per_pixel() > deep.color().channel_count() => grey(name, deep.into_rgba16(), 65535.0),
+        deep if deep.color().bytes_per_pixel() > deep.color().channel_count() => {
+            grey(name, deep.into_rgba16(), 65535.0)
+        }
         shallow => grey(name, shallow.into_rgba8(), 255.0),
     }
 }
@@ -67,7 +69,11 @@ pub fn color_of(name: String, image: DynamicImage) -> Raster {
 }
 
 /// A wholly transparent pixel is a void.
-fn opaque_channel<P: Pixel<Subpixel: Into<f64>>>(image: &ImageBuffer<P, Vec<P::Subpixel>>, channel: usize, at: UVec2) -> f64 {
+fn opaque_channel<P: Pixel<Subpixel: Into<f64>>>(
+    image: &ImageBuffer<P, Vec<P::Subpixel>>,
+    channel: usize,
+    at: UVec2,
+) -> f64 {
     match image.get_pixel(at.x, at.y).channels() {
         [_, _, _, alpha] if (*alpha).into() == 0.0 => f64::NAN,
         channels => channels[channel].into(),

@@ -31,14 +31,20 @@ pub fn open(path: &Path, terrain: &TerrainSettings, notes: &mut Notes) -> Result
     };
     let order = word(&terrain.byte_order);
     if terrain.size.is_none() {
-        notes.assumed(format!("size {} x {}, a square of {order}-endian {kind} (terrain.size, terrain.byte_order)", size.x, size.y));
+        notes.assumed(format!(
+            "size {} x {}, a square of {order}-endian {kind} (terrain.size, terrain.byte_order)",
+            size.x, size.y
+        ));
     }
     let big_endian = terrain.byte_order == ByteOrder::Big;
     let mut raw = RawFile { path: path.to_owned(), file: Mutex::new(file), columns: size.x, sample_bytes, big_endian };
     let as_told = raw.roughness(size)?;
     raw.big_endian = !big_endian;
     if raw.roughness(size)? * 4.0 < as_told {
-        notes.warn(format!("{} looks like noise as {order}-endian and like terrain the other way round; change terrain.byte_order", path.display()));
+        notes.warn(format!(
+            "{} looks like noise as {order}-endian and like terrain the other way round; change terrain.byte_order",
+            path.display()
+        ));
     }
     raw.big_endian = big_endian;
     Ok(Raster::new(path.display().to_string(), size, values, raw))
@@ -47,9 +53,11 @@ pub fn open(path: &Path, terrain: &TerrainSettings, notes: &mut Notes) -> Result
 /// The grid's size, and the bytes in a sample.
 fn layout(path: &Path, bytes: u64, size: Option<[u32; 2]>) -> Result<(UVec2, usize)> {
     let name = path.display().to_string();
-    let known = [("r8", 1), ("r16", 2), ("r32", 4)].into_iter().find(|(extension, _)| has_extension(path, &[extension]));
+    let known =
+        [("r8", 1), ("r16", 2), ("r32", 4)].into_iter().find(|(extension, _)| has_extension(path, &[extension]));
     let widths = known.map_or_else(|| vec![2, 4, 1], |(_, width)| vec![width]);
-    let grid = |width: u64| size.map_or([(bytes as f64 / width as f64).sqrt().round() as u64; 2], |size| size.map(u64::from));
+    let grid =
+        |width: u64| size.map_or([(bytes as f64 / width as f64).sqrt().round() as u64; 2], |size| size.map(u64::from));
     let needed = |width: u64| grid(width).into_iter().map(u128::from).product::<u128>() * u128::from(width);
     match widths.iter().copied().filter(|&width| needed(width) == bytes.into()).collect::<Vec<_>>()[..] {
         [width] => Ok((check_size(&name, grid(width)[0], grid(width)[1], MAX_SAMPLES)?, width as usize)),
@@ -62,7 +70,9 @@ fn layout(path: &Path, bytes: u64, size: Option<[u32; 2]>) -> Result<(UVec2, usi
                 needed(width)
             )
         }
-        _ => refuse!("{name} could be a square of 8-bit or of 32-bit samples; set terrain.size, or rename it .r8 or .r32"),
+        _ => refuse!(
+            "{name} could be a square of 8-bit or of 32-bit samples; set terrain.size, or rename it .r8 or .r32"
+        ),
     }
 }
 

@@ -8,7 +8,7 @@ use crate::lod::{Patch, Planner};
 
 /// Declares a block, and for the test lists each member's name, offset and size.
 macro_rules! block {
-    ($name:ident { $($member:ident: $kind:ty,)* }) => {
+    ($name:ident { $($member:ident: $kind:ty),* $(,)? }) => {
         #[repr(C)]
         #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
         pub struct $name { $(pub $member: $kind,)* }

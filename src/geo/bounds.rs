@@ -24,12 +24,22 @@ pub struct OrientedBox {
 }
 
 impl Footprint {
+    #[inline]
     pub fn new(shape: &Shape, node: Node) -> Self {
-        let radius_m = shape.radius_m();
-        if radius_m.is_none() {
-            let corner = |share| shape.coordinates(shape.wrap(node.point(share))).extend(0.0);
-            return Self { to_local: DMat3::IDENTITY, low: corner(DVec2::ZERO), high: corner(DVec2::ONE), radius_m };
+        if shape.radius_m().is_none() {
+            let corner = |share| (node.point(share).uv.min(shape.extent_uv()) * shape.root_size_m()).extend(0.0);
+            return Self {
+                to_local: DMat3::IDENTITY,
+                low: corner(DVec2::ZERO),
+                high: corner(DVec2::ONE),
+                radius_m: None,
+            };
         }
+        Self::on_globe(shape, node)
+    }
+
+    fn on_globe(shape: &Shape, node: Node) -> Self {
+        let radius_m = shape.radius_m();
         if matches!(shape, Shape::Equirectangular { .. }) && node.level < 2 {
             return Self { to_local: DMat3::IDENTITY, low: DVec3::NEG_ONE, high: DVec3::ONE, radius_m };
         }
@@ -105,8 +115,8 @@ impl Frustum {
     /// Tests against the `planes` that cut the box's parent. Returns those that cut the box, or `None`
     /// if it is outside.
     pub fn cut(&self, bounds: &OrientedBox, mut planes: u8) -> Option<u8> {
-        if planes == 0 {
-            return Some(0);
+        if planes & Self::ALL_PLANES == 0 {
+            return Some(planes);
         }
         let centre = (bounds.low + bounds.high) * 0.5 - bounds.to_local * self.eye;
         let half = (bounds.high - bounds.low) * 0.5;

@@ -57,7 +57,8 @@ impl Node {
     }
 
     pub fn size_uv(self) -> f64 {
-        1.0 / f64::from(1u32 << self.level)
+        // 2^-level, written straight into the exponent: selection asks too often for a division.
+        f64::from_bits((1023 - u64::from(self.level)) << 52)
     }
 
     /// The point at `share` (0 to 1 each way) of this node.
@@ -68,10 +69,12 @@ impl Node {
     /// The node's place in a flat array of its face's tree.
     pub fn index(self) -> u64 {
         let spread_bits = |value: u32| {
-            [(16, 0x0000_FFFF_0000_FFFF), (8, 0x00FF_00FF_00FF_00FF), (4, 0x0F0F_0F0F_0F0F_0F0F)]
-                .into_iter()
-                .chain([(2, 0x3333_3333_3333_3333), (1, 0x5555_5555_5555_5555)])
-                .fold(u64::from(value), |bits, (shift, mask)| (bits | bits << shift) & mask)
+            let mut bits = u64::from(value);
+            for shift in [16, 8, 4, 2, 1] {
+                // The mask has runs of `shift` ones and `shift` zeros.
+                bits = (bits | bits << shift) & (u64::MAX / ((1 << shift) + 1));
+            }
+            bits
         };
         (1u64 << (2 * self.level)) / 3 + (spread_bits(self.x) | spread_bits(self.y) << 1)
     }

@@ -5,9 +5,8 @@ use glam::USizeVec2;
 use super::reduce::{Planes, WINDOW, WINDOW_MARGIN};
 use crate::tiles::{CELLS, SAMPLES, sample_index};
 
-/// The share of errors that the "typical" one exceeds. A view shows each level at distances from its range
-/// to twice that, and seldom face on, so this share at the range leaves 99% of pixels within the bound.
-const TYPICAL_SHARE: f64 = 0.9;
+/// The share of errors that the "typical" one exceeds.
+const TYPICAL_SHARE: f64 = 0.95;
 /// Errors are weighted by the mean of their block, which has this many samples a side.
 const BLOCK: usize = 32;
 /// Keeps a float's exponent and four bits more, so bins are 4% wide.
@@ -53,8 +52,7 @@ impl Errors {
     }
 
     pub fn typical_m(&self) -> f64 {
-        let share = std::env::var("SHARE").map_or(TYPICAL_SHARE, |s| s.parse().unwrap());
-        let mut left = self.weights.iter().sum::<f64>() * share;
+        let mut left = self.weights.iter().sum::<f64>() * TYPICAL_SHARE;
         let bin = self.weights.iter().position(|weight| {
             left -= weight;
             left <= 0.0

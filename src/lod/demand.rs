@@ -70,7 +70,7 @@ impl Demand {
         let under_eye = walk.shape.locate(walk.sight.view.pose.position.xy());
         for root in walk.shape.roots() {
             self.want(root, f32::MAX);
-            self.visit_children(walk, root, root.face.into(), walk.sight.all_planes(), under_eye, room);
+            self.visit_children(walk, root, root.face.into(), walk.sight.all_limits(), under_eye, room);
         }
         // A tile shows in full only if all that touch it are there.
         for index in 0..self.wanted.len().min(room + 1) {
@@ -95,7 +95,7 @@ impl Demand {
         walk: &mut Walk,
         parent: Node,
         tile: Slot,
-        planes: u8,
+        limits: u8,
         under_eye: FacePoint,
         room: usize,
     ) {
@@ -119,14 +119,14 @@ impl Demand {
             let tile = walk.cache.tiles.descend(tile, node, node.level.into());
             let bounds_m = walk.cache.tiles.padded_bounds_m(tile, node, node.level.into());
             // The ground under the camera is wanted whichever way it looks.
-            let underfoot = || (walk.shape.node_at(under_eye, node.level) == node).then_some(planes);
-            let Some(planes) = walk.sight.cut(&footprint, bounds_m, planes).or_else(underfoot) else { continue };
+            let underfoot = || (walk.shape.node_at(under_eye, node.level) == node).then_some(limits);
+            let Some(limits) = walk.sight.cut(&footprint, bounds_m, limits).or_else(underfoot) else { continue };
 
             let centre = walk.sight.box_of(&footprint, bounds_m).centre();
             let towards_middle = (centre - walk.sight.view.eye).normalize_or_zero().dot(walk.sight.view.axes.z_axis);
             self.seen.insert(node);
             self.want(node, (reach_m / distance_m * (2.0 + towards_middle)) as f32);
-            self.visit_children(walk, node, tile, planes, under_eye, room);
+            self.visit_children(walk, node, tile, limits, under_eye, room);
         }
     }
 }

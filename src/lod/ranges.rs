@@ -12,6 +12,9 @@ const MORPH_MARGIN: f64 = 0.01;
 const LATEST_MORPH_START: f64 = 0.86;
 /// Without morphing, a node merges at this share of the size at which it split.
 pub const MERGE_SHARE: f64 = 0.7;
+/// From a level's typical error to its range. A view shows a level at distances from its range to twice that,
+/// and seldom face on, so a small margin leaves 99% of pixels within the bound.
+const ERROR_MARGIN: f64 = 1.17;
 /// Cliffs and noise have errors that no mesh removes; cells stop splitting at this size on screen.
 const SMALLEST_SPLIT_PX: f64 = 1.0;
 /// Levels that only matter closer than this are left out.
@@ -59,7 +62,7 @@ impl Ranges {
             let coarser = tile_level(level.max(1) - 1);
             let cell_m = manifest.cell_size_m(coarser);
             let sag_m = manifest.shape.radius_m().map_or(0.0, |radius_m| cell_m * cell_m / (4.0 * radius_m));
-            let error_m = typical_error_m(manifest, refinement, coarser) * exaggeration + sag_m;
+            let error_m = typical_error_m(manifest, refinement, coarser) * ERROR_MARGIN * exaggeration + sag_m;
             (error_m / pixel_error).min(cell_m / (SMALLEST_SPLIT_PX * pixel_error.max(0.5))) * focal_px
         };
         let nearest_m = NEAREST_EYE_M.min(manifest.shape.extent_m().max_element() / 1000.0);

@@ -53,8 +53,8 @@ struct Candidate {
     node: Node,
     /// The deepest visible tile that it is drawn from.
     tile: Slot,
-    planes: u8,
-    bounds_m: [f32; 2],
+    /// The limits of the view that cross it; see [`Sight::cut`].
+    limits: u8,
     distance_m: f64,
 }
 
@@ -70,7 +70,7 @@ impl Selector {
         selection.patches.clear();
         for root in selection.shape.roots() {
             // The root never declines.
-            if let Some(root) = selection.candidate(root, root.face.into(), selection.sight.all_planes()) {
+            if let Some(root) = selection.candidate(root, root.face.into(), selection.sight.all_limits()) {
                 self.visit(selection, &root);
             }
         }
@@ -81,15 +81,15 @@ impl Selector {
 
     /// Hands the node's quadrants to children that are within their range, and draws those that decline.
     fn visit(&mut self, selection: &mut Selection, parent: &Candidate) {
-        let Candidate { node, bounds_m, distance_m, .. } = *parent;
+        let Candidate { node, tile, limits, distance_m } = *parent;
         let may_split = node.level < selection.ranges.deepest_level() && selection.patches.len() < MAX_PATCHES;
         let slack = if selection.settings.morph { 1.0 } else { MERGE_SHARE };
         let asks_children = may_split && distance_m * slack < selection.ranges.band_of(node.level + 1).end_m;
         let mut quadrants = Patch::WHOLE;
         // A leaf at the rim of the view or of the map still drops the quadrants outside.
-        if asks_children || parent.planes != 0 || !selection.shape.contains(node.child(3)) {
+        if asks_children || limits != 0 || !selection.shape.contains(node.child(3)) {
             for (quadrant, child) in node.children().into_iter().enumerate() {
-                match selection.candidate(child, parent.tile, parent.planes) {
+                match selection.candidate(child, tile, limits) {
                     Some(child) if asks_children && self.is_in_range(selection, &child) => {
                         self.visit(selection, &child)
                     }
@@ -105,7 +105,7 @@ impl Selector {
                 node,
                 lod: selection.ranges.lod_of(node.level),
                 quadrants,
-                bounds_m,
+                bounds_m: selection.bounds_m(node, tile),
                 distance_m: distance_m as f32,
             });
         }
@@ -125,16 +125,26 @@ impl Selector {
 }
 
 impl Selection<'_> {
-    fn candidate(&mut self, node: Node, parent_tile: Slot, planes: u8) -> Option<Candidate> {
+    fn candidate(&mut self, node: Node, parent_tile: Slot, mut limits: u8) -> Option<Candidate> {
         if !self.shape.contains(node) {
             return None;
         }
-        // A fully morphed patch is drawn from the level above its own.
-        let coarser = self.ranges.tile_level(node.level) - 1;
-        let tile = self.cache.tiles.descend(parent_tile, node, coarser);
-        let (footprint, bounds_m) = (self.footprints.get(node), self.cache.tiles.padded_bounds_m(tile, node, coarser));
-        let planes = self.sight.cut(&footprint, bounds_m, planes)?;
-        Some(Candidate { node, tile, planes, bounds_m, distance_m: self.distance_m(node, tile, &footprint) })
+        let (tile, footprint) =
+            (self.cache.tiles.descend(parent_tile, node, self.coarser_level(node)), self.footprints.get(node));
+        // Most nodes lie wholly in view, and need no bounds unless they are drawn.
+        if limits != 0 {
+            limits = self.sight.cut(&footprint, self.bounds_m(node, tile), limits)?;
+        }
+        Some(Candidate { node, tile, limits, distance_m: self.distance_m(node, tile, &footprint) })
+    }
+
+    /// A fully morphed patch is drawn from the tile level above its own.
+    fn coarser_level(&self, node: Node) -> i32 {
+        self.ranges.tile_level(node.level) - 1
+    }
+
+    fn bounds_m(&self, node: Node, tile: Slot) -> [f32; 2] {
+        self.cache.tiles.padded_bounds_m(tile, node, self.coarser_level(node))
     }
 
     fn distance_m(&self, node: Node, tile: Slot, footprint: &Footprint) -> f64 {

@@ -7,6 +7,8 @@ use glam::{DVec2, DVec3, Vec3Swizzles};
 use crate::geo::{Footprint, Frustum, Node, OrientedBox, Shape, View};
 use crate::tiles::{MAX_TILE_LEVEL, ResidentTiles};
 
+const HORIZON: u8 = Frustum::ALL_PLANES + 1;
+
 /// The distance of the `error` and `screen` rules, which `lodDistance` in the shaders repeats.
 ///
 /// It changes by at most a metre for each metre along the ground, whatever the relief and whatever has
@@ -88,24 +90,29 @@ impl Sight {
         Self { view, metric, exaggeration, frustum: culling.then(|| Frustum::new(&view)), horizon }
     }
 
-    pub fn all_planes(&self) -> u8 {
-        if self.frustum.is_some() { Frustum::ALL_PLANES } else { 0 }
+    /// A bit for each limit of the view: the frustum's planes and the horizon.
+    pub fn all_limits(&self) -> u8 {
+        self.frustum.map_or(0, |_| Frustum::ALL_PLANES) | self.horizon.map_or(0, |_| HORIZON)
     }
 
     pub fn box_of(&self, footprint: &Footprint, bounds_m: [f32; 2]) -> OrientedBox {
         footprint.between_heights(bounds_m.map(|height_m| f64::from(height_m) * self.exaggeration))
     }
 
-    /// `None` if the node cannot be seen; else those of its parent's `planes` that cut it too.
-    pub fn cut(&self, footprint: &Footprint, bounds_m: [f32; 2], planes: u8) -> Option<u8> {
+    /// `None` if the node cannot be seen; else those of its parent's `limits` that cross it too.
+    pub fn cut(&self, footprint: &Footprint, bounds_m: [f32; 2], mut limits: u8) -> Option<u8> {
         let bounds = self.box_of(footprint, bounds_m);
-        if let Some([radius_m, lowest_m, to_horizon_m]) = self.horizon {
+        if let Some([radius_m, lowest_m, to_horizon_m]) = self.horizon.filter(|_| limits & HORIZON != 0) {
             let top_m = radius_m + f64::from(bounds_m[1]) * self.exaggeration;
-            if bounds.distance_m(self.view.eye) > to_horizon_m + tangent_m(top_m, lowest_m) {
+            let distance_m = bounds.distance_m(self.view.eye);
+            if distance_m > to_horizon_m + tangent_m(top_m, lowest_m) {
                 return None;
             }
+            if distance_m + bounds.low.distance(bounds.high) < to_horizon_m {
+                limits &= !HORIZON;
+            }
         }
-        self.frustum.as_ref().map_or(Some(0), |frustum| frustum.cut(&bounds, planes))
+        self.frustum.as_ref().map_or(Some(0), |frustum| frustum.cut(&bounds, limits))
     }
 }
 

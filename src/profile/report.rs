@@ -60,6 +60,7 @@ pub struct Timings {
     pub gpu_ms: Option<Summary>,
     pub select_ms: Summary,
     pub record_ms: Summary,
+    pub submit_ms: Summary,
     pub stream_ms: Summary,
     pub upload_ms: Summary,
     pub wait_ms: Summary,
@@ -79,6 +80,7 @@ impl Timings {
             gpu_ms: Summary::of(rows.iter().filter_map(|row| row.gpu.total_ms())),
             select_ms: cpu(|row| row.cpu.select_ms),
             record_ms: cpu(|row| row.cpu.record_ms),
+            submit_ms: cpu(|row| row.cpu.submit_ms),
             stream_ms: cpu(|row| row.cpu.stream_ms),
             upload_ms: cpu(|row| row.cpu.upload_ms),
             wait_ms: cpu(|row| row.cpu.wait_ms),
@@ -94,6 +96,7 @@ impl Timings {
         let cpu = [
             ("select", self.select_ms),
             ("record", self.record_ms),
+            ("submit", self.submit_ms),
             ("stream", self.stream_ms),
             ("upload", self.upload_ms),
             ("wait", self.wait_ms),
@@ -212,15 +215,34 @@ impl Report {
 pub fn write_csv(path: &Path, rows: &[Row]) -> Result<()> {
     crate::output::write_file(path, |out| {
         let mut writer = csv::Writer::from_writer(out);
-        let times = ["time_s", "frame_ms", "select_ms", "record_ms", "stream_ms", "upload_ms", "wait_ms", "gpu_ms"];
+        let times = [
+            "time_s",
+            "frame_ms",
+            "select_ms",
+            "record_ms",
+            "submit_ms",
+            "stream_ms",
+            "upload_ms",
+            "wait_ms",
+            "gpu_ms",
+        ];
         let counts = ["triangles", "draws", "uploads", "tiles_resident", "tile_bytes"];
         let passes = PASS_NAMES.map(|pass| format!("gpu_{pass}_ms"));
         writer.write_record(
             ["run", "frame"].into_iter().chain(times).chain(passes.iter().map(String::as_str)).chain(counts),
         )?;
         for Row { run, frame, time_s, frame_ms, cpu, gpu } in rows {
-            let times =
-                [*time_s, *frame_ms, cpu.select_ms, cpu.record_ms, cpu.stream_ms, cpu.upload_ms, cpu.wait_ms].map(Some);
+            let times = [
+                *time_s,
+                *frame_ms,
+                cpu.select_ms,
+                cpu.record_ms,
+                cpu.submit_ms,
+                cpu.stream_ms,
+                cpu.upload_ms,
+                cpu.wait_ms,
+            ]
+            .map(Some);
             let times: Vec<_> = times
                 .into_iter()
                 .chain([gpu.total_ms()])

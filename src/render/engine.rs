@@ -27,8 +27,9 @@ pub struct FrameStats {
     /// Waiting for the GPU to free a frame in flight.
     pub wait_ms: f64,
     pub upload_ms: f64,
-    /// Submitting included.
     pub record_ms: f64,
+    /// The driver's time in `vkQueueSubmit2`.
+    pub submit_ms: f64,
     pub draws: u32,
     pub triangles: u64,
     pub uploads: usize,
@@ -152,9 +153,10 @@ impl Engine {
         }
         let upload_ms = ms_since(uploading);
         Frame { renderer, commands: &commands, slot: index, planner }.record(overlay, destination);
+        let (record_ms, submitting) = (ms_since(started) - upload_ms, Instant::now());
         let window = if let Destination::Window(image) = destination { Some(image) } else { None };
         renderer.frames.submit(commands, Some(self.frames_drawn), window)?;
-        let record_ms = ms_since(started) - upload_ms;
+        let submit_ms = ms_since(submitting);
 
         profiling::finish_frame!();
         self.frames_drawn += 1;
@@ -166,6 +168,7 @@ impl Engine {
             wait_ms: std::mem::take(&mut self.wait_ms),
             upload_ms,
             record_ms,
+            submit_ms,
             draws: planner.plan.patches.iter().map(Patch::draws).sum(),
             triangles: quadrants * u64::from(renderer.grid.triangles_per_quadrant()),
             uploads,

@@ -54,6 +54,7 @@ pub fn times(ui: &mut Ui, cpu: &FrameStats, gpu: &GpuFrame) {
         ("select", cpu.select_ms),
         ("upload", cpu.upload_ms),
         ("record", cpu.record_ms),
+        ("submit", cpu.submit_ms),
         ("wait", cpu.wait_ms),
     ];
     ui.columns_const(|[left, right]| {

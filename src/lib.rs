@@ -10,6 +10,8 @@ mod cli;
 mod constants;
 mod error;
 mod figure;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod geo;
 mod import;
 mod lod;

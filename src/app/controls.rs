@@ -41,8 +41,8 @@ impl Controls {
     /// An event that the panel has `taken` starts nothing, but still ends what it would end.
     pub fn handle(&mut self, event: &WindowEvent, taken: bool, planner: &Planner, lens: Lens) {
         let (shape, view) = (planner.shape, View::new(&planner.shape, self.pose, lens));
-        let under_cursor = || navigate::pick(planner, &view, self.cursor?);
-        let in_the_middle = || navigate::pick(planner, &view, lens.principal_px);
+        let under_cursor = || planner.pick(&view, self.cursor?);
+        let in_the_middle = || planner.pick(&view, lens.principal_px);
         match *event {
             WindowEvent::KeyboardInput {
                 event: winit::event::KeyEvent { physical_key: PhysicalKey::Code(key), state, .. },
@@ -135,7 +135,7 @@ impl Controls {
     pub fn toggle_walking(&mut self, planner: &Planner, lens: Lens) {
         self.walking = !self.walking;
         if self.walking && self.pose.pitch_deg < -20.0 {
-            let seen = navigate::pick(planner, &View::new(&planner.shape, self.pose, lens), lens.principal_px);
+            let seen = planner.pick(&View::new(&planner.shape, self.pose, lens), lens.principal_px);
             self.pose =
                 Pose { pitch_deg: -5.0, ..seen.map_or(self.pose, |point| self.pose.moved_to(&planner.shape, point)) };
         }

@@ -3,30 +3,6 @@
 use glam::{DQuat, DVec2, DVec3, Vec3Swizzles};
 
 use crate::geo::{Pose, Shape, View};
-use crate::lod::Planner;
-
-/// Where a ray from the eye first meets the ground as it is drawn.
-pub fn pick(planner: &Planner, view: &View, pixel: DVec2) -> Option<DVec3> {
-    let (shape, ray) = (planner.shape, view.ray(pixel));
-    let reach_m = view.eye.length() + shape.extent_m().length();
-    let above_m = |along_m: f64| {
-        let position = shape.position_of(view.eye + ray * along_m);
-        (position.z - planner.ground_m(position.xy()), shape.covers(position.xy(), 0.0))
-    };
-    let (mut before_m, mut along_m) = (0.0, 0.0);
-    while along_m < reach_m {
-        let (height_m, over_terrain) = above_m(along_m);
-        if height_m < 0.0 && over_terrain {
-            for _ in 0..24 {
-                let middle_m = (before_m + along_m) / 2.0;
-                *if above_m(middle_m).0 < 0.0 { &mut along_m } else { &mut before_m } = middle_m;
-            }
-            return Some(view.eye + ray * along_m);
-        }
-        (before_m, along_m) = (along_m, along_m + (0.5 * height_m).max(0.02 * along_m).max(reach_m * 1e-9));
-    }
-    None
-}
 
 pub fn look(pose: Pose, turn_deg: DVec2) -> Pose {
     Pose {

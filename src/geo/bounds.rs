@@ -72,9 +72,11 @@ impl Footprint {
         OrientedBox { to_local: self.to_local, low, high }
     }
 
-    /// A lower bound on the distance from a point at height 0 to the node at height 0.
-    pub fn ground_distance_m(&self, ground_point: DVec3) -> f64 {
-        self.between_heights([0.0; 2]).distance_m(ground_point)
+    /// A lower bound on the squared distance from a point at height 0 to the node at height 0.
+    pub fn ground_distance_m2(&self, ground_point: DVec3) -> f64 {
+        let (local, scale) =
+            self.radius_m.map_or((ground_point, 1.0), |radius_m| (self.to_local * ground_point, radius_m));
+        local.distance_squared(local.max(self.low * scale).min(self.high * scale))
     }
 }
 

@@ -17,4 +17,6 @@ pub mod read;
 mod reduce;
 mod survey;
 
+#[cfg(any(test, fuzzing))]
+pub use open::import;
 pub use open::{cache_folder, import_to_file, open_terrain};

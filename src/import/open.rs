@@ -133,7 +133,8 @@ fn progress_bar(doing: &'static str) -> ProgressBar {
     bar
 }
 
-fn import(terrain: &TerrainSettings, file: Option<(PartialFile, &Path)>) -> Result<Store> {
+/// Without a file, the store stays in memory.
+pub fn import(terrain: &TerrainSettings, file: Option<(PartialFile, &Path)>) -> Result<Store> {
     let plan = Plan::new(terrain, &progress_bar("scanning"))?;
     let cubic = terrain.interpolation() == Interpolation::Cubic;
     let (heights, colors) =

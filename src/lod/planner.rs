@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
-use glam::{DVec2, Vec3Swizzles};
+use glam::{DVec2, DVec3, Vec3Swizzles};
 
 use super::demand::{Demand, Reaches, Walk, root_texel_m};
 use super::ranges::Terrain;
@@ -85,7 +85,7 @@ impl Planner {
         let shape = source.store.manifest.shape;
         let capacity = Capacity::within(scene.streaming.memory_mb, max_layers, source.tile_counts());
         let lens = Lens::new(scene.window.size.into(), scene.camera.fov);
-        let view = View::new(&shape, Pose { position: glam::DVec3::ZERO, heading_deg: 0.0, pitch_deg: 0.0 }, lens);
+        let view = View::new(&shape, Pose { position: DVec3::ZERO, heading_deg: 0.0, pitch_deg: 0.0 }, lens);
         let plan = FramePlan {
             view,
             selected_for: view,
@@ -149,6 +149,29 @@ impl Planner {
         let meshed = self.ranges.tile_level(self.ranges.deepest_level()).min(MAX_TILE_LEVEL.into());
         self.cache.tiles.height_m(point, MAX_TILE_LEVEL.into()).max(self.cache.tiles.height_m(point, meshed.into()))
             * self.exaggeration
+    }
+
+    /// Where a ray from the eye first meets the ground as it is drawn.
+    pub fn pick(&self, view: &View, pixel: DVec2) -> Option<DVec3> {
+        let (shape, ray) = (self.shape, view.ray(pixel));
+        let reach_m = view.eye.length() + shape.extent_m().length();
+        let above_m = |along_m: f64| {
+            let position = shape.position_of(view.eye + ray * along_m);
+            (position.z - self.ground_m(position.xy()), shape.covers(position.xy(), 0.0))
+        };
+        let (mut before_m, mut along_m) = (0.0, 0.0);
+        while along_m < reach_m {
+            let (height_m, over_terrain) = above_m(along_m);
+            if height_m < 0.0 && over_terrain {
+                for _ in 0..24 {
+                    let middle_m = (before_m + along_m) / 2.0;
+                    *if above_m(middle_m).0 < 0.0 { &mut along_m } else { &mut before_m } = middle_m;
+                }
+                return Some(view.eye + ray * along_m);
+            }
+            (before_m, along_m) = (along_m, along_m + (0.5 * height_m).max(0.02 * along_m).max(reach_m * 1e-9));
+        }
+        None
     }
 
     pub fn plan_frame(&mut self, request: &FrameRequest) {

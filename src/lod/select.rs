@@ -125,6 +125,7 @@ impl Selector {
 }
 
 impl Selection<'_> {
+    #[inline(always)]
     fn candidate(&mut self, node: Node, parent_tile: Slot, mut limits: u8) -> Option<Candidate> {
         if !self.shape.contains(node) {
             return None;

@@ -26,8 +26,7 @@ pub struct Metric {
 
 impl Metric {
     pub fn distance_m(&self, footprint: &Footprint) -> f64 {
-        let along_m = footprint.ground_distance_m(self.ground_point);
-        (along_m * along_m + self.height_m * self.height_m).sqrt()
+        (footprint.ground_distance_m2(self.ground_point) + self.height_m * self.height_m).sqrt()
     }
 
     pub fn lod_distance_m(&self, shape: &Shape, node: Node, footprint: &Footprint) -> f64 {
@@ -134,12 +133,14 @@ impl Footprints {
         Self { shape, known: vec![(u64::MAX, Footprint::new(&shape, Node::root(0))); places] }
     }
 
+    #[inline]
     pub fn get(&mut self, node: Node) -> Footprint {
+        if self.known.is_empty() {
+            return Footprint::new(&self.shape, node);
+        }
         // Siblings are asked for together, so they lie together.
         let family = (node.packed() & !(1 | 1 << 28)).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - Self::BITS);
-        let Some(place) = self.known.get_mut(family as usize & !3 | node.quadrant()) else {
-            return Footprint::new(&self.shape, node);
-        };
+        let place = &mut self.known[family as usize & !3 | node.quadrant()];
         if place.0 != node.packed() {
             *place = (node.packed(), Footprint::new(&self.shape, node));
         }

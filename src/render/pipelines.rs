@@ -64,7 +64,11 @@ impl Pipelines {
         let graphics = |name, vertex, fragment: Option<_>, raster| {
             Pipeline::graphics(layout, name, shader(vertex), fragment.map(shader), raster)
         };
-        let solid = Raster { depth: Some(vk::CompareOp::GREATER), cull_back: true, ..Raster::default() };
+        let solid = Raster {
+            depth: Some(vk::CompareOp::GREATER),
+            cull_back: !layout.gpu().adapter.culls_before_snapping(),
+            ..Raster::default()
+        };
         let colored = Raster { color: Some(COLOR_FORMAT), ..Raster::default() };
         let path = if variant.forward {
             Path::Forward {

@@ -75,8 +75,9 @@ fn read_extended(path: &Path, files: &mut Vec<SceneFile>) -> Result<Table> {
     if files.len() == MAX_EXTENDS {
         refuse!("{}: `extends` goes round in a circle, or over {MAX_EXTENDS} files deep", path.display());
     }
-    if std::fs::metadata(path).reading(path)?.len() > MAX_SCENE_BYTES {
-        refuse!("{} is larger than the {} MB that a scene may be", path.display(), MAX_SCENE_BYTES >> 20);
+    let found = std::fs::metadata(path).reading(path)?;
+    if !found.is_file() || found.len() > MAX_SCENE_BYTES {
+        refuse!("{} is not a file of at most the {} MB that a scene may be", path.display(), MAX_SCENE_BYTES >> 20);
     }
     let Ok(text) = String::from_utf8(std::fs::read(path).reading(path)?) else {
         refuse!("{} is not UTF-8 text; save it as UTF-8", path.display());

@@ -1,6 +1,6 @@
 //! One tile's heights and their MinMax pyramid.
 
-use glam::DVec2;
+use glam::{DVec2, Vec4};
 
 use crate::constants::{TILE_APRON, TILE_BITS, TILE_SAMPLES};
 use crate::geo::Node;
@@ -79,15 +79,29 @@ impl Heights {
         let cells = CELLS >> depth;
         if cells == 0 {
             // Inside one cell, a bilinear surface peaks at the corners.
-            let corners = [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE];
-            return corners
-                .map(|corner| [self.at(inner.point(corner).uv) as f32; 2])
-                .into_iter()
-                .fold(NO_BOUNDS, union);
+            let bits = depth - TILE_BITS as u8;
+            let first = sample_index((inner.x >> bits) as usize, (inner.y >> bits) as usize);
+            let [sw, se, nw, ne] = [0, 1, SAMPLES, SAMPLES + 1].map(|step| self.samples_m[first + step]);
+            let (low, step) = ((inner.xy() & ((1 << bits) - 1)).as_vec2(), 1.0 / (1 << bits) as f32);
+            let (x, y) =
+                ((Vec4::new(0.0, 1.0, 0.0, 1.0) + low.x) * step, (Vec4::new(0.0, 0.0, 1.0, 1.0) + low.y) * step);
+            let corners = sw + (se - sw) * x + ((nw - sw) + (sw - se - nw + ne) * x) * y;
+            return [corners.min_element(), corners.max_element()];
         }
         let first = sample_index(inner.x as usize * cells, inner.y as usize * cells);
-        let rows = (0..=cells).flat_map(|row| &self.samples_m[first + row * SAMPLES..][..=cells]);
-        rows.map(|&height| [height; 2]).fold(NO_BOUNDS, union)
+        match cells {
+            1 => self.square_bounds_m::<2>(first),
+            2 => self.square_bounds_m::<3>(first),
+            _ => self.square_bounds_m::<5>(first),
+        }
+    }
+
+    /// A side that is known when compiling unrolls into code with no branches.
+    fn square_bounds_m<const SIDE: usize>(&self, first: usize) -> [f32; 2] {
+        let row = |row: usize| {
+            self.samples_m[first + row * SAMPLES..][..SIDE].iter().map(|&height| [height; 2]).fold(NO_BOUNDS, union)
+        };
+        (0..SIDE).map(row).fold(NO_BOUNDS, union)
     }
 
     /// The greatest relief of any node 256, 128, ... 8 cells wide.

@@ -29,6 +29,12 @@ impl Adapter {
         self.kind == vk::PhysicalDeviceType::CPU
     }
 
+    /// Lavapipe can drop a sliver as back-facing that, snapped to its subpixel grid, covers a pixel. That
+    /// leaves a pinhole, so it must draw both faces.
+    pub fn culls_before_snapping(&self) -> bool {
+        self.is_software()
+    }
+
     pub fn kind_name(&self) -> &'static str {
         self.rank().1
     }

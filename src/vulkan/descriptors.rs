@@ -81,6 +81,10 @@ impl Layout {
         }
     }
 
+    pub fn gpu(&self) -> &Rc<Gpu> {
+        &self.pipeline_layout.gpu
+    }
+
     /// No frame in flight may be using the set.
     pub fn write(&self, set: usize, resources: &[Resource]) {
         for (resource, binding) in resources.iter().zip(0..) {

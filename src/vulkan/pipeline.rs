@@ -33,7 +33,7 @@ pub struct Pipeline {
 
 impl Pipeline {
     pub fn compute(layout: &Layout, name: &str, shader: Shader) -> Result<Self> {
-        let gpu = &layout.pipeline_layout.gpu;
+        let gpu = layout.gpu();
         let stage = Stage::new(layout, shader)?;
         let constants = stage.constants();
         let info = vk::ComputePipelineCreateInfo::default()
@@ -55,7 +55,7 @@ impl Pipeline {
         fragment: Option<Shader>,
         raster: Raster,
     ) -> Result<Self> {
-        let gpu = &layout.pipeline_layout.gpu;
+        let gpu = layout.gpu();
         let stages = [vertex]
             .into_iter()
             .chain(fragment)
@@ -134,7 +134,7 @@ struct Stage<'a> {
 
 impl<'a> Stage<'a> {
     fn new(layout: &Layout, shader: Shader<'a>) -> Result<Self> {
-        let gpu = &layout.pipeline_layout.gpu;
+        let gpu = layout.gpu();
         let words = ash::util::read_spv(&mut std::io::Cursor::new(shader.spirv))?;
         // SAFETY: the words are shaderc's output for Vulkan.
         let raw = unsafe { gpu.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None) }?;

@@ -6,7 +6,6 @@ use egui::{Align2, Color32, FontId, Ui, pos2, vec2};
 use glam::DVec3;
 
 use super::Readings;
-use crate::app::navigate;
 use crate::render::FrameStats;
 use crate::vulkan::{GpuFrame, PASS_NAMES};
 
@@ -101,7 +100,7 @@ pub fn place(ui: &mut Ui, readings: &Readings) {
         Some(_) => format!("{:.4}\u{b0} E  {:.4}\u{b0} N  {:.1} m", at.x, at.y, at.z),
         None => format!("{:.1} E  {:.1} N  {:.1} m", at.x, at.y, at.z),
     };
-    let picked = readings.cursor.and_then(|cursor| navigate::pick(planner, view, cursor));
+    let picked = readings.cursor.and_then(|cursor| planner.pick(view, cursor));
     let under_cursor =
         picked.map(|point| planner.shape.position_of(point) / DVec3::new(1.0, 1.0, planner.exaggeration));
     let above_m = view.pose.position.z - planner.ground_m(view.pose.position.truncate());

@@ -1,0 +1,150 @@
+//! Entry points for `tests/fuzz`, and quick seeded runs of them. Any bytes may give an error; none may panic.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use glam::DVec2;
+
+use crate::lod::Ranges;
+use crate::scene::{Paths, Scene, SceneSource, TerrainSettings};
+use crate::tiles::{Heights, Probe, Refinement, Store, StoreSource, TileSource, codec};
+use crate::world::World;
+
+const FROZEN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen");
+
+fn with_file(name: &str, bytes: &[u8], read: impl FnOnce(&Path)) {
+    let file = tempfile::Builder::new().suffix(name).tempfile().expect("there is a temporary folder");
+    std::fs::write(file.path(), bytes).expect("the temporary folder has room");
+    read(file.path());
+}
+
+/// What any command does with a terrain before it draws.
+fn look_over(store: Store, scene: Scene) {
+    let source = Arc::new(StoreSource::new(Arc::new(store), Refinement::of(&scene.terrain)));
+    let world = World { scene, source };
+    Ranges::for_scene(&world.source, &world.scene);
+    world.source.tile_counts();
+    world.opening_shot().ok();
+    world.flight().map(|flight| flight.at(0.5));
+}
+
+pub fn scene(bytes: &[u8]) {
+    with_file(".toml", bytes, |path| {
+        let Ok(scene) = (SceneSource { file: Some(path.to_owned()), overrides: Vec::new() }).load() else { return };
+        let saved = toml::to_string(&scene).expect("a scene that loads can be saved");
+        assert_eq!(toml::from_str(&saved).as_ref(), Ok(&scene));
+        let store = Store::open(&Path::new(FROZEN).join("format1.tiles")).expect("the frozen store opens");
+        // Invented levels would take most of the time, and read nothing of the scene's.
+        let terrain = TerrainSettings {
+            detail: Some(0.0),
+            interpolation: Some(crate::scene::Interpolation::Linear),
+            ..scene.terrain
+        };
+        look_over(store, Scene { terrain, ..scene });
+    });
+}
+
+fn import(name: &str, bytes: &[u8], settings: TerrainSettings) {
+    with_file(name, bytes, |path| {
+        let terrain = TerrainSettings { source: Paths::One(path.to_owned()), ..settings };
+        match crate::import::import(&terrain, None) {
+            Ok(store) => look_over(store, Scene { terrain, ..Scene::default() }),
+            Err(error) => assert!(crate::error::is_bad_input(&error), "{error:#}"),
+        }
+    });
+}
+
+/// The first byte chooses the extension and the settings.
+pub fn raw(bytes: &[u8]) {
+    let Some((&choice, bytes)) = bytes.split_first() else { return };
+    let settings = TerrainSettings {
+        size: (choice & 4 != 0).then(|| [2, (bytes.len() as u32 / 8).max(2)]),
+        height_range: (choice & 8 != 0).then_some([-5.0, 5.0]),
+        nodata: (choice & 16 != 0).then_some(0.0),
+        ..TerrainSettings::default()
+    };
+    import([".raw", ".r8", ".r16", ".r32"][usize::from(choice & 3)], bytes, settings);
+}
+
+pub fn csv(bytes: &[u8]) {
+    import(".csv", bytes, TerrainSettings::default());
+}
+
+pub fn tile(bytes: &[u8]) {
+    codec::decode_heights(bytes, 0.0, 0.25, i32::MAX).map(Heights::new).ok();
+    codec::decode_coverage(bytes).ok();
+    codec::decode_color(bytes).ok();
+}
+
+/// A whole store, or a manifest to put into a sound one, since random changes to a file seldom reach it.
+pub fn store(bytes: &[u8]) {
+    let manifest = str::from_utf8(bytes).ok().filter(|text| text.starts_with('{'));
+    let sound = std::fs::read(Path::new(FROZEN).join("format1.tiles")).expect("the frozen store is there");
+    with_file(".tiles", manifest.map_or(bytes, |_| &sound), |path| {
+        if let Some(json) = manifest {
+            let sql = "UPDATE manifest SET json = ?";
+            rusqlite::Connection::open(path).and_then(|file| file.execute(sql, [json])).expect("the copy is writable");
+        }
+        let Ok(store) = Store::open(path) else { return };
+        let source = StoreSource::new(Arc::new(store), Refinement::NONE);
+        let shape = source.store.manifest.shape;
+        shape.roots().for_each(|root| drop(source.load(root, None)));
+        Probe::new(&source).read(shape.locate(DVec2::new(120.0, 80.0))).ok();
+        look_over(Arc::into_inner(source.store).expect("nothing else holds it"), Scene::default());
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+
+    use super::*;
+
+    /// Runs a target on its seeds and kept findings, whole and with a few seeded changes.
+    fn fuzz_briefly(name: &str, target: fn(&[u8]), mut seeds: Vec<Vec<u8>>) {
+        let folder = Path::new(FROZEN).join("../fuzz/seeds").join(name);
+        seeds.extend(std::fs::read_dir(folder).unwrap().map(|file| std::fs::read(file.unwrap().path()).unwrap()));
+        seeds.sort();
+        seeds.iter().for_each(|seed| target(seed));
+        let byte = prop_oneof![any::<u8>(), prop::sample::select(b"0199e-.,;\n".to_vec())];
+        let changes = (any::<Index>(), prop::collection::vec((any::<Index>(), byte, 0..8), 1..4));
+        crate::tiles::tests::for_seeded(150, changes, |(seed, changes)| {
+            let mut bytes = seed.get(&seeds).clone();
+            for (place, byte, kind) in changes {
+                let at = place.index(bytes.len());
+                match kind {
+                    0 => bytes.truncate(at + 1),
+                    1..4 => bytes.insert(at, byte),
+                    _ => bytes[at] = byte,
+                }
+            }
+            target(&bytes);
+        });
+    }
+
+    #[test]
+    fn scenes() {
+        fuzz_briefly("scene", scene, Vec::new());
+    }
+
+    #[test]
+    fn raw_files() {
+        fuzz_briefly("raw", raw, Vec::new());
+    }
+
+    #[test]
+    fn csv_files() {
+        fuzz_briefly("csv", csv, Vec::new());
+    }
+
+    #[test]
+    fn tiles() {
+        fuzz_briefly("tile", tile, Vec::new());
+    }
+
+    #[test]
+    fn stores() {
+        fuzz_briefly("store", store, vec![std::fs::read(Path::new(FROZEN).join("format1.tiles")).unwrap()]);
+    }
+}

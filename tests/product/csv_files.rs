@@ -1,0 +1,64 @@
+//! CSV as people save it.
+
+use crate::support::*;
+
+/// Rows of x, y and height for a 4 x 3 grid, out of order.
+fn rows(separator: &str) -> Vec<String> {
+    (0..12)
+        .map(|at| at * 5 % 12)
+        .map(|at| format!("{}{separator}{}{separator}{}.5", at % 4 * 10, at / 4 * 10, 100 + at * at))
+        .collect()
+}
+
+#[test]
+fn every_way_to_save_a_grid_gives_the_same_heights() {
+    let lab = Lab::new();
+    let plain = rows(",").join("\n");
+    let utf16: Vec<u8> =
+        format!("\u{feff}x\ty\tz\r\n{}", rows("\t").join("\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let reordered: Vec<_> =
+        rows(",").iter().map(|row| row.split(',').rev().chain(["ok"]).collect::<Vec<_>>().join(",")).collect();
+    let texts = [
+        format!("x,y,height\n{plain}\n"),
+        plain.clone(),
+        format!("\u{feff}X,Y,HEIGHT\r\n{}\r\n\r\n", rows(",").join("\r\n\r\n")),
+        format!(
+            "Survey of 2024;;\n;;\nEasting;Northing;Elevation (m)\n{}\n;;\n",
+            rows(";").join("\n").replace('.', ",")
+        ),
+        format!("# x y z\n{}", rows("   ").join("\n")),
+        format!("\"x\",\"y\",\"z\"\r\"{}\"", rows("\",\"").join("\"\r\"")),
+        format!("height,y,x,note\n{}", reordered.join("\n")),
+        "164.5,181.5,200.5,221.5\n116.5,125.5,136.5,149.5\n100.5,101.5,104.5,109.5\n".to_owned(),
+    ];
+    for (index, bytes) in texts.map(String::into_bytes).into_iter().chain([utf16]).enumerate() {
+        lab.write(&format!("{index}.CSV"), bytes);
+        let heights = lab.probe(
+            &format!("{index}.CSV --set terrain.spacing=10"),
+            &[[0.0, 0.0], [30.0, 0.0], [10.0, 10.0], [30.0, 20.0]],
+        );
+        assert_eq!(heights, [100.5, 109.5, 125.5, 221.5], "file {index}");
+    }
+}
+
+#[test]
+fn units_and_degrees_in_the_header_are_used() {
+    let lab = Lab::new();
+    lab.write("map.csv", "Latitude,Longitude,Elevation (km)\n10,-70,1\n10,-69,2\n11,-70,3\n11,-69,4\n");
+    assert_near(&lab.probe("map.csv", &[[-69.0, 10.0], [290.0, 11.0]]), &[2000.0, 3000.0], 0.1);
+}
+
+#[test]
+fn a_bad_or_ambiguous_file_is_refused_with_its_line() {
+    let lab = Lab::new();
+    for (text, words) in [
+        ("x,y,z\r\n\r\n0,0,1\r\n1,0,2\r\n0,1,1O\r\n1,1,4\r\n", ["line 5", "1O"]),
+        ("1,2,3,4\n5,6,8\n", ["line 2", "3 cells"]),
+        ("x,y,z\n0,0,1\n1,0,2\n0,1,3\n1,1,4\n1,0,9\n", ["line 6", "second, different height"]),
+        ("x\ty\tz\n0\t0\t1,200\n1\t0\t1,300\n0\t1\t1,250\n1\t1\t990\n", ["line 2", "thousands"]),
+        ("x,y,z\n0.1,7.3,1\n5.7,0.2,2\n5.8,3.1,3\n90,3.15,4\n", ["map.csv", "grid"]),
+    ] {
+        lab.write("map.csv", text);
+        lab.refuses("tharsis info map.csv", &words);
+    }
+}

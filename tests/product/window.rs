@@ -1,0 +1,162 @@
+//! The window under Xvfb and Weston, with validation on.
+
+use std::time::Duration;
+
+use glam::DVec3;
+
+use crate::support::*;
+
+const SCENE: &str = "[terrain]\nsource = 'map.r32'\nspacing = 10\n[gpu]\nvalidation = true\n[window]\nsize = [240, 160]\npanel = false\n\
+    [view]\nmode = 'lambert'\n[camera]\nposition = [1280, 600, 400]\npitch = -25\n";
+
+fn lab_with_scene() -> Lab {
+    let lab = Lab::new();
+    Grid::fractal(257, 3, 0.4).save(&lab, "map.r32");
+    lab.write("scene.toml", SCENE);
+    lab
+}
+
+/// Has the window save its view, and returns the camera in it.
+fn camera(lab: &Lab, desktop: &Desktop) -> Camera {
+    desktop.ok("xdotool key p");
+    wait_until("the saved view", || lab.path("view-1.toml").exists());
+    let saved: serde_json::Value = toml::from_str(&lab.text("view-1.toml")).unwrap();
+    std::fs::rename(lab.path("view-1.toml"), lab.path("view.toml")).unwrap();
+    let camera = &saved["camera"];
+    Camera::new(
+        numbers(&camera["position"]).try_into().unwrap(),
+        camera["heading"].as_f64().unwrap(),
+        camera["pitch"].as_f64().unwrap(),
+    )
+}
+
+/// Waits until the window shows what a fresh headless launch of its saved view does.
+fn shows_its_saved_view(lab: &Lab, desktop: &Desktop, window: &str) {
+    camera(lab, desktop);
+    let fresh = lab.render("view.toml");
+    wait_until("the window to match a fresh render", || {
+        let shown = desktop.screenshot(window);
+        shown.image.dimensions() == fresh.image.dimensions() && shown.differing(&fresh, 2.0) == 0
+    });
+}
+
+#[test]
+fn keys_and_the_mouse_fly_orbit_walk_and_record() {
+    let lab = lab_with_scene();
+    let desktop = Desktop::new(&lab);
+    let (mut viewer, window) = desktop.open("tharsis scene.toml");
+    let start = camera(&lab, &desktop);
+    desktop.ok("xdotool key r keydown w");
+    wait_until("W to fly north", || camera(&lab, &desktop).position.y > start.position.y + 50.0);
+    desktop.ok(&format!(
+        "xdotool keyup w mousemove --window {window} 120 80 mousedown 3 mousemove_relative 40 0 mouseup 3"
+    ));
+    let looked = camera(&lab, &desktop);
+    assert!(looked.heading > 10.0 && looked.heading < 60.0, "{looked:?}");
+    desktop.ok("xdotool mousedown 1 mousemove_relative -- -60 0 mouseup 1");
+    let orbited = camera(&lab, &desktop);
+    assert!(
+        orbited.position.distance(looked.position) > 20.0 && (orbited.position.z - looked.position.z).abs() < 1.0,
+        "{orbited:?}"
+    );
+    desktop.ok("xdotool click 4");
+    assert!(camera(&lab, &desktop).position.z < orbited.position.z - 5.0);
+
+    let above_ground = || {
+        let DVec3 { x, y, z } = camera(&lab, &desktop).position;
+        z - lab.probe("scene.toml", &[[x, y]])[0]
+    };
+    desktop.ok("xdotool keydown q");
+    wait_until("Q to reach the ground", || above_ground() < 1.5);
+    desktop.ok("xdotool sleep 0.5 keyup q");
+    assert!(above_ground() > 0.9);
+    desktop.ok("xdotool key g");
+    wait_until("G to stand on the ground", || (above_ground() - 1.8).abs() < 0.1);
+    desktop.ok("xdotool key r");
+    viewer.wait_for("saved flight-1.toml");
+    desktop.ok(&format!("wmctrl -i -c {window}"));
+    viewer.finish().succeeded();
+    lab.ok("tharsis bench flight-1.toml --fps 2 --warmup 0 --samples 0");
+}
+
+#[test]
+fn resizing_minimising_and_losing_focus_at_scale_one_and_a_half_leave_it_drawing() {
+    let (lab, mut random) = (lab_with_scene(), Random(3));
+    let desktop = Desktop::new(&lab);
+    let (viewer, window) = desktop.open("env WINIT_X11_SCALE_FACTOR=1.5 tharsis scene.toml --set window.panel=true");
+    let resizes: String = (0..100)
+        .map(|_| {
+            format!(
+                "windowsize {window} {:.0} {:.0} sleep 0.02 ",
+                random.between(1.0, 300.0),
+                random.between(1.0, 200.0)
+            )
+        })
+        .collect();
+    desktop.ok(&format!("xdotool {resizes} windowsize {window} 1 1 sleep 0.3 windowsize {window} 200 150"));
+
+    desktop.ok(&format!("xdotool keydown e windowminimize --sync {window} keyup e sleep 1"));
+    // Clock ticks of user and system time.
+    let busy = || {
+        lab.text(&format!("/proc/{}/stat", viewer.child.id()))
+            .split(' ')
+            .skip(13)
+            .take(2)
+            .map(|ticks| ticks.parse::<u64>().unwrap())
+            .sum::<u64>()
+    };
+    wait_until("the minimised window to rest", || {
+        let before = busy();
+        std::thread::sleep(Duration::from_millis(500));
+        busy() - before < 3
+    });
+    desktop.ok(&format!("xdotool windowactivate --sync {window} key h"));
+    let held = camera(&lab, &desktop).position;
+    shows_its_saved_view(&lab, &desktop, &window);
+    assert_eq!((camera(&lab, &desktop).position, desktop.screenshot(&window).image.dimensions()), (held, (200, 150)));
+    desktop.ok("xdotool key Escape");
+    viewer.finish().succeeded();
+}
+
+#[test]
+fn changed_files_reload_keeping_the_camera_and_a_typo_keeps_the_last_good_state() {
+    let lab = lab_with_scene();
+    let desktop = Desktop::new(&lab);
+    let (mut viewer, window) = desktop.open("tharsis scene.toml");
+    desktop.ok(&format!("xdotool mousemove --window {window} 120 80 mousedown 3 mousemove_relative 20 0 mouseup 3"));
+    let turned = camera(&lab, &desktop).heading;
+    lab.write("scene.toml", SCENE.replace("spacing", "spaceing"));
+    viewer.wait_for("line 3");
+    lab.write("scene.toml", SCENE.replace("spacing = 10", "spacing = 10\nexaggeration = 3"));
+    viewer.wait_for("loaded scene.toml");
+    shows_its_saved_view(&lab, &desktop, &window);
+    assert!(
+        lab.text("view.toml").contains("exaggeration = 3") && turned > 5.0 && camera(&lab, &desktop).heading == turned
+    );
+
+    let other = Grid::fractal(257, 4, 0.2).r32();
+    lab.write("map.r32", &other[..100_001]);
+    viewer.wait_for("100001 bytes");
+    lab.write("map.r32", other);
+    shows_its_saved_view(&lab, &desktop, &window);
+    desktop.ok("xdotool key Escape");
+    viewer.finish().succeeded();
+}
+
+#[test]
+fn on_wayland_the_window_and_a_benchmark_run_at_the_size_that_the_compositor_sets() {
+    let lab = lab_with_scene();
+    // The kiosk shell makes every window fill the output, and Wayland signals nothing out of date.
+    let _compositor = lab.start(&mut lab.command("weston --no-config --backend=headless-backend.so --use-pixman --shell=kiosk-shell.so --socket=wayland-test --width=333 --height=222"));
+    wait_until("weston", || lab.path("wayland-test").exists());
+    let messages =
+        lab.ok("env WAYLAND_DISPLAY=wayland-test WAYLAND_DEBUG=client tharsis scene.toml --exit-after 20").err;
+    assert_has(messages.lines().rfind(|line| line.contains("create_buffer")).unwrap(), &["333, 222"]);
+    lab.ok("env WAYLAND_DISPLAY=wayland-test tharsis bench scene.toml --window --set gpu.present_mode=mailbox --fps 5 --warmup 1 --json a.json");
+    assert!(lab.json("a.json")["passes_ms"]["output"]["mean"].as_f64() > Some(0.0));
+}
+
+#[test]
+fn with_no_display_the_error_offers_render() {
+    lab_with_scene().run("tharsis scene.toml").failed(1, &["no display", "tharsis render"]);
+}

@@ -1,0 +1,92 @@
+//! `bench` and `compare`.
+
+use crate::support::*;
+
+fn descent() -> String {
+    let path =
+        Camera::path(&[Camera::new([-72.0, -10.0, 2e6], 0.0, -90.0), Camera::new([-72.5, -10.5, 9000.0], 20.0, -30.0)]);
+    format!("{path} --set window.size=[96,54] --set gpu.validation=true --set streaming.uploads_per_frame=2")
+}
+
+#[test]
+fn a_report_has_its_fields_and_replayed_arrivals_draw_identical_frames() {
+    let lab = Lab::new();
+    let outcome = lab.ok(&format!(
+        "tharsis bench {} --set streaming.delay_ms=15 --fps 30 --warmup 1 --json live.json --csv live.csv",
+        descent()
+    ));
+    assert_has(&outcome.err, &["software renderer", "validation is on"]);
+    assert_has(&outcome.out, &["p99 error", "tharsis capture", "--replay live.json"]);
+    let live = lab.json("live.json");
+    for times in ["frame_ms", "gpu_ms", "select_ms", "record_ms"].map(|name| &live[name]) {
+        let ranked = ["p50", "p95", "p99", "max"].map(|rank| times[rank].as_f64().unwrap());
+        assert!(ranked[0] > 0.0 && ranked.is_sorted(), "{times}");
+    }
+    assert!(
+        ["terrain", "shadows", "shade", "atmosphere"]
+            .iter()
+            .all(|pass| live["passes_ms"][pass]["mean"].as_f64() > Some(0.0))
+    );
+    assert!(
+        live["samples"][0]["pipeline_statistics"]["primitives"].as_u64() > Some(0)
+            && live["peak_tile_bytes"].as_u64() > Some(0)
+    );
+    assert!(live["scene"]["lod"]["grid"] == 32 && live["arrivals"].as_object().unwrap().len() > 3);
+
+    let counts = |name: &str| {
+        lab.text(name).lines().map(|line| line.rsplit(',').take(5).collect::<Vec<_>>().join(",")).collect::<Vec<_>>()
+    };
+    let hashes = |name: &str| {
+        lab.json(name)["samples"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|sample| sample["image_hash"].to_string())
+            .collect::<Vec<_>>()
+    };
+    for run in ["a", "b"] {
+        lab.ok(&format!(
+            "tharsis bench {} --replay live.json --warmup 1 --samples 31 --json {run}.json --csv {run}.csv",
+            descent()
+        ));
+        assert_eq!(counts(&format!("{run}.csv")), counts("live.csv"));
+    }
+    assert!(
+        hashes("a.json") == hashes("b.json")
+            && hashes("a.json").len() == 31
+            && hashes("a.json")[29] != hashes("a.json")[30]
+    );
+    assert_eq!(hashes("a.json").last(), hashes("live.json").last());
+}
+
+#[test]
+fn compare_shows_the_ratio_plots_both_and_fails_on_a_regression() {
+    let lab = Lab::new();
+    let mut report = lab.json(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen/report1.json"));
+    for (name, mean, grid) in [("a.json", 2.0, 32), ("<b>&.json", 3.0, 16)] {
+        (report["frame_ms"]["mean"], report["scene"]["lod"]["grid"]) = (mean.into(), grid.into());
+        (report["runs"][0]["frame_ms"]["mean"], report["runs"][1]["frame_ms"]["mean"]) =
+            ((mean * 0.99).into(), (mean * 1.01).into());
+        lab.write(name, report.to_string());
+    }
+    let table = lab.ok("tharsis compare a.json '<b>&.json' --svg plot.svg --fail-above 60").out;
+    assert_has(&table, &["lod.grid: 32 in A, 16 in B", "1.50     2.0%", "50.0% more"]);
+    assert_has(&lab.text("plot.svg"), &["&lt;b&gt;&amp;.json"]);
+    assert_eq!(lab.text("plot.svg").matches("<polyline").count(), 2);
+    lab.run("tharsis compare a.json '<b>&.json' --fail-above 5").failed(1, &["regression"]);
+    lab.refuses("tharsis compare a.json plot.svg", &["plot.svg", "not a report"]);
+}
+
+#[test]
+fn a_request_for_a_gpu_is_obeyed_or_refused() {
+    let lab = Lab::new();
+    assert_has(&lab.ok("tharsis devices").out, &["llvmpipe", "software"]);
+    Grid::fractal(9, 1, 1.0).save(&lab, "map.r32");
+    lab.ok("tharsis bench map.r32 --set window.size=[8,8] --set gpu.device=LLVMpipe --still 2 --json a.json");
+    let report = lab.json("a.json");
+    assert!(
+        report["device"].as_str().unwrap().starts_with("llvmpipe")
+            && report["poses"][0]["wall_ms"].as_f64() > Some(0.0)
+    );
+    lab.refuses("tharsis render map.r32 --set gpu.device=Voodoo -o a.png", &["gpu.device", "llvmpipe"]);
+}

@@ -142,7 +142,7 @@ mat2x3 latticeGradients(Spot spot, vec3 up) {
     }
     float longitude = float(spot.lattice.x) * EQUIRECTANGULAR_RADIANS.x - PI;
     vec3 east = vec3(-sin(longitude), cos(longitude), 0.0);
-    // Next to a pole, cells are so narrow that rounded heights would read as cliffs.
+    // At a pole a cell has no width.
     vec2 metres = camera.radiusM * EQUIRECTANGULAR_RADIANS * vec2(max(length(up.xy), 0.01), 1.0);
     return mat2x3(east / metres.x, cross(up, east) / metres.y);
 }

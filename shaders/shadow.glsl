@@ -4,14 +4,14 @@
 // on the data, not on the mesh, so the mesh's error cannot shadow anything.
 
 const float STEP_GROWTH = 1.3;
-const int MOST_STEPS = 56, REFINEMENTS = 3;
+const int MOST_STEPS = 56, REFINEMENTS = 5;
 // A level's cells are this share of the distance at which it is read.
 const float CELLS_PER_DISTANCE = 1.0 / 48.0;
 // The angle over which light fades: somewhat more than the sun's disc, which hides the steps.
 const float PENUMBRA = 0.022;
 
 // The angle by which the ray to the sun clears the ground `alongM` out. `topM` is how far it is over all terrain.
-float clearance(vec3 start, float alongM, float finestLevel, out float topM) {
+float clearance(vec3 start, float alongM, float finer, float finestLevel, out float topM) {
     vec3 position = start + look.toSun * alongM;
     Spot spot = locate(position);
     float riseM = riseOf(position);
@@ -20,7 +20,7 @@ float clearance(vec3 start, float alongM, float finestLevel, out float topM) {
         topM = 1.0;
         return 1.0;
     }
-    float level = min(log2(camera.rootSizeM / (alongM * CELLS_PER_DISTANCE)) - float(TILE_BITS), finestLevel);
+    float level = min(log2(camera.rootSizeM / (alongM * CELLS_PER_DISTANCE)) - float(TILE_BITS) + finer, finestLevel);
     return (riseM - riseAt(spot, int(level), 1.0 - levelWeight(int(level), level)) * camera.exaggeration) / alongM;
 }
 
@@ -37,7 +37,7 @@ float sunlight(vec3 position) {
     float alongM = 1.5 * camera.rootSizeM * exp2(-float(TILE_BITS) - min(level, float(camera.deepestTileLevel) + 0.5));
     float firstM = alongM, least = 1.0, leastAtM = alongM, topM = -1.0;
     for (int count = 0; count < MOST_STEPS && least > -PENUMBRA && (topM < 0.0 || sunHeight < 0.0); count++) {
-        float found = clearance(start, alongM, level, topM);
+        float found = clearance(start, alongM, 0.0, level, topM);
         if (found < least) {
             least = found;
             leastAtM = alongM;
@@ -46,12 +46,13 @@ float sunlight(vec3 position) {
         alongM *= STEP_GROWTH + clamp(found, 0.0, 0.5);
         sunHeight = SHAPE == PLANE ? abs(sunHeight) : dot(upAt(start + look.toSun * alongM), look.toSun);
     }
-    // A crest lies between two steps; close in on it.
+    // A crest lies between two steps; close in on it, in finer levels, while that can still change the light.
     float spread = STEP_GROWTH;
-    for (int count = 0; count < REFINEMENTS && least > -PENUMBRA && least < 0.15; count++) {
+    for (int count = 0; count < REFINEMENTS && least > -PENUMBRA && least < PENUMBRA / 2.0 + 0.15 * exp2(-float(count)); count++) {
         spread = sqrt(spread);
         vec2 tries = max(leastAtM * vec2(1.0 / spread, spread), firstM);
-        vec2 found = vec2(clearance(start, tries.x, level, topM), clearance(start, tries.y, level, topM));
+        float finer = 0.6 * float(count + 1);
+        vec2 found = vec2(clearance(start, tries.x, finer, level, topM), clearance(start, tries.y, finer, level, topM));
         if (min(found.x, found.y) < least) {
             least = min(found.x, found.y);
             leastAtM = found.x < found.y ? tries.x : tries.y;

@@ -16,6 +16,18 @@ vec3 normalOf(Surface surface, float steepen) {
     return normalize(surface.up - surface.slope * (camera.exaggeration * steepen));
 }
 
+// Meridians crowd at a pole, and differences between their samples would pinch the shading. These are taken a
+// whole cell apart, along axes that do not turn there.
+vec3 polarSlope(Surface surface) {
+    float level = min(surface.level, float(camera.deepestTileLevel) + 0.5);
+    float stepM = camera.radiusM * PI * exp2(0.5 - level - float(TILE_BITS));
+    vec3 across = normalize(cross(surface.up, vec3(1.0, 0.0, 0.0))), way = across, slope = vec3(0.0);
+    for (int side = 0; side < 4; side++, way = cross(surface.up, way)) {
+        slope += way * riseAt(locate(surface.position + way * stepM), int(level), 1.0 - levelWeight(int(level), level));
+    }
+    return slope / (2.0 * stepM);
+}
+
 Surface surfaceAt(vec3 position) {
     Surface surface;
     surface.position = position;
@@ -46,6 +58,8 @@ Surface surfaceAt(vec3 position) {
     }
     surface.riseM = sum.x;
     surface.slope = surface.gradients * sum.yz;
+    float polar = SHAPE == EQUIRECTANGULAR ? 1.0 - smoothstep(0.05, 0.1, length(surface.up.xy)) : 0.0;
+    if (polar > 0.0) surface.slope = mix(surface.slope, polarSlope(surface), polar);
     surface.hollow = sum.w * length(surface.gradients[1]);
 
     vec3 normal = normalOf(surface, 1.0);

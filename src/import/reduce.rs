@@ -99,8 +99,21 @@ pub fn tent([_, b, c, d, _]: [f32; 5]) -> f32 {
     (b + d) * 0.25 + c * 0.5
 }
 
+/// For coverage. A coarse sample spreads to the fine ones beside it, so it may take an overlay's value only where
+/// they all do; otherwise the overlay would leak past its edge into tiles derived from their parents.
+fn least([_, b, c, d, _]: [f32; 5]) -> f32 {
+    b.min(c).min(d)
+}
+
 /// Halves a window. Nothing is filtered across the edge of a face, so both faces get the same edge.
 pub fn reduce(shape: &Shape, node: Node, window: &Planes, filter: impl Fn([f32; 5]) -> f32) -> Planes {
+    Planes {
+        channels: window.channels.iter().map(|fine| halve(shape, node, fine, &filter)).collect(),
+        coverage: window.coverage.as_ref().map(|fine| halve(shape, node, fine, least)),
+    }
+}
+
+fn halve(shape: &Shape, node: Node, fine: &[f32], filter: impl Fn([f32; 5]) -> f32) -> Vec<f32> {
     let last = last_sample(shape, node.level + 1);
     let first = node.xy().as_ivec2() * CELLS as i32 - APRON as i32;
     let on_edge = |axis: usize, index: usize| {
@@ -109,26 +122,20 @@ pub fn reduce(shape: &Shape, node: Node, window: &Planes, filter: impl Fn([f32; 
     };
     let or_centre = |near: [f32; 5]| Some(filter(near)).filter(|value| !value.is_nan()).unwrap_or(near[REACH]);
     let edge_columns: Vec<usize> = (0..SAMPLES).filter(|&x| on_edge(0, x)).collect();
-    let halve = |fine: &Vec<f32>| {
-        let (mut coarse, mut line) = (Vec::with_capacity(SAMPLES * SAMPLES), vec![0.0; WINDOW]);
-        for y in 0..SAMPLES {
-            let [a, b, c, d, e] = std::array::from_fn(|row| &fine[(2 * y + row) * WINDOW..][..WINDOW]);
-            if on_edge(1, y) {
-                line.copy_from_slice(c);
-            } else {
-                line.iter_mut()
-                    .enumerate()
-                    .take(WINDOW)
-                    .for_each(|(x, out)| *out = or_centre([a[x], b[x], c[x], d[x], e[x]]));
-            }
-            let line = &line[..WINDOW];
-            coarse.extend((0..SAMPLES).map(|x| or_centre(std::array::from_fn(|step| line[2 * x + step]))));
-            edge_columns.iter().for_each(|&x| coarse[y * SAMPLES + x] = line[2 * x + REACH]);
+    let (mut coarse, mut line) = (Vec::with_capacity(SAMPLES * SAMPLES), vec![0.0; WINDOW]);
+    for y in 0..SAMPLES {
+        let [a, b, c, d, e] = std::array::from_fn(|row| &fine[(2 * y + row) * WINDOW..][..WINDOW]);
+        if on_edge(1, y) {
+            line.copy_from_slice(c);
+        } else {
+            line.iter_mut()
+                .enumerate()
+                .take(WINDOW)
+                .for_each(|(x, out)| *out = or_centre([a[x], b[x], c[x], d[x], e[x]]));
         }
-        coarse
-    };
-    let centres = |fine: &Vec<f32>| {
-        (0..SAMPLES * SAMPLES).map(|at| fine[(at / SAMPLES * 2 + REACH) * WINDOW + at % SAMPLES * 2 + REACH]).collect()
-    };
-    Planes { channels: window.channels.iter().map(halve).collect(), coverage: window.coverage.as_ref().map(centres) }
+        let line = &line[..WINDOW];
+        coarse.extend((0..SAMPLES).map(|x| or_centre(std::array::from_fn(|step| line[2 * x + step]))));
+        edge_columns.iter().for_each(|&x| coarse[y * SAMPLES + x] = line[2 * x + REACH]);
+    }
+    coarse
 }

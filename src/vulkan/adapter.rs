@@ -80,7 +80,7 @@ fn describe(instance: &Instance, raw: vk::PhysicalDevice, surface: Option<vk::Su
         ..Adapter::default()
     };
     // Everything else that tharsis needs is required of every Vulkan 1.3 device.
-    if properties.api_version < vk::API_VERSION_1_3 {
+    if properties.api_version < vk::API_VERSION_1_3 && !is_understated(instance, raw, properties.api_version) {
         let minor = vk::api_version_minor(properties.api_version);
         return Ok(Adapter {
             problem: Some(format!("it has Vulkan 1.{minor}, not 1.3; update its driver")),
@@ -116,6 +116,18 @@ fn describe(instance: &Instance, raw: vk::PhysicalDevice, surface: Option<vk::Su
         None => adapter.problem = Some("it has no graphics queue".to_owned()),
     }
     Ok(adapter)
+}
+
+/// RenderDoc reports 1.2 for a 1.3 device whose buffer addresses it cannot replay. Tharsis takes no addresses.
+fn is_understated(instance: &Instance, raw: vk::PhysicalDevice, api_version: u32) -> bool {
+    if api_version < vk::API_VERSION_1_2 || !super::renderdoc::is_requested() {
+        return false;
+    }
+    let mut vulkan_13 = vk::PhysicalDeviceVulkan13Features::default();
+    let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut vulkan_13);
+    // SAFETY: the query is core since 1.1, and a driver skips a structure that it does not know.
+    unsafe { instance.raw.get_physical_device_features2(raw, &mut features) };
+    vulkan_13.dynamic_rendering == vk::TRUE
 }
 
 /// The best usable GPU among those that `choice` allows.

@@ -68,12 +68,11 @@ impl Frames {
     fn retire(&mut self, index: usize) -> Result<()> {
         let Some((value, frame)) = self.slots[index].in_flight else { return Ok(()) };
         let (semaphores, values) = ([self.timeline.raw], [value]);
+        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
         // SAFETY: a submission signals this value.
-        unsafe {
-            self.gpu
-                .raw
-                .wait_semaphores(&vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values), TIMEOUT_NS)
-        }?;
+        let waited = unsafe { self.gpu.raw.wait_semaphores(&info, TIMEOUT_NS) };
+        // On its way out, an error frees buffers that the frame may still use.
+        waited.inspect_err(|_| self.gpu.wait_idle())?;
         self.slots[index].in_flight = None;
         if let Some(frame) = frame {
             if self.finished.len() == KEPT_RESULTS {

@@ -7,9 +7,13 @@ use crate::support::*;
 const CONE: &str = "cone.r32 --set terrain.spacing=5 --set view.atmosphere=none --set view.samples=1";
 
 /// 200 m high and 200 m in radius, at 500 m east and 1280 m north.
+fn cone_m(x: f64, y: f64) -> f64 {
+    (200.0 - 5.0 * (x - 100.0).hypot(y - 256.0)).max(0.0)
+}
+
 fn lab_with_cone() -> Lab {
     let lab = Lab::new();
-    Grid::new(513, 513, |x, y| (200.0 - 5.0 * (x - 100.0).hypot(y - 256.0)).max(0.0)).save(&lab, "cone.r32");
+    Grid::new(513, 513, cone_m).save(&lab, "cone.r32");
     lab
 }
 
@@ -32,7 +36,9 @@ fn a_cones_shadow_has_the_length_that_geometry_gives() {
 
 #[test]
 fn contours_lie_where_probe_says() {
-    let (lab, camera) = (lab_with_cone(), Camera::new([520.0, 1250.0, 500.0], 0.0, -90.0));
+    let (lab, camera) = (Lab::new(), Camera::new([520.0, 1250.0, 500.0], 0.0, -90.0));
+    // Clear of the contour at 0, which is drawn bolder.
+    Grid::new(513, 513, |x, y| 5.0 + cone_m(x, y)).save(&lab, "cone.r32");
     let scene = format!("{CONE} {camera} --set window.size=[200,200] --set sun.elevation=90");
     let (plain, lined) = (lab.render(&scene), lab.render(&format!("{scene} --set view.contours=70")));
     let inked: Vec<DVec2> =
@@ -40,10 +46,7 @@ fn contours_lie_where_probe_says() {
     let heights =
         lab.probe(CONE, &inked.iter().map(|&pixel| lined.seen(camera, pixel).truncate().into()).collect::<Vec<_>>());
     let near = |level: f64| heights.iter().filter(|height| (*height - level).abs() < 2.5).count();
-    assert!(
-        near(70.0) > 150 && near(140.0) > 80 && near(0.0) + near(70.0) + near(140.0) == heights.len(),
-        "{heights:?}"
-    );
+    assert!(near(70.0) > 150 && near(140.0) > 80 && near(70.0) + near(140.0) == heights.len(), "{heights:?}");
 }
 
 #[test]

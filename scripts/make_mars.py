@@ -88,7 +88,9 @@ def color(heights: np.ndarray) -> np.ndarray:
     # Dark sand gathers in hollows, most of all where there is some about.
     hollow = np.tanh((gaussian_filter(heights, 3, mode=("nearest", "wrap")) - heights) / 700)
     dark += (0.25 + np.clip(dark, 0, 0.6)) * (0.2 * noise(3, 1.15) + 0.3 * hollow)
-    ground = mix(mix(DUST, OXIDE, smoothstep(-0.25, 0.35, dark + 0.09 * noise(4, 1.4))), ROCK, smoothstep(0.1, 1.15, dark))
+    ground = mix(
+        mix(DUST, OXIDE, smoothstep(-0.25, 0.35, dark + 0.09 * noise(4, 1.4))), ROCK, smoothstep(0.1, 1.15, dark)
+    )
 
     from_south_cap = np.hypot(*(np.array([np.cos(np.radians(LON + 45)), np.sin(np.radians(LON + 45))]) * (90 + LAT)
                                 - np.array([2.5, 0.0])[:, None, None]))  # fmt: skip

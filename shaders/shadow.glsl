@@ -3,8 +3,7 @@
 // Steps grow with the distance marched, and each reads the level whose cells suit it. The march starts
 // on the data, not on the mesh, so the mesh's error cannot shadow anything.
 
-const float STEP_GROWTH = 1.3;
-const int MOST_STEPS = 56, REFINEMENTS = 5;
+const int MOST_STEPS = 72, REFINEMENTS = 5;
 // A level's cells are this share of the distance at which it is read.
 const float CELLS_PER_DISTANCE = 1.0 / 48.0;
 // The angle over which light fades: somewhat more than the sun's disc, which hides the steps.
@@ -22,6 +21,11 @@ float clearance(vec3 start, float alongM, float finer, float finestLevel, out fl
     }
     float level = min(log2(camera.rootSizeM / (alongM * CELLS_PER_DISTANCE)) - float(TILE_BITS) + finer, finestLevel);
     return (riseM - riseAt(spot, int(level), 1.0 - levelWeight(int(level), level)) * camera.exaggeration) / alongM;
+}
+
+// Ground that lies far under the ray takes a long way to rise to it, so the next step may be longer.
+float stepGrowth(float clearance) {
+    return 1.0 + clamp(1.25 * clearance, 0.15, 0.8);
 }
 
 // From 0 in full shadow to 1.
@@ -42,12 +46,11 @@ float sunlight(vec3 position) {
             least = found;
             leastAtM = alongM;
         }
-        // Ground that lies far under the ray takes a long way to rise to it.
-        alongM *= STEP_GROWTH + clamp(found, 0.0, 0.5);
+        alongM *= stepGrowth(found);
         sunHeight = SHAPE == PLANE ? abs(sunHeight) : dot(upAt(start + look.toSun * alongM), look.toSun);
     }
     // A crest lies between two steps; close in on it, in finer levels, while that can still change the light.
-    float spread = STEP_GROWTH;
+    float spread = stepGrowth(least);
     for (int count = 0; count < REFINEMENTS && least > -PENUMBRA && least < PENUMBRA / 2.0 + 0.15 * exp2(-float(count)); count++) {
         spread = sqrt(spread);
         vec2 tries = max(leastAtM * vec2(1.0 / spread, spread), firstM);

@@ -48,6 +48,13 @@ pub fn score(world: &World, view: &View, picture: &Picture) -> Result<Score> {
     };
     let gaps: Vec<(usize, f32)> =
         (0..distances.len()).filter_map(|at| Some((at, beside(at)?))).take(MOST_GAPS).collect();
+    // From beside a plane, a ray can slip under its rim without passing through the surface.
+    let entries: Vec<DVec3> = gaps.iter().map(|&(at, _)| entry(world, view, view.ray(pixel(at)))).collect();
+    let from_above = on_data(world, view, &entries)?
+        .into_iter()
+        .zip(&entries)
+        .map(|((_, depth_m), entry)| depth_m <= -worst_px * entry.distance(view.eye) / view.lens.focal_px);
+    let gaps: Vec<_> = gaps.into_iter().zip(from_above).filter_map(|(gap, above)| above.then_some(gap)).collect();
     let steps = |&(at, side_m): &(usize, f32)| {
         (1..=GAP_STEPS).map(move |step| {
             (at, side_m + (distances[at].min(side_m * 1.5) - side_m) * step as f32 / (GAP_STEPS + 1) as f32)
@@ -87,6 +94,16 @@ fn on_data(world: &World, view: &View, points: &[DVec3]) -> Result<Vec<(DVec3, f
         );
     }
     Ok(moved)
+}
+
+/// Where a ray first is over the terrain, if it ever is.
+fn entry(world: &World, view: &View, ray: DVec3) -> DVec3 {
+    let shape = world.shape();
+    if shape.covers(view.pose.position.xy(), 0.0) {
+        return view.eye;
+    }
+    let [to_low_m, to_high_m] = [DVec2::ZERO, shape.extent_m()].map(|side| (side - view.eye.xy()) / ray.xy());
+    view.eye + ray * to_low_m.min(to_high_m).max_element() * (1.0 + 1e-9)
 }
 
 /// Whether a ray passes two pixels under the terrain's lowest point while it is over the terrain.

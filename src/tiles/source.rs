@@ -147,7 +147,8 @@ impl StoreSource {
         if let Some(coverage) = coverage.as_ref().filter(|_| node.level > manifest.base_level) {
             // Where an overlay ends, the tile becomes exactly what a derived neighbour is.
             for ((stored, beneath), &share) in samples_m.iter_mut().zip(derived()).zip(coverage) {
-                *stored = beneath + (*stored - beneath) * (f32::from(share) / 255.0);
+                let rest = (1.0 - f32::from(share) / 255.0).powi(2);
+                *stored = if share == 0 { beneath } else { *stored + (beneath - *stored) * rest };
             }
         }
         Ok((samples_m, coverage))

@@ -27,7 +27,7 @@ fn a_lost_device_or_exhausted_memory_ends_in_a_clear_message_and_no_output() {
     for (fault, words) in [
         (format!("vkQueueSubmit2,4,{DEVICE_LOST}"), "GPU was lost"),
         (format!("vkWaitSemaphores,4,{DEVICE_LOST}"), "GPU was lost"),
-        (format!("vkAllocateMemory,1,{OUT_OF_DEVICE_MEMORY}"), "streaming.memory_mb"),
+        (format!("vkAllocateMemory,0,{OUT_OF_DEVICE_MEMORY}"), "streaming.memory_mb"),
         (format!("vkCreateImage,3,{OUT_OF_DEVICE_MEMORY}"), "streaming.memory_mb"),
     ] {
         lab.run(&format!("env LD_LIBRARY_PATH=. FAULT={fault} tharsis render {SCENE} -o a.png")).failed(1, &[words]);

@@ -63,13 +63,13 @@ fn the_hole_check_fails_without_morphing_or_with_unsafe_ranges_and_skirts_cure_i
         "map.r32 --set terrain.spacing=10 {camera} --set window.size=[320,240] --set view.mode=lambert --set lod.ranges=distance --set lod.grid=16"
     );
     let sky = |options: &str| {
-        lab.render(&format!("{scene} --set lod.base_distance=130 --set lod.widen=false {options}")).sky_pixels()
+        lab.render(&format!("{scene} --set lod.base_distance=90 --set lod.widen=false {options}")).sky_pixels()
     };
     assert!(sky("") > 0 && sky("--set lod.morph=false") > 0);
     assert_eq!([sky("--set lod.widen=true"), sky("--set lod.morph=false --set lod.skirts=true")], [0, 0]);
     assert!(
         lab.judge(
-            &format!("{scene} --set lod.base_distance=130 --set lod.widen=false --set lod.morph=false"),
+            &format!("{scene} --set lod.base_distance=90 --set lod.widen=false --set lod.morph=false"),
             &[camera]
         )
         .1 > 0
@@ -146,4 +146,12 @@ fn a_smooth_dome_under_a_low_sun_shows_no_tile_grid_three_levels_past_its_data()
             "{interpolation}"
         );
     }
+}
+
+#[test]
+fn a_view_from_beside_the_map_counts_no_holes_under_its_rim() {
+    let lab = Lab::new();
+    Grid::fractal(257, 7, 1.0).save(&lab, "map.r32");
+    let cameras = [0.0, 100.0, 300.0].map(|up| Camera::new([128.0, -150.0, up], 0.0, -20.0));
+    assert_eq!(lab.judge("map.r32 --set window.size=[240,160]", &cameras).1, 0);
 }

@@ -144,16 +144,31 @@ fn changed_files_reload_keeping_the_camera_and_a_typo_keeps_the_last_good_state(
 }
 
 #[test]
-fn on_wayland_the_window_and_a_benchmark_run_at_the_size_that_the_compositor_sets() {
+fn on_headless_wayland_the_window_and_a_benchmark_run() {
     let lab = lab_with_scene();
-    // The kiosk shell makes every window fill the output, and Wayland signals nothing out of date.
-    let _compositor = lab.start(&mut lab.command("weston --no-config --backend=headless-backend.so --use-pixman --shell=kiosk-shell.so --socket=wayland-test --width=333 --height=222"));
+    let _compositor = lab
+        .start(&mut lab.command("weston --no-config --backend=headless-backend.so --use-pixman --socket=wayland-test"));
     wait_until("weston", || lab.path("wayland-test").exists());
-    let messages =
-        lab.ok("env WAYLAND_DISPLAY=wayland-test WAYLAND_DEBUG=client tharsis scene.toml --exit-after 20").err;
-    assert_has(messages.lines().rfind(|line| line.contains("create_buffer")).unwrap(), &["333, 222"]);
+    lab.ok("env WAYLAND_DISPLAY=wayland-test tharsis scene.toml --exit-after 20");
     lab.ok("env WAYLAND_DISPLAY=wayland-test tharsis bench scene.toml --window --set gpu.present_mode=mailbox --fps 5 --warmup 1 --json a.json");
     assert!(lab.json("a.json")["passes_ms"]["output"]["mean"].as_f64() > Some(0.0));
+}
+
+#[test]
+fn on_wayland_the_swapchain_follows_the_window() {
+    let lab = lab_with_scene();
+    let desktop = Desktop::new(&lab);
+    // The kiosk shell makes its client fill the output, which here is an X window that can be resized.
+    let _compositor = desktop.start("weston --no-config --backend=x11-backend.so --use-pixman --shell=kiosk-shell.so --socket=wayland-test --width=333 --height=222");
+    wait_until("weston", || lab.path("wayland-test").exists());
+    let mut viewer =
+        lab.start(&mut lab.command("env WAYLAND_DISPLAY=wayland-test WAYLAND_DEBUG=client tharsis scene.toml"));
+    viewer.wait_for(", 0, 333, 222, ");
+    let output = desktop.ok("xdotool search --sync --onlyvisible --name ^Weston");
+    desktop.ok(&format!("xdotool windowactivate --sync {output} windowsize {output} 400 250"));
+    viewer.wait_for(", 0, 400, 250, ");
+    desktop.ok("xdotool key Escape");
+    viewer.finish().succeeded();
 }
 
 #[test]

@@ -33,8 +33,8 @@ pub fn print(out: &mut dyn Write, names: [&str; 2], a: &Report, b: &Report) -> R
         let noise = noise.map_or_else(|| "-".to_owned(), |share| format!("{:.1}%", share * 100.0));
         writeln!(out, "{name:24}{a:11.decimals$}{b:11.decimals$}{ratio:>8}{noise:>9}")
     };
-    let statistics: [(_, fn(Summary) -> f64); 3] =
-        [("mean", |times| times.mean), ("p50", |times| times.p50), ("p99", |times| times.p99)];
+    let statistics =
+        [("mean", (|times| times.mean) as fn(Summary) -> f64), ("p50", |times| times.p50), ("p99", |times| times.p99)];
     for (name, _) in a.timings.named() {
         for (statistic, pick) in statistics.into_iter().take(if name == "frame" { 3 } else { 1 }) {
             let value = |timings: &Timings| {

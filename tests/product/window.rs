@@ -110,7 +110,8 @@ fn resizing_minimising_and_losing_focus_at_scale_one_and_a_half_leave_it_drawing
         std::thread::sleep(Duration::from_millis(500));
         busy() - before < 3
     });
-    desktop.ok(&format!("xdotool windowactivate --sync {window} key h"));
+    desktop.focus(&window);
+    desktop.ok("xdotool key h");
     let held = camera(&lab, &desktop).position;
     shows_its_saved_view(&lab, &desktop, &window);
     assert_eq!((camera(&lab, &desktop).position, desktop.screenshot(&window).image.dimensions()), (held, (200, 150)));
@@ -164,8 +165,14 @@ fn on_wayland_the_swapchain_follows_the_window() {
     let mut viewer =
         lab.start(&mut lab.command("env WAYLAND_DISPLAY=wayland-test WAYLAND_DEBUG=client tharsis scene.toml"));
     viewer.wait_for(", 0, 333, 222, ");
-    let output = desktop.ok("xdotool search --sync --onlyvisible --name ^Weston");
-    desktop.ok(&format!("xdotool windowactivate --sync {output} windowsize {output} 400 250"));
+    // Weston misses a resize that comes while it starts.
+    wait_until("weston to resize its client", || {
+        for width in [390, 400] {
+            desktop.start(&format!("wmctrl -r Weston -e 0,-1,-1,{width},250")).finish();
+            std::thread::sleep(Duration::from_millis(300));
+        }
+        viewer.err().rsplit_once(".configure(400, 250").is_some_and(|(_, since)| !since.contains(".configure(390"))
+    });
     viewer.wait_for(", 0, 400, 250, ");
     desktop.ok("xdotool key Escape");
     viewer.finish().succeeded();

@@ -32,8 +32,14 @@ impl<'a> Desktop<'a> {
         let mut running = self.start(line);
         running.wait_for("drawing on");
         let window = self.ok("xdotool search --sync --onlyvisible --name ^tharsis$").trim().to_owned();
-        self.ok(&format!("xdotool windowactivate --sync {window}"));
+        self.focus(&window);
         (running, window)
+    }
+
+    pub fn focus(&self, window: &str) {
+        wait_until("the focus", || {
+            self.start(&format!("xdotool windowactivate {window} getwindowfocus -f")).finish().out.trim() == window
+        });
     }
 
     pub fn screenshot(&self, window: &str) -> Frame {

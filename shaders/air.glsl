@@ -75,7 +75,7 @@ vec3 throughAir(vec3 beyond, vec3 ray, float distanceM) {
         vec3 extinction = max(rayleigh + look.aerosolExtinction * density.y, 1e-20);
         vec3 source = sunTransmittance(altitudeM, sunCos) * (rayleigh * rayleighPhase + aerosol * aerosolPhase)
                     + scatteredLight(altitudeM, sunCos, 0.0) * (rayleigh + aerosol);
-        vec3 depth = extinction * (ends.y - ends.x);
+        vec3 depth = extinction * (ends.y - ends.x) * (distanceM >= 0.0 ? look.aerialPerspective : 1.0);
         vec3 taken = mix(depth, 1.0 - exp(-depth), greaterThan(depth, vec3(1e-3)));
         light += through * source / extinction * taken;
         through *= 1.0 - taken;

@@ -86,4 +86,5 @@ layout(set = 0, binding = 1, std140) uniform Look {
     vec3 groundAlbedo;
     float eyeAltitudeM; // Above the floor.
     float sunCosRadius;
+    float aerialPerspective;
 } look;

@@ -44,10 +44,16 @@ vec3 tileColor(Surface surface, vec2 pixel) {
     return (level < wanted || point.weight < 1.0) && fract((pixel.x + pixel.y) / 12.0) < 0.3 ? vec3(0.9, 0.05, 0.05) : color;
 }
 
+// Wide cells average slopes away. Where detail is invented anyway, the light gets them back.
+float lostSlopeGain(Surface surface) {
+    float cellM = camera.rootSizeM * exp2(-surface.level - float(TILE_BITS));
+    return MODE == SHADED ? 1.0 + min(look.detail, 1.0) * clamp(0.5 * log2(cellM / 250.0), 0.0, 3.0) : 1.0;
+}
+
 // Linear light leaving the ground; in the other modes, the final colour.
 vec3 shadeGround(vec3 position, vec2 pixel, float sun) {
     Surface surface = surfaceAt(position);
-    vec3 normal = normalOf(surface, look.normalStrength);
+    vec3 normal = normalOf(surface, look.normalStrength * lostSlopeGain(surface));
     if (MODE != SHADED) {
         vec3 local = normal * localFrame(surface.up);
         float lambert = max(dot(local, LAMBERT_LIGHT), 0.0);
@@ -75,12 +81,14 @@ vec3 shadeSky(vec3 ray) {
     return MODE == SHADED ? space(ray) : PLAIN_BACKGROUND;
 }
 
-// Exposure, a shoulder that leaves mid tones alone, sRGB, and a dither against banding.
+// Exposure, some contrast, a long shoulder that keeps hues, sRGB, and a dither against banding.
 vec4 develop(vec3 light, vec2 pixel) {
     if (MODE != SHADED) return vec4(light, 1.0);
-    const float KNEE = 0.55;
+    const float KNEE = 0.4, MIDDLE_GREY = 0.18, CONTRAST = 0.2;
     light = max(light * look.exposure, 0.0);
-    light = min(light, KNEE) + (1.0 - KNEE) * (1.0 - exp(-max(light - KNEE, 0.0) / (1.0 - KNEE)));
+    light *= pow(dot(light, vec3(0.3, 0.6, 0.1)) / MIDDLE_GREY + 0.2, CONTRAST);
+    float brightest = max(light.r, max(light.g, light.b)), over = max(brightest - KNEE, 0.0) / (1.0 - KNEE);
+    if (over > 0.0) light = mix(light / brightest, vec3(1.0), over / (over + 250.0)) * (1.0 - (1.0 - KNEE) / sqrt(1.0 + 2.0 * over));
     vec3 encoded = mix(12.92 * light, 1.055 * pow(light, vec3(1.0 / 2.4)) - 0.055, greaterThan(light, vec3(0.0031308)));
     uvec2 inPicture = uvec2(ivec2(pixel) + camera.cornerPx);
     float noise = float(scramble(inPicture.x + scramble(inPicture.y))) * exp2(-32.0);

@@ -32,7 +32,9 @@ float mottle(Surface surface, int coarsestBits) {
         int bits = int(floor(finestBits)) + octave;
         if (bits < 0 || bits > coarsestBits) continue;
         float above = float(bits) - finestBits;
-        sum += latticeNoise(surface.spot, bits) * min(above, 1.0) * min((float(OCTAVES) - above) / 3.0, 1.0);
+        // Grit and pebbles, too small for the heights, stand out more.
+        float grit = camera.rootSizeM * exp2(float(bits - LATTICE_BITS)) < 0.05 ? 2.4 : 1.0;
+        sum += latticeNoise(surface.spot, bits) * grit * min(above, 1.0) * min((float(OCTAVES) - above) / 3.0, 1.0);
     }
     return sum;
 }
@@ -75,7 +77,7 @@ vec3 albedoOf(Surface surface) {
     float strata = sin((camera.anchorHeightM + surface.riseM) / 47.0 + 2.0 * sin((camera.anchorHeightM + surface.riseM) / 131.0) + spots);
     float strataSeen = 1.0 - smoothstep(20.0, 90.0, length(surface.up * surface.perPixel));
     float bare = smoothstep(0.1, 0.75, slope * (1.0 + 0.2 * strata * strataSeen) - 0.9 * surface.hollow + 0.08 * spots);
-    vec3 rock = mix(albedo, vec3(dot(albedo, vec3(0.33))), 0.4) * 0.55;
+    vec3 rock = mix(albedo, dot(albedo, vec3(0.33)) * vec3(1.15, 1.0, 0.8), 0.45) * 0.66;
     return mix(albedo, rock, min(bare * look.detail, 1.0) * 0.85) * exp2(look.detail * spots * vec3(0.11, 0.10, 0.085));
 }
 

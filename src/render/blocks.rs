@@ -80,7 +80,8 @@ block!(Look {
     ground_albedo: Vec3,
     eye_altitude_m: f32,
     sun_cos_radius: f32,
-    padding: Vec3,
+    aerial_perspective: f32,
+    padding: Vec2,
 });
 
 impl TerrainPatchPushConstants {

@@ -151,7 +151,7 @@ pub(super) fn look_block(scene: &Scene, planner: &Planner, air: Option<(Air, f64
     let adaptation = 1.0 + near_ground * (0.75 / (sun_height.max(0.0) + 0.22)).max(1.0).ln() * 1.3;
     Look {
         to_sun: to_sun.as_vec3(),
-        exposure: (1.35 * adaptation * view.exposure.exp2()) as f32,
+        exposure: (1.55 * adaptation * view.exposure.exp2()) as f32,
         rock_color: if body == Body::Earth { linear([112, 104, 96]) } else { linear(ground[2]) * 0.6 },
         style: view.style as i32,
         ramp: ramp(view.style, body).map(|stop| linear(stop).extend(1.0).into()),
@@ -173,6 +173,7 @@ pub(super) fn look_block(scene: &Scene, planner: &Planner, air: Option<(Air, f64
         ground_albedo: air.ground_albedo,
         eye_altitude_m: (pose.position.z - floor_m) as f32,
         sun_cos_radius: if body == Body::Mars { 0.175f32 } else { 0.267 }.to_radians().cos(),
-        padding: Vec3::ZERO,
+        aerial_perspective: view.aerial_perspective as f32,
+        padding: glam::Vec2::ZERO,
     }
 }

@@ -187,6 +187,8 @@ table! {
         atmosphere: Option<Atmosphere> = None,
         /// Multiplies the density of the atmosphere's dust or haze.
         haze: f64 = 1.0,
+        /// How much of that haze veils the ground: 1 is physical, and less looks as processed photographs do.
+        aerial_perspective: f64 = 0.35,
         /// Terrain shadows.
         shadows: bool = true,
         /// Stops brighter or darker.

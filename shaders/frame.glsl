@@ -87,4 +87,6 @@ layout(set = 0, binding = 1, std140) uniform Look {
     float eyeAltitudeM; // Above the floor.
     float sunCosRadius;
     float aerialPerspective;
+    float grain;
+    int coarsestGrainBits;
 } look;

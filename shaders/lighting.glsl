@@ -11,6 +11,7 @@
 // One light and one albedo, as other renderers are compared by.
 const vec3 LAMBERT_LIGHT = vec3(-0.48, 0.6, 0.64);
 const float LAMBERT_ALBEDO = 0.6;
+const vec3 LUMINANCE = vec3(0.2126, 0.7152, 0.0722);
 const vec3 PLAIN_BACKGROUND = vec3(0.0);
 // Without air, shadows would be black.
 const float AIRLESS_AMBIENT = 0.045;
@@ -84,11 +85,15 @@ vec3 shadeSky(vec3 ray) {
 // Exposure, some contrast, a long shoulder that keeps hues, sRGB, and a dither against banding.
 vec4 develop(vec3 light, vec2 pixel) {
     if (MODE != SHADED) return vec4(light, 1.0);
-    const float KNEE = 0.4, MIDDLE_GREY = 0.18, CONTRAST = 0.2;
+    const float KNEE = 0.35, MIDDLE_GREY = 0.18, CONTRAST = 0.2;
     light = max(light * look.exposure, 0.0);
-    light *= pow(dot(light, vec3(0.3, 0.6, 0.1)) / MIDDLE_GREY + 0.2, CONTRAST);
-    float brightest = max(light.r, max(light.g, light.b)), over = max(brightest - KNEE, 0.0) / (1.0 - KNEE);
-    if (over > 0.0) light = mix(light / brightest, vec3(1.0), over / (over + 250.0)) * (1.0 - (1.0 - KNEE) / sqrt(1.0 + 2.0 * over));
+    light *= pow(dot(light, LUMINANCE) / MIDDLE_GREY + 0.2, CONTRAST);
+    float luminance = dot(light, LUMINANCE), over = max(luminance - KNEE, 0.0) / (1.0 - KNEE);
+    if (over > 0.0) {
+        float shown = 1.0 - (1.0 - KNEE) * pow(1.0 + 3.0 * over, -1.0 / 3.0);
+        vec3 tint = (light / luminance - 1.0) * shown;
+        light = shown + tint / max(max(tint.r, max(tint.g, tint.b)) / (1.0 - shown), 1.0);
+    }
     vec3 encoded = mix(12.92 * light, 1.055 * pow(light, vec3(1.0 / 2.4)) - 0.055, greaterThan(light, vec3(0.0031308)));
     uvec2 inPicture = uvec2(ivec2(pixel) + camera.cornerPx);
     float noise = float(scramble(inPicture.x + scramble(inPicture.y))) * exp2(-32.0);

@@ -22,7 +22,7 @@ float latticeNoise(Spot spot, int bits) {
     return bilinear(corners, share) * exp2(-31.0) - 1.0;
 }
 
-// Invented mottling, finer than any colour tile. Octaves fade out before they shrink to a pixel.
+// Invented mottling. Octaves fade out before they shrink to a pixel.
 float mottle(Surface surface, int coarsestBits) {
     vec2 pixelSteps = vec2(length(surface.perPixel[0] * surface.gradients), length(surface.perPixel[1] * surface.gradients));
     float finestBits = log2(mix(min(pixelSteps.x, pixelSteps.y), max(pixelSteps.x, pixelSteps.y), 0.3)) + 0.5;
@@ -70,15 +70,16 @@ vec3 albedoOf(Surface surface) {
     vec4 picture = look.style == IMAGERY ? imagery(surface) : vec4(0.0);
     vec3 natural = mix(rampColor(heightShare), look.rockColor, 0.8 * smoothstep(0.3, 0.9, slope));
     vec3 albedo = picture.rgb + natural * (1.0 - picture.a);
+    float spots = look.grain == 0.0 ? 0.0 : look.grain * mottle(surface, look.coarsestGrainBits);
+    albedo *= exp2(spots * vec3(0.11, 0.10, 0.085));
     if (look.detail == 0.0) return albedo;
 
     // Dust settles on level ground and in hollows, and leaves steep ground and crests as darker, greyer rock.
-    float spots = mottle(surface, LATTICE_BITS - TILE_BITS - 1);
     float strata = sin((camera.anchorHeightM + surface.riseM) / 47.0 + 2.0 * sin((camera.anchorHeightM + surface.riseM) / 131.0) + spots);
     float strataSeen = 1.0 - smoothstep(20.0, 90.0, length(surface.up * surface.perPixel));
     float bare = smoothstep(0.1, 0.75, slope * (1.0 + 0.2 * strata * strataSeen) - 0.9 * surface.hollow + 0.08 * spots);
     vec3 rock = mix(albedo, dot(albedo, vec3(0.33)) * vec3(1.15, 1.0, 0.8), 0.45) * 0.66;
-    return mix(albedo, rock, min(bare * look.detail, 1.0) * 0.85) * exp2(look.detail * spots * vec3(0.11, 0.10, 0.085));
+    return mix(albedo, rock, min(bare * look.detail, 1.0) * 0.85);
 }
 
 // How much of a pixel is covered by lines where `value` is a whole number. Lines fade before they merge.

@@ -81,7 +81,8 @@ block!(Look {
     eye_altitude_m: f32,
     sun_cos_radius: f32,
     aerial_perspective: f32,
-    padding: Vec2,
+    grain: f32,
+    coarsest_grain_bits: i32,
 });
 
 impl TerrainPatchPushConstants {

@@ -4,7 +4,7 @@ use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 
 use super::atmosphere::Air;
 use super::blocks::Look;
-use crate::constants::RAMP_STOPS;
+use crate::constants::{LATTICE_BITS, RAMP_STOPS, TILE_BITS};
 use crate::geo::{MARS_RADIUS_M, Pose, Shape, direction_of};
 use crate::lod::Planner;
 use crate::scene::{Atmosphere, Scene, Style, SunSettings, ViewMode};
@@ -68,7 +68,7 @@ const BARE_GROUND: Ramp = [
     [166, 164, 160],
 ];
 
-/// Known by its radius. Terrain that names no body is taken for Earth's.
+/// Known by its radius. Terrain that names no body is taken for Earth's, unless it is over 1000 km wide.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Body {
     Mars,
@@ -79,9 +79,10 @@ pub enum Body {
 impl Body {
     pub fn of(manifest: &Manifest) -> Self {
         let is = |radius_m: f64| (manifest.body_radius_m.unwrap_or(EARTH_RADIUS_M) / radius_m - 1.0).abs() < 0.01;
+        let vast = manifest.body_radius_m.is_none() && manifest.shape.extent_m().max_element() > 1e6;
         if is(MARS_RADIUS_M) {
             Self::Mars
-        } else if is(EARTH_RADIUS_M) {
+        } else if is(EARTH_RADIUS_M) && !vast {
             Self::Earth
         } else {
             Self::Other
@@ -116,12 +117,10 @@ pub fn to_sun(sun: &SunSettings, shape: &Shape, pose: &Pose) -> DVec3 {
 }
 
 pub fn atmosphere_of(scene: &Scene, manifest: &Manifest) -> Atmosphere {
-    // A plane this wide that names no body is hardly a piece of Earth.
-    let vast = manifest.body_radius_m.is_none() && manifest.shape.extent_m().max_element() > 1e6;
     scene.view.atmosphere.unwrap_or(match Body::of(manifest) {
         Body::Mars => Atmosphere::Mars,
-        Body::Earth if !vast => Atmosphere::Earth,
-        _ => Atmosphere::None,
+        Body::Earth => Atmosphere::Earth,
+        Body::Other => Atmosphere::None,
     })
 }
 
@@ -149,6 +148,8 @@ pub(super) fn look_block(scene: &Scene, planner: &Planner, air: Option<(Air, f64
         .radius_m()
         .map_or(1.0, |radius_m| (-(pose.position.z - floor_m).max(0.0) / (0.05 * radius_m)).exp());
     let adaptation = 1.0 + near_ground * (0.75 / (sun_height.max(0.0) + 0.22)).max(1.0).ln() * 1.3;
+    let detail = planner.source.refinement.detail;
+    let finest_level = planner.source.deepest_color_level.unwrap_or(manifest.deepest_level());
     Look {
         to_sun: to_sun.as_vec3(),
         exposure: (1.55 * adaptation * view.exposure.exp2()) as f32,
@@ -159,7 +160,7 @@ pub(super) fn look_block(scene: &Scene, planner: &Planner, air: Option<(Air, f64
         contour_m: view.contours as f32,
         graticule: view.graticule as f32,
         normal_strength: view.normal_strength as f32,
-        detail: planner.source.refinement.detail as f32,
+        detail: detail as f32,
         highest_m: (manifest.height_range_m[1] * planner.exaggeration) as f32,
         shadows: view.shadows.into(),
         rayleigh_scattering: air.rayleigh_scattering,
@@ -174,6 +175,8 @@ pub(super) fn look_block(scene: &Scene, planner: &Planner, air: Option<(Air, f64
         eye_altitude_m: (pose.position.z - floor_m) as f32,
         sun_cos_radius: if body == Body::Mars { 0.175f32 } else { 0.267 }.to_radians().cos(),
         aerial_perspective: view.aerial_perspective as f32,
-        padding: glam::Vec2::ZERO,
+        grain: view.grain as f32,
+        // Over measured data, grain stays smaller than a sample, so that it cannot pass for a feature.
+        coarsest_grain_bits: (LATTICE_BITS - TILE_BITS) as i32 - 1 - if detail > 0.0 { 0 } else { finest_level.into() },
     }
 }

@@ -189,6 +189,8 @@ table! {
         haze: f64 = 1.0,
         /// How much of that haze veils the ground: 1 is physical, and less looks as processed photographs do.
         aerial_perspective: f64 = 0.35,
+        /// Strength of the invented mottling that keeps magnified ground from looking flat.
+        grain: f64 = 1.0,
         /// Terrain shadows.
         shadows: bool = true,
         /// Stops brighter or darker.

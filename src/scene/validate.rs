@@ -59,6 +59,7 @@ pub fn validate(scene: &Scene) -> Result<(), Problem> {
     within("view.graticule", [view.graticule], 0.0, MAX_METRES)?;
     within("view.haze", [view.haze], 0.0, 100.0)?;
     within("view.aerial_perspective", [view.aerial_perspective], 0.0, 1.0)?;
+    within("view.grain", [view.grain], 0.0, 4.0)?;
     within("view.exposure", [view.exposure], -16.0, 16.0)?;
     within("view.normal_strength", [view.normal_strength], 0.0, 100.0)?;
     within("view.samples", view.samples, 1.0, 64.0)?;

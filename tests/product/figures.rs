@@ -4,7 +4,8 @@ use glam::{DVec2, DVec3};
 
 use crate::support::*;
 
-const CONE: &str = "cone.r32 --set terrain.spacing=5 --set view.atmosphere=none --set view.samples=1";
+const CONE: &str =
+    "cone.r32 --set terrain.spacing=5 --set view.atmosphere=none --set view.grain=0 --set view.samples=1";
 
 /// 200 m high and 200 m in radius, at 500 m east and 1280 m north.
 fn cone_m(x: f64, y: f64) -> f64 {
@@ -116,6 +117,7 @@ fn antialiasing_the_legend_and_every_style_and_debug_view_change_the_picture() {
         "style=slope",
         "graticule=100",
         "shadows=false",
+        "grain=4",
         "atmosphere=earth",
         "atmosphere=mars",
     ];

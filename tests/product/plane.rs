@@ -134,7 +134,7 @@ fn a_smooth_dome_under_a_low_sun_shows_no_tile_grid_three_levels_past_its_data()
     // Four tiles of every level meet under the camera, and a cell of the data is over 16 pixels wide.
     let camera = Camera::new([5120.0, 5120.0, 660.0], 0.0, -90.0);
     for interpolation in ["linear", "cubic"] {
-        let options = "--set window.size=[200,200] --set sun.elevation=4 --set sun.azimuth=45 --set view.samples=1";
+        let options = "--set window.size=[200,200] --set sun.elevation=4 --set sun.azimuth=45 --set view.grain=0 --set view.samples=1";
         let frame = lab.render(&format!(
             "dome.r32 --set terrain.spacing=10 --set terrain.interpolation={interpolation} {camera} {options}"
         ));

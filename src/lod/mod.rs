@@ -9,7 +9,7 @@ mod ranges;
 mod select;
 mod sight;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod worker;
 
 pub use planner::{FrameRequest, Pace, Planner, Streaming};

@@ -36,10 +36,14 @@ static STORES: LazyLock<[Arc<Store>; 3]> = LazyLock::new(|| {
 const LIVE: Streaming = Streaming::Step { elapsed_s: 1.0 / 30.0, pace: Pace::Lockstep };
 const INVENTED: Refinement = Refinement { interpolation: Interpolation::Cubic, detail: 1.0 };
 
+pub fn source(store: usize, refinement: Refinement) -> Arc<StoreSource> {
+    Arc::new(StoreSource::new(STORES[store].clone(), refinement))
+}
+
 fn planner(store: usize, refinement: Refinement, change: impl FnOnce(&mut Scene)) -> Planner {
     let mut scene = Scene::default();
     change(&mut scene);
-    Planner::new(Arc::new(StoreSource::new(STORES[store].clone(), refinement)), &scene, 2048).unwrap()
+    Planner::new(source(store, refinement), &scene, 2048).unwrap()
 }
 
 /// Shares of the terrain's extent (pushed onto poles, seams and cube corners), height, heading and pitch.

@@ -196,3 +196,41 @@ impl Engine {
         self.renderer.frames.finished.drain(..)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geo::{Lens, Pose};
+    use crate::lod::{Pace, Streaming};
+    use crate::tiles::Refinement;
+
+    #[test]
+    fn a_steady_frame_allocates_nothing_on_a_plane_or_a_globe() {
+        for store in 0..3 {
+            let mut engine =
+                Engine::headless(crate::lod::tests::source(store, Refinement::NONE), &Scene::default()).unwrap();
+            // The camera sways, so that every frame gathers its tiles and patches anew.
+            let request = |frame: u32| FrameRequest {
+                pose: Pose {
+                    position: [40.0, 30.0, 900.0].into(),
+                    heading_deg: f64::from(frame % 2),
+                    pitch_deg: -40.0,
+                },
+                lens: Lens::new([96, 54].into(), 60.0),
+                clearance_m: Some(1.0),
+                streaming: Streaming::Step { elapsed_s: 0.2, pace: Pace::Lockstep },
+                frozen: false,
+            };
+            let mut run = |frames: u32| {
+                for frame in 0..frames {
+                    // Only this thread's allocations are counted, so it does the worker's job once too.
+                    engine.worker.planner().unwrap().plan_frame(&request(frame + 1));
+                    engine.plan(request(frame)).unwrap();
+                    assert!(engine.draw(None, Destination::Nowhere).unwrap().triangles > 0);
+                }
+            };
+            run(10);
+            assert_eq!(allocation_counter::measure(|| run(4)).count_total, 0, "store {store}");
+        }
+    }
+}

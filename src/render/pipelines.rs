@@ -60,7 +60,6 @@ impl Pipelines {
             let (_, spirv) = shaders.iter().find(|(known, _)| *known == name).expect("glsl.rs lists every shader");
             Shader { name, spirv, constants: &variant.constants }
         };
-        let compute = |name, file| Pipeline::compute(layout, name, shader(file));
         let graphics = |name, vertex, fragment: Option<_>, raster| {
             Pipeline::graphics(layout, name, shader(vertex), fragment.map(shader), raster)
         };
@@ -86,11 +85,18 @@ impl Pipelines {
                 )?,
             }
         } else {
+            let wanted = [
+                Some("shade.comp"),
+                variant.shadows.then_some("shadows.comp"),
+                variant.air.then_some("atmosphere.comp"),
+            ];
+            let mut compiled =
+                Pipeline::compute(layout, &wanted.into_iter().flatten().map(shader).collect::<Vec<_>>())?;
             Path::Compute {
                 depth: graphics("terrain depth", "depth.vert", None, solid)?,
-                shadows: variant.shadows.then(|| compute("shadows", "shadows.comp")).transpose()?,
-                shade: compute("shade", "shade.comp")?,
-                atmosphere: variant.air.then(|| compute("atmosphere", "atmosphere.comp")).transpose()?,
+                atmosphere: compiled.pop_if(|_| variant.air),
+                shadows: compiled.pop_if(|_| variant.shadows),
+                shade: compiled.remove(0),
             }
         };
         let attributes =

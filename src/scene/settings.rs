@@ -116,7 +116,7 @@ table! {
         /// The deepest quadtree level. By default as deep as the rule asks.
         max_level: Option<u8> = None,
         /// Cells along a patch: 16, 32 or 64.
-        grid: u32 = 32,
+        grid: u32 = 64,
         /// Slides vertices between levels; without it, levels pop and need skirts.
         morph: bool = true,
         /// Hangs a strip from each patch's edges to hide cracks.

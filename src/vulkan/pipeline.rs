@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use ash::vk;
+use rayon::prelude::*;
 
 use super::{Layout, Owned};
 
@@ -32,20 +33,26 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    pub fn compute(layout: &Layout, name: &str, shader: Shader) -> Result<Self> {
+    /// Compiles them side by side: with a cold driver cache, these shaders are most of the wait for the first frame.
+    pub fn compute(layout: &Layout, shaders: &[Shader]) -> Result<Vec<Self>> {
         let gpu = layout.gpu();
-        let stage = Stage::new(layout, shader)?;
-        let constants = stage.constants();
-        let info = vk::ComputePipelineCreateInfo::default()
-            .stage(stage.info(vk::ShaderStageFlags::COMPUTE, &constants))
-            .layout(layout.pipeline_layout.raw);
-        // SAFETY: `info` points only at locals.
-        let raw = unsafe { gpu.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) }
-            .map_err(|(_, error)| error)?[0];
-        Ok(Self {
-            handle: gpu.own(raw, ash::Device::destroy_pipeline, name),
-            bind_point: vk::PipelineBindPoint::COMPUTE,
-        })
+        let stages = shaders.iter().map(|&shader| Stage::new(layout, shader)).collect::<Result<Vec<_>>>()?;
+        let constants: Vec<_> = stages.iter().map(Stage::constants).collect();
+        let describe = |(stage, constants)| {
+            vk::ComputePipelineCreateInfo::default()
+                .stage(Stage::info(stage, vk::ShaderStageFlags::COMPUTE, constants))
+                .layout(layout.pipeline_layout.raw)
+        };
+        let (infos, device): (Vec<_>, _) = (stages.iter().zip(&constants).map(describe).collect(), &gpu.raw);
+        // SAFETY: the infos point only at locals, and with no pipeline cache the calls share nothing.
+        let compile = |info| unsafe { device.create_compute_pipelines(vk::PipelineCache::null(), info, None) };
+        let compiled: Vec<_> = infos.par_chunks(1).map(compile).collect();
+        let own = |(raw, shader): (Result<Vec<_>, (_, vk::Result)>, &Shader)| {
+            let handle = gpu.own(raw.map_err(|(_, error)| error)?[0], ash::Device::destroy_pipeline, shader.name);
+            Ok(Self { handle, bind_point: vk::PipelineBindPoint::COMPUTE })
+        };
+        // Every pipeline gets its owner before the first failure is passed on.
+        compiled.into_iter().zip(shaders).map(own).collect::<Vec<_>>().into_iter().collect()
     }
 
     pub fn graphics(

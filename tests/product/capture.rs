@@ -41,7 +41,7 @@ fn a_capture_has_named_passes_and_every_draw_carries_its_patch() {
             highest,
             513.0,
         ];
-        let run = 16.0 * 16.0 * 6.0;
+        let run = 32.0 * 32.0 * 6.0;
         let quadrants = (0..4).filter(|bit| mask as u8 & 1 << bit != 0).map(|bit| [f64::from(bit) * run, run]);
         for indices in if mask == 15.0 { vec![[0.0, 4.0 * run]] } else { quadrants.collect() } {
             let draw = actions.next().unwrap();

@@ -31,7 +31,7 @@ fn a_report_has_its_fields_and_replayed_arrivals_draw_identical_frames() {
         live["samples"][0]["pipeline_statistics"]["primitives"].as_u64() > Some(0)
             && live["peak_tile_bytes"].as_u64() > Some(0)
     );
-    assert!(live["scene"]["lod"]["grid"] == 32 && live["arrivals"].as_object().unwrap().len() > 3);
+    assert!(live["scene"]["lod"]["grid"] == 64 && live["arrivals"].as_object().unwrap().len() > 3);
 
     let counts = |name: &str| {
         lab.text(name).lines().map(|line| line.rsplit(',').take(5).collect::<Vec<_>>().join(",")).collect::<Vec<_>>()

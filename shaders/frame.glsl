@@ -21,7 +21,7 @@ layout(set = 0, binding = 0, std140) uniform Camera {
     mat4 positionToClip;
     // The ray through pixel p is rayAtOrigin + p.x * rayPerX + p.y * rayPerY, one metre deep.
     vec3 rayAtOrigin;
-    float nearM;
+    float metresByDepth; // Depth is reversed, with no far plane: this over the distance along the view's axis.
     vec3 rayPerX;
     float pixelAngle;
     vec3 rayPerY;
@@ -58,6 +58,8 @@ layout(set = 0, binding = 0, std140) uniform Camera {
     float lodPoleFloorM;
     float rootShadingReachM;
     float rootSizeM;
+    // Depths up to this are left from earlier frames; see `src/render/depth_band.rs`.
+    float skyDepth;
 } camera;
 
 layout(set = 0, binding = 1, std140) uniform Look {

@@ -21,9 +21,8 @@ bool readPixel(out Pixel pixel) {
     pixel.index = ivec2(gl_GlobalInvocationID.xy);
     pixel.centre = vec2(pixel.index) + 0.5;
     if (any(greaterThan(pixel.centre, camera.sizePx))) return false;
-    // Depth is reversed, with no far plane: near / distance, and 0 for the sky.
     float depth = texelFetch(depthImage, pixel.index, 0).r;
-    pixel.isGround = depth > 0.0;
-    pixel.position = rayThrough(pixel.centre) * (pixel.isGround ? camera.nearM / depth : 1.0);
+    pixel.isGround = depth > camera.skyDepth;
+    pixel.position = rayThrough(pixel.centre) * (pixel.isGround ? camera.metresByDepth / depth : 1.0);
     return true;
 }

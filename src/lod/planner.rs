@@ -54,6 +54,8 @@ pub struct FramePlan {
     pub selected_for: View,
     pub metric: Metric,
     pub patches: Vec<Patch>,
+    /// The least and the greatest distance from the selection's eye to any patch.
+    pub span_m: [f64; 2],
     pub select_ms: f64,
     pub stream_ms: f64,
 }
@@ -91,6 +93,7 @@ impl Planner {
             selected_for: view,
             metric: Metric::default(),
             patches: Vec::with_capacity(4096),
+            span_m: [0.0; 2],
             select_ms: 0.0,
             stream_ms: 0.0,
         };
@@ -244,6 +247,7 @@ impl Planner {
             cache,
             footprints,
             patches: &mut plan.patches,
+            span_m: &mut plan.span_m,
         });
         (plan.view, plan.selected_for, plan.metric) = (sight.view, sight.view, sight.metric);
     }

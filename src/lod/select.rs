@@ -46,6 +46,8 @@ pub struct Selection<'a> {
     pub cache: &'a TileCache,
     pub footprints: &'a mut Footprints,
     pub patches: &'a mut Vec<Patch>,
+    /// The least and the greatest distance from the eye to any patch.
+    pub span_m: &'a mut [f64; 2],
 }
 
 /// A node that may be seen.
@@ -68,6 +70,7 @@ impl Selector {
         std::mem::swap(&mut self.was_in_range, &mut self.in_range);
         self.in_range.clear();
         selection.patches.clear();
+        *selection.span_m = [f32::MAX.into(), 0.0];
         for root in selection.shape.roots() {
             // The root never declines.
             if let Some(root) = selection.candidate(root, root.face.into(), selection.sight.all_limits()) {
@@ -101,11 +104,13 @@ impl Selector {
             }
         }
         if quadrants != 0 {
+            let bounds_m = selection.bounds_m(node, tile);
+            selection.widen_span(node, bounds_m);
             selection.patches.push(Patch {
                 node,
                 lod: selection.ranges.lod_of(node.level),
                 quadrants,
-                bounds_m: selection.bounds_m(node, tile),
+                bounds_m,
                 distance_m: distance_m as f32,
             });
         }
@@ -137,6 +142,12 @@ impl Selection<'_> {
             limits = self.sight.cut(&footprint, self.bounds_m(node, tile), limits)?;
         }
         Some(Candidate { node, tile, limits, distance_m: self.distance_m(node, tile, &footprint) })
+    }
+
+    fn widen_span(&mut self, node: Node, bounds_m: [f32; 2]) {
+        let bounds = self.sight.box_of(&self.footprints.get(node), bounds_m);
+        let ([nearest_m, farthest_m], distance_m) = (*self.span_m, bounds.distance_m(self.sight.view.eye));
+        *self.span_m = [nearest_m.min(distance_m), farthest_m.max(distance_m + bounds.low.distance(bounds.high))];
     }
 
     /// A fully morphed patch is drawn from the tile level above its own.

@@ -25,7 +25,7 @@ block!(TerrainPatchPushConstants { world_pos_size: [f32; 4], lod_morph_data: [f3
 block!(Camera {
     position_to_clip: [f32; 16],
     ray_at_origin: Vec3,
-    near_m: f32,
+    metres_by_depth: f32,
     ray_per_x: Vec3,
     pixel_angle: f32,
     ray_per_y: Vec3,
@@ -54,6 +54,8 @@ block!(Camera {
     lod_pole_floor_m: f32,
     root_shading_reach_m: f32,
     root_size_m: f32,
+    sky_depth: f32,
+    padding: Vec3,
 });
 
 block!(Look {

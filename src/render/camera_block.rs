@@ -5,6 +5,7 @@ use std::f64::consts::{FRAC_PI_2, PI, TAU};
 use glam::{DMat4, DVec2, DVec3, DVec4, Vec3Swizzles};
 
 use super::blocks::Camera;
+use super::depth_band::DepthBand;
 use crate::constants::LATTICE_BITS;
 use crate::geo::{FacePoint, Shape, View, cube};
 use crate::lod::Planner;
@@ -12,12 +13,7 @@ use crate::scene::RangeRule;
 
 const LATTICE_SPAN: f64 = (1u32 << LATTICE_BITS) as f64;
 
-/// Reversed float depth is as exact at any distance, so the near plane can always be this close.
-pub fn near_m(shape: &Shape) -> f64 {
-    (shape.extent_m().max_element() * 1e-4).min(0.05)
-}
-
-pub fn camera_block(planner: &Planner) -> Camera {
+pub fn camera_block(planner: &Planner, band: DepthBand) -> Camera {
     let (shape, plan, exaggeration) = (&planner.shape, &planner.plan, planner.exaggeration);
     let View { pose, eye, axes, lens } = plan.view;
     let under_eye = shape.locate(pose.position.xy());
@@ -32,12 +28,12 @@ pub fn camera_block(planner: &Planner) -> Camera {
     };
     let warp = cube::warp(shares);
 
-    let (size, near_m) = (lens.size_px.as_dvec2(), near_m(shape));
+    let size = lens.size_px.as_dvec2();
     let (scale, shift) = (2.0 * lens.focal_px / size, 2.0 * lens.principal_px / size - 1.0);
     let clip_rows = [
         (axes.x_axis * scale.x + axes.z_axis * shift.x).extend(0.0),
         (-axes.y_axis * scale.y + axes.z_axis * shift.y).extend(0.0),
-        DVec4::W * near_m,
+        DVec4::W * band.near_m,
         axes.z_axis.extend(0.0),
     ];
     let lod_origin = if planner.settings.ranges == RangeRule::Distance {
@@ -49,7 +45,7 @@ pub fn camera_block(planner: &Planner) -> Camera {
         position_to_clip: DMat4::from_cols_array_2d(&clip_rows.map(Into::into)).transpose().as_mat4().to_cols_array(),
         ray_at_origin: (axes * DVec3::new(-lens.principal_px.x, lens.principal_px.y, lens.focal_px) / lens.focal_px)
             .as_vec3(),
-        near_m: near_m as f32,
+        metres_by_depth: (band.near_m * band.ceiling) as f32,
         ray_per_x: (axes.x_axis / lens.focal_px).as_vec3(),
         pixel_angle: lens.focal_px.recip() as f32,
         ray_per_y: (-axes.y_axis / lens.focal_px).as_vec3(),
@@ -79,5 +75,7 @@ pub fn camera_block(planner: &Planner) -> Camera {
         lod_pole_floor_m: plan.metric.pole_floor_m as f32,
         root_shading_reach_m: planner.root_shading_reach_m as f32,
         root_size_m: shape.root_size_m().element_product().sqrt() as f32,
+        sky_depth: band.floor as f32,
+        padding: glam::Vec3::ZERO,
     }
 }

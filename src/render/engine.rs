@@ -6,7 +6,8 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::camera_block::{camera_block, near_m};
+use super::camera_block::camera_block;
+use super::depth_band::DepthBand;
 use super::frame::{Destination, Frame};
 use super::look::look_block;
 use super::overlay::{Overlay, OverlayMesh};
@@ -141,7 +142,11 @@ impl Engine {
 
         let started = Instant::now();
         let slot = &mut renderer.slots[index];
-        slot.camera.bytes().copy_from_slice(bytemuck::bytes_of(&camera_block(planner)));
+        let band = match renderer.pipelines.variant.reuses_depth {
+            true => DepthBand::next(planner, slot.targets.last_depth.map(|(band, _)| band)),
+            false => DepthBand::whole(planner),
+        };
+        slot.camera.bytes().copy_from_slice(bytemuck::bytes_of(&camera_block(planner, band)));
         slot.look.bytes().copy_from_slice(bytemuck::bytes_of(&look_block(&self.scene, planner, renderer.air)));
         if let Some(overlay) = overlay {
             slot.overlay = Some(OverlayMesh::fill(&renderer.gpu, slot.overlay.take(), overlay)?);
@@ -152,7 +157,9 @@ impl Engine {
             commands.pass(Pass::Upload, || renderer.shared.tiles.upload(&commands, index, &mut planner.cache));
         }
         let upload_ms = ms_since(uploading);
-        Frame { renderer, commands: &commands, slot: index, planner }.record(overlay, destination);
+        let depth_usage =
+            Frame { renderer, commands: &commands, slot: index, planner, band }.record(overlay, destination);
+        renderer.slots[index].targets.last_depth = Some((band, depth_usage));
         let (record_ms, submitting) = (ms_since(started) - upload_ms, Instant::now());
         let window = if let Destination::Window(image) = destination { Some(image) } else { None };
         renderer.frames.submit(commands, Some(self.frames_drawn), window)?;
@@ -178,12 +185,13 @@ impl Engine {
 
     /// Draws what was last planned, and waits for the picture.
     pub fn draw_picture(&mut self, overlay: Option<&Overlay>) -> Result<(Picture, FrameStats)> {
-        let planner = self.worker.planner()?;
-        let (lens, near_m) = (planner.plan.view.lens, near_m(&planner.shape));
+        let (lens, slot) =
+            (self.worker.planner()?.plan.view.lens, self.prepare(overlay.filter(|overlay| !overlay.is_empty()))?);
         let buffers = Readback::new(&self.renderer.gpu, lens.size_px)?;
         let stats = self.draw(overlay, Destination::Readback(&buffers))?;
         self.finish()?;
-        Ok((buffers.into_picture(&lens, near_m), stats))
+        let (band, _) = self.renderer.slots[slot].targets.last_depth.expect("this slot has just drawn");
+        Ok((buffers.into_picture(&lens, band), stats))
     }
 
     /// Waits for every frame in flight.

@@ -6,6 +6,7 @@ use std::io::Write;
 use ash::vk::{self, AttachmentLoadOp as Load};
 
 use super::blocks::TerrainPatchPushConstants;
+use super::depth_band::DepthBand;
 use super::overlay::Overlay;
 use super::pipelines::Path;
 use super::renderer::Renderer;
@@ -27,20 +28,25 @@ pub(super) struct Frame<'a> {
     pub commands: &'a Commands,
     pub slot: usize,
     pub planner: &'a Planner,
+    pub band: DepthBand,
 }
 
 impl Frame<'_> {
-    /// Everything after the uploads.
-    pub fn record(&self, overlay: Option<&Overlay>, destination: Destination) {
-        let Self { renderer, commands, .. } = *self;
+    /// Everything after the uploads. Returns how it leaves the depth image.
+    pub fn record(&self, overlay: Option<&Overlay>, destination: Destination) -> Usage {
+        let Self { renderer, commands, band, .. } = *self;
         let slot = &renderer.slots[self.slot];
-        let Targets { depth, sunlight, radiance, color } = &slot.targets;
+        let Targets { depth, sunlight, radiance, color, last_depth } = &slot.targets;
 
         let (depth_usage, mut color_usage) = match &renderer.pipelines.path {
             Path::Compute { depth: terrain, shadows, shade, atmosphere } => {
                 commands.pass(Pass::Terrain, || {
-                    commands.transition([(depth, Usage::Nothing, Usage::DepthTarget)]);
-                    commands.render(None, Some((depth, Load::CLEAR)), || self.draw_patches(terrain));
+                    let (usage, load) = match *last_depth {
+                        Some((_, usage)) if !band.starts_with_clear() => (usage, Load::LOAD),
+                        _ => (Usage::Nothing, Load::CLEAR),
+                    };
+                    commands.transition([(depth, usage, Usage::DepthTarget)]);
+                    commands.render(None, Some((depth, load)), band.ceiling as f32, || self.draw_patches(terrain));
                     commands.transition([
                         (depth, Usage::DepthTarget, Usage::ShaderRead),
                         (sunlight, Usage::Nothing, Usage::Storage),
@@ -68,7 +74,7 @@ impl Frame<'_> {
                         (depth, Usage::Nothing, Usage::DepthTarget),
                         (color, Usage::Nothing, Usage::ColorTarget),
                     ]);
-                    commands.render(Some((color, Load::DONT_CARE)), Some((depth, Load::CLEAR)), || {
+                    commands.render(Some((color, Load::DONT_CARE)), Some((depth, Load::CLEAR)), 1.0, || {
                         self.draw_patches(terrain);
                         self.bind(sky);
                         commands.label(c"sky", || commands.draw_triangle());
@@ -81,7 +87,7 @@ impl Frame<'_> {
         if let Some((overlay, mesh)) = overlay.zip(slot.overlay.as_ref()) {
             commands.pass(Pass::Overlay, || {
                 commands.transition([(color, color_usage, Usage::ColorTarget)]);
-                commands.render(Some((color, Load::LOAD)), None, || {
+                commands.render(Some((color, Load::LOAD)), None, 1.0, || {
                     self.bind(&renderer.pipelines.overlay);
                     mesh.draw(commands, overlay, color.size);
                 });
@@ -102,6 +108,7 @@ impl Frame<'_> {
                 commands.buffer_barrier(Usage::CopyTarget, Usage::HostRead);
             }),
         }
+        if let Destination::Readback(_) = destination { Usage::CopySource } else { depth_usage }
     }
 
     fn draw_patches(&self, pipeline: &Pipeline) {

@@ -3,6 +3,7 @@
 mod atmosphere;
 mod blocks;
 mod camera_block;
+mod depth_band;
 mod engine;
 mod frame;
 #[cfg(feature = "shader-reload")]

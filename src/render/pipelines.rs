@@ -8,14 +8,14 @@ use ash::vk;
 use super::targets::COLOR_FORMAT;
 use crate::geo::Shape;
 use crate::scene::{RangeRule, Scene, Shading, ViewMode};
-use crate::vulkan::{Layout, Pipeline, Raster, Shader};
+use crate::vulkan::{Layout, Pipeline, Raster, Shader, renderdoc};
 
 pub const BUILT_IN: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
 
 /// SPIR-V by name.
 pub type Shaders = Vec<(&'static str, Cow<'static, [u8]>)>;
 
-/// All that pipelines depend on.
+/// All that pipelines and the choice of passes depend on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Variant {
     /// As `shaders/frame.glsl` numbers them.
@@ -23,6 +23,8 @@ pub struct Variant {
     forward: bool,
     shadows: bool,
     air: bool,
+    /// The forward path finds the sky by its cleared depth, and a capture reads better with one.
+    pub reuses_depth: bool,
 }
 
 impl Variant {
@@ -34,9 +36,11 @@ impl Variant {
         };
         let mode = scene.view.mode;
         let needs_patch = matches!(mode, ViewMode::Wireframe | ViewMode::Lod | ViewMode::Morph | ViewMode::Quadrants);
+        let forward = needs_patch || scene.gpu.shading == Shading::Forward;
         Self {
             constants: [shape, mode as u32, (scene.lod.ranges == RangeRule::Distance).into()],
-            forward: needs_patch || scene.gpu.shading == Shading::Forward,
+            forward,
+            reuses_depth: scene.gpu.reuse_depth && !forward && !renderdoc::is_requested(),
             shadows: scene.view.shadows && mode == ViewMode::Shaded,
             air,
         }

@@ -6,8 +6,9 @@ use anyhow::Result;
 use ash::vk::{self, ImageUsageFlags as Use};
 use glam::{DVec2, UVec2};
 
+use super::depth_band::DepthBand;
 use crate::geo::Lens;
-use crate::vulkan::{Buffer, Gpu, Image, ImageDescription, Memory};
+use crate::vulkan::{Buffer, Gpu, Image, ImageDescription, Memory, Usage};
 
 /// Shaders encode sRGB themselves, because compute cannot write an sRGB format.
 pub const COLOR_FORMAT: vk::Format = vk::Format::R8G8B8A8_UNORM;
@@ -17,6 +18,8 @@ pub struct Targets {
     pub sunlight: Image,
     pub radiance: Image,
     pub color: Image,
+    /// What the last frame left in `depth`.
+    pub last_depth: Option<(DepthBand, Usage)>,
 }
 
 impl Targets {
@@ -33,6 +36,7 @@ impl Targets {
             sunlight: image("sunlight", vk::Format::R32_SFLOAT, Use::STORAGE)?,
             radiance: image("radiance", vk::Format::R16G16B16A16_SFLOAT, Use::STORAGE)?,
             color: image("color", COLOR_FORMAT, Use::STORAGE | Use::COLOR_ATTACHMENT | Use::TRANSFER_SRC)?,
+            last_depth: None,
         })
     }
 }
@@ -65,12 +69,12 @@ impl Readback {
     }
 
     /// Call once the frame that filled it has finished.
-    pub fn into_picture(mut self, lens: &Lens, near_m: f64) -> Picture {
+    pub fn into_picture(mut self, lens: &Lens, band: DepthBand) -> Picture {
         let size = lens.size_px;
         let distance_m = self.depth.bytes().as_chunks().0.iter().zip(0..).map(|(&depth, at)| {
             let off_axis =
                 (DVec2::new(f64::from(at % size.x), f64::from(at / size.x)) + 0.5 - lens.principal_px) / lens.focal_px;
-            (near_m / f64::from(f32::from_ne_bytes(depth)) * off_axis.extend(1.0).length()) as f32
+            (band.metres(f32::from_ne_bytes(depth)) * off_axis.extend(1.0).length()) as f32
         });
         Picture { size, distance_m: distance_m.collect(), rgba: self.color.bytes().as_chunks().0.to_vec() }
     }

@@ -153,6 +153,8 @@ table! {
         present_mode: PresentMode = PresentMode::Fifo,
         /// Shades once a pixel from depth, or in the fragment shader.
         shading: Shading = Shading::Compute,
+        /// Whether compute shading clears depth only every few frames.
+        reuse_depth: bool = true,
         /// Takes a RenderDoc capture of this frame of the window.
         capture_frame: Option<u64> = None,
     }

@@ -112,8 +112,8 @@ impl Commands {
         change(Usage::CopyTarget, Usage::Present);
     }
 
-    /// Draws into the whole of the attachments.
-    pub fn render(&self, color: Attachment, depth: Attachment, record: impl FnOnce()) {
+    /// Draws into the whole of the attachments, with depths from 0 to `max_depth`.
+    pub fn render(&self, color: Attachment, depth: Attachment, max_depth: f32, record: impl FnOnce()) {
         let info_of = |attachment: Attachment, usage: Usage| {
             attachment.map(|(image, load)| {
                 vk::RenderingAttachmentInfo::default()
@@ -130,7 +130,7 @@ impl Commands {
         if let Some(depth) = &depth {
             info = info.depth_attachment(depth);
         }
-        let viewport = vk::Viewport::default().width(size.x as f32).height(size.y as f32).max_depth(1.0);
+        let viewport = vk::Viewport::default().width(size.x as f32).height(size.y as f32).max_depth(max_depth);
         // SAFETY: see the module.
         unsafe {
             self.gpu.raw.cmd_begin_rendering(self.raw, &info);

@@ -155,3 +155,20 @@ fn a_view_from_beside_the_map_counts_no_holes_under_its_rim() {
     let cameras = [0.0, 100.0, 300.0].map(|up| Camera::new([128.0, -150.0, up], 0.0, -20.0));
     assert_eq!(lab.judge("map.r32 --set window.size=[240,160]", &cameras).1, 0);
 }
+
+#[test]
+fn frames_that_reuse_their_depth_image_equal_cleared_ones() {
+    let lab = Lab::new();
+    Grid::fractal(129, 8, 0.6).save(&lab, "map.r32");
+    // The horizon sweeps up and down, so that sky falls where ground was, from near the ground and from far above.
+    let path = Camera::path(
+        &[(60.0, -40.0), (3000.0, -90.0), (400.0, 20.0), (100.0, -5.0)]
+            .map(|(up, pitch)| Camera::new([640.0, 300.0, up], 0.0, pitch)),
+    );
+    let [reused, cleared] = [true, false].map(|reuse| {
+        let scene = format!("map.r32 --set terrain.spacing=10 {path} --set window.size=[64,36] --set gpu.validation=true");
+        lab.ok(&format!("tharsis bench {scene} --set gpu.reuse_depth={reuse} --lockstep --fps 12 --warmup 0 --samples 99 --json a.json"));
+        lab.json("a.json")["samples"].as_array().unwrap().iter().map(|sample| (sample["image_hash"].clone(), sample["p99_px"].clone())).collect::<Vec<_>>()
+    });
+    assert_eq!((reused.len(), &reused), (37, &cleared));
+}

@@ -55,7 +55,8 @@ vec4 imagery(Surface surface) {
             float perStep = 1.0 / float(LATTICE_SPAN >> (level + TILE_BITS)) / float(TILE_SAMPLES);
             vec3 at = vec3((point.cell + point.share + 0.5) / float(TILE_SAMPLES), float(point.slots >> 16));
             vec4 texel = textureGrad(colorTiles, at, surface.perPixel[0] * surface.gradients * perStep, surface.perPixel[1] * surface.gradients * perStep);
-            sum += (1.0 - sum.a) * weight * texel.a * vec4(texel.rgb, 1.0);
+            // Every level holds the same feathered edge, so a coarser one adds only what it covers more.
+            sum += max(texel.a - sum.a, 0.0) * weight * vec4(texel.rgb, 1.0);
         }
     }
     return sum;

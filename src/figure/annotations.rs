@@ -12,7 +12,7 @@ use crate::world::World;
 
 /// A place is named once it is this many points across.
 const SMALLEST_NAMED: f64 = 16.0;
-const SHADE: Color32 = Color32::from_black_alpha(170);
+const SHADE: Color32 = Color32::from_black_alpha(200);
 
 #[derive(Default)]
 pub struct Annotations {

@@ -130,7 +130,9 @@ impl<'a> Pyramid<'a> {
         }
         if let Some(filtered) = filtered {
             let weights = filtered.coverage.unwrap_or_else(|| vec![1.0; coverage.len()]);
-            lay_over(&mut values, filtered.channels, &weights);
+            // The finer tiles are feathered already; weighting them again at each level would sharpen the edge.
+            let shares: Vec<f32> = weights.iter().map(|weight| (8.0 * weight).min(1.0)).collect();
+            lay_over(&mut values, filtered.channels, &shares);
             cover(&mut coverage, &weights);
         }
         values.resize(channels, vec![f32::NAN; coverage.len()]);

@@ -92,7 +92,7 @@ table! {
         exaggeration: f64 = 1.0,
         /// Between the finest samples. By default cubic for the built-in Mars and linear otherwise.
         interpolation: Option<Interpolation> = None,
-        /// Strength of invented relief and colour. By default 1 for the built-in Mars and 0 otherwise.
+        /// Strength of invented relief. By default 1 for the built-in Mars with no overlays, and 0 otherwise.
         detail: Option<f64> = None,
     }
 }
@@ -302,7 +302,7 @@ impl TerrainSettings {
     }
 
     pub fn detail(&self) -> f64 {
-        self.detail.unwrap_or(if self.is_builtin() { 1.0 } else { 0.0 })
+        self.detail.unwrap_or(if self.is_builtin() && self.overlays.iter().next().is_none() { 1.0 } else { 0.0 })
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {

@@ -84,7 +84,7 @@ impl Panel {
         let mut destination = None;
         let window = egui::Window::new("tharsis")
             .default_pos([8.0, 8.0])
-            .default_size([290.0, context.content_rect().height() - 70.0]);
+            .default_size([320.0, context.content_rect().height() - 70.0]);
         window.vscroll(true).show(context, |ui| {
             let section = |title, open| CollapsingHeader::new(title).default_open(open);
             ui.label(&readings.gpu.adapter.name);

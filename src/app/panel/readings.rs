@@ -15,8 +15,8 @@ const GPU: Color32 = Color32::from_rgb(110, 190, 240);
 pub fn table<'a>(ui: &mut Ui, name: &str, rows: impl IntoIterator<Item = (&'a str, String)>) {
     egui::Grid::new(name).num_columns(2).spacing([10.0, 1.0]).min_row_height(14.0).show(ui, |ui| {
         for (name, value) in rows {
-            ui.weak(name);
-            ui.add(egui::Label::new(value).wrap());
+            ui.label(name);
+            ui.add(egui::Label::new(egui::RichText::new(value).color(Color32::LIGHT_GRAY)).wrap());
             ui.end_row();
         }
     });
@@ -47,7 +47,8 @@ pub fn graph(ui: &mut Ui, history: &VecDeque<(f32, Option<f32>)>, frames: usize)
 }
 
 pub fn times(ui: &mut Ui, cpu: &FrameStats, gpu: &GpuFrame) {
-    let text = |ms: Option<f64>| ms.map_or_else(|| "-".to_owned(), |ms| format!("{ms:.3}"));
+    let text =
+        |ms: Option<f64>| ms.map_or_else(|| "-".to_owned(), |ms| format!("{ms:.*}", if ms < 10.0 { 3 } else { 0 }));
     let on_cpu = [
         ("stream", cpu.stream_ms),
         ("select", cpu.select_ms),

@@ -42,6 +42,7 @@ impl World {
         let source = StoreSource::new(Arc::new(open_terrain(&scene.terrain)?), Refinement::of(&scene.terrain));
         let world = Self { scene, source: Arc::new(source) };
         world.check_against_terrain()?;
+        world.warn_of_buried_poses();
         Ok(world)
     }
 
@@ -65,6 +66,22 @@ impl World {
     /// The least that a free camera stays above the ground.
     pub fn clearance_m(&self) -> f64 {
         (self.shape().extent_m().max_element() / 1000.0).min(1.0)
+    }
+
+    /// A pose is met exactly, even where that shows the terrain from below.
+    fn warn_of_buried_poses(&self) {
+        let measured = self.measured();
+        let mut probe = Probe::new(&measured);
+        for pose in self.scene.path.iter().filter(|pose| self.shape().covers(DVec3::from(pose.position).xy(), 0.0)) {
+            let Ok(reading) = probe.read(self.shape().locate(DVec3::from(pose.position).xy())) else { continue };
+            let depth_m = reading.height_m * self.scene.terrain.exaggeration - pose.position[2];
+            if depth_m > 0.0 {
+                return tracing::warn!(
+                    "the path's pose at {} s lies {depth_m:.1} m under the ground; raise it",
+                    pose.time
+                );
+            }
+        }
     }
 
     fn check_against_terrain(&self) -> Result<()> {

@@ -97,6 +97,12 @@ fn a_film_between_two_low_poses_climbs_over_a_hill() {
 }
 
 #[test]
+fn a_pose_under_the_ground_gets_a_warning() {
+    let path = Camera::path(&[100.0, 500.0].map(|east| Camera::new([east, 1280.0, 20.0], 90.0, 0.0)));
+    assert_has(&lab_with_cone().ok(&format!("tharsis info {CONE} {path}")).err, &["pose at 1 s lies 180.0 m under"]);
+}
+
+#[test]
 fn the_widest_picture_has_no_seam_between_its_pieces() {
     let (lab, camera) = (lab_with_cone(), Camera::new([1280.0, 1280.0, 1.0], 0.0, -90.0));
     let frame = lab.render(&format!("{CONE} {camera} --set window.size=[16384,24] --set view.mode=lambert"));

@@ -160,7 +160,9 @@ fn a_pds3_grid_lies_where_the_bounds_in_its_label_say() {
         MAP_SCALE = 59.2714 <KM/PIXEL>; MAXIMUM_LATITUDE = 90; MINIMUM_LATITUDE = -90; WESTERNMOST_LONGITUDE = 0; \
         EASTERNMOST_LONGITUDE = 360; LINE_PROJECTION_OFFSET = 90.5; SAMPLE_PROJECTION_OFFSET = 180.5; END_OBJECT = IMAGE_MAP_PROJECTION; END; ";
     lab.write("map.lbl", label.replace("; ", "\r\n"));
-    assert_near(&centre_near(&lab, "map.lbl", [226.0, 18.0], 7.0), &[226.5, 17.5], 0.1);
+    for name in ["map.lbl", "map.img"] {
+        assert_near(&centre_near(&lab, name, [226.0, 18.0], 7.0), &[226.5, 17.5], 0.1);
+    }
 }
 
 #[test]

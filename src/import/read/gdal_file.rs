@@ -12,6 +12,7 @@ use super::super::notes::Notes;
 use super::super::raster::{MAX_SAMPLES, Raster, Reader, Values, check_size};
 use crate::error::{ReadingFile, refuse};
 use crate::geo::{Crs, Georef};
+use crate::scene::has_extension;
 
 /// Holds a few hundred rows of the widest striped mosaics.
 const GDAL_CACHE_MB: &str = "160";
@@ -29,7 +30,12 @@ struct GdalFile {
 pub fn open(path: &Path, channels: usize, notes: &mut Notes) -> Result<Raster> {
     configure();
     let name = path.display().to_string();
-    let dataset = Dataset::open(path).map_err(gdal_message).reading(path)?;
+    let labels = ["lbl", "LBL", "xml"].map(|extension| path.with_extension(extension));
+    // A PDS image opens only by its label.
+    let by_label = |error| {
+        labels.iter().find(|label| label.is_file() && has_extension(path, &["img"])).map_or(Err(error), Dataset::open)
+    };
+    let dataset = Dataset::open(path).or_else(by_label).map_err(gdal_message).reading(path)?;
     files_of(&dataset).iter().for_each(|file| notes.depend_on(file));
     if dataset.raster_count() == 0 {
         refuse!("{name} holds no single raster; extract one with gdal_translate");
@@ -99,6 +105,9 @@ fn configure() {
 
 fn gdal_message(error: gdal::errors::GdalError) -> String {
     match error {
+        gdal::errors::GdalError::NullPointer { msg, .. } if msg.is_empty() => {
+            "GDAL does not know its format".to_owned()
+        }
         gdal::errors::GdalError::NullPointer { msg, .. } | gdal::errors::GdalError::CplError { msg, .. } => {
             msg.trim_end_matches('.').to_owned()
         }

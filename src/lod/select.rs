@@ -137,11 +137,18 @@ impl Selection<'_> {
         }
         let (tile, footprint) =
             (self.cache.tiles.descend(parent_tile, node, self.coarser_level(node)), self.footprints.get(node));
+        let distance_m = self.distance_m(node, tile, &footprint);
         // Most nodes lie wholly in view, and need no bounds unless they are drawn.
         if limits != 0 {
-            limits = self.sight.cut(&footprint, self.bounds_m(node, tile), limits)?;
+            // A node that may decline is drawn by its parent, from heights a level coarser.
+            let may_decline = !self.settings.morph
+                || node.level > self.ranges.deepest_level()
+                || distance_m >= self.ranges.band_of(node.level).end_m;
+            let bounds_m =
+                self.cache.tiles.padded_bounds_m(tile, node, self.coarser_level(node) - i32::from(may_decline));
+            limits = self.sight.cut(&footprint, bounds_m, limits)?;
         }
-        Some(Candidate { node, tile, limits, distance_m: self.distance_m(node, tile, &footprint) })
+        Some(Candidate { node, tile, limits, distance_m })
     }
 
     fn widen_span(&mut self, node: Node, bounds_m: [f32; 2]) {

@@ -7,7 +7,8 @@ fn a_capture_has_named_passes_and_every_draw_carries_its_patch() {
     let lab = Lab::new();
     Grid::fractal(513, 2, 0.5).save(&lab, "map.r32");
     let path = Camera::path(&[1000.0, 2000.0].map(|north| Camera::new([2500.0, north, 300.0], 0.0, -20.0)));
-    let scene = format!("map.r32 --set terrain.spacing=10 --set window.size=[96,54] {path} --set gpu.validation=true");
+    let scene =
+        format!("map.r32 --set terrain.spacing=10 --set window.size=[192,108] {path} --set gpu.validation=true");
     assert_has(
         &lab.ok(&format!("tharsis capture {scene} --frame 30 -o frame.rdc --selection patches.json")).err,
         &["gpu.validation is off"],

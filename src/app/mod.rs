@@ -1,6 +1,7 @@
 //! The window: its events, its camera and its panel.
 
 mod controls;
+mod launch;
 mod navigate;
 mod panel;
 mod reload;
@@ -17,7 +18,8 @@ use winit::window::WindowId;
 
 pub use screen::BenchWindow;
 
-use self::viewer::{Launch, Viewer};
+use self::launch::Launch;
+use self::viewer::Viewer;
 use crate::scene::SceneSource;
 
 /// How often a window with nothing to draw into looks again.
@@ -25,13 +27,14 @@ const IDLE_POLL: Duration = Duration::from_millis(100);
 
 struct Application {
     launch: Option<Launch>,
+    exit_after: Option<u64>,
     viewer: Option<Viewer>,
     outcome: Result<()>,
 }
 
 pub fn run(source: SceneSource, exit_after: Option<u64>) -> Result<()> {
-    let launch = Launch::new(source, exit_after)?;
-    let mut application = Application { launch: Some(launch), viewer: None, outcome: Ok(()) };
+    let launch = Launch::new(source)?;
+    let mut application = Application { launch: Some(launch), exit_after, viewer: None, outcome: Ok(()) };
     screen::event_loop()?.run_app(&mut application)?;
     application.outcome
 }
@@ -47,7 +50,7 @@ impl Application {
 
 impl ApplicationHandler for Application {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        match self.launch.take().map(|launch| Viewer::new(event_loop, launch)) {
+        match self.launch.take().map(|launch| Viewer::new(event_loop, launch, self.exit_after)) {
             Some(Ok(viewer)) => self.viewer = Some(viewer),
             Some(Err(error)) => self.stop(event_loop, Err(error)),
             None => {}

@@ -11,14 +11,15 @@ use winit::event_loop::ActiveEventLoop;
 use winit::keyboard::{KeyCode, PhysicalKey};
 
 use super::controls::Controls;
+use super::launch::Launch;
 use super::panel::{Destination, Panel, Readings};
-use super::reload::{self, Reloader};
+use super::reload::Reloader;
 use super::screen::Screen;
 use crate::figure::Annotations;
 use crate::geo::{Lens, Pose};
 use crate::lod::{FrameRequest, Pace, Streaming};
 use crate::render::{Engine, Overlay};
-use crate::scene::{PathPose, Scene, SceneSource, ViewMode};
+use crate::scene::{PathPose, Scene, ViewMode};
 use crate::vulkan::renderdoc::{self, RenderDoc};
 use crate::world::{World, scene_at};
 
@@ -31,20 +32,6 @@ const MODE_KEYS: [KeyCode; 9] = {
     [Digit1, Digit2, Digit3, Digit4, Digit5, Digit6, Digit7, Digit8, Digit9]
 };
 
-/// What is read before there is a window, so that bad input fails without one.
-pub struct Launch {
-    world: World,
-    reloader: Reloader,
-    exit_after: Option<u64>,
-}
-
-impl Launch {
-    pub fn new(source: SceneSource, exit_after: Option<u64>) -> Result<Self> {
-        let loaded = reload::load(&source);
-        Ok(Self { world: loaded.world?, reloader: Reloader::new(source, loaded.files), exit_after })
-    }
-}
-
 pub struct Viewer {
     engine: Engine,
     egui: egui_winit::State,
@@ -54,7 +41,7 @@ pub struct Viewer {
     world: World,
     reloader: Reloader,
     #[cfg(feature = "shader-reload")]
-    shader_watch: reload::Watch,
+    shader_watch: super::reload::Watch,
     controls: Controls,
     panel: Panel,
     annotations: Annotations,
@@ -68,9 +55,8 @@ pub struct Viewer {
 }
 
 impl Viewer {
-    pub fn new(event_loop: &ActiveEventLoop, Launch { mut world, reloader, exit_after }: Launch) -> Result<Self> {
-        world.scene.gpu.validation &= renderdoc::allows_validation(world.scene.gpu.validation);
-        let screen = Screen::new(event_loop, &world.scene)?;
+    pub fn new(event_loop: &ActiveEventLoop, launch: Launch, exit_after: Option<u64>) -> Result<Self> {
+        let (screen, world, reloader) = launch.finish(event_loop)?;
         let window = &*screen.window;
         Ok(Self {
             engine: Engine::new(&screen.swapchain.gpu, world.source.clone(), &world.scene)?,
@@ -87,7 +73,7 @@ impl Viewer {
             shader_watch: {
                 let files =
                     std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders")).into_iter().flatten().flatten();
-                reload::Watch::new(files.map(|file| crate::tiles::FileStamp::of(&file.path())).collect())
+                super::reload::Watch::new(files.map(|file| crate::tiles::FileStamp::of(&file.path())).collect())
             },
             controls: Controls::new(world.opening_shot()?.pose),
             panel: Panel::default(),

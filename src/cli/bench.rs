@@ -90,7 +90,10 @@ pub fn run(arguments: &Arguments, process_start: Instant, out: &mut dyn Write) -
     for output in [&arguments.json, &arguments.csv].into_iter().flatten() {
         check_writable(output, arguments.source.file.iter().chain(scene.terrain.files()))?;
     }
-    let world = World::open(scene)?;
+    // A first import and the driver's start take about as long as each other.
+    let (gpu_settings, opening) = (scene.gpu.clone(), std::thread::spawn(|| World::open(scene)));
+    let headless = (!arguments.window).then(|| Gpu::headless(&gpu_settings));
+    let world = opening.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
     let script = arguments.pace.script(&world, if arguments.lockstep { Tiles::Lockstep } else { Tiles::Live })?;
     let frames =
         arguments.still.map_or(script.frame_count(), |frames| frames * world.scene.path.len()) * arguments.repeat;
@@ -99,9 +102,9 @@ pub fn run(arguments: &Arguments, process_start: Instant, out: &mut dyn Write) -
             "that would time {frames} frames, over the limit of {MAX_TIMED_FRAMES}; lower --fps, --still or --repeat"
         );
     }
-    let (mut window, gpu) = match arguments.window {
-        true => BenchWindow::open(&world.scene).map(|(window, gpu)| (Some(window), gpu))?,
-        false => (None, Gpu::headless(&world.scene.gpu)?),
+    let (mut window, gpu) = match headless {
+        None => BenchWindow::open(&world.scene).map(|(window, gpu)| (Some(window), gpu))?,
+        Some(gpu) => (None, gpu?),
     };
     let draw = &mut |engine: &mut Engine| match &mut window {
         Some(window) => window.draw(engine),

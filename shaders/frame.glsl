@@ -12,6 +12,16 @@ const int SHADED = 0, LAMBERT = 1, WIREFRAME = 2, LOD = 3, MORPH = 4, QUADRANTS 
 // Whether LOD distance is measured through space, as the `distance` rule does.
 layout(constant_id = 2) const bool DISTANCE_RULE = false;
 
+// Effects that are off are compiled out. As uniforms they would also have Mesa 22's lavapipe compile, and leak, a
+// shader every frame.
+layout(constant_id = 3) const bool HAS_AIR = false;
+layout(constant_id = 4) const bool HAS_SHADOWS = false;
+layout(constant_id = 5) const bool HAS_GRAIN = false;
+layout(constant_id = 6) const bool HAS_DETAIL = false;
+layout(constant_id = 7) const bool HAS_CONTOURS = false;
+layout(constant_id = 8) const bool HAS_GRATICULE = false;
+
+layout(constant_id = 9) const int STYLE = 0;
 const int IMAGERY = 0, NATURAL = 1, HEIGHT = 2, SLOPE = 3;
 
 const float PI = 3.14159265358979;
@@ -66,7 +76,7 @@ layout(set = 0, binding = 1, std140) uniform Look {
     vec3 toSun;
     float exposure;
     vec3 rockColor;
-    int style;
+    float aerialPerspective;
     vec4 ramp[RAMP_STOPS];
     vec2 rampRangeM;
     float contourM;
@@ -74,7 +84,7 @@ layout(set = 0, binding = 1, std140) uniform Look {
     float normalStrength;
     float detail;
     float highestM; // Exaggerated.
-    int shadows;
+    float grain;
 
     // The atmosphere is a shell whose floor is a sphere, also under a plane. Coefficients are per metre at that floor.
     vec3 rayleighScattering;
@@ -84,11 +94,9 @@ layout(set = 0, binding = 1, std140) uniform Look {
     vec3 aerosolExtinction;
     float airRadiusM;
     vec3 aerosolAsymmetry;
-    float airDepthM; // 0 for no atmosphere.
+    float airDepthM;
     vec3 groundAlbedo;
     float eyeAltitudeM; // Above the floor.
     float sunCosRadius;
-    float aerialPerspective;
-    float grain;
     int coarsestGrainBits;
 } look;

@@ -20,10 +20,6 @@ vec3 rayThrough(vec2 pixel) {
     return camera.rayAtOrigin + pixel.x * camera.rayPerX + pixel.y * camera.rayPerY;
 }
 
-bool hasAir() {
-    return MODE == SHADED && look.airDepthM > 0.0;
-}
-
 // Columns east, north and up.
 mat3 localFrame(vec3 up) {
     vec3 east = SHAPE == PLANE ? vec3(1.0, 0.0, 0.0) : normalize(vec3(-up.y, up.x + 1e-20, 0.0));
@@ -66,7 +62,7 @@ vec3 shadeGround(vec3 position, vec2 pixel, float sun) {
     float sunCos = dot(surface.up, look.toSun);
     // On an airless globe, slopes past the terminator must not catch a sun that has set.
     vec3 direct = vec3(smoothstep(-0.08, 0.0, sunCos)), sky = vec3(AIRLESS_AMBIENT * (0.15 + smoothstep(-0.1, 0.3, sunCos)));
-    if (hasAir()) {
+    if (HAS_AIR) {
         float altitudeM = look.eyeAltitudeM + surface.riseM * camera.exaggeration;
         direct = sunTransmittance(altitudeM, sunCos);
         sky = scatteredLight(altitudeM, sunCos, 1.0) + 0.002;

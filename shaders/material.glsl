@@ -65,15 +65,15 @@ vec4 imagery(Surface surface) {
 vec3 albedoOf(Surface surface) {
     float heightShare = (camera.anchorHeightM + surface.riseM - look.rampRangeM.x) / (look.rampRangeM.y - look.rampRangeM.x);
     float slope = length(surface.slope);
-    if (look.style == HEIGHT) return rampColor(heightShare);
-    if (look.style == SLOPE) return rampColor(degrees(atan(slope)) / STEEPEST_SHOWN_DEGREES);
+    if (STYLE == HEIGHT) return rampColor(heightShare);
+    if (STYLE == SLOPE) return rampColor(degrees(atan(slope)) / STEEPEST_SHOWN_DEGREES);
 
-    vec4 picture = look.style == IMAGERY ? imagery(surface) : vec4(0.0);
+    vec4 picture = STYLE == IMAGERY ? imagery(surface) : vec4(0.0);
     vec3 natural = mix(rampColor(heightShare), look.rockColor, 0.8 * smoothstep(0.3, 0.9, slope));
     vec3 albedo = picture.rgb + natural * (1.0 - picture.a);
-    float spots = look.grain == 0.0 ? 0.0 : look.grain * mottle(surface, look.coarsestGrainBits);
+    float spots = HAS_GRAIN ? look.grain * mottle(surface, look.coarsestGrainBits) : 0.0;
     albedo *= exp2(spots * vec3(0.11, 0.10, 0.085));
-    if (look.detail == 0.0) return albedo;
+    if (!HAS_DETAIL) return albedo;
 
     // Dust settles on level ground and in hollows, and leaves steep ground and crests as darker, greyer rock.
     float strata = sin((camera.anchorHeightM + surface.riseM) / 47.0 + 2.0 * sin((camera.anchorHeightM + surface.riseM) / 131.0) + spots);
@@ -91,14 +91,14 @@ float lines(float value, vec2 perPixel, float widthPx) {
 
 // Contours and the graticule, drawn over a lit colour.
 vec3 withMapLines(vec3 color, Surface surface) {
-    if (look.contourM > 0.0) {
+    if (HAS_CONTOURS) {
         float value = (camera.anchorHeightM + surface.riseM) / look.contourM;
         vec2 perPixel = surface.slope * surface.perPixel / look.contourM;
         // Ground that is exactly level at a contour's height would be one solid line.
         float ink = length(surface.slope) < 1e-6 ? 0.0 : max(0.7 * lines(value, perPixel, 1.0), 0.9 * lines(value / 5.0, perPixel / 5.0, 1.8));
         color *= 1.0 - ink;
     }
-    if (look.graticule > 0.0) {
+    if (HAS_GRATICULE) {
         vec2 value = vec2(surface.spot.lattice) * camera.metresPerLattice;
         mat2x3 gradients = mat2x3(1.0, 0.0, 0.0, 0.0, 1.0, 0.0);
         if (SHAPE != PLANE) {

@@ -26,9 +26,9 @@ vec3 patchColor() {
 }
 
 void main() {
-    float sun = MODE == SHADED && look.shadows != 0 ? sunlight(position) : 1.0;
+    float sun = HAS_SHADOWS ? sunlight(position) : 1.0;
     vec3 light = shadeGround(position, gl_FragCoord.xy, sun);
     if (MODE >= WIREFRAME && MODE <= QUADRANTS) light *= patchColor();
-    if (hasAir()) light = throughAir(light, normalize(position), length(position));
+    if (HAS_AIR) light = throughAir(light, normalize(position), length(position));
     outColor = develop(light, gl_FragCoord.xy);
 }

@@ -62,7 +62,7 @@ block!(Look {
     to_sun: Vec3,
     exposure: f32,
     rock_color: Vec3,
-    style: i32,
+    aerial_perspective: f32,
     ramp: [[f32; 4]; RAMP_STOPS as usize],
     ramp_range_m: Vec2,
     contour_m: f32,
@@ -70,7 +70,7 @@ block!(Look {
     normal_strength: f32,
     detail: f32,
     highest_m: f32,
-    shadows: i32,
+    grain: f32,
     rayleigh_scattering: Vec3,
     rayleigh_height_m: f32,
     aerosol_scattering: Vec3,
@@ -82,9 +82,8 @@ block!(Look {
     ground_albedo: Vec3,
     eye_altitude_m: f32,
     sun_cos_radius: f32,
-    aerial_perspective: f32,
-    grain: f32,
     coarsest_grain_bits: i32,
+    padding: Vec2,
 });
 
 impl TerrainPatchPushConstants {

@@ -154,7 +154,7 @@ pub(super) fn look_block(scene: &Scene, planner: &Planner, air: Option<(Air, f64
         to_sun: to_sun.as_vec3(),
         exposure: (1.55 * adaptation * view.exposure.exp2()) as f32,
         rock_color: if body == Body::Earth { linear([112, 104, 96]) } else { linear(ground[2]) * 0.6 },
-        style: view.style as i32,
+
         ramp: ramp(view.style, body).map(|stop| linear(stop).extend(1.0).into()),
         ramp_range_m: DVec2::from(ramp_range_m(scene, manifest)).as_vec2(),
         contour_m: view.contours as f32,
@@ -162,7 +162,7 @@ pub(super) fn look_block(scene: &Scene, planner: &Planner, air: Option<(Air, f64
         normal_strength: view.normal_strength as f32,
         detail: detail as f32,
         highest_m: (manifest.height_range_m[1] * planner.exaggeration) as f32,
-        shadows: view.shadows.into(),
+
         rayleigh_scattering: air.rayleigh_scattering,
         rayleigh_height_m: air.rayleigh_height_m,
         aerosol_scattering: air.aerosol_scattering,
@@ -178,5 +178,6 @@ pub(super) fn look_block(scene: &Scene, planner: &Planner, air: Option<(Air, f64
         grain: view.grain as f32,
         // Over measured data, grain stays smaller than a sample, so that it cannot pass for a feature.
         coarsest_grain_bits: (LATTICE_BITS - TILE_BITS) as i32 - 1 - if detail > 0.0 { 0 } else { finest_level.into() },
+        padding: glam::Vec2::ZERO,
     }
 }

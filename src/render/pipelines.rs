@@ -19,7 +19,7 @@ pub type Shaders = Vec<(&'static str, Cow<'static, [u8]>)>;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Variant {
     /// As `shaders/frame.glsl` numbers them.
-    constants: [u32; 3],
+    constants: [u32; 10],
     forward: bool,
     shadows: bool,
     air: bool,
@@ -37,11 +37,26 @@ impl Variant {
         let mode = scene.view.mode;
         let needs_patch = matches!(mode, ViewMode::Wireframe | ViewMode::Lod | ViewMode::Morph | ViewMode::Quadrants);
         let forward = needs_patch || scene.gpu.shading == Shading::Forward;
+        let (view, shadows) = (&scene.view, scene.view.shadows && mode == ViewMode::Shaded);
+        let [grain, detail, contours, graticule] =
+            [view.grain, scene.terrain.detail(), view.contours, view.graticule].map(|value| u32::from(value > 0.0));
+        let by_distance = u32::from(scene.lod.ranges == RangeRule::Distance);
         Self {
-            constants: [shape, mode as u32, (scene.lod.ranges == RangeRule::Distance).into()],
+            constants: [
+                shape,
+                mode as u32,
+                by_distance,
+                air.into(),
+                shadows.into(),
+                grain,
+                detail,
+                contours,
+                graticule,
+                view.style as u32,
+            ],
             forward,
             reuses_depth: scene.gpu.reuse_depth && !forward && !renderdoc::is_requested(),
-            shadows: scene.view.shadows && mode == ViewMode::Shaded,
+            shadows,
             air,
         }
     }

@@ -11,6 +11,11 @@ use std::path::{Path, PathBuf};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=shaders");
+    // gdal-sys puts the system's folder on the link path, where another shaderc would win. Ours are searched first.
+    if let Ok(folder) = std::env::var("SHADERC_LIB_DIR") {
+        println!("cargo::rustc-link-search=native={folder}");
+    }
+    println!("cargo::rerun-if-env-changed=SHADERC_LIB_DIR");
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     let shaders = glsl::compile_all(Path::new(".")).unwrap_or_else(|message| {
         eprintln!("{message}");

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
-use clap::ValueEnum;
 use glam::UVec2;
 use winit::event::{KeyEvent, WindowEvent};
 use winit::event_loop::ActiveEventLoop;
@@ -19,7 +18,7 @@ use crate::figure::Annotations;
 use crate::geo::{Lens, Pose};
 use crate::lod::{FrameRequest, Pace, Streaming};
 use crate::render::{Engine, Overlay};
-use crate::scene::{PathPose, Scene, ViewMode};
+use crate::scene::{Choice, PathPose, Scene, ViewMode};
 use crate::vulkan::renderdoc::{self, RenderDoc};
 use crate::world::{World, scene_at};
 
@@ -133,7 +132,7 @@ impl Viewer {
             _ => {}
         }
         if let Some(index) = MODE_KEYS.iter().position(|&digit| digit == key) {
-            self.world.scene.view.mode = ViewMode::value_variants()[index];
+            self.world.scene.view.mode = ViewMode::ALL[index];
         }
         Ok(())
     }

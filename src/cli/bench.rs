@@ -7,6 +7,7 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::builder::RangedU64ValueParser;
 
+use super::SceneArguments;
 use crate::app::BenchWindow;
 use crate::error::refuse;
 use crate::output::{check_writable, write_json};
@@ -14,7 +15,6 @@ use crate::profile::bench::Bench;
 use crate::profile::report::{Report, Row, WorstFrame, write_csv};
 use crate::profile::script::{Script, Tiles};
 use crate::render::{Destination, Engine};
-use crate::scene::SceneSource;
 use crate::vulkan::Gpu;
 use crate::world::World;
 
@@ -24,7 +24,7 @@ const MAX_TIMED_FRAMES: usize = 2_000_000;
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    source: SceneSource,
+    scene: SceneArguments,
     /// Write the report
     #[arg(long, value_name = "OUT")]
     json: Option<PathBuf>,
@@ -86,9 +86,9 @@ impl Pace {
 }
 
 pub fn run(arguments: &Arguments, process_start: Instant, out: &mut dyn Write) -> Result<()> {
-    let scene = arguments.source.load()?;
+    let scene = arguments.scene.source().load()?;
     for output in [&arguments.json, &arguments.csv].into_iter().flatten() {
-        check_writable(output, arguments.source.file.iter().chain(scene.terrain.files()))?;
+        check_writable(output, arguments.scene.file.iter().chain(scene.terrain.files()))?;
     }
     // A first import and the driver's start take about as long as each other.
     let (gpu_settings, opening) = (scene.gpu.clone(), std::thread::spawn(|| World::open(scene)));
@@ -130,8 +130,8 @@ fn worst_frames(arguments: &Arguments, rows: &[Row]) -> Result<Vec<WorstFrame>> 
     ranked.sort_by(|a, b| cost_ms(b).total_cmp(&cost_ms(a)));
     let describe = |row: &Row| {
         let mut words = vec!["tharsis".to_owned(), "capture".to_owned()];
-        words.extend(arguments.source.file.as_deref().map(super::path_argument));
-        words.extend(arguments.source.overrides.iter().flat_map(|assignment| ["--set".to_owned(), assignment.clone()]));
+        words.extend(arguments.scene.file.as_deref().map(super::path_argument));
+        words.extend(arguments.scene.overrides.iter().flat_map(|assignment| ["--set".to_owned(), assignment.clone()]));
         words.extend(match arguments.json.as_ref().or(arguments.pace.replay.as_ref()) {
             Some(report) => ["--replay".to_owned(), super::path_argument(report)],
             None => ["--fps".to_owned(), arguments.pace.fps.to_string()],

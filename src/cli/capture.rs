@@ -5,18 +5,18 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::SceneArguments;
 use crate::error::refuse;
 use crate::output::{check_writable, write_json};
 use crate::profile::script::Tiles;
 use crate::render::{Destination, Engine};
-use crate::scene::SceneSource;
 use crate::vulkan::renderdoc::{self, RenderDoc};
 use crate::world::World;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    source: SceneSource,
+    scene: SceneArguments,
     /// The frame of the benchmark, from 0
     #[arg(long, value_name = "N", default_value_t = 0)]
     frame: usize,
@@ -31,8 +31,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let mut scene = arguments.source.load()?;
-    check_writable(&arguments.output, arguments.source.file.iter().chain(scene.terrain.files()))?;
+    let mut scene = arguments.scene.source().load()?;
+    check_writable(&arguments.output, arguments.scene.file.iter().chain(scene.terrain.files()))?;
     scene.gpu.validation &= renderdoc::allows_validation(scene.gpu.validation);
     let world = World::open(scene)?;
     let (script, frame) = (arguments.pace.script(&world, Tiles::Lockstep)?, arguments.frame);

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::scene::SceneSource;
+use super::SceneArguments;
 use crate::tiles::NoteKind;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    source: SceneSource,
+    scene: SceneArguments,
     /// More files of a mosaic
     #[arg(value_name = "MORE")]
     more: Vec<PathBuf>,
@@ -21,7 +21,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let mut terrain = arguments.source.load()?.terrain;
+    let mut terrain = arguments.scene.source().load()?.terrain;
     let more = arguments.more.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
     terrain.source = crate::scene::Paths::Many([&terrain.source[..], &more].concat());
     let store = crate::import::import_to_file(&terrain, &arguments.output)?;

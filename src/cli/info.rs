@@ -5,23 +5,23 @@ use std::io::Write;
 use anyhow::Result;
 use serde_json::json;
 
+use super::SceneArguments;
 use crate::geo::{Crs, Shape};
 use crate::lod::Ranges;
-use crate::scene::SceneSource;
 use crate::tiles::NoteKind;
 use crate::world::World;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    source: SceneSource,
+    scene: SceneArguments,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let world = World::open(arguments.source.load()?)?;
+    let world = World::open(arguments.scene.source().load()?)?;
     let (manifest, ranges) = (world.manifest(), Ranges::for_scene(&world.source, &world.scene));
     ranges.warning.iter().for_each(|warning| tracing::warn!("{warning}"));
     let notes = |kind| {

@@ -10,6 +10,7 @@ mod info;
 mod log;
 mod probe;
 mod render;
+mod scene_arguments;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -19,7 +20,8 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::scene::{Scene, SceneSource};
+use self::scene_arguments::SceneArguments;
+use crate::scene::Scene;
 use crate::vulkan::{Instance, explain_failure, renderdoc};
 
 /// Draws terrain and planets with CDLOD on Vulkan. Without a command, it opens the window.
@@ -29,7 +31,7 @@ struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    source: SceneSource,
+    scene: SceneArguments,
     /// Close the window after this many frames
     #[arg(long, value_name = "FRAMES")]
     exit_after: Option<u64>,
@@ -107,14 +109,14 @@ pub fn run() -> ExitCode {
 fn dispatch(arguments: Arguments, started: Instant) -> Result<u8> {
     let wants_renderdoc = match &arguments.command {
         Some(command) => matches!(command, Command::Capture(_)),
-        None => arguments.renderdoc || arguments.source.load()?.gpu.capture_frame.is_some(),
+        None => arguments.renderdoc || arguments.scene.source().load()?.gpu.capture_frame.is_some(),
     };
     if wants_renderdoc && !renderdoc::is_requested() {
         return renderdoc::relaunch();
     }
     let out = &mut std::io::stdout();
     match arguments.command {
-        None => crate::app::run(arguments.source, arguments.exit_after)?,
+        None => crate::app::run(arguments.scene.source(), arguments.exit_after)?,
         Some(Command::Render(arguments)) => render::run(&arguments, out)?,
         Some(Command::Bench(arguments)) => bench::run(&arguments, started, out)?,
         Some(Command::Compare(arguments)) => compare::run(&arguments, out)?,

@@ -5,15 +5,15 @@ use std::io::Write;
 use anyhow::Result;
 use glam::DVec2;
 
+use super::SceneArguments;
 use crate::error::refuse;
-use crate::scene::SceneSource;
 use crate::tiles::Probe;
 use crate::world::World;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    source: SceneSource,
+    scene: SceneArguments,
     /// Longitude and latitude where the source is georeferenced, else metres east and north
     #[arg(long, value_name = "X,Y", required = true, allow_hyphen_values = true, value_parser = parse_point)]
     at: Vec<DVec2>,
@@ -26,7 +26,7 @@ fn parse_point(text: &str) -> Result<DVec2, &'static str> {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let world = World::open(arguments.source.load()?)?;
+    let world = World::open(arguments.scene.source().load()?)?;
     let (shape, measured) = (world.shape(), world.measured());
     // A georeferenced sample stands for the cell around it.
     let margin_m = world.manifest().cell_size_m(world.manifest().base_level.into())

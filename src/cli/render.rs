@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressIterator, ProgressStyle};
 
+use super::SceneArguments;
 use crate::error::{bad_input, refuse};
 use crate::figure::{Figure, Studio, files};
 use crate::lod::{Pace, Streaming};
 use crate::output::{check_writable, write_json};
 use crate::render::Destination;
-use crate::scene::{SceneSource, has_extension};
+use crate::scene::has_extension;
 use crate::world::{Shot, World, scene_at};
 
 /// `--after` streams at the pace of a 60 Hz window.
@@ -22,7 +23,7 @@ const MAX_FILM_FRAMES: usize = 100_000;
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    source: SceneSource,
+    scene: SceneArguments,
     /// The picture to write
     #[arg(short, long, value_name = "OUT.png", required_unless_present = "frames")]
     output: Option<PathBuf>,
@@ -47,7 +48,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let scene = arguments.source.load()?;
+    let scene = arguments.scene.source().load()?;
     if arguments.time.is_some_and(|time_s| !time_s.is_finite()) {
         refuse!("--time must be a number of seconds");
     }
@@ -57,7 +58,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         refuse!("{} would hold a PNG; end its name in .png", output.display());
     }
     for output in [&arguments.output, &arguments.depth, &arguments.stats].into_iter().flatten() {
-        check_writable(output, arguments.source.file.iter().chain(scene.terrain.files()))?;
+        check_writable(output, arguments.scene.file.iter().chain(scene.terrain.files()))?;
     }
     let world = World::open(scene)?;
     if let Some(folder) = &arguments.frames {

@@ -16,13 +16,12 @@ const PATH_KEYS: [&str; 4] = ["source", "color", "overlays", "color_overlays"];
 const MAX_SCENE_BYTES: u64 = 16 << 20;
 const MAX_EXTENDS: usize = 32;
 
-/// What the command line says about the scene.
-#[derive(Clone, Debug, Default, clap::Args)]
+/// Where a scene comes from.
+#[derive(Clone, Debug, Default)]
 pub struct SceneSource {
-    /// A scene (.toml), an elevation file or a tile store (.tiles) [default: the built-in Mars]
+    /// A scene, an elevation file or a tile store. Without one, the built-in Mars.
     pub file: Option<PathBuf>,
-    /// Change one scene key; VALUE is TOML, and a bare word is a string
-    #[arg(long = "set", value_name = "SECTION.KEY=VALUE")]
+    /// Changes to single keys, each as `SECTION.KEY=VALUE`.
     pub overrides: Vec<String>,
 }
 

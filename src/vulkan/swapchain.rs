@@ -9,7 +9,7 @@ use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 
 use super::{Gpu, Instance, Owned};
 use crate::error::refuse;
-use crate::scene::{GpuSettings, PresentMode, word};
+use crate::scene::{Choice, GpuSettings, PresentMode};
 
 /// A compositor may hold every image of a hidden window for good, so acquiring gives up and tries later.
 const ACQUIRE_TIMEOUT_NS: u64 = 250_000_000;
@@ -157,7 +157,7 @@ impl Swapchain {
             PresentMode::Immediate => vk::PresentModeKHR::IMMEDIATE,
         };
         if !modes.contains(&mode) {
-            refuse!("gpu.present_mode is {}, and this display has only {modes:?}", word(&self.present_mode));
+            refuse!("gpu.present_mode is {}, and this display has only {modes:?}", self.present_mode.word());
         }
         // The picture is sRGB already, so a format that encodes would do it twice.
         let plain = [

@@ -2,16 +2,17 @@
 
 use std::ops::RangeInclusive;
 
-use clap::ValueEnum;
 use egui::{ComboBox, Slider, SliderClamping, Ui};
 
 use crate::lod::Planner;
 use crate::render::look;
-use crate::scene::{RangeRule, Scene, word};
+use crate::scene::{Choice, RangeRule, Scene};
 
-fn choice<T: ValueEnum + PartialEq>(ui: &mut Ui, name: &str, value: &mut T) {
-    ComboBox::from_label(name).selected_text(word(value)).show_ui(ui, |ui| {
-        T::value_variants().iter().for_each(|variant| drop(ui.selectable_value(value, variant.clone(), word(variant))));
+fn choice<T: Choice>(ui: &mut Ui, name: &str, value: &mut T) {
+    ComboBox::from_label(name).selected_text(value.word()).show_ui(ui, |ui| {
+        for &option in T::ALL {
+            ui.selectable_value(value, option, option.word());
+        }
     });
 }
 

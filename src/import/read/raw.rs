@@ -11,7 +11,7 @@ use glam::UVec2;
 use super::super::notes::Notes;
 use super::super::raster::{MAX_SAMPLES, Raster, Reader, Values, check_size};
 use crate::error::{ReadingFile, refuse};
-use crate::scene::{ByteOrder, TerrainSettings, has_extension, word};
+use crate::scene::{ByteOrder, Choice, TerrainSettings, has_extension};
 
 struct RawFile {
     path: PathBuf,
@@ -29,7 +29,7 @@ pub fn open(path: &Path, terrain: &TerrainSettings, notes: &mut Notes) -> Result
         2 => (Values::Codes { high: 65535.0 }, "unsigned 16-bit codes"),
         _ => (Values::Floats, "32-bit floats"),
     };
-    let order = word(&terrain.byte_order);
+    let order = terrain.byte_order.word();
     if terrain.size.is_none() {
         notes.assumed(format!(
             "size {} x {}, a square of {order}-endian {kind} (terrain.size, terrain.byte_order)",

@@ -1,6 +1,6 @@
 //! Where the camera stands, and how it maps the world to pixels.
 
-use glam::{DMat3, DVec2, DVec3, UVec2, Vec3Swizzles};
+use glam::{DMat3, DQuat, DVec2, DVec3, UVec2, Vec3Swizzles};
 
 use super::Shape;
 
@@ -22,15 +22,20 @@ impl Pose {
         let (sin_pitch, cos_pitch) = self.pitch_deg.to_radians().sin_cos();
         let right = DVec3::new(cos_heading, -sin_heading, 0.0);
         let forward = DVec3::new(sin_heading * cos_pitch, cos_heading * cos_pitch, sin_pitch);
-        shape.local_frame(self.position.xy()) * DMat3::from_cols(right, right.cross(forward), forward)
+        let up = right.cross(forward);
+        shape.local_frame(self.position.xy()) * DMat3::from_cols(right, up, forward)
     }
 
     /// Moves the eye and carries the direction of view along, so that passing a pole turns nothing.
     pub fn moved_to(&self, shape: &Shape, eye: DVec3) -> Self {
         let position = shape.position_of(eye);
-        let (from, to) = (shape.local_frame(self.position.xy()), shape.local_frame(position.xy()));
-        let right = to.transpose() * (glam::DQuat::from_rotation_arc(from.z_axis, to.z_axis) * self.axes(shape).x_axis);
-        Self { position, heading_deg: (-right.y).atan2(right.x).to_degrees().rem_euclid(360.0), ..*self }
+        let old_frame = shape.local_frame(self.position.xy());
+        let new_frame = shape.local_frame(position.xy());
+        let carry = DQuat::from_rotation_arc(old_frame.z_axis, new_frame.z_axis);
+        let world_right = carry * self.axes(shape).x_axis;
+        let right = new_frame.transpose() * world_right;
+        let heading_deg = (-right.y).atan2(right.x).to_degrees().rem_euclid(360.0);
+        Self { position, heading_deg, pitch_deg: self.pitch_deg }
     }
 }
 
@@ -45,15 +50,18 @@ pub struct Lens {
 
 impl Lens {
     pub fn new(size_px: UVec2, vertical_fov_deg: f64) -> Self {
-        let half = size_px.as_dvec2() / 2.0;
-        Self { size_px, focal_px: half.y / (vertical_fov_deg.to_radians() / 2.0).tan(), principal_px: half }
+        let middle_px = size_px.as_dvec2() / 2.0;
+        let half_fov = vertical_fov_deg.to_radians() / 2.0;
+        Self { size_px, focal_px: middle_px.y / half_fov.tan(), principal_px: middle_px }
     }
 
+    /// The lens that draws one piece of this frame, given its top left corner.
     pub fn crop(&self, corner_px: DVec2, size_px: UVec2) -> Self {
         Self { size_px, focal_px: self.focal_px, principal_px: self.principal_px - corner_px }
     }
 }
 
+/// A pose and a lens, placed in world space.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View {
     pub pose: Pose,
@@ -77,6 +85,11 @@ impl View {
     /// Where a point appears, if it is in front of the camera.
     pub fn project(&self, world: DVec3) -> Option<DVec2> {
         let local = self.axes.transpose() * (world - self.eye);
-        (local.z > 0.0).then(|| self.lens.principal_px + DVec2::new(local.x, -local.y) * self.lens.focal_px / local.z)
+        if local.z > 0.0 {
+            let offset_px = DVec2::new(local.x, -local.y) * self.lens.focal_px / local.z;
+            Some(self.lens.principal_px + offset_px)
+        } else {
+            None
+        }
     }
 }

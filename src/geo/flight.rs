@@ -1,8 +1,21 @@
 //! A smooth path through timed poses.
+//!
+//! *Leg* `n` runs from key `n` to key `n + 1`. *Clearance* is height above the ground.
 
 use glam::{DVec3, Vec3Swizzles};
 
 use super::{Pose, Shape, direction_of};
+
+/// A time this near to a key's is that key's.
+const SAME_TIME_S: f64 = 1e-9;
+/// Keeps rounding from dropping the frame that falls on the last key.
+const FRAME_SLACK: f64 = 1e-6;
+/// A key on or under the ground counts as this far above it, so that its clearance has a logarithm.
+const LEAST_CLEARANCE_M: f64 = 1.0;
+/// A leg whose clearance changes by less than this share is level.
+const LEVEL_CLIMB: f64 = 1e-6;
+/// The share of its lower key's clearance that a leg keeps. Under 1, so lifting the path never moves it at a key.
+const KEPT_CLEARANCE: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Keyframe {
@@ -17,17 +30,22 @@ pub struct Flight {
     keys: Vec<Keyframe>,
     /// The logarithm of each key's height above the ground.
     log_clearance: Vec<f64>,
+    /// The ground's height under each key.
     ground_m: Vec<f64>,
 }
 
 impl Flight {
     /// `keys` are at least one, in order of time. `ground_m` gives the terrain's height under a position.
     pub fn new(shape: Shape, keys: Vec<Keyframe>, mut ground_m: impl FnMut(DVec3) -> f64) -> Self {
-        let heights = || keys.iter().map(|key| key.pose.position.z);
-        let ground_m: Vec<f64> =
-            keys.iter().map(|key| ground_m(key.pose.position).min(key.pose.position.z - 1.0)).collect();
-        let log_clearance = heights().zip(&ground_m).map(|(height, ground)| (height - ground).ln()).collect();
-        Self { shape, keys, log_clearance, ground_m }
+        let mut key_ground_m = Vec::with_capacity(keys.len());
+        let mut log_clearance = Vec::with_capacity(keys.len());
+        for key in &keys {
+            let position = key.pose.position;
+            let below_m = ground_m(position).min(position.z - LEAST_CLEARANCE_M);
+            key_ground_m.push(below_m);
+            log_clearance.push((position.z - below_m).ln());
+        }
+        Self { shape, keys, log_clearance, ground_m: key_ground_m }
     }
 
     pub fn keys(&self) -> &[Keyframe] {
@@ -36,7 +54,8 @@ impl Flight {
 
     /// Frames from the first pose to the last, both included.
     pub fn frame_count(&self, fps: f64) -> usize {
-        ((self.keys[self.keys.len() - 1].time_s - self.keys[0].time_s) * fps + 1e-6) as usize + 1
+        let duration_s = self.keys[self.keys.len() - 1].time_s - self.keys[0].time_s;
+        (duration_s * fps + FRAME_SLACK) as usize + 1
     }
 
     pub fn frame_time_s(&self, frame: usize, fps: f64) -> f64 {
@@ -45,62 +64,97 @@ impl Flight {
 
     /// The pose at a time; and, between keys, the clearance that the path should keep there.
     pub fn at(&self, time_s: f64) -> (Pose, Option<f64>) {
-        let next = self.keys.partition_point(|key| key.time_s <= time_s + 1e-9);
-        let index = next.saturating_sub(1);
-        if next == self.keys.len() || time_s <= self.keys[index].time_s + 1e-9 {
-            return (self.keys[index].pose, None);
+        let next = self.keys.partition_point(|key| key.time_s <= time_s + SAME_TIME_S);
+        let leg = next.saturating_sub(1);
+        let from = self.keys[leg];
+        if next == self.keys.len() || time_s <= from.time_s + SAME_TIME_S {
+            return (from.pose, None);
         }
-        let (from, to) = (self.keys[index].pose, self.keys[next].pose);
-        let (log_from, log_to) = (self.log_clearance[index], self.log_clearance[next]);
-        let climb = self.ease(index, time_s, |leg| self.log_clearance[leg + 1] - self.log_clearance[leg]);
-        let log_clearance = log_from + (log_to - log_from) * climb;
+        let mut pose = from.pose.moved_to(&self.shape, self.eye(leg, time_s));
+        pose.heading_deg += self.turn_deg(leg) * self.ease(leg, time_s, Self::turn_deg);
+        pose.pitch_deg += self.tilt_deg(leg) * self.ease(leg, time_s, Self::tilt_deg);
+        let lower_clearance_m = self.log_clearance[leg].min(self.log_clearance[next]).exp();
+        (pose, Some(KEPT_CLEARANCE * lower_clearance_m))
+    }
 
-        let progress = self.ease(index, time_s, |leg| self.apparent_length(leg));
-        let rate = log_to - log_from;
-        let travelled = if rate.abs() < 1e-6 { progress } else { (rate * progress).exp_m1() / rate.exp_m1() };
-        let height_m =
-            log_clearance.exp() + self.ground_m[index] + (self.ground_m[next] - self.ground_m[index]) * travelled;
-        let eye = match self.shape.radius_m() {
-            None => from.position.lerp(to.position, travelled).with_z(height_m),
+    /// Where the camera is in world space, at a time within a leg.
+    fn eye(&self, leg: usize, time_s: f64) -> DVec3 {
+        let travelled = self.travelled(leg, time_s);
+        let climbed = self.climb(leg) * self.ease(leg, time_s, Self::climb);
+        let clearance_m = (self.log_clearance[leg] + climbed).exp();
+        let ground_rise_m = self.ground_m[leg + 1] - self.ground_m[leg];
+        let height_m = clearance_m + self.ground_m[leg] + ground_rise_m * travelled;
+
+        let from = self.keys[leg].pose.position;
+        let to = self.keys[leg + 1].pose.position;
+        match self.shape.radius_m() {
+            None => from.lerp(to, travelled).with_z(height_m),
             Some(radius_m) => {
-                let (start, end) = (direction_of(from.position.xy()), direction_of(to.position.xy()));
-                start.slerp(end, travelled).normalize() * (radius_m + height_m)
+                let direction = direction_of(from.xy()).slerp(direction_of(to.xy()), travelled);
+                direction.normalize() * (radius_m + height_m)
             }
-        };
-        let mut pose = from.moved_to(&self.shape, eye);
-        pose.heading_deg += self.turn_deg(index) * self.ease(index, time_s, |leg| self.turn_deg(leg));
-        let tilt_deg = |leg: usize| self.keys[leg + 1].pose.pitch_deg - self.keys[leg].pose.pitch_deg;
-        pose.pitch_deg += tilt_deg(index) * self.ease(index, time_s, tilt_deg);
-        // Under both keys' own clearance, so that lifting the path never moves it at a key.
-        (pose, Some(0.5 * log_from.min(log_to).exp()))
+        }
+    }
+
+    /// The share of a leg's way over the ground that lies behind.
+    fn travelled(&self, leg: usize, time_s: f64) -> f64 {
+        let progress = self.ease(leg, time_s, Self::apparent_length);
+        let climb = self.climb(leg);
+        if climb.abs() < LEVEL_CLIMB {
+            return progress;
+        }
+        // Speed follows clearance, which is exp(climb * progress). This is its integral, scaled to end at 1.
+        (climb * progress).exp_m1() / climb.exp_m1()
+    }
+
+    fn duration_s(&self, leg: usize) -> f64 {
+        self.keys[leg + 1].time_s - self.keys[leg].time_s
+    }
+
+    /// The logarithm of the factor by which clearance grows over a leg.
+    fn climb(&self, leg: usize) -> f64 {
+        self.log_clearance[leg + 1] - self.log_clearance[leg]
+    }
+
+    fn tilt_deg(&self, leg: usize) -> f64 {
+        self.keys[leg + 1].pose.pitch_deg - self.keys[leg].pose.pitch_deg
     }
 
     /// The shortest turn over a leg, beyond what following the ground's curve does to the heading.
     fn turn_deg(&self, leg: usize) -> f64 {
-        let (from, to) = (self.keys[leg].pose, self.keys[leg + 1].pose);
+        let from = self.keys[leg].pose;
+        let to = self.keys[leg + 1].pose;
         let carried = from.moved_to(&self.shape, self.shape.to_world(to.position));
-        (to.heading_deg - carried.heading_deg + 180.0).rem_euclid(360.0) - 180.0
+        let turn_deg = to.heading_deg - carried.heading_deg;
+        (turn_deg + 180.0).rem_euclid(360.0) - 180.0
     }
 
     /// A leg's length over the ground, in heights above it.
     fn apparent_length(&self, leg: usize) -> f64 {
         let ground = |key: usize| self.shape.to_world(self.keys[key].pose.position.with_z(0.0));
-        ground(leg).distance(ground(leg + 1)) / ((self.log_clearance[leg] + self.log_clearance[leg + 1]) / 2.0).exp()
+        let length_m = ground(leg).distance(ground(leg + 1));
+        let mean_log_clearance = (self.log_clearance[leg] + self.log_clearance[leg + 1]) / 2.0;
+        length_m / mean_log_clearance.exp()
     }
 
     /// How much of a leg's `change` is done: a cubic whose rate is continuous from leg to leg and which
     /// never overshoots (Fritsch and Butland, 1984).
-    fn ease(&self, leg: usize, time_s: f64, change: impl Fn(usize) -> f64) -> f64 {
-        let duration_s = |leg: usize| self.keys[leg + 1].time_s - self.keys[leg].time_s;
-        let rate = |leg: usize| change(leg) / duration_s(leg);
-        let slope_beside = |other: Option<usize>| match other.map(rate) {
-            None => 1.0,
-            Some(other) if other * rate(leg) > 0.0 => 2.0 * other / (other + rate(leg)),
-            Some(_) => 0.0,
-        };
-        let (start, end) =
-            (slope_beside(leg.checked_sub(1)), slope_beside(Some(leg + 1).filter(|&next| next + 1 < self.keys.len())));
-        let t = (time_s - self.keys[leg].time_s) / duration_s(leg);
-        t * t * (3.0 - 2.0 * t) + t * (1.0 - t) * (start * (1.0 - t) - end * t)
+    fn ease(&self, leg: usize, time_s: f64, change: fn(&Self, usize) -> f64) -> f64 {
+        let rate = |leg: usize| change(self, leg) / self.duration_s(leg);
+        let is_first = leg == 0;
+        let is_last = leg + 2 == self.keys.len();
+        let start_slope = if is_first { 1.0 } else { slope_at_key(rate(leg), rate(leg - 1)) };
+        let end_slope = if is_last { 1.0 } else { slope_at_key(rate(leg), rate(leg + 1)) };
+
+        let t = (time_s - self.keys[leg].time_s) / self.duration_s(leg);
+        let smoothstep = t * t * (3.0 - 2.0 * t);
+        let from_slopes = t * (1.0 - t) * (start_slope * (1.0 - t) - end_slope * t);
+        smoothstep + from_slopes
     }
+}
+
+/// The rate where two legs meet, as a multiple of `own_rate`: their harmonic mean, or 0 where the change reverses.
+fn slope_at_key(own_rate: f64, other_rate: f64) -> f64 {
+    let same_way = other_rate * own_rate > 0.0;
+    if same_way { 2.0 * other_rate / (other_rate + own_rate) } else { 0.0 }
 }

@@ -20,4 +20,5 @@ pub use georef::{Crs, Georef};
 pub use node::Node;
 pub use shape::{FacePoint, Shape, direction_of};
 
+/// At the equator. Mars is drawn as a sphere of this radius.
 pub const MARS_RADIUS_M: f64 = 3_396_190.0;

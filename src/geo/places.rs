@@ -50,5 +50,8 @@ pub const MARS: &[Place] = &[
 /// The first place whose name starts with `name`, in any letter case.
 pub fn find(name: &str) -> Option<&'static Place> {
     let name = name.trim().to_lowercase();
-    MARS.iter().find(|place| !name.is_empty() && place.name.to_lowercase().starts_with(&name))
+    if name.is_empty() {
+        return None;
+    }
+    MARS.iter().find(|place| place.name.to_lowercase().starts_with(&name))
 }

@@ -11,64 +11,116 @@ const TYPICAL_SHARE: f64 = 0.95;
 const BLOCK: usize = 32;
 /// Keeps a float's exponent and four bits more, so bins are 4% wide.
 const BIN_SHIFT: u32 = 19;
+/// Enough for every float without a sign.
+const BINS: usize = 1 << (31 - BIN_SHIFT);
+/// Merged weights count whole steps, with this many to the metre.
+const WEIGHT_STEPS: f64 = 16.0;
 
 /// Errors, each weighted by the mean error around it. Sea or plains added to a map then change nothing,
 /// and the result holds for a view that shows only the rough parts.
 #[derive(Clone)]
 pub struct Errors {
+    /// A histogram, indexed by the leading bits of an error.
     weights: Vec<f64>,
     pub max_m: f32,
 }
 
 impl Default for Errors {
     fn default() -> Self {
-        Self { weights: vec![0.0; 1 << (31 - BIN_SHIFT)], max_m: 0.0 }
+        Self { weights: vec![0.0; BINS], max_m: 0.0 }
     }
 }
 
 impl Errors {
-    /// Adds `error_m(x, y)` over `size` samples, on every `row_step`th row. NaN is left out.
-    fn add(&mut self, size: USizeVec2, row_step: usize, error_m: impl Fn(usize, usize) -> f32) {
-        let mut block = Vec::with_capacity(BLOCK * BLOCK);
-        for (left, bottom) in (0..size.y).step_by(BLOCK).flat_map(|y| (0..size.x).step_by(BLOCK).map(move |x| (x, y))) {
-            block.clear();
-            for y in (bottom..(bottom + BLOCK).min(size.y)).step_by(row_step) {
-                block.extend(
-                    (left..(left + BLOCK).min(size.x)).map(|x| error_m(x, y).abs()).filter(|error| *error > 0.0),
-                );
+    /// Gathers `error_m(x, y)` over `size` samples, on every `row_step`th row.
+    fn gather(size: USizeVec2, row_step: usize, error_m: impl Fn(usize, usize) -> f32) -> Self {
+        let mut errors = Self::default();
+        let mut block_m = Vec::with_capacity(BLOCK * BLOCK);
+        for bottom in (0..size.y).step_by(BLOCK) {
+            let top = (bottom + BLOCK).min(size.y);
+            for left in (0..size.x).step_by(BLOCK) {
+                let right = (left + BLOCK).min(size.x);
+                block_m.clear();
+                for y in (bottom..top).step_by(row_step) {
+                    for x in left..right {
+                        let size_m = error_m(x, y).abs();
+                        // Also leaves out NaN, which marks missing data.
+                        if size_m > 0.0 {
+                            block_m.push(size_m);
+                        }
+                    }
+                }
+                errors.add_block(&block_m);
             }
-            let weight = f64::from(block.iter().sum::<f32>());
-            for error in &block {
-                self.weights[(error.to_bits() >> BIN_SHIFT) as usize] += weight;
-                self.max_m = self.max_m.max(*error);
-            }
+        }
+        errors
+    }
+
+    fn add_block(&mut self, block_m: &[f32]) {
+        let weight = f64::from(block_m.iter().sum::<f32>());
+        for &error_m in block_m {
+            let bin = (error_m.to_bits() >> BIN_SHIFT) as usize;
+            self.weights[bin] += weight;
+            self.max_m = self.max_m.max(error_m);
         }
     }
 
+    /// Adds one tile's errors to those of its level.
     pub fn merge(&mut self, other: &Self) {
-        // Whole numbers add exactly, so the order in which threads finish changes nothing.
-        self.weights.iter_mut().zip(&other.weights).for_each(|(sum, weight)| *sum += (weight * 16.0).ceil());
+        for (sum, weight) in self.weights.iter_mut().zip(&other.weights) {
+            // Whole numbers add exactly, so the order in which threads finish changes nothing.
+            *sum += (weight * WEIGHT_STEPS).ceil();
+        }
         self.max_m = self.max_m.max(other.max_m);
     }
 
+    /// The error that `TYPICAL_SHARE` of the weight lies under.
     pub fn typical_m(&self) -> f64 {
-        let mut left = self.weights.iter().sum::<f64>() * TYPICAL_SHARE;
-        let bin = self.weights.iter().position(|weight| {
-            left -= weight;
-            left <= 0.0
-        });
-        f32::from_bits((bin.unwrap_or(0) as u32 + 1) << BIN_SHIFT).min(self.max_m).into()
+        let next_bin = self.typical_bin() as u32 + 1;
+        let top_of_bin_m = f32::from_bits(next_bin << BIN_SHIFT);
+        f64::from(top_of_bin_m.min(self.max_m))
+    }
+
+    fn typical_bin(&self) -> usize {
+        let mut weight_left = self.weights.iter().sum::<f64>() * TYPICAL_SHARE;
+        for (bin, weight) in self.weights.iter().enumerate() {
+            weight_left -= weight;
+            if weight_left <= 0.0 {
+                return bin;
+            }
+        }
+        0
     }
 }
 
-/// The two triangles of a cell, whose diagonal runs from its first corner as the patch grid's does.
-fn triangles([h00, h10, h01, h11]: [f32; 4], x: f32, y: f32) -> f32 {
-    if x > y { h00 + (h10 - h00) * x + (h11 - h10) * y } else { h00 + (h01 - h00) * y + (h11 - h01) * x }
+/// The heights at a cell's corners, named by their x and y.
+struct Cell {
+    h00: f32,
+    h10: f32,
+    h01: f32,
+    h11: f32,
 }
 
-fn cell(samples_m: &[f32], x: usize, y: usize, stride: usize) -> [f32; 4] {
-    let at = sample_index(x, y);
-    [at, at + stride, at + stride * SAMPLES, at + stride * (SAMPLES + 1)].map(|at| samples_m[at])
+impl Cell {
+    /// The cell that starts at sample `x`, `y` and is `stride` samples wide.
+    #[inline]
+    fn at(samples_m: &[f32], x: usize, y: usize, stride: usize) -> Self {
+        let south = sample_index(x, y);
+        let north = south + stride * SAMPLES;
+        Self {
+            h00: samples_m[south],
+            h10: samples_m[south + stride],
+            h01: samples_m[north],
+            h11: samples_m[north + stride],
+        }
+    }
+
+    /// The height of its two triangles, whose diagonal runs from its first corner as the patch grid's does.
+    #[inline]
+    fn triangles_m(self, x: f32, y: f32) -> f32 {
+        let Self { h00, h10, h01, h11 } = self;
+        if x > y { h00 + (h10 - h00) * x + (h11 - h10) * y } else { h00 + (h01 - h00) * y + (h11 - h01) * x }
+    }
 }
 
 /// One tile's samples, of which `cells` each way lie inside the terrain.
@@ -82,41 +134,42 @@ pub struct Measured<'a> {
 impl Measured<'_> {
     /// From the triangles to the next level's samples, where it has any.
     pub fn against_finer(&self, window: &Planes) -> Errors {
-        let mut errors = Errors::default();
-        errors.add(self.cells * 2, self.row_step, |x, y| {
-            let at = (y + WINDOW_MARGIN) * WINDOW + x + WINDOW_MARGIN;
-            let coarse_m = triangles(cell(self.samples_m, x / 2, y / 2, 1), (x % 2) as f32 * 0.5, (y % 2) as f32 * 0.5);
-            window.channels[0][at] - coarse_m
-        });
-        errors
+        Errors::gather(self.cells * 2, self.row_step, |x, y| {
+            let cell = Cell::at(self.samples_m, x / 2, y / 2, 1);
+            let coarse_m = cell.triangles_m((x % 2) as f32 * 0.5, (y % 2) as f32 * 0.5);
+            let in_window = (y + WINDOW_MARGIN) * WINDOW + x + WINDOW_MARGIN;
+            window.channels[0][in_window] - coarse_m
+        })
     }
 
     /// From triangles that use every `stride`th sample to all the samples.
     pub fn against_stride(&self, stride: usize) -> Errors {
-        let mut errors = Errors::default();
-        errors.add((self.cells + 1).min(USizeVec2::splat(CELLS)), 1, |x, y| {
-            let corners = cell(self.samples_m, x - x % stride, y - y % stride, stride);
-            self.samples_m[sample_index(x, y)]
-                - triangles(corners, (x % stride) as f32 / stride as f32, (y % stride) as f32 / stride as f32)
-        });
-        errors
+        let samples = (self.cells + 1).min(USizeVec2::splat(CELLS));
+        Errors::gather(samples, 1, |x, y| {
+            let within_x = x % stride;
+            let within_y = y % stride;
+            let cell = Cell::at(self.samples_m, x - within_x, y - within_y, stride);
+            let coarse_m = cell.triangles_m(within_x as f32 / stride as f32, within_y as f32 / stride as f32);
+            self.samples_m[sample_index(x, y)] - coarse_m
+        })
     }
 
+    /// From each cell's two triangles to its bilinear surface, at its middle.
     pub fn twist(&self) -> Errors {
-        let mut errors = Errors::default();
-        errors.add(self.cells, self.row_step, |x, y| {
-            let [h00, h10, h01, h11] = cell(self.samples_m, x, y, 1);
+        Errors::gather(self.cells, self.row_step, |x, y| {
+            let Cell { h00, h10, h01, h11 } = Cell::at(self.samples_m, x, y, 1);
             (h00 - h10 - h01 + h11) / 4.0
-        });
-        errors
+        })
     }
 
+    /// From straight edges to a smooth curve through the samples: a parabola leaves its chord by an eighth of
+    /// its second difference.
     pub fn bend(&self) -> Errors {
-        let mut errors = Errors::default();
-        errors.add(self.cells, self.row_step, |x, y| {
-            let (at, h) = (sample_index(x, y), self.samples_m);
-            (h[at - 1] + h[at + 1] + h[at - SAMPLES] + h[at + SAMPLES] - 4.0 * h[at]) / 8.0
-        });
-        errors
+        let heights = self.samples_m;
+        Errors::gather(self.cells, self.row_step, |x, y| {
+            let at = sample_index(x, y);
+            let around = heights[at - 1] + heights[at + 1] + heights[at - SAMPLES] + heights[at + SAMPLES];
+            (around - 4.0 * heights[at]) / 8.0
+        })
     }
 }

@@ -1,0 +1,35 @@
+//! Invented relief: each level past the data adds one octave of roughness, gullies, craters and rocks.
+//!
+//! It is added to tiles as they load, so bounds, collision, normals and shadows see it like any
+//! other height. Every value follows from the sample's place and its parent, so neighbours agree.
+//!
+//! The numbers that shape the relief are chosen by eye. None is a measurement of Mars.
+
+mod features;
+mod gullies;
+mod random;
+mod roughness;
+mod site;
+mod slopes;
+
+use crate::geo::{Node, Shape};
+use site::Site;
+use slopes::Slopes;
+
+/// The height of all finer octaves together, in cells. An estimate, not derived from their constants.
+const ERROR_CELLS: f64 = 0.08;
+
+/// About how far a level's triangles lie from all the relief that is invented below it.
+pub fn invented_error_m(cell_m: f64, strength: f64) -> f64 {
+    cell_m * strength * ERROR_CELLS
+}
+
+/// Adds one octave to the samples of `node`, which were subdivided from its parent's.
+pub fn add_relief(samples_m: &mut [f32], parent_m: &[f32], shape: &Shape, node: Node, strength: f32) {
+    let site = Site::new(shape, node);
+    let slopes = Slopes::of_parent(parent_m, &site);
+    roughness::add(samples_m, &site, &slopes, strength);
+    gullies::add(samples_m, &site, &slopes, strength);
+    features::add_craters(samples_m, &site, strength);
+    features::add_rocks(samples_m, &site, strength);
+}

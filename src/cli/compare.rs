@@ -29,25 +29,32 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     if arguments.fail_above.is_some_and(|percent| !(0.0..1e6).contains(&percent)) {
         refuse!("--fail-above must be a percentage of 0 or more");
     }
-    let (a, b) = (Report::read(&arguments.a)?, Report::read(&arguments.b)?);
-    let names = [&arguments.a, &arguments.b].map(|path| path.to_string_lossy());
-    let names = [&*names[0], &*names[1]];
+    let a = Report::read(&arguments.a)?;
+    let b = Report::read(&arguments.b)?;
+    let name_a = arguments.a.to_string_lossy();
+    let name_b = arguments.b.to_string_lossy();
+    let names: [&str; 2] = [&name_a, &name_b];
     if a.poses.is_empty() != b.poses.is_empty() {
         tracing::warn!("one report flies its path and the other holds its poses, so their times do not compare");
     }
     if let Some(path) = &arguments.svg {
         check_writable(path, [&arguments.a, &arguments.b])?;
-        write_file(path, |out| Ok(out.write_all(compare::svg(names, [&a, &b]).as_bytes())?))?;
+        let plot = compare::svg(names, [&a, &b]);
+        write_file(path, |file| Ok(file.write_all(plot.as_bytes())?))?;
     }
     compare::print(out, names, &a, &b)?;
     if let Some(percent) = arguments.fail_above {
-        let (slowdown, noise) = compare::slowdown(&a, &b);
-        ensure!(
-            slowdown <= (percent / 100.0).max(noise.unwrap_or(0.0)),
-            "regression: B takes {:.1}% more time, and {percent}% is allowed",
-            slowdown * 100.0
-        );
-        ensure!(a.quality().zip(b.quality()).is_none_or(|(a, b)| b.1 <= a.1), "regression: B has more holes");
+        check_no_regression(&a, &b, percent)?;
+    }
+    Ok(())
+}
+
+fn check_no_regression(a: &Report, b: &Report, percent: f64) -> Result<()> {
+    let (slowdown, noise) = compare::slowdown(a, b);
+    let allowed = (percent / 100.0).max(noise.unwrap_or(0.0));
+    ensure!(slowdown <= allowed, "regression: B takes {:.1}% more time, and {percent}% is allowed", slowdown * 100.0);
+    if let (Some((_, holes_a)), Some((_, holes_b))) = (a.quality(), b.quality()) {
+        ensure!(holes_b <= holes_a, "regression: B has more holes");
     }
     Ok(())
 }

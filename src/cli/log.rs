@@ -7,9 +7,14 @@ use tracing_subscriber::fmt::format::{FormatEvent, FormatFields, Writer};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry::LookupSpan;
 
+/// Writes the message alone, with no time or module.
 struct Plain;
 
-impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'static> FormatEvent<S, N> for Plain {
+impl<S, N> FormatEvent<S, N> for Plain
+where
+    S: Subscriber + for<'a> LookupSpan<'a>,
+    N: for<'a> FormatFields<'a> + 'static,
+{
     fn format_event(&self, context: &FmtContext<'_, S, N>, mut out: Writer<'_>, event: &Event<'_>) -> std::fmt::Result {
         match *event.metadata().level() {
             Level::ERROR => out.write_str("error: ")?,
@@ -21,13 +26,15 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
     }
 }
 
-/// `THARSIS_LOG=debug` shows more, from the libraries too.
+/// Sends the process's log to standard error. `THARSIS_LOG=debug` shows more, from the libraries too.
 pub fn start() {
-    let asked = std::env::var("THARSIS_LOG").ok().and_then(|filter| filter.parse::<Targets>().ok());
+    let filter = asked_filter().unwrap_or_else(|| Targets::new().with_target("tharsis", Level::INFO));
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).event_format(Plain);
-    tracing_subscriber::registry()
-        .with(lines)
-        .with(asked.unwrap_or_else(|| Targets::new().with_target("tharsis", Level::INFO)))
-        .try_init()
-        .ok();
+    // This fails only if a log has been started already.
+    tracing_subscriber::registry().with(lines).with(filter).try_init().ok();
+}
+
+fn asked_filter() -> Option<Targets> {
+    let text = std::env::var("THARSIS_LOG").ok()?;
+    text.parse().ok()
 }

@@ -9,115 +9,249 @@ use crate::render::Picture;
 use crate::tiles::{MAX_TILE_LEVEL, Probe};
 use crate::world::World;
 
+/// Errors are measured at about this many pixels.
 const MOST_PIXELS: usize = 40_000;
 /// A pixel that sees this much farther than those on both sides may be looking through a crack.
 const GAP_RATIO: f32 = 1.02;
 const MOST_GAPS: usize = 4000;
+/// A gap's ray is tried at this many points, out to this multiple of the distance of its sides.
 const GAP_STEPS: u32 = 6;
+const GAP_REACH: f32 = 1.5;
+/// A ray has gone through the ground when it is deeper than this many of the frame's worst error, and the margin.
+const ERRORS_ALLOWED: f64 = 2.0;
+const MARGIN_PX: f64 = 2.0;
+/// Carries a point on the terrain's rim inside it, whatever the rounding.
+const PAST_THE_RIM: f64 = 1.0 + 1e-9;
 
 pub struct Score {
     /// How far pixels would move if each were put on the data. `None` if no terrain shows.
     pub p99_px: Option<f64>,
+    /// Pixels that see through the ground.
     pub holes: usize,
 }
 
+/// Scores a picture that was drawn from `view` and read back with its distances.
 pub fn score(world: &World, view: &View, picture: &Picture) -> Result<Score> {
-    let (width, distances) = (picture.size.x as usize, &picture.distance_m);
-    let pixel = |at: usize| DVec2::new((at % width) as f64, (at / width) as f64) + 0.5;
-    let point = |at: usize, distance_m: f32| view.eye + view.ray(pixel(at)) * f64::from(distance_m);
-    // The width is odd or the step is, so that samples do not line up in columns.
-    let seen: Vec<usize> = (0..distances.len())
-        .step_by((distances.len() / MOST_PIXELS) | 1)
-        .filter(|&at| distances[at].is_finite())
-        .collect();
-    let points: Vec<DVec3> = seen.iter().map(|&at| point(at, distances[at])).collect();
-    let (mut errors_px, mut worst_px) = (Vec::new(), 0.0f64);
-    for ((&at, &drawn), (true_point, _)) in seen.iter().zip(&points).zip(on_data(world, view, &points)?) {
-        errors_px.extend(view.project(true_point).map(|moved| moved.distance(pixel(at))));
-        worst_px = worst_px.max(true_point.distance(drawn) / f64::from(distances[at]) * view.lens.focal_px);
-    }
+    let judge = Judge { world, view, width: picture.size.x as usize, distances_m: &picture.distance_m };
+    let errors = judge.errors()?;
 
-    let mut holes: Vec<usize> = (0..distances.len())
-        .filter(|&at| distances[at].is_infinite() && must_hit(world, view, view.ray(pixel(at))))
-        .collect();
-    let beside = |at: usize| {
-        let sides = [1, width]
-            .into_iter()
-            .filter_map(|step| Some(distances[at.checked_sub(step)?].max(*distances.get(at + step)?)));
-        sides.filter(|side| distances[at] > side * GAP_RATIO).reduce(f32::min)
-    };
-    let gaps: Vec<(usize, f32)> =
-        (0..distances.len()).filter_map(|at| Some((at, beside(at)?))).take(MOST_GAPS).collect();
-    // From beside a plane, a ray can slip under its rim without passing through the surface.
-    let entries: Vec<DVec3> = gaps.iter().map(|&(at, _)| entry(world, view, view.ray(pixel(at)))).collect();
-    let from_above = on_data(world, view, &entries)?
-        .into_iter()
-        .zip(&entries)
-        .map(|((_, depth_m), entry)| depth_m <= -worst_px * entry.distance(view.eye) / view.lens.focal_px);
-    let gaps: Vec<_> = gaps.into_iter().zip(from_above).filter_map(|(gap, above)| above.then_some(gap)).collect();
-    let steps = |&(at, side_m): &(usize, f32)| {
-        (1..=GAP_STEPS).map(move |step| {
-            (at, side_m + (distances[at].min(side_m * 1.5) - side_m) * step as f32 / (GAP_STEPS + 1) as f32)
-        })
-    };
-    let probes: Vec<(usize, f32)> = gaps.iter().flat_map(steps).collect();
-    let points: Vec<DVec3> = probes.iter().map(|&(at, distance_m)| point(at, distance_m)).collect();
-    for (&(at, distance_m), (_, depth_m)) in probes.iter().zip(on_data(world, view, &points)?) {
-        // Deeper under the ground than the frame's worst error explains.
-        holes.extend((depth_m / f64::from(distance_m) * view.lens.focal_px > 2.0 * worst_px + 2.0).then_some(at));
-    }
+    let mut holes = judge.sky_where_ground_must_be();
+    let gaps = judge.entered_from_above(judge.gaps(), errors.worst_px)?;
+    holes.extend(judge.through_the_ground(&gaps, errors.worst_px)?);
     holes.sort_unstable();
     holes.dedup();
-    errors_px.sort_unstable_by(f64::total_cmp);
-    Ok(Score { p99_px: (!errors_px.is_empty()).then(|| percentile(&errors_px, 0.99)), holes: holes.len() })
+    Ok(Score { p99_px: errors.p99_px, holes: holes.len() })
 }
 
-/// Moves points vertically onto the data, and says how far up each went; 0 off the map.
-fn on_data(world: &World, view: &View, points: &[DVec3]) -> Result<Vec<(DVec3, f64)>> {
-    let (shape, manifest) = (world.shape(), world.manifest());
-    let positions: Vec<DVec3> = points.iter().map(|&point| shape.position_of(point)).collect();
-    let mut order: Vec<usize> = (0..points.len()).collect();
-    order.sort_by_cached_key(|&index| {
-        let node = Node::containing(shape.locate(positions[index].xy()), MAX_TILE_LEVEL);
-        (node.face, node.index())
-    });
-    let (mut probe, mut moved) = (Probe::new(&world.source), vec![(DVec3::ZERO, 0.0); points.len()]);
-    for index in order {
-        // Samples under a pixel apart add nothing that a pixel could show, and there are far too many.
-        let level = (manifest.cell_size_m(0) * view.lens.focal_px / points[index].distance(view.eye)).log2().ceil();
-        let position = positions[index];
-        let height_m = probe.read_down_to(shape.locate(position.xy()), (level as u8).min(MAX_TILE_LEVEL))?.height_m
-            * world.scene.terrain.exaggeration;
-        moved[index] = (
-            shape.to_world(position.with_z(height_m)),
-            if shape.covers(position.xy(), 0.0) { height_m - position.z } else { 0.0 },
-        );
+/// A frame and what it should show. Pixels are named by their index in `distances_m`.
+struct Judge<'a> {
+    world: &'a World,
+    view: &'a View,
+    width: usize,
+    distances_m: &'a [f32],
+}
+
+struct Errors {
+    p99_px: Option<f64>,
+    /// The greatest error in height, as large as it would look from the side.
+    worst_px: f64,
+}
+
+/// A point on a pixel's ray.
+struct RayPoint {
+    pixel: usize,
+    distance_m: f32,
+}
+
+/// A pixel that sees farther than those on both sides of it.
+struct Gap {
+    pixel: usize,
+    sides_m: f32,
+}
+
+/// The data straight above or below a point.
+#[derive(Clone, Copy, Default)]
+struct Ground {
+    world: DVec3,
+    /// How far under it the point lies; 0 off the map.
+    depth_m: f64,
+}
+
+impl Judge<'_> {
+    fn centre_px(&self, pixel: usize) -> DVec2 {
+        let column = pixel % self.width;
+        let row = pixel / self.width;
+        DVec2::new(column as f64, row as f64) + 0.5
     }
-    Ok(moved)
-}
 
-/// Where a ray first is over the terrain, if it ever is.
-fn entry(world: &World, view: &View, ray: DVec3) -> DVec3 {
-    let shape = world.shape();
-    if shape.covers(view.pose.position.xy(), 0.0) {
-        return view.eye;
+    fn ray(&self, pixel: usize) -> DVec3 {
+        self.view.ray(self.centre_px(pixel))
     }
-    let [to_low_m, to_high_m] = [DVec2::ZERO, shape.extent_m()].map(|side| (side - view.eye.xy()) / ray.xy());
-    view.eye + ray * to_low_m.min(to_high_m).max_element() * (1.0 + 1e-9)
-}
 
-/// Whether a ray passes two pixels under the terrain's lowest point while it is over the terrain.
-fn must_hit(world: &World, view: &View, ray: DVec3) -> bool {
-    let (shape, margin) = (world.shape(), 2.0 / view.lens.focal_px);
-    let lowest_m = world.manifest().height_range_m[0] * world.scene.terrain.exaggeration;
-    match shape.radius_m() {
-        Some(radius_m) => {
-            let along_m = (-ray.dot(view.eye)).max(0.0);
-            (view.eye + ray * along_m).length() < radius_m + lowest_m - margin * along_m
+    fn in_world(&self, point: &RayPoint) -> DVec3 {
+        self.view.eye + self.ray(point.pixel) * f64::from(point.distance_m)
+    }
+
+    /// How large a length looks at a point, seen from the side.
+    fn apparent_px(&self, length_m: f64, point: &RayPoint) -> f64 {
+        length_m / f64::from(point.distance_m) * self.view.lens.focal_px
+    }
+
+    fn errors(&self) -> Result<Errors> {
+        // An odd step keeps samples from lining up in the columns of an even width.
+        let step = (self.distances_m.len() / MOST_PIXELS) | 1;
+        let mut seen = Vec::new();
+        for (pixel, &distance_m) in self.distances_m.iter().enumerate().step_by(step) {
+            if distance_m.is_finite() {
+                seen.push(RayPoint { pixel, distance_m });
+            }
         }
-        None => {
-            let along_m = (view.eye.z - lowest_m) / (-ray.z - margin);
-            along_m > 0.0 && shape.covers(view.eye.xy(), 0.0) && shape.covers((view.eye + ray * along_m).xy(), 0.0)
+        let drawn: Vec<DVec3> = seen.iter().map(|point| self.in_world(point)).collect();
+        let grounds = self.grounds(&drawn)?;
+
+        let mut errors_px = Vec::new();
+        let mut worst_px = 0.0f64;
+        for (index, point) in seen.iter().enumerate() {
+            let truth = grounds[index].world;
+            if let Some(truth_px) = self.view.project(truth) {
+                errors_px.push(truth_px.distance(self.centre_px(point.pixel)));
+            }
+            worst_px = worst_px.max(self.apparent_px(truth.distance(drawn[index]), point));
         }
+        errors_px.sort_unstable_by(f64::total_cmp);
+        let p99_px = if errors_px.is_empty() { None } else { Some(percentile(&errors_px, 0.99)) };
+        Ok(Errors { p99_px, worst_px })
+    }
+
+    fn sky_where_ground_must_be(&self) -> Vec<usize> {
+        let mut pixels = Vec::new();
+        for (pixel, distance_m) in self.distances_m.iter().enumerate() {
+            if distance_m.is_infinite() && self.must_hit(self.ray(pixel)) {
+                pixels.push(pixel);
+            }
+        }
+        pixels
+    }
+
+    /// Whether a ray passes `MARGIN_PX` under the terrain's lowest point while it is over the terrain.
+    fn must_hit(&self, ray: DVec3) -> bool {
+        let shape = self.world.shape();
+        let eye = self.view.eye;
+        let margin_per_m = MARGIN_PX / self.view.lens.focal_px;
+        let lowest_m = self.world.manifest().height_range_m[0] * self.world.scene.terrain.exaggeration;
+        match shape.radius_m() {
+            Some(radius_m) => {
+                let along_m = (-ray.dot(eye)).max(0.0);
+                let nearest_to_centre = eye + ray * along_m;
+                nearest_to_centre.length() < radius_m + lowest_m - margin_per_m * along_m
+            }
+            None => {
+                let along_m = (eye.z - lowest_m) / (-ray.z - margin_per_m);
+                let under_lowest = eye + ray * along_m;
+                along_m > 0.0 && shape.covers(eye.xy(), 0.0) && shape.covers(under_lowest.xy(), 0.0)
+            }
+        }
+    }
+
+    fn gaps(&self) -> Vec<Gap> {
+        (0..self.distances_m.len()).filter_map(|pixel| self.gap_at(pixel)).take(MOST_GAPS).collect()
+    }
+
+    /// Looks along the row and along the column, and keeps the nearer pair of sides.
+    fn gap_at(&self, pixel: usize) -> Option<Gap> {
+        let distances_m = self.distances_m;
+        let mut gap: Option<Gap> = None;
+        for step in [1, self.width] {
+            if pixel < step || pixel + step >= distances_m.len() {
+                continue;
+            }
+            let sides_m = distances_m[pixel - step].max(distances_m[pixel + step]);
+            let is_gap = distances_m[pixel] > sides_m * GAP_RATIO;
+            let is_nearer = gap.as_ref().is_none_or(|gap| sides_m < gap.sides_m);
+            if is_gap && is_nearer {
+                gap = Some(Gap { pixel, sides_m });
+            }
+        }
+        gap
+    }
+
+    /// From beside a plane, a ray can slip under its rim without passing through the surface. This drops those.
+    fn entered_from_above(&self, gaps: Vec<Gap>, worst_px: f64) -> Result<Vec<Gap>> {
+        let entries: Vec<DVec3> = gaps.iter().map(|gap| self.entry(self.ray(gap.pixel))).collect();
+        let grounds = self.grounds(&entries)?;
+        let mut kept = Vec::new();
+        for (index, gap) in gaps.into_iter().enumerate() {
+            let worst_m = worst_px * entries[index].distance(self.view.eye) / self.view.lens.focal_px;
+            let clearance_m = -grounds[index].depth_m;
+            if clearance_m >= worst_m {
+                kept.push(gap);
+            }
+        }
+        Ok(kept)
+    }
+
+    /// Where a ray first is over the terrain, if it ever is.
+    fn entry(&self, ray: DVec3) -> DVec3 {
+        let shape = self.world.shape();
+        let eye = self.view.eye;
+        if shape.covers(self.view.pose.position.xy(), 0.0) {
+            return eye;
+        }
+        let to_low_edges_m = (DVec2::ZERO - eye.xy()) / ray.xy();
+        let to_high_edges_m = (shape.extent_m() - eye.xy()) / ray.xy();
+        let to_rim_m = to_low_edges_m.min(to_high_edges_m).max_element();
+        eye + ray * to_rim_m * PAST_THE_RIM
+    }
+
+    /// The pixels whose rays go deeper under the ground than the frame's worst error explains; some repeat.
+    fn through_the_ground(&self, gaps: &[Gap], worst_px: f64) -> Result<Vec<usize>> {
+        let mut tried = Vec::new();
+        for &Gap { pixel, sides_m } in gaps {
+            let end_m = self.distances_m[pixel].min(sides_m * GAP_REACH);
+            for step in 1..=GAP_STEPS {
+                let distance_m = sides_m + (end_m - sides_m) * step as f32 / (GAP_STEPS + 1) as f32;
+                tried.push(RayPoint { pixel, distance_m });
+            }
+        }
+        let points: Vec<DVec3> = tried.iter().map(|point| self.in_world(point)).collect();
+        let allowed_px = ERRORS_ALLOWED * worst_px + MARGIN_PX;
+        let mut pixels = Vec::new();
+        for (point, ground) in tried.iter().zip(self.grounds(&points)?) {
+            if self.apparent_px(ground.depth_m, point) > allowed_px {
+                pixels.push(point.pixel);
+            }
+        }
+        Ok(pixels)
+    }
+
+    /// The ground at each of some points of world space.
+    fn grounds(&self, points: &[DVec3]) -> Result<Vec<Ground>> {
+        let shape = self.world.shape();
+        let positions: Vec<DVec3> = points.iter().map(|&point| shape.position_of(point)).collect();
+        // In the order of the tree, points that share a tile come together.
+        let mut order: Vec<usize> = (0..points.len()).collect();
+        order.sort_by_cached_key(|&index| {
+            let node = Node::containing(shape.locate(positions[index].xy()), MAX_TILE_LEVEL);
+            (node.face, node.index())
+        });
+
+        let mut probe = Probe::new(&self.world.source);
+        let mut grounds = vec![Ground::default(); points.len()];
+        for index in order {
+            let position = positions[index];
+            let level = self.finest_useful_level(points[index]);
+            let reading = probe.read_down_to(shape.locate(position.xy()), level)?;
+            let height_m = reading.height_m * self.world.scene.terrain.exaggeration;
+            let depth_m = if shape.covers(position.xy(), 0.0) { height_m - position.z } else { 0.0 };
+            grounds[index] = Ground { world: shape.to_world(position.with_z(height_m)), depth_m };
+        }
+        Ok(grounds)
+    }
+
+    /// Samples under a pixel apart add nothing that a pixel could show, and there are far too many.
+    fn finest_useful_level(&self, point: DVec3) -> u8 {
+        let root_cell_m = self.world.manifest().cell_size_m(0);
+        let root_cell_px = root_cell_m * self.view.lens.focal_px / point.distance(self.view.eye);
+        (root_cell_px.log2().ceil() as u8).min(MAX_TILE_LEVEL)
     }
 }

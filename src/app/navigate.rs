@@ -4,6 +4,12 @@ use glam::{DQuat, DVec2, DVec3, Vec3Swizzles};
 
 use crate::geo::{Pose, Shape, View};
 
+/// Orbiting stops at this pitch, as seen at the pivot, so that the camera stays above it. Chosen by eye.
+const HIGHEST_ORBIT_PITCH_DEG: f64 = -2.0;
+/// A drag on a plane takes its ray to fall at least this much a metre, or the horizon would throw the camera far off.
+const LEAST_DRAG_DESCENT: f64 = 0.02;
+
+/// Turns on the spot: `turn_deg` is to the right and up.
 pub fn look(pose: Pose, turn_deg: DVec2) -> Pose {
     Pose {
         heading_deg: (pose.heading_deg + turn_deg.x).rem_euclid(360.0),
@@ -16,53 +22,74 @@ pub fn look(pose: Pose, turn_deg: DVec2) -> Pose {
 pub fn fly(shape: &Shape, pose: Pose, step_m: DVec3, follow_pitch: bool) -> Pose {
     let (sin_pitch, cos_pitch) = if follow_pitch { pose.pitch_deg.to_radians().sin_cos() } else { (0.0, 1.0) };
     let level = Pose { pitch_deg: 0.0, ..pose }.axes(shape);
-    let mut moved = pose
-        .moved_to(shape, shape.to_world(pose.position) + level.x_axis * step_m.x + level.z_axis * step_m.y * cos_pitch);
+    let right = level.x_axis * step_m.x;
+    let ahead = level.z_axis * step_m.y * cos_pitch;
+    let mut moved = pose.moved_to(shape, shape.to_world(pose.position) + right + ahead);
     moved.position.z = pose.position.z + step_m.z + step_m.y * sin_pitch;
     moved
 }
 
 /// Swings round a point, which keeps its place on screen.
 pub fn orbit(shape: &Shape, pose: Pose, pivot: DVec3, turn_deg: DVec2) -> Pose {
-    let (up, axes) = (shape.local_frame(shape.position_of(pivot).xy()).z_axis, pose.axes(shape));
-    let pitch_at_pivot_deg = axes.z_axis.dot(up).atan2(axes.y_axis.dot(up)).to_degrees();
-    let tilt_deg = (pitch_at_pivot_deg + turn_deg.y).clamp(pitch_at_pivot_deg.min(-90.0), pitch_at_pivot_deg.max(-2.0))
-        - pitch_at_pivot_deg;
-    let swing = DQuat::from_axis_angle(up, -turn_deg.x.to_radians())
-        * DQuat::from_axis_angle(axes.x_axis, tilt_deg.to_radians());
-    aimed(shape, pivot + swing * (shape.to_world(pose.position) - pivot), swing * axes.x_axis, swing * axes.z_axis)
+    let up = shape.local_frame(shape.position_of(pivot).xy()).z_axis;
+    let axes = pose.axes(shape);
+    let right = axes.x_axis;
+    let forward = axes.z_axis;
+
+    // On a globe the pivot has another horizon than the camera. A pitch that is already past a limit may stay.
+    let pitch_deg = forward.dot(up).atan2(axes.y_axis.dot(up)).to_degrees();
+    let lowest_deg = pitch_deg.min(-90.0);
+    let highest_deg = pitch_deg.max(HIGHEST_ORBIT_PITCH_DEG);
+    let tilt_deg = (pitch_deg + turn_deg.y).clamp(lowest_deg, highest_deg) - pitch_deg;
+
+    let turn = DQuat::from_axis_angle(up, -turn_deg.x.to_radians());
+    let tilt = DQuat::from_axis_angle(right, tilt_deg.to_radians());
+    let swing = turn * tilt;
+    let pivot_to_eye = shape.to_world(pose.position) - pivot;
+    aimed(shape, pivot + swing * pivot_to_eye, swing * right, swing * forward)
 }
 
 /// Covers `share` of the way to a point, which keeps its place on screen.
 pub fn zoom(shape: &Shape, pose: Pose, target: DVec3, share: f64) -> Pose {
     let axes = pose.axes(shape);
-    aimed(shape, shape.to_world(pose.position).lerp(target, share), axes.x_axis, axes.z_axis)
+    let eye = shape.to_world(pose.position).lerp(target, share);
+    aimed(shape, eye, axes.x_axis, axes.z_axis)
 }
 
 /// Slides the ground, or spins the globe, so that the point `held` comes under `pixel`.
 pub fn drag(shape: &Shape, view: &View, held: DVec3, pixel: DVec2) -> Pose {
     let ray = view.ray(pixel);
-    let eye = if shape.radius_m().is_some() {
-        // Past the limb, the nearest point of it stands in.
-        let nearest_m = -ray.dot(view.eye);
-        let half_chord_m = (held.length_squared() - (view.eye + ray * nearest_m).length_squared()).max(0.0).sqrt();
-        let under_pixel = view.eye + ray * (nearest_m - half_chord_m).max(0.0);
-        DQuat::from_rotation_arc(under_pixel.normalize(), held.normalize()) * view.eye
-    } else {
-        let along_m = ((held.z - view.eye.z) / ray.z.min(-0.02)).abs();
-        (held - ray * along_m).with_z(view.eye.z)
-    };
+    let eye = if shape.is_globe() { spun_eye(view.eye, ray, held) } else { slid_eye(view.eye, ray, held) };
     view.pose.moved_to(shape, eye)
+}
+
+/// Meets the ray with the sphere through `held`, and turns the eye by the arc from there to `held`.
+fn spun_eye(eye: DVec3, ray: DVec3, held: DVec3) -> DVec3 {
+    let to_nearest_m = -ray.dot(eye);
+    let nearest_to_centre = eye + ray * to_nearest_m;
+    // Past the limb there is no chord, and the nearest point stands in.
+    let half_chord_m = (held.length_squared() - nearest_to_centre.length_squared()).max(0.0).sqrt();
+    let under_pixel = eye + ray * (to_nearest_m - half_chord_m).max(0.0);
+    DQuat::from_rotation_arc(under_pixel.normalize(), held.normalize()) * eye
+}
+
+/// The point at the eye's height from which the ray meets `held`.
+fn slid_eye(eye: DVec3, ray: DVec3, held: DVec3) -> DVec3 {
+    let rise_per_m = ray.z.min(-LEAST_DRAG_DESCENT);
+    let along_m = ((held.z - eye.z) / rise_per_m).abs();
+    (held - ray * along_m).with_z(eye.z)
 }
 
 /// The pose nearest to these axes that has no roll.
 fn aimed(shape: &Shape, eye: DVec3, right: DVec3, forward: DVec3) -> Pose {
     let position = shape.position_of(eye);
     let to_local = shape.local_frame(position.xy()).transpose();
-    let (right, forward) = (to_local * right, to_local * forward);
+    let right = to_local * right;
+    let forward = to_local * forward;
     let ahead = DVec2::new(-right.y, right.x).normalize_or(DVec2::Y);
     let pitch_deg = forward.z.atan2(forward.xy().dot(ahead)).to_degrees().clamp(-90.0, 90.0);
-    Pose { position, heading_deg: ahead.x.atan2(ahead.y).to_degrees().rem_euclid(360.0), pitch_deg }
+    let heading_deg = ahead.x.atan2(ahead.y).to_degrees().rem_euclid(360.0);
+    Pose { position, heading_deg, pitch_deg }
 }
 
 #[cfg(test)]
@@ -89,10 +116,12 @@ mod tests {
     fn a_held_point_stays_under_the_cursor() {
         let lens = Lens::new([800, 600].into(), 60.0);
         let pose = Pose { position: DVec3::new(179.0, 10.0, 50_000.0), heading_deg: 80.0, pitch_deg: -50.0 };
-        let (view, point) = (View::new(&MARS, pose, lens), MARS.to_world(DVec3::new(179.6, 10.3, 0.0)));
+        let view = View::new(&MARS, pose, lens);
+        let point = MARS.to_world(DVec3::new(179.6, 10.3, 0.0));
         let seen = |pose| View::new(&MARS, pose, lens).project(point).unwrap();
         assert!(seen(zoom(&MARS, pose, point, 0.3)).distance(seen(pose)) < 1.0);
         assert!(seen(orbit(&MARS, pose, point, DVec2::new(20.0, 5.0))).distance(seen(pose)) < 1.0);
-        assert!(seen(drag(&MARS, &view, point, DVec2::new(500.0, 400.0))).distance(DVec2::new(500.0, 400.0)) < 1.0);
+        let cursor = DVec2::new(500.0, 400.0);
+        assert!(seen(drag(&MARS, &view, point, cursor)).distance(cursor) < 1.0);
     }
 }

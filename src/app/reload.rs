@@ -12,9 +12,11 @@ use crate::world::World;
 
 const POLL: Duration = Duration::from_millis(250);
 
+/// Polls some files for changes.
 pub struct Watch {
-    /// As they were when last read, and when last looked at.
+    /// The files as they were when last read.
     read: Vec<FileStamp>,
+    /// As they were when last looked at.
     seen: Vec<FileStamp>,
     looked: Instant,
 }
@@ -31,34 +33,59 @@ impl Watch {
         }
         self.looked = Instant::now();
         let now: Vec<_> = self.seen.iter().map(|stamp| FileStamp::of(&stamp.path)).collect();
-        let settled = std::mem::replace(&mut self.seen, now) == self.seen;
-        settled && std::mem::replace(&mut self.read, self.seen.clone()) != self.seen
+        let still_changing = now != self.seen;
+        self.seen = now;
+        if still_changing || self.seen == self.read {
+            return false;
+        }
+        self.read = self.seen.clone();
+        true
     }
 }
 
+/// The outcome of [`load`].
 pub struct Loaded {
     pub world: Result<World>,
     /// Every file that was read, or tried.
     pub files: Vec<FileStamp>,
 }
 
+/// Opens a scene, and notes the files to watch even if that fails.
 pub fn load(source: &SceneSource) -> Loaded {
-    let mut files: Vec<_> = source.file.iter().map(|path| FileStamp::of(path)).collect();
-    let world = source.load_with_files().and_then(|(scene, scene_files)| {
-        files.extend(scene_files.iter().chain(scene.terrain.files()).map(|path| FileStamp::of(path)));
-        World::open(scene)
-    });
-    // Such as the data that a label points to. A store that was named does not follow its sources.
-    if let Some(world) = world.as_ref().ok().filter(|world| !world.scene.terrain.is_store()) {
-        files.extend(world.manifest().sources.iter().cloned());
-    }
+    let mut files = Vec::new();
+    let world = open_noting_files(source, &mut files);
     Loaded { world, files }
 }
 
+fn open_noting_files(source: &SceneSource, files: &mut Vec<FileStamp>) -> Result<World> {
+    if let Some(path) = &source.file {
+        files.push(FileStamp::of(path));
+    }
+    let (scene, scene_files) = source.load_with_files()?;
+    for path in scene_files.iter().chain(scene.terrain.files()) {
+        files.push(FileStamp::of(path));
+    }
+    let world = World::open(scene)?;
+    // Such as the data that a label points to. A store that was named does not follow its sources.
+    if !world.scene.terrain.is_store() {
+        files.extend(world.manifest().sources.iter().cloned());
+    }
+    Ok(world)
+}
+
+/// A load that runs on its own thread.
+struct Loading {
+    source: SceneSource,
+    thread: JoinHandle<Loaded>,
+}
+
+/// Loads the scene again when its files change, or another one when asked. One load runs at a time.
 pub struct Reloader {
+    /// Of the scene that is shown.
     pub source: SceneSource,
     watch: Watch,
-    loading: Option<(SceneSource, JoinHandle<Loaded>)>,
+    loading: Option<Loading>,
+    /// A file that was dropped on the window, and waits for its turn.
     dropped: Option<PathBuf>,
 }
 
@@ -67,6 +94,7 @@ impl Reloader {
         Self { source, watch: Watch::new(files), loading: None, dropped: None }
     }
 
+    /// Asks for another file; a later [`Reloader::poll`] returns it.
     pub fn open(&mut self, file: PathBuf) {
         self.dropped = Some(file);
     }
@@ -78,23 +106,52 @@ impl Reloader {
     /// A finished load, with whether it is of another file than before.
     pub fn poll(&mut self) -> Option<Result<(World, bool)>> {
         if self.loading.is_none() {
-            let dropped = self.dropped.take().map(|file| SceneSource { file: Some(file), overrides: Vec::new() });
-            let source = dropped.or_else(|| self.watch.changed().then(|| self.source.clone()))?;
-            self.loading = Some((source.clone(), std::thread::spawn(move || load(&source))));
+            self.loading = self.start_loading();
         }
-        let (source, thread) = self.loading.take_if(|(_, thread)| thread.is_finished())?;
-        let Ok(Loaded { world, mut files }) = thread.join() else { return Some(Err(anyhow!("loading hit a bug"))) };
+        let Loading { source, thread } = self.loading.take_if(|loading| loading.thread.is_finished())?;
+        let Ok(Loaded { world, files }) = thread.join() else {
+            return Some(Err(anyhow!("loading hit a bug")));
+        };
         let is_other = source.file != self.source.file;
-        if world.is_ok() {
-            (self.source, self.watch) = (source, Watch::new(files));
-        } else if !is_other {
-            // What could not be reached this time may hold the cure.
-            let unreached: Vec<_> =
-                self.watch.read.iter().filter(|old| files.iter().all(|new| new.path != old.path)).cloned().collect();
-            files.extend(unreached);
-            self.watch = Watch::new(files);
+        match world {
+            Ok(world) => {
+                self.source = source;
+                self.watch = Watch::new(files);
+                Some(Ok((world, is_other)))
+            }
+            Err(error) => {
+                if !is_other {
+                    self.watch_after_failure(files);
+                }
+                Some(Err(error))
+            }
         }
-        Some(world.map(|world| (world, is_other)))
+    }
+
+    /// `None` if nothing needs loading.
+    fn start_loading(&mut self) -> Option<Loading> {
+        let source = if let Some(file) = self.dropped.take() {
+            SceneSource { file: Some(file), overrides: Vec::new() }
+        } else if self.watch.changed() {
+            self.source.clone()
+        } else {
+            return None;
+        };
+        let for_thread = source.clone();
+        let thread = std::thread::spawn(move || load(&for_thread));
+        Some(Loading { source, thread })
+    }
+
+    /// Goes on watching the files that a failed load did not reach, because they may hold the cure.
+    fn watch_after_failure(&mut self, reached: Vec<FileStamp>) {
+        let mut files = reached.clone();
+        for old in &self.watch.read {
+            let was_reached = reached.iter().any(|new| new.path == old.path);
+            if !was_reached {
+                files.push(old.clone());
+            }
+        }
+        self.watch = Watch::new(files);
     }
 }
 
@@ -109,7 +166,11 @@ mod tests {
         let mut reloader = Reloader::new(SceneSource::default(), Vec::new());
         let mut drop_file = |file: PathBuf| {
             reloader.open(file);
-            let outcome = std::iter::repeat_with(|| reloader.poll()).flatten().next().unwrap();
+            let outcome = loop {
+                if let Some(outcome) = reloader.poll() {
+                    break outcome;
+                }
+            };
             (outcome.map(|(_, is_other)| is_other), reloader.source.file.clone())
         };
         let (outcome, file) = drop_file(store.clone());

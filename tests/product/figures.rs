@@ -20,14 +20,16 @@ fn lab_with_cone() -> Lab {
 
 #[test]
 fn a_cones_shadow_has_the_length_that_geometry_gives() {
-    let (lab, camera) = (lab_with_cone(), Camera::new([1280.0, 1280.0, 600.0], 0.0, -90.0));
+    let lab = lab_with_cone();
+    let camera = Camera::new([1280.0, 1280.0, 600.0], 0.0, -90.0);
     for elevation in [10.0f64, 20.0] {
         let frame = lab.render(&format!(
             "{CONE} {camera} --set window.size=[641,201] --set sun.azimuth=270 --set sun.elevation={elevation}"
         ));
         let light =
             |east: f64, north: f64| frame.color(frame.project(camera, DVec3::new(east, north, 0.0))).y.powf(2.2);
-        let (lit, shadowed) = (light(2300.0, 1280.0), light(760.0, 1280.0));
+        let lit = light(2300.0, 1280.0);
+        let shadowed = light(760.0, 1280.0);
         let tip = (760..2300).map(f64::from).find(|&east| light(east, 1280.0) > (lit + shadowed) / 2.0).unwrap();
         assert_near(&[(tip - 500.0) * elevation.to_radians().tan() / 200.0], &[1.0], 0.04);
         assert!(shadowed > 0.02 * lit && shadowed < 0.5 * lit, "shadows are neither black nor faint");
@@ -37,11 +39,13 @@ fn a_cones_shadow_has_the_length_that_geometry_gives() {
 
 #[test]
 fn contours_lie_where_probe_says() {
-    let (lab, camera) = (Lab::new(), Camera::new([520.0, 1250.0, 500.0], 0.0, -90.0));
+    let lab = Lab::new();
+    let camera = Camera::new([520.0, 1250.0, 500.0], 0.0, -90.0);
     // Clear of the contour at 0, which is drawn bolder.
     Grid::new(513, 513, |x, y| 5.0 + cone_m(x, y)).save(&lab, "cone.r32");
     let scene = format!("{CONE} {camera} --set window.size=[200,200] --set sun.elevation=90");
-    let (plain, lined) = (lab.render(&scene), lab.render(&format!("{scene} --set view.contours=70")));
+    let plain = lab.render(&scene);
+    let lined = lab.render(&format!("{scene} --set view.contours=70"));
     let inked: Vec<DVec2> =
         lined.pixels().filter(|&pixel| lined.color(pixel).y < 0.75 * plain.color(pixel).y).collect();
     let heights =
@@ -53,17 +57,16 @@ fn contours_lie_where_probe_says() {
 #[test]
 fn a_label_marks_the_point_that_probe_and_the_camera_give() {
     let lab = Lab::new();
-    let (olympus, camera) = ([-133.8, 18.65], Camera::new([-136.0, 10.0, 300_000.0], 0.0, -40.0).on_globe(3_396_190.0));
+    let olympus = [-133.8, 18.65];
+    let camera = Camera::new([-136.0, 10.0, 300_000.0], 0.0, -40.0).on_globe(3_396_190.0);
     let frame =
         lab.render(&format!("{camera} --set window.size=[400,300] --set view.mode=lambert --set view.labels=true"));
     let expected = frame.project(camera, DVec2::from(olympus).extend(lab.probe("", &[olympus])[0]));
     let white = |pixel: &DVec2| frame.color(*pixel).x > 220.0 && (pixel.y - expected.y).abs() < 8.0;
     let (dot, name): (Vec<DVec2>, Vec<DVec2>) =
         frame.pixels().filter(white).partition(|pixel| pixel.x < expected.x + 4.0);
-    assert!(
-        (dot.iter().sum::<DVec2>() / dot.len() as f64).distance(expected) < 0.7 && name.len() > 10,
-        "{dot:?} for {expected}"
-    );
+    let dot_centre = dot.iter().sum::<DVec2>() / dot.len() as f64;
+    assert!(dot_centre.distance(expected) < 0.7 && name.len() > 10, "{dot:?} for {expected}");
 }
 
 #[test]
@@ -104,7 +107,8 @@ fn a_pose_under_the_ground_gets_a_warning() {
 
 #[test]
 fn the_widest_picture_has_no_seam_between_its_pieces() {
-    let (lab, camera) = (lab_with_cone(), Camera::new([1280.0, 1280.0, 1.0], 0.0, -90.0));
+    let lab = lab_with_cone();
+    let camera = Camera::new([1280.0, 1280.0, 1.0], 0.0, -90.0);
     let frame = lab.render(&format!("{CONE} {camera} --set window.size=[16384,24] --set view.mode=lambert"));
     assert!(frame.sky_pixels() == 0 && frame.pixels().all(|pixel| frame.seen(camera, pixel).z.abs() < 0.01));
 }

@@ -10,7 +10,8 @@ const SMALL: &str = "--set window.size=[160,90]";
 fn fractal_maps_meet_the_error_bound_from_fifty_metres_up_and_from_above() {
     let lab = Lab::new();
     for (seed, slope) in [(1, 0.1), (2, 0.4), (3, 1.0)] {
-        let (grid, mut random) = (Grid::fractal(513, seed, slope), Random(seed));
+        let grid = Grid::fractal(513, seed, slope);
+        let mut random = Random(seed);
         grid.save(&lab, "map.r32");
         let height = |at: DVec2| grid.at(at / 10.0);
         let cameras = [(50.0, -10.0), (900.0, -30.0)].map(|(up, pitch)| {
@@ -19,12 +20,13 @@ fn fractal_maps_meet_the_error_bound_from_fifty_metres_up_and_from_above() {
         });
         let scene = "map.r32 --set terrain.spacing=10 --set window.size=[480,270] --set view.mode=lambert";
         let errors = cameras.map(|camera| lab.render(&format!("{scene} {camera}")).p99_error(camera, height));
-        let (judged, holes) = lab.judge(scene, &cameras);
+        let Judged { worst_px, holes } = lab.judge(scene, &cameras);
         assert!(errors[0] <= 1.0 && errors[1] <= 1.0 && holes == 0, "seed {seed}: {errors:?}, {holes} holes");
-        assert_near(&[judged], &[errors[0].max(errors[1])], 0.08);
+        assert_near(&[worst_px], &[errors[0].max(errors[1])], 0.08);
     }
 }
 
+/// Writes `cliffs.r32`, and returns cameras that stand clear of its ground.
 fn cliffs(lab: &Lab, count: usize) -> Vec<Camera> {
     let mut random = Random(9);
     let high = |x: f64, y: f64| (x / 37.0).sin() * (y / 23.0).sin() > 0.5;
@@ -47,9 +49,9 @@ fn thousand_metre_cliffs_show_no_holes_from_two_hundred_poses() {
     let lab = Lab::new();
     let cameras = cliffs(&lab, 200);
     let scene = format!("cliffs.r32 --set terrain.spacing=10 {SMALL} --set lod.pixel_error=2");
-    assert_eq!(lab.judge(&scene, &cameras).1, 0);
+    assert_eq!(lab.judge(&scene, &cameras).holes, 0);
     for rule in ["screen", "distance"] {
-        assert_eq!(lab.judge(&format!("{scene} --set lod.ranges={rule}"), &cameras[..20]).1, 0, "{rule}");
+        assert_eq!(lab.judge(&format!("{scene} --set lod.ranges={rule}"), &cameras[..20]).holes, 0, "{rule}");
     }
 }
 
@@ -67,13 +69,8 @@ fn the_hole_check_fails_without_morphing_or_with_unsafe_ranges_and_skirts_cure_i
     };
     assert!(sky("") > 0 && sky("--set lod.morph=false") > 0);
     assert_eq!([sky("--set lod.widen=true"), sky("--set lod.morph=false --set lod.skirts=true")], [0, 0]);
-    assert!(
-        lab.judge(
-            &format!("{scene} --set lod.base_distance=90 --set lod.widen=false --set lod.morph=false"),
-            &[camera]
-        )
-        .1 > 0
-    );
+    let cracked = format!("{scene} --set lod.base_distance=90 --set lod.widen=false --set lod.morph=false");
+    assert!(lab.judge(&cracked, &[camera]).holes > 0);
     assert_has(
         &lab.ok(&format!("tharsis info {scene} --set lod.widen=false")).err,
         &["visDistTooSmall", "lod.base_distance"],
@@ -138,13 +135,8 @@ fn a_smooth_dome_under_a_low_sun_shows_no_tile_grid_three_levels_past_its_data()
         let frame = lab.render(&format!(
             "dome.r32 --set terrain.spacing=10 --set terrain.interpolation={interpolation} {camera} {options}"
         ));
-        let step = |pixel: DVec2| {
-            [DVec2::X, DVec2::Y].map(|way| (frame.color(pixel) - frame.color((pixel - way).abs())).abs().max_element())
-        };
-        assert!(
-            frame.pixels().flat_map(step).all(|codes| codes <= 2.0) && frame.color(DVec2::splat(100.0)).x > 30.0,
-            "{interpolation}"
-        );
+        assert!(frame.largest_color_step() <= 2.0, "{interpolation}");
+        assert!(frame.color(DVec2::splat(100.0)).x > 30.0, "{interpolation}");
     }
 }
 
@@ -153,7 +145,7 @@ fn a_view_from_beside_the_map_counts_no_holes_under_its_rim() {
     let lab = Lab::new();
     Grid::fractal(257, 7, 1.0).save(&lab, "map.r32");
     let cameras = [0.0, 100.0, 300.0].map(|up| Camera::new([128.0, -150.0, up], 0.0, -20.0));
-    assert_eq!(lab.judge("map.r32 --set window.size=[240,160]", &cameras).1, 0);
+    assert_eq!(lab.judge("map.r32 --set window.size=[240,160]", &cameras).holes, 0);
 }
 
 #[test]
@@ -165,10 +157,14 @@ fn frames_that_reuse_their_depth_image_equal_cleared_ones() {
         &[(60.0, -40.0), (3000.0, -90.0), (400.0, 20.0), (100.0, -5.0)]
             .map(|(up, pitch)| Camera::new([640.0, 300.0, up], 0.0, pitch)),
     );
+    let scene = format!("map.r32 --set terrain.spacing=10 {path} --set window.size=[64,36] --set gpu.validation=true");
     let [reused, cleared] = [true, false].map(|reuse| {
-        let scene = format!("map.r32 --set terrain.spacing=10 {path} --set window.size=[64,36] --set gpu.validation=true");
-        lab.ok(&format!("tharsis bench {scene} --set gpu.reuse_depth={reuse} --lockstep --fps 12 --warmup 0 --samples 99 --json a.json"));
-        lab.json("a.json")["samples"].as_array().unwrap().iter().map(|sample| (sample["image_hash"].clone(), sample["p99_px"].clone())).collect::<Vec<_>>()
+        let options = format!("--set gpu.reuse_depth={reuse} --lockstep --fps 12 --warmup 0 --samples 99");
+        lab.ok(&format!("tharsis bench {scene} {options} --json a.json"));
+        let report = lab.json("a.json");
+        let samples = report["samples"].as_array().unwrap();
+        samples.iter().map(|sample| (sample["image_hash"].clone(), sample["p99_px"].clone())).collect::<Vec<_>>()
     });
-    assert_eq!((reused.len(), &reused), (37, &cleared));
+    assert_eq!(reused.len(), 37);
+    assert_eq!(reused, cleared);
 }

@@ -31,10 +31,7 @@ fn poles_seams_and_cube_corners_have_no_wall_hole_or_pinched_shading() {
         let look = "--set view.atmosphere=none --set view.style=height --set view.samples=1 --set view.shadows=false --set view.normal_strength=8";
         let frame = lab.render(&format!("{scene} {camera} --set terrain.projection={projection} {look}"));
         assert!(frame.sky_pixels() == 0 && frame.p99_error(camera, hills) < 1.0, "{projection} at {lon}, {lat}");
-        let step = |pixel: DVec2| {
-            [DVec2::X, DVec2::Y].map(|way| (frame.color(pixel) - frame.color((pixel - way).abs())).abs().max_element())
-        };
-        let largest = frame.pixels().flat_map(step).fold(0.0, f64::max);
+        let largest = frame.largest_color_step();
         assert!(largest <= 6.0, "{projection} at {lon}, {lat}: a step of {largest}");
     }
 }
@@ -49,11 +46,8 @@ fn the_built_in_mars_has_no_holes_near_the_ground_at_awkward_places() {
         .map(|(&[lon, lat], height)| Camera::new([lon, lat, height + 1500.0], 200.0, -35.0))
         .collect();
     for projection in PROJECTIONS {
-        assert_eq!(
-            lab.judge(&format!("--set terrain.projection={projection} --set window.size=[160,90]"), &cameras).1,
-            0,
-            "{projection}"
-        );
+        let scene = format!("--set terrain.projection={projection} --set window.size=[160,90]");
+        assert_eq!(lab.judge(&scene, &cameras).holes, 0, "{projection}");
     }
 }
 
@@ -89,11 +83,11 @@ fn missing_tiles_leave_no_holes() {
             let frame = lab
                 .render(&format!("{scene} --set streaming.{limit} --set streaming.fade_seconds=0.05 --after {frames}"));
             assert_eq!(frame.sky_pixels(), 0, "{limit}, after {frames}");
-            assert!(
-                frames > 3
-                    || lab.json("stats.json")["tiles_resident"].as_u64() < tiles
-                        && frame.distances != settled.distances
-            );
+            if frames <= 3 {
+                // So early, tiles must really be missing.
+                assert!(lab.json("stats.json")["tiles_resident"].as_u64() < tiles);
+                assert!(frame.distances != settled.distances);
+            }
         }
     }
 }
@@ -102,14 +96,17 @@ fn missing_tiles_leave_no_holes() {
 fn two_metres_above_mars_the_ground_stays_where_f64_puts_it() {
     let lab = Lab::new();
     // A pyramid half a metre high on a base of 8 m, in a grid of 0.25 m.
-    let (centre, step_deg) = (DVec2::new(137.4, -4.6), (0.25 / MARS).to_degrees());
+    let centre = DVec2::new(137.4, -4.6);
+    let step_deg = (0.25 / MARS).to_degrees();
     let height = |at: DVec2| -4480.0 + (0.5 - ((at - centre) / step_deg).abs().max_element() / 32.0).max(0.0);
-    let samples =
-        (0..101 * 101).map(|at| centre + DVec2::new(f64::from(at % 101 - 50), f64::from(at / 101 - 50)) * step_deg);
-    lab.write(
-        "site.csv",
-        samples.fold("lon,lat,height\n".to_owned(), |text, at| text + &format!("{},{},{}\n", at.x, at.y, height(at))),
-    );
+    let mut csv = "lon,lat,height\n".to_owned();
+    for north in -50..=50 {
+        for east in -50..=50 {
+            let at = centre + DVec2::new(f64::from(east), f64::from(north)) * step_deg;
+            csv += &format!("{},{},{}\n", at.x, at.y, height(at));
+        }
+    }
+    lab.write("site.csv", csv);
     for projection in PROJECTIONS {
         for centimetres in 0..4 {
             let at = centre + DVec2::new(f64::from(centimetres) / 25.0, -16.0) * step_deg;

@@ -40,6 +40,15 @@ fn shows_its_saved_view(lab: &Lab, desktop: &Desktop, window: &str) {
     });
 }
 
+/// Clock ticks of user and system time: fields 14 and 15 of the process's `stat`.
+fn cpu_ticks(process: &Running) -> u64 {
+    let stat = std::fs::read_to_string(format!("/proc/{}/stat", process.child.id())).unwrap();
+    let fields: Vec<&str> = stat.split(' ').collect();
+    let user: u64 = fields[13].parse().unwrap();
+    let system: u64 = fields[14].parse().unwrap();
+    user + system
+}
+
 #[test]
 fn keys_and_the_mouse_fly_orbit_walk_and_record() {
     let lab = lab_with_scene();
@@ -81,40 +90,30 @@ fn keys_and_the_mouse_fly_orbit_walk_and_record() {
 
 #[test]
 fn resizing_minimising_and_losing_focus_at_scale_one_and_a_half_leave_it_drawing() {
-    let (lab, mut random) = (lab_with_scene(), Random(3));
+    let lab = lab_with_scene();
+    let mut random = Random(3);
     let desktop = Desktop::new(&lab);
     let (viewer, window) = desktop.open("env WINIT_X11_SCALE_FACTOR=1.5 tharsis scene.toml --set window.panel=true");
-    let resizes: String = (0..100)
-        .map(|_| {
-            format!(
-                "windowsize {window} {:.0} {:.0} sleep 0.02 ",
-                random.between(1.0, 300.0),
-                random.between(1.0, 200.0)
-            )
-        })
-        .collect();
+    let mut resizes = String::new();
+    for _ in 0..100 {
+        let width = random.between(1.0, 300.0);
+        let height = random.between(1.0, 200.0);
+        resizes += &format!("windowsize {window} {width:.0} {height:.0} sleep 0.02 ");
+    }
     desktop.ok(&format!("xdotool {resizes} windowsize {window} 1 1 sleep 0.3 windowsize {window} 200 150"));
 
     desktop.ok(&format!("xdotool keydown e windowminimize --sync {window} keyup e sleep 1"));
-    // Clock ticks of user and system time.
-    let busy = || {
-        lab.text(&format!("/proc/{}/stat", viewer.child.id()))
-            .split(' ')
-            .skip(13)
-            .take(2)
-            .map(|ticks| ticks.parse::<u64>().unwrap())
-            .sum::<u64>()
-    };
     wait_until("the minimised window to rest", || {
-        let before = busy();
+        let before = cpu_ticks(&viewer);
         std::thread::sleep(Duration::from_millis(500));
-        busy() - before < 3
+        cpu_ticks(&viewer) - before < 3
     });
     desktop.focus(&window);
     desktop.ok("xdotool key h");
     let held = camera(&lab, &desktop).position;
     shows_its_saved_view(&lab, &desktop, &window);
-    assert_eq!((camera(&lab, &desktop).position, desktop.screenshot(&window).image.dimensions()), (held, (200, 150)));
+    assert_eq!(camera(&lab, &desktop).position, held);
+    assert_eq!(desktop.screenshot(&window).image.dimensions(), (200, 150));
     desktop.ok("xdotool key Escape");
     viewer.finish().succeeded();
 }

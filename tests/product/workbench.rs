@@ -22,17 +22,14 @@ fn a_report_has_its_fields_and_replayed_arrivals_draw_identical_frames() {
         let ranked = ["p50", "p95", "p99", "max"].map(|rank| times[rank].as_f64().unwrap());
         assert!(ranked[0] > 0.0 && ranked.is_sorted(), "{times}");
     }
-    assert!(
-        ["terrain", "shadows", "shade", "atmosphere"]
-            .iter()
-            .all(|pass| live["passes_ms"][pass]["mean"].as_f64() > Some(0.0))
-    );
-    assert!(
-        live["samples"][0]["pipeline_statistics"]["primitives"].as_u64() > Some(0)
-            && live["peak_tile_bytes"].as_u64() > Some(0)
-    );
+    for pass in ["terrain", "shadows", "shade", "atmosphere"] {
+        assert!(live["passes_ms"][pass]["mean"].as_f64() > Some(0.0), "{pass}");
+    }
+    assert!(live["samples"][0]["pipeline_statistics"]["primitives"].as_u64() > Some(0));
+    assert!(live["peak_tile_bytes"].as_u64() > Some(0));
     assert!(live["scene"]["lod"]["grid"] == 64 && live["arrivals"].as_object().unwrap().len() > 3);
 
+    // The last five columns are counts, which a replay repeats; the others hold times.
     let counts = |name: &str| {
         lab.text(name).lines().map(|line| line.rsplit(',').take(5).collect::<Vec<_>>().join(",")).collect::<Vec<_>>()
     };
@@ -51,12 +48,11 @@ fn a_report_has_its_fields_and_replayed_arrivals_draw_identical_frames() {
         ));
         assert_eq!(counts(&format!("{run}.csv")), counts("live.csv"));
     }
-    assert!(
-        hashes("a.json") == hashes("b.json")
-            && hashes("a.json").len() == 31
-            && hashes("a.json")[29] != hashes("a.json")[30]
-    );
-    assert_eq!(hashes("a.json").last(), hashes("live.json").last());
+    let replayed = hashes("a.json");
+    assert_eq!(replayed, hashes("b.json"));
+    assert_eq!(replayed.len(), 31);
+    assert_ne!(replayed[29], replayed[30]);
+    assert_eq!(replayed.last(), hashes("live.json").last());
 }
 
 #[test]
@@ -64,9 +60,10 @@ fn compare_shows_the_ratio_plots_both_and_fails_on_a_regression() {
     let lab = Lab::new();
     let mut report = lab.json(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen/report1.json"));
     for (name, mean, grid) in [("a.json", 2.0, 32), ("<b>&.json", 3.0, 16)] {
-        (report["frame_ms"]["mean"], report["scene"]["lod"]["grid"]) = (mean.into(), grid.into());
-        (report["runs"][0]["frame_ms"]["mean"], report["runs"][1]["frame_ms"]["mean"]) =
-            ((mean * 0.99).into(), (mean * 1.01).into());
+        report["scene"]["lod"]["grid"] = grid.into();
+        report["frame_ms"]["mean"] = mean.into();
+        report["runs"][0]["frame_ms"]["mean"] = (mean * 0.99).into();
+        report["runs"][1]["frame_ms"]["mean"] = (mean * 1.01).into();
         lab.write(name, report.to_string());
     }
     let table = lab.ok("tharsis compare a.json '<b>&.json' --svg plot.svg --fail-above 60").out;

@@ -16,14 +16,23 @@ unsafe extern "C" {
 static REAL_CALL: OnceLock<Call> = OnceLock::new();
 static CALLS: AtomicUsize = AtomicUsize::new(0);
 
-fn fault(part: usize) -> String {
-    std::env::var("FAULT").unwrap().split(',').nth(part).unwrap().to_owned()
+struct Fault {
+    function: String,
+    /// How many calls succeed first.
+    count: usize,
+    result: i32,
+}
+
+fn fault() -> Fault {
+    let text = std::env::var("FAULT").unwrap();
+    let parts: Vec<&str> = text.split(',').collect();
+    Fault { function: parts[0].to_owned(), count: parts[1].parse().unwrap(), result: parts[2].parse().unwrap() }
 }
 
 unsafe extern "C" fn failing(a: usize, b: usize, c: usize, d: usize, e: usize, f: usize) -> i32 {
-    if CALLS.fetch_add(1, Ordering::Relaxed).to_string() == fault(1) {
+    if CALLS.fetch_add(1, Ordering::Relaxed) == fault().count {
         eprintln!("injected the fault");
-        return fault(2).parse().unwrap();
+        return fault().result;
     }
     // SAFETY: the caller's arguments go unchanged to the function that it asked for.
     unsafe { REAL_CALL.get().unwrap()(a, b, c, d, e, f) }
@@ -37,7 +46,7 @@ unsafe fn look_up(lookup: &CStr, owner: usize, name: *const c_char) -> *mut c_vo
         let real = dlsym(dlopen(path.as_ptr(), RTLD_NOW), lookup.as_ptr())(owner, name);
         match CStr::from_ptr(name).to_str().unwrap() {
             "vkGetDeviceProcAddr" => look_up_on_device as *mut c_void,
-            name if name == fault(0) => {
+            name if name == fault().function => {
                 REAL_CALL.get_or_init(|| std::mem::transmute::<*mut c_void, Call>(real));
                 failing as *mut c_void
             }

@@ -31,26 +31,31 @@ impl Camera {
     }
 
     pub fn to_world(self, position: DVec3) -> DVec3 {
-        let (lon, lat) = (position.x.to_radians(), position.y.to_radians());
-        self.radius.map_or(position, |radius| {
-            DVec3::new(lat.cos() * lon.cos(), lat.cos() * lon.sin(), lat.sin()) * (radius + position.z)
-        })
+        let Some(radius) = self.radius else { return position };
+        let lon = position.x.to_radians();
+        let lat = position.y.to_radians();
+        DVec3::new(lat.cos() * lon.cos(), lat.cos() * lon.sin(), lat.sin()) * (radius + position.z)
     }
 
     pub fn to_position(self, world: DVec3) -> DVec3 {
-        let (lon, lat) = (world.y.atan2(world.x).to_degrees(), (world.z / world.length()).asin().to_degrees());
-        self.radius.map_or(world, |radius| DVec3::new(lon, lat, world.length() - radius))
+        let Some(radius) = self.radius else { return world };
+        let lon = world.y.atan2(world.x).to_degrees();
+        let lat = (world.z / world.length()).asin().to_degrees();
+        DVec3::new(lon, lat, world.length() - radius)
     }
 
     /// Columns right, down and forward.
     fn axes(self) -> DMat3 {
-        let (heading, pitch, lon) = (self.heading.to_radians(), self.pitch.to_radians(), self.position.x.to_radians());
+        let heading = self.heading.to_radians();
+        let pitch = self.pitch.to_radians();
+        let lon = self.position.x.to_radians();
         let (east, up) = match self.radius {
             Some(_) => (DVec3::new(-lon.sin(), lon.cos(), 0.0), self.to_world(self.position).normalize()),
             None => (DVec3::X, DVec3::Z),
         };
         let ahead = up.cross(east) * heading.cos() + east * heading.sin();
-        let (right, forward) = (ahead.cross(up), ahead * pitch.cos() + up * pitch.sin());
+        let right = ahead.cross(up);
+        let forward = ahead * pitch.cos() + up * pitch.sin();
         DMat3::from_cols(right, forward.cross(right), forward)
     }
 }
@@ -83,11 +88,11 @@ impl Frame {
         (middle, middle.y / 30f64.to_radians().tan())
     }
 
+    /// Where a point, given as coordinates and height, should appear.
     pub fn project(&self, camera: Camera, position: DVec3) -> DVec2 {
-        let ((middle, focal), local) = (
-            self.middle_and_focal(),
-            camera.axes().transpose() * (camera.to_world(position) - camera.to_world(camera.position)),
-        );
+        let (middle, focal) = self.middle_and_focal();
+        let from_eye = camera.to_world(position) - camera.to_world(camera.position);
+        let local = camera.axes().transpose() * from_eye;
         middle + local.truncate() / local.z * focal
     }
 
@@ -112,6 +117,20 @@ impl Frame {
 
     pub fn color(&self, pixel: DVec2) -> DVec3 {
         self.image.get_pixel(pixel.x as u32, pixel.y as u32).0.map(f64::from).into()
+    }
+
+    /// The most that any channel changes from a pixel to the next, across or down.
+    pub fn largest_color_step(&self) -> f64 {
+        let mut largest = 0.0f64;
+        for pixel in self.pixels() {
+            for way in [DVec2::X, DVec2::Y] {
+                // On the first row and column, this is the pixel itself.
+                let before = (pixel - way).abs();
+                let step = (self.color(pixel) - self.color(before)).abs().max_element();
+                largest = largest.max(step);
+            }
+        }
+        largest
     }
 
     pub fn sky_pixels(&self) -> usize {

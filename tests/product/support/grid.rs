@@ -4,6 +4,7 @@ use glam::DVec2;
 
 use super::Lab;
 
+/// The same numbers on every run, from a seed.
 pub struct Random(pub u64);
 
 impl Random {
@@ -20,6 +21,18 @@ pub fn letter_f(x: f64, y: f64) -> bool {
     within(0.2, 0.4, 0.1, 0.9) || within(0.2, 0.8, 0.7, 0.9) || within(0.2, 0.6, 0.4, 0.6)
 }
 
+struct Wave {
+    radians_per_sample: DVec2,
+    phase: f64,
+}
+
+impl Wave {
+    fn height(&self, at: DVec2, slope: f64) -> f64 {
+        let amplitude = slope / self.radians_per_sample.length();
+        amplitude * (self.radians_per_sample.dot(at) + self.phase).sin()
+    }
+}
+
 /// Row 0 is north, as in a file.
 pub struct Grid {
     pub columns: usize,
@@ -30,13 +43,13 @@ pub struct Grid {
 impl Grid {
     /// `value` gets samples east and north of the south-west one.
     pub fn new(columns: usize, rows: usize, mut value: impl FnMut(f64, f64) -> f64) -> Self {
-        Self {
-            columns,
-            rows,
-            values: (0..columns * rows)
-                .map(|at| value((at % columns) as f64, (rows - 1 - at / columns) as f64))
-                .collect(),
+        let mut values = Vec::with_capacity(columns * rows);
+        for north in (0..rows).rev() {
+            for east in 0..columns {
+                values.push(value(east as f64, north as f64));
+            }
         }
+        Self { columns, rows, values }
     }
 
     /// Cell-centred, from 180 W. `value` gets longitude and latitude.
@@ -49,24 +62,23 @@ impl Grid {
     /// Waves in random directions, each `slope` steep, from as long as the map down to three samples.
     pub fn fractal(side: usize, seed: u64, slope: f64) -> Self {
         let mut random = Random(seed);
-        let wave = |index: i32| {
-            (
-                DVec2::from_angle(random.between(0.0, 6.3))
-                    * 2.0
-                    * (6.0 / 2.0 / side as f64).powf(f64::from(index) / 47.0),
-                random.between(0.0, 6.3),
-            )
-        };
-        let waves: Vec<_> = (0..48).map(wave).collect();
-        Self::new(side, side, |x, y| {
-            waves.iter().map(|(step, phase)| slope / step.length() * (step.dot(DVec2::new(x, y)) + phase).sin()).sum()
-        })
+        let mut waves = Vec::new();
+        for index in 0..48 {
+            let direction = DVec2::from_angle(random.between(0.0, 6.3));
+            let phase = random.between(0.0, 6.3);
+            // From 2 radians a sample down to 6 radians across the map, in equal ratios.
+            let frequency_share = (6.0 / 2.0 / side as f64).powf(f64::from(index) / 47.0);
+            waves.push(Wave { radians_per_sample: direction * 2.0 * frequency_share, phase });
+        }
+        Self::new(side, side, |x, y| waves.iter().map(|wave| wave.height(DVec2::new(x, y), slope)).sum())
     }
 
     /// Bilinear, in samples east and north.
     pub fn at(&self, point: DVec2) -> f64 {
         let cell = point.floor().clamp(DVec2::ZERO, DVec2::new(self.columns as f64, self.rows as f64) - 2.0);
-        let (share, first) = (point - cell, (self.rows - 1 - cell.y as usize) * self.columns + cell.x as usize);
+        let share = point - cell;
+        let row = self.rows - 1 - cell.y as usize;
+        let first = row * self.columns + cell.x as usize;
         let along = |at: usize| self.values[at] * (1.0 - share.x) + self.values[at + 1] * share.x;
         along(first) * (1.0 - share.y) + along(first - self.columns) * share.y
     }

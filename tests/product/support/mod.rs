@@ -18,10 +18,18 @@ const PATIENCE: Duration = Duration::from_secs(240);
 /// Kept when its test fails, so that the pictures can be looked at.
 pub struct Lab(tempfile::TempDir);
 
+/// How a process ended, and what it wrote.
 pub struct Outcome {
     pub status: Option<i32>,
     pub out: String,
     pub err: String,
+}
+
+pub struct Judged {
+    /// The greatest p99 error of any frame.
+    pub worst_px: f64,
+    /// Of all frames together.
+    pub holes: u64,
 }
 
 impl Drop for Lab {
@@ -79,7 +87,8 @@ impl Lab {
     }
 
     pub fn start(&self, command: &mut Command) -> Running {
-        let [out, err] = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
+        let out = tempfile::NamedTempFile::new().unwrap();
+        let err = tempfile::NamedTempFile::new().unwrap();
         let child = command.stdin(Stdio::null()).stdout(out.reopen().unwrap()).stderr(err.reopen().unwrap()).spawn();
         Running {
             child: child.unwrap_or_else(|error| panic!("{command:?}: {error}; run scripts/setup test")),
@@ -123,16 +132,17 @@ impl Lab {
         Frame::read(&self.path("frame.png"), Some(&self.path("frame.npy")))
     }
 
-    /// The worst p99 error and the holes that `bench` finds at every one of the cameras.
+    /// Has `bench` score a frame from every one of the cameras.
     #[track_caller]
-    pub fn judge(&self, arguments: &str, cameras: &[Camera]) -> (f64, u64) {
+    pub fn judge(&self, arguments: &str, cameras: &[Camera]) -> Judged {
         let options =
             "--set view.mode=lambert --set gpu.validation=true --still 1 --warmup 0 --samples 1000 --json judged.json";
         self.ok(&format!("tharsis bench {arguments} {} {options}", Camera::path(cameras)));
         let samples = self.json("judged.json")["samples"].as_array().unwrap().clone();
         assert_eq!(samples.len(), cameras.len());
         let worst_px = samples.iter().filter_map(|sample| sample["p99_px"].as_f64()).reduce(f64::max).unwrap();
-        (worst_px, samples.iter().map(|sample| sample["holes"].as_u64().unwrap()).sum())
+        let holes = samples.iter().map(|sample| sample["holes"].as_u64().unwrap()).sum();
+        Judged { worst_px, holes }
     }
 }
 

@@ -23,8 +23,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     });
     let mut table = String::new();
     for (name, spirv) in shaders {
-        std::fs::write(out.join(format!("{name}.spv")), spirv)?;
-        write!(table, "({name:?}, include_bytes!(\"{name}.spv\")),")?;
+        let file = format!("{}.spv", name.replace('/', "_"));
+        std::fs::write(out.join(&file), spirv)?;
+        write!(table, "({name:?}, include_bytes!({file:?})),")?;
     }
     Ok(std::fs::write(out.join("shaders.rs"), format!("&[{table}]"))?)
 }

@@ -1,14 +1,23 @@
-//! The one home of the numbers that Rust and GLSL share. `build.rs` defines each as a GLSL macro.
+//! The one home of the numbers that Rust and GLSL share. Shaders get each of them as a macro.
 
+/// Declares constants, and lists them with their names as `$list`.
 macro_rules! shared {
-    ($($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
+    ($list:ident { $($(#[$doc:meta])* $name:ident = $value:expr;)* }) => {
         $($(#[$doc])* pub const $name: u32 = $value;)*
-        #[allow(dead_code, reason = "read where shaders are compiled")]
-        pub const SHADER_MACROS: &[(&str, u32)] = &[$((stringify!($name), $name)),*];
+        const $list: &[(&str, u32)] = &[$((stringify!($name), $name)),*];
     };
 }
 
-shared! {
+/// As `shared!`, with values that count from 0.
+macro_rules! numbered {
+    ($list:ident { $($name:ident),* $(,)? }) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "it only does the counting")]
+        enum $list { $($name,)* }
+        shared!($list { $($name = $list::$name as u32;)* });
+    };
+}
+
+shared!(SIZES {
     /// A face is 2^30 lattice steps wide: 5 mm on Mars, and any difference fits an `i32`.
     LATTICE_BITS = 30;
     /// A tile is 2^8 cells wide.
@@ -16,14 +25,87 @@ shared! {
     /// Samples kept beyond each edge of a tile: what cubic subdivision needs to give its children the same.
     TILE_APRON = 2;
     TILE_SAMPLES = (1 << TILE_BITS) + 1 + 2 * TILE_APRON;
-    /// Twice the most tiles that can be resident, so probe sequences stay short.
-    PAGE_TABLE_BITS = 12;
-    /// The colour slot of a tile that has no colour.
-    NO_SLOT = 0xFFFF;
-    /// Side of a compute workgroup, in pixels.
+    /// Side of a workgroup that has one invocation for each pixel.
     WORKGROUP_SIDE = 8;
     RAMP_STOPS = 8;
+    /// The slope at the end of the slope ramp.
+    STEEPEST_SHOWN_DEGREES = 45;
     TRANSMITTANCE_WIDTH = 256;
     TRANSMITTANCE_HEIGHT = 64;
     SCATTERING_SIDE = 32;
+});
+
+shared!(PAGE_TABLE {
+    /// Twice the most tiles that can be resident, so probe sequences stay short.
+    PAGE_TABLE_BITS = 12;
+    /// Odd multipliers that scatter a page's two keys. The top bits of their sum are the hash.
+    PAGE_HASH_X = 0x9E37_79B1;
+    PAGE_HASH_Y = 0x7FEB_352D;
+    /// In a key, the face or the level lies above this many bits of x or y.
+    PAGE_KEY_SHIFT = 24;
+    /// The colour slot of a tile that has no colour.
+    NO_SLOT = 0xFFFF;
+});
+
+shared!(GRID {
+    /// The quadrant mask of a patch that is drawn whole.
+    ALL_QUADRANTS = 0xF;
+    /// A vertex's index is its column, then its row, in this many bits each, and then its role.
+    GRID_INDEX_BITS = 7;
+    ROLE_GROUND = 0;
+    ROLE_SKIRT_TOP = 1;
+    ROLE_SKIRT_BOTTOM = 2;
+});
+
+numbered!(BINDINGS {
+    CAMERA_BINDING,
+    LOOK_BINDING,
+    PAGE_TABLE_BINDING,
+    HEIGHT_TILES_BINDING,
+    COLOR_TILES_BINDING,
+    TRANSMITTANCE_BINDING,
+    SCATTERING_BINDING,
+    DEPTH_BINDING,
+    SUNLIGHT_BINDING,
+    RADIANCE_BINDING,
+    PICTURE_BINDING,
+    FONT_ATLAS_BINDING,
+    QUESTIONS_BINDING,
+});
+
+numbered!(SPECIALISATION_IDS {
+    SHAPE_ID,
+    MODE_ID,
+    STYLE_ID,
+    DISTANCE_RULE_ID,
+    HAS_AIR_ID,
+    HAS_SHADOWS_ID,
+    HAS_GRAIN_ID,
+    HAS_DETAIL_ID,
+    HAS_CONTOURS_ID,
+    HAS_GRATICULE_ID,
+});
+
+numbered!(SHAPES { PLANE, CUBE, EQUIRECTANGULAR });
+
+numbered!(MODES {
+    MODE_SHADED,
+    MODE_LAMBERT,
+    MODE_WIREFRAME,
+    MODE_LOD,
+    MODE_MORPH,
+    MODE_QUADRANTS,
+    MODE_TILES,
+    MODE_NORMALS,
+    MODE_BOUNDS,
+});
+
+numbered!(STYLES { STYLE_IMAGERY, STYLE_NATURAL, STYLE_HEIGHT, STYLE_SLOPE });
+
+pub const SPECIALISATION_COUNT: usize = SPECIALISATION_IDS.len();
+
+/// Every constant above, with its name.
+#[allow(dead_code, reason = "read where shaders are compiled")]
+pub fn shader_macros() -> Vec<(&'static str, u32)> {
+    [SIZES, PAGE_TABLE, GRID, BINDINGS, SPECIALISATION_IDS, SHAPES, MODES, STYLES].concat()
 }

@@ -22,8 +22,7 @@ fn with_file(name: &str, bytes: &[u8], read: impl FnOnce(&Path)) {
 fn look_over(store: Store, scene: Scene) {
     let source = Arc::new(StoreSource::new(Arc::new(store), Refinement::of(&scene.terrain)));
     let world = World { scene, source };
-    Ranges::for_scene(&world.source, &world.scene);
-    world.source.tile_counts();
+    Ranges::for_scene(world.source.description(), &world.scene);
     world.opening_shot().ok();
     world.flight().map(|flight| flight.at(0.5));
 }

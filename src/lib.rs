@@ -8,6 +8,7 @@
 mod app;
 mod cli;
 mod constants;
+mod engine;
 mod error;
 mod figure;
 #[cfg(any(test, fuzzing))]
@@ -16,6 +17,7 @@ mod geo;
 mod import;
 mod lod;
 mod output;
+mod plan;
 mod profile;
 mod render;
 mod scene;

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
-use winit::event::{MouseButton, MouseScrollDelta, WindowEvent};
+use winit::event::{KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
 use winit::keyboard::{KeyCode, PhysicalKey};
 
 use super::navigate;
 use crate::geo::{Lens, Pose, View};
-use crate::lod::Planner;
+use crate::lod::Ground;
 
 const EYE_HEIGHT_M: f64 = 1.8;
 const WALK_M_PER_S: f64 = 4.0;
@@ -16,7 +16,11 @@ const WALK_M_PER_S: f64 = 4.0;
 const FLY_HEIGHTS_PER_S: f64 = 1.0;
 const ORBIT_DEG_PER_PX: f64 = 0.25;
 const ZOOM_PER_NOTCH: f64 = 0.82;
+/// Of a touchpad.
+const PIXELS_PER_NOTCH: f64 = 40.0;
+const HURRY: f64 = 5.0;
 
+/// What moving the mouse does while a button is held. The points are in world space.
 #[derive(Clone, Copy)]
 enum Gesture {
     Look,
@@ -39,67 +43,81 @@ impl Controls {
     }
 
     /// An event that the panel has `taken` starts nothing, but still ends what it would end.
-    pub fn handle(&mut self, event: &WindowEvent, taken: bool, planner: &Planner, lens: Lens) {
-        let (shape, view) = (planner.shape, View::new(&planner.shape, self.pose, lens));
-        let under_cursor = || planner.pick(&view, self.cursor?);
-        let in_the_middle = || planner.pick(&view, lens.principal_px);
+    pub fn handle(&mut self, event: &WindowEvent, taken: bool, ground: Ground, lens: Lens) {
+        let view = View::new(&ground.shape, self.pose, lens);
         match *event {
             WindowEvent::KeyboardInput {
-                event: winit::event::KeyEvent { physical_key: PhysicalKey::Code(key), state, .. },
-                ..
+                event: KeyEvent { physical_key: PhysicalKey::Code(key), state, .. }, ..
             } => {
                 if state.is_pressed() && !taken {
-                    self.held.insert(key)
+                    self.held.insert(key);
                 } else {
-                    self.held.remove(&key)
-                };
+                    self.held.remove(&key);
+                }
             }
             WindowEvent::Focused(false) => {
                 self.held.clear();
                 self.gesture = None;
             }
             WindowEvent::MouseInput { state, .. } if taken || !state.is_pressed() => self.gesture = None,
-            WindowEvent::MouseInput { button, .. } => {
-                let second =
-                    button == MouseButton::Middle || self.is_held([KeyCode::ControlLeft, KeyCode::ControlRight]);
-                let gesture = match (button == MouseButton::Right || self.walking, shape.radius_m().is_some() == second)
-                {
-                    (true, _) => None,
-                    (false, true) => in_the_middle().or_else(under_cursor).map(Gesture::Orbit),
-                    (false, false) => under_cursor().map(Gesture::Drag),
-                };
-                self.gesture = gesture.or(Some(Gesture::Look));
-            }
+            WindowEvent::MouseInput { button, .. } => self.gesture = Some(self.gesture_for(button, ground, &view)),
             WindowEvent::CursorMoved { position, .. } => {
-                let cursor = DVec2::new(position.x, position.y);
-                let turn_px = (cursor - self.cursor.replace(cursor).unwrap_or(cursor)) * DVec2::new(1.0, -1.0);
-                self.pose = match self.gesture {
-                    None => self.pose,
-                    Some(Gesture::Look) => navigate::look(self.pose, turn_px * (1.5 / lens.focal_px).to_degrees()),
-                    Some(Gesture::Orbit(pivot)) => {
-                        navigate::orbit(&shape, self.pose, pivot, turn_px * ORBIT_DEG_PER_PX)
-                    }
-                    Some(Gesture::Drag(held)) => navigate::drag(&shape, &view, held, cursor),
-                };
+                self.move_cursor(DVec2::new(position.x, position.y), ground, &view);
             }
             WindowEvent::CursorLeft { .. } if self.gesture.is_none() => self.cursor = None,
-            WindowEvent::MouseWheel { delta, .. } if !taken => {
-                let notches = match delta {
-                    MouseScrollDelta::LineDelta(_, lines) => f64::from(lines),
-                    MouseScrollDelta::PixelDelta(pixels) => pixels.y / 40.0,
-                };
-                let target = under_cursor()
-                    .or_else(in_the_middle)
-                    .unwrap_or_else(|| view.eye + view.axes.z_axis * self.height_m(planner));
-                self.pose =
-                    navigate::zoom(&shape, self.pose, target, 1.0 - ZOOM_PER_NOTCH.powf(notches.clamp(-8.0, 8.0)));
-                self.walking = false;
-            }
+            WindowEvent::MouseWheel { delta, .. } if !taken => self.zoom(delta, ground, &view),
             _ => {}
         }
     }
 
-    pub fn advance(&mut self, elapsed_s: f64, planner: &Planner) {
+    fn gesture_for(&self, button: MouseButton, ground: Ground, view: &View) -> Gesture {
+        if button == MouseButton::Right || self.walking {
+            return Gesture::Look;
+        }
+        // The left button drags a globe and orbits a plane. The other does the other.
+        let is_other = button == MouseButton::Middle || self.is_held([KeyCode::ControlLeft, KeyCode::ControlRight]);
+        let orbits = if ground.shape.is_globe() { is_other } else { !is_other };
+        let gesture = if orbits {
+            let in_the_middle = ground.pick(view, view.lens.principal_px);
+            in_the_middle.or_else(|| self.under_cursor(ground, view)).map(Gesture::Orbit)
+        } else {
+            self.under_cursor(ground, view).map(Gesture::Drag)
+        };
+        // There is nothing to hold in the sky.
+        gesture.unwrap_or(Gesture::Look)
+    }
+
+    fn move_cursor(&mut self, cursor: DVec2, ground: Ground, view: &View) {
+        let moved_px = cursor - self.cursor.unwrap_or(cursor);
+        self.cursor = Some(cursor);
+        let right_and_up_px = DVec2::new(moved_px.x, -moved_px.y);
+        self.pose = match self.gesture {
+            None => self.pose,
+            Some(Gesture::Look) => navigate::look(self.pose, right_and_up_px * (1.5 / view.lens.focal_px).to_degrees()),
+            Some(Gesture::Orbit(pivot)) => {
+                navigate::orbit(&ground.shape, self.pose, pivot, right_and_up_px * ORBIT_DEG_PER_PX)
+            }
+            Some(Gesture::Drag(held)) => navigate::drag(&ground.shape, view, held, cursor),
+        };
+    }
+
+    fn zoom(&mut self, delta: MouseScrollDelta, ground: Ground, view: &View) {
+        let notches = match delta {
+            MouseScrollDelta::LineDelta(_, lines) => f64::from(lines),
+            MouseScrollDelta::PixelDelta(pixels) => pixels.y / PIXELS_PER_NOTCH,
+        };
+        let target = self
+            .under_cursor(ground, view)
+            .or_else(|| ground.pick(view, view.lens.principal_px))
+            .unwrap_or_else(|| view.eye + view.axes.z_axis * self.height_m(ground));
+        let share_of_way = 1.0 - ZOOM_PER_NOTCH.powf(notches.clamp(-8.0, 8.0));
+        self.pose = navigate::zoom(&ground.shape, self.pose, target, share_of_way);
+        self.walking = false;
+    }
+
+    /// Moves by the keys that are held.
+    pub fn advance(&mut self, elapsed_s: f64, ground: Ground) {
+        let shape = &ground.shape;
         let axis =
             |more: [KeyCode; 2], less: [KeyCode; 2]| f64::from(self.is_held(more)) - f64::from(self.is_held(less));
         let way = DVec3::new(
@@ -108,41 +126,45 @@ impl Controls {
             axis([KeyCode::KeyE, KeyCode::PageUp], [KeyCode::KeyQ, KeyCode::PageDown]),
         );
         if way != DVec3::ZERO {
-            let speed = if self.walking {
-                WALK_M_PER_S
-            } else {
-                FLY_HEIGHTS_PER_S * self.height_m(planner).max(2.0 * WALK_M_PER_S)
-            };
-            let hurry = if self.is_held([KeyCode::ShiftLeft, KeyCode::ShiftRight]) { 5.0 } else { 1.0 };
-            self.pose =
-                navigate::fly(&planner.shape, self.pose, way.normalize() * speed * hurry * elapsed_s, !self.walking);
+            let step_m = way.normalize() * self.speed_m_per_s(ground) * elapsed_s;
+            self.pose = navigate::fly(shape, self.pose, step_m, !self.walking);
         }
         if self.walking {
-            let coordinates = self.pose.position.xy();
-            let on_map = if planner.shape.covers(coordinates, 0.0) {
-                coordinates
-            } else {
-                planner.shape.coordinates(planner.shape.locate(coordinates))
-            };
-            self.pose.position = on_map.extend(planner.ground_m(on_map) + EYE_HEIGHT_M);
+            let mut coordinates = self.pose.position.xy();
+            if !shape.covers(coordinates, 0.0) {
+                coordinates = shape.coordinates(shape.locate(coordinates));
+            }
+            self.pose.position = coordinates.extend(ground.height_m(coordinates) + EYE_HEIGHT_M);
         }
         // Far enough to see the whole terrain as a dot, and no farther, where numbers would overflow.
-        let limit_m = 200.0 * planner.shape.extent_m().max_element().max(1000.0);
+        let limit_m = 200.0 * shape.extent_m().max_element().max(1000.0);
         self.pose.position = self.pose.position.clamp(DVec3::splat(-limit_m), DVec3::splat(limit_m));
     }
 
     /// Starting to walk also levels a steep view and steps onto what it showed.
-    pub fn toggle_walking(&mut self, planner: &Planner, lens: Lens) {
+    pub fn toggle_walking(&mut self, ground: Ground, lens: Lens) {
         self.walking = !self.walking;
         if self.walking && self.pose.pitch_deg < -20.0 {
-            let seen = planner.pick(&View::new(&planner.shape, self.pose, lens), lens.principal_px);
-            self.pose =
-                Pose { pitch_deg: -5.0, ..seen.map_or(self.pose, |point| self.pose.moved_to(&planner.shape, point)) };
+            let view = View::new(&ground.shape, self.pose, lens);
+            if let Some(seen) = ground.pick(&view, lens.principal_px) {
+                self.pose = self.pose.moved_to(&ground.shape, seen);
+            }
+            self.pose.pitch_deg = -5.0;
         }
     }
 
-    fn height_m(&self, planner: &Planner) -> f64 {
-        (self.pose.position.z - planner.ground_m(self.pose.position.xy())).abs()
+    fn speed_m_per_s(&self, ground: Ground) -> f64 {
+        let flying = FLY_HEIGHTS_PER_S * self.height_m(ground).max(2.0 * WALK_M_PER_S);
+        let speed = if self.walking { WALK_M_PER_S } else { flying };
+        if self.is_held([KeyCode::ShiftLeft, KeyCode::ShiftRight]) { HURRY * speed } else { speed }
+    }
+
+    fn under_cursor(&self, ground: Ground, view: &View) -> Option<DVec3> {
+        ground.pick(view, self.cursor?)
+    }
+
+    fn height_m(&self, ground: Ground) -> f64 {
+        ground.clearance_m(self.pose.position).abs()
     }
 
     fn is_held(&self, keys: [KeyCode; 2]) -> bool {

@@ -5,39 +5,47 @@ use winit::event_loop::ActiveEventLoop;
 
 use super::reload::{self, Loaded, Reloader};
 use super::screen::Screen;
+use crate::engine::gpu;
 use crate::scene::{Scene, SceneSource};
 use crate::tiles::FileStamp;
-use crate::vulkan::renderdoc;
 use crate::world::World;
 
+/// What can be done before there is an event loop.
 pub struct Launch {
     source: SceneSource,
     scene: Scene,
-    opened: Option<(World, Vec<FileStamp>)>,
+    /// `None` for the built-in Mars, which opens later, while the driver starts.
+    opened: Option<Opened>,
 }
 
-fn open(source: &SceneSource) -> Result<(World, Vec<FileStamp>)> {
+struct Opened {
+    world: World,
+    files: Vec<FileStamp>,
+}
+
+fn open(source: &SceneSource) -> Result<Opened> {
     let Loaded { world, files } = reload::load(source);
-    Ok((world?, files))
+    Ok(Opened { world: world?, files })
 }
 
 impl Launch {
     /// The user's files are read now, so that bad input fails, and a long import runs, with no window.
     pub fn new(source: SceneSource) -> Result<Self> {
         let scene = source.load()?;
-        let opened = scene.terrain.files().next().map(|_| open(&source)).transpose()?;
+        let reads_files = scene.terrain.files().next().is_some();
+        let opened = if reads_files { Some(open(&source)?) } else { None };
         Ok(Self { source, scene, opened })
     }
 
-    /// The built-in Mars opens while the driver starts.
     pub fn finish(self, event_loop: &ActiveEventLoop) -> Result<(Screen, World, Reloader)> {
         let Self { source, mut scene, opened } = self;
-        scene.gpu.validation &= renderdoc::allows_validation(scene.gpu.validation);
-        let (screen, opened) = std::thread::scope(|scope| {
-            let opening = scope.spawn(|| opened.map_or_else(|| open(&source), Ok));
-            (Screen::new(event_loop, &scene), opening.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        gpu::suit_to_renderdoc(&mut scene.gpu);
+        let opening = std::thread::spawn({
+            let source = source.clone();
+            move || opened.map_or_else(|| open(&source), Ok)
         });
-        let (mut world, files) = opened?;
+        let screen = Screen::new(event_loop, &scene);
+        let Opened { mut world, files } = opening.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         world.scene.gpu.validation = scene.gpu.validation;
         Ok((screen?, world, Reloader::new(source, files)))
     }

@@ -1,14 +1,16 @@
 //! The window: its events, its camera and its panel.
 
+mod bench_window;
 mod controls;
 mod launch;
 mod navigate;
 mod panel;
+mod recording;
 mod reload;
 mod screen;
 mod viewer;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use winit::application::ApplicationHandler;
@@ -16,7 +18,7 @@ use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::window::WindowId;
 
-pub use screen::BenchWindow;
+pub use bench_window::BenchWindow;
 
 use self::launch::Launch;
 use self::viewer::Viewer;
@@ -32,6 +34,7 @@ struct Application {
     outcome: Result<()>,
 }
 
+/// Opens the window, and returns when it closes.
 pub fn run(source: SceneSource, exit_after: Option<u64>) -> Result<()> {
     let launch = Launch::new(source)?;
     let mut application = Application { launch: Some(launch), exit_after, viewer: None, outcome: Ok(()) };
@@ -50,25 +53,29 @@ impl Application {
 
 impl ApplicationHandler for Application {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        match self.launch.take().map(|launch| Viewer::new(event_loop, launch, self.exit_after)) {
-            Some(Ok(viewer)) => self.viewer = Some(viewer),
-            Some(Err(error)) => self.stop(event_loop, Err(error)),
-            None => {}
+        let Some(launch) = self.launch.take() else { return };
+        match Viewer::new(event_loop, launch, self.exit_after) {
+            Ok(viewer) => self.viewer = Some(viewer),
+            Err(error) => self.stop(event_loop, Err(error)),
         }
     }
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        match self.viewer.as_mut().map(|viewer| viewer.handle(&event)) {
-            Some(Ok(true)) | None => {}
-            Some(outcome) => self.stop(event_loop, outcome.map(drop)),
+        let Some(viewer) = &mut self.viewer else { return };
+        match viewer.handle(&event) {
+            Ok(true) => {}
+            Ok(false) => self.stop(event_loop, Ok(())),
+            Err(error) => self.stop(event_loop, Err(error)),
         }
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
         let Some(viewer) = &self.viewer else { return };
-        match viewer.idle_since.map(|since| since + IDLE_POLL).filter(|&until| until > Instant::now()) {
-            Some(until) => event_loop.set_control_flow(ControlFlow::WaitUntil(until)),
-            None => {
+        match viewer.idle_since {
+            Some(since) if since.elapsed() < IDLE_POLL => {
+                event_loop.set_control_flow(ControlFlow::WaitUntil(since + IDLE_POLL));
+            }
+            _ => {
                 event_loop.set_control_flow(ControlFlow::Wait);
                 viewer.screen.window.request_redraw();
             }

@@ -4,26 +4,27 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
-use glam::UVec2;
+use glam::{UVec2, Vec2};
 use winit::event::{KeyEvent, WindowEvent};
 use winit::event_loop::ActiveEventLoop;
 use winit::keyboard::{KeyCode, PhysicalKey};
 
 use super::controls::Controls;
 use super::launch::Launch;
-use super::panel::{Destination, Panel, Readings};
+use super::panel::{GoTo, Panel, Readings, Whereabouts};
+use super::recording::Recording;
 use super::reload::Reloader;
 use super::screen::Screen;
+use crate::engine::{Engine, FrameStats};
 use crate::figure::Annotations;
 use crate::geo::{Lens, Pose};
-use crate::lod::{FrameRequest, Pace, Streaming};
-use crate::render::{Engine, Overlay};
-use crate::scene::{Choice, PathPose, Scene, ViewMode};
+use crate::lod::{FrameRequest, Streaming};
+use crate::render::Overlay;
+use crate::scene::{Choice, Scene, ViewMode};
+use crate::tiles::Arrivals;
 use crate::vulkan::renderdoc::{self, RenderDoc};
 use crate::world::{World, scene_at};
 
-/// A recorded flight keeps a pose this often.
-const RECORD_STEP_S: f64 = 0.25;
 /// After a stall, the camera moves no further than it would in this time.
 const LONGEST_STEP_S: f64 = 0.25;
 const MODE_KEYS: [KeyCode; 9] = {
@@ -47,7 +48,7 @@ pub struct Viewer {
     overlay: Overlay,
     renderdoc: Option<RenderDoc>,
     capture_next: bool,
-    recording: Option<(Instant, Vec<PathPose>)>,
+    recording: Option<Recording>,
     last_frame: Instant,
     frames: u64,
     exit_after: Option<u64>,
@@ -58,7 +59,7 @@ impl Viewer {
         let (screen, world, reloader) = launch.finish(event_loop)?;
         let window = &*screen.window;
         Ok(Self {
-            engine: Engine::new(&screen.swapchain.gpu, world.source.clone(), &world.scene)?,
+            engine: Engine::new(screen.gpu(), world.source.clone(), &world.scene)?,
             egui: egui_winit::State::new(
                 egui::Context::default(),
                 egui::ViewportId::ROOT,
@@ -69,11 +70,9 @@ impl Viewer {
             ),
             idle_since: None,
             #[cfg(feature = "shader-reload")]
-            shader_watch: {
-                let files =
-                    std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders")).into_iter().flatten().flatten();
-                super::reload::Watch::new(files.map(|file| crate::tiles::FileStamp::of(&file.path())).collect())
-            },
+            shader_watch: super::reload::Watch::new(
+                crate::render::shader_files().iter().map(|file| crate::tiles::FileStamp::of(file)).collect(),
+            ),
             controls: Controls::new(world.opening_shot()?.pose),
             panel: Panel::default(),
             annotations: Annotations::default(),
@@ -99,7 +98,7 @@ impl Viewer {
     pub fn handle(&mut self, event: &WindowEvent) -> Result<bool> {
         let taken = self.egui.on_window_event(&self.screen.window, event).consumed;
         let lens = self.lens(self.screen.size().unwrap_or(UVec2::ONE));
-        self.controls.handle(event, taken, self.engine.planner()?, lens);
+        self.controls.handle(event, taken, self.engine.ground()?, lens);
         match event {
             WindowEvent::CloseRequested => return Ok(false),
             WindowEvent::RedrawRequested => self.frame()?,
@@ -122,9 +121,9 @@ impl Viewer {
 
     fn press(&mut self, key: KeyCode, lens: Lens) -> Result<()> {
         match key {
-            KeyCode::KeyH | KeyCode::F1 => self.world.scene.window.panel ^= true,
-            KeyCode::KeyF => self.panel.frozen ^= true,
-            KeyCode::KeyG => self.controls.toggle_walking(self.engine.planner()?, lens),
+            KeyCode::KeyH | KeyCode::F1 => self.world.scene.window.panel = !self.world.scene.window.panel,
+            KeyCode::KeyF => self.panel.frozen = !self.panel.frozen,
+            KeyCode::KeyG => self.controls.toggle_walking(self.engine.ground()?, lens),
             KeyCode::Home => self.controls = Controls::new(self.world.opening_shot()?.pose),
             KeyCode::KeyP => self.save("view", &self.current_scene(self.controls.pose))?,
             KeyCode::KeyR => self.toggle_recording()?,
@@ -149,6 +148,8 @@ impl Viewer {
         Lens::new(size, self.world.scene.camera.fov)
     }
 
+    /// Input goes into the very frame that follows it. So the worker selects that frame's patches while the panel is
+    /// laid out, and only streaming, which nobody can see lag, is done a frame ahead while this one is recorded.
     fn frame(&mut self) -> Result<()> {
         self.reload();
         let Some(size) = self.screen.size() else {
@@ -157,73 +158,93 @@ impl Viewer {
         };
         if self.world.scene != *self.engine.scene() {
             self.engine.configure(&self.world.scene)?;
-            self.screen.swapchain.present_mode = self.world.scene.gpu.present_mode;
         }
-        let frame_s = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed().as_secs_f64();
+        let now = Instant::now();
+        let frame_s = (now - self.last_frame).as_secs_f64();
+        self.last_frame = now;
         let elapsed_s = frame_s.min(LONGEST_STEP_S);
-        self.controls.advance(elapsed_s, self.engine.planner()?);
-        let (streaming, clearance_m) =
-            (Streaming::Step { elapsed_s, pace: Pace::Live }, Some(self.world.clearance_m()));
-        let request = FrameRequest {
-            pose: self.controls.pose,
-            lens: self.lens(size),
-            clearance_m,
-            streaming,
-            frozen: self.panel.frozen,
-        };
-        self.controls.pose = self.engine.plan(request)?.plan.view.pose;
-        self.record_pose(RECORD_STEP_S);
-        self.paint_overlay()?;
 
-        let wanted = std::mem::take(&mut self.capture_next) || self.world.scene.gpu.capture_frame == Some(self.frames);
-        let mut draw = || self.screen.draw(&mut self.engine, Some(&self.overlay));
-        let stats = match (wanted, &mut self.renderdoc) {
-            (true, Some(renderdoc)) => {
-                let path = unused_name("capture", "rdc");
-                renderdoc
-                    .capture(&path, draw)
-                    .inspect(|_| self.panel.announce(format!("captured {}", path.display())))?
-            }
-            (true, None) => {
-                draw().inspect(|_| self.panel.announce("start with --renderdoc to take captures".to_owned()))?
-            }
-            (false, _) => draw()?,
-        };
+        let lens = self.lens(size);
+        let ground = self.engine.ground()?;
+        self.controls.advance(elapsed_s, ground);
+        self.controls.pose = ground.lifted(self.controls.pose, self.world.clearance_m());
+        let whereabouts = Whereabouts::find(ground, self.controls.pose, lens, self.controls.cursor);
+        let is_frozen = self.panel.frozen;
+        let streaming = if is_frozen { Streaming::Freeze } else { Streaming::Hold };
+        let request = FrameRequest { pose: self.controls.pose, lens, clearance_m: None, streaming };
+        self.engine.request(request.clone())?;
+        let go_to = self.paint_overlay_and_receive(whereabouts)?;
+        if !is_frozen {
+            let streaming = Streaming::Step { elapsed_s, arrivals: Arrivals::Live };
+            self.engine.stream_ahead(FrameRequest { streaming, ..request })?;
+        }
+
+        let stats = self.draw()?;
         self.idle_since = stats.is_none().then(Instant::now);
         if let Some(stats) = stats {
             self.frames += 1;
-            self.panel.add_frame(frame_s * 1e3, stats, self.engine.finished_frames().last());
+            self.panel.add_frame(frame_s * 1e3, stats, self.engine.take_timings().last());
+        }
+        if let Some(recording) = &mut self.recording {
+            recording.follow(self.controls.pose);
+        }
+        if let Some(go_to) = go_to {
+            let outcome = self.go_to(go_to);
+            self.report(outcome);
         }
         Ok(())
     }
 
-    fn paint_overlay(&mut self) -> Result<()> {
-        let (input, context) = (self.egui.take_egui_input(&self.screen.window), self.egui.egui_ctx().clone());
-        let planner = self.engine.planner()?;
+    /// The panel needs only the last frame's figures, but labels and bounds need this frame's plan.
+    fn paint_overlay_and_receive(&mut self, whereabouts: Whereabouts) -> Result<Option<GoTo>> {
+        let context = self.egui.egui_ctx().clone();
+        context.begin_pass(self.egui.take_egui_input(&self.screen.window));
         let readings = Readings {
-            gpu: &self.screen.swapchain.gpu,
-            planner,
-            cursor: self.controls.cursor,
-            loading: self.reloader.is_loading(),
-            recording: self.recording.is_some(),
+            gpu: self.screen.gpu(),
+            terrain: &self.world.terrain(),
+            last_planned: self.engine.current(),
+            whereabouts,
+            is_loading: self.reloader.is_loading(),
+            is_recording: self.recording.is_some(),
         };
-        let mut destination = None;
-        let mut output = context.run_ui(input, |ui| {
-            self.annotations.paint(ui.painter(), &self.world, planner, &planner.plan.view);
-            destination = self.panel.show(ui.ctx(), &readings, &mut self.world.scene);
-        });
-        self.overlay.update(&context, &mut output);
+        let go_to = self.panel.show(&context, &readings, &mut self.world.scene);
+
+        let plan = &self.engine.receive()?.plan;
+        self.annotations.paint(&context.layer_painter(egui::LayerId::background()), &self.world, plan, &plan.view);
+        let mut output = context.end_pass();
+        self.overlay.update(&context, &mut output, Vec2::ZERO);
         self.egui.handle_platform_output(&self.screen.window, output.platform_output);
-        let pose = match destination {
-            None => return Ok(()),
-            Some(Destination::Place(place)) => self.world.looking_at(place),
-            Some(Destination::Coordinates(at)) => Ok(Pose {
-                position: at.extend(planner.ground_m(at) + planner.plan.metric.height_m),
-                ..self.controls.pose
-            }),
+        Ok(go_to)
+    }
+
+    /// Under RenderDoc, if a capture of this frame was asked for.
+    fn draw(&mut self) -> Result<Option<FrameStats>> {
+        let wants_capture = self.capture_next || self.world.scene.gpu.capture_frame == Some(self.frames);
+        self.capture_next = false;
+        let mut draw = || self.screen.draw(&mut self.engine, Some(&self.overlay));
+        if !wants_capture {
+            return draw();
+        }
+        let Some(renderdoc) = &mut self.renderdoc else {
+            self.panel.announce("start with --renderdoc to take captures".to_owned());
+            return draw();
         };
-        let outcome = pose.map(|pose| self.controls = Controls::new(pose));
-        self.report(outcome);
+        let path = unused_name("capture", "rdc");
+        let stats = renderdoc.capture(&path, draw)?;
+        self.panel.announce(format!("captured {}", path.display()));
+        Ok(stats)
+    }
+
+    fn go_to(&mut self, go_to: GoTo) -> Result<()> {
+        let pose = match go_to {
+            GoTo::Place(place) => self.world.looking_at(place)?,
+            GoTo::Coordinates(coordinates) => {
+                let height_over_ground_m = self.engine.current().plan.selection.metric.height_m;
+                let height_m = self.engine.ground()?.height_m(coordinates) + height_over_ground_m;
+                Pose { position: coordinates.extend(height_m), ..self.controls.pose }
+            }
+        };
+        self.controls = Controls::new(pose);
         Ok(())
     }
 
@@ -242,20 +263,25 @@ impl Viewer {
         }
     }
 
-    fn switch_to(&mut self, world: World, is_other: bool) -> Result<()> {
-        let other_kind = world.shape().radius_m().is_some() != self.world.shape().radius_m().is_some();
-        let pose = if is_other || other_kind { Some(world.opening_shot()?.pose) } else { None };
+    /// The camera stays, unless the terrain comes from another file or its coordinates mean something else.
+    fn switch_to(&mut self, world: World, is_other_file: bool) -> Result<()> {
+        let is_other_kind = world.shape().is_globe() != self.world.shape().is_globe();
+        let pose = if is_other_file || is_other_kind { Some(world.opening_shot()?.pose) } else { None };
+        self.screen.set_present_mode(world.scene.gpu.present_mode)?;
         if world.manifest() == self.world.manifest() && world.scene.needs_same_engine(&self.world.scene) {
             self.world.scene = world.scene;
         } else {
-            self.engine = Engine::new(&self.screen.swapchain.gpu, world.source.clone(), &world.scene)?;
-            (self.world, self.annotations, self.panel.frozen) = (world, Annotations::default(), false);
+            self.engine = Engine::new(self.screen.gpu(), world.source.clone(), &world.scene)?;
+            self.world = world;
+            self.annotations = Annotations::default();
+            self.panel.frozen = false;
         }
         if let Some(pose) = pose {
-            (self.controls, self.recording) = (Controls::new(pose), None);
+            self.controls = Controls::new(pose);
+            self.recording = None;
         }
-        self.panel
-            .announce(format!("loaded {}", self.reloader.source.file.clone().unwrap_or("the scene".into()).display()));
+        let name = self.reloader.source.file.clone().unwrap_or("the scene".into());
+        self.panel.announce(format!("loaded {}", name.display()));
         Ok(())
     }
 
@@ -265,24 +291,13 @@ impl Viewer {
         scene
     }
 
-    fn record_pose(&mut self, least_step_s: f64) {
-        let Some((started, path)) = &mut self.recording else { return };
-        let (time, Pose { position, heading_deg, pitch_deg }) =
-            (started.elapsed().as_millis() as f64 / 1e3, self.controls.pose);
-        if path.last().is_none_or(|last| time > last.time + least_step_s) {
-            path.push(PathPose { time, position: position.into(), heading: heading_deg, pitch: pitch_deg });
-        }
-    }
-
     fn toggle_recording(&mut self) -> Result<()> {
-        self.record_pose(0.0);
-        let Some((_, path)) = self.recording.take() else {
-            self.recording = Some((Instant::now(), Vec::new()));
-            self.record_pose(0.0);
+        let Some(recording) = self.recording.take() else {
+            self.recording = Some(Recording::start(self.controls.pose));
             return Ok(());
         };
-        let start = Pose { position: path[0].position.into(), heading_deg: path[0].heading, pitch_deg: path[0].pitch };
-        self.save("flight", &Scene { path, ..self.current_scene(start) })
+        let scene = self.current_scene(recording.first_pose);
+        self.save("flight", &Scene { path: recording.finish(self.controls.pose), ..scene })
     }
 
     fn save(&mut self, kind: &str, scene: &Scene) -> Result<()> {

@@ -9,13 +9,14 @@ use clap::builder::RangedU64ValueParser;
 
 use super::SceneArguments;
 use crate::app::BenchWindow;
+use crate::engine::{Engine, gpu};
 use crate::error::refuse;
 use crate::output::{check_writable, write_json};
 use crate::profile::bench::Bench;
 use crate::profile::report::{Report, Row, WorstFrame, write_csv};
-use crate::profile::script::{Script, Tiles};
-use crate::render::{Destination, Engine};
-use crate::vulkan::Gpu;
+use crate::profile::script::{ArrivalLog, Script};
+use crate::render::Destination;
+use crate::tiles::Arrivals;
 use crate::world::World;
 
 const WORST_FRAMES: usize = 3;
@@ -35,7 +36,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FRAMES", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1_000_000), conflicts_with_all = ["replay", "lockstep"])]
     still: Option<usize>,
     #[command(flatten)]
-    pace: Pace,
+    script: ScriptArguments,
     /// Load tiles in step with the frames, so that every run draws the same
     #[arg(long, conflicts_with = "replay")]
     lockstep: bool,
@@ -55,7 +56,7 @@ pub struct Arguments {
 
 /// What `bench` and `capture` must agree on for frame N to be the same frame.
 #[derive(clap::Args)]
-pub struct Pace {
+pub struct ScriptArguments {
     /// Frames for each second of the path
     #[arg(long, value_name = "N", default_value = "60", value_parser = super::parse_fps, conflicts_with = "replay")]
     fps: f64,
@@ -64,8 +65,9 @@ pub struct Pace {
     replay: Option<PathBuf>,
 }
 
-impl Pace {
-    pub fn script(&self, world: &World, otherwise: Tiles) -> Result<Script> {
+impl ScriptArguments {
+    /// Without `--replay`, tiles arrive `otherwise`.
+    pub fn read(&self, world: &World, otherwise: Arrivals<ArrivalLog>) -> Result<Script> {
         let Some(path) = &self.replay else { return Script::new(world, self.fps, otherwise) };
         let report = Report::read(path)?;
         if !report.poses.is_empty() || super::parse_fps(&report.fps.to_string()).is_err() {
@@ -75,13 +77,11 @@ impl Pace {
             );
         }
         let scene = serde_json::to_value(&world.scene)?;
-        if ["terrain", "lod", "streaming", "window", "camera", "path"]
-            .iter()
-            .any(|section| report.scene[section] != scene[section])
-        {
+        let sections = ["terrain", "lod", "streaming", "window", "camera", "path"];
+        if sections.iter().any(|section| report.scene[section] != scene[section]) {
             tracing::warn!("{} is of other settings, so tiles may not arrive as they did", path.display());
         }
-        Script::new(world, report.fps, Tiles::Replay(report.arrivals))
+        Script::new(world, report.fps, Arrivals::Replay(report.arrivals))
     }
 }
 
@@ -91,20 +91,26 @@ pub fn run(arguments: &Arguments, process_start: Instant, out: &mut dyn Write) -
         check_writable(output, arguments.scene.file.iter().chain(scene.terrain.files()))?;
     }
     // A first import and the driver's start take about as long as each other.
-    let (gpu_settings, opening) = (scene.gpu.clone(), std::thread::spawn(|| World::open(scene)));
-    let headless = (!arguments.window).then(|| Gpu::headless(&gpu_settings));
+    let gpu_settings = scene.gpu.clone();
+    let opening = std::thread::spawn(|| World::open(scene));
+    let headless = (!arguments.window).then(|| gpu::headless(&gpu_settings));
     let world = opening.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-    let script = arguments.pace.script(&world, if arguments.lockstep { Tiles::Lockstep } else { Tiles::Live })?;
-    let frames =
-        arguments.still.map_or(script.frame_count(), |frames| frames * world.scene.path.len()) * arguments.repeat;
+    let arrivals = if arguments.lockstep { Arrivals::Lockstep } else { Arrivals::Live };
+    let script = arguments.script.read(&world, arrivals)?;
+    let frames_per_run = match arguments.still {
+        Some(frames) => frames * script.keys(&world).len(),
+        None => script.frame_count(),
+    };
+    let frames = frames_per_run * arguments.repeat;
     if frames > MAX_TIMED_FRAMES {
         refuse!(
             "that would time {frames} frames, over the limit of {MAX_TIMED_FRAMES}; lower --fps, --still or --repeat"
         );
     }
-    let (mut window, gpu) = match headless {
-        None => BenchWindow::open(&world.scene).map(|(window, gpu)| (Some(window), gpu))?,
-        Some(gpu) => (None, gpu?),
+    let mut window = None;
+    let gpu = match headless {
+        Some(gpu) => gpu?,
+        None => window.insert(BenchWindow::open(&world.scene)?).gpu()?,
     };
     let draw = &mut |engine: &mut Engine| match &mut window {
         Some(window) => window.draw(engine),
@@ -116,38 +122,47 @@ pub fn run(arguments: &Arguments, process_start: Instant, out: &mut dyn Write) -
     if still.is_none() {
         report.worst_frames = worst_frames(arguments, &rows)?;
     }
-    report.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-    arguments.json.as_ref().map_or(Ok(()), |path| write_json(path, &report))?;
-    arguments.csv.as_ref().map_or(Ok(()), |path| write_csv(path, &rows))?;
+    for warning in &report.warnings {
+        tracing::warn!("{warning}");
+    }
+    if let Some(path) = &arguments.json {
+        write_json(path, &report)?;
+    }
+    if let Some(path) = &arguments.csv {
+        write_csv(path, &rows)?;
+    }
     report.print(out)
 }
 
 /// Of the last run, whose arrivals the report has. A frame's wall time shows the GPU work of an
 /// earlier one, so frames are ranked by what each cost itself.
 fn worst_frames(arguments: &Arguments, rows: &[Row]) -> Result<Vec<WorstFrame>> {
-    let cost_ms = |row: &Row| (row.frame_ms - row.cpu.wait_ms).max(row.gpu.total_ms().unwrap_or(row.frame_ms));
+    let cost_ms = |row: &Row| {
+        let cpu_ms = row.frame_ms - row.cpu.recording.wait_ms;
+        cpu_ms.max(row.gpu.total_ms().unwrap_or(row.frame_ms))
+    };
     let mut ranked: Vec<&Row> = rows.iter().filter(|row| row.run + 1 == arguments.repeat).collect();
     ranked.sort_by(|a, b| cost_ms(b).total_cmp(&cost_ms(a)));
     let describe = |row: &Row| {
-        let mut words = vec!["tharsis".to_owned(), "capture".to_owned()];
-        words.extend(arguments.scene.file.as_deref().map(super::path_argument));
-        words.extend(arguments.scene.overrides.iter().flat_map(|assignment| ["--set".to_owned(), assignment.clone()]));
-        words.extend(match arguments.json.as_ref().or(arguments.pace.replay.as_ref()) {
-            Some(report) => ["--replay".to_owned(), super::path_argument(report)],
-            None => ["--fps".to_owned(), arguments.pace.fps.to_string()],
-        });
-        words.extend([
-            "--frame".to_owned(),
-            row.frame.to_string(),
-            "-o".to_owned(),
-            format!("frame-{}.rdc", row.frame),
-        ]);
-        Ok(WorstFrame {
-            frame: row.frame,
-            frame_ms: cost_ms(row),
-            gpu_ms: row.gpu.total_ms(),
-            capture: super::shell_command(&words)?,
-        })
+        let capture = capture_command(arguments, row.frame)?;
+        Ok(WorstFrame { frame: row.frame, frame_ms: cost_ms(row), gpu_ms: row.gpu.total_ms(), capture })
     };
     ranked.into_iter().take(WORST_FRAMES).map(describe).collect()
+}
+
+/// The command that captures one frame of this benchmark.
+fn capture_command(arguments: &Arguments, frame: usize) -> Result<String> {
+    let mut words = vec!["tharsis".to_owned(), "capture".to_owned()];
+    words.extend(arguments.scene.file.as_deref().map(super::path_argument));
+    let mut add_option = |name: &str, value: String| words.extend([name.to_owned(), value]);
+    for assignment in &arguments.scene.overrides {
+        add_option("--set", assignment.clone());
+    }
+    match arguments.json.as_ref().or(arguments.script.replay.as_ref()) {
+        Some(report) => add_option("--replay", super::path_argument(report)),
+        None => add_option("--fps", arguments.script.fps.to_string()),
+    }
+    add_option("--frame", frame.to_string());
+    add_option("-o", format!("frame-{frame}.rdc"));
+    super::shell_command(&words)
 }

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::SceneArguments;
+use crate::engine::{Engine, gpu};
 use crate::error::refuse;
 use crate::output::{check_writable, write_json};
-use crate::profile::script::Tiles;
-use crate::render::{Destination, Engine};
-use crate::vulkan::renderdoc::{self, RenderDoc};
+use crate::render::Destination;
+use crate::tiles::Arrivals;
+use crate::vulkan::renderdoc::RenderDoc;
 use crate::world::World;
 
 #[derive(clap::Args)]
@@ -24,7 +25,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "OUT.rdc")]
     output: PathBuf,
     #[command(flatten)]
-    pace: super::bench::Pace,
+    script: super::bench::ScriptArguments,
     /// Also write the frame's patches, in the order that they are drawn
     #[arg(long, value_name = "OUT.json")]
     selection: Option<PathBuf>,
@@ -33,9 +34,10 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let mut scene = arguments.scene.source().load()?;
     check_writable(&arguments.output, arguments.scene.file.iter().chain(scene.terrain.files()))?;
-    scene.gpu.validation &= renderdoc::allows_validation(scene.gpu.validation);
+    gpu::suit_to_renderdoc(&mut scene.gpu);
     let world = World::open(scene)?;
-    let (script, frame) = (arguments.pace.script(&world, Tiles::Lockstep)?, arguments.frame);
+    let script = arguments.script.read(&world, Arrivals::Lockstep)?;
+    let frame = arguments.frame;
     if frame >= script.frame_count() {
         refuse!("--frame is {frame}, and the benchmark has frames 0 to {}", script.frame_count() - 1);
     }
@@ -46,9 +48,15 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     if frame > 0 {
         engine.draw(None, Destination::Nowhere)?;
     }
-    engine.allocate_targets(script.lens.size_px)?;
-    let patches = engine.plan(script.request(frame))?.plan.patches.clone();
-    renderdoc.capture(&arguments.output, || engine.draw(None, Destination::Nowhere).and_then(|_| engine.finish()))?;
-    arguments.selection.as_ref().map_or(Ok(()), |path| write_json(path, &patches))?;
-    Ok(writeln!(out, "{}", super::shell_command(&["qrenderdoc".to_owned(), super::path_argument(&arguments.output)])?)?)
+    engine.resize(script.lens.size_px)?;
+    engine.plan(script.request(frame))?;
+    renderdoc.capture(&arguments.output, || {
+        engine.draw(None, Destination::Nowhere)?;
+        engine.finish()
+    })?;
+    if let Some(path) = &arguments.selection {
+        write_json(path, &engine.current().plan.selection.patches)?;
+    }
+    let open = super::shell_command(&["qrenderdoc".to_owned(), super::path_argument(&arguments.output)])?;
+    Ok(writeln!(out, "{open}")?)
 }

@@ -4,13 +4,16 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use crate::vulkan::{Instance, adapters};
+use crate::vulkan::{Adapter, AdapterSummary, Instance};
 
 pub fn run(out: &mut dyn Write) -> Result<()> {
-    for (index, adapter) in adapters(&*Instance::new(false, None)?, None)?.iter().enumerate() {
-        let state =
-            adapter.problem.as_ref().map_or_else(|| adapter.driver.clone(), |problem| format!("unusable: {problem}"));
-        writeln!(out, "{index}: {} ({}), {state}", adapter.name, adapter.kind_name())?;
+    let instance = Instance::new(false, None)?;
+    for (index, adapter) in Adapter::list(&instance, None)?.iter().enumerate() {
+        let AdapterSummary { name, driver, kind, problem } = adapter.summary();
+        match problem {
+            None => writeln!(out, "{index}: {name} ({}), {driver}", kind.name())?,
+            Some(problem) => writeln!(out, "{index}: {name} ({}), unusable: {problem}", kind.name())?,
+        }
     }
     Ok(())
 }

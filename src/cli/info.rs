@@ -8,7 +8,7 @@ use serde_json::json;
 use super::SceneArguments;
 use crate::geo::{Crs, Shape};
 use crate::lod::Ranges;
-use crate::tiles::NoteKind;
+use crate::tiles::{NoteKind, TileSource};
 use crate::world::World;
 
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let world = World::open(arguments.scene.source().load()?)?;
-    let (manifest, ranges) = (world.manifest(), Ranges::for_scene(&world.source, &world.scene));
+    let (manifest, ranges) = (world.manifest(), Ranges::for_scene(world.source.description(), &world.scene));
     ranges.warning.iter().for_each(|warning| tracing::warn!("{warning}"));
     let notes = |kind| {
         manifest.notes.iter().filter(move |note| note.kind == kind).map(|note| note.text.as_str()).collect::<Vec<_>>()

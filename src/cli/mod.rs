@@ -21,8 +21,9 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::scene_arguments::SceneArguments;
+use crate::engine::gpu::explain_failure;
 use crate::scene::Scene;
-use crate::vulkan::{Instance, explain_failure, renderdoc};
+use crate::vulkan::{Instance, renderdoc};
 
 /// Draws terrain and planets with CDLOD on Vulkan. Without a command, it opens the window.
 #[derive(Parser)]
@@ -72,7 +73,8 @@ enum Command {
 ///
 /// The status is 0 for success, 2 for bad usage or input, and 1 for anything else.
 pub fn run() -> ExitCode {
-    let (started, arguments) = (Instant::now(), Arguments::parse());
+    let started = Instant::now();
+    let arguments = Arguments::parse();
     log::start();
     #[cfg(feature = "tracy")]
     let _client = profiling::tracy_client::Client::start();
@@ -83,27 +85,29 @@ pub fn run() -> ExitCode {
     interrupted.unwrap_or_else(|error| tracing::debug!("no Ctrl-C handler: {error}"));
 
     let outcome = std::panic::catch_unwind(move || {
-        dispatch(arguments, started).and_then(|status| Instance::check_validation().map(|()| status))
+        let status = dispatch(arguments, started)?;
+        Instance::check_validation()?;
+        Ok(status)
     });
-    ExitCode::from(
-        match outcome
-            .unwrap_or_else(|_| Err(anyhow::anyhow!("tharsis stopped on a bug; please report the message above")))
-        {
-            Ok(status) => status,
-            // Whoever reads the output has all they want.
-            Err(error)
-                if error
-                    .downcast_ref::<std::io::Error>()
-                    .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) =>
-            {
-                0
-            }
-            Err(error) => {
-                tracing::error!("{}", explain_failure(&error).map_or_else(|| format!("{error:#}"), str::to_owned));
-                if crate::error::is_bad_input(&error) { 2 } else { 1 }
-            }
-        },
-    )
+    ExitCode::from(match outcome {
+        Ok(Ok(status)) => status,
+        Ok(Err(error)) => report(&error),
+        Err(_panic) => report(&anyhow::anyhow!("tharsis stopped on a bug; please report the message above")),
+    })
+}
+
+/// Tells the user, and returns the exit status.
+fn report(error: &anyhow::Error) -> u8 {
+    // Whoever reads the output has all they want.
+    let io_error = error.downcast_ref::<std::io::Error>();
+    if io_error.is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) {
+        return 0;
+    }
+    match explain_failure(error) {
+        Some(explanation) => tracing::error!("{explanation}"),
+        None => tracing::error!("{error:#}"),
+    }
+    if crate::error::is_bad_input(error) { 2 } else { 1 }
 }
 
 fn dispatch(arguments: Arguments, started: Instant) -> Result<u8> {

@@ -10,10 +10,11 @@ use indicatif::{ProgressBar, ProgressIterator, ProgressStyle};
 use super::SceneArguments;
 use crate::error::{bad_input, refuse};
 use crate::figure::{Figure, Studio, files};
-use crate::lod::{Pace, Streaming};
+use crate::lod::Streaming;
 use crate::output::{check_writable, write_json};
 use crate::render::Destination;
 use crate::scene::has_extension;
+use crate::tiles::Arrivals;
 use crate::world::{Shot, World, scene_at};
 
 /// `--after` streams at the pace of a 60 Hz window.
@@ -79,17 +80,19 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     if let Some(path) = &arguments.depth {
         files::write_distances(path, &figure.picture)?;
     }
-    let (stats, tiles) = (figure.stats, figure.stats.tiles);
+    let stats = figure.stats.recording;
+    let tiles = figure.stats.planning.tiles;
     let json = serde_json::json!({ "triangles": stats.triangles, "draws": stats.draws, "tiles_resident": tiles.resident(), "tile_bytes": tiles.bytes });
     arguments.stats.as_ref().map_or(Ok(()), |path| write_json(path, &json))
 }
 
 fn streaming(studio: &mut Studio, world: &World, shot: Shot, last_frame: u32) -> Result<Figure> {
-    let request = shot.request(world.lens(), Streaming::Step { elapsed_s: FRAME.as_secs_f64(), pace: Pace::Live });
+    let request =
+        shot.request(world.lens(), Streaming::Step { elapsed_s: FRAME.as_secs_f64(), arrivals: Arrivals::Live });
     for _ in 0..last_frame {
         let started = Instant::now();
         // Once nothing is loading or fading, every later frame is the same.
-        if studio.engine.plan(request.clone())?.cache.is_settled() {
+        if studio.engine.plan(request.clone())?.progress.is_settled {
             break;
         }
         studio.engine.draw(None, Destination::Nowhere)?;

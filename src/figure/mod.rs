@@ -8,9 +8,10 @@ use glam::{DVec2, UVec2};
 
 pub use annotations::Annotations;
 
+use crate::engine::{Engine, FrameStats};
 use crate::geo::{Pose, View};
 use crate::lod::{FrameRequest, Streaming};
-use crate::render::{Engine, FrameStats, Overlay, Picture};
+use crate::render::{Overlay, Picture};
 use crate::scene::ViewMode;
 use crate::world::{Shot, World};
 
@@ -62,15 +63,13 @@ impl<'a> Studio<'a> {
             figure.pose = self.engine.plan(request.clone())?.plan.view.pose;
             self.annotate(figure.pose, corner)?;
             let (piece, stats) = self.antialiased(
-                &FrameRequest { pose: figure.pose, frozen: true, ..request },
+                &FrameRequest { pose: figure.pose, streaming: Streaming::Freeze, ..request },
                 samples,
                 with_distances,
             )?;
-            figure.stats = FrameStats {
-                draws: figure.stats.draws + stats.draws,
-                triangles: figure.stats.triangles + stats.triangles,
-                ..stats
-            };
+            figure.stats.planning = stats.planning;
+            figure.stats.recording.draws += stats.recording.draws;
+            figure.stats.recording.triangles += stats.recording.triangles;
             paste(&mut figure.picture.rgba, size, &piece.rgba, corner, piece.size);
             if with_distances {
                 paste(&mut figure.picture.distance_m, size, &piece.distance_m, corner, piece.size);
@@ -81,14 +80,15 @@ impl<'a> Studio<'a> {
 
     /// Draws what was last planned as it is, one sample a pixel.
     pub fn as_planned(&mut self) -> Result<Figure> {
-        let pose = self.engine.planner()?.plan.view.pose;
+        let pose = self.engine.current().plan.view.pose;
         self.annotate(pose, UVec2::ZERO)?;
         let (picture, stats) = self.engine.draw_picture(Some(&self.overlay))?;
         Ok(Figure { picture, pose, stats })
     }
 
     fn annotate(&mut self, pose: Pose, corner_px: UVec2) -> Result<()> {
-        let (world, planner) = (self.world, self.engine.planner()?);
+        let world = self.world;
+        let plan = &self.engine.current().plan;
         if !Annotations::any_in(&world.scene) {
             return Ok(());
         }
@@ -100,9 +100,8 @@ impl<'a> Studio<'a> {
             ..Default::default()
         };
         input.viewports.entry(egui::ViewportId::ROOT).or_default().native_pixels_per_point = Some(pixels_per_point);
-        let mut output = self.context.run_ui(input, |ui| self.annotations.paint(ui.painter(), world, planner, &view));
-        self.overlay.update(&self.context, &mut output);
-        self.overlay.corner_px = corner_px.as_vec2();
+        let mut output = self.context.run_ui(input, |ui| self.annotations.paint(ui.painter(), world, plan, &view));
+        self.overlay.update(&self.context, &mut output, corner_px.as_vec2());
         Ok(())
     }
 

@@ -1,11 +1,13 @@
 //! The walk that decides which tiles a view wants, within the budget.
 
-use glam::{DVec2, Vec3Swizzles};
+use glam::Vec3Swizzles;
 use rustc_hash::FxHashSet;
 
-use super::sight::{Footprints, Sight, far_colatitude};
+use super::footprints::Footprints;
+use super::sight::{Limits, Sight};
 use crate::geo::{FacePoint, Node, Shape};
-use crate::tiles::{MAX_TILE_LEVEL, Slot, TileCache, Want};
+use crate::plan::{Slot, far_colatitude};
+use crate::tiles::{MAX_TILE_LEVEL, TileCache, Want};
 
 /// A wanted tile stays so until it is this much farther than where it was first wanted.
 const HYSTERESIS: f64 = 1.15;
@@ -14,74 +16,112 @@ const COARSEN: f64 = 0.8;
 /// Equirectangular tiles that are more slender than this are left out, past the levels where they are few.
 const NARROWEST_SHARE: f64 = 1.0 / 12.0;
 const FEW_TILES_LEVEL: u8 = 5;
+/// A tile that is wanted only for its neighbour's sake is nearly as urgent as that neighbour.
+const NEIGHBOUR_URGENCY: f32 = 0.9;
 
 /// How far from the eye each tile level is used.
 pub type Reaches = [f64; MAX_TILE_LEVEL as usize + 1];
 
 pub struct Demand {
-    pub wanted: Vec<Want>,
-    /// Under 1 where the budget cannot hold all that the view would use.
-    pub scale: f64,
+    shape: Shape,
+    wanted: Vec<Want>,
+    /// The nodes of `wanted`.
     members: FxHashSet<Node>,
+    /// The most tiles that may be wanted.
+    room: usize,
+    /// Multiplies every reach. Under 1 where the budget cannot hold all that the view would use.
+    scale: f64,
+    /// The tiles in view, now and at the last update.
     seen: FxHashSet<Node>,
     seen_before: FxHashSet<Node>,
+    footprints: Footprints,
 }
 
-pub struct Walk<'a> {
-    pub shape: &'a Shape,
-    pub reaches_m: &'a Reaches,
-    pub sight: &'a Sight,
-    pub cache: &'a TileCache,
-    pub footprints: &'a mut Footprints,
+/// What stays the same throughout one walk.
+struct Walk<'a> {
+    reaches_m: &'a Reaches,
+    sight: &'a Sight,
+    cache: &'a TileCache,
+    under_eye: FacePoint,
 }
 
 impl Demand {
-    pub fn new(capacity: usize) -> Self {
-        let set = || FxHashSet::with_capacity_and_hasher(2 * capacity, Default::default());
-        Self { wanted: Vec::with_capacity(2 * capacity), scale: 1.0, members: set(), seen: set(), seen_before: set() }
+    pub fn new(shape: Shape, cache: &TileCache) -> Self {
+        let capacity = cache.capacity;
+        let room = if capacity.holds_everything {
+            capacity.slots.heights
+        } else {
+            capacity.comfortable_count().max(shape.roots().count())
+        };
+        let reserved = 2 * capacity.slots.heights;
+        let set = || FxHashSet::with_capacity_and_hasher(reserved, Default::default());
+        Self {
+            shape,
+            wanted: Vec::with_capacity(reserved),
+            members: set(),
+            room,
+            scale: 1.0,
+            seen: set(),
+            seen_before: set(),
+            footprints: Footprints::new(shape),
+        }
     }
 
+    /// It holds the parent of each of its tiles.
+    pub fn wanted(&self) -> &[Want] {
+        &self.wanted
+    }
+
+    /// Whether the view would use more tiles than there is room for.
+    pub fn is_cut_short(&self) -> bool {
+        self.scale < 1.0
+    }
+
+    /// Makes the next update independent of earlier ones.
     pub fn forget(&mut self) {
         self.seen.clear();
         self.scale = 1.0;
     }
 
-    pub fn update(&mut self, walk: &mut Walk) {
+    pub fn update(&mut self, reaches_m: &Reaches, sight: &Sight, cache: &TileCache) {
         std::mem::swap(&mut self.seen, &mut self.seen_before);
-        let capacity = walk.cache.capacity.heights;
-        // Tiles that are fading out need slots too, unless there is one for every tile.
-        let room = if walk.cache.capacity.holds_everything {
-            capacity
-        } else {
-            (capacity * 7 / 8).max(walk.shape.roots().count())
-        };
-        if self.wanted.len() < room * 3 / 5 {
+        // Reaches grow back only when that is sure to fit, or they would swing to and fro.
+        if self.wanted.len() < self.room * 3 / 5 {
             self.scale = (self.scale / COARSEN).min(1.0);
         }
-        while !self.gather(walk, room) {
+        let walk = Walk { reaches_m, sight, cache, under_eye: self.shape.locate(sight.view.pose.position.xy()) };
+        self.gather(&walk);
+        while self.is_over_budget() {
             self.scale *= COARSEN;
+            self.gather(&walk);
         }
     }
 
-    fn gather(&mut self, walk: &mut Walk, room: usize) -> bool {
+    fn is_over_budget(&self) -> bool {
+        self.wanted.len() > self.room
+    }
+
+    fn gather(&mut self, walk: &Walk) {
         self.wanted.clear();
         self.members.clear();
         self.seen.clear();
-        let under_eye = walk.shape.locate(walk.sight.view.pose.position.xy());
-        for root in walk.shape.roots() {
+        let shape = self.shape;
+        for root in shape.roots() {
             self.want(root, f32::MAX);
-            self.visit_children(walk, root, root.face.into(), walk.sight.all_limits(), under_eye, room);
+            self.visit_children(walk, root, root.face.into(), walk.sight.all_limits());
+        }
+        if self.is_over_budget() {
+            return;
         }
         // A tile shows in full only if all that touch it are there.
-        for index in 0..self.wanted.len().min(room + 1) {
+        for index in 0..self.wanted.len() {
             let Want { node, urgency } = self.wanted[index];
-            for neighbour in walk.shape.neighbours(node) {
+            for neighbour in shape.neighbours(node) {
                 if !self.members.contains(&neighbour) && walk.cache.source.exists(neighbour) {
-                    self.want(neighbour, urgency * 0.9);
+                    self.want(neighbour, urgency * NEIGHBOUR_URGENCY);
                 }
             }
         }
-        self.wanted.len() <= room
     }
 
     fn want(&mut self, node: Node, urgency: f32) {
@@ -89,49 +129,45 @@ impl Demand {
         self.wanted.push(Want { node, urgency });
     }
 
-    /// `tile` is the deepest visible one that holds `parent`.
-    fn visit_children(
-        &mut self,
-        walk: &mut Walk,
-        parent: Node,
-        tile: Slot,
-        limits: u8,
-        under_eye: FacePoint,
-        room: usize,
-    ) {
-        let Some(reach_m) = walk.reaches_m.get(usize::from(parent.level) + 1).map(|reach_m| reach_m * self.scale)
-        else {
+    /// `parent_tile` is the deepest visible one that holds `parent`.
+    fn visit_children(&mut self, walk: &Walk, parent: Node, parent_tile: Slot, parent_limits: Limits) {
+        if parent.level == MAX_TILE_LEVEL {
             return;
-        };
+        }
+        let Walk { sight, cache, .. } = walk;
+        let reach_m = walk.reaches_m[usize::from(parent.level) + 1] * self.scale;
         for node in parent.children() {
-            let slender = matches!(walk.shape, Shape::Equirectangular { .. })
-                && node.level > FEW_TILES_LEVEL
-                && far_colatitude(node) < NARROWEST_SHARE;
-            if self.wanted.len() > room || slender || !walk.shape.contains(node) || !walk.cache.source.exists(node) {
+            let is_there = self.shape.contains(node) && cache.source.exists(node);
+            if self.is_over_budget() || !is_there || self.is_slender(node) {
                 continue;
             }
-            let footprint = walk.footprints.get(node);
+            let footprint = self.footprints.get(node);
             // Never zero, so that shortening the reaches ends by leaving every tile out.
-            let distance_m = walk.sight.metric.distance_m(&footprint).max(1e-3);
-            if distance_m >= reach_m && (distance_m >= reach_m * HYSTERESIS || !self.seen_before.contains(&node)) {
+            let distance_m = sight.metric.distance_m(&footprint).max(1e-3);
+            let lingers = || distance_m < reach_m * HYSTERESIS && self.seen_before.contains(&node);
+            if distance_m >= reach_m && !lingers() {
                 continue;
             }
-            let tile = walk.cache.tiles.descend(tile, node, node.level.into());
-            let bounds_m = walk.cache.tiles.padded_bounds_m(tile, node, node.level.into());
-            // The ground under the camera is wanted whichever way it looks.
-            let underfoot = || (walk.shape.node_at(under_eye, node.level) == node).then_some(limits);
-            let Some(limits) = walk.sight.cut(&footprint, bounds_m, limits).or_else(underfoot) else { continue };
+            let tile = cache.tiles.descend(parent_tile, node, node.level.into());
+            let bounds_m = cache.tiles.padded_bounds_m(tile, node, node.level.into());
+            let limits = match sight.cut(&footprint, bounds_m, parent_limits) {
+                Some(limits) => limits,
+                // The ground under the camera is wanted whichever way it looks.
+                None if self.shape.node_at(walk.under_eye, node.level) == node => parent_limits,
+                None => continue,
+            };
 
-            let centre = walk.sight.box_of(&footprint, bounds_m).centre();
-            let towards_middle = (centre - walk.sight.view.eye).normalize_or_zero().dot(walk.sight.view.axes.z_axis);
+            // Near tiles come first, and among those the ones in the middle of the view.
+            let to_centre = sight.box_of(&footprint, bounds_m).centre() - sight.view.eye;
+            let off_axis_cos = to_centre.normalize_or_zero().dot(sight.view.axes.z_axis);
+            self.want(node, (reach_m / distance_m * (2.0 + off_axis_cos)) as f32);
             self.seen.insert(node);
-            self.want(node, (reach_m / distance_m * (2.0 + towards_middle)) as f32);
-            self.visit_children(walk, node, tile, limits, under_eye, room);
+            self.visit_children(walk, node, tile, limits);
         }
     }
-}
 
-/// The width of a root tile's cell, as shading counts it.
-pub fn root_texel_m(shape: &Shape) -> f64 {
-    (shape.root_size_m() / DVec2::splat(crate::tiles::CELLS as f64)).element_product().sqrt()
+    fn is_slender(&self, node: Node) -> bool {
+        let narrows = matches!(self.shape, Shape::Equirectangular { .. });
+        narrows && node.level > FEW_TILES_LEVEL && far_colatitude(node) < NARROWEST_SHARE
+    }
 }

@@ -1,19 +1,29 @@
-//! CDLOD (Strugar, 2010): which patches to draw and which tiles to stream, with no Vulkan in sight.
+//! CDLOD (Strugar, 2010): from a camera to a [`FramePlan`](crate::plan::FramePlan), with no Vulkan in sight.
+//!
+//! There are three jobs, and a type for each. `Streamer` decides which tiles to hold, `Selector` which patches to draw,
+//! and [`Ground`] says where the ground is. `Planner` calls them in turn, on the thread of a [`Worker`].
 //!
 //! *Levels* count down from the root at 0. *LODs* count up from the finest level at 0.
 
 mod demand;
+#[cfg(test)]
+pub mod fake_source;
+mod footprints;
+mod ground;
 mod level_errors;
 mod planner;
 mod ranges;
-mod select;
+mod request;
+mod selector;
 mod sight;
+mod streamer;
 #[cfg(test)]
-pub mod tests;
+mod tests;
+mod warning;
 mod worker;
 
-pub use planner::{FrameRequest, Pace, Planner, Streaming};
+pub use ground::Ground;
+pub use planner::{Planned, Progress};
 pub use ranges::Ranges;
-pub use select::Patch;
-pub use sight::Metric;
+pub use request::{FrameRequest, Streaming};
 pub use worker::Worker;

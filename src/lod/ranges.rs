@@ -2,9 +2,10 @@
 
 use super::level_errors::{greatest_relief_m, typical_error_m};
 use crate::constants::TILE_BITS;
-use crate::geo::Shape;
-use crate::scene::{LodSettings, MAX_LEVEL, RangeRule};
-use crate::tiles::{Manifest, Refinement};
+use crate::geo::{Lens, Shape};
+use crate::plan::MorphZone;
+use crate::scene::{LodSettings, MAX_LEVEL, RangeRule, Scene};
+use crate::tiles::Description;
 
 /// The morph finishes this share of its zone early, so that rounding cannot leave a border short of it.
 const MORPH_MARGIN: f64 = 0.01;
@@ -12,15 +13,16 @@ const MORPH_MARGIN: f64 = 0.01;
 const LATEST_MORPH_START: f64 = 0.86;
 /// Without morphing, a node merges at this share of the size at which it split.
 pub const MERGE_SHARE: f64 = 0.7;
-/// From a level's typical error to its range. A view shows a level at distances from its range to twice that,
-/// and seldom face on, so a small margin leaves 99% of pixels within the bound.
+/// From a level's typical error to its range. It was fitted, so that 99% of pixels lie within the bound on maps of the
+/// Moon and of Puget Sound and on fractals.
 const ERROR_MARGIN: f64 = 1.17;
 /// Cliffs and noise have errors that no mesh removes; cells stop splitting at this size on screen.
 const SMALLEST_SPLIT_PX: f64 = 1.0;
 /// Levels that only matter closer than this are left out.
 const NEAREST_EYE_M: f64 = 0.5;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// The distances of one LOD.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Band {
     /// What the rule asks for, before widening.
     pub asked_m: f64,
@@ -29,99 +31,144 @@ pub struct Band {
 }
 
 impl Band {
-    pub fn morph_finish_m(&self) -> f64 {
-        self.end_m - MORPH_MARGIN * (self.end_m - self.morph_start_m)
+    pub fn morph_zone(&self) -> MorphZone {
+        let finish_m = self.end_m - MORPH_MARGIN * (self.end_m - self.morph_start_m);
+        MorphZone { start_m: self.morph_start_m, finish_m }
     }
 }
 
+/// They depend on neither the camera's place nor which tiles have loaded.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ranges {
     /// By LOD, finest first.
     pub bands: Vec<Band>,
     /// Cells along a patch.
-    pub grid: u32,
+    grid: u32,
     /// The `visDistTooSmall` warning, if these ranges can crack.
     pub warning: Option<String>,
 }
 
-/// What ranges depend on, besides the LOD settings. Neither the camera's place nor residency is among it.
-#[derive(Clone, Copy)]
-pub struct Terrain<'a> {
-    pub manifest: &'a Manifest,
-    pub refinement: Refinement,
-    pub deepest_tile_level: u8,
-    pub exaggeration: f64,
+/// What the three range rules ask for, before any widening.
+struct Rule<'a> {
+    lod: &'a LodSettings,
+    description: &'a Description,
+    exaggeration: f64,
+    focal_px: f64,
+}
+
+impl Rule<'_> {
+    fn deepest_level(&self) -> u8 {
+        let lod = self.lod;
+        let full_resolution = i32::from(self.description.deepest_level) - tile_level(0, lod.grid);
+        let full_resolution = full_resolution.min(MAX_LEVEL.into()) as u8;
+        match lod.ranges {
+            RangeRule::Error => self.deepest_worthwhile(lod.pixel_error).min(lod.max_level.unwrap_or(MAX_LEVEL)),
+            RangeRule::Screen => lod.max_level.unwrap_or(self.deepest_worthwhile(1.0).max(full_resolution)),
+            RangeRule::Distance => lod.max_level.unwrap_or(full_resolution),
+        }
+    }
+
+    fn deepest_worthwhile(&self, pixel_error: f64) -> u8 {
+        let nearest_m = NEAREST_EYE_M.min(self.description.terrain.shape.extent_m().max_element() / 1000.0);
+        (0..=MAX_LEVEL).rfind(|&level| self.end_by_error_m(level, pixel_error) >= nearest_m).unwrap_or(0)
+    }
+
+    /// A level is needed as far out as the one above it is not good enough.
+    fn end_by_error_m(&self, level: u8, pixel_error: f64) -> f64 {
+        let terrain = &self.description.terrain;
+        let coarser = tile_level(level.saturating_sub(1), self.lod.grid);
+        let cell_m = terrain.cell_size_m(coarser);
+        // A flat triangle cuts under a globe's curve.
+        let sag_m = terrain.shape.radius_m().map_or(0.0, |radius_m| cell_m * cell_m / (4.0 * radius_m));
+        let error_m = typical_error_m(self.description, coarser) * ERROR_MARGIN * self.exaggeration + sag_m;
+        let smallest_split_px = SMALLEST_SPLIT_PX * pixel_error.max(0.5);
+        (error_m / pixel_error).min(cell_m / smallest_split_px) * self.focal_px
+    }
+
+    fn end_by_screen_m(&self, level: u8) -> f64 {
+        let coarser_cell_m = self.description.terrain.cell_size_m(tile_level(level, self.lod.grid) - 1);
+        coarser_cell_m * self.focal_px / self.lod.cell_pixels
+    }
+
+    fn node_size_m(&self, level: u8) -> f64 {
+        self.description.terrain.cell_size_m(tile_level(level, self.lod.grid)) * f64::from(self.lod.grid)
+    }
+
+    /// The most by which the distances to two points of one node can differ.
+    fn diagonal_m(&self, level: u8) -> f64 {
+        let mut relief_m = 0.0;
+        if self.lod.ranges == RangeRule::Distance {
+            let grid = self.lod.grid;
+            relief_m = greatest_relief_m(self.description, tile_level(level, grid), grid) * self.exaggeration;
+        }
+        ground_diagonal_m(&self.description.terrain.shape, level).hypot(relief_m)
+    }
+}
+
+/// What a rule says of one LOD.
+pub(super) struct Asked {
+    pub end_m: f64,
+    /// The largest of any of its nodes.
+    pub diagonal_m: f64,
 }
 
 impl Ranges {
-    pub fn new(lod: &LodSettings, terrain: Terrain, focal_px: f64) -> Self {
-        let Terrain { manifest, refinement, exaggeration, .. } = terrain;
-        let tile_level = |level: u8| tile_level(level, lod.grid);
-        // A level is needed as far out as the one above it is not good enough.
-        let by_error = |level: u8, pixel_error: f64| {
-            let coarser = tile_level(level.max(1) - 1);
-            let cell_m = manifest.cell_size_m(coarser);
-            let sag_m = manifest.shape.radius_m().map_or(0.0, |radius_m| cell_m * cell_m / (4.0 * radius_m));
-            let error_m = typical_error_m(manifest, refinement, coarser) * ERROR_MARGIN * exaggeration + sag_m;
-            (error_m / pixel_error).min(cell_m / (SMALLEST_SPLIT_PX * pixel_error.max(0.5))) * focal_px
-        };
-        let nearest_m = NEAREST_EYE_M.min(manifest.shape.extent_m().max_element() / 1000.0);
-        let worthwhile =
-            |pixel_error| (0..=MAX_LEVEL).rfind(|&level| by_error(level, pixel_error) >= nearest_m).unwrap_or(0);
-        let full_resolution = (i32::from(terrain.deepest_tile_level) - tile_level(0)).min(MAX_LEVEL.into()) as u8;
-        let deepest = match lod.ranges {
-            RangeRule::Error => worthwhile(lod.pixel_error).min(lod.max_level.unwrap_or(MAX_LEVEL)),
-            RangeRule::Screen => lod.max_level.unwrap_or(worthwhile(1.0).max(full_resolution)),
-            RangeRule::Distance => lod.max_level.unwrap_or(full_resolution),
-        };
-        let base_m = lod.base_distance.unwrap_or(manifest.cell_size_m(tile_level(deepest)) * f64::from(lod.grid));
-        let asked_m = (0..=deepest).map(|index| match lod.ranges {
-            RangeRule::Error => by_error(deepest - index, lod.pixel_error),
-            RangeRule::Screen => manifest.cell_size_m(tile_level(deepest - index) - 1) * focal_px / lod.cell_pixels,
-            RangeRule::Distance => (0..=index).map(|power| base_m * lod.multiplier.powi(power.into())).sum(),
-        });
-        let diagonal_m = |index: usize| {
-            let level = deepest - index as u8;
-            let relief_m = match lod.ranges {
-                RangeRule::Distance => {
-                    greatest_relief_m(manifest, refinement, tile_level(level), lod.grid) * exaggeration
-                }
-                _ => 0.0,
-            };
-            ground_diagonal_m(&manifest.shape, level).hypot(relief_m)
-        };
-        Self::from_asked(lod, base_m, asked_m, diagonal_m)
+    /// For the scene's own window and lens.
+    pub fn for_scene(description: &Description, scene: &Scene) -> Self {
+        let lens = Lens::new(scene.window.size.into(), scene.camera.fov);
+        Self::new(&scene.lod, description, scene.terrain.exaggeration, lens.focal_px)
     }
 
-    /// `diagonal_m` gives the largest diagonal of a LOD's nodes.
-    pub(super) fn from_asked(
-        lod: &LodSettings,
-        base_m: f64,
-        asked_m: impl ExactSizeIterator<Item = f64>,
-        diagonal_m: impl Fn(usize) -> f64,
-    ) -> Self {
-        let coarsest = asked_m.len() - 1;
+    pub fn new(lod: &LodSettings, description: &Description, exaggeration: f64, focal_px: f64) -> Self {
+        let rule = Rule { lod, description, exaggeration, focal_px };
+        let deepest = rule.deepest_level();
+        let base_m = lod.base_distance.unwrap_or(rule.node_size_m(deepest));
+        let mut asked = Vec::new();
+        for (index, level) in (0..=deepest).rev().enumerate() {
+            let end_m = match lod.ranges {
+                RangeRule::Error => rule.end_by_error_m(level, lod.pixel_error),
+                RangeRule::Screen => rule.end_by_screen_m(level),
+                RangeRule::Distance => (0..=index as i32).map(|power| base_m * lod.multiplier.powi(power)).sum(),
+            };
+            asked.push(Asked { end_m, diagonal_m: rule.diagonal_m(level) });
+        }
+        Self::from_asked(lod, base_m, &asked)
+    }
+
+    /// `asked` is by LOD, finest first.
+    pub(super) fn from_asked(lod: &LodSettings, base_m: f64, asked: &[Asked]) -> Self {
         let mut bands: Vec<Band> = Vec::new();
         // The factor on all ranges that would make them safe.
         let mut shortfall: f64 = 1.0;
-        for (index, asked_m) in asked_m.enumerate() {
-            let finer = bands.last().copied().unwrap_or(Band { asked_m: 0.0, end_m: 0.0, morph_start_m: 0.0 });
-            let asked_m = asked_m.max(finer.asked_m * 1.01).max(1e-6);
+        for index in 0..asked.len() {
+            let finer = bands.last().copied().unwrap_or_default();
+            let asked_m = asked[index].end_m.max(finer.asked_m * 1.01).max(1e-6);
             let start_for = |end_m: f64| finer.morph_start_m + (end_m - finer.morph_start_m) * lod.morph_start_ratio;
             let mut band = Band { asked_m, end_m: asked_m, morph_start_m: start_for(asked_m) };
             if index > 0 {
                 // A finer node is selected by its nearest point, and its farthest must not meet a morphing neighbour.
-                let reach_m = finer.end_m / if lod.morph { 1.0 } else { MERGE_SHARE } + diagonal_m(index - 1);
+                let finer_diagonal_m = asked[index - 1].diagonal_m;
+                let finer_selected_m = if lod.morph { finer.end_m } else { finer.end_m / MERGE_SHARE };
+                let finer_reach_m = finer_selected_m + finer_diagonal_m;
+                let morphs = lod.morph && index + 1 < asked.len();
                 if lod.widen {
-                    band.end_m = asked_m.max(reach_m / LATEST_MORPH_START);
-                    band.morph_start_m = start_for(band.end_m).max(reach_m);
-                } else if index < coarsest && lod.morph {
-                    shortfall = shortfall.max(diagonal_m(index - 1) / (band.morph_start_m - finer.end_m).max(0.0));
+                    band.end_m = asked_m.max(finer_reach_m / LATEST_MORPH_START);
+                    band.morph_start_m = start_for(band.end_m).max(finer_reach_m);
+                } else if morphs {
+                    let room_m = (band.morph_start_m - finer.end_m).max(0.0);
+                    shortfall = shortfall.max(finer_diagonal_m / room_m);
                 }
             }
             bands.push(band);
         }
         Self { bands, grid: lod.grid, warning: (shortfall > 1.0).then(|| too_small_warning(lod, base_m, shortfall)) }
+    }
+
+    /// Logs the warning, if there is one.
+    pub fn warn(&self) {
+        if let Some(warning) = &self.warning {
+            tracing::warn!("{warning}");
+        }
     }
 
     pub fn deepest_level(&self) -> u8 {
@@ -141,15 +188,20 @@ impl Ranges {
         tile_level(level, self.grid)
     }
 
+    /// The reverse of [`Ranges::tile_level`], if patches go that deep.
+    pub fn level_with_cells_of(&self, tile_level: i32) -> Option<u8> {
+        let level = u8::try_from(tile_level - self.tile_level(0)).ok()?;
+        (level <= self.deepest_level()).then_some(level)
+    }
+
     /// A distance that nothing need count as nearer than, for an eye `height_m` from the terrain. It
     /// morphs away the fine levels that only widening would bring in.
     pub fn floor_m(&self, height_m: f64) -> f64 {
-        let beyond = self.bands.partition_point(|band| band.asked_m <= height_m);
-        let (from_m, floor_m) =
-            beyond.checked_sub(1).map_or((0.0, 0.0), |index| (self.bands[index].asked_m, self.bands[index].end_m));
-        self.bands
-            .get(beyond)
-            .map_or(floor_m, |next| floor_m + (next.end_m - floor_m) * (height_m - from_m) / (next.asked_m - from_m))
+        // It maps each asked distance to its widened one, and is linear in between.
+        let passed = self.bands.partition_point(|band| band.asked_m <= height_m);
+        let below = if passed == 0 { Band::default() } else { self.bands[passed - 1] };
+        let Some(above) = self.bands.get(passed) else { return below.end_m };
+        below.end_m + (above.end_m - below.end_m) * (height_m - below.asked_m) / (above.asked_m - below.asked_m)
     }
 }
 

@@ -1,44 +1,110 @@
-//! Runs the planner on its own thread, while the frame thread waits for the GPU.
+//! Runs the planner on its own thread, so that one frame is planned while the one before is recorded.
 //!
-//! The planner travels with each request and comes back with the answer, so nothing is shared, and a
-//! selection is always drawn with the camera that it was made for.
+//! The planner travels with each job and comes back with the answer, so nothing is shared and nothing is locked.
+
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use crossbeam_channel::{Receiver, Sender, bounded};
 
-use super::{FrameRequest, Planner};
+use super::planner::Planner;
+use super::{FrameRequest, Ground, Planned};
+use crate::plan::TileSlots;
+use crate::scene::Scene;
+use crate::tiles::TileSource;
+
+enum Job {
+    Plan(FrameRequest),
+    Stream(FrameRequest),
+}
+
+/// What goes to the thread and back.
+struct Desk {
+    planner: Planner,
+    answer: Planned,
+}
 
 pub struct Worker {
     /// `None` while the thread has it.
-    planner: Option<Box<Planner>>,
-    requests: Sender<(Box<Planner>, FrameRequest)>,
-    answers: Receiver<Box<Planner>>,
+    desk: Option<Box<Desk>>,
+    /// Whether a plan has been requested and not yet received.
+    owes_plan: bool,
+    jobs: Sender<(Box<Desk>, Job)>,
+    returns: Receiver<Box<Desk>>,
+    pub tile_slots: TileSlots,
 }
 
 impl Worker {
-    pub fn new(planner: Planner) -> Result<Self> {
-        let ((requests, inbox), (outbox, answers)) = (bounded::<(Box<Planner>, FrameRequest)>(1), bounded(1));
-        std::thread::Builder::new().name("selection".to_owned()).spawn(move || {
-            for (mut planner, request) in inbox {
-                planner.plan_frame(&request);
-                if outbox.send(planner).is_err() {
-                    break;
-                }
-            }
-        })?;
-        Ok(Self { planner: Some(Box::new(planner)), requests, answers })
+    /// `most_slots` is the GPU's limit on a tile array. Also returns a blank answer for [`Worker::receive`] to replace.
+    pub fn new(source: Arc<dyn TileSource>, scene: &Scene, most_slots: u32) -> Result<(Self, Planned)> {
+        let planner = Planner::new(source, scene, most_slots)?;
+        let (jobs, inbox) = bounded(1);
+        let (outbox, returns) = bounded(1);
+        std::thread::Builder::new().name("selection".to_owned()).spawn(move || work(&inbox, &outbox))?;
+        let blank = planner.blank();
+        let tile_slots = planner.tile_slots();
+        let desk = Desk { answer: planner.blank(), planner };
+        Ok((Self { desk: Some(Box::new(desk)), owes_plan: false, jobs, returns, tile_slots }, blank))
     }
 
-    pub fn begin(&mut self, request: FrameRequest) -> Result<()> {
-        self.planner()?;
-        let planner = self.planner.take().expect("it has just come back");
-        self.requests.send((planner, request)).map_err(|_| stopped())
+    /// Starts planning a frame, and returns at once. The last plan must have been received.
+    pub fn request(&mut self, request: FrameRequest) -> Result<()> {
+        assert!(!self.owes_plan, "the tile changes of a plan would be lost");
+        self.owes_plan = true;
+        self.start(Job::Plan(request))
     }
 
-    /// Waits for the frame that is being planned, if any.
-    pub fn planner(&mut self) -> Result<&mut Planner> {
-        let planner = self.planner.take().map_or_else(|| self.answers.recv().map_err(|_| stopped()), Ok)?;
-        Ok(self.planner.insert(planner))
+    /// Waits for the plan that was requested, and swaps it for one that is spent.
+    pub fn receive(&mut self, spent: &mut Planned) -> Result<()> {
+        assert!(self.owes_plan, "no plan was requested");
+        std::mem::swap(&mut self.desk()?.answer, spent);
+        self.owes_plan = false;
+        Ok(())
+    }
+
+    /// Starts the streaming of a frame whose camera is not known yet, and returns at once.
+    pub fn stream_ahead(&mut self, request: FrameRequest) -> Result<()> {
+        self.start(Job::Stream(request))
+    }
+
+    /// Takes the settings that can change while running. Waits for any job.
+    pub fn configure(&mut self, scene: &Scene) -> Result<()> {
+        self.desk()?.planner.configure(scene);
+        Ok(())
+    }
+
+    /// Waits for any job.
+    pub fn ground(&mut self) -> Result<Ground<'_>> {
+        Ok(self.desk()?.planner.ground())
+    }
+
+    fn start(&mut self, job: Job) -> Result<()> {
+        let desk = self.take_desk()?;
+        self.jobs.send((desk, job)).map_err(|_| stopped())
+    }
+
+    fn desk(&mut self) -> Result<&mut Desk> {
+        let desk = self.take_desk()?;
+        Ok(self.desk.insert(desk))
+    }
+
+    fn take_desk(&mut self) -> Result<Box<Desk>> {
+        match self.desk.take() {
+            Some(desk) => Ok(desk),
+            None => self.returns.recv().map_err(|_| stopped()),
+        }
+    }
+}
+
+fn work(inbox: &Receiver<(Box<Desk>, Job)>, outbox: &Sender<Box<Desk>>) {
+    for (mut desk, job) in inbox {
+        match job {
+            Job::Plan(request) => desk.planner.plan(&request, &mut desk.answer),
+            Job::Stream(request) => desk.planner.stream(&request),
+        }
+        if outbox.send(desk).is_err() {
+            break;
+        }
     }
 }
 

@@ -7,9 +7,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::script::ArrivalLog;
+use crate::engine::FrameStats;
 use crate::error::{ReadingFile, bad_input, refuse};
-use crate::render::FrameStats;
-use crate::vulkan::{GpuFrame, PASS_NAMES};
+use crate::render::PASS_NAMES;
+use crate::vulkan::GpuFrame;
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -28,10 +29,12 @@ pub fn percentile(sorted: &[f64], share: f64) -> f64 {
 }
 
 impl Summary {
+    /// `None` if there are no values.
     pub fn of(values: impl Iterator<Item = f64>) -> Option<Self> {
         let mut sorted: Vec<f64> = values.collect();
         sorted.sort_unstable_by(f64::total_cmp);
-        let (at, max) = (|share| percentile(&sorted, share), *sorted.last()?);
+        let max = *sorted.last()?;
+        let at = |share| percentile(&sorted, share);
         Some(Self {
             mean: sorted.iter().sum::<f64>() / sorted.len() as f64,
             p50: at(0.5),
@@ -70,30 +73,39 @@ pub struct Timings {
 impl Timings {
     pub fn of(rows: &[Row]) -> Self {
         let cpu = |value: fn(&Row) -> f64| Summary::of(rows.iter().map(value)).unwrap_or_default();
-        // A pass that runs in some frames counts as nothing in the others, so that means add up.
-        let pass = |pass: usize| {
-            Summary::of(rows.iter().map(|row| row.gpu.pass_ms[pass].unwrap_or(0.0)))
-                .filter(|_| rows.iter().any(|row| row.gpu.pass_ms[pass].is_some()))
-        };
+        let mut passes_ms = BTreeMap::new();
+        for name in PASS_NAMES {
+            if rows.iter().any(|row| row.gpu.pass_ms(name).is_some()) {
+                // A pass that runs in some frames counts as nothing in the others, so that means add up.
+                let times_ms = rows.iter().map(|row| row.gpu.pass_ms(name).unwrap_or(0.0));
+                passes_ms.insert(name.to_owned(), Summary::of(times_ms).unwrap_or_default());
+            }
+        }
         Self {
             frame_ms: cpu(|row| row.frame_ms),
             gpu_ms: Summary::of(rows.iter().filter_map(|row| row.gpu.total_ms())),
-            select_ms: cpu(|row| row.cpu.select_ms),
-            record_ms: cpu(|row| row.cpu.record_ms),
-            submit_ms: cpu(|row| row.cpu.submit_ms),
-            stream_ms: cpu(|row| row.cpu.stream_ms),
-            upload_ms: cpu(|row| row.cpu.upload_ms),
-            wait_ms: cpu(|row| row.cpu.wait_ms),
-            passes_ms: PASS_NAMES
-                .iter()
-                .enumerate()
-                .filter_map(|(index, name)| Some((name.to_string(), pass(index)?)))
-                .collect(),
+            select_ms: cpu(|row| row.cpu.planning.select_ms),
+            record_ms: cpu(|row| row.cpu.recording.record_ms),
+            submit_ms: cpu(|row| row.cpu.recording.submit_ms),
+            stream_ms: cpu(|row| row.cpu.planning.stream_ms),
+            upload_ms: cpu(|row| row.cpu.recording.upload_ms),
+            wait_ms: cpu(|row| row.cpu.recording.wait_ms),
+            passes_ms,
         }
     }
 
+    /// The rows of a table, in their order.
     pub fn named(&self) -> Vec<(String, Summary)> {
-        let cpu = [
+        let mut rows = vec![("frame".to_owned(), self.frame_ms)];
+        if let Some(gpu_ms) = self.gpu_ms {
+            rows.push(("gpu".to_owned(), gpu_ms));
+        }
+        for name in PASS_NAMES {
+            if let Some(&summary) = self.passes_ms.get(name) {
+                rows.push((format!("gpu {name}"), summary));
+            }
+        }
+        let on_cpu = [
             ("select", self.select_ms),
             ("record", self.record_ms),
             ("submit", self.submit_ms),
@@ -101,14 +113,12 @@ impl Timings {
             ("upload", self.upload_ms),
             ("wait", self.wait_ms),
         ];
-        let whole = [("frame", Some(self.frame_ms)), ("gpu", self.gpu_ms)]
-            .into_iter()
-            .filter_map(|(name, summary)| Some((name.to_owned(), summary?)));
-        let passes = PASS_NAMES.iter().filter_map(|name| Some((format!("gpu {name}"), *self.passes_ms.get(*name)?)));
-        whole.chain(passes).chain(cpu.map(|(name, summary)| (format!("cpu {name}"), summary))).collect()
+        rows.extend(on_cpu.map(|(name, summary)| (format!("cpu {name}"), summary)));
+        rows
     }
 }
 
+/// One pose of `bench --still`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct PoseResult {
     pub time: f64,
@@ -212,54 +222,48 @@ impl Report {
     }
 }
 
+/// A row for each frame.
 pub fn write_csv(path: &Path, rows: &[Row]) -> Result<()> {
     crate::output::write_file(path, |out| {
         let mut writer = csv::Writer::from_writer(out);
-        let times = [
-            "time_s",
-            "frame_ms",
-            "select_ms",
-            "record_ms",
-            "submit_ms",
-            "stream_ms",
-            "upload_ms",
-            "wait_ms",
-            "gpu_ms",
-        ];
-        let counts = ["triangles", "draws", "uploads", "tiles_resident", "tile_bytes"];
-        let passes = PASS_NAMES.map(|pass| format!("gpu_{pass}_ms"));
-        writer.write_record(
-            ["run", "frame"].into_iter().chain(times).chain(passes.iter().map(String::as_str)).chain(counts),
-        )?;
-        for Row { run, frame, time_s, frame_ms, cpu, gpu } in rows {
-            let times = [
-                *time_s,
-                *frame_ms,
-                cpu.select_ms,
-                cpu.record_ms,
-                cpu.submit_ms,
-                cpu.stream_ms,
-                cpu.upload_ms,
-                cpu.wait_ms,
-            ]
-            .map(Some);
-            let times: Vec<_> = times
-                .into_iter()
-                .chain([gpu.total_ms()])
-                .chain(gpu.pass_ms)
-                .map(|time| time.map(|time| time as f32))
-                .collect();
-            writer.serialize((
-                run,
-                frame,
-                times,
-                cpu.triangles,
-                cpu.draws,
-                cpu.uploads,
-                cpu.tiles.resident(),
-                cpu.tiles.bytes,
-            ))?;
+        for (index, row) in rows.iter().enumerate() {
+            let (names, cells): (Vec<_>, Vec<_>) = columns(row).into_iter().unzip();
+            if index == 0 {
+                writer.write_record(names)?;
+            }
+            writer.write_record(cells)?;
         }
         Ok(writer.flush()?)
     })
+}
+
+/// Each column's name, and its cell in this row. A time that was not taken is an empty cell.
+fn columns(row: &Row) -> Vec<(String, String)> {
+    let FrameStats { planning, recording } = row.cpu;
+    let count = |name: &str, count: u64| (name.to_owned(), count.to_string());
+    let time = |name: &str, time: Option<f64>| {
+        (name.to_owned(), time.map_or_else(String::new, |time| format!("{:?}", time as f32)))
+    };
+    let mut columns = vec![
+        count("run", row.run as u64),
+        count("frame", row.frame as u64),
+        time("time_s", Some(row.time_s)),
+        time("frame_ms", Some(row.frame_ms)),
+        time("select_ms", Some(planning.select_ms)),
+        time("record_ms", Some(recording.record_ms)),
+        time("submit_ms", Some(recording.submit_ms)),
+        time("stream_ms", Some(planning.stream_ms)),
+        time("upload_ms", Some(recording.upload_ms)),
+        time("wait_ms", Some(recording.wait_ms)),
+        time("gpu_ms", row.gpu.total_ms()),
+    ];
+    columns.extend(PASS_NAMES.map(|pass| time(&format!("gpu_{pass}_ms"), row.gpu.pass_ms(pass))));
+    columns.extend([
+        count("triangles", recording.triangles),
+        count("draws", recording.draws.into()),
+        count("uploads", recording.uploads as u64),
+        count("tiles_resident", planning.tiles.resident() as u64),
+        count("tile_bytes", planning.tiles.bytes),
+    ]);
+    columns
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
+use crate::engine::Engine;
 use crate::geo::{Flight, Keyframe, Lens, Node};
-use crate::lod::{FrameRequest, Pace, Streaming};
-use crate::render::Engine;
+use crate::lod::{FrameRequest, Streaming};
+use crate::tiles::Arrivals;
 use crate::world::{Shot, World};
 
 /// A scene with no path holds its camera this long.
@@ -15,32 +16,25 @@ const HOLD_S: f64 = 2.0;
 /// The tiles that arrived in each frame in which any did.
 pub type ArrivalLog = BTreeMap<usize, Vec<Node>>;
 
-#[derive(Clone)]
-pub enum Tiles {
-    Live,
-    Lockstep,
-    Replay(ArrivalLog),
-}
-
+/// A camera path, cut into frames.
 pub struct Script {
     flight: Flight,
     pub lens: Lens,
     pub fps: f64,
-    pub tiles: Tiles,
+    pub arrivals: Arrivals<ArrivalLog>,
 }
 
 impl Script {
-    pub fn new(world: &World, fps: f64, tiles: Tiles) -> Result<Self> {
+    pub fn new(world: &World, fps: f64, arrivals: Arrivals<ArrivalLog>) -> Result<Self> {
         let flight = match world.flight() {
             Some(flight) => flight,
             None => {
                 let pose = world.opening_shot()?.pose;
-                Flight::new(world.shape(), [0.0, HOLD_S].map(|time_s| Keyframe { time_s, pose }).into(), |position| {
-                    position.z
-                })
+                let keys = [0.0, HOLD_S].map(|time_s| Keyframe { time_s, pose });
+                Flight::new(world.shape(), keys.into(), |position| position.z)
             }
         };
-        Ok(Self { flight, lens: world.lens(), fps, tiles })
+        Ok(Self { flight, lens: world.lens(), fps, arrivals })
     }
 
     pub fn frame_count(&self) -> usize {
@@ -51,27 +45,26 @@ impl Script {
         self.flight.frame_time_s(frame, self.fps)
     }
 
-    /// Each pose of the path, with its time.
-    pub fn poses(&self, world: &World) -> impl Iterator<Item = (f64, Shot)> {
-        self.flight
-            .keys()
-            .iter()
-            .take(world.scene.path.len().max(1))
-            .map(|key| (key.time_s, Shot { pose: key.pose, clearance_m: None }))
+    /// Each pose of the path, or the one pose of a scene that has none.
+    pub fn keys(&self, world: &World) -> Vec<Keyframe> {
+        self.flight.keys()[..world.scene.path.len().max(1)].to_vec()
     }
 
     pub fn request(&self, frame: usize) -> FrameRequest {
-        let pace = match &self.tiles {
-            Tiles::Live => Pace::Live,
-            Tiles::Lockstep => Pace::Lockstep,
-            Tiles::Replay(log) => Pace::Replay(log.get(&frame).cloned().unwrap_or_default()),
+        let arrivals = match &self.arrivals {
+            Arrivals::Live => Arrivals::Live,
+            Arrivals::Lockstep => Arrivals::Lockstep,
+            Arrivals::Replay(log) => Arrivals::Replay(log.get(&frame).cloned().unwrap_or_default()),
         };
-        Shot::along(&self.flight, self.time_s(frame))
-            .request(self.lens, Streaming::Step { elapsed_s: self.fps.recip(), pace })
+        let streaming = Streaming::Step { elapsed_s: self.fps.recip(), arrivals };
+        Shot::along(&self.flight, self.time_s(frame)).request(self.lens, streaming)
     }
 
-    /// Streams a cold engine through `frames` without drawing them.
+    /// Plans `frames` without drawing them, which brings the tiles to where the last of them has them.
     pub fn skip(&self, engine: &mut Engine, frames: std::ops::Range<usize>) -> Result<()> {
-        frames.into_iter().try_for_each(|frame| engine.plan(self.request(frame)).map(drop))
+        for frame in frames {
+            engine.plan(self.request(frame))?;
+        }
+        Ok(())
     }
 }

@@ -4,7 +4,8 @@
 //! next band of them, so all that earlier frames left counts as farther than anything in this one, and as sky.
 //! Bands differ by powers of two, so the picture is the same in every one.
 
-use crate::lod::Planner;
+use crate::geo::Shape;
+use crate::plan::FramePlan;
 
 /// The slopes of depth across a triangle need the exponents under this.
 const LOWEST_DEPTH: f64 = 1.0 / (1u128 << 96) as f64;
@@ -20,24 +21,28 @@ pub struct DepthBand {
 
 impl DepthBand {
     /// After a clear, with depths as a debugger expects them.
-    pub fn whole(planner: &Planner) -> Self {
-        Self { near_m: (planner.shape.extent_m().max_element() * 1e-4).min(0.05), floor: 0.0, ceiling: 1.0 }
+    pub fn whole(shape: &Shape) -> Self {
+        Self { near_m: (shape.extent_m().max_element() * 1e-4).min(0.05), floor: 0.0, ceiling: 1.0 }
     }
 
     /// The band above the `last` one in the same image, or the lowest if there is no room.
-    pub fn next(planner: &Planner, last: Option<Self>) -> Self {
-        let (plan, least_near_m) = (&planner.plan, Self::whole(planner).near_m);
-        let (lens, moved_m) = (plan.view.lens, plan.view.eye.distance(plan.selected_for.eye));
+    pub fn next(last: Option<Self>, plan: &FramePlan, shape: &Shape, has_skirts: bool) -> Self {
+        let selection = &plan.selection;
+        // The eye is elsewhere if the selection is frozen.
+        let moved_m = plan.view.eye.distance(selection.view.eye);
+        let farthest_m = selection.farthest_m + moved_m;
+        // Skirts hang outside their patches' boxes.
+        let nearest_m = if has_skirts { 0.0 } else { selection.nearest_m.min(selection.farthest_m) - moved_m };
+
+        // Depth goes along the view's axis, so in a corner of the frame it is less than the distance.
+        let lens = plan.view.lens;
         let corner_px = lens.principal_px.abs().max((lens.size_px.as_dvec2() - lens.principal_px).abs());
         let corner_cos = lens.focal_px / corner_px.extend(lens.focal_px).length();
-        // Skirts hang outside their patches' boxes.
-        let nearest_m = if planner.settings.skirts {
-            0.0
-        } else {
-            (plan.span_m[0].min(plan.span_m[1]) - moved_m) * corner_cos / 2.0
-        };
-        let near_m = least_near_m * (nearest_m / least_near_m).max(1.0).log2().floor().exp2();
-        let width = (2.0 * (plan.span_m[1] + moved_m) / near_m).max(2.0).log2().ceil().exp2();
+        // Both ends keep a factor of two in hand.
+        let least_near_m = Self::whole(shape).near_m;
+        let near_gain = (nearest_m * corner_cos / 2.0 / least_near_m).max(1.0);
+        let near_m = least_near_m * near_gain.log2().floor().exp2();
+        let width = (2.0 * farthest_m / near_m).max(2.0).log2().ceil().exp2();
         match last {
             Some(last) if last.ceiling * width <= 1.0 => {
                 Self { near_m, floor: last.ceiling, ceiling: last.ceiling * width }

@@ -4,73 +4,100 @@ use std::ops::Range;
 
 use glam::UVec2;
 
-use crate::lod::Patch;
+use crate::constants::{GRID_INDEX_BITS, ROLE_GROUND, ROLE_SKIRT_BOTTOM, ROLE_SKIRT_TOP};
+use crate::plan::Patch;
 
 /// The 25 vertices of a block this wide fit one batch of the vertex shader.
 const BLOCK_CELLS: u32 = 4;
-const SKIRT_TOP: u16 = 1 << 14;
-const SKIRT_BOTTOM: u16 = 2 << 14;
+/// South-west, south-east, north-west and north-east: the order of quadrants, and of a cell's corners.
+const CORNERS: [UVec2; 4] = [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grid {
+    /// Along a patch.
     pub cells: u32,
-    pub skirts: bool,
+    pub has_skirts: bool,
 }
 
 impl Grid {
-    /// Four runs of equal length, one for each quadrant.
+    /// Four runs of equal length, one for each quadrant. Seen from above, triangles wind anticlockwise.
     pub fn indices(self) -> Vec<u16> {
-        let half = self.cells / 2;
-        let index = |at: UVec2| (at.x | at.y << 7) as u16;
+        let side = self.cells / 2;
         let mut indices = Vec::new();
-        for corner in [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE].map(|quadrant| quadrant * half) {
-            for cell in scattered_cells(half) {
-                let [sw, se, nw, ne] =
-                    [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE].map(|step| index(corner + cell + step));
+        for quadrant in CORNERS {
+            let corner = quadrant * side;
+            for cell in scattered_cells(side) {
+                let [sw, se, nw, ne] = CORNERS.map(|step| index(corner + cell + step, ROLE_GROUND));
                 // The diagonal runs the way that odd vertices slide.
-                indices.extend([sw, ne, nw, sw, se, ne]);
+                indices.extend([sw, ne, nw]);
+                indices.extend([sw, se, ne]);
             }
-            for step in (0..half).filter(|_| self.skirts) {
-                let anticlockwise = |along: u32| {
-                    [(along, 0), (half, along), (half - along, half), (0, half - along)]
-                        .map(|at| index(corner + UVec2::from(at)))
-                };
-                for (from, to) in anticlockwise(step).into_iter().zip(anticlockwise(step + 1)) {
-                    indices.extend([
-                        from | SKIRT_TOP,
-                        from | SKIRT_BOTTOM,
-                        to | SKIRT_BOTTOM,
-                        from | SKIRT_TOP,
-                        to | SKIRT_BOTTOM,
-                        to | SKIRT_TOP,
-                    ]);
-                }
+            if self.has_skirts {
+                add_skirt(&mut indices, corner, side);
             }
         }
         indices
     }
 
     pub fn triangles_per_quadrant(self) -> u32 {
-        self.cells * self.cells / 2 + if self.skirts { 4 * self.cells } else { 0 }
+        let side = self.cells / 2;
+        let skirt_cells = if self.has_skirts { 4 * side } else { 0 };
+        2 * (side * side + skirt_cells)
     }
 
-    /// The index ranges to draw for a quadrant mask: one for a whole patch, else one for each bit.
-    pub fn draws(self, quadrants: u8) -> impl Iterator<Item = Range<u32>> {
+    /// The indices of some quadrants that follow each other.
+    pub fn index_range(self, quadrants: Range<u32>) -> Range<u32> {
         let run = 3 * self.triangles_per_quadrant();
-        let (starts, runs) = if quadrants == Patch::WHOLE { (1, 4) } else { (quadrants, 1) };
-        (0..4)
-            .filter(move |quadrant| starts & 1 << quadrant != 0)
-            .map(move |quadrant| quadrant * run..(quadrant + runs) * run)
+        quadrants.start * run..quadrants.end * run
+    }
+}
+
+/// The quadrants of each draw that a patch takes: all four for a whole one, and else one at a time.
+pub fn draws_of(patch: &Patch) -> impl Iterator<Item = Range<u32>> + use<> {
+    let mask = patch.quadrants;
+    (0..4).filter_map(move |quadrant| {
+        if mask == Patch::WHOLE {
+            (quadrant == 0).then_some(0..4)
+        } else {
+            (mask & (1 << quadrant) != 0).then_some(quadrant..quadrant + 1)
+        }
+    })
+}
+
+fn index(on_grid: UVec2, role: u32) -> u16 {
+    (on_grid.x | (on_grid.y << GRID_INDEX_BITS) | (role << (2 * GRID_INDEX_BITS))) as u16
+}
+
+/// A strip that hangs from the rim of a quadrant, and faces outward.
+fn add_skirt(indices: &mut Vec<u16>, corner: UVec2, side: u32) {
+    // A point on each of the four edges, going round anticlockwise.
+    let on_edges = |along: u32| {
+        let back = side - along;
+        [UVec2::new(along, 0), UVec2::new(side, along), UVec2::new(back, side), UVec2::new(0, back)]
+    };
+    for along in 0..side {
+        for (from, to) in on_edges(along).into_iter().zip(on_edges(along + 1)) {
+            let [from_top, from_bottom] = [ROLE_SKIRT_TOP, ROLE_SKIRT_BOTTOM].map(|role| index(corner + from, role));
+            let [to_top, to_bottom] = [ROLE_SKIRT_TOP, ROLE_SKIRT_BOTTOM].map(|role| index(corner + to, role));
+            indices.extend([from_top, from_bottom, to_bottom]);
+            indices.extend([from_top, to_bottom, to_top]);
+        }
     }
 }
 
 /// Block by block, each far from the last. Neighbours in a row contend for the same pixels, which measures 9% slower.
-fn scattered_cells(side: u32) -> impl Iterator<Item = UVec2> {
-    let blocks = (side / BLOCK_CELLS).pow(2);
+fn scattered_cells(side: u32) -> Vec<UVec2> {
+    let blocks_across = side / BLOCK_CELLS;
+    let blocks = blocks_across * blocks_across;
     // An odd stride through a power of two visits every block once.
     let stride = (blocks * 4 / 7) | 1;
-    (0..blocks).map(move |step| step * stride % blocks * BLOCK_CELLS).flat_map(move |at| {
-        let corner = UVec2::new(at / side * BLOCK_CELLS, at % side);
-        (0..BLOCK_CELLS.pow(2)).map(move |cell| corner + UVec2::new(cell % BLOCK_CELLS, cell / BLOCK_CELLS))
-    })
+    let mut cells = Vec::new();
+    for step in 0..blocks {
+        let block = step * stride % blocks;
+        let corner = UVec2::new(block / blocks_across, block % blocks_across) * BLOCK_CELLS;
+        for y in 0..BLOCK_CELLS {
+            cells.extend((0..BLOCK_CELLS).map(|x| corner + UVec2::new(x, y)));
+        }
+    }
+    cells
 }

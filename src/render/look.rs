@@ -1,18 +1,13 @@
-//! Sun, air and colours: from a scene's settings to the block that shaders read.
+//! What a scene leaves to its terrain: which body it is, and from that its colours, its sun and its kind of air.
 
-use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
+use glam::{DVec2, DVec3};
 
-use super::atmosphere::Air;
-use super::blocks::Look;
-use crate::constants::{LATTICE_BITS, RAMP_STOPS, TILE_BITS};
+use crate::constants::RAMP_STOPS;
 use crate::geo::{MARS_RADIUS_M, Pose, Shape, direction_of};
-use crate::lod::Planner;
-use crate::scene::{Atmosphere, Scene, Style, SunSettings, ViewMode};
-use crate::tiles::Manifest;
+use crate::plan::Terrain;
+use crate::scene::{Atmosphere, Scene, Style, SunSettings};
 
-const EARTH_RADIUS_M: f64 = 6_371_000.0;
-/// As `STEEPEST_SHOWN_DEGREES` in `shaders/material.glsl`.
-pub const STEEPEST_SHOWN_DEG: f64 = 45.0;
+pub(super) const EARTH_RADIUS_M: f64 = 6_371_000.0;
 
 /// Evenly spaced sRGB colours.
 pub type Ramp = [[u8; 3]; RAMP_STOPS as usize];
@@ -77,12 +72,15 @@ pub enum Body {
 }
 
 impl Body {
-    pub fn of(manifest: &Manifest) -> Self {
-        let is = |radius_m: f64| (manifest.body_radius_m.unwrap_or(EARTH_RADIUS_M) / radius_m - 1.0).abs() < 0.01;
-        let vast = manifest.body_radius_m.is_none() && manifest.shape.extent_m().max_element() > 1e6;
-        if is(MARS_RADIUS_M) {
+    pub fn of(terrain: &Terrain) -> Self {
+        let Some(radius_m) = terrain.body_radius_m else {
+            let is_vast = terrain.shape.extent_m().max_element() > 1e6;
+            return if is_vast { Self::Other } else { Self::Earth };
+        };
+        let is_near = |known_m: f64| (radius_m / known_m - 1.0).abs() < 0.01;
+        if is_near(MARS_RADIUS_M) {
             Self::Mars
-        } else if is(EARTH_RADIUS_M) && !vast {
+        } else if is_near(EARTH_RADIUS_M) {
             Self::Earth
         } else {
             Self::Other
@@ -90,6 +88,7 @@ impl Body {
     }
 }
 
+/// The colours of a style: by slope for the slope style, and else by height.
 pub fn ramp(style: Style, body: Body) -> Ramp {
     match (style, body) {
         (Style::Height, _) => HEIGHT_RAMP,
@@ -100,84 +99,25 @@ pub fn ramp(style: Style, body: Body) -> Ramp {
     }
 }
 
-pub fn ramp_range_m(scene: &Scene, manifest: &Manifest) -> [f64; 2] {
-    let [low_m, high_m] = scene.view.ramp.unwrap_or(manifest.height_range_m);
+/// The heights at the two ends of the ramp. They differ even on level ground.
+pub fn ramp_range_m(scene: &Scene, terrain: &Terrain) -> [f64; 2] {
+    let [low_m, high_m] = scene.view.ramp.unwrap_or(terrain.height_range_m);
     [low_m, high_m.max(low_m + 1e-3 * low_m.abs().max(1.0))]
 }
 
-fn linear(srgb: [u8; 3]) -> Vec3 {
-    srgb.map(egui::ecolor::linear_f32_from_gamma_u8).into()
-}
-
+/// A unit vector in world space, for a camera at `pose`.
 pub fn to_sun(sun: &SunSettings, shape: &Shape, pose: &Pose) -> DVec3 {
-    match sun.position.filter(|_| shape.radius_m().is_some()) {
-        Some(beneath) => direction_of(DVec2::from(beneath)),
-        None => Pose { heading_deg: sun.azimuth, pitch_deg: sun.elevation, ..*pose }.axes(shape).z_axis,
+    match sun.position {
+        Some(beneath) if shape.is_globe() => direction_of(DVec2::from(beneath)),
+        _ => Pose { heading_deg: sun.azimuth, pitch_deg: sun.elevation, ..*pose }.axes(shape).z_axis,
     }
 }
 
-pub fn atmosphere_of(scene: &Scene, manifest: &Manifest) -> Atmosphere {
-    scene.view.atmosphere.unwrap_or(match Body::of(manifest) {
+/// The scene's choice, or else the body's own.
+pub fn atmosphere_of(scene: &Scene, terrain: &Terrain) -> Atmosphere {
+    scene.view.atmosphere.unwrap_or(match Body::of(terrain) {
         Body::Mars => Atmosphere::Mars,
         Body::Earth => Atmosphere::Earth,
         Body::Other => Atmosphere::None,
     })
-}
-
-/// The air of a scene, and the height of its floor.
-pub(super) fn air(scene: &Scene, manifest: &Manifest) -> Option<(Air, f64)> {
-    let preset = atmosphere_of(scene, manifest);
-    // Under a plane lies a sphere so large that it is nearly flat across it.
-    let under_plane_m =
-        manifest.body_radius_m.unwrap_or(EARTH_RADIUS_M).max(30.0 * manifest.shape.extent_m().max_element());
-    let (floor_m, exaggeration) = (manifest.height_range_m[0], scene.terrain.exaggeration);
-    let air =
-        Air::new(preset, manifest.shape.radius_m().unwrap_or(under_plane_m), floor_m, exaggeration, scene.view.haze);
-    air.filter(|_| scene.view.mode == ViewMode::Shaded).map(|air| (air, floor_m * exaggeration))
-}
-
-pub(super) fn look_block(scene: &Scene, planner: &Planner, air: Option<(Air, f64)>) -> Look {
-    let (manifest, view, pose) = (&planner.source.store.manifest, &scene.view, &planner.plan.view.pose);
-    let (body, to_sun) = (Body::of(manifest), to_sun(&scene.sun, &planner.shape, pose));
-    let ground = ramp(Style::Natural, body);
-    let (air, floor_m) = air.unwrap_or((Air { ground_albedo: linear(ground[3]), ..Air::default() }, 0.0));
-    // Like an eye, the camera opens up as the sun sinks, unless it is high enough to see full day as well.
-    let sun_height = to_sun.dot(planner.shape.local_frame(pose.position.xy()).z_axis);
-    let near_ground = planner
-        .shape
-        .radius_m()
-        .map_or(1.0, |radius_m| (-(pose.position.z - floor_m).max(0.0) / (0.05 * radius_m)).exp());
-    let adaptation = 1.0 + near_ground * (0.75 / (sun_height.max(0.0) + 0.22)).max(1.0).ln() * 1.3;
-    let detail = planner.source.refinement.detail;
-    let finest_level = planner.source.deepest_color_level.unwrap_or(manifest.deepest_level());
-    Look {
-        to_sun: to_sun.as_vec3(),
-        exposure: (1.55 * adaptation * view.exposure.exp2()) as f32,
-        rock_color: if body == Body::Earth { linear([112, 104, 96]) } else { linear(ground[2]) * 0.6 },
-
-        ramp: ramp(view.style, body).map(|stop| linear(stop).extend(1.0).into()),
-        ramp_range_m: DVec2::from(ramp_range_m(scene, manifest)).as_vec2(),
-        contour_m: view.contours as f32,
-        graticule: view.graticule as f32,
-        normal_strength: view.normal_strength as f32,
-        detail: detail as f32,
-        highest_m: (manifest.height_range_m[1] * planner.exaggeration) as f32,
-
-        rayleigh_scattering: air.rayleigh_scattering,
-        rayleigh_height_m: air.rayleigh_height_m,
-        aerosol_scattering: air.aerosol_scattering,
-        aerosol_height_m: air.aerosol_height_m,
-        aerosol_extinction: air.aerosol_extinction,
-        air_radius_m: air.radius_m,
-        aerosol_asymmetry: air.aerosol_asymmetry,
-        air_depth_m: air.depth_m,
-        ground_albedo: air.ground_albedo,
-        eye_altitude_m: (pose.position.z - floor_m) as f32,
-        sun_cos_radius: if body == Body::Mars { 0.175f32 } else { 0.267 }.to_radians().cos(),
-        aerial_perspective: view.aerial_perspective as f32,
-        grain: view.grain as f32,
-        // Over measured data, grain stays smaller than a sample, so that it cannot pass for a feature.
-        coarsest_grain_bits: (LATTICE_BITS - TILE_BITS) as i32 - 1 - if detail > 0.0 { 0 } else { finest_level.into() },
-        padding: glam::Vec2::ZERO,
-    }
 }

@@ -1,22 +1,26 @@
-//! The passes of a frame. Read `frame.rs` first.
+//! From a [`FramePlan`](crate::plan::FramePlan) to commands. Read `passes/mod.rs` first: it is the frame, top to bottom.
 
-mod atmosphere;
+mod air;
 mod blocks;
-mod camera_block;
 mod depth_band;
-mod engine;
 mod frame;
 #[cfg(feature = "shader-reload")]
 mod glsl;
 mod grid;
 pub mod look;
 mod overlay;
-mod pipelines;
+mod passes;
+mod picture;
 mod renderer;
-mod targets;
-mod tile_textures;
+mod shaders;
+mod target;
+mod variant;
 
-pub use engine::{Engine, FrameStats};
-pub use frame::Destination;
 pub use overlay::Overlay;
-pub use targets::Picture;
+pub use passes::{Destination, PASS_NAMES};
+pub use picture::{Picture, Readback};
+#[cfg(test)]
+pub use renderer::Question;
+pub use renderer::{Recorded, Renderer};
+#[cfg(feature = "shader-reload")]
+pub use shaders::source_files as shader_files;

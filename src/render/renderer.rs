@@ -1,259 +1,285 @@
-//! Owns everything on the GPU, and remakes what a change of settings or of size outdates.
+//! Owns everything on the GPU, remakes what a change of settings or of size outdates, and submits frames.
 
 use std::rc::Rc;
+use std::time::Instant;
 
 use anyhow::Result;
-use ash::vk;
 use glam::UVec2;
 
-use super::atmosphere::{Air, Tables};
-use super::blocks::{Camera, Look, TerrainPatchPushConstants};
-use super::grid::Grid;
-use super::overlay::{Overlay, OverlayMesh};
-use super::pipelines::{BUILT_IN, Pipelines, Shaders, Variant};
-use super::targets::Targets;
-use super::tile_textures::TileTextures;
-use crate::constants::{SCATTERING_SIDE, TRANSMITTANCE_HEIGHT, TRANSMITTANCE_WIDTH};
-use crate::lod::Planner;
+use super::Overlay;
+use super::air::{Air, AirTables};
+use super::blocks::{Camera, Look};
+use super::depth_band::DepthBand;
+use super::frame::{Frame, Samplers};
+use super::grid::draws_of;
+use super::passes::{Destination, Passes, UploadPass};
+use super::shaders::Shaders;
+use super::variant::Variant;
+use crate::constants::{CAMERA_BINDING, LOOK_BINDING};
+use crate::plan::{FramePlan, Terrain, TileChanges, TileSlots};
 use crate::scene::Scene;
-use crate::vulkan::{Buffer, Frames, Gpu, Image, ImageDescription, Layout, Memory, Owned, Resource, Usage, sampler};
+use crate::vulkan::{Binding, Frames, Gpu, GpuFrame, HostBuffer, Resource};
 
-/// What one frame in flight has to itself, so that it need not wait for the one before.
-pub(super) struct Slot {
-    pub camera: Buffer,
-    pub look: Buffer,
-    pub targets: Targets,
-    pub overlay: Option<OverlayMesh>,
+/// What it took to record and submit a frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Recorded {
+    /// The number that its GPU timings come back under.
+    pub frame: u64,
+    /// Waiting for the GPU to finish an earlier frame.
+    pub wait_ms: f64,
+    pub upload_ms: f64,
+    pub record_ms: f64,
+    /// The driver's time in `vkQueueSubmit2`.
+    pub submit_ms: f64,
+    pub draws: u32,
+    pub triangles: u64,
+    pub uploads: usize,
 }
 
-/// What all frames read.
-pub(super) struct Shared {
-    pub tiles: TileTextures,
-    air_tables: [Image; 2],
-    font_atlas: Image,
-    nearest: Owned<vk::Sampler>,
-    linear: Owned<vk::Sampler>,
-    anisotropic: Owned<vk::Sampler>,
+/// What one frame in flight has to itself, besides its images.
+struct Turn {
+    camera: HostBuffer,
+    look: HostBuffer,
+    /// What the last frame of this turn left in its depth image.
+    band: Option<DepthBand>,
 }
 
-pub(super) struct Renderer {
-    /// First, so that dropping it waits for the GPU before anything else goes.
-    pub frames: Frames,
-    pub gpu: Rc<Gpu>,
-    pub slots: Vec<Slot>,
-    pub shared: Shared,
-    pub layout: Layout,
-    pub pipelines: Pipelines,
-    pub grid: Grid,
-    pub indices: Buffer,
-    /// With the height of its floor.
-    pub air: Option<(Air, f64)>,
+/// What any pass may read.
+struct Inputs {
+    turns: Vec<Turn>,
+    tiles: UploadPass,
+    air: AirTables,
+    samplers: Samplers,
+}
+
+pub struct Renderer {
+    frames: Frames,
+    terrain: Terrain,
+    scene: Scene,
     shaders: Shaders,
-    atlas_version: u64,
+    inputs: Inputs,
+    passes: Passes,
+    frames_drawn: u64,
+    /// Whether frames gather pipeline statistics, which can slow them.
+    pub counts_statistics: bool,
 }
 
 impl Renderer {
-    pub fn new(gpu: &Rc<Gpu>, scene: &Scene, planner: &Planner) -> Result<Self> {
-        let count = scene.gpu.frames_in_flight as usize;
-        let mut frames = Frames::new(gpu, count)?;
-        let slot = |index: usize| {
-            let uniforms = |name: &str, size| {
-                Buffer::new(
-                    gpu,
-                    &format!("{name} {index}"),
-                    size,
-                    vk::BufferUsageFlags::UNIFORM_BUFFER,
-                    Memory::CpuToGpu,
-                )
-            };
-            let targets = Targets::new(gpu, UVec2::ONE, index)?;
-            Ok(Slot {
-                camera: uniforms("camera", size_of::<Camera>())?,
-                look: uniforms("look", size_of::<Look>())?,
-                targets,
-                overlay: None,
-            })
+    pub fn new(gpu: &Rc<Gpu>, terrain: Terrain, slots: TileSlots, scene: &Scene) -> Result<Self> {
+        let mut frames = Frames::new(gpu, scene.gpu.frames_in_flight as usize)?;
+        let air = Air::of(scene, &terrain);
+        let inputs = Inputs {
+            turns: (0..frames.count()).map(|turn| Turn::new(gpu, turn)).collect::<Result<_>>()?,
+            tiles: UploadPass::new(&frames, slots, scene.streaming.uploads_per_frame as usize)?,
+            air: AirTables::new(&mut frames, air)?,
+            samplers: Samplers::new(gpu)?,
         };
-        let slots: Vec<Slot> = (0..count).map(slot).collect::<Result<_>>()?;
-        let (air, grid) = (
-            super::look::air(scene, &planner.source.store.manifest),
-            Grid { cells: scene.lod.grid, skirts: scene.lod.skirts },
-        );
-        let shared = Shared {
-            tiles: TileTextures::new(gpu, &planner.cache, scene.streaming.uploads_per_frame as usize, count)?,
-            air_tables: air_tables(gpu, &mut frames, air)?,
-            font_atlas: filled_image(
-                gpu,
-                &mut frames,
-                "font atlas",
-                vk::Format::R8G8B8A8_UNORM,
-                UVec2::ONE,
-                &[&[0; 4]],
-            )?,
-            nearest: sampler(gpu, "nearest", vk::Filter::NEAREST, 1.0)?,
-            linear: sampler(gpu, "linear", vk::Filter::LINEAR, 1.0)?,
-            anisotropic: sampler(gpu, "anisotropic", vk::Filter::LINEAR, 8.0)?,
-        };
-        let layout = Layout::new(gpu, &shared.bindings(&slots[0]), size_of::<TerrainPatchPushConstants>(), count)?;
-        let shaders: Shaders = BUILT_IN.iter().map(|&(name, spirv)| (name, spirv.into())).collect();
-        let pipelines = Pipelines::new(&layout, &shaders, Variant::new(scene, &planner.shape, air.is_some()))?;
-        let indices = index_buffer(gpu, &mut frames, grid)?;
-        let renderer = Self {
-            frames,
-            gpu: gpu.clone(),
-            slots,
-            shared,
-            layout,
-            pipelines,
-            grid,
-            indices,
-            air,
-            shaders,
-            atlas_version: 0,
-        };
-        renderer.rebind();
-        Ok(renderer)
+        let shaders = Shaders::built_in();
+        let variant = Variant::new(scene, &terrain.shape, air.is_some(), &gpu.adapter);
+        let passes = Passes::new(&mut frames, &shaders, variant)?;
+        let scene = scene.clone();
+        Ok(Self { frames, terrain, scene, shaders, inputs, passes, frames_drawn: 0, counts_statistics: false })
     }
 
-    /// Waits for the GPU only if something on it has to change.
-    pub fn configure(&mut self, scene: &Scene, planner: &Planner) -> Result<()> {
-        let (air, grid) = (
-            super::look::air(scene, &planner.source.store.manifest),
-            Grid { cells: scene.lod.grid, skirts: scene.lod.skirts },
-        );
-        let variant = Variant::new(scene, &planner.shape, air.is_some());
-        if (air, grid, variant) == (self.air, self.grid, self.pipelines.variant) {
-            return Ok(());
+    pub fn gpu(&self) -> &Rc<Gpu> {
+        self.frames.gpu()
+    }
+
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// Takes a scene with the same terrain, streaming and frames in flight.
+    pub fn configure(&mut self, scene: &Scene) -> Result<()> {
+        let air = Air::of(scene, &self.terrain);
+        if air != self.inputs.air.air {
+            self.inputs.air = AirTables::new(&mut self.frames, air)?;
         }
-        self.frames.wait_for_all()?;
-        if air != self.air {
-            (self.shared.air_tables, self.air) = (air_tables(&self.gpu, &mut self.frames, air)?, air);
-            self.rebind();
+        let variant = Variant::new(scene, &self.terrain.shape, air.is_some(), &self.gpu().adapter);
+        if variant != self.passes.variant {
+            self.passes = Passes::new(&mut self.frames, &self.shaders, variant)?;
         }
-        if grid != self.grid {
-            (self.indices, self.grid) = (index_buffer(&self.gpu, &mut self.frames, grid)?, grid);
-        }
-        if variant != self.pipelines.variant {
-            self.pipelines = Pipelines::new(&self.layout, &self.shaders, variant)?;
-        }
+        self.scene = scene.clone();
         Ok(())
     }
 
-    /// Compiles `shaders/` of the checkout that this was built in. On an error the old shaders stay.
+    /// On an error the old shaders stay.
     #[cfg(feature = "shader-reload")]
     pub fn reload_shaders(&mut self) -> Result<()> {
-        let compiled = super::glsl::compile_all(env!("CARGO_MANIFEST_DIR").as_ref()).map_err(anyhow::Error::msg)?;
-        let shaders = compiled.into_iter().map(|(name, spirv)| (name, spirv.into())).collect();
-        self.frames.wait_for_all()?;
-        (self.pipelines, self.shaders) = (Pipelines::new(&self.layout, &shaders, self.pipelines.variant)?, shaders);
+        let shaders = Shaders::recompiled()?;
+        self.passes = Passes::new(&mut self.frames, &shaders, self.passes.variant)?;
+        self.shaders = shaders;
         Ok(())
     }
 
-    /// Brings the font atlas up to date, which is needed only when a glyph is first used.
-    pub fn use_atlas(&mut self, overlay: &Overlay) -> Result<()> {
-        if overlay.atlas_version != self.atlas_version {
-            let (size, texels) = (overlay.atlas.0, bytemuck::cast_slice(&overlay.atlas.1));
-            self.shared.font_atlas =
-                filled_image(&self.gpu, &mut self.frames, "font atlas", vk::Format::R8G8B8A8_UNORM, size, &[texels])?;
-            self.atlas_version = overlay.atlas_version;
-            self.rebind();
+    /// Makes the frames' images. Drawing does so too, but a timed frame should not have to.
+    pub fn resize(&mut self, size: UVec2) -> Result<()> {
+        if self.passes.size() != Some(size) {
+            self.passes.resize(&self.frames, size)?;
+            for turn in &mut self.inputs.turns {
+                turn.band = None;
+            }
         }
         Ok(())
     }
 
-    /// The slot must be free.
-    pub fn fit_targets(&mut self, slot: usize, size: UVec2) -> Result<()> {
-        if self.slots[slot].targets.color.size != size {
-            self.slots[slot].targets = Targets::new(&self.gpu, size, slot)?;
-            self.layout.write(slot, &self.shared.bindings(&self.slots[slot]));
+    /// Brings the tiles up to date without drawing, for a plan that is passed over.
+    pub fn upload(&mut self, changes: &TileChanges) -> Result<()> {
+        let last_uploads = self.inputs.tiles.submit_surplus(&mut self.frames, &changes.uploads)?;
+        self.inputs.tiles.submit(&mut self.frames, last_uploads, &changes.pages)
+    }
+
+    pub fn draw(&mut self, plan: &FramePlan, overlay: Option<&Overlay>, destination: Destination) -> Result<Recorded> {
+        // What does not fit in the frame itself goes before it.
+        let uploads = self.inputs.tiles.submit_surplus(&mut self.frames, &plan.tiles.uploads)?;
+        let overlay = overlay.filter(|overlay| !overlay.is_empty());
+        if let Some(overlay) = overlay {
+            self.passes.overlay.update_atlas(&mut self.frames, overlay)?;
         }
-        Ok(())
+        self.resize(plan.view.lens.size_px)?;
+
+        let mut clock = Stopwatch::start();
+        let turn = self.wait_for_turn()?;
+        let wait_ms = clock.lap_ms();
+
+        profiling::scope!("record");
+        let band = self.write_blocks(plan, turn)?;
+        if let Some(overlay) = overlay {
+            self.passes.overlay.update_mesh(turn, overlay)?;
+        }
+        let mut commands = self.frames.begin(self.counts_statistics)?;
+        let mut record_ms = clock.lap_ms();
+        self.inputs.tiles.record(&mut commands, turn, uploads, &plan.tiles.pages)?;
+        let upload_ms = clock.lap_ms();
+        let samplers = &self.inputs.samplers;
+        let frame = Frame { plan, terrain: &self.terrain, turn, band, samplers, shared: &self.inputs.bindings(turn) };
+        self.passes.record(&mut commands, &frame, overlay, destination);
+        record_ms += clock.lap_ms();
+        self.frames.submit(commands, Some(self.frames_drawn))?;
+        let submit_ms = clock.lap_ms();
+        profiling::finish_frame!();
+
+        let patches = &plan.selection.patches;
+        let quadrants: u64 = patches.iter().map(|patch| u64::from(patch.quadrants.count_ones())).sum();
+        let recorded = Recorded {
+            frame: self.frames_drawn,
+            wait_ms,
+            upload_ms,
+            record_ms,
+            submit_ms,
+            draws: patches.iter().flat_map(draws_of).count() as u32,
+            triangles: quadrants * u64::from(self.passes.variant.grid.triangles_per_quadrant()),
+            uploads: uploads.len(),
+        };
+        self.frames_drawn += 1;
+        Ok(recorded)
     }
 
-    fn rebind(&self) {
-        self.slots.iter().enumerate().for_each(|(index, slot)| self.layout.write(index, &self.shared.bindings(slot)));
+    /// Waits until the next frame can be recorded, and returns its turn.
+    pub fn wait_for_turn(&mut self) -> Result<usize> {
+        profiling::scope!("wait");
+        self.frames.wait_for_turn()
+    }
+
+    /// Waits for every frame in flight.
+    pub fn finish(&mut self) -> Result<()> {
+        self.frames.wait_for_all()
+    }
+
+    /// The GPU's timings of the frames that have been seen to finish since the last call.
+    pub fn take_timings(&mut self) -> impl Iterator<Item = GpuFrame> {
+        self.frames.take_timings()
+    }
+
+    /// Returns the frame's band of depths.
+    fn write_blocks(&mut self, plan: &FramePlan, turn: usize) -> Result<DepthBand> {
+        let variant = &self.passes.variant;
+        let shape = &self.terrain.shape;
+        let turn = &mut self.inputs.turns[turn];
+        let band = if variant.reuses_depth {
+            DepthBand::next(turn.band, plan, shape, variant.grid.has_skirts)
+        } else {
+            DepthBand::whole(shape)
+        };
+        turn.band = Some(band);
+        turn.camera.write(0, &[Camera::new(plan, &self.terrain, variant, band)])?;
+        turn.look.write(0, &[Look::new(&self.scene, plan, &self.terrain, self.inputs.air.air)])?;
+        Ok(band)
     }
 }
 
-impl Shared {
-    /// In the order of `binding` in the shaders.
-    fn bindings<'a>(&'a self, slot: &'a Slot) -> [Resource<'a>; 12] {
-        [
-            Resource::Uniforms(&slot.camera),
-            Resource::Uniforms(&slot.look),
-            Resource::Table(&self.tiles.pages),
-            Resource::Sampled(&self.tiles.heights, &self.nearest),
-            Resource::Sampled(&self.tiles.colors, &self.anisotropic),
-            Resource::Sampled(&self.air_tables[0], &self.linear),
-            Resource::Sampled(&self.air_tables[1], &self.linear),
-            Resource::Sampled(&slot.targets.depth, &self.nearest),
-            Resource::Storage(&slot.targets.sunlight),
-            Resource::Storage(&slot.targets.radiance),
-            Resource::Storage(&slot.targets.color),
-            Resource::Sampled(&self.font_atlas, &self.linear),
-        ]
+impl Turn {
+    fn new(gpu: &Rc<Gpu>, turn: usize) -> Result<Self> {
+        Ok(Self {
+            camera: HostBuffer::for_shaders(gpu, &format!("camera {turn}"), size_of::<Camera>())?,
+            look: HostBuffer::for_shaders(gpu, &format!("look {turn}"), size_of::<Look>())?,
+            band: None,
+        })
     }
 }
 
-fn air_tables(gpu: &Rc<Gpu>, frames: &mut Frames, air: Option<(Air, f64)>) -> Result<[Image; 2]> {
-    let (texels, sizes) = match air {
-        Some((air, _)) => (
-            Tables::new(air).texels(),
-            [UVec2::new(TRANSMITTANCE_WIDTH, TRANSMITTANCE_HEIGHT), UVec2::splat(SCATTERING_SIDE)],
-        ),
-        None => (std::array::from_fn(|_| vec![Default::default()]), [UVec2::ONE; 2]),
-    };
-    let ([transmittance, multiple, skylight], format) =
-        (texels.each_ref().map(|texels| bytemuck::cast_slice(texels)), vk::Format::R16G16B16A16_SFLOAT);
-    Ok([
-        filled_image(gpu, frames, "transmittance table", format, sizes[0], &[transmittance])?,
-        filled_image(gpu, frames, "scattering tables", format, sizes[1], &[multiple, skylight])?,
-    ])
+impl Inputs {
+    fn bindings(&self, turn: usize) -> [Binding<'_>; 7] {
+        let camera = (CAMERA_BINDING, Resource::Uniforms(&self.turns[turn].camera));
+        let look = (LOOK_BINDING, Resource::Uniforms(&self.turns[turn].look));
+        let [pages, heights, colors] = self.tiles.bindings(&self.samplers);
+        let [transmittance, scattering] = self.air.bindings(&self.samplers);
+        [camera, look, pages, heights, colors, transmittance, scattering]
+    }
 }
 
-fn staged(gpu: &Rc<Gpu>, bytes: &[u8]) -> Result<Buffer> {
-    let mut staging = Buffer::new(gpu, "staging", bytes.len(), vk::BufferUsageFlags::TRANSFER_SRC, Memory::CpuToGpu)?;
-    staging.bytes().copy_from_slice(bytes);
-    Ok(staging)
+struct Stopwatch {
+    lap_start: Instant,
 }
 
-/// Returns with the GPU idle.
-fn filled_image(
-    gpu: &Rc<Gpu>,
-    frames: &mut Frames,
-    name: &str,
-    format: vk::Format,
-    size: UVec2,
-    layers: &[&[u8]],
-) -> Result<Image> {
-    let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST;
-    let image = Image::new(
-        gpu,
-        name,
-        ImageDescription { format, size, layers: (layers.len() > 1).then_some(layers.len() as u32), usage },
-    )?;
-    let (staging, commands) = (staged(gpu, &layers.concat())?, frames.begin(false)?);
-    commands.transition([(&image, Usage::Nothing, Usage::CopyTarget)]);
-    (0..layers.len()).for_each(|layer| commands.copy_to_layer(&staging, layer * layers[0].len(), &image, layer as u32));
-    commands.transition([(&image, Usage::CopyTarget, Usage::ShaderRead)]);
-    frames.submit(commands, None, None)?;
-    frames.wait_for_all()?;
-    Ok(image)
+impl Stopwatch {
+    fn start() -> Self {
+        Self { lap_start: Instant::now() }
+    }
+
+    fn lap_ms(&mut self) -> f64 {
+        let now = Instant::now();
+        let lap = now - self.lap_start;
+        self.lap_start = now;
+        lap.as_secs_f64() * 1e3
+    }
 }
 
-fn index_buffer(gpu: &Rc<Gpu>, frames: &mut Frames, grid: Grid) -> Result<Buffer> {
-    let staging = staged(gpu, bytemuck::cast_slice(&grid.indices()))?;
-    let indices = Buffer::new(
-        gpu,
-        "patch grid",
-        staging.size,
-        vk::BufferUsageFlags::INDEX_BUFFER | vk::BufferUsageFlags::TRANSFER_DST,
-        Memory::GpuOnly,
-    )?;
-    let commands = frames.begin(false)?;
-    commands.copy_to_buffer(&staging, 0, &indices);
-    commands.buffer_barrier(Usage::CopyTarget, Usage::ShaderRead);
-    frames.submit(commands, None, None)?;
-    frames.wait_for_all()?;
-    Ok(indices)
+/// As `shaders/tests/parity.comp` has it.
+#[cfg(test)]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Question {
+    pub lattice: glam::IVec2,
+    pub face: i32,
+    pub level: i32,
+    pub coarsen: f32,
+    pub height_m: f32,
+    pub lod_distance_m: f32,
+    pub padding: u32,
+}
+
+#[cfg(test)]
+impl Renderer {
+    /// Has the shaders fill in the answers, for a plan whose tiles are on the GPU.
+    pub fn answer(&mut self, plan: &FramePlan, questions: &[Question]) -> Result<Vec<Question>> {
+        use crate::vulkan::{Compiler, Usage};
+        let mut compiler = Compiler::new(self.gpu());
+        let pipeline = compiler.compute::<()>(self.shaders.get("tests/parity.comp", &self.passes.variant))?;
+        compiler.finish()?;
+        let buffer = self.frames.filled_buffer("questions", bytemuck::cast_slice(questions))?;
+        let mut answers = HostBuffer::for_copies(self.gpu(), "answers", buffer.size_bytes())?;
+        let turn = self.wait_for_turn()?;
+        self.write_blocks(plan, turn)?;
+
+        let mut commands = self.frames.begin(false)?;
+        commands.barrier(&[buffer.to(Usage::Storage)]);
+        let own = [(crate::constants::QUESTIONS_BINDING, Resource::StorageBuffer(&buffer))];
+        let workgroups = glam::UVec3::new(questions.len() as u32, 1, 1);
+        commands.compute(&pipeline, &[&self.inputs.bindings(turn), &own]).dispatch(&(), workgroups);
+        commands.barrier(&[buffer.to(Usage::CopySource)]);
+        commands.read_buffer(&buffer, &answers);
+        self.frames.submit(commands, None)?;
+        Ok(bytemuck::pod_collect_to_vec(answers.bytes()?))
+    }
 }

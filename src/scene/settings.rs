@@ -92,6 +92,8 @@ table! {
         shading: Shading = Shading::Compute,
         /// Whether compute shading clears depth only every few frames.
         reuse_depth: bool = true,
+        /// Whether triangles that face away are skipped. By default they are, except on a software driver.
+        cull_back_faces: Option<bool> = None,
         /// Takes a RenderDoc capture of this frame of the window.
         capture_frame: Option<u64> = None,
     }

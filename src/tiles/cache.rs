@@ -9,38 +9,19 @@ use std::time::Duration;
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
+use super::capacity::SLOT_BYTES;
 use super::loader::{Loader, MAX_OUTSTANDING, Request};
-use super::page_table::PAGES;
+use super::resident::Resident;
 use super::source::Tile;
-use super::{Heights, ResidentTiles, SAMPLES, Slot, TileSource};
-use crate::geo::{Node, Shape};
+use super::{Capacity, ResidentTiles, TileSource};
+use crate::geo::Node;
+use crate::plan::{ColorUpload, Slot, TileChanges, Upload};
 use crate::scene::StreamingSettings;
 
-/// Heights are one f32 a sample and colour four bytes.
-const SLOT_BYTES: u64 = (SAMPLES * SAMPLES * 4) as u64;
 /// An unwanted tile stays visible this long, so that looking back finds it sharp.
 const LINGER_FRAMES: u64 = 120;
 
-/// Slots in the two GPU tile arrays.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Capacity {
-    pub heights: usize,
-    pub colors: usize,
-    /// Whether every tile that exists has a slot.
-    pub holds_everything: bool,
-}
-
-impl Capacity {
-    /// Colour slots never run out first: there is one for each coloured tile or for each height slot.
-    pub fn within(memory_mb: u32, max_layers: u32, (tiles, colored_tiles): (u64, u64)) -> Self {
-        let budget = (u64::from(memory_mb) << 20) / SLOT_BYTES;
-        let most = tiles.min(max_layers.into()).min(PAGES as u64 / 2);
-        let colors = colored_tiles.min(budget / 2).min(most);
-        let heights = if colors < colored_tiles { colors } else { (budget - colors).min(most) };
-        Self { heights: heights as usize, colors: colors as usize, holds_everything: heights == tiles }
-    }
-}
-
+/// A tile that the view could use.
 #[derive(Clone, Copy, Debug)]
 pub struct Want {
     pub node: Node,
@@ -48,25 +29,18 @@ pub struct Want {
     pub urgency: f32,
 }
 
-/// When requested tiles arrive.
-#[derive(Clone, Copy, Debug)]
-pub enum Arrivals<'a> {
+/// When requested tiles arrive. `Record` lists those of an earlier run: by default, of one frame of it.
+#[derive(Clone, Debug)]
+pub enum Arrivals<Record = Vec<Node>> {
     /// Whenever the loader has them: nothing waits.
     Live,
     /// At once, as many as may be uploaded, so every run is the same.
     Lockstep,
-    /// Exactly these, as in an earlier run.
-    Replay(&'a [Node]),
+    /// Exactly as they did before.
+    Replay(Record),
 }
 
-/// A tile to copy to the GPU before the frame draws.
-pub struct Upload {
-    pub node: Node,
-    pub slot: Slot,
-    pub heights: Arc<Heights>,
-    pub color: Option<(Slot, Vec<u8>)>,
-}
-
+/// How many tiles are in each state.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct TileCounts {
     /// Wanted, and not yet asked for.
@@ -84,17 +58,21 @@ impl TileCounts {
     }
 }
 
+/// The tiles in GPU memory, and those on their way there.
 pub struct TileCache {
     pub tiles: ResidentTiles,
     pub source: Arc<dyn TileSource>,
     pub capacity: Capacity,
-    /// The renderer takes these.
-    pub uploads: Vec<Upload>,
+    /// These two are what the GPU has yet to get, and the version of the page table that it has.
+    uploads: Vec<Upload>,
+    sent_version: Option<u64>,
     settings: StreamingSettings,
     loader: Loader,
     /// Wanted tiles whose parents are resident, most urgent first.
     loadable: Vec<Want>,
+    /// How many wanted tiles are neither resident nor failed.
     missing: usize,
+    /// Waiting for a slot, or for a frame with an upload to spare.
     loaded: Vec<(Node, Tile)>,
     failed: FxHashSet<Node>,
     free_slots: Vec<Slot>,
@@ -105,25 +83,22 @@ pub struct TileCache {
 
 impl TileCache {
     /// Loads the roots, which then stay: every place always has a height.
-    pub fn new(
-        shape: Shape,
-        source: Arc<dyn TileSource>,
-        capacity: Capacity,
-        settings: &StreamingSettings,
-    ) -> Result<Self> {
+    pub fn new(source: Arc<dyn TileSource>, capacity: Capacity, settings: &StreamingSettings) -> Result<Self> {
+        let shape = source.description().terrain.shape;
         let mut cache = Self {
-            tiles: ResidentTiles::new(shape, capacity.heights),
+            tiles: ResidentTiles::new(shape, capacity.slots.heights),
             loader: Loader::new(&source, Duration::from_millis(settings.delay_ms.into()))?,
             source,
             capacity,
             uploads: Vec::new(),
+            sent_version: None,
             settings: settings.clone(),
-            loadable: Vec::with_capacity(capacity.heights),
+            loadable: Vec::with_capacity(capacity.slots.heights),
             missing: 0,
             loaded: Vec::new(),
             failed: FxHashSet::default(),
-            free_slots: (0..capacity.heights as Slot).rev().collect(),
-            free_color_slots: (0..capacity.colors as Slot).rev().collect(),
+            free_slots: (0..capacity.slots.heights as Slot).rev().collect(),
+            free_color_slots: (0..capacity.slots.colors as Slot).rev().collect(),
             frame: 0,
             fading: false,
         };
@@ -136,51 +111,54 @@ impl TileCache {
     }
 
     /// One frame of streaming. `wanted` holds the parent of each of its tiles, and fits the capacity.
-    pub fn update(&mut self, wanted: &[Want], elapsed_s: f64, arrivals: Arrivals) {
+    pub fn update(&mut self, wanted: &[Want], elapsed_s: f64, arrivals: &Arrivals) {
         self.note_wanted(wanted);
-        let mut allowed = self.settings.uploads_per_frame as usize;
+        let most_uploads = self.settings.uploads_per_frame as usize;
         match arrivals {
-            Arrivals::Live => {}
-            Arrivals::Lockstep => self.loadable.truncate(allowed),
+            Arrivals::Live => {
+                self.admit_loaded(most_uploads);
+                self.request(MAX_OUTSTANDING);
+            }
+            Arrivals::Lockstep => {
+                self.loadable.truncate(most_uploads);
+                self.load_now(most_uploads);
+            }
             Arrivals::Replay(nodes) => {
                 self.loadable.retain(|want| nodes.contains(&want.node));
-                allowed = nodes.len();
+                self.load_now(nodes.len());
             }
         }
-        if matches!(arrivals, Arrivals::Live) {
-            self.admit_loaded(allowed);
-            self.request(MAX_OUTSTANDING);
-        } else {
-            self.request(allowed);
-            self.loader.wait_until_idle();
-            self.admit_loaded(allowed);
-        }
-        self.fade((elapsed_s / self.settings.fade_seconds.max(1e-9)).min(1.0) as f32);
+        let fade_step = (elapsed_s / self.settings.fade_seconds.max(1e-9)).min(1.0);
+        self.fade(fade_step as f32);
     }
 
     /// Starts from the roots again, whatever is cached.
     pub fn hide_all(&mut self) {
-        self.set_fades(|tiles, slot| if tiles[slot].parent.is_some() { 0.0 } else { 1.0 });
+        self.set_fades(|_, _| 0.0);
     }
 
     /// Shows exactly the wanted tiles, waiting for those not loaded. Returns whether anything changed.
     pub fn show_exactly(&mut self, wanted: &[Want]) -> bool {
         self.note_wanted(wanted);
-        let shown = |frame| {
-            move |tiles: &ResidentTiles, slot: Slot| {
-                f32::from(tiles[slot].parent.is_none() || tiles[slot].last_wanted_frame == frame)
-            }
-        };
-        let mut changed = self.set_fades(shown(self.frame));
+        // Hiding the others first frees their slots.
+        let mut changed = self.show_wanted_only();
         while !self.loadable.is_empty() {
-            self.request(MAX_OUTSTANDING);
-            self.loader.wait_until_idle();
-            self.admit_loaded(MAX_OUTSTANDING);
+            self.load_now(MAX_OUTSTANDING);
             self.note_wanted(wanted);
         }
-        changed |= self.set_fades(shown(self.frame));
+        changed |= self.show_wanted_only();
         self.fading = false;
         changed
+    }
+
+    /// Replaces `changes` with all that has changed since the last call.
+    pub fn take_changes(&mut self, changes: &mut TileChanges) {
+        changes.clear();
+        changes.uploads.append(&mut self.uploads);
+        if self.sent_version != Some(self.tiles.version()) {
+            self.sent_version = Some(self.tiles.version());
+            changes.pages.extend_from_slice(self.tiles.pages());
+        }
     }
 
     /// Whether another frame with the same view would look the same.
@@ -190,14 +168,18 @@ impl TileCache {
 
     /// Whether the tile is showing, or never will.
     pub fn is_resolved(&self, node: Node) -> bool {
-        self.tiles.find(node).map_or_else(|| !self.source.exists(node), |slot| self.tiles[slot].fade > 0.0)
+        match self.tiles.find(node) {
+            Some(slot) => self.tiles[slot].fade > 0.0,
+            None => !self.source.exists(node),
+        }
     }
 
     pub fn counts(&self) -> TileCounts {
         let resident = self.tiles.by_level.len();
         let ready = self.tiles.by_level.iter().filter(|&&slot| self.tiles[slot].fade > 0.0).count();
         let loading = self.loader.outstanding() + self.loaded.len();
-        let bytes = (resident + self.capacity.colors - self.free_color_slots.len()) as u64 * SLOT_BYTES;
+        let colored = self.capacity.slots.colors - self.free_color_slots.len();
+        let bytes = (resident + colored) as u64 * SLOT_BYTES;
         let unloaded = self.missing.saturating_sub(loading);
         TileCounts { unloaded, loading, ready, cached: resident - ready, failed: self.failed.len(), bytes }
     }
@@ -220,13 +202,19 @@ impl TileCache {
         self.loadable.sort_unstable_by(|a, b| b.urgency.total_cmp(&a.urgency).then(a.node.cmp(&b.node)));
     }
 
+    fn load_now(&mut self, most: usize) {
+        self.request(most);
+        self.loader.wait_until_idle();
+        self.admit_loaded(most);
+    }
+
     fn request(&mut self, most: usize) {
-        let absent = |node| {
+        let is_absent = |node| {
             self.tiles.find(node).is_none()
                 && !self.failed.contains(&node)
                 && !self.loaded.iter().any(|(loaded, _)| *loaded == node)
         };
-        let requests = self.loadable.iter().filter(|want| absent(want.node)).filter_map(|want| {
+        let requests = self.loadable.iter().filter(|want| is_absent(want.node)).filter_map(|want| {
             let parent = self.tiles.find(want.node.parent()?)?;
             Some(Request { node: want.node, parent: self.tiles[parent].heights.clone() })
         });
@@ -236,8 +224,12 @@ impl TileCache {
     fn admit_loaded(&mut self, mut allowed: usize) {
         self.loader.take_done(|node, tile| match tile {
             Ok(tile) => self.loaded.push((node, tile)),
-            Err(error) if self.failed.insert(node) => tracing::warn!("{error:#}. Drawing its ancestor instead."),
-            Err(_) => {}
+            Err(error) => {
+                let is_news = self.failed.insert(node);
+                if is_news {
+                    tracing::warn!("{error:#}. Drawing its ancestor instead.");
+                }
+            }
         });
         self.loaded.retain(|(node, _)| self.loadable.iter().any(|want| want.node == *node));
         for place in 0..self.loadable.len() {
@@ -258,10 +250,13 @@ impl TileCache {
 
     fn admit(&mut self, node: Node, mut tile: Tile) {
         let slot = self.free_slots.pop().expect("the caller made room");
-        let color = tile.color.take().and_then(|rgba| Some((self.free_color_slots.pop()?, rgba)));
-        self.tiles.insert(slot, node, &tile, color.as_ref().map(|(slot, _)| *slot));
+        let mut color = None;
+        if let Some(rgba) = tile.color.take() {
+            color = self.free_color_slots.pop().map(|slot| ColorUpload { slot, rgba });
+        }
+        self.tiles.insert(slot, node, &tile, color.as_ref().map(|color| color.slot));
         self.tiles[slot].last_wanted_frame = self.frame;
-        self.uploads.push(Upload { node, slot, heights: tile.heights, color });
+        self.uploads.push(Upload { node, slot, heights_m: tile.heights.shared_samples_m(), color });
     }
 
     /// Frees the least recently wanted leaf that has faded out.
@@ -280,29 +275,36 @@ impl TileCache {
     }
 
     fn fade(&mut self, step: f32) {
-        let in_use = |slot: &&Slot| self.tiles[**slot].fade > 0.0 || self.tiles[**slot].last_wanted_frame == self.frame;
-        let crowded = self.tiles.by_level.iter().filter(in_use).count() + self.missing > self.capacity.heights * 7 / 8;
-        let (frame, linger) = (self.frame, if crowded { 0 } else { LINGER_FRAMES });
-        self.fading = self.set_fades(|tiles, slot| {
-            let tile = &tiles[slot];
-            let Some(parent) = tile.parent.map(|parent| &tiles[parent]) else { return 1.0 };
+        let frame = self.frame;
+        let is_in_use = |&&slot: &&Slot| self.tiles[slot].fade > 0.0 || self.tiles[slot].last_wanted_frame == frame;
+        let slots_needed = self.tiles.by_level.iter().filter(is_in_use).count() + self.missing;
+        let linger_frames = if slots_needed > self.capacity.comfortable_count() { 0 } else { LINGER_FRAMES };
+        self.fading = self.set_fades(|tile, parent| {
             let change = match frame - tile.last_wanted_frame {
                 // The parent shows until all its wanted children can.
                 0 if tile.fade == 0.0 && parent.child_missing_frame == frame => 0.0,
                 0 => step,
-                age if age > linger => -step,
+                unwanted_frames if unwanted_frames > linger_frames => -step,
                 _ => 0.0,
             };
             (tile.fade + change).clamp(0.0, parent.fade)
         });
     }
 
-    fn set_fades(&mut self, fade_of: impl Fn(&ResidentTiles, Slot) -> f32) -> bool {
+    fn show_wanted_only(&mut self) -> bool {
+        let frame = self.frame;
+        self.set_fades(|tile, _| if tile.last_wanted_frame == frame { 1.0 } else { 0.0 })
+    }
+
+    /// Gives every tile but the roots `fade_of(tile, parent)`, parents first. Returns whether anything changed.
+    fn set_fades(&mut self, fade_of: impl Fn(&Resident, &Resident) -> f32) -> bool {
         let mut changed = false;
         for place in 0..self.tiles.by_level.len() {
             let slot = self.tiles.by_level[place];
-            let fade = fade_of(&self.tiles, slot);
-            changed |= std::mem::replace(&mut self.tiles[slot].fade, fade) != fade;
+            let Some(parent) = self.tiles[slot].parent else { continue };
+            let fade = fade_of(&self.tiles[slot], &self.tiles[parent]);
+            changed |= fade != self.tiles[slot].fade;
+            self.tiles[slot].fade = fade;
         }
         if changed {
             self.tiles.publish();

@@ -1,5 +1,7 @@
 //! One tile's heights and their MinMax pyramid.
 
+use std::sync::Arc;
+
 use glam::{DVec2, Vec4};
 
 use crate::constants::{TILE_APRON, TILE_BITS, TILE_SAMPLES};
@@ -23,7 +25,7 @@ pub fn sample_index(x: usize, y: usize) -> usize {
 
 /// A tile's samples, ready to say how low and how high any node inside it is.
 pub struct Heights {
-    samples_m: Vec<f32>,
+    samples_m: Arc<Vec<f32>>,
     /// Lowest and highest sample of each node, far edges included. Node `i` has children `4i + 1 ..= 4i + 4`.
     pyramid: Vec<[f32; 2]>,
 }
@@ -44,12 +46,17 @@ impl Heights {
     pub fn new(samples_m: Vec<f32>) -> Self {
         assert_eq!(samples_m.len(), SAMPLES * SAMPLES);
         let pyramid = build_pyramid(&samples_m);
-        Self { samples_m, pyramid }
+        Self { samples_m: Arc::new(samples_m), pyramid }
     }
 
     /// Row by row, aprons included; see [`sample_index`].
     pub fn samples_m(&self) -> &[f32] {
         &self.samples_m
+    }
+
+    /// The same, to go to another thread without a copy.
+    pub fn shared_samples_m(&self) -> Arc<Vec<f32>> {
+        self.samples_m.clone()
     }
 
     /// Interpolates linearly at `share` (0 to 1 each way) of the tile.

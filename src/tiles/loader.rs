@@ -15,6 +15,7 @@ use crate::geo::Node;
 pub const MAX_OUTSTANDING: usize = 48;
 const MAX_THREADS: usize = 6;
 
+/// A tile to load. Its parent is resident.
 pub struct Request {
     pub node: Node,
     pub parent: Arc<Heights>,
@@ -71,8 +72,11 @@ impl Loader {
         }
     }
 
+    /// Hands over every tile that has loaded or failed since the last call.
     pub fn take_done(&self, mut take: impl FnMut(Node, Result<Tile>)) {
-        self.shared.lock().done.drain(..).for_each(|(node, tile)| take(node, tile));
+        for (node, tile) in self.shared.lock().done.drain(..) {
+            take(node, tile);
+        }
     }
 
     pub fn wait_until_idle(&self) {
@@ -80,6 +84,7 @@ impl Loader {
         drop(self.shared.finished.wait_while(self.shared.lock(), busy));
     }
 
+    /// Tiles that were requested and have not been taken.
     pub fn outstanding(&self) -> usize {
         let queue = self.shared.lock();
         queue.pending.len() + queue.loading.len() + queue.done.len()
@@ -97,10 +102,11 @@ fn serve(shared: &Shared, source: &dyn TileSource, delay: Duration) {
         drop(queue);
         std::thread::sleep(delay);
         profiling::scope!("load tile");
-        let tile = catch_unwind(AssertUnwindSafe(|| source.load(node, Some(&parent))));
+        let tile = catch_unwind(AssertUnwindSafe(|| source.load(node, Some(&parent))))
+            .unwrap_or_else(|_| Err(anyhow!("loading the tile at {node} hit a bug")));
         queue = shared.lock();
         queue.loading.retain(|&other| other != node);
-        queue.done.push((node, tile.unwrap_or_else(|_| Err(anyhow!("loading the tile at {node} hit a bug")))));
+        queue.done.push((node, tile));
         shared.finished.notify_all();
     }
 }
@@ -109,6 +115,8 @@ impl Drop for Loader {
     fn drop(&mut self) {
         self.shared.lock().closing = true;
         self.shared.requested.notify_all();
-        self.threads.drain(..).for_each(|thread| drop(thread.join()));
+        for thread in self.threads.drain(..) {
+            thread.join().ok();
+        }
     }
 }

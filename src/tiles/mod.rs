@@ -4,26 +4,30 @@
 //! neighbours. An apron of two more samples lies beyond each edge. Rows run in the direction of `v`.
 
 mod cache;
+mod capacity;
 pub mod codec;
 mod derive;
 mod heights;
 mod invent;
 mod loader;
 mod manifest;
-mod page_table;
 mod probe;
 mod resident;
 mod source;
 mod store;
+mod store_source;
 #[cfg(test)]
 pub mod tests;
 
-pub use cache::{Arrivals, Capacity, TileCache, TileCounts, Upload, Want};
+pub use cache::{Arrivals, TileCache, TileCounts, Want};
+pub use capacity::Capacity;
 pub use heights::{APRON, CELLS, Heights, NO_BOUNDS, SAMPLES, sample_index, union};
 pub use invent::invented_error_m;
 pub use manifest::{FileStamp, Level, Manifest, Note, NoteKind};
-pub use page_table::Page;
 pub use probe::Probe;
-pub use resident::{ResidentTiles, Slot};
-pub use source::{Refinement, StoreSource, TileSource};
+pub use resident::ResidentTiles;
+#[cfg(test)]
+pub use source::Tile;
+pub use source::{Description, Refinement, TileSource};
 pub use store::{HeightRow, MAX_TILE_LEVEL, Store, StoreWriter};
+pub use store_source::StoreSource;

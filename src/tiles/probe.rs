@@ -2,15 +2,23 @@
 
 use anyhow::Result;
 
-use super::{CELLS, Heights, MAX_TILE_LEVEL, StoreSource, TileSource, sample_index};
+use super::{CELLS, Heights, MAX_TILE_LEVEL, StoreSource, TileSource as _, sample_index};
 use crate::geo::{FacePoint, Node};
 
 /// Keeps the last tile of each level, so points that lie together load each tile once.
 pub struct Probe<'a> {
     source: &'a StoreSource,
-    chain: Vec<(Node, Heights, Option<Vec<u8>>)>,
+    /// By level. Each is the parent of the next.
+    chain: Vec<Kept>,
 }
 
+struct Kept {
+    node: Node,
+    heights: Heights,
+    coverage: Option<Vec<u8>>,
+}
+
+/// The ground at one point.
 pub struct Reading {
     pub height_m: f64,
     /// False in a large void, where the height is only a smooth guess.
@@ -27,28 +35,35 @@ impl<'a> Probe<'a> {
         self.read_down_to(point, MAX_TILE_LEVEL)
     }
 
+    /// As [`Probe::read`], with no tile deeper than `deepest_level`.
     pub fn read_down_to(&mut self, point: FacePoint, deepest_level: u8) -> Result<Reading> {
-        let (source, manifest) = (self.source, &self.source.store.manifest);
+        let source = self.source;
+        let manifest = &source.store.manifest;
         let mut reading = Reading { height_m: 0.0, is_data: false };
-        for node in (0..=deepest_level)
-            .map(|level| manifest.shape.node_at(point, level))
-            .take_while(|&node| source.exists(node))
-        {
-            let level = usize::from(node.level);
-            if self.chain.get(level).is_none_or(|(known, ..)| *known != node) {
-                self.chain.truncate(level);
-                let parent = self.chain.last().map(|(_, heights, _)| heights);
-                let (samples_m, coverage) =
-                    source.samples(node, parent).map_err(|error| source.explain(node, &error))?;
-                self.chain.push((node, Heights::new(samples_m), coverage));
+        for level in 0..=deepest_level {
+            let node = manifest.shape.node_at(point, level);
+            if !source.exists(node) {
+                break;
             }
-            let (_, heights, coverage) = &self.chain[level];
+            let tile = self.tile(node)?;
             let share = point.uv / node.size_uv() - node.xy().as_dvec2();
             let nearest = (share * CELLS as f64).round().as_usizevec2();
-            let covered = coverage.as_ref().is_none_or(|coverage| coverage[sample_index(nearest.x, nearest.y)] > 0);
-            reading.height_m = heights.at(share);
-            reading.is_data |= covered && node.level >= manifest.base_level && source.is_stored(node);
+            let is_covered = tile.coverage.as_ref().is_none_or(|shares| shares[sample_index(nearest.x, nearest.y)] > 0);
+            reading.height_m = tile.heights.at(share);
+            reading.is_data |= is_covered && level >= manifest.base_level && source.is_stored(node);
         }
         Ok(reading)
+    }
+
+    /// Its parent must have been the last one asked for.
+    fn tile(&mut self, node: Node) -> Result<&Kept> {
+        let level = usize::from(node.level);
+        if self.chain.get(level).is_none_or(|kept| kept.node != node) {
+            self.chain.truncate(level);
+            let parent = self.chain.last().map(|kept| &kept.heights);
+            let samples = self.source.samples(node, parent).map_err(|error| self.source.explain(node, &error))?;
+            self.chain.push(Kept { node, heights: Heights::new(samples.heights_m), coverage: samples.coverage });
+        }
+        Ok(&self.chain[level])
     }
 }

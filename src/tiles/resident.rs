@@ -9,14 +9,12 @@ use glam::{DVec2, IVec2};
 use rustc_hash::FxHashMap;
 
 use super::heights::{NO_BOUNDS, union};
-use super::page_table::{self, PAGES};
-use super::{Heights, Page};
-use crate::constants::NO_SLOT;
+use super::source::Tile;
+use super::{Heights, MAX_TILE_LEVEL};
 use crate::geo::{FacePoint, Node, Shape};
+use crate::plan::{Page, PageTable, Slot};
 
-/// A layer of a GPU tile array. Roots take the first height slots, in the order of their faces.
-pub type Slot = u16;
-
+/// A tile in GPU memory.
 pub struct Resident {
     pub node: Node,
     pub heights: Arc<Heights>,
@@ -28,6 +26,7 @@ pub struct Resident {
     pub child_missing_frame: u64,
     pub parent: Option<Slot>,
     pub children: [Option<Slot>; 4],
+    /// The farthest that it lies from its parent.
     deviation_m: f32,
     /// By rows from the south-west, with the tile itself in the middle.
     neighbours: [Option<Node>; 9],
@@ -40,16 +39,24 @@ impl Resident {
     fn is_opaque(&self) -> bool {
         self.corner_weights == [u8::MAX; 4]
     }
+
+    /// How much of its parent it hides at `share` (0 to 1 each way) of itself.
+    fn weight_at(&self, share: DVec2) -> f64 {
+        let [sw, se, nw, ne] = self.corner_weights.map(|weight| f64::from(weight) / 255.0);
+        let south = sw + (se - sw) * share.x;
+        let north = nw + (ne - nw) * share.x;
+        south + (north - south) * share.y
+    }
 }
 
+/// Indexed by height slot.
 pub struct ResidentTiles {
     shape: Shape,
     slots: Vec<Option<Resident>>,
     index: FxHashMap<Node, Slot>,
     /// Occupied slots, parents before children.
     pub(super) by_level: Vec<Slot>,
-    pages: Vec<Page>,
-    /// Changes whenever the surface does.
+    page_table: PageTable,
     version: u64,
 }
 
@@ -74,7 +81,7 @@ impl ResidentTiles {
             slots: (0..capacity).map(|_| None).collect(),
             index: FxHashMap::with_capacity_and_hasher(2 * capacity, Default::default()),
             by_level: Vec::with_capacity(capacity),
-            pages: vec![Page::default(); PAGES],
+            page_table: PageTable::new(),
             version: 0,
         }
     }
@@ -83,13 +90,13 @@ impl ResidentTiles {
         self.index.get(&node).copied()
     }
 
-    pub(super) fn insert(&mut self, slot: Slot, node: Node, tile: &super::source::Tile, color_slot: Option<Slot>) {
+    pub(super) fn insert(&mut self, slot: Slot, node: Node, tile: &Tile, color_slot: Option<Slot>) {
         let parent = node.parent().and_then(|parent| self.find(parent));
         if let Some(parent) = parent {
             self[parent].children[node.quadrant()] = Some(slot);
         }
-        let neighbours =
-            std::array::from_fn(|at| self.shape.neighbour(node, IVec2::new(at as i32 % 3 - 1, at as i32 / 3 - 1)));
+        let step_to = |index: usize| IVec2::new(index as i32 % 3 - 1, index as i32 / 3 - 1);
+        let neighbours = std::array::from_fn(|index| self.shape.neighbour(node, step_to(index)));
         self.slots[usize::from(slot)] = Some(Resident {
             node,
             heights: tile.heights.clone(),
@@ -123,29 +130,40 @@ impl ResidentTiles {
     /// Brings weights, bounds and the page table up to date with the fades.
     pub(super) fn publish(&mut self) {
         self.version += 1;
-        self.pages.fill(Page::default());
+        self.page_table.clear();
+        // Children first, because a tile's slack includes theirs.
         for place in (0..self.by_level.len()).rev() {
             let slot = self.by_level[place];
             if self[slot].fade == 0.0 {
                 continue;
             }
-            let fade_of = |node| self.find(node).map_or(0, |slot| (self[slot].fade * 255.0) as u8);
-            let fades = self[slot].neighbours.map(|neighbour| neighbour.map_or(u8::MAX, fade_of));
-            let corner_weights =
-                [0, 1, 3, 4].map(|at| fades[at].min(fades[at + 1]).min(fades[at + 3]).min(fades[at + 4]));
-            let children = (0..4).filter_map(|quadrant| self.visible_child(slot, quadrant));
-            let slack_m = children.map(|child| self[child].deviation_m + self[child].slack_m).fold(0.0, f32::max);
-            let tile = &mut self[slot];
-            (tile.corner_weights, tile.slack_m) = (corner_weights, slack_m);
-            let (node, color_slot) = (tile.node, tile.color_slot.unwrap_or(NO_SLOT as Slot));
-            page_table::insert(&mut self.pages, node, [slot, color_slot], corner_weights);
+            self[slot].corner_weights = self.corner_weights(slot);
+            self[slot].slack_m = self.slack_m(slot);
+            let Resident { node, color_slot, corner_weights, .. } = self[slot];
+            self.page_table.insert(node, slot, color_slot, corner_weights);
         }
     }
 
-    pub fn pages(&self) -> &[Page] {
-        &self.pages
+    fn corner_weights(&self, slot: Slot) -> [u8; 4] {
+        let fades = self[slot].neighbours.map(|neighbour| match neighbour {
+            Some(node) => self.find(node).map_or(0, |slot| (self[slot].fade * 255.0) as u8),
+            // Past the edge of the terrain there is nothing to agree with.
+            None => u8::MAX,
+        });
+        // Each corner touches a block of 2 x 2 among the 3 x 3.
+        [0, 1, 3, 4].map(|first| fades[first].min(fades[first + 1]).min(fades[first + 3]).min(fades[first + 4]))
     }
 
+    fn slack_m(&self, slot: Slot) -> f32 {
+        let children = (0..4).filter_map(|quadrant| self.visible_child(slot, quadrant));
+        children.map(|child| self[child].deviation_m + self[child].slack_m).fold(0.0, f32::max)
+    }
+
+    pub fn pages(&self) -> &[Page] {
+        self.page_table.pages()
+    }
+
+    /// Changes whenever the surface does.
     pub fn version(&self) -> u64 {
         self.version
     }
@@ -175,7 +193,8 @@ impl ResidentTiles {
     /// The tile and its ancestors, up to the first at or above `level` that hides all the others.
     fn contributors(&self, slot: Slot, level: i32) -> impl Iterator<Item = &Resident> {
         std::iter::successors(Some(&self[slot]), move |tile| {
-            tile.parent.filter(|_| !tile.is_opaque() || i32::from(tile.node.level) > level).map(|parent| &self[parent])
+            let hides_parent = tile.is_opaque() && i32::from(tile.node.level) <= level;
+            if hides_parent { None } else { tile.parent.map(|parent| &self[parent]) }
         })
     }
 
@@ -198,18 +217,19 @@ impl ResidentTiles {
 
     /// The height that `riseAt` in the shaders gives, for a level that may be fractional.
     pub fn height_m(&self, point: FacePoint, level: f64) -> f64 {
-        let deepest = level.ceil().clamp(0.0, super::MAX_TILE_LEVEL.into()) as u8;
+        let deepest = level.ceil().clamp(0.0, MAX_TILE_LEVEL.into()) as u8;
         let slot = self.descend(point.face.into(), self.shape.node_at(point, deepest), deepest.into());
-        let (mut sum_m, mut rest) = (0.0, 1.0);
+        let mut sum_m = 0.0;
+        let mut weight_left = 1.0;
         for tile in self.contributors(slot, level.floor() as i32) {
-            let share: DVec2 = point.uv / tile.node.size_uv() - tile.node.xy().as_dvec2();
-            let [sw, se, nw, ne] = tile.corner_weights.map(|weight| f64::from(weight) / 255.0);
-            let (south, north) = (sw + (se - sw) * share.x, nw + (ne - nw) * share.x);
-            let by_level =
-                if tile.parent.is_none() { 1.0 } else { (level + 1.0 - f64::from(tile.node.level)).min(1.0) };
-            let weight = (south + (north - south) * share.y) * by_level;
-            sum_m += rest * weight * tile.heights.at(share);
-            rest *= 1.0 - weight;
+            let share = point.uv / tile.node.size_uv() - tile.node.xy().as_dvec2();
+            let mut weight = tile.weight_at(share);
+            if tile.parent.is_some() {
+                // A fractional level has only that much of the deepest tile.
+                weight *= (level + 1.0 - f64::from(tile.node.level)).min(1.0);
+            }
+            sum_m += weight_left * weight * tile.heights.at(share);
+            weight_left *= 1.0 - weight;
         }
         sum_m
     }

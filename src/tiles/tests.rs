@@ -1,17 +1,18 @@
-//! The codec, the pyramids and the cache, with a fake loader and no GPU.
+//! The codec, the pyramids and the cache, with no GPU.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use glam::DVec2;
+use glam::{DVec2, UVec2};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+use rustc_hash::FxHashMap;
 
-use super::source::Tile;
 use super::*;
 use crate::geo::{FacePoint, Node, Shape};
-use crate::scene::StreamingSettings;
+use crate::plan::{Terrain, TileChanges, TileSlots};
+use crate::scene::{Interpolation, Paths, Projection, Scene, StreamingSettings, TerrainShape};
 
 const PLANE: Shape = Shape::Plane { root_size_m: DVec2::splat(1000.0), extent_uv: DVec2::ONE };
 
@@ -69,6 +70,30 @@ fn node_i_has_children_4i_plus_1_to_4() {
     });
 }
 
+/// Of a terrain that is level at height 0, with tiles down to `deepest_level`.
+pub fn level_description(shape: Shape, deepest_level: u8) -> Description {
+    Description {
+        terrain: Terrain {
+            shape,
+            size: UVec2::splat(257),
+            height_range_m: [0.0; 2],
+            body_radius_m: None,
+            deepest_data_level: deepest_level,
+            deepest_color_level: None,
+            detail: 0.0,
+        },
+        interpolation: Interpolation::Linear,
+        base_level: deepest_level,
+        levels: vec![Level::default(); usize::from(deepest_level) + 1],
+        stride_errors_m: [0.0; 4],
+        deepest_level,
+        tile_count: u64::MAX,
+        colored_tile_count: 0,
+    }
+}
+
+static STEPS: LazyLock<Description> = LazyLock::new(|| level_description(PLANE, 6));
+
 /// Every tile is level, at 100 m for each of its levels.
 #[derive(Default)]
 struct FakeSource {
@@ -80,6 +105,10 @@ struct FakeSource {
 }
 
 impl TileSource for FakeSource {
+    fn description(&self) -> &Description {
+        &STEPS
+    }
+
     fn exists(&self, node: Node) -> bool {
         node.level <= 6
     }
@@ -96,10 +125,11 @@ impl TileSource for FakeSource {
 }
 
 fn cache_of(source: FakeSource, slots: usize, uploads_per_frame: u32) -> (TileCache, Arc<FakeSource>) {
-    let (source, capacity) = (Arc::new(source), Capacity { heights: slots, colors: 0, holds_everything: false });
+    let source = Arc::new(source);
+    let capacity = Capacity { slots: TileSlots { heights: slots, colors: 0 }, holds_everything: false };
     let settings = StreamingSettings { uploads_per_frame, fade_seconds: 4.0, ..StreamingSettings::default() };
-    let mut cache = TileCache::new(PLANE, source.clone(), capacity, &settings).unwrap();
-    cache.uploads.clear();
+    let mut cache = TileCache::new(source.clone(), capacity, &settings).unwrap();
+    cache.take_changes(&mut TileChanges::default());
     (cache, source)
 }
 
@@ -111,8 +141,10 @@ fn wanting(parents: &[Node]) -> Vec<Want> {
 
 /// One second, and the tiles that it uploaded.
 fn step(cache: &mut TileCache, wanted: &[Want]) -> Vec<Node> {
-    cache.update(wanted, 1.0, Arrivals::Lockstep);
-    cache.uploads.drain(..).map(|upload| upload.node).collect()
+    cache.update(wanted, 1.0, &Arrivals::Lockstep);
+    let mut changes = TileChanges::default();
+    cache.take_changes(&mut changes);
+    changes.uploads.iter().map(|upload| upload.node).collect()
 }
 
 fn height_m(cache: &TileCache, u: f64, v: f64) -> f64 {
@@ -121,7 +153,8 @@ fn height_m(cache: &TileCache, u: f64, v: f64) -> f64 {
 
 #[test]
 fn the_most_urgent_load_first_and_the_parent_shows_until_all_four_fade_in() {
-    let ((mut cache, _), root) = (cache_of(FakeSource::default(), 16, 1), Node::root(0));
+    let (mut cache, _) = cache_of(FakeSource::default(), 16, 1);
+    let root = Node::root(0);
     let frames: Vec<_> = (0..9).map(|_| (step(&mut cache, &wanting(&[root])), height_m(&cache, 0.9, 0.9))).collect();
     let (uploads, heights_m): (Vec<_>, Vec<_>) = frames.into_iter().unzip();
     assert_eq!(
@@ -148,19 +181,21 @@ fn a_failed_or_panicking_tile_is_tried_once_and_its_ancestor_is_drawn() {
 
 #[test]
 fn frames_go_on_while_the_disk_hangs_and_stale_requests_are_dropped() {
-    let ((mut cache, source), root) = (cache_of(FakeSource::default(), 200, 64), Node::root(0));
+    let (mut cache, source) = cache_of(FakeSource::default(), 200, 64);
+    let root = Node::root(0);
     let two_levels: Vec<_> = [root].into_iter().chain(root.children()).collect();
     cache.show_exactly(&wanting(&two_levels));
-    let (disk, loads_before) = (source.disk.lock().unwrap(), source.loads.lock().unwrap().len());
+    let disk = source.disk.lock().unwrap();
+    let loads_before = source.loads.lock().unwrap().len();
     let deeper: Vec<_> = two_levels.iter().copied().chain(PLANE.nodes(2)).collect();
-    (0..5).for_each(|_| cache.update(&wanting(&deeper), 1.0, Arrivals::Live));
+    (0..5).for_each(|_| cache.update(&wanting(&deeper), 1.0, &Arrivals::Live));
     assert_eq!(cache.counts().loading + cache.counts().unloaded, 64);
 
-    cache.update(&wanting(&two_levels), 1.0, Arrivals::Live);
+    cache.update(&wanting(&two_levels), 1.0, &Arrivals::Live);
     drop(disk);
     let deadline = Instant::now() + Duration::from_secs(60);
     while cache.counts().loading > 0 && Instant::now() < deadline {
-        cache.update(&wanting(&two_levels), 1.0, Arrivals::Live);
+        cache.update(&wanting(&two_levels), 1.0, &Arrivals::Live);
     }
     assert_eq!((cache.counts().loading, cache.counts().resident()), (0, 21));
     // Only those that a thread had already started.
@@ -169,7 +204,8 @@ fn frames_go_on_while_the_disk_hangs_and_stale_requests_are_dropped() {
 
 #[test]
 fn at_the_budget_the_least_recently_wanted_leaves_go() {
-    let ((mut cache, source), root) = (cache_of(FakeSource::default(), 13, 8), Node::root(0));
+    let (mut cache, source) = cache_of(FakeSource::default(), 13, 8);
+    let root = Node::root(0);
     for quadrant in [0, 1, 0, 2] {
         for _ in 0..12 {
             step(&mut cache, &wanting(&[root, root.child(quadrant)]));
@@ -200,4 +236,55 @@ fn the_surface_is_continuous_and_inside_its_bounds_whatever_has_loaded() {
             }
         }
     });
+}
+
+/// Hills of 900 x 450 samples, as a plane or round a small globe.
+fn imported_hills(projection: Option<Projection>) -> Store {
+    let hills = |x: f32, y: f32| {
+        let octaves = [1.0, 2.3, 5.1, 11.7f32].map(|k| 150.0 / k * (k * x / 41.0 + k).sin() * (k * y / 37.0).cos());
+        octaves.iter().sum::<f32>()
+    };
+    let heights: Vec<f32> = (0..900 * 450).map(|at| hills((at % 900) as f32, (at / 900) as f32)).collect();
+    let file = tempfile::Builder::new().suffix(".r32").tempfile().unwrap();
+    std::fs::write(file.path(), bytemuck::cast_slice(&heights)).unwrap();
+    let mut terrain = Scene::default().terrain;
+    terrain.source = Paths::One(file.path().to_owned());
+    terrain.size = Some([900, 450]);
+    terrain.projection = projection;
+    if projection.is_some() {
+        terrain.shape = Some(TerrainShape::Globe);
+        terrain.radius = Some(8000.0);
+    } else {
+        terrain.spacing = Some(20.0);
+    }
+    crate::import::import(&terrain, None).unwrap()
+}
+
+#[test]
+fn samples_that_tiles_share_are_identical_stored_or_invented() {
+    for projection in [None, Some(Projection::Cube), Some(Projection::Equirectangular)] {
+        let invented = Refinement { interpolation: Interpolation::Cubic, detail: 1.0 };
+        let source = StoreSource::new(Arc::new(imported_hills(projection)), invented);
+        let shape = source.description().terrain.shape;
+        let mut parents = FxHashMap::<Node, Arc<Heights>>::default();
+        let mut shared = 0;
+        for level in 0..=source.description().base_level + 2 {
+            let mut known = FxHashMap::default();
+            for node in shape.nodes(level) {
+                let heights = source.load(node, node.parent().map(|parent| &*parents[&parent])).unwrap().heights;
+                for (x, y) in (0..=CELLS).flat_map(|along| [(along, 0), (along, CELLS), (0, along), (CELLS, along)]) {
+                    let point = node.point(DVec2::new(x as f64, y as f64) / CELLS as f64);
+                    let place = shape.to_world(shape.coordinates(point).extend(0.0));
+                    let place_mm = (place * 1e3 + 0.123).floor().as_i64vec3();
+                    let height_m = heights.samples_m()[sample_index(x, y)];
+                    if let Some(other_m) = known.insert(place_mm, height_m) {
+                        assert_eq!(height_m, other_m, "{node} at {x}, {y} of {shape:?}");
+                        shared += 1;
+                    }
+                }
+                parents.insert(node, heights);
+            }
+        }
+        assert!(shared > if shape.is_globe() { 10_000 } else { 1000 });
+    }
 }

@@ -1,40 +1,109 @@
-//! The logical device, its one queue and its allocator.
+//! The logical device, with its one queue and its allocator.
 
 use std::cell::RefCell;
 use std::ffi::CString;
-use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use ash::vk;
-use gpu_allocator::AllocationError;
+use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 
-use super::adapter::{adapters, choose};
+use super::timeline::Timeline;
 use super::{Adapter, Instance};
-use crate::scene::{DeviceChoice, GpuSettings};
 
+const DEVICE_BLOCK_BYTES: u64 = 32 << 20;
+const HOST_BLOCK_BYTES: u64 = 16 << 20;
+
+/// An opened GPU. Every object made on it keeps it alive.
 pub struct Gpu {
-    pub raw: ash::Device,
-    pub adapter: Adapter,
+    // Fields drop in this order, and the allocator needs the device.
+    pub(super) allocator: RefCell<Allocator>,
+    pub(super) raw: Device,
     pub(super) queue: vk::Queue,
-    pub(super) allocator: ManuallyDrop<RefCell<Allocator>>,
+    pub(super) timeline: Timeline,
+    pub(super) push_descriptor: ash::khr::push_descriptor::Device,
     pub(super) debug_utils: Option<ash::ext::debug_utils::Device>,
-    _instance: Rc<Instance>,
+    pub adapter: Adapter,
 }
 
 impl Gpu {
-    pub fn new(
-        instance: Rc<Instance>,
-        choice: Option<&DeviceChoice>,
-        surface: Option<vk::SurfaceKHR>,
-    ) -> Result<Rc<Self>> {
-        let adapter = choose(&adapters(&instance, surface)?, choice)?.clone();
-        let queues =
-            [vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family).queue_priorities(&[1.0])];
-        let mut extensions = Vec::new();
-        extensions.extend(surface.map(|_| ash::khr::swapchain::NAME.as_ptr()));
-        extensions.extend(adapter.is_portability_subset.then_some(ash::khr::portability_subset::NAME.as_ptr()));
+    pub fn new(adapter: Adapter) -> Result<Rc<Self>> {
+        if let Some(problem) = &adapter.summary().problem {
+            bail!("{} cannot be used: {problem}", adapter.summary().name);
+        }
+        let instance = &adapter.instance;
+        let device = Device::new(&adapter)?;
+        let allocator = Allocator::new(&AllocatorCreateDesc {
+            instance: instance.raw.clone(),
+            device: device.clone(),
+            physical_device: adapter.raw,
+            debug_settings: Default::default(),
+            buffer_device_address: false,
+            allocation_sizes: AllocationSizes::new(DEVICE_BLOCK_BYTES, HOST_BLOCK_BYTES),
+        })?;
+        let gpu = Self {
+            allocator: RefCell::new(allocator),
+            // SAFETY: the device was made with one queue of this family.
+            queue: unsafe { device.get_device_queue(adapter.queue_family, 0) },
+            timeline: Timeline::new(&device)?,
+            push_descriptor: ash::khr::push_descriptor::Device::new(&instance.raw, &device),
+            debug_utils: instance.has_debug_utils.then(|| ash::ext::debug_utils::Device::new(&instance.raw, &device)),
+            raw: device,
+            adapter,
+        };
+        gpu.name(gpu.queue, "queue");
+        gpu.name(gpu.timeline.semaphore, "frames finished");
+        Ok(Rc::new(gpu))
+    }
+
+    /// All the memory that has been taken from the driver.
+    pub fn allocated_bytes(&self) -> u64 {
+        self.allocator.borrow().capacity()
+    }
+
+    /// For captures and validation messages.
+    pub(super) fn name(&self, object: impl vk::Handle, name: &str) {
+        let Some(debug_utils) = &self.debug_utils else { return };
+        let Ok(name) = CString::new(name) else { return };
+        let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(object).object_name(&name);
+        // SAFETY: the object belongs to this device. A name that does not stick harms nothing.
+        unsafe { debug_utils.set_debug_utils_object_name(&info) }.ok();
+    }
+
+    /// Takes charge of an object that this device has just made.
+    pub(super) fn own<T: vk::Handle + Copy>(self: &Rc<Self>, raw: T, destroy: Destroy<T>, name: &str) -> Owned<T> {
+        self.name(raw, name);
+        Owned { raw, destroy, gpu: self.clone() }
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        // `Frames` waits for its work before it lets go of the GPU, and keeps the GPU for good if that wait fails.
+        self.destroy_retired(u64::MAX);
+        // SAFETY: for that reason no submission is pending.
+        unsafe { self.raw.destroy_semaphore(self.timeline.semaphore, None) };
+    }
+}
+
+/// Destroys the device, also where opening the GPU fails halfway.
+pub(super) struct Device {
+    raw: ash::Device,
+    _instance: Rc<Instance>,
+}
+
+impl Device {
+    fn new(adapter: &Adapter) -> Result<Self> {
+        let queue = vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family);
+        let queues = [queue.queue_priorities(&[1.0])];
+        let mut extensions = vec![ash::khr::push_descriptor::NAME.as_ptr()];
+        if adapter.presents {
+            extensions.push(ash::khr::swapchain::NAME.as_ptr());
+        }
+        if adapter.is_portability_subset {
+            extensions.push(ash::khr::portability_subset::NAME.as_ptr());
+        }
         let optional = vk::PhysicalDeviceFeatures {
             sampler_anisotropy: adapter.features.sampler_anisotropy,
             pipeline_statistics_query: adapter.features.pipeline_statistics_query,
@@ -51,112 +120,40 @@ impl Gpu {
             .enabled_features(&optional)
             .push_next(&mut vulkan_12)
             .push_next(&mut vulkan_13);
-        // SAFETY: the adapter has Vulkan 1.3, which requires these features, and `info` points only at locals.
-        let raw = unsafe { instance.raw.create_device(adapter.raw, &info, None) }?;
-        // SAFETY: one queue of this family was asked for.
-        let queue = unsafe { raw.get_device_queue(adapter.queue_family, 0) };
-        let allocator = Allocator::new(&AllocatorCreateDesc {
-            instance: instance.raw.clone(),
-            device: raw.clone(),
-            physical_device: adapter.raw,
-            debug_settings: Default::default(),
-            buffer_device_address: false,
-            allocation_sizes: gpu_allocator::AllocationSizes::new(32 << 20, 16 << 20),
-        })?;
-        let debug_utils = instance.has_debug_utils.then(|| ash::ext::debug_utils::Device::new(&instance.raw, &raw));
-        let gpu = Self {
-            raw,
-            adapter,
-            queue,
-            allocator: ManuallyDrop::new(RefCell::new(allocator)),
-            debug_utils,
-            _instance: instance,
-        };
-        gpu.name(gpu.queue, "queue");
-        Ok(Rc::new(gpu))
-    }
-
-    pub fn headless(settings: &GpuSettings) -> Result<Rc<Self>> {
-        Self::new(Instance::new(settings.validation, None)?, settings.device.as_ref(), None)
-    }
-
-    /// For captures and validation messages.
-    pub(super) fn name(&self, object: impl vk::Handle, name: &str) {
-        if let (Some(debug_utils), Ok(name)) = (&self.debug_utils, CString::new(name)) {
-            let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(object).object_name(&name);
-            // SAFETY: the object belongs to this device. A name that does not stick harms nothing.
-            unsafe { debug_utils.set_debug_utils_object_name(&info) }.ok();
-        }
-    }
-
-    /// Takes charge of an object that this device has just made.
-    pub(super) fn own<T: vk::Handle + Copy>(self: &Rc<Self>, raw: T, destroy: Destroy<T>, name: &str) -> Owned<T> {
-        self.name(raw, name);
-        Owned { raw, destroy, gpu: self.clone() }
-    }
-
-    pub(super) fn semaphore(self: &Rc<Self>, kind: vk::SemaphoreType, name: &str) -> Result<Owned<vk::Semaphore>> {
-        let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(kind);
-        // SAFETY: timeline semaphores are enabled.
-        let raw = unsafe { self.raw.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut kind), None) }?;
-        Ok(self.own(raw, ash::Device::destroy_semaphore, name))
-    }
-
-    /// On a lost device this returns at once, and then nothing is in use either.
-    pub fn wait_idle(&self) {
-        // SAFETY: by ownership, no other thread uses the queue.
-        unsafe { self.raw.device_wait_idle() }.ok();
-    }
-
-    pub fn allocated_bytes(&self) -> u64 {
-        self.allocator.borrow().capacity()
+        // SAFETY: an adapter with no problem has these extensions, and Vulkan 1.3, which requires these features.
+        let raw = unsafe { adapter.instance.raw.create_device(adapter.raw, &info, None) }?;
+        Ok(Self { raw, _instance: adapter.instance.clone() })
     }
 }
 
-impl Drop for Gpu {
+impl std::ops::Deref for Device {
+    type Target = ash::Device;
+
+    fn deref(&self) -> &ash::Device {
+        &self.raw
+    }
+}
+
+impl Drop for Device {
     fn drop(&mut self) {
-        // SAFETY: every child holds the device alive, so none is left; the allocator is not used again.
-        unsafe {
-            ManuallyDrop::drop(&mut self.allocator);
-            self.raw.destroy_device(None);
-        }
+        // SAFETY: every child object holds the `Gpu` alive, which destroys the retired ones before it drops this.
+        unsafe { self.raw.destroy_device(None) }
     }
 }
 
 type Destroy<T> = unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks<'_>>);
 
-/// The one owner of a Vulkan object.
-pub struct Owned<T: Copy> {
+/// The one owner of a Vulkan object. Dropping it retires the object.
+pub(super) struct Owned<T: Copy + 'static> {
     pub raw: T,
+    pub gpu: Rc<Gpu>,
     destroy: Destroy<T>,
-    pub(super) gpu: Rc<Gpu>,
 }
 
-impl<T: Copy> Drop for Owned<T> {
+impl<T: Copy + 'static> Drop for Owned<T> {
     fn drop(&mut self) {
-        // SAFETY: by ownership it is destroyed once, and by retirement no frame still uses it.
-        unsafe { (self.destroy)(&self.gpu.raw, self.raw, None) }
-    }
-}
-
-/// What to tell the user about a failure of the GPU, if `error` is one.
-pub fn explain_failure(error: &anyhow::Error) -> Option<&'static str> {
-    const OUT_OF_MEMORY: &str =
-        "the GPU is out of memory; lower streaming.memory_mb or window.size, or close other programs";
-    if matches!(error.downcast_ref(), Some(AllocationError::OutOfMemory)) {
-        return Some(OUT_OF_MEMORY);
-    }
-    match *error.downcast_ref()? {
-        vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY => Some(OUT_OF_MEMORY),
-        vk::Result::ERROR_DEVICE_LOST => {
-            Some("the GPU was lost, which a driver reset or too slow a frame can cause; start tharsis again")
-        }
-        vk::Result::TIMEOUT => {
-            Some("the GPU stopped answering; start tharsis again, with lighter settings if it repeats")
-        }
-        vk::Result::ERROR_SURFACE_LOST_KHR => {
-            Some("the window's surface was lost and could not be made again; start tharsis again")
-        }
-        _ => None,
+        let Self { raw, destroy, .. } = *self;
+        // SAFETY: this is the only owner, and `retire` calls back once no frame can be using the object.
+        self.gpu.retire(move |gpu| unsafe { destroy(&gpu.raw, raw, None) });
     }
 }

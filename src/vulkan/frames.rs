@@ -1,128 +1,183 @@
-//! Frames in flight: a command buffer each, recycled as one timeline semaphore passes them.
+//! Frames in flight. They take *turns* with a few command buffers, each of which is free again when the timeline passes.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use anyhow::Result;
-use ash::vk;
+use anyhow::{Result, ensure};
+use ash::vk::{self, PipelineStageFlags2 as Stage};
 
-use super::timing::Queries;
-use super::{Acquired, Commands, Gpu, GpuFrame, Owned};
+use super::device::Owned;
+use super::queries::Queries;
+use super::{Buffer, Commands, Gpu, GpuFrame, HostBuffer, Image, ImageDescription, Usage};
 
-/// A frame that takes longer is taken for a hang. A software driver can need seconds.
-pub(super) const TIMEOUT_NS: u64 = 300_000_000_000;
-/// Results that nobody collects are dropped past this many.
-const KEPT_RESULTS: usize = 32;
+/// Timings that nobody collects are dropped past this many.
+const KEPT_TIMINGS: usize = 32;
 
-struct Slot {
+struct Turn {
     pool: Owned<vk::CommandPool>,
     commands: vk::CommandBuffer,
     queries: Rc<Queries>,
-    /// The timeline value and the number of the frame that is in flight here.
-    in_flight: Option<(u64, Option<u64>)>,
+    /// Of the last frame that had this turn.
+    serial: u64,
+    /// The number to report that frame's timings under, until they have been read.
+    timed_as: Option<u64>,
+}
+
+impl Turn {
+    fn new(gpu: &Rc<Gpu>, name: &str) -> Result<Self> {
+        let info = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.adapter.queue_family);
+        // SAFETY: the family is the queue's own.
+        let pool = unsafe { gpu.raw.create_command_pool(&info, None) }?;
+        let pool = gpu.own(pool, ash::Device::destroy_command_pool, name);
+        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool.raw).command_buffer_count(1);
+        // SAFETY: the pool is new. Destroying it frees the buffer.
+        let commands = unsafe { gpu.raw.allocate_command_buffers(&info) }?[0];
+        gpu.name(commands, name);
+        Ok(Self { pool, commands, queries: Rc::new(Queries::new(gpu, name)?), serial: 0, timed_as: None })
+    }
 }
 
 pub struct Frames {
     gpu: Rc<Gpu>,
-    slots: Vec<Slot>,
-    timeline: Owned<vk::Semaphore>,
-    submitted: u64,
-    /// The timings of finished frames, oldest first.
-    pub finished: VecDeque<GpuFrame>,
+    turns: Vec<Turn>,
+    next_turn: usize,
+    timings: VecDeque<GpuFrame>,
 }
 
 impl Frames {
     pub fn new(gpu: &Rc<Gpu>, count: usize) -> Result<Self> {
-        let slot = |index: usize| {
-            let name = format!("frame {index}");
-            let info = vk::CommandPoolCreateInfo::default().queue_family_index(gpu.adapter.queue_family);
-            // SAFETY: the family is the queue's own.
-            let pool =
-                gpu.own(unsafe { gpu.raw.create_command_pool(&info, None) }?, ash::Device::destroy_command_pool, &name);
-            let info = vk::CommandBufferAllocateInfo::default().command_pool(pool.raw).command_buffer_count(1);
-            // SAFETY: the pool is new; destroying it frees the buffer.
-            let commands = unsafe { gpu.raw.allocate_command_buffers(&info) }?[0];
-            gpu.name(commands, &name);
-            Ok(Slot { pool, commands, queries: Rc::new(Queries::new(gpu, &name)?), in_flight: None })
-        };
-        Ok(Self {
-            gpu: gpu.clone(),
-            slots: (0..count).map(slot).collect::<Result<_>>()?,
-            timeline: gpu.semaphore(vk::SemaphoreType::TIMELINE, "frames finished")?,
-            submitted: 0,
-            finished: VecDeque::with_capacity(KEPT_RESULTS),
-        })
+        let turns = (0..count).map(|turn| Turn::new(gpu, &format!("frame {turn}"))).collect::<Result<_>>()?;
+        Ok(Self { gpu: gpu.clone(), turns, next_turn: 0, timings: VecDeque::with_capacity(KEPT_TIMINGS) })
     }
 
-    /// Waits until the next slot is free, and returns it. What belongs to that slot may then be rewritten.
-    pub fn wait_for_slot(&mut self) -> Result<usize> {
-        let index = self.submitted as usize % self.slots.len();
-        self.retire(index)?;
-        Ok(index)
+    pub fn gpu(&self) -> &Rc<Gpu> {
+        &self.gpu
+    }
+
+    /// How many frames can be in flight.
+    pub fn count(&self) -> usize {
+        self.turns.len()
+    }
+
+    /// Waits until the next frame can begin, and returns its turn.
+    pub fn wait_for_turn(&mut self) -> Result<usize> {
+        self.finish(self.next_turn)?;
+        Ok(self.next_turn)
     }
 
     pub fn wait_for_all(&mut self) -> Result<()> {
-        (0..self.slots.len()).try_for_each(|age| self.retire((self.submitted as usize + age) % self.slots.len()))
-    }
-
-    fn retire(&mut self, index: usize) -> Result<()> {
-        let Some((value, frame)) = self.slots[index].in_flight else { return Ok(()) };
-        let (semaphores, values) = ([self.timeline.raw], [value]);
-        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
-        // SAFETY: a submission signals this value.
-        let waited = unsafe { self.gpu.raw.wait_semaphores(&info, TIMEOUT_NS) };
-        // On its way out, an error frees buffers that the frame may still use.
-        waited.inspect_err(|_| self.gpu.wait_idle())?;
-        self.slots[index].in_flight = None;
-        if let Some(frame) = frame {
-            if self.finished.len() == KEPT_RESULTS {
-                self.finished.pop_front();
-            }
-            self.finished.push_back(self.slots[index].queries.read(frame)?);
+        for age in 0..self.count() {
+            self.finish((self.next_turn + age) % self.count())?;
         }
         Ok(())
     }
 
-    pub fn begin(&mut self, count_statistics: bool) -> Result<Commands> {
-        let index = self.wait_for_slot()?;
-        let slot = &self.slots[index];
-        let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-        // SAFETY: the slot's last frame has finished.
-        unsafe {
-            self.gpu.raw.reset_command_pool(slot.pool.raw, vk::CommandPoolResetFlags::empty())?;
-            self.gpu.raw.begin_command_buffer(slot.commands, &info)?;
-        }
-        slot.queries.begin(slot.commands, count_statistics);
-        Ok(Commands { gpu: self.gpu.clone(), raw: slot.commands, queries: slot.queries.clone() })
+    /// Of the frames that have been seen to finish since the last call, oldest first.
+    pub fn take_timings(&mut self) -> impl Iterator<Item = GpuFrame> {
+        self.timings.drain(..)
     }
 
-    /// The timings come back under the number `frame`; without one they are dropped.
-    pub fn submit(&mut self, commands: Commands, frame: Option<u64>, window: Option<&Acquired>) -> Result<()> {
+    fn finish(&mut self, turn: usize) -> Result<()> {
+        let turn = &mut self.turns[turn];
+        self.gpu.wait_for(turn.serial)?;
+        if let Some(frame) = turn.timed_as.take() {
+            if self.timings.len() == KEPT_TIMINGS {
+                self.timings.pop_front();
+            }
+            self.timings.push_back(turn.queries.read(frame)?);
+        }
+        Ok(())
+    }
+
+    /// The commands must be submitted, or the GPU is of no further use.
+    pub fn begin(&mut self, counts_statistics: bool) -> Result<Commands> {
+        ensure!(!self.gpu.timeline.is_recording.get(), "an earlier frame was begun and not submitted");
+        self.wait_for_turn()?;
+        let turn = &self.turns[self.next_turn];
+        let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        // SAFETY: the last frame of this turn has finished, and no other is being recorded.
+        unsafe {
+            self.gpu.raw.reset_command_pool(turn.pool.raw, vk::CommandPoolResetFlags::empty())?;
+            self.gpu.raw.begin_command_buffer(turn.commands, &info)?;
+        }
+        self.gpu.timeline.is_recording.set(true);
+        turn.queries.begin(turn.commands, counts_statistics);
+        Ok(Commands { gpu: self.gpu.clone(), raw: turn.commands, queries: turn.queries.clone(), window: None })
+    }
+
+    /// The timings come back under the number `timed_as`. Without one they are dropped.
+    pub fn submit(&mut self, commands: Commands, timed_as: Option<u64>) -> Result<()> {
+        let turn = &mut self.turns[self.next_turn];
+        assert_eq!(commands.raw, turn.commands, "the commands were begun elsewhere");
+        // This passes on the failure of any wait while recording.
+        self.gpu.wait_for(turn.serial)?;
         commands.queries.end(commands.raw);
+
+        let timeline = &self.gpu.timeline;
+        let serial = timeline.newest();
         let semaphore = |raw, stage| vk::SemaphoreSubmitInfo::default().semaphore(raw).stage_mask(stage);
-        let finished = semaphore(self.timeline.raw, vk::PipelineStageFlags2::ALL_COMMANDS).value(self.submitted + 1);
-        let wait = window.map(|image| semaphore(image.available, vk::PipelineStageFlags2::ALL_TRANSFER));
-        let signals =
-            [finished, window.map_or(finished, |image| semaphore(image.drawn, vk::PipelineStageFlags2::ALL_COMMANDS))];
+        let mut signals = [semaphore(timeline.semaphore, Stage::ALL_COMMANDS).value(serial); 2];
+        let mut signal_count = 1;
+        let mut wait = None;
+        if let Some(window) = commands.window {
+            wait = Some(semaphore(window.available, Stage::ALL_TRANSFER));
+            signals[1] = semaphore(window.filled, Stage::ALL_COMMANDS);
+            signal_count = 2;
+        }
         let buffers = [vk::CommandBufferSubmitInfo::default().command_buffer(commands.raw)];
         let info = vk::SubmitInfo2::default()
             .wait_semaphore_infos(wait.as_slice())
             .command_buffer_infos(&buffers)
-            .signal_semaphore_infos(&signals[..=usize::from(window.is_some())]);
-        // SAFETY: `commands` is consumed, so it is ended and submitted once.
+            .signal_semaphore_infos(&signals[..signal_count]);
+        // SAFETY: `commands` is consumed, so it is ended and submitted once. By retirement, all that it names outlives it.
         unsafe {
             self.gpu.raw.end_command_buffer(commands.raw)?;
             self.gpu.raw.queue_submit2(self.gpu.queue, &[info], vk::Fence::null())?;
         }
-        let index = self.submitted as usize % self.slots.len();
-        self.submitted += 1;
-        self.slots[index].in_flight = Some((self.submitted, frame));
+        timeline.submitted.set(serial);
+        timeline.is_recording.set(false);
+        turn.serial = serial;
+        turn.timed_as = timed_as;
+        self.next_turn = (self.next_turn + 1) % self.count();
         Ok(())
+    }
+
+    /// A buffer of these bytes for shaders to read. The copy takes a turn of its own.
+    pub fn filled_buffer(&mut self, name: &str, bytes: &[u8]) -> Result<Buffer> {
+        let buffer = Buffer::new(&self.gpu, name, bytes.len())?;
+        let staging = self.staged(bytes)?;
+        let mut commands = self.begin(false)?;
+        commands.barrier(&[buffer.to(Usage::CopyTarget)]);
+        commands.copy_to_buffer(&staging, 0, &buffer);
+        commands.barrier(&[buffer.to(Usage::ShaderRead)]);
+        self.submit(commands, None)?;
+        Ok(buffer)
+    }
+
+    /// An image of these texels, layer after layer, for shaders to sample. The copy takes a turn of its own.
+    pub fn filled_image(&mut self, name: &str, description: ImageDescription, texels: &[u8]) -> Result<Image> {
+        let image = Image::new(&self.gpu, name, description)?;
+        let staging = self.staged(texels)?;
+        let mut commands = self.begin(false)?;
+        commands.barrier(&[image.discarded_to(Usage::CopyTarget)]);
+        for layer in 0..description.layer_count() {
+            commands.copy_to_layer(&staging, layer as usize * description.layer_bytes(), &image, layer);
+        }
+        commands.barrier(&[image.to(Usage::ShaderRead)]);
+        self.submit(commands, None)?;
+        Ok(image)
+    }
+
+    fn staged(&self, bytes: &[u8]) -> Result<HostBuffer> {
+        let mut staging = HostBuffer::for_copies(&self.gpu, "staging", bytes.len())?;
+        staging.write(0, bytes)?;
+        Ok(staging)
     }
 }
 
 impl Drop for Frames {
     fn drop(&mut self) {
-        self.gpu.wait_idle();
+        // If this fails, the GPU keeps itself and all that has been retired.
+        self.gpu.wait_for(self.gpu.timeline.submitted.get()).ok();
     }
 }

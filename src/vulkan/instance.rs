@@ -8,8 +8,6 @@ use anyhow::{Result, anyhow, ensure};
 use ash::vk;
 use raw_window_handle::RawDisplayHandle;
 
-use crate::error::refuse;
-
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 pub(super) const NO_DRIVER: &str = "no Vulkan 1.3 driver was found; install your GPU's driver, or the packages \
     libvulkan1 and mesa-vulkan-drivers for a software one";
@@ -17,10 +15,16 @@ pub(super) const NO_DRIVER: &str = "no Vulkan 1.3 driver was found; install your
 /// Counted for the whole process, so that messages about teardown are seen too.
 static VALIDATION_MESSAGES: AtomicUsize = AtomicUsize::new(0);
 
+#[derive(Debug, thiserror::Error)]
+#[error("the Khronos validation layer is not installed")]
+pub struct NoValidationLayer;
+
 pub struct Instance {
-    pub raw: ash::Instance,
-    pub entry: ash::Entry,
-    pub has_debug_utils: bool,
+    pub(super) raw: ash::Instance,
+    pub(super) entry: ash::Entry,
+    pub(super) has_debug_utils: bool,
+    /// Where it can make surfaces.
+    pub(super) display: Option<RawDisplayHandle>,
     messenger: Option<vk::DebugUtilsMessengerEXT>,
 }
 
@@ -29,51 +33,52 @@ impl Instance {
     pub fn new(validation: bool, display: Option<RawDisplayHandle>) -> Result<Rc<Self>> {
         // SAFETY: the library is the system's Vulkan loader, and `entry` outlives everything made from it.
         let entry = unsafe { ash::Entry::load() }.map_err(|error| anyhow!("{NO_DRIVER} ({error})"))?;
-        // SAFETY: these queries have no preconditions.
-        let (available, layers) = unsafe {
-            (entry.enumerate_instance_extension_properties(None)?, entry.enumerate_instance_layer_properties()?)
-        };
+        // SAFETY: the query has no preconditions.
+        let available = unsafe { entry.enumerate_instance_extension_properties(None) }?;
         let has = |name: &CStr| available.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name));
-        if validation && !layers.iter().any(|layer| layer.layer_name_as_c_str() == Ok(VALIDATION_LAYER)) {
-            refuse!(
-                "gpu.validation needs the Khronos validation layer; install vulkan-validationlayers or the Vulkan SDK"
-            );
+
+        let mut extensions = Vec::new();
+        if let Some(display) = display {
+            extensions.extend(ash_window::enumerate_required_extensions(display)?);
         }
-
-        let mut extensions =
-            display.map(ash_window::enumerate_required_extensions).transpose()?.unwrap_or_default().to_vec();
         let has_debug_utils = validation || has(ash::ext::debug_utils::NAME);
-        extensions.extend(has_debug_utils.then_some(ash::ext::debug_utils::NAME.as_ptr()));
-        extensions.extend(validation.then_some(ash::ext::validation_features::NAME.as_ptr()));
-        // MoltenVK is listed only to programs that ask for such drivers.
-        let portability = cfg!(target_os = "macos") && has(ash::khr::portability_enumeration::NAME);
-        extensions.extend(portability.then_some(ash::khr::portability_enumeration::NAME.as_ptr()));
-
+        if has_debug_utils {
+            extensions.push(ash::ext::debug_utils::NAME.as_ptr());
+        }
         let application = vk::ApplicationInfo::default().application_name(c"tharsis").api_version(vk::API_VERSION_1_3);
+        let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+        // MoltenVK is listed only to programs that ask for such drivers.
+        if cfg!(target_os = "macos") && has(ash::khr::portability_enumeration::NAME) {
+            extensions.push(ash::khr::portability_enumeration::NAME.as_ptr());
+            info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+        }
         let layer_names = [VALIDATION_LAYER.as_ptr()];
         let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
         let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
-        let mut info =
-            vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(&extensions);
-        if portability {
-            info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
-        }
         if validation {
+            check_for_validation_layer(&entry)?;
+            extensions.push(ash::ext::validation_features::NAME.as_ptr());
             info = info.enabled_layer_names(&layer_names).push_next(&mut features);
         }
+        info = info.enabled_extension_names(&extensions);
         // SAFETY: `info` points only at locals that outlive the call.
         let raw = unsafe { entry.create_instance(&info, None) }.map_err(|error| anyhow!("{NO_DRIVER} ({error})"))?;
-        let mut instance = Self { raw, entry, has_debug_utils, messenger: None };
+        let mut instance = Self { raw, entry, has_debug_utils, display, messenger: None };
         if validation {
-            use vk::{DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Kind};
-            let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
-                .message_severity(Severity::WARNING | Severity::ERROR)
-                .message_type(Kind::VALIDATION | Kind::PERFORMANCE)
-                .pfn_user_callback(Some(on_message));
-            // SAFETY: the extension is enabled, and the callback takes no user data.
-            instance.messenger = Some(unsafe { instance.debug_utils().create_debug_utils_messenger(&info, None) }?);
+            instance.listen_to_validation()?;
         }
         Ok(Rc::new(instance))
+    }
+
+    fn listen_to_validation(&mut self) -> Result<()> {
+        use vk::{DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Kind};
+        let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
+            .message_severity(Severity::WARNING | Severity::ERROR)
+            .message_type(Kind::VALIDATION | Kind::PERFORMANCE)
+            .pfn_user_callback(Some(on_message));
+        // SAFETY: with validation the extension is enabled, and the callback takes no user data.
+        self.messenger = Some(unsafe { self.debug_utils().create_debug_utils_messenger(&info, None) }?);
+        Ok(())
     }
 
     /// Fails if the validation layer has said anything.
@@ -86,6 +91,13 @@ impl Instance {
     fn debug_utils(&self) -> ash::ext::debug_utils::Instance {
         ash::ext::debug_utils::Instance::new(&self.entry, &self.raw)
     }
+}
+
+fn check_for_validation_layer(entry: &ash::Entry) -> Result<()> {
+    // SAFETY: the query has no preconditions.
+    let layers = unsafe { entry.enumerate_instance_layer_properties() }?;
+    ensure!(layers.iter().any(|layer| layer.layer_name_as_c_str() == Ok(VALIDATION_LAYER)), NoValidationLayer);
+    Ok(())
 }
 
 unsafe extern "system" fn on_message(

@@ -1,32 +1,57 @@
-//! A thin layer over Vulkan 1.3 that knows nothing of terrain.
+//! A thin layer over Vulkan 1.3 that knows nothing of terrain, passes or settings.
 //!
-//! Two rules make its `unsafe` calls sound, and safety comments refer to them:
-//! - *Ownership.* Every object has one owner, which holds the device alive and destroys the object in `Drop`.
-//!   `Rc` keeps all of it on one thread, so nothing needs external synchronisation.
-//! - *Retirement.* An owner is dropped only before its first use, or after `Frames` has waited for every
-//!   frame that used it.
+//! No raw handle leaves this module, and safe code outside it cannot break a rule of Vulkan. Four policies see to that,
+//! and the safety comments name them:
+//!
+//! - *One thread.* Everything holds its [`Gpu`] through an `Rc`, so nothing needs external synchronisation.
+//! - *Retirement.* Dropping an object only queues it, until the timeline passes every frame that could have used it.
+//! - *Tracking.* A buffer or image knows its last usage and its last frame. Barriers start from that usage, commands
+//!   assert it, and the CPU waits for that frame before it touches the memory.
+//! - *No descriptor sets.* Bindings are pushed into the command buffer, so there is no set to rewrite while it is busy.
+//!
+//! What a shader does cannot be checked, so [`Shader::new`] is the one `unsafe` function.
 
 mod adapter;
-mod barrier;
+mod binding;
+mod buffer;
 mod commands;
-mod descriptors;
+mod compiler;
+mod copy;
 mod device;
+mod dispatch;
+mod draw;
 mod frames;
+mod image;
 mod instance;
+mod memory;
 mod pipeline;
+mod queries;
 pub mod renderdoc;
-mod resources;
+mod shader;
+mod surface;
 mod swapchain;
-mod timing;
+#[cfg(test)]
+mod tests;
+mod timeline;
+mod usage;
 
-pub use adapter::{Adapter, adapters};
-pub use barrier::Usage;
+#[cfg(test)]
+pub use adapter::AdapterKind;
+pub use adapter::{Adapter, AdapterSummary};
+pub use binding::{Binding, Resource};
+pub use buffer::{Buffer, HostBuffer, Mesh};
 pub use commands::Commands;
-pub use descriptors::{Layout, Resource};
-pub use device::{Gpu, Owned, explain_failure};
+pub use compiler::Compiler;
+pub use device::Gpu;
+pub use draw::{Attachments, Canvas, Geometry, Start};
 pub use frames::Frames;
-pub use instance::Instance;
-pub use pipeline::{Pipeline, Raster, Shader};
-pub use resources::{Buffer, Image, ImageDescription, Memory, sampler};
-pub use swapchain::{Acquired, Swapchain};
-pub use timing::{GpuFrame, PASS_NAMES, Pass, STATISTIC_NAMES};
+pub use image::{Image, ImageDescription, Sampler};
+pub use instance::{Instance, NoValidationLayer};
+pub use pipeline::{ComputePipeline, GraphicsPipeline, Raster};
+pub use queries::{GpuFrame, STATISTIC_NAMES};
+pub use shader::Shader;
+#[cfg(test)]
+pub use shader::spirv_instructions;
+pub use surface::Surface;
+pub use swapchain::{Swapchain, WindowImage};
+pub use usage::Usage;

@@ -1,6 +1,6 @@
 //! RenderDoc's in-application API, and starting this program under RenderDoc.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
@@ -9,16 +9,9 @@ const MISSING: &str = "RenderDoc is not installed, or its Vulkan layer is not re
 /// Turns on RenderDoc's implicit layer, which the loader then brings into the process.
 const LAYER_SWITCH: &str = "ENABLE_VULKAN_RENDERDOC_CAPTURE";
 
+/// Whether this process was started with RenderDoc's layer on.
 pub fn is_requested() -> bool {
     std::env::var_os(LAYER_SWITCH).is_some_and(|value| value == "1")
-}
-
-/// The validation layer under RenderDoc's can hang, so it is left out, and this says so if it was `wanted`.
-pub fn allows_validation(wanted: bool) -> bool {
-    if wanted && is_requested() {
-        tracing::warn!("gpu.validation is off under RenderDoc; replay the capture with API validation instead");
-    }
-    !is_requested()
 }
 
 /// Runs this program again with RenderDoc's layer on, and returns its exit status.
@@ -46,8 +39,8 @@ impl RenderDoc {
 
     /// Captures everything that `draw` submits into the file `destination`.
     pub fn capture<T>(&mut self, destination: &Path, draw: impl FnOnce() -> Result<T>) -> Result<T> {
-        let (template, count): (PathBuf, _) =
-            (self.api.get_capture_file_path_template().to_owned(), self.api.get_num_captures());
+        let template = self.api.get_capture_file_path_template().to_owned();
+        let earlier_captures = self.api.get_num_captures();
         // Under RenderDoc's own window, captures must stay where it looks for them.
         let watched = self.api.is_target_control_connected();
         if !watched {
@@ -58,9 +51,10 @@ impl RenderDoc {
         self.api.end_frame_capture(std::ptr::null(), std::ptr::null());
         self.api.set_capture_file_path_template(template);
         let drawn = drawn?;
-        let (made, _) = self.api.get_capture(count).context("RenderDoc made no capture")?;
+        let (made, _) = self.api.get_capture(earlier_captures).context("RenderDoc made no capture")?;
         crate::output::write_file(destination, |out| {
-            Ok(std::io::copy(&mut std::fs::File::open(&made)?, out).map(drop)?)
+            std::io::copy(&mut std::fs::File::open(&made)?, out)?;
+            Ok(())
         })?;
         if !watched {
             std::fs::remove_file(made)?;

@@ -1,123 +1,139 @@
-//! A window's surface and swapchain.
+//! The images of a window: acquiring one, presenting it, and making them anew when the window changes.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use ash::vk;
 use glam::UVec2;
-use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 
-use super::{Gpu, Instance, Owned};
-use crate::error::refuse;
-use crate::scene::{Choice, GpuSettings, PresentMode};
+use super::device::Owned;
+use super::image::extent;
+use super::surface::Support;
+use super::{Commands, Gpu, Surface};
 
 /// A compositor may hold every image of a hidden window for good, so acquiring gives up and tries later.
 const ACQUIRE_TIMEOUT_NS: u64 = 250_000_000;
-
-pub trait Window: HasDisplayHandle + HasWindowHandle {}
-impl<T: HasDisplayHandle + HasWindowHandle> Window for T {}
-
-struct Surface {
-    raw: vk::SurfaceKHR,
-    functions: ash::khr::surface::Instance,
-    instance: Rc<Instance>,
-    window: Rc<dyn Window>,
-}
-
-impl Surface {
-    fn new(instance: Rc<Instance>, window: Rc<dyn Window>) -> Result<Self> {
-        let (display, handle) = (window.display_handle()?.as_raw(), window.window_handle()?.as_raw());
-        // SAFETY: the instance was made for this display, and the surface holds the window alive.
-        let raw = unsafe { ash_window::create_surface(&instance.entry, &instance.raw, display, handle, None) }?;
-        Ok(Self { raw, functions: ash::khr::surface::Instance::new(&instance.entry, &instance.raw), instance, window })
-    }
-}
-
-impl Drop for Surface {
-    fn drop(&mut self) {
-        // SAFETY: its swapchain is destroyed first.
-        unsafe { self.functions.destroy_surface(self.raw, None) }
-    }
-}
-
-/// An image to draw into and present.
-pub struct Acquired {
-    pub size: UVec2,
-    pub(super) image: vk::Image,
-    pub(super) available: vk::Semaphore,
-    pub(super) drawn: vk::Semaphore,
-    index: u32,
-}
+/// The picture is sRGB already, so a format that encodes would do it twice.
+const FORMATS: [vk::Format; 4] = [
+    vk::Format::B8G8R8A8_UNORM,
+    vk::Format::R8G8B8A8_UNORM,
+    vk::Format::A2B10G10R10_UNORM_PACK32,
+    vk::Format::A2R10G10B10_UNORM_PACK32,
+];
+const COLOR_SPACE: vk::ColorSpaceKHR = vk::ColorSpaceKHR::SRGB_NONLINEAR;
 
 pub struct Swapchain {
-    pub gpu: Rc<Gpu>,
-    pub present_mode: PresentMode,
-    raw: vk::SwapchainKHR,
+    gpu: Rc<Gpu>,
     functions: ash::khr::swapchain::Device,
-    /// Each with the semaphore that its presentation waits for. Only acquiring an image again shows that
-    /// wait to be over, so these cannot be one a frame in flight.
-    images: Vec<(vk::Image, Owned<vk::Semaphore>)>,
-    /// One for each frame in flight.
-    available: Vec<Owned<vk::Semaphore>>,
+    raw: vk::SwapchainKHR,
+    images: Vec<SwapchainImage>,
     size: UVec2,
-    /// The window size and the mode that the swapchain suits, if it is sound.
-    made_for: Option<(UVec2, PresentMode)>,
-    surface_lost: bool,
+    acquire_semaphores: Vec<AcquireSemaphore>,
+    /// `None` while the swapchain has to be made anew.
+    made_for: Option<Wish>,
+    /// Whether an image has been acquired and not presented.
+    has_image_out: bool,
+    is_surface_lost: bool,
     surface: Option<Surface>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+struct Wish {
+    window_size: UVec2,
+    present_mode: vk::PresentModeKHR,
+}
+
+struct SwapchainImage {
+    raw: vk::Image,
+    /// Presenting waits for this. Only acquiring the image again shows that wait to be over, so each has its own.
+    filled: Owned<vk::Semaphore>,
+}
+
+struct AcquireSemaphore {
+    semaphore: Owned<vk::Semaphore>,
+    /// Of the last frame that waited for it.
+    serial: Cell<u64>,
+}
+
+/// What a frame that fills a window's image waits for, and what it signals.
+#[derive(Clone, Copy)]
+pub(super) struct WindowSemaphores {
+    pub available: vk::Semaphore,
+    pub filled: vk::Semaphore,
+}
+
+/// An image that one frame must fill, and that must then be presented.
+pub struct WindowImage<'a> {
+    swapchain: &'a mut Swapchain,
+    index: u32,
+    semaphore_index: usize,
+    /// The serial of that frame.
+    filled_by: Cell<Option<u64>>,
+}
+
 impl Swapchain {
-    /// Also opens the GPU, which must suit the window.
-    pub fn new(window: Rc<dyn Window>, settings: &GpuSettings) -> Result<Self> {
-        let instance = Instance::new(settings.validation, Some(window.display_handle()?.as_raw()))?;
-        let surface = Surface::new(instance.clone(), window)?;
-        let gpu = Gpu::new(instance.clone(), settings.device.as_ref(), Some(surface.raw))?;
-        Ok(Self {
-            functions: ash::khr::swapchain::Device::new(&instance.raw, &gpu.raw),
-            gpu,
-            present_mode: settings.present_mode,
+    pub fn new(gpu: &Rc<Gpu>, surface: Surface) -> Self {
+        Self {
+            gpu: gpu.clone(),
+            functions: ash::khr::swapchain::Device::new(&gpu.adapter.instance.raw, &gpu.raw),
             raw: vk::SwapchainKHR::null(),
             images: Vec::new(),
-            available: Vec::new(),
             size: UVec2::ZERO,
+            acquire_semaphores: Vec::new(),
             made_for: None,
-            surface_lost: false,
+            has_image_out: false,
+            is_surface_lost: false,
             surface: Some(surface),
-        })
+        }
     }
 
-    /// `None` if there is nothing to draw into for now. `slot` is the frame in flight that has just been waited for.
-    pub fn acquire(&mut self, window_size: UVec2, slot: usize) -> Result<Option<Acquired>> {
+    pub fn gpu(&self) -> &Rc<Gpu> {
+        &self.gpu
+    }
+
+    /// Those that the display has.
+    pub fn present_modes(&self) -> Result<Vec<vk::PresentModeKHR>> {
+        Ok(self.surface()?.support(&self.gpu.adapter)?.present_modes)
+    }
+
+    /// `None` if there is nothing to draw into for now.
+    pub fn acquire(&mut self, window_size: UVec2, present_mode: vk::PresentModeKHR) -> Result<Option<WindowImage<'_>>> {
+        ensure!(!self.has_image_out, "the window's last image was not presented");
         // Wayland never calls a swapchain out of date, so the size is compared too.
-        if self.made_for != Some((window_size, self.present_mode)) && !self.rebuild(window_size)? {
+        let wish = Wish { window_size, present_mode };
+        if self.made_for != Some(wish) && !self.rebuild(wish)? {
             return Ok(None);
         }
-        while self.available.len() <= slot {
-            self.available.push(
-                self.gpu
-                    .semaphore(vk::SemaphoreType::BINARY, &format!("frame {} image available", self.available.len()))?,
-            );
-        }
-        let available = self.available[slot].raw;
-        // SAFETY: the slot's last frame, which waited for this semaphore, has finished.
+        let semaphore_index = self.free_acquire_semaphore()?;
+        let available = self.acquire_semaphores[semaphore_index].semaphore.raw;
+        // SAFETY: the last frame that waited for the semaphore has finished, and no other image is out.
         let outcome =
             unsafe { self.functions.acquire_next_image(self.raw, ACQUIRE_TIMEOUT_NS, available, vk::Fence::null()) };
-        Ok(self.survive(outcome)?.map(|(index, _suboptimal)| {
-            let (image, drawn) = &self.images[index as usize];
-            Acquired { size: self.size, image: *image, available, drawn: drawn.raw, index }
-        }))
+        let Some((index, _is_suboptimal)) = self.survive(outcome)? else { return Ok(None) };
+        self.has_image_out = true;
+        Ok(Some(WindowImage { swapchain: self, index, semaphore_index, filled_by: Cell::new(None) }))
     }
 
-    pub fn present(&mut self, image: Acquired) -> Result<()> {
-        let (waits, swapchains, indices) = ([image.drawn], [self.raw], [image.index]);
-        let info =
-            vk::PresentInfoKHR::default().wait_semaphores(&waits).swapchains(&swapchains).image_indices(&indices);
-        // SAFETY: the image was acquired, and a submitted frame signals the semaphore.
-        let outcome = unsafe { self.functions.queue_present(self.gpu.queue, &info) };
-        if self.survive(outcome)? == Some(true) {
-            self.made_for = None;
+    fn free_acquire_semaphore(&mut self) -> Result<usize> {
+        let is_free = |semaphore: &AcquireSemaphore| self.gpu.timeline.has_finished(semaphore.serial.get());
+        if let Some(index) = self.acquire_semaphores.iter().position(is_free) {
+            return Ok(index);
         }
-        Ok(())
+        let index = self.acquire_semaphores.len();
+        let semaphore = self.semaphore(&format!("image available {index}"))?;
+        self.acquire_semaphores.push(AcquireSemaphore { semaphore, serial: Cell::new(0) });
+        Ok(index)
+    }
+
+    fn semaphore(&self, name: &str) -> Result<Owned<vk::Semaphore>> {
+        // SAFETY: a plain semaphore has no preconditions.
+        let raw = unsafe { self.gpu.raw.create_semaphore(&vk::SemaphoreCreateInfo::default(), None) }?;
+        Ok(self.gpu.own(raw, ash::Device::destroy_semaphore, name))
+    }
+
+    fn surface(&self) -> Result<&Surface> {
+        self.surface.as_ref().context("the window has no surface")
     }
 
     /// Turns the failures that a new swapchain or surface cures into "not this frame".
@@ -126,99 +142,157 @@ impl Swapchain {
             Ok(value) => return Ok(Some(value)),
             Err(vk::Result::TIMEOUT | vk::Result::NOT_READY) => {}
             Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => self.made_for = None,
-            Err(vk::Result::ERROR_SURFACE_LOST_KHR) => (self.made_for, self.surface_lost) = (None, true),
+            Err(vk::Result::ERROR_SURFACE_LOST_KHR) => {
+                self.made_for = None;
+                self.is_surface_lost = true;
+            }
             Err(error) => return Err(error.into()),
         }
         Ok(None)
     }
 
-    fn rebuild(&mut self, window_size: UVec2) -> Result<bool> {
-        self.destroy();
-        if std::mem::take(&mut self.surface_lost)
-            && let Some(lost) = self.surface.take()
-        {
-            let (instance, window) = (lost.instance.clone(), lost.window.clone());
-            drop(lost);
-            self.surface = Some(Surface::new(instance, window)?);
+    /// Returns whether there is a swapchain now.
+    fn rebuild(&mut self, wish: Wish) -> Result<bool> {
+        self.destroy()?;
+        if self.is_surface_lost {
+            let instance = self.surface()?.instance.clone();
+            let window = self.surface()?.window.clone();
+            // A window can have only one surface at a time.
+            self.surface = None;
+            self.surface = Some(Surface::new(&instance, window)?);
+            self.is_surface_lost = false;
         }
-        let (surface, adapter) = (self.surface.as_ref().context("the window has no surface")?, self.gpu.adapter.raw);
-        // SAFETY: the adapter was chosen for this surface's window.
-        let (capabilities, formats, modes) = unsafe {
-            (
-                surface.functions.get_physical_device_surface_capabilities(adapter, surface.raw)?,
-                surface.functions.get_physical_device_surface_formats(adapter, surface.raw)?,
-                surface.functions.get_physical_device_surface_present_modes(adapter, surface.raw)?,
-            )
-        };
-        let Some(size) = extent(&capabilities, window_size) else { return Ok(false) };
-        let mode = match self.present_mode {
-            PresentMode::Fifo => vk::PresentModeKHR::FIFO,
-            PresentMode::Mailbox => vk::PresentModeKHR::MAILBOX,
-            PresentMode::Immediate => vk::PresentModeKHR::IMMEDIATE,
-        };
-        if !modes.contains(&mode) {
-            refuse!("gpu.present_mode is {}, and this display has only {modes:?}", self.present_mode.word());
-        }
-        // The picture is sRGB already, so a format that encodes would do it twice.
-        let plain = [
-            vk::Format::B8G8R8A8_UNORM,
-            vk::Format::R8G8B8A8_UNORM,
-            vk::Format::A2B10G10R10_UNORM_PACK32,
-            vk::Format::A2R10G10B10_UNORM_PACK32,
-        ];
-        let color_space = vk::ColorSpaceKHR::SRGB_NONLINEAR;
-        let format = plain
-            .into_iter()
-            .find(|&format| formats.contains(&vk::SurfaceFormatKHR { format, color_space }))
-            .context("the display has no UNORM format")?;
-        let most_images = if capabilities.max_image_count == 0 { u32::MAX } else { capabilities.max_image_count };
-        let alphas = capabilities.supported_composite_alpha.as_raw();
-        let info = vk::SwapchainCreateInfoKHR::default()
-            .surface(surface.raw)
-            .min_image_count(capabilities.min_image_count.max(3).min(most_images))
-            .image_format(format)
-            .image_color_space(color_space)
-            .image_extent(vk::Extent2D { width: size.x, height: size.y })
-            .image_array_layers(1)
-            .image_usage(vk::ImageUsageFlags::TRANSFER_DST | vk::ImageUsageFlags::COLOR_ATTACHMENT)
-            .pre_transform(capabilities.current_transform)
-            .composite_alpha(vk::CompositeAlphaFlagsKHR::from_raw(1 << alphas.trailing_zeros()))
-            .present_mode(mode)
-            .clipped(true);
-        // SAFETY: every value was chosen from the surface's capabilities, and it has no other swapchain.
+        let support = self.surface()?.support(&self.gpu.adapter)?;
+        let Some(size) = image_size(&support.capabilities, wish.window_size) else { return Ok(false) };
+        let info = self.describe(&support, size, wish.present_mode)?;
+        // SAFETY: every value was chosen from what the surface supports, and it has no other swapchain.
         let outcome = unsafe { self.functions.create_swapchain(&info, None) };
         let Some(raw) = self.survive(outcome)? else { return Ok(false) };
         self.raw = raw;
         self.gpu.name(raw, "swapchain");
         // SAFETY: the swapchain was just made.
-        for (index, image) in unsafe { self.functions.get_swapchain_images(raw) }?.into_iter().enumerate() {
+        let images = unsafe { self.functions.get_swapchain_images(raw) }?;
+        for (index, image) in images.into_iter().enumerate() {
             self.gpu.name(image, &format!("swapchain image {index}"));
-            self.images.push((
-                image,
-                self.gpu.semaphore(vk::SemaphoreType::BINARY, &format!("swapchain image {index} drawn"))?,
-            ));
+            let filled = self.semaphore(&format!("swapchain image {index} filled"))?;
+            self.images.push(SwapchainImage { raw: image, filled });
         }
-        (self.size, self.made_for) = (size, Some((window_size, self.present_mode)));
+        self.size = size;
+        self.made_for = Some(wish);
         Ok(true)
     }
 
-    fn destroy(&mut self) {
-        self.gpu.wait_idle();
-        // SAFETY: the device is idle, and destroying a null handle does nothing.
-        unsafe { self.functions.destroy_swapchain(std::mem::take(&mut self.raw), None) };
-        self.images.clear();
+    fn describe(
+        &self,
+        support: &Support,
+        size: UVec2,
+        present_mode: vk::PresentModeKHR,
+    ) -> Result<vk::SwapchainCreateInfoKHR<'static>> {
+        let capabilities = &support.capabilities;
+        ensure!(support.present_modes.contains(&present_mode), "this display cannot present as {present_mode:?}");
+        let usage = vk::ImageUsageFlags::TRANSFER_DST | vk::ImageUsageFlags::COLOR_ATTACHMENT;
+        ensure!(
+            capabilities.supported_usage_flags.contains(usage),
+            "this display's images cannot be copied to (TRANSFER_DST); try another driver or display server"
+        );
+        let is_usable = |&format: &vk::Format| {
+            support.formats.contains(&vk::SurfaceFormatKHR { format, color_space: COLOR_SPACE })
+                && self.can_blit_to(format)
+        };
+        let format = FORMATS.into_iter().find(is_usable).context("this display has no UNORM format to copy to")?;
+        let most_images = if capabilities.max_image_count == 0 { u32::MAX } else { capabilities.max_image_count };
+        // The lowest bit is "opaque", where the display has that.
+        let first_alpha = 1 << capabilities.supported_composite_alpha.as_raw().trailing_zeros();
+        Ok(vk::SwapchainCreateInfoKHR::default()
+            .surface(self.surface()?.raw)
+            .min_image_count(capabilities.min_image_count.max(3).min(most_images))
+            .image_format(format)
+            .image_color_space(COLOR_SPACE)
+            .image_extent(extent(size))
+            .image_array_layers(1)
+            .image_usage(usage)
+            .pre_transform(capabilities.current_transform)
+            .composite_alpha(vk::CompositeAlphaFlagsKHR::from_raw(first_alpha))
+            .present_mode(present_mode)
+            .clipped(true))
+    }
+
+    fn can_blit_to(&self, format: vk::Format) -> bool {
+        let adapter = &self.gpu.adapter;
+        // SAFETY: the device came from this instance.
+        let properties = unsafe { adapter.instance.raw.get_physical_device_format_properties(adapter.raw, format) };
+        properties.optimal_tiling_features.contains(vk::FormatFeatureFlags::BLIT_DST)
+    }
+
+    /// Fails, and leaves the swapchain standing, while a frame could still use it.
+    fn destroy(&mut self) -> Result<()> {
         self.made_for = None;
+        if !self.gpu.drain() {
+            return Err(vk::Result::TIMEOUT.into());
+        }
+        let has_finished = |semaphore: &AcquireSemaphore| self.gpu.timeline.has_finished(semaphore.serial.get());
+        ensure!(self.acquire_semaphores.iter().all(has_finished), "a frame for the window was never submitted");
+        // SAFETY: the queue is idle and no recorded frame names an image. Destroying a null handle does nothing.
+        unsafe { self.functions.destroy_swapchain(self.raw, None) };
+        self.raw = vk::SwapchainKHR::null();
+        self.images.clear();
+        Ok(())
     }
 }
 
 impl Drop for Swapchain {
     fn drop(&mut self) {
-        self.destroy();
+        if self.destroy().is_err() {
+            // A swapchain that stays needs its surface and its device to stay too.
+            std::mem::forget(self.surface.take());
+            std::mem::forget(self.gpu.clone());
+        }
     }
 }
 
-/// The size to make the images, or `None` for a minimised window.
-fn extent(capabilities: &vk::SurfaceCapabilitiesKHR, window_size: UVec2) -> Option<UVec2> {
+impl WindowImage<'_> {
+    pub fn present(self) -> Result<()> {
+        let swapchain = self.swapchain;
+        let submitted = swapchain.gpu.timeline.submitted.get();
+        assert!(self.filled_by.get().is_some_and(|serial| serial <= submitted), "no submitted frame fills the image");
+        let waits = [swapchain.images[self.index as usize].filled.raw];
+        let swapchains = [swapchain.raw];
+        let indices = [self.index];
+        let info =
+            vk::PresentInfoKHR::default().wait_semaphores(&waits).swapchains(&swapchains).image_indices(&indices);
+        // SAFETY: the image was acquired, and a submitted frame signals the semaphore, as was just checked.
+        let outcome = unsafe { swapchain.functions.queue_present(swapchain.gpu.queue, &info) };
+        swapchain.has_image_out = false;
+        let is_suboptimal = swapchain.survive(outcome)? == Some(true);
+        if is_suboptimal {
+            swapchain.made_for = None;
+        }
+        Ok(())
+    }
+
+    pub(super) fn raw(&self) -> vk::Image {
+        self.swapchain.images[self.index as usize].raw
+    }
+
+    pub(super) fn size(&self) -> UVec2 {
+        self.swapchain.size
+    }
+
+    /// Makes `commands` the one frame that fills this image.
+    pub(super) fn claim(&self, commands: &Commands) -> WindowSemaphores {
+        commands.check_owner(&self.swapchain.gpu);
+        assert!(self.filled_by.get().is_none(), "another frame fills the image");
+        let serial = commands.gpu.timeline.newest();
+        self.filled_by.set(Some(serial));
+        let acquired = &self.swapchain.acquire_semaphores[self.semaphore_index];
+        acquired.serial.set(serial);
+        let filled = self.swapchain.images[self.index as usize].filled.raw;
+        WindowSemaphores { available: acquired.semaphore.raw, filled }
+    }
+}
+
+/// `None` for a minimised window.
+fn image_size(capabilities: &vk::SurfaceCapabilitiesKHR, window_size: UVec2) -> Option<UVec2> {
     let size = |extent: vk::Extent2D| UVec2::new(extent.width, extent.height);
     let wanted = match size(capabilities.current_extent) {
         // On Wayland the swapchain sets the window's size, not the other way round.
@@ -241,9 +315,9 @@ mod tests {
                 .min_image_extent(square(1))
                 .max_image_extent(square(4096))
         };
-        assert_eq!(extent(&surface(300), UVec2::new(640, 480)), Some(UVec2::splat(300)));
-        assert_eq!(extent(&surface(u32::MAX), UVec2::new(640, 9000)), Some(UVec2::new(640, 4096)));
-        assert_eq!(extent(&surface(0), UVec2::new(640, 480)), None);
-        assert_eq!(extent(&surface(u32::MAX), UVec2::ZERO), None);
+        assert_eq!(image_size(&surface(300), UVec2::new(640, 480)), Some(UVec2::splat(300)));
+        assert_eq!(image_size(&surface(u32::MAX), UVec2::new(640, 9000)), Some(UVec2::new(640, 4096)));
+        assert_eq!(image_size(&surface(0), UVec2::new(640, 480)), None);
+        assert_eq!(image_size(&surface(u32::MAX), UVec2::ZERO), None);
     }
 }

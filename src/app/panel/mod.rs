@@ -9,9 +9,13 @@ use std::time::{Duration, Instant};
 use egui::{Align2, CollapsingHeader, Color32, RichText};
 use glam::DVec2;
 
+pub use readings::Whereabouts;
+
+use self::readings::FrameTime;
+use crate::engine::FrameStats;
 use crate::geo::places::{self, Place};
-use crate::lod::Planner;
-use crate::render::FrameStats;
+use crate::lod::Planned;
+use crate::plan::Terrain;
 use crate::render::look::Body;
 use crate::scene::Scene;
 use crate::vulkan::{Gpu, GpuFrame};
@@ -35,16 +39,18 @@ const KEYS: [(&str, &str); 14] = [
     ("Esc", "quit"),
 ];
 
+/// What the panel shows, besides the times that it keeps itself.
 pub struct Readings<'a> {
     pub gpu: &'a Gpu,
-    pub planner: &'a Planner,
-    pub cursor: Option<DVec2>,
-    pub loading: bool,
-    pub recording: bool,
+    pub terrain: &'a Terrain,
+    pub last_planned: &'a Planned,
+    pub whereabouts: Whereabouts,
+    pub is_loading: bool,
+    pub is_recording: bool,
 }
 
 /// Where the user asked to go.
-pub enum Destination {
+pub enum GoTo {
     Place(&'static Place),
     Coordinates(DVec2),
 }
@@ -55,107 +61,120 @@ pub struct Panel {
     /// Stays until its cause is cured or it is dismissed.
     pub error: Option<String>,
     news: Option<(Instant, String)>,
-    /// Wall and GPU milliseconds of recent frames.
-    history: VecDeque<(f32, Option<f32>)>,
+    history: VecDeque<FrameTime>,
     cpu: FrameStats,
     gpu: GpuFrame,
-    go_to: DVec2,
+    typed_coordinates: DVec2,
 }
 
 impl Panel {
     pub fn add_frame(&mut self, frame_ms: f64, cpu: FrameStats, gpu: Option<GpuFrame>) {
-        (self.cpu, self.gpu) = (cpu, gpu.unwrap_or(self.gpu));
+        self.cpu = cpu;
+        self.gpu = gpu.unwrap_or(self.gpu);
         if self.history.len() == GRAPH_FRAMES {
             self.history.pop_front();
         }
-        self.history.push_back((frame_ms as f32, self.gpu.total_ms().map(|ms| ms as f32)));
+        self.history.push_back(FrameTime { wall_ms: frame_ms, gpu_ms: self.gpu.total_ms() });
     }
 
+    /// Logs it, and shows it for a few seconds.
     pub fn announce(&mut self, text: String) {
         tracing::info!("{text}");
         self.news = Some((Instant::now(), text));
     }
 
-    pub fn show(&mut self, context: &egui::Context, readings: &Readings, scene: &mut Scene) -> Option<Destination> {
+    pub fn show(&mut self, context: &egui::Context, readings: &Readings, scene: &mut Scene) -> Option<GoTo> {
         self.show_messages(context, readings);
         if !scene.window.panel {
             return None;
         }
-        let mut destination = None;
+        let mut go_to = None;
         let window = egui::Window::new("tharsis")
             .default_pos([8.0, 8.0])
             .default_size([320.0, context.content_rect().height() - 70.0]);
         window.vscroll(true).show(context, |ui| {
             let section = |title, open| CollapsingHeader::new(title).default_open(open);
-            ui.label(&readings.gpu.adapter.name);
+            ui.label(&readings.gpu.adapter.summary().name);
             readings::graph(ui, &self.history, GRAPH_FRAMES);
             section("Time", true).show(ui, |ui| readings::times(ui, &self.cpu, &self.gpu));
             section("Patches and tiles", true)
                 .show(ui, |ui| readings::counts(ui, readings, &self.cpu, scene.streaming.memory_mb));
             section("Place", true).show(ui, |ui| {
                 readings::place(ui, readings);
-                destination = self.show_go_to(ui, readings.planner);
+                go_to = self.show_go_to(ui, readings.terrain);
             });
             section("Level of detail", false).show(ui, |ui| {
-                settings::lod(ui, scene, readings.planner);
+                settings::lod(ui, scene, readings.terrain, &readings.last_planned.ranges);
                 ui.checkbox(&mut self.frozen, "freeze the selection");
             });
-            section("View and sun", false).show(ui, |ui| settings::view(ui, scene, readings.planner));
+            section("View and sun", false).show(ui, |ui| settings::view(ui, scene, readings.terrain));
             section("Keys", true)
                 .show(ui, |ui| readings::table(ui, "keys", KEYS.map(|(key, action)| (key, action.to_owned()))));
         });
-        destination
+        go_to
     }
 
     fn show_messages(&mut self, context: &egui::Context, readings: &Readings) {
-        let news = self.news.as_ref().filter(|(since, _)| since.elapsed() < NEWS_TIME).map(|(_, text)| text.as_str());
-        let states = [
-            (readings.loading, "loading"),
-            (readings.recording, "recording: R stops"),
-            (self.frozen, "selection frozen: F resumes"),
-        ];
-        let lines: Vec<&str> =
-            news.into_iter().chain(states.into_iter().filter(|(on, _)| *on).map(|(_, text)| text)).collect();
+        let mut lines = Vec::new();
+        if let Some((since, text)) = &self.news
+            && since.elapsed() < NEWS_TIME
+        {
+            lines.push(text.as_str());
+        }
+        if readings.is_loading {
+            lines.push("loading");
+        }
+        if readings.is_recording {
+            lines.push("recording: R stops");
+        }
+        if self.frozen {
+            lines.push("selection frozen: F resumes");
+        }
         if lines.is_empty() && self.error.is_none() {
             return;
         }
-        egui::Window::new("messages").title_bar(false).auto_sized().anchor(Align2::RIGHT_TOP, [-8.0, 8.0]).show(
-            context,
-            |ui| {
-                ui.set_max_width(560.0);
-                lines.into_iter().for_each(|line| drop(ui.label(line)));
-                if let Some(error) = &self.error {
-                    ui.label(RichText::new(error).monospace().color(Color32::LIGHT_RED));
-                    self.error.take_if(|_| ui.button("dismiss").clicked());
+        let window = egui::Window::new("messages").title_bar(false).auto_sized().anchor(Align2::RIGHT_TOP, [-8.0, 8.0]);
+        window.show(context, |ui| {
+            ui.set_max_width(560.0);
+            for line in lines {
+                ui.label(line);
+            }
+            if let Some(error) = &self.error {
+                ui.label(RichText::new(error).monospace().color(Color32::LIGHT_RED));
+                if ui.button("dismiss").clicked() {
+                    self.error = None;
                 }
-            },
-        );
+            }
+        });
     }
 
-    fn show_go_to(&mut self, ui: &mut egui::Ui, planner: &Planner) -> Option<Destination> {
-        let mut destination = None;
-        let (low, high) = if planner.shape.radius_m().is_some() {
-            (DVec2::new(-180.0, -90.0), DVec2::new(360.0, 90.0))
+    fn show_go_to(&mut self, ui: &mut egui::Ui, terrain: &Terrain) -> Option<GoTo> {
+        let extent_m = terrain.shape.extent_m();
+        let ranges = if terrain.shape.is_globe() {
+            [-180.0..=360.0, -90.0..=90.0]
         } else {
-            (DVec2::ZERO, planner.shape.extent_m())
+            [0.0..=extent_m.x, 0.0..=extent_m.y]
         };
+        let mut go_to = None;
         ui.horizontal(|ui| {
-            for axis in 0..2 {
-                ui.add(egui::DragValue::new(&mut self.go_to[axis]).range(low[axis]..=high[axis]).max_decimals(4));
+            for (axis, range) in ranges.into_iter().enumerate() {
+                ui.add(egui::DragValue::new(&mut self.typed_coordinates[axis]).range(range).max_decimals(4));
             }
-            destination = ui.button("go").clicked().then_some(Destination::Coordinates(self.go_to));
-            if Body::of(&planner.source.store.manifest) == Body::Mars {
+            if ui.button("go").clicked() {
+                go_to = Some(GoTo::Coordinates(self.typed_coordinates));
+            }
+            if Body::of(terrain) == Body::Mars {
                 ui.menu_button("go to a place", |ui| {
                     egui::ScrollArea::vertical().show(ui, |ui| {
-                        let clicked = places::MARS
-                            .iter()
-                            .filter(|place| ui.button(place.name).clicked())
-                            .fold(None, |_, place| Some(place));
-                        destination = clicked.map(Destination::Place);
+                        for place in places::MARS.iter() {
+                            if ui.button(place.name).clicked() {
+                                go_to = Some(GoTo::Place(place));
+                            }
+                        }
                     });
                 });
             }
         });
-        destination
+        go_to
     }
 }

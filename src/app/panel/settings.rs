@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use egui::{ComboBox, Slider, SliderClamping, Ui};
 
-use crate::lod::Planner;
+use crate::lod::Ranges;
+use crate::plan::Terrain;
 use crate::render::look;
 use crate::scene::{Choice, RangeRule, Scene};
 
@@ -22,14 +23,18 @@ fn slider(ui: &mut Ui, name: &str, value: &mut f64, range: RangeInclusive<f64>) 
     ui.add(Slider::new(value, range).logarithmic(logarithmic).clamping(SliderClamping::Edits).text(name)).changed()
 }
 
-pub fn lod(ui: &mut Ui, scene: &mut Scene, planner: &Planner) {
+pub fn lod(ui: &mut Ui, scene: &mut Scene, terrain: &Terrain, ranges: &Ranges) {
     let lod = &mut scene.lod;
     choice(ui, "ranges", &mut lod.ranges);
     match lod.ranges {
-        RangeRule::Error => _ = slider(ui, "pixel_error", &mut lod.pixel_error, 0.25..=32.0),
-        RangeRule::Screen => _ = slider(ui, "cell_pixels", &mut lod.cell_pixels, 2.0..=100.0),
+        RangeRule::Error => {
+            slider(ui, "pixel_error", &mut lod.pixel_error, 0.25..=32.0);
+        }
+        RangeRule::Screen => {
+            slider(ui, "cell_pixels", &mut lod.cell_pixels, 2.0..=100.0);
+        }
         RangeRule::Distance => {
-            let leaf_m = planner.shape.root_size_m().max_element() * 0.5f64.powi(planner.ranges.deepest_level().into());
+            let leaf_m = terrain.shape.root_size_m().max_element() * 0.5f64.powi(ranges.deepest_level().into());
             let mut base_m = lod.base_distance.unwrap_or(leaf_m);
             if slider(ui, "base_distance", &mut base_m, leaf_m / 4.0..=leaf_m * 16.0) {
                 lod.base_distance = Some(base_m);
@@ -40,7 +45,9 @@ pub fn lod(ui: &mut Ui, scene: &mut Scene, planner: &Planner) {
     slider(ui, "morph_start_ratio", &mut lod.morph_start_ratio, 0.1..=0.95);
     slider(ui, "texel_pixels", &mut lod.texel_pixels, 0.5..=8.0);
     ui.horizontal(|ui| {
-        [16, 32, 64].into_iter().for_each(|cells| drop(ui.selectable_value(&mut lod.grid, cells, cells.to_string())));
+        for cells in [16, 32, 64] {
+            ui.selectable_value(&mut lod.grid, cells, cells.to_string());
+        }
         ui.label("grid");
     });
     ui.horizontal(|ui| {
@@ -53,31 +60,31 @@ pub fn lod(ui: &mut Ui, scene: &mut Scene, planner: &Planner) {
             ui.checkbox(value, name);
         }
     });
-    if let Some(warning) = &planner.ranges.warning {
+    if let Some(warning) = &ranges.warning {
         ui.colored_label(ui.visuals().warn_fg_color, warning);
     }
 }
 
-pub fn view(ui: &mut Ui, scene: &mut Scene, planner: &Planner) {
-    let manifest = &planner.source.store.manifest;
-    let mut atmosphere = look::atmosphere_of(scene, manifest);
+pub fn view(ui: &mut Ui, scene: &mut Scene, terrain: &Terrain) {
+    let mut atmosphere = look::atmosphere_of(scene, terrain);
     choice(ui, "mode", &mut scene.view.mode);
     choice(ui, "style", &mut scene.view.style);
     choice(ui, "shading", &mut scene.gpu.shading);
     choice(ui, "atmosphere", &mut atmosphere);
-    if atmosphere != look::atmosphere_of(scene, manifest) {
+    if atmosphere != look::atmosphere_of(scene, terrain) {
         scene.view.atmosphere = Some(atmosphere);
     }
-    if slider(ui, "sun azimuth", &mut scene.sun.azimuth, 0.0..=360.0)
-        | slider(ui, "sun elevation", &mut scene.sun.elevation, -10.0..=90.0)
-    {
+    let has_turned = slider(ui, "sun azimuth", &mut scene.sun.azimuth, 0.0..=360.0);
+    let has_risen = slider(ui, "sun elevation", &mut scene.sun.elevation, -10.0..=90.0);
+    if has_turned || has_risen {
         scene.sun.position = None;
     }
-    // Beyond this, the lowest ground would reach a globe's centre.
-    let most = planner
-        .shape
-        .radius_m()
-        .map_or(50.0, |radius_m| (0.8 * radius_m / (-manifest.height_range_m[0]).max(1.0)).min(50.0));
+    let mut most: f64 = 50.0;
+    if let Some(radius_m) = terrain.shape.radius_m() {
+        // Beyond this, the lowest ground would near the globe's centre.
+        let deepest_m = (-terrain.height_range_m[0]).max(1.0);
+        most = most.min(0.8 * radius_m / deepest_m);
+    }
     slider(ui, "exaggeration", &mut scene.terrain.exaggeration, 0.1..=most);
     slider(ui, "exposure", &mut scene.view.exposure, -3.0..=3.0);
     slider(ui, "contours", &mut scene.view.contours, 0.0..=2000.0);

@@ -1,0 +1,105 @@
+// What every shader of a frame shares. `src/render/blocks` mirrors the blocks, and a test holds the two together.
+// Macros in capitals that are defined nowhere here, such as TILE_BITS and CAMERA_BINDING, come from `src/constants.rs`.
+//
+// "Position" always means metres from the eye, along world axes.
+#ifndef COMMON_FRAME_GLSL
+#define COMMON_FRAME_GLSL
+
+layout(constant_id = SHAPE_ID) const int SHAPE = PLANE;
+layout(constant_id = MODE_ID) const int MODE = MODE_SHADED;
+layout(constant_id = STYLE_ID) const int STYLE = STYLE_IMAGERY;
+// Whether LOD distance is measured through space, as the `distance` rule does.
+layout(constant_id = DISTANCE_RULE_ID) const bool DISTANCE_RULE = false;
+
+// Effects that are off are compiled out. As uniforms they would also have Mesa 22's lavapipe compile, and leak, a
+// shader every frame.
+layout(constant_id = HAS_AIR_ID) const bool HAS_AIR = false;
+layout(constant_id = HAS_SHADOWS_ID) const bool HAS_SHADOWS = false;
+layout(constant_id = HAS_GRAIN_ID) const bool HAS_GRAIN = false;
+layout(constant_id = HAS_DETAIL_ID) const bool HAS_DETAIL = false;
+layout(constant_id = HAS_CONTOURS_ID) const bool HAS_CONTOURS = false;
+layout(constant_id = HAS_GRATICULE_ID) const bool HAS_GRATICULE = false;
+
+const float PI = 3.14159265358979;
+const int LATTICE_SPAN = 1 << LATTICE_BITS;
+
+layout(binding = CAMERA_BINDING, std140) uniform Camera {
+    mat4 positionToClip;
+    // The ray through pixel p is rayAtOrigin + p.x * rayPerX + p.y * rayPerY, one metre deep.
+    vec3 rayAtOrigin;
+    float metresByDepth; // Depth is reversed, with no far plane: this over the distance along the view's axis.
+    vec3 rayPerX;
+    float pixelAngle; // Radians, in the middle of the view.
+    vec3 rayPerY;
+    int grid; // Cells along a patch.
+    vec2 sizePx;
+    // Of this frame in a larger picture.
+    ivec2 cornerPx;
+
+    // The anchor is the lattice point nearest the eye, at about its height. Positions are built from
+    // differences to it, so nothing as large as a planet is ever rounded.
+    ivec3 anchorLattice;
+    float anchorHeightM; // Before exaggeration.
+    vec3 anchorPosition;
+    float exaggeration;
+    vec3 anchorUp;
+    float radiusM;
+    // Cube: of its three angles. Equirectangular: of longitude and latitude.
+    vec3 anchorSin;
+    float anchorWarpLength;
+    vec3 anchorCos;
+    int deepestLevel; // Of the quadtree: that of LOD 0.
+    // Cube: the anchor on the cube from -1 to 1, and 1 - abs() of that without the rounding.
+    vec3 anchorWarp;
+    int deepestTileLevel;
+    vec3 anchorWarpGap;
+    int deepestColorLevel;
+    vec2 metresPerLattice;
+    ivec2 extentLattice; // The far corner of the terrain on its face.
+
+    // Where LOD distance is measured from: the selection's eye, or the ground under it from that under the anchor.
+    vec3 lodOrigin;
+    float lodHeightM; // These three are as in `Metric`.
+    float lodFloorM;
+    float lodPoleFloorM;
+    float rootShadingReachM;
+    float rootSizeM;
+    // Depths up to this are left from earlier frames; see `src/render/depth_band.rs`.
+    float skyDepth;
+} camera;
+
+layout(binding = LOOK_BINDING, std140) uniform Look {
+    vec3 toSun;
+    float exposure;
+    vec3 rockColor;
+    float aerialPerspective;
+    vec4 ramp[RAMP_STOPS];
+    vec2 rampRangeM;
+    float contourM;
+    float graticule;
+    float normalStrength;
+    float detail;
+    float highestM; // Exaggerated.
+    float grain;
+
+    // The atmosphere is a shell whose floor is a sphere, also under a plane. Coefficients are per metre at that floor.
+    vec3 rayleighScattering;
+    float rayleighHeightM;
+    vec3 aerosolScattering;
+    float aerosolHeightM;
+    vec3 aerosolExtinction;
+    float airRadiusM;
+    vec3 aerosolAsymmetry;
+    float airDepthM;
+    vec3 groundAlbedo;
+    float eyeAltitudeM; // Above the floor.
+    float sunCosRadius;
+    int coarsestGrainBits; // The largest cells of grain are 2^this lattice steps wide.
+} look;
+
+// Through a point of the frame, and one metre deep. Pixel centres lie at halves.
+vec3 rayThrough(vec2 pixel) {
+    return camera.rayAtOrigin + pixel.x * camera.rayPerX + pixel.y * camera.rayPerY;
+}
+
+#endif

@@ -1,0 +1,130 @@
+// Heights by place and level, whatever has loaded.
+//
+// A lookup starts at the level asked for and climbs towards the root. Each resident tile on the way takes its
+// weight's share of what is left, and the root takes the rest.
+#ifndef COMMON_TILES_GLSL
+#define COMMON_TILES_GLSL
+
+#include "common/spot.glsl"
+
+// `src/plan/page_table.rs` says what the members hold.
+struct Page {
+    uint xFace;
+    uint yLevel;
+    uint slots;
+    uint cornerWeights;
+};
+
+const uint PAGES = 1u << PAGE_TABLE_BITS;
+
+layout(binding = PAGE_TABLE_BINDING, std430) readonly buffer PageTable {
+    Page pages[PAGES];
+} pageTable;
+
+layout(binding = HEIGHT_TILES_BINDING) uniform sampler2DArray heightTiles;
+
+// Where a spot lies in a tile.
+struct TilePoint {
+    uint heightSlot;
+    uint colorSlot;
+    vec2 cell; // The sample at or before it, counting the apron.
+    vec2 share; // From there to the next.
+    float weight; // 0 if the tile is not resident.
+};
+
+// Exact at both ends, and the same wherever it is compiled.
+float lerp(float from, float to, float share) {
+    precise float result = from + (to - from) * share;
+    return result;
+}
+
+// `corners` are at (0, 0), (1, 0), (0, 1) and (1, 1). Hardware filtering has only eight bits between texels, which
+// would terrace magnified heights.
+float bilinear(vec4 corners, vec2 share) {
+    return lerp(lerp(corners.x, corners.y, share.x), lerp(corners.z, corners.w, share.x), share.y);
+}
+
+// 2^exponent, exactly, which `exp2` does not promise.
+float powerOfTwo(int exponent) {
+    return intBitsToFloat((127 + exponent) << 23);
+}
+
+// An empty page, whose xFace is 0, if the tile does not show.
+Page findPage(int face, ivec2 tile, int level) {
+    uint xFace = uint(tile.x | ((face + 1) << PAGE_KEY_SHIFT));
+    uint yLevel = uint(tile.y | (level << PAGE_KEY_SHIFT));
+    uint index = (xFace * uint(PAGE_HASH_X) + yLevel * uint(PAGE_HASH_Y)) >> (32 - PAGE_TABLE_BITS);
+    Page page = pageTable.pages[index];
+    while (page.xFace != 0u && (page.xFace != xFace || page.yLevel != yLevel)) {
+        index = (index + 1u) % PAGES;
+        page = pageTable.pages[index];
+    }
+    return page;
+}
+
+// How much of its parent a tile hides, at a point given in cells from its corner.
+float tileWeight(uint cornerWeights, vec2 cell, vec2 share) {
+    if (cornerWeights == 0xFFFFFFFFu) return 1.0;
+    vec4 corners = vec4((uvec4(cornerWeights) >> uvec4(0, 8, 16, 24)) & 0xFFu);
+    precise vec2 across = (cell + share) / float(1 << TILE_BITS);
+    float weight = bilinear(corners, across);
+    // A division need not be exact.
+    return weight == 255.0 ? 1.0 : weight / 255.0;
+}
+
+TilePoint findTile(Spot spot, int level) {
+    // Tiles and cells are 2^these lattice steps wide.
+    int tileShift = LATTICE_BITS - level;
+    int cellShift = tileShift - TILE_BITS;
+    // The far edge of a face belongs to the last tile inside it.
+    ivec2 tile = min(spot.lattice, camera.extentLattice - 1) >> tileShift;
+    Page page = findPage(spot.face, tile, level);
+    if (page.xFace == 0u) return TilePoint(0u, NO_SLOT, vec2(0.0), vec2(0.0), 0.0);
+
+    ivec2 inTile = spot.lattice - (tile << tileShift);
+    ivec2 inCell = inTile & ((1 << cellShift) - 1);
+    vec2 cell = vec2(inTile >> cellShift);
+    precise vec2 share = (vec2(inCell) + spot.fraction) * powerOfTwo(-cellShift);
+    float weight = tileWeight(page.cornerWeights, cell, share);
+    return TilePoint(page.slots & 0xFFFFu, page.slots >> 16, cell + float(TILE_APRON), share, weight);
+}
+
+// Four samples from `first` on, in the order of `bilinear`, over the anchor's height.
+vec4 gatherRises(TilePoint point, vec2 first) {
+    vec2 between = (point.cell + first + 1.0) / float(TILE_SAMPLES);
+    return textureGather(heightTiles, vec3(between, float(point.heightSlot))).wzxy - camera.anchorHeightM;
+}
+
+// The height over the anchor's, before exaggeration. `coarsen` blends from `level` into the one above it.
+// `ResidentTiles::height_m` does the same on the CPU, and a test holds the two together.
+float riseAt(Spot spot, int level, float coarsen) {
+    precise float sum = 0.0;
+    precise float weightLeft = 1.0;
+    for (int at = clamp(level, 0, camera.deepestTileLevel); at >= 0 && weightLeft > 0.0; at--) {
+        TilePoint point = findTile(spot, at);
+        precise float weight = point.weight;
+        if (at == level && at > 0) weight *= 1.0 - coarsen;
+        if (weight > 0.0) {
+            sum += weightLeft * weight * bilinear(gatherRises(point, vec2(0.0)), point.share);
+            weightLeft *= 1.0 - weight;
+        }
+    }
+    return sum;
+}
+
+// The tile level to shade from, with a fraction: its samples are one to two pixels apart.
+float shadingLevel(float distanceM) {
+    return max(log2(camera.rootShadingReachM / distanceM), 0.0);
+}
+
+// A level fades in over the first half of its distances.
+float levelWeight(int level, float shading) {
+    return level == 0 ? 1.0 : clamp((shading - float(level)) * 2.0, 0.0, 1.0);
+}
+
+// `riseAt` for a level from `shadingLevel`.
+float shadedRiseAt(Spot spot, float level) {
+    return riseAt(spot, int(level), 1.0 - levelWeight(int(level), level));
+}
+
+#endif

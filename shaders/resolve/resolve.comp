@@ -1,0 +1,17 @@
+#version 450
+// From light to the picture's 8-bit sRGB.
+
+#include "common/pixel.glsl"
+#include "resolve/develop.glsl"
+
+layout(binding = RADIANCE_BINDING, rgba16f) uniform readonly image2D radianceImage;
+layout(binding = PICTURE_BINDING, rgba8) uniform writeonly image2D pictureImage;
+
+void main() {
+    ivec2 pixel = thisPixel();
+    if (!isInFrame(pixel)) return;
+    vec3 light = imageLoad(radianceImage, pixel).rgb;
+    // Debug views hold their final colours already.
+    vec3 color = MODE == MODE_SHADED ? develop(light, pixel) : light;
+    imageStore(pictureImage, pixel, vec4(color, 1.0));
+}

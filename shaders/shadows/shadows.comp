@@ -1,0 +1,14 @@
+#version 450
+// How much of the sun each pixel of ground sees.
+
+#include "common/depth.glsl"
+#include "shadows/march.glsl"
+
+layout(binding = SUNLIGHT_BINDING, r32f) uniform writeonly image2D sunlightImage;
+
+void main() {
+    ivec2 pixel = thisPixel();
+    if (!isInFrame(pixel)) return;
+    Seen seen = seenAt(pixel);
+    if (seen.isGround) imageStore(sunlightImage, pixel, vec4(sunlight(seen.position)));
+}

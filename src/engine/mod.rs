@@ -1,0 +1,145 @@
+//! Joins the planner's thread to the renderer. The window, renders and benchmarks all run their frames through this.
+//!
+//! ```text
+//! worker thread   | plan 1 | plan 2   | plan 3   |
+//! frame thread             | record 1 | record 2 |
+//! GPU                                 | draw 1   |
+//! ```
+
+pub mod gpu;
+#[cfg(test)]
+mod tests;
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Result;
+use glam::UVec2;
+
+use crate::lod::{FrameRequest, Ground, Planned, Progress, Worker};
+use crate::render::{Destination, Overlay, Picture, Readback, Recorded, Renderer};
+use crate::scene::Scene;
+use crate::tiles::TileSource;
+use crate::vulkan::{Gpu, GpuFrame};
+
+/// What the CPU knows of a frame once it is submitted.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FrameStats {
+    pub planning: Progress,
+    pub recording: Recorded,
+}
+
+pub struct Engine {
+    renderer: Renderer,
+    worker: Worker,
+    /// The plan that was received last, which is the one that gets drawn.
+    current: Planned,
+}
+
+impl Engine {
+    pub fn new(gpu: &Rc<Gpu>, source: Arc<dyn TileSource>, scene: &Scene) -> Result<Self> {
+        let terrain = source.description().terrain;
+        let (worker, current) = Worker::new(source, scene, gpu.adapter.limits().max_image_array_layers)?;
+        let renderer = Renderer::new(gpu, terrain, worker.tile_slots, scene)?;
+        Ok(Self { renderer, worker, current })
+    }
+
+    pub fn headless(source: Arc<dyn TileSource>, scene: &Scene) -> Result<Self> {
+        Self::new(&gpu::headless(&scene.gpu)?, source, scene)
+    }
+
+    pub fn scene(&self) -> &Scene {
+        self.renderer.scene()
+    }
+
+    /// Takes a scene for which [`Scene::needs_same_engine`] holds. Plan again before drawing.
+    pub fn configure(&mut self, scene: &Scene) -> Result<()> {
+        self.worker.configure(scene)?;
+        self.renderer.configure(scene)
+    }
+
+    #[cfg(feature = "shader-reload")]
+    pub fn reload_shaders(&mut self) -> Result<()> {
+        self.renderer.reload_shaders()
+    }
+
+    /// Has the worker start on a frame. The current plan can be drawn meanwhile.
+    pub fn request(&mut self, request: FrameRequest) -> Result<()> {
+        self.worker.request(request)
+    }
+
+    /// Waits for the plan that was requested, which becomes the current one.
+    pub fn receive(&mut self) -> Result<&Planned> {
+        // A plan that was never drawn still owes the GPU its tiles.
+        let tiles = &mut self.current.plan.tiles;
+        if !tiles.is_empty() {
+            self.renderer.upload(tiles)?;
+            tiles.clear();
+        }
+        self.worker.receive(&mut self.current)?;
+        Ok(&self.current)
+    }
+
+    /// Requests and receives, where there is nothing to do in between.
+    pub fn plan(&mut self, request: FrameRequest) -> Result<&Planned> {
+        self.request(request)?;
+        self.receive()
+    }
+
+    /// Has the worker stream tiles for the next frame, whose request should then hold them.
+    pub fn stream_ahead(&mut self, request: FrameRequest) -> Result<()> {
+        self.worker.stream_ahead(request)
+    }
+
+    pub fn current(&self) -> &Planned {
+        &self.current
+    }
+
+    /// Waits until the worker is idle.
+    pub fn ground(&mut self) -> Result<Ground<'_>> {
+        self.worker.ground()
+    }
+
+    /// Draws the current plan.
+    pub fn draw(&mut self, overlay: Option<&Overlay>, destination: Destination) -> Result<FrameStats> {
+        let recording = self.renderer.draw(&self.current.plan, overlay, destination)?;
+        self.current.plan.tiles.clear();
+        Ok(FrameStats { planning: self.current.progress, recording })
+    }
+
+    /// Draws the current plan, and waits for the picture.
+    pub fn draw_picture(&mut self, overlay: Option<&Overlay>) -> Result<(Picture, FrameStats)> {
+        let mut readback = Readback::new(self.renderer.gpu(), self.current.plan.view.lens.size_px)?;
+        let stats = self.draw(overlay, Destination::Readback(&mut readback))?;
+        self.finish()?;
+        Ok((readback.picture()?, stats))
+    }
+
+    /// Makes every frame's images now, so that no timed frame has to.
+    pub fn resize(&mut self, size_px: UVec2) -> Result<()> {
+        self.renderer.resize(size_px)
+    }
+
+    /// Has later frames gather pipeline statistics, which can slow them.
+    pub fn count_statistics(&mut self) {
+        self.renderer.counts_statistics = true;
+    }
+
+    /// Waits until the GPU has room for another frame, and returns the milliseconds that took. Drawing waits too.
+    pub fn wait_for_turn(&mut self) -> Result<f64> {
+        let started = Instant::now();
+        self.renderer.wait_for_turn()?;
+        Ok(started.elapsed().as_secs_f64() * 1e3)
+    }
+
+    /// Waits for every frame in flight.
+    pub fn finish(&mut self) -> Result<()> {
+        self.renderer.finish()
+    }
+
+    /// The GPU's timings of the frames that have been seen to finish since the last call.
+    pub fn take_timings(&mut self) -> impl Iterator<Item = GpuFrame> {
+        self.renderer.take_timings()
+    }
+}

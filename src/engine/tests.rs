@@ -1,0 +1,124 @@
+//! The planner and the renderer together, on a fake source and a real driver.
+
+use glam::{DVec2, IVec2, Vec3Swizzles};
+
+use super::*;
+use crate::constants::LATTICE_BITS;
+use crate::geo::{FacePoint, Footprint, Lens, Node, Pose};
+use crate::lod::Streaming;
+use crate::lod::fake_source::{Hills, PLANE, SHAPES};
+use crate::render::Question;
+use crate::scene::ViewMode;
+use crate::tiles::Arrivals;
+
+fn request(heading_deg: f64) -> FrameRequest {
+    FrameRequest {
+        pose: Pose { position: [40.0, 30.0, 900.0].into(), heading_deg, pitch_deg: -40.0 },
+        lens: Lens::new([96, 54].into(), 60.0),
+        clearance_m: Some(1.0),
+        streaming: Streaming::Step { elapsed_s: 0.1, arrivals: Arrivals::Lockstep },
+    }
+}
+
+fn lambert() -> Scene {
+    let mut scene = Scene::default();
+    scene.view.mode = ViewMode::Lambert;
+    scene.lod.texel_pixels = 0.25;
+    scene
+}
+
+#[test]
+fn a_steady_frame_allocates_nothing_on_the_frame_thread() {
+    for shape in SHAPES {
+        let mut engine = Engine::headless(Hills::new(shape, 2), &Scene::default()).unwrap();
+        engine.request(request(0.0)).unwrap();
+        let mut sway = |frames: u32| {
+            for frame in 0..frames {
+                engine.receive().unwrap();
+                engine.request(request(f64::from(frame % 2))).unwrap();
+                assert!(engine.draw(None, Destination::Nowhere).unwrap().recording.triangles > 0);
+            }
+        };
+        sway(10);
+        assert_eq!(allocation_counter::measure(|| sway(4)).count_total, 0, "{shape:?}");
+    }
+}
+
+#[test]
+fn a_frame_is_drawn_with_its_own_camera_while_the_next_is_planned() {
+    let source = Hills::new(PLANE, 9);
+    let mut engine = Engine::headless(source.clone(), &lambert()).unwrap();
+    engine.plan(request(10.0)).unwrap();
+    let (alone, _) = engine.draw_picture(None).unwrap();
+
+    // The next plan waits for its tiles, so the worker cannot finish it while the disk is held.
+    let disk = source.disk.lock().unwrap();
+    engine.request(request(70.0)).unwrap();
+    let (meanwhile, _) = engine.draw_picture(None).unwrap();
+    assert!(meanwhile.distance_m == alone.distance_m);
+    drop(disk);
+
+    let next = &engine.receive().unwrap().plan;
+    assert!(next.view.pose.heading_deg == 70.0 && !next.tiles.uploads.is_empty());
+}
+
+#[test]
+fn plans_that_are_passed_over_still_bring_their_tiles() {
+    let [drawn, passed_over] = [true, false].map(|draws_each| {
+        let mut engine = Engine::headless(Hills::new(PLANE, 9), &lambert()).unwrap();
+        for _ in 0..8 {
+            engine.plan(request(10.0)).unwrap();
+            if draws_each {
+                engine.draw(None, Destination::Nowhere).unwrap();
+            }
+        }
+        engine.draw_picture(None).unwrap().0
+    });
+    assert!(drawn.distance_m == passed_over.distance_m && drawn.rgba == passed_over.rgba);
+}
+
+#[test]
+fn shaders_and_rust_agree_on_heights_and_lod_distances_while_tiles_fade_in() {
+    const SPAN: i32 = 1 << LATTICE_BITS;
+    for shape in SHAPES {
+        let mut engine = Engine::headless(Hills::new(shape, 9), &lambert()).unwrap();
+        let mut most_faded_m: f64 = 0.0;
+        for _ in 0..12 {
+            engine.plan(request(10.0)).unwrap();
+            engine.draw(None, Destination::Nowhere).unwrap();
+            let under_eye = shape.locate(engine.current.plan.view.pose.position.xy());
+            let extent = (shape.extent_uv() * f64::from(SPAN)).as_ivec2();
+            // A spiral from the eye out to the edges of the face, through every level and some fractions.
+            let question = |index: i32| {
+                let aside = DVec2::from_angle(index.into()) * 1.03f64.powi(index - 300);
+                Question {
+                    lattice: ((under_eye.uv + aside) * f64::from(SPAN)).as_ivec2().clamp(IVec2::ZERO, extent - 1),
+                    face: under_eye.face.into(),
+                    level: index % 6,
+                    coarsen: (index % 5) as f32 / 5.0,
+                    ..Question::default()
+                }
+            };
+            let questions: Vec<_> = (0..300).map(question).collect();
+            let answers = engine.renderer.answer(&engine.current.plan, &questions).unwrap();
+            let metric = engine.current.plan.selection.metric;
+            let ground = engine.ground().unwrap();
+            for answer in answers {
+                let point = FacePoint { uv: answer.lattice.as_dvec2() / f64::from(SPAN), ..under_eye };
+                let height_m = ground.unexaggerated_m(point, f64::from(answer.level) - f64::from(answer.coarsen));
+                assert!((f64::from(answer.height_m) - height_m).abs() < 1e-3, "{shape:?}: {answer:?}, not {height_m}");
+                most_faded_m = most_faded_m.max((height_m - ground.unexaggerated_m(point, 0.0)).abs());
+
+                // A node this small is as far away as any point in it.
+                let node = Node::containing(point, 24);
+                let distance_m = metric.lod_distance_m(&shape, node, &Footprint::new(&shape, node));
+                let tolerance_m = 1e-5 * distance_m + 0.01;
+                assert!(
+                    (f64::from(answer.lod_distance_m) - distance_m).abs() < tolerance_m,
+                    "{answer:?}, {distance_m}"
+                );
+            }
+        }
+        assert!(most_faded_m > 1.0, "no tile below the roots of {shape:?} showed");
+    }
+}

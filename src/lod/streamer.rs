@@ -1,0 +1,83 @@
+//! Which tiles to hold: what the view wants, handed to the cache.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::DVec2;
+
+use super::Ranges;
+use super::demand::{Demand, Reaches};
+use super::sight::Sight;
+use super::warning::Warning;
+use crate::geo::View;
+use crate::scene::StreamingSettings;
+use crate::tiles::{Arrivals, CELLS, Capacity, TileCache, TileSource};
+
+pub struct Streamer {
+    pub cache: TileCache,
+    /// Out to here the root tiles' samples are fine enough to shade from. Each level halves it.
+    pub root_shading_reach_m: f64,
+    reaches_m: Reaches,
+    demand: Demand,
+    /// The view, and the version of the tiles, that the demand was made for.
+    demand_for: Option<(View, u64)>,
+    budget_warning: Warning,
+}
+
+impl Streamer {
+    /// `most_slots` is the GPU's limit on a tile array.
+    pub fn new(source: Arc<dyn TileSource>, settings: &StreamingSettings, most_slots: u32) -> Result<Self> {
+        let shape = source.description().terrain.shape;
+        let capacity = Capacity::within(settings.memory_mb, most_slots, source.description());
+        let cache = TileCache::new(source, capacity, settings)?;
+        Ok(Self {
+            demand: Demand::new(shape, &cache),
+            cache,
+            root_shading_reach_m: 0.0,
+            reaches_m: Reaches::default(),
+            demand_for: None,
+            budget_warning: Warning::default(),
+        })
+    }
+
+    /// A tile level is wanted as far out as patches take their heights from it, or shading its normals.
+    pub fn set_reaches(&mut self, ranges: &Ranges, focal_px: f64, texel_pixels: f64) {
+        let root_size_m = self.cache.source.description().terrain.shape.root_size_m();
+        let root_texel_m = (root_size_m / DVec2::splat(CELLS as f64)).element_product().sqrt();
+        self.root_shading_reach_m = root_texel_m * focal_px / texel_pixels;
+        for (tile_level, reach_m) in (0..).zip(&mut self.reaches_m) {
+            let for_patches_m = ranges.level_with_cells_of(tile_level).map_or(0.0, |level| ranges.band_of(level).end_m);
+            let for_shading_m = self.root_shading_reach_m * 0.5f64.powi(tile_level);
+            *reach_m = for_patches_m.max(for_shading_m);
+        }
+        self.demand_for = None;
+    }
+
+    /// One frame of streaming, `elapsed_s` after the last.
+    pub fn step(&mut self, sight: &Sight, elapsed_s: f64, arrivals: &Arrivals) {
+        self.update_demand(sight);
+        self.cache.update(self.demand.wanted(), elapsed_s, arrivals);
+    }
+
+    /// Loads and shows all that is wanted as the ground now stands. Returns whether that changed anything.
+    pub fn load_all(&mut self, sight: &Sight) -> bool {
+        self.demand.forget();
+        self.demand_for = None;
+        self.update_demand(sight);
+        self.cache.show_exactly(self.demand.wanted())
+    }
+
+    pub fn warn_if_over_budget(&mut self) {
+        if self.demand.is_cut_short() && self.budget_warning.first_time() {
+            tracing::warn!("this view wants more tiles than streaming.memory_mb holds, so it is drawn coarser");
+        }
+    }
+
+    fn update_demand(&mut self, sight: &Sight) {
+        let inputs = Some((sight.view, self.cache.tiles.version()));
+        if self.demand_for != inputs {
+            self.demand_for = inputs;
+            self.demand.update(&self.reaches_m, sight, &self.cache);
+        }
+    }
+}

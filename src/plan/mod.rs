@@ -1,0 +1,147 @@
+//! The frame plan: all that passes from `lod` to `render`, as plain data that is owned.
+
+mod metric;
+mod page_table;
+mod terrain;
+
+use std::sync::Arc;
+
+use glam::DVec3;
+
+pub use metric::{Metric, far_colatitude};
+pub use page_table::{PAGES, Page, PageTable, Slot, TileSlots};
+pub use terrain::Terrain;
+
+use crate::constants::ALL_QUADRANTS;
+use crate::geo::{Lens, Node, Pose, Shape, View};
+
+/// One frame, ready to record.
+pub struct FramePlan {
+    /// The camera to draw with.
+    pub view: View,
+    pub exaggeration: f64,
+    pub selection: Selection,
+    pub tiles: TileChanges,
+    /// No tile of a deeper level shows, so shaders start their search here.
+    pub deepest_tile_level: u8,
+    /// Out to here the root tiles' samples are fine enough to shade from. Each level halves it.
+    pub root_shading_reach_m: f64,
+}
+
+impl FramePlan {
+    /// A plan that draws nothing, for the planner to fill.
+    pub fn blank(shape: &Shape) -> Self {
+        let selection = Selection::blank(shape);
+        Self {
+            view: selection.view,
+            exaggeration: 1.0,
+            selection,
+            tiles: TileChanges::default(),
+            deepest_tile_level: 0,
+            root_shading_reach_m: 0.0,
+        }
+    }
+}
+
+/// The patches to draw, and what their vertices need to morph.
+pub struct Selection {
+    /// The camera that it was made for. That is the plan's, unless the selection is frozen.
+    pub view: View,
+    pub metric: Metric,
+    /// Finest LOD first and nearest first within each, which is nearly front to back.
+    pub patches: Vec<Patch>,
+    /// By LOD, finest first. `None` where a LOD does not morph.
+    pub morph_zones: Vec<Option<MorphZone>>,
+    /// No part of a patch is nearer to the eye of `view` than this, or farther than that.
+    pub nearest_m: f64,
+    pub farthest_m: f64,
+}
+
+impl Selection {
+    /// Enough for most views, so that frames do not grow their lists.
+    const RESERVED_PATCHES: usize = 4096;
+
+    pub fn blank(shape: &Shape) -> Self {
+        let pose = Pose { position: DVec3::ZERO, heading_deg: 0.0, pitch_deg: 0.0 };
+        Self {
+            view: View::new(shape, pose, Lens::new(glam::UVec2::ONE, 60.0)),
+            metric: Metric::default(),
+            patches: Vec::with_capacity(Self::RESERVED_PATCHES),
+            morph_zones: vec![None],
+            nearest_m: 0.0,
+            farthest_m: 0.0,
+        }
+    }
+
+    /// Becomes a copy of `other`, in the memory that it has.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.view = other.view;
+        self.metric = other.metric;
+        self.patches.clone_from(&other.patches);
+        self.morph_zones.clone_from(&other.morph_zones);
+        self.nearest_m = other.nearest_m;
+        self.farthest_m = other.farthest_m;
+    }
+
+    /// The quadtree level of LOD 0.
+    pub fn deepest_level(&self) -> u8 {
+        self.morph_zones.len() as u8 - 1
+    }
+}
+
+/// A node of the quadtree, and which of its quadrants to draw.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub struct Patch {
+    pub node: Node,
+    pub lod: u8,
+    /// Bits 0 to 3: south-west, south-east, north-west, north-east.
+    pub quadrants: u8,
+    /// Lowest and highest height, before exaggeration.
+    pub bounds_m: [f32; 2],
+    /// By the selection's [`Metric`].
+    pub distance_m: f32,
+}
+
+impl Patch {
+    pub const WHOLE: u8 = ALL_QUADRANTS as u8;
+}
+
+/// The distances between which a LOD turns into the next coarser one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MorphZone {
+    pub start_m: f64,
+    pub finish_m: f64,
+}
+
+/// What the GPU's tiles lack since the plan before. Each plan's changes must reach the GPU, and in their order.
+#[derive(Default)]
+pub struct TileChanges {
+    pub uploads: Vec<Upload>,
+    /// The whole page table if it has changed, and else nothing.
+    pub pages: Vec<Page>,
+}
+
+impl TileChanges {
+    pub fn is_empty(&self) -> bool {
+        self.uploads.is_empty() && self.pages.is_empty()
+    }
+
+    pub fn clear(&mut self) {
+        self.uploads.clear();
+        self.pages.clear();
+    }
+}
+
+/// A tile to copy to the GPU.
+pub struct Upload {
+    pub node: Node,
+    pub slot: Slot,
+    pub heights_m: Arc<Vec<f32>>,
+    pub color: Option<ColorUpload>,
+}
+
+pub struct ColorUpload {
+    pub slot: Slot,
+    /// sRGB with coverage in alpha.
+    pub rgba: Vec<u8>,
+}

@@ -1,0 +1,30 @@
+//! The few facts about a terrain that drawing it takes.
+
+use glam::UVec2;
+
+use crate::constants::TILE_BITS;
+use crate::geo::Shape;
+
+/// None of it changes while the terrain is open.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Terrain {
+    pub shape: Shape,
+    /// Columns and rows of the source.
+    pub size: UVec2,
+    /// Of the measured data, before exaggeration.
+    pub height_range_m: [f64; 2],
+    /// Of the body, where the source names one.
+    pub body_radius_m: Option<f64>,
+    /// The deepest tile level that has measured heights.
+    pub deepest_data_level: u8,
+    pub deepest_color_level: Option<u8>,
+    /// The strength of invented relief.
+    pub detail: f64,
+}
+
+impl Terrain {
+    /// The longer side of a cell of a tile level.
+    pub fn cell_size_m(&self, tile_level: i32) -> f64 {
+        self.shape.root_size_m().max_element() / f64::from(1 << TILE_BITS) * 0.5f64.powi(tile_level)
+    }
+}

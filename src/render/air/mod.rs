@@ -1,0 +1,55 @@
+//! The atmosphere (Hillaire, 2020): what it is made of, and tables of how light crosses it.
+
+mod shell;
+mod tables;
+
+use anyhow::Result;
+use ash::vk;
+use glam::Vec3;
+use half::f16;
+
+pub use shell::Air;
+
+use self::tables::{Table, Tables};
+use super::frame::Samplers;
+use crate::constants::{SCATTERING_BINDING, TRANSMITTANCE_BINDING};
+use crate::vulkan::{Binding, Frames, Image, ImageDescription, Resource, Usage};
+
+/// The tables that depend on the air alone, on the GPU. `shaders/common/air_tables.glsl` reads them.
+pub struct AirTables {
+    pub air: Option<Air>,
+    transmittance: Image,
+    /// Layer 0 is multiple scattering, and layer 1 the sky's light on level ground.
+    scattering: Image,
+}
+
+impl AirTables {
+    pub fn new(frames: &mut Frames, air: Option<Air>) -> Result<Self> {
+        let tables = air.map_or_else(Tables::unread, Tables::new);
+        Ok(Self {
+            air,
+            transmittance: upload(frames, "transmittance table", &[&tables.transmittance])?,
+            scattering: upload(frames, "scattering tables", &[&tables.multiple_scattering, &tables.skylight])?,
+        })
+    }
+
+    pub fn bindings<'a>(&'a self, samplers: &'a Samplers) -> [Binding<'a>; 2] {
+        [
+            (TRANSMITTANCE_BINDING, Resource::Sampled(&self.transmittance, &samplers.linear)),
+            (SCATTERING_BINDING, Resource::Sampled(&self.scattering, &samplers.linear)),
+        ]
+    }
+}
+
+/// Several tables, of one size, become the layers of an array.
+fn upload(frames: &mut Frames, name: &str, tables: &[&Table]) -> Result<Image> {
+    let description = ImageDescription {
+        format: vk::Format::R16G16B16A16_SFLOAT,
+        size: tables[0].size,
+        layers: (tables.len() > 1).then_some(tables.len() as u32),
+        usages: &[Usage::CopyTarget, Usage::ShaderRead],
+    };
+    let pack = |texel: &Vec3| texel.extend(1.0).to_array().map(f16::from_f32);
+    let texels: Vec<[f16; 4]> = tables.iter().flat_map(|table| &table.texels).map(pack).collect();
+    frames.filled_image(name, description, bytemuck::cast_slice(&texels))
+}

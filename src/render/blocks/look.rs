@@ -1,0 +1,104 @@
+//! Sun, air and colours, as shaders read them.
+
+use glam::{DVec2, DVec3, Vec2, Vec3, Vec3Swizzles};
+
+use crate::constants::{LATTICE_BITS, RAMP_STOPS, TILE_BITS};
+use crate::geo::{Pose, Shape};
+use crate::plan::{FramePlan, Terrain};
+use crate::render::air::Air;
+use crate::render::look::{Body, ramp, ramp_range_m, to_sun};
+use crate::scene::{Scene, Style};
+
+/// With the sun high. Like the other numbers of the exposure, it was chosen by eye.
+const DAYLIGHT_EXPOSURE: f64 = 1.55;
+
+block!(Look {
+    to_sun: Vec3,
+    exposure: f32,
+    rock_color: Vec3,
+    aerial_perspective: f32,
+    ramp: [[f32; 4]; RAMP_STOPS as usize],
+    ramp_range_m: Vec2,
+    contour_m: f32,
+    graticule: f32,
+    normal_strength: f32,
+    detail: f32,
+    highest_m: f32,
+    grain: f32,
+    rayleigh_scattering: Vec3,
+    rayleigh_height_m: f32,
+    aerosol_scattering: Vec3,
+    aerosol_height_m: f32,
+    aerosol_extinction: Vec3,
+    air_radius_m: f32,
+    aerosol_asymmetry: Vec3,
+    air_depth_m: f32,
+    ground_albedo: Vec3,
+    eye_altitude_m: f32,
+    sun_cos_radius: f32,
+    coarsest_grain_bits: i32,
+    padding: Vec2,
+});
+
+impl Look {
+    pub fn new(scene: &Scene, plan: &FramePlan, terrain: &Terrain, air: Option<Air>) -> Self {
+        let view = &scene.view;
+        let pose = &plan.view.pose;
+        let body = Body::of(terrain);
+        let to_sun = to_sun(&scene.sun, &terrain.shape, pose);
+        let ground = ramp(Style::Natural, body);
+        // Light bounces off the ground with no air too.
+        let air = air.unwrap_or(Air { ground_albedo: linear(ground[3]), ..Air::default() });
+        let eye_altitude_m = pose.position.z - air.floor_m;
+        let adaptation = adaptation(&terrain.shape, pose, eye_altitude_m, to_sun);
+        let sun_radius_deg: f32 = if body == Body::Mars { 0.175 } else { 0.267 };
+        Self {
+            to_sun: to_sun.as_vec3(),
+            exposure: (DAYLIGHT_EXPOSURE * adaptation * view.exposure.exp2()) as f32,
+            rock_color: if body == Body::Earth { linear([112, 104, 96]) } else { linear(ground[2]) * 0.6 },
+            aerial_perspective: view.aerial_perspective as f32,
+            ramp: ramp(view.style, body).map(|stop| linear(stop).extend(1.0).into()),
+            ramp_range_m: DVec2::from(ramp_range_m(scene, terrain)).as_vec2(),
+            contour_m: view.contours as f32,
+            graticule: view.graticule as f32,
+            normal_strength: view.normal_strength as f32,
+            detail: terrain.detail as f32,
+            highest_m: (terrain.height_range_m[1] * plan.exaggeration) as f32,
+            grain: view.grain as f32,
+            rayleigh_scattering: air.rayleigh_scattering,
+            rayleigh_height_m: air.rayleigh_height_m,
+            aerosol_scattering: air.aerosol_scattering,
+            aerosol_height_m: air.aerosol_height_m,
+            aerosol_extinction: air.aerosol_extinction,
+            air_radius_m: air.radius_m,
+            aerosol_asymmetry: air.aerosol_asymmetry,
+            air_depth_m: air.depth_m,
+            ground_albedo: air.ground_albedo,
+            eye_altitude_m: eye_altitude_m as f32,
+            sun_cos_radius: sun_radius_deg.to_radians().cos(),
+            coarsest_grain_bits: coarsest_grain_bits(terrain),
+            padding: Vec2::ZERO,
+        }
+    }
+}
+
+fn linear(srgb: [u8; 3]) -> Vec3 {
+    srgb.map(egui::ecolor::linear_f32_from_gamma_u8).into()
+}
+
+/// Like an eye, the camera opens up as the sun sinks, unless it is high enough to see full day as well.
+fn adaptation(shape: &Shape, pose: &Pose, altitude_m: f64, to_sun: DVec3) -> f64 {
+    let sun_height = to_sun.dot(shape.local_frame(pose.position.xy()).z_axis);
+    let dusk = (0.75 / (sun_height.max(0.0) + 0.22)).max(1.0).ln();
+    let near_ground = shape.radius_m().map_or(1.0, |radius_m| (-altitude_m.max(0.0) / (0.05 * radius_m)).exp());
+    1.0 + near_ground * dusk * 1.3
+}
+
+/// Over measured data, grain stays smaller than a sample, so that it cannot pass for a feature.
+fn coarsest_grain_bits(terrain: &Terrain) -> i32 {
+    let half_root_cell_bits = (LATTICE_BITS - TILE_BITS) as i32 - 1;
+    if terrain.detail > 0.0 {
+        return half_root_cell_bits;
+    }
+    half_root_cell_bits - i32::from(terrain.deepest_color_level.unwrap_or(terrain.deepest_data_level))
+}

@@ -1,0 +1,30 @@
+//! Takes the finished picture to a window or to the CPU.
+
+use crate::render::Readback;
+use crate::render::frame::Frame;
+use crate::vulkan::{Commands, Image, Usage, WindowImage};
+
+pub const NAME: &str = "output";
+
+pub enum Destination<'a> {
+    /// The frame is drawn whole and left on the GPU.
+    Nowhere,
+    Window(&'a WindowImage<'a>),
+    Readback(&'a mut Readback),
+}
+
+pub fn record(commands: &mut Commands, frame: &Frame, picture: &Image, depth: &Image, destination: Destination) {
+    match destination {
+        Destination::Nowhere => {}
+        Destination::Window(window) => commands.pass(NAME, |commands| {
+            commands.barrier(&[picture.to(Usage::CopySource)]);
+            commands.copy_to_window(picture, window);
+        }),
+        Destination::Readback(readback) => commands.pass(NAME, |commands| {
+            commands.barrier(&[picture.to(Usage::CopySource), depth.to(Usage::CopySource)]);
+            commands.read_image(picture, &readback.color);
+            commands.read_image(depth, &readback.depth);
+            readback.drawn_with = Some((frame.plan.view.lens, frame.band));
+        }),
+    }
+}

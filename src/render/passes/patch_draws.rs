@@ -1,0 +1,50 @@
+//! Draws the plan's patches with the hardware rasteriser, for the terrain pass and the forward pass.
+
+use anyhow::Result;
+use ash::vk;
+
+use crate::render::blocks::TerrainPatchPushConstants;
+use crate::render::frame::{Frame, Setup};
+use crate::render::grid::{Grid, draws_of};
+use crate::vulkan::{Buffer, Canvas, Geometry, GraphicsPipeline, Raster};
+
+pub struct PatchDraws {
+    pipeline: GraphicsPipeline<TerrainPatchPushConstants>,
+    grid: Grid,
+    indices: Buffer,
+}
+
+impl PatchDraws {
+    /// Without a `color` format, there is only a vertex shader.
+    pub fn new(setup: &mut Setup, name: &str, shaders: &[&str], color: Option<vk::Format>) -> Result<Self> {
+        let raster = Raster {
+            color,
+            // Depth is reversed.
+            depth_test: Some(vk::CompareOp::GREATER),
+            culls_back_faces: setup.variant.culls_back_faces,
+            ..Raster::default()
+        };
+        let shaders: Vec<_> = shaders.iter().map(|name| setup.shader(name)).collect();
+        let grid = setup.variant.grid;
+        Ok(Self {
+            pipeline: setup.compiler.graphics(name, &shaders, raster)?,
+            grid,
+            indices: setup.frames.filled_buffer("patch grid", bytemuck::cast_slice(&grid.indices()))?,
+        })
+    }
+
+    /// Each draw pushes its patch's 48 bytes.
+    pub fn record(&self, canvas: &mut Canvas, frame: &Frame) {
+        let mut drawer = canvas.bind(&self.pipeline, &[frame.shared], Geometry::Indices(&self.indices));
+        for patches in frame.plan.selection.patches.chunk_by(|a, b| a.lod == b.lod) {
+            drawer.label(format_args!("LOD {}", patches[0].lod), |drawer| {
+                for patch in patches {
+                    let constants = TerrainPatchPushConstants::new(patch, frame.plan, frame.terrain);
+                    for quadrants in draws_of(patch) {
+                        drawer.draw(&constants, self.grid.index_range(quadrants));
+                    }
+                }
+            });
+        }
+    }
+}

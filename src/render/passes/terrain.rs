@@ -1,0 +1,50 @@
+//! Rasterises the patches into depth alone. Later passes work out all else from that.
+
+use anyhow::Result;
+use ash::vk;
+use glam::UVec2;
+
+use super::patch_draws::PatchDraws;
+use crate::render::frame::{Frame, Setup};
+use crate::render::target::Target;
+use crate::vulkan::{Attachments, Commands, Frames, Image, Start, Usage};
+
+pub const NAME: &str = "terrain";
+
+pub struct TerrainPass {
+    patches: PatchDraws,
+    depth: Target,
+}
+
+pub fn depth_target() -> Target {
+    Target::new("depth", vk::Format::D32_SFLOAT, &[Usage::DepthTarget, Usage::ShaderRead, Usage::CopySource])
+}
+
+impl TerrainPass {
+    pub fn new(setup: &mut Setup) -> Result<Self> {
+        let patches = PatchDraws::new(setup, "terrain depth", &["terrain/terrain.vert"], None)?;
+        Ok(Self { patches, depth: depth_target() })
+    }
+
+    pub fn resize(&mut self, frames: &Frames, size: UVec2) -> Result<()> {
+        self.depth.resize(frames, size)
+    }
+
+    /// Returns the depth.
+    pub fn record(&self, commands: &mut Commands, frame: &Frame) -> &Image {
+        let depth = self.depth.of(frame);
+        commands.pass(NAME, |commands| {
+            let start = if frame.band.starts_with_clear() {
+                commands.barrier(&[depth.discarded_to(Usage::DepthTarget)]);
+                Start::Zero
+            } else {
+                commands.barrier(&[depth.to(Usage::DepthTarget)]);
+                Start::AsItIs
+            };
+            let attachments =
+                Attachments { color: None, depth: Some((depth, start)), max_depth: frame.band.ceiling as f32 };
+            commands.render(attachments, |canvas| self.patches.record(canvas, frame));
+        });
+        depth
+    }
+}

@@ -1,0 +1,117 @@
+//! Keeps the tile arrays and the page table in GPU memory up to date.
+
+use anyhow::Result;
+use ash::vk;
+use glam::UVec2;
+
+use crate::constants::{COLOR_TILES_BINDING, HEIGHT_TILES_BINDING, PAGE_TABLE_BINDING, TILE_SAMPLES};
+use crate::plan::{PAGES, Page, TileSlots, Upload};
+use crate::render::frame::Samplers;
+use crate::vulkan::{Binding, Buffer, Commands, Frames, HostBuffer, Image, ImageDescription, Resource, Usage};
+
+pub const NAME: &str = "upload";
+
+const PAGE_TABLE_BYTES: usize = PAGES * size_of::<Page>();
+/// Of heights and of colour alike.
+const TILE_BYTES: usize = (TILE_SAMPLES * TILE_SAMPLES * 4) as usize;
+
+pub struct UploadPass {
+    heights: Image,
+    colors: Image,
+    page_table: Buffer,
+    /// By turn: the page table, then room for `uploads_per_frame` tiles.
+    staging: Vec<HostBuffer>,
+    uploads_per_frame: usize,
+}
+
+impl UploadPass {
+    pub fn new(frames: &Frames, slots: TileSlots, uploads_per_frame: usize) -> Result<Self> {
+        let gpu = frames.gpu();
+        let tile_array = |format, slots: usize| ImageDescription {
+            format,
+            size: UVec2::splat(TILE_SAMPLES),
+            layers: Some(slots.max(1) as u32),
+            usages: &[Usage::CopyTarget, Usage::ShaderRead],
+        };
+        let upload_bytes = if slots.colors > 0 { 2 * TILE_BYTES } else { TILE_BYTES };
+        let staging_bytes = PAGE_TABLE_BYTES + uploads_per_frame * upload_bytes;
+        let staging = |turn| HostBuffer::for_copies(gpu, &format!("tile staging {turn}"), staging_bytes);
+        Ok(Self {
+            heights: Image::new(gpu, "height tiles", tile_array(vk::Format::R32_SFLOAT, slots.heights))?,
+            colors: Image::new(gpu, "color tiles", tile_array(vk::Format::R8G8B8A8_SRGB, slots.colors))?,
+            page_table: Buffer::new(gpu, "page table", PAGE_TABLE_BYTES)?,
+            staging: (0..frames.count()).map(staging).collect::<Result<_>>()?,
+            uploads_per_frame,
+        })
+    }
+
+    pub fn bindings<'a>(&'a self, samplers: &'a Samplers) -> [Binding<'a>; 3] {
+        [
+            (PAGE_TABLE_BINDING, Resource::Table(&self.page_table)),
+            (HEIGHT_TILES_BINDING, Resource::Sampled(&self.heights, &samplers.nearest)),
+            (COLOR_TILES_BINDING, Resource::Sampled(&self.colors, &samplers.anisotropic)),
+        ]
+    }
+
+    /// Submits uploads on their own until the rest, which it returns, fit in one frame.
+    pub fn submit_surplus<'a>(&mut self, frames: &mut Frames, mut uploads: &'a [Upload]) -> Result<&'a [Upload]> {
+        while uploads.len() > self.uploads_per_frame {
+            let (first, rest) = uploads.split_at(self.uploads_per_frame);
+            self.submit(frames, first, &[])?;
+            uploads = rest;
+        }
+        Ok(uploads)
+    }
+
+    /// A frame that only uploads.
+    pub fn submit(&mut self, frames: &mut Frames, uploads: &[Upload], pages: &[Page]) -> Result<()> {
+        let turn = frames.wait_for_turn()?;
+        let mut commands = frames.begin(false)?;
+        self.record(&mut commands, turn, uploads, pages)?;
+        frames.submit(commands, None)
+    }
+
+    /// `pages` is the whole table, or empty if it stays. The barriers also keep a slot from being overwritten while an
+    /// earlier frame still reads it.
+    pub fn record(&mut self, commands: &mut Commands, turn: usize, uploads: &[Upload], pages: &[Page]) -> Result<()> {
+        if uploads.is_empty() && pages.is_empty() {
+            return Ok(());
+        }
+        commands.pass(NAME, |commands| {
+            if !pages.is_empty() {
+                self.copy_pages(commands, turn, pages)?;
+            }
+            if !uploads.is_empty() {
+                self.copy_tiles(commands, turn, uploads)?;
+            }
+            Ok(())
+        })
+    }
+
+    fn copy_pages(&mut self, commands: &mut Commands, turn: usize, pages: &[Page]) -> Result<()> {
+        let staging = &mut self.staging[turn];
+        staging.write(0, pages)?;
+        commands.barrier(&[self.page_table.to(Usage::CopyTarget)]);
+        commands.copy_to_buffer(staging, 0, &self.page_table);
+        commands.barrier(&[self.page_table.to(Usage::ShaderRead)]);
+        Ok(())
+    }
+
+    fn copy_tiles(&mut self, commands: &mut Commands, turn: usize, uploads: &[Upload]) -> Result<()> {
+        let staging = &mut self.staging[turn];
+        commands.barrier(&[self.heights.to(Usage::CopyTarget), self.colors.to(Usage::CopyTarget)]);
+        let mut offset_bytes = PAGE_TABLE_BYTES;
+        for upload in uploads {
+            staging.write(offset_bytes, &upload.heights_m)?;
+            commands.copy_to_layer(staging, offset_bytes, &self.heights, upload.slot.into());
+            offset_bytes += TILE_BYTES;
+            if let Some(color) = &upload.color {
+                staging.write(offset_bytes, &color.rgba)?;
+                commands.copy_to_layer(staging, offset_bytes, &self.colors, color.slot.into());
+                offset_bytes += TILE_BYTES;
+            }
+        }
+        commands.barrier(&[self.heights.to(Usage::ShaderRead), self.colors.to(Usage::ShaderRead)]);
+        Ok(())
+    }
+}

@@ -1,0 +1,89 @@
+//! What a scene's settings come to, as far as the passes and their pipelines depend on them.
+
+use super::grid::Grid;
+use crate::constants::*;
+use crate::geo::Shape;
+use crate::scene::{RangeRule, Scene, Shading, Style, ViewMode};
+use crate::vulkan::{Adapter, renderdoc};
+
+/// When it changes, the passes are made anew.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Variant {
+    /// Specialisation constants, by their id.
+    pub constants: [u32; SPECIALISATION_COUNT],
+    pub grid: Grid,
+    pub is_forward: bool,
+    pub has_shadows: bool,
+    pub has_air: bool,
+    pub reuses_depth: bool,
+    pub culls_back_faces: bool,
+}
+
+impl Variant {
+    pub fn new(scene: &Scene, shape: &Shape, has_air: bool, adapter: &Adapter) -> Self {
+        let view = &scene.view;
+        let has_shadows = view.shadows && view.mode == ViewMode::Shaded;
+        let mut constants = [0; SPECIALISATION_COUNT];
+        let mut set = |id: u32, value: u32| constants[id as usize] = value;
+        set(SHAPE_ID, shape_number(shape));
+        set(MODE_ID, mode_number(view.mode));
+        set(STYLE_ID, style_number(view.style));
+        set(DISTANCE_RULE_ID, u32::from(scene.lod.ranges == RangeRule::Distance));
+        set(HAS_AIR_ID, u32::from(has_air));
+        set(HAS_SHADOWS_ID, u32::from(has_shadows));
+        set(HAS_GRAIN_ID, u32::from(view.grain > 0.0));
+        set(HAS_DETAIL_ID, u32::from(scene.terrain.detail() > 0.0));
+        set(HAS_CONTOURS_ID, u32::from(view.contours > 0.0));
+        set(HAS_GRATICULE_ID, u32::from(view.graticule > 0.0));
+
+        let shows_patches =
+            matches!(view.mode, ViewMode::Wireframe | ViewMode::Lod | ViewMode::Morph | ViewMode::Quadrants);
+        let is_forward = shows_patches || scene.gpu.shading == Shading::Forward;
+        Self {
+            constants,
+            grid: Grid { cells: scene.lod.grid, has_skirts: scene.lod.skirts },
+            is_forward,
+            has_shadows,
+            has_air,
+            // The forward path finds the sky by its cleared depth, and a capture reads better with one.
+            reuses_depth: scene.gpu.reuse_depth && !is_forward && !renderdoc::is_requested(),
+            // Lavapipe can drop a sliver as back-facing that, snapped to its subpixel grid, covers a pixel.
+            culls_back_faces: scene.gpu.cull_back_faces.unwrap_or(!adapter.is_software()),
+        }
+    }
+
+    pub fn measures_through_space(&self) -> bool {
+        self.constants[DISTANCE_RULE_ID as usize] != 0
+    }
+}
+
+fn shape_number(shape: &Shape) -> u32 {
+    match shape {
+        Shape::Plane { .. } => PLANE,
+        Shape::Cube { .. } => CUBE,
+        Shape::Equirectangular { .. } => EQUIRECTANGULAR,
+    }
+}
+
+fn mode_number(mode: ViewMode) -> u32 {
+    match mode {
+        ViewMode::Shaded => MODE_SHADED,
+        ViewMode::Lambert => MODE_LAMBERT,
+        ViewMode::Wireframe => MODE_WIREFRAME,
+        ViewMode::Lod => MODE_LOD,
+        ViewMode::Morph => MODE_MORPH,
+        ViewMode::Quadrants => MODE_QUADRANTS,
+        ViewMode::Tiles => MODE_TILES,
+        ViewMode::Normals => MODE_NORMALS,
+        ViewMode::Bounds => MODE_BOUNDS,
+    }
+}
+
+fn style_number(style: Style) -> u32 {
+    match style {
+        Style::Imagery => STYLE_IMAGERY,
+        Style::Natural => STYLE_NATURAL,
+        Style::Height => STYLE_HEIGHT,
+        Style::Slope => STYLE_SLOPE,
+    }
+}

@@ -1,0 +1,180 @@
+//! Tiles from a store, and below its finest level from their parents.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use rustc_hash::FxHashSet;
+
+use super::derive::{quadrant_start, subdivide};
+use super::source::Tile;
+use super::{Description, Heights, MAX_TILE_LEVEL, Manifest, Refinement, SAMPLES, Store, TileSource, codec, invent};
+use crate::error::bad_input;
+use crate::geo::Node;
+use crate::plan::Terrain;
+use crate::scene::Interpolation;
+
+/// After this many halvings, the facets of a cubic surface are too flat to see.
+const CUBIC_LEVELS: u8 = 5;
+const FINEST_INVENTED_CELL_M: f64 = 0.05;
+
+pub struct StoreSource {
+    pub store: Arc<Store>,
+    pub refinement: Refinement,
+    description: Description,
+    /// Every tile exists down to this level.
+    full_level: u8,
+    overlay_tiles: FxHashSet<Node>,
+    color_tiles: FxHashSet<Node>,
+    /// Deeper stored tiles and a ring around them: a tile shows in full only if its neighbours do.
+    sparse_tiles: FxHashSet<Node>,
+}
+
+pub(super) struct Samples {
+    pub heights_m: Vec<f32>,
+    /// How much of each is data, up to 255. `None` is 255 throughout.
+    pub coverage: Option<Vec<u8>>,
+}
+
+impl StoreSource {
+    pub fn new(store: Arc<Store>, refinement: Refinement) -> Self {
+        warn_of_lost_tiles(&store);
+        let manifest = &store.manifest;
+        let shape = manifest.shape;
+        let full_level = full_level(manifest, refinement);
+        let overlay_tiles = with_ancestors(&store.overlay_tiles);
+        let color_tiles = with_ancestors(&store.color_tiles);
+        let mut sparse_tiles = FxHashSet::default();
+        for &node in overlay_tiles.iter().chain(&color_tiles).filter(|node| node.level > full_level) {
+            sparse_tiles.insert(node);
+            sparse_tiles.extend(shape.neighbours(node));
+        }
+        let per_face: u64 =
+            (0..=full_level).map(|level| shape.nodes_across(level).as_u64vec2().element_product()).sum();
+        let description = Description {
+            terrain: Terrain {
+                shape,
+                size: manifest.size,
+                height_range_m: manifest.height_range_m,
+                body_radius_m: manifest.body_radius_m,
+                deepest_data_level: manifest.deepest_level(),
+                deepest_color_level: color_tiles.iter().map(|node| node.level).max(),
+                detail: refinement.detail,
+            },
+            interpolation: refinement.interpolation,
+            base_level: manifest.base_level,
+            levels: manifest.levels.clone(),
+            stride_errors_m: manifest.stride_errors_m,
+            deepest_level: sparse_tiles.iter().map(|node| node.level).fold(full_level, u8::max),
+            tile_count: per_face * shape.roots().count() as u64 + sparse_tiles.len() as u64,
+            colored_tile_count: color_tiles.len() as u64,
+        };
+        Self { store, refinement, description, full_level, overlay_tiles, color_tiles, sparse_tiles }
+    }
+
+    pub(super) fn is_stored(&self, node: Node) -> bool {
+        node.level <= self.store.manifest.base_level || self.overlay_tiles.contains(&node)
+    }
+
+    pub(super) fn samples(&self, node: Node, parent: Option<&Heights>) -> Result<Samples> {
+        if !self.is_stored(node) {
+            return Ok(Samples { heights_m: self.derived_m(node, parent), coverage: None });
+        }
+        let manifest = &self.store.manifest;
+        let row = self.store.tables.heights(node)?.context("it is missing")?;
+        let step_m = manifest.levels[usize::from(node.level)].step_m;
+        let (mut heights_m, coverage) = row.decode(manifest.height_origin_m, step_m)?;
+        if let Some(coverage) = &coverage
+            && node.level > manifest.base_level
+        {
+            blend_overlay(&mut heights_m, coverage, &self.derived_m(node, parent));
+        }
+        Ok(Samples { heights_m, coverage })
+    }
+
+    fn derived_m(&self, node: Node, parent: Option<&Heights>) -> Vec<f32> {
+        let Refinement { interpolation, detail } = self.refinement;
+        let parent_m = parent.expect("only a root has no parent, and roots are stored").samples_m();
+        let mut samples_m = subdivide(&parent_m[quadrant_start(node.quadrant())..], SAMPLES, interpolation);
+        if detail > 0.0 {
+            invent::add_relief(&mut samples_m, parent_m, &self.store.manifest.shape, node, detail as f32);
+        }
+        samples_m
+    }
+
+    fn tile(&self, node: Node, parent: Option<&Heights>) -> Result<Tile> {
+        let mut color = None;
+        if self.color_tiles.contains(&node) {
+            let encoded = self.store.tables.color(node)?.context("its colour is missing")?;
+            color = Some(codec::decode_color(&encoded)?);
+        }
+        Ok(Tile::new(node, self.samples(node, parent)?.heights_m, color, parent))
+    }
+
+    pub(super) fn explain(&self, node: Node, error: &anyhow::Error) -> anyhow::Error {
+        bad_input!("the tile at {node} in {} is damaged: {error}; import its source again", self.store.name)
+    }
+}
+
+impl TileSource for StoreSource {
+    fn description(&self) -> &Description {
+        &self.description
+    }
+
+    fn exists(&self, node: Node) -> bool {
+        node.level <= self.full_level || self.sparse_tiles.contains(&node)
+    }
+
+    fn load(&self, node: Node, parent: Option<&Heights>) -> Result<Tile> {
+        self.tile(node, parent).map_err(|error| self.explain(node, &error))
+    }
+}
+
+/// The deepest level that differs from its parent all over the terrain.
+fn full_level(manifest: &Manifest, refinement: Refinement) -> u8 {
+    if refinement.detail > 0.0 {
+        let mut level = manifest.deepest_level();
+        while level < MAX_TILE_LEVEL && manifest.cell_size_m(i32::from(level) + 1) >= FINEST_INVENTED_CELL_M {
+            level += 1;
+        }
+        level
+    } else if refinement.interpolation == Interpolation::Cubic {
+        (manifest.deepest_level() + CUBIC_LEVELS).min(MAX_TILE_LEVEL)
+    } else {
+        manifest.base_level
+    }
+}
+
+/// An ancestor whose row was lost still counts as stored, so that loading it reports the loss.
+fn with_ancestors(nodes: &[Node]) -> FxHashSet<Node> {
+    let mut all = FxHashSet::default();
+    for &first in nodes {
+        let mut node = first;
+        while all.insert(node)
+            && let Some(parent) = node.parent()
+        {
+            node = parent;
+        }
+    }
+    all
+}
+
+fn warn_of_lost_tiles(store: &Store) {
+    let overlay_levels = store.manifest.levels.iter().skip(usize::from(store.manifest.base_level) + 1);
+    let expected = overlay_levels.map(|level| level.tiles).fold(0, u64::saturating_add);
+    let lost = expected.saturating_sub(store.overlay_tiles.len() as u64);
+    if lost > 0 {
+        tracing::warn!("{} has lost {lost} overlay tiles; import its source again", store.name);
+    }
+}
+
+/// Where an overlay ends, its tile becomes exactly what a derived neighbour is.
+fn blend_overlay(heights_m: &mut [f32], coverage: &[u8], beneath_m: &[f32]) {
+    for ((height_m, &covered), &beneath_m) in heights_m.iter_mut().zip(coverage).zip(beneath_m) {
+        if covered == 0 {
+            *height_m = beneath_m;
+        } else {
+            let share_beneath = (1.0 - f32::from(covered) / 255.0).powi(2);
+            *height_m += (beneath_m - *height_m) * share_beneath;
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Copies to and from the CPU, each checked against the sizes of both ends.
+
+use ash::vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stage};
+use glam::UVec2;
+
+use super::image::{extent, format_bytes};
+use super::usage::{Scope, image_barrier, memory_barrier};
+use super::{Buffer, Commands, HostBuffer, Image, Usage, WindowImage};
+
+impl Commands {
+    /// Fills `target` with the bytes from `offset_bytes` on.
+    pub fn copy_to_buffer(&mut self, source: &HostBuffer, offset_bytes: usize, target: &Buffer) {
+        check_holds(source, offset_bytes, target.size_bytes());
+        let region = vk::BufferCopy::default().src_offset(offset_bytes as u64).size(target.size_bytes() as u64);
+        let source = self.use_host_buffer(source);
+        let target = self.use_buffer(target, Usage::CopyTarget);
+        // SAFETY: the region lies inside both buffers, which differ as their types do.
+        unsafe { self.gpu.raw.cmd_copy_buffer(self.raw, source, target, &[region]) }
+    }
+
+    /// Fills one layer of `target` with the bytes from `offset_bytes` on.
+    pub fn copy_to_layer(&mut self, source: &HostBuffer, offset_bytes: usize, target: &Image, layer: u32) {
+        check_holds(source, offset_bytes, target.description.layer_bytes());
+        assert!(offset_bytes.is_multiple_of(format_bytes(target.description.format)), "the copy starts inside a texel");
+        let region = whole_layer(target, layer).buffer_offset(offset_bytes as u64);
+        let source = self.use_host_buffer(source);
+        let layout = self.use_image(target, Usage::CopyTarget);
+        // SAFETY: the layer exists, the buffer holds all of it, and by tracking the layout is the image's.
+        unsafe { self.gpu.raw.cmd_copy_buffer_to_image(self.raw, source, target.handle.raw, layout, &[region]) }
+    }
+
+    /// Copies the first layer to where the CPU can read it once the frame has finished.
+    pub fn read_image(&mut self, source: &Image, target: &HostBuffer) {
+        check_holds(target, 0, source.description.layer_bytes());
+        let region = whole_layer(source, 0);
+        let layout = self.use_image(source, Usage::CopySource);
+        let target = self.use_host_buffer(target);
+        // SAFETY: the buffer holds the whole layer, and by tracking the layout is the image's.
+        unsafe { self.gpu.raw.cmd_copy_image_to_buffer(self.raw, source.handle.raw, layout, target, &[region]) };
+        self.show_to_host();
+    }
+
+    /// Copies the whole buffer to where the CPU can read it once the frame has finished.
+    #[cfg(test)]
+    pub fn read_buffer(&mut self, source: &Buffer, target: &HostBuffer) {
+        check_holds(target, 0, source.size_bytes());
+        let region = vk::BufferCopy::default().size(source.size_bytes() as u64);
+        let source = self.use_buffer(source, Usage::CopySource);
+        let target = self.use_host_buffer(target);
+        // SAFETY: the region lies inside both buffers, which differ as their types do.
+        unsafe { self.gpu.raw.cmd_copy_buffer(self.raw, source, target, &[region]) };
+        self.show_to_host();
+    }
+
+    fn show_to_host(&self) {
+        let host = Scope { stages: Stage::HOST, access: Access::HOST_READ, layout: Layout::UNDEFINED };
+        self.raw_barrier(&[memory_barrier(Usage::CopyTarget.scope(), host)], &[]);
+    }
+
+    /// Stretches an 8-bit colour image over the window's, and leaves that ready to present.
+    pub fn copy_to_window(&mut self, source: &Image, target: &WindowImage) {
+        assert_eq!(source.description.format, vk::Format::R8G8B8A8_UNORM);
+        assert!(self.window.is_none(), "a frame fills one window");
+        self.window = Some(target.claim(self));
+
+        // The frame waits for the image at the transfer stage, so both barriers hang on that stage.
+        let outside = |layout| Scope { stages: Stage::ALL_TRANSFER, access: Access::NONE, layout };
+        let copying = Usage::CopyTarget.scope();
+        let color = vk::ImageAspectFlags::COLOR;
+        let layer = whole_layer(source, 0).image_subresource;
+        let region = vk::ImageBlit {
+            src_subresource: layer,
+            src_offsets: corners(source.size()),
+            dst_subresource: layer,
+            dst_offsets: corners(target.size()),
+        };
+        let source_layout = self.use_image(source, Usage::CopySource);
+        self.raw_barrier(&[], &[image_barrier(target.raw(), color, outside(Layout::UNDEFINED), copying)]);
+        // SAFETY: each side of the region is its whole image. Every GPU can blit from this format, and the swapchain
+        // has checked that it can be blitted to.
+        unsafe {
+            self.gpu.raw.cmd_blit_image(
+                self.raw,
+                source.handle.raw,
+                source_layout,
+                target.raw(),
+                copying.layout,
+                &[region],
+                vk::Filter::NEAREST,
+            )
+        };
+        self.raw_barrier(&[], &[image_barrier(target.raw(), color, copying, outside(Layout::PRESENT_SRC_KHR))]);
+    }
+}
+
+fn check_holds(buffer: &HostBuffer, offset_bytes: usize, size_bytes: usize) {
+    assert!(offset_bytes.saturating_add(size_bytes) <= buffer.size_bytes(), "the copy runs past its buffer");
+}
+
+fn whole_layer(image: &Image, layer: u32) -> vk::BufferImageCopy {
+    assert!(layer < image.description.layer_count(), "the image has no layer {layer}");
+    let subresource = vk::ImageSubresourceLayers::default()
+        .aspect_mask(image.description.aspect())
+        .base_array_layer(layer)
+        .layer_count(1);
+    vk::BufferImageCopy::default().image_subresource(subresource).image_extent(extent(image.size()).into())
+}
+
+fn corners(size: UVec2) -> [vk::Offset3D; 2] {
+    [vk::Offset3D::default(), vk::Offset3D { x: size.x as i32, y: size.y as i32, z: 1 }]
+}

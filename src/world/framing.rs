@@ -1,0 +1,43 @@
+//! Poses that show a whole terrain, or one feature of it. Their angles and margins were chosen by eye.
+
+use glam::{BVec3, DVec3, Vec3Swizzles};
+
+use crate::geo::{Lens, Pose, Shape};
+use crate::plan::Terrain;
+
+/// East, north and up from a feature to its camera.
+const FROM_THE_SOUTH: DVec3 = DVec3::new(0.0, -0.62, 0.78);
+/// A larger feature is framed as if it were this wide, or the planet's curve would hide it.
+const WIDEST_FEATURE_M: f64 = 2.2e6;
+
+/// `target` is in coordinates and exaggerated height.
+pub fn feature(shape: &Shape, target: DVec3, diameter_m: f64, fov_deg: f64) -> Pose {
+    let away = FROM_THE_SOUTH * diameter_m.min(WIDEST_FEATURE_M) / (fov_deg.to_radians() / 2.0).tan() * 0.62;
+    let position = shape.position_of(shape.to_world(target) + shape.local_frame(target.xy()) * away);
+    let towards = (shape.to_world(target) - shape.to_world(position)).normalize();
+    let local = shape.local_frame(position.xy()).transpose() * towards;
+    Pose { position, heading_deg: local.x.atan2(local.y).to_degrees(), pitch_deg: local.z.asin().to_degrees() }
+}
+
+pub fn whole(terrain: &Terrain, lens: Lens, exaggeration: f64) -> Pose {
+    let [low_m, high_m] = terrain.height_range_m.map(|height_m| height_m * exaggeration);
+    if let Some(radius_m) = terrain.shape.radius_m() {
+        let half_angle = (f64::from(lens.size_px.min_element()) / 2.0 / lens.focal_px).atan();
+        let height_m = (radius_m + high_m) / (0.9 * half_angle).sin() - radius_m;
+        // On Mars, this side has Valles Marineris and the Tharsis volcanoes.
+        return Pose { position: DVec3::new(-82.0, -4.0, height_m), heading_deg: 0.0, pitch_deg: -90.0 };
+    }
+
+    // Back from the map's centre along the view, until its corners are all in it.
+    let size_m = terrain.shape.extent_m().extend(high_m - low_m);
+    let pose = Pose { position: DVec3::ZERO, heading_deg: 0.0, pitch_deg: -38.0 };
+    let axes = pose.axes(&terrain.shape);
+    let half_view_tangents = lens.principal_px / lens.focal_px * 0.94;
+    let mut back_m: f64 = 0.0;
+    for corner in 0..8 {
+        let is_high = BVec3::new(corner & 1 != 0, corner & 2 != 0, corner & 4 != 0);
+        let in_view = axes.transpose() * (DVec3::select(is_high, size_m, -size_m) * 0.5);
+        back_m = back_m.max((in_view.xy().abs() / half_view_tangents).max_element() - in_view.z);
+    }
+    Pose { position: size_m / 2.0 + DVec3::Z * low_m - axes.z_axis * back_m, ..pose }
+}

@@ -1,0 +1,198 @@
+//! A scene with its terrain opened, and the cameras that the two give.
+
+mod framing;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::{DVec2, DVec3, Vec3Swizzles};
+
+use crate::error::refuse;
+use crate::geo::places::{self, Place};
+use crate::geo::{Flight, Keyframe, Lens, Pose, Shape};
+use crate::import::open_terrain;
+use crate::lod::{FrameRequest, Streaming};
+use crate::plan::Terrain;
+use crate::scene::Scene;
+use crate::tiles::{Manifest, Probe, Refinement, StoreSource, TileSource};
+
+#[derive(Clone)]
+pub struct World {
+    pub scene: Scene,
+    pub source: Arc<StoreSource>,
+}
+
+/// A camera, and how far above the ground it must stay, if at all.
+#[derive(Clone, Copy, Debug)]
+pub struct Shot {
+    pub pose: Pose,
+    pub clearance_m: Option<f64>,
+}
+
+impl Shot {
+    pub fn request(self, lens: Lens, streaming: Streaming) -> FrameRequest {
+        FrameRequest { pose: self.pose, lens, clearance_m: self.clearance_m, streaming }
+    }
+
+    pub fn along(flight: &Flight, time_s: f64) -> Self {
+        let (pose, clearance_m) = flight.at(time_s);
+        Self { pose, clearance_m }
+    }
+}
+
+impl World {
+    /// Imports the terrain first, unless it is a store or is cached.
+    pub fn open(scene: Scene) -> Result<Self> {
+        let source = StoreSource::new(Arc::new(open_terrain(&scene.terrain)?), Refinement::of(&scene.terrain));
+        let world = Self { scene, source: Arc::new(source) };
+        world.check_against_terrain()?;
+        world.warn_of_buried_poses();
+        Ok(world)
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.source.store.manifest
+    }
+
+    pub fn terrain(&self) -> Terrain {
+        self.source.description().terrain
+    }
+
+    pub fn shape(&self) -> Shape {
+        self.manifest().shape
+    }
+
+    /// Of the scene's own window.
+    pub fn lens(&self) -> Lens {
+        Lens::new(self.scene.window.size.into(), self.scene.camera.fov)
+    }
+
+    /// The terrain as it was measured, with nothing smoothed or invented.
+    pub fn measured(&self) -> StoreSource {
+        StoreSource::new(self.source.store.clone(), Refinement::NONE)
+    }
+
+    /// The least that a free camera stays above the ground.
+    pub fn clearance_m(&self) -> f64 {
+        (self.shape().extent_m().max_element() / 1000.0).min(1.0)
+    }
+
+    /// A pose is met exactly, even where that shows the terrain from below.
+    fn warn_of_buried_poses(&self) {
+        let measured = self.measured();
+        let mut probe = Probe::new(&measured);
+        for pose in self.scene.path.iter().filter(|pose| self.shape().covers(DVec3::from(pose.position).xy(), 0.0)) {
+            let Ok(reading) = probe.read(self.shape().locate(DVec3::from(pose.position).xy())) else { continue };
+            let depth_m = reading.height_m * self.scene.terrain.exaggeration - pose.position[2];
+            if depth_m > 0.0 {
+                return tracing::warn!(
+                    "the path's pose at {} s lies {depth_m:.1} m under the ground; raise it",
+                    pose.time
+                );
+            }
+        }
+    }
+
+    fn check_against_terrain(&self) -> Result<()> {
+        let Some(radius_m) = self.shape().radius_m() else { return Ok(()) };
+        let check = |key: &str, [lon, lat, height]: [f64; 3]| {
+            if lat.abs() > 90.0 || lon.abs() > 720.0 || height <= -radius_m {
+                refuse!(
+                    "{key} is [{lon}, {lat}, {height}], but on a globe it is [longitude, latitude, height], with latitude from -90 to 90"
+                );
+            }
+            Ok(())
+        };
+        for pose in &self.scene.path {
+            check("a position of the path", pose.position)?;
+        }
+        if let Some(position) = self.scene.camera.position {
+            check("camera.position", position)?;
+        }
+        if self.manifest().height_range_m[0] * self.scene.terrain.exaggeration <= -0.9 * radius_m {
+            refuse!("terrain.exaggeration would push the lowest ground through the globe's centre; lower it");
+        }
+        Ok(())
+    }
+
+    /// `[camera]`, or else the path's first pose, or else a view of the whole terrain.
+    pub fn opening_shot(&self) -> Result<Shot> {
+        let camera = &self.scene.camera;
+        let mut pose = if let Some(place) = camera.place.as_deref().and_then(places::find) {
+            self.looking_at(place)?
+        } else if let Some(position) = camera.position {
+            self.standing_at(position.into())?
+        } else if let Some(flight) = self.flight() {
+            return Ok(Shot::along(&flight, 0.0));
+        } else {
+            framing::whole(&self.terrain(), self.lens(), self.scene.terrain.exaggeration)
+        };
+        pose.heading_deg = camera.heading.unwrap_or(pose.heading_deg);
+        pose.pitch_deg = camera.pitch.unwrap_or(pose.pitch_deg);
+        Ok(Shot { pose, clearance_m: Some(self.clearance_m() / 2.0) })
+    }
+
+    fn standing_at(&self, mut position: DVec3) -> Result<Pose> {
+        let is_in_orbit = self.shape().radius_m().is_some_and(|radius_m| position.z > 0.15 * radius_m);
+        if self.scene.camera.above_ground {
+            position.z += self.ground_m(&self.source, position.xy())?;
+        }
+        Ok(Pose { position, heading_deg: 0.0, pitch_deg: if is_in_orbit { -90.0 } else { 0.0 } })
+    }
+
+    /// The scene's `[[path]]`, if it has one.
+    pub fn flight(&self) -> Option<Flight> {
+        let keys = self.scene.path.iter().map(|key| Keyframe {
+            time_s: key.time,
+            pose: Pose { position: key.position.into(), heading_deg: key.heading, pitch_deg: key.pitch },
+        });
+        let measured = self.measured();
+        let mut probe = Probe::new(&measured);
+        // A damaged tile is reported when it is drawn; here it only makes the pace less even.
+        let ground_m = |position: DVec3| {
+            probe
+                .read(self.shape().locate(position.xy()))
+                .map_or(0.0, |reading| reading.height_m * self.scene.terrain.exaggeration)
+        };
+        (!self.scene.path.is_empty()).then(|| Flight::new(self.shape(), keys.collect(), ground_m))
+    }
+
+    fn ground_m(&self, source: &StoreSource, coordinates: DVec2) -> Result<f64> {
+        Ok(Probe::new(source).read(self.shape().locate(coordinates))?.height_m * self.scene.terrain.exaggeration)
+    }
+
+    /// Where a longitude and latitude lie in this terrain's coordinates, if it knows.
+    pub fn coordinates_of(&self, lon_lat_deg: DVec2) -> Result<Option<DVec2>> {
+        let manifest = self.manifest();
+        let Some(georef) = manifest.georef.as_ref().filter(|georef| georef.crs != crate::geo::Crs::Local) else {
+            return Ok(manifest.shape.radius_m().map(|_| lon_lat_deg));
+        };
+        let mut point = [lon_lat_deg];
+        georef.to_samples(&mut point)?;
+        Ok(Some(point[0] * manifest.shape.extent_m() / (manifest.size.as_dvec2() - 1.0)))
+    }
+
+    /// The top of the ground at a place, in coordinates and exaggerated height.
+    pub fn position_of(&self, place: &Place) -> Result<Option<DVec3>> {
+        let coordinates = self.coordinates_of(place.lon_lat_deg)?.filter(|&at| self.shape().covers(at, 0.0));
+        coordinates.map(|at| Ok(at.extend(self.ground_m(&self.measured(), at)?))).transpose()
+    }
+
+    /// From the south, with the place filling most of the view.
+    pub fn looking_at(&self, place: &Place) -> Result<Pose> {
+        let Some(target) = self.position_of(place)? else { refuse!("{} is not on this terrain", place.name) };
+        Ok(framing::feature(&self.shape(), target, place.diameter_m, self.scene.camera.fov))
+    }
+}
+
+/// The scene with its camera fixed at a pose.
+pub fn scene_at(scene: &Scene, pose: Pose) -> Scene {
+    let mut scene = Scene { path: Vec::new(), ..scene.clone() };
+    let camera = &mut scene.camera;
+    camera.position = Some(pose.position.into());
+    camera.heading = Some(pose.heading_deg);
+    camera.pitch = Some(pose.pitch_deg);
+    camera.place = None;
+    camera.above_ground = false;
+    scene
+}

@@ -12,5 +12,6 @@ mod planet;
 mod scenes;
 mod stores;
 mod support;
+mod winding;
 mod window;
 mod workbench;

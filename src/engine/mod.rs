@@ -110,7 +110,7 @@ impl Engine {
 
     /// Draws the current plan, and waits for the picture.
     pub fn draw_picture(&mut self, overlay: Option<&Overlay>) -> Result<(Picture, FrameStats)> {
-        let mut readback = Readback::new(self.renderer.gpu(), self.current.plan.view.lens.size_px)?;
+        let mut readback = Readback::new(self.renderer.gpu(), self.current.plan.view.lens.size_px, true)?;
         let stats = self.draw(overlay, Destination::Readback(&mut readback))?;
         self.finish()?;
         Ok((readback.picture()?, stats))

@@ -20,17 +20,18 @@ pub struct Picture {
 /// Where one frame goes on its way to a [`Picture`].
 pub struct Readback {
     pub(super) color: HostBuffer,
-    pub(super) depth: HostBuffer,
+    pub(super) depth: Option<HostBuffer>,
     /// What turns the depths into metres, once a frame has been recorded.
     pub(super) drawn_with: Option<(Lens, DepthBand)>,
 }
 
 impl Readback {
-    pub fn new(gpu: &Rc<Gpu>, size: UVec2) -> Result<Self> {
+    /// Without `with_distances`, its pictures have none.
+    pub fn new(gpu: &Rc<Gpu>, size: UVec2, with_distances: bool) -> Result<Self> {
         let size_bytes = size.element_product() as usize * 4;
         Ok(Self {
             color: HostBuffer::for_copies(gpu, "color readback", size_bytes)?,
-            depth: HostBuffer::for_copies(gpu, "depth readback", size_bytes)?,
+            depth: with_distances.then(|| HostBuffer::for_copies(gpu, "depth readback", size_bytes)).transpose()?,
             drawn_with: None,
         })
     }
@@ -38,13 +39,20 @@ impl Readback {
     /// Waits for the frame that was drawn into it.
     pub fn picture(&mut self) -> Result<Picture> {
         let (lens, band) = self.drawn_with.expect("a frame has been drawn into it");
-        let size = lens.size_px;
-        let mut distance_m = Vec::with_capacity(size.element_product() as usize);
-        for (index, &depth) in (0..).zip(self.depth.bytes()?.as_chunks().0) {
-            let centre_px = DVec2::new(f64::from(index % size.x), f64::from(index / size.x)) + 0.5;
-            let ray = ((centre_px - lens.principal_px) / lens.focal_px).extend(1.0);
-            distance_m.push((band.metres(f32::from_ne_bytes(depth)) * ray.length()) as f32);
-        }
-        Ok(Picture { size, distance_m, rgba: self.color.bytes()?.as_chunks().0.to_vec() })
+        let distance_m = match &mut self.depth {
+            Some(depth) => distances_m(depth.bytes()?, &lens, band),
+            None => Vec::new(),
+        };
+        Ok(Picture { size: lens.size_px, distance_m, rgba: self.color.bytes()?.as_chunks().0.to_vec() })
     }
+}
+
+fn distances_m(depths: &[u8], lens: &Lens, band: DepthBand) -> Vec<f32> {
+    let width = lens.size_px.x;
+    let distance_m = |(index, &depth): (u32, &[u8; 4])| {
+        let centre_px = DVec2::new(f64::from(index % width), f64::from(index / width)) + 0.5;
+        let ray = ((centre_px - lens.principal_px) / lens.focal_px).extend(1.0);
+        (band.metres(f32::from_ne_bytes(depth)) * ray.length()) as f32
+    };
+    (0..).zip(depths.as_chunks().0).map(distance_m).collect()
 }

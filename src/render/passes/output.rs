@@ -21,9 +21,12 @@ pub fn record(commands: &mut Commands, frame: &Frame, picture: &Image, depth: &I
             commands.copy_to_window(picture, window);
         }),
         Destination::Readback(readback) => commands.pass(NAME, |commands| {
-            commands.barrier(&[picture.to(Usage::CopySource), depth.to(Usage::CopySource)]);
+            commands.barrier(&[picture.to(Usage::CopySource)]);
             commands.read_image(picture, &readback.color);
-            commands.read_image(depth, &readback.depth);
+            if let Some(target) = &readback.depth {
+                commands.barrier(&[depth.to(Usage::CopySource)]);
+                commands.read_image(depth, target);
+            }
             readback.drawn_with = Some((frame.plan.view.lens, frame.band));
         }),
     }

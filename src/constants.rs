@@ -25,14 +25,21 @@ shared!(SIZES {
     /// Samples kept beyond each edge of a tile: what cubic subdivision needs to give its children the same.
     TILE_APRON = 2;
     TILE_SAMPLES = (1 << TILE_BITS) + 1 + 2 * TILE_APRON;
-    /// Side of a workgroup that has one invocation for each pixel.
-    WORKGROUP_SIDE = 8;
+    /// Of a workgroup that has one invocation for each pixel. With fewer, starting them is what takes the time.
+    WORKGROUP_WIDTH = 8;
+    WORKGROUP_HEIGHT = 16;
+    /// A tile's pyramid of peaks has 2^5 squares across at its finest.
+    PEAK_BITS = 5;
     RAMP_STOPS = 8;
     /// The slope at the end of the slope ramp.
     STEEPEST_SHOWN_DEGREES = 45;
     TRANSMITTANCE_WIDTH = 256;
     TRANSMITTANCE_HEIGHT = 64;
     SCATTERING_SIDE = 32;
+    /// Of the tables of the air as the eye sees it: columns round the sky, rows up it, and steps along each ray.
+    AIR_VIEW_COLUMNS = 128;
+    AIR_VIEW_ROWS = 128;
+    AIR_VIEW_STEPS = 16;
 });
 
 shared!(PAGE_TABLE {
@@ -57,16 +64,32 @@ shared!(GRID {
     ROLE_SKIRT_BOTTOM = 2;
 });
 
+shared!(RASTERISER {
+    /// A workgroup of the compute rasteriser takes this many cells each way, and has an invocation for each triangle.
+    BLOCK_CELLS = 8;
+    RASTER_INVOCATIONS = 2 * BLOCK_CELLS * BLOCK_CELLS;
+    /// This many workgroups share the pieces of large triangles.
+    PIECE_WORKGROUPS = 2048;
+    /// Of one entry in the list of those pieces, and of the counts before it.
+    PIECE_BYTES = 48;
+    PIECE_COUNT_BYTES = 16;
+});
+
 numbered!(BINDINGS {
     CAMERA_BINDING,
     LOOK_BINDING,
     PAGE_TABLE_BINDING,
     HEIGHT_TILES_BINDING,
     COLOR_TILES_BINDING,
+    PEAK_TILES_BINDING,
     TRANSMITTANCE_BINDING,
     SCATTERING_BINDING,
     DEPTH_BINDING,
+    PATCHES_BINDING,
+    PIECES_BINDING,
     SUNLIGHT_BINDING,
+    SKY_VIEW_BINDING,
+    AERIAL_PERSPECTIVE_BINDING,
     RADIANCE_BINDING,
     PICTURE_BINDING,
     FONT_ATLAS_BINDING,
@@ -78,6 +101,8 @@ numbered!(SPECIALISATION_IDS {
     MODE_ID,
     STYLE_ID,
     DISTANCE_RULE_ID,
+    CULLS_BACK_FACES_ID,
+    HAS_SKIRTS_ID,
     HAS_AIR_ID,
     HAS_SHADOWS_ID,
     HAS_GRAIN_ID,
@@ -107,5 +132,5 @@ pub const SPECIALISATION_COUNT: usize = SPECIALISATION_IDS.len();
 /// Every constant above, with its name.
 #[allow(dead_code, reason = "read where shaders are compiled")]
 pub fn shader_macros() -> Vec<(&'static str, u32)> {
-    [SIZES, PAGE_TABLE, GRID, BINDINGS, SPECIALISATION_IDS, SHAPES, MODES, STYLES].concat()
+    [SIZES, PAGE_TABLE, GRID, RASTERISER, BINDINGS, SPECIALISATION_IDS, SHAPES, MODES, STYLES].concat()
 }

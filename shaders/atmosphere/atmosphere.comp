@@ -1,16 +1,37 @@
 #version 450
-// Veils each pixel with the air in front of it.
+// Veils each pixel with the air in front of it, from the tables of `tables.comp`.
 
-#include "atmosphere/march.glsl"
+#include "atmosphere/rays.glsl"
 #include "common/depth.glsl"
 
+layout(binding = SKY_VIEW_BINDING) uniform sampler2DArray skyView;
+layout(binding = AERIAL_PERSPECTIVE_BINDING) uniform sampler2DArray aerialPerspective;
 layout(binding = RADIANCE_BINDING, rgba16f) uniform image2D radianceImage;
+
+Veil readVeil(sampler2DArray table, vec2 coordinates, float index) {
+    vec3 added = textureLod(table, vec3(coordinates, 2.0 * index), 0.0).rgb;
+    vec3 taken = textureLod(table, vec3(coordinates, 2.0 * index + 1.0), 0.0).rgb;
+    return Veil(added, taken);
+}
+
+Veil veilOverGround(AirRay ray, vec3 position) {
+    float distanceM = length(position);
+    float downward = -dot(position, camera.anchorUp) / distanceM;
+    float steps = stepsTo(crossingOf(downward, ray.meetsFloor), distanceM);
+    float index = min(floor(steps), float(AIR_VIEW_STEPS - 1));
+    Veil before = index > 0.0 ? readVeil(aerialPerspective, coordinatesOf(ray), index - 1.0) : CLEAR;
+    Veil after = readVeil(aerialPerspective, coordinatesOf(ray), index);
+    return Veil(mix(before.added, after.added, steps - index), mix(before.taken, after.taken, steps - index));
+}
 
 void main() {
     ivec2 pixel = thisPixel();
     if (!isInFrame(pixel)) return;
     Seen seen = seenAt(pixel);
-    float distanceM = seen.isGround ? length(seen.position) : -1.0;
-    vec3 light = throughAir(imageLoad(radianceImage, pixel).rgb, normalize(seen.position), distanceM);
-    imageStore(radianceImage, pixel, vec4(light, 1.0));
+    AirRay ray = rayAlong(seen.position);
+    bool missesAir = ray.fromNadir > look.airRimAngle;
+    if (missesAir) return;
+    Veil veil = seen.isGround ? veilOverGround(ray, seen.position) : readVeil(skyView, coordinatesOf(ray), 0.0);
+    vec3 behind = imageLoad(radianceImage, pixel).rgb;
+    imageStore(radianceImage, pixel, vec4(behind * (1.0 - veil.taken) + veil.added, 1.0));
 }

@@ -10,9 +10,11 @@ layout(constant_id = MODE_ID) const int MODE = MODE_SHADED;
 layout(constant_id = STYLE_ID) const int STYLE = STYLE_IMAGERY;
 // Whether LOD distance is measured through space, as the `distance` rule does.
 layout(constant_id = DISTANCE_RULE_ID) const bool DISTANCE_RULE = false;
+layout(constant_id = CULLS_BACK_FACES_ID) const bool CULLS_BACK_FACES = true;
 
 // Effects that are off are compiled out. As uniforms they would also have Mesa 22's lavapipe compile, and leak, a
 // shader every frame.
+layout(constant_id = HAS_SKIRTS_ID) const bool HAS_SKIRTS = false;
 layout(constant_id = HAS_AIR_ID) const bool HAS_AIR = false;
 layout(constant_id = HAS_SHADOWS_ID) const bool HAS_SHADOWS = false;
 layout(constant_id = HAS_GRAIN_ID) const bool HAS_GRAIN = false;
@@ -66,6 +68,8 @@ layout(binding = CAMERA_BINDING, std140) uniform Camera {
     float rootSizeM;
     // Depths up to this are left from earlier frames; see `src/render/depth_band.rs`.
     float skyDepth;
+    float nearDepth; // At the near plane.
+    int parity; // 0 and 1 in turn, from frame to frame.
 } camera;
 
 layout(binding = LOOK_BINDING, std140) uniform Look {
@@ -93,6 +97,11 @@ layout(binding = LOOK_BINDING, std140) uniform Look {
     float airDepthM;
     vec3 groundAlbedo;
     float eyeAltitudeM; // Above the floor.
+    vec3 sunBearing; // Level at the eye, and towards the sun.
+    float eyeOverFloorM; // As the air's rays take it: always some way up.
+    // From the nadir to the floor's horizon, and to the edge of the air as it is seen from space.
+    float horizonAngle;
+    float airRimAngle;
     float sunCosRadius;
     int coarsestGrainBits; // The largest cells of grain are 2^this lattice steps wide.
 } look;

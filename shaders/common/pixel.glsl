@@ -4,7 +4,7 @@
 
 #include "common/frame.glsl"
 
-layout(local_size_x = WORKGROUP_SIDE, local_size_y = WORKGROUP_SIDE) in;
+layout(local_size_x = WORKGROUP_WIDTH, local_size_y = WORKGROUP_HEIGHT) in;
 
 ivec2 thisPixel() {
     return ivec2(gl_GlobalInvocationID.xy);

@@ -11,7 +11,5 @@ void main() {
     ivec2 pixel = thisPixel();
     if (!isInFrame(pixel)) return;
     vec3 light = imageLoad(radianceImage, pixel).rgb;
-    // Debug views hold their final colours already.
-    vec3 color = MODE == MODE_SHADED ? develop(light, pixel) : light;
-    imageStore(pictureImage, pixel, vec4(color, 1.0));
+    imageStore(pictureImage, pixel, vec4(develop(light, pixel), 1.0));
 }

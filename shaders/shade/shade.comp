@@ -6,7 +6,12 @@
 #include "shade/space.glsl"
 
 layout(binding = SUNLIGHT_BINDING, r32f) uniform readonly image2D sunlightImage;
-layout(binding = RADIANCE_BINDING, rgba16f) uniform writeonly image2D radianceImage;
+// A debug view gives final colours, so it goes straight to the picture.
+#ifdef TO_PICTURE
+layout(binding = RADIANCE_BINDING, rgba8) uniform writeonly image2D shadedImage;
+#else
+layout(binding = RADIANCE_BINDING, rgba16f) uniform writeonly image2D shadedImage;
+#endif
 
 void main() {
     ivec2 pixel = thisPixel();
@@ -19,5 +24,5 @@ void main() {
     } else {
         light = shadeSpace(normalize(seen.position));
     }
-    imageStore(radianceImage, pixel, vec4(light, 1.0));
+    imageStore(shadedImage, pixel, vec4(light, 1.0));
 }

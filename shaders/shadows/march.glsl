@@ -1,72 +1,159 @@
 // Terrain shadows, by marching towards the sun over the height tiles.
 //
-// Steps grow with the distance marched, and each reads the level whose cells suit it. The march starts
-// on the data, not on the mesh, so the mesh's error cannot shadow anything.
+// The march looks for the least *clearance*: the angle by which the ray to the sun passes over the ground. It skips every
+// square of the MinMax pyramid that lies well under the ray, and samples the rest every cell or two, so no ridge can slip
+// between two steps. Farther ground is read from coarser tiles. It starts on the data, not on the mesh, so the mesh's
+// error cannot shadow anything.
 #ifndef SHADOWS_MARCH_GLSL
 #define SHADOWS_MARCH_GLSL
 
-#include "common/projection.glsl"
-#include "common/tiles.glsl"
+#include "shadows/course.glsl"
+#include "shadows/peaks.glsl"
 
-const int MOST_STEPS = 72, REFINEMENTS = 5;
-// A level's cells are this share of the distance at which it is read.
+const int MOST_RUNS = 128;
+const int REFINEMENTS = 5;
+// A level's cells are this share of the distance at which it is first read.
 const float CELLS_PER_DISTANCE = 1.0 / 48.0;
-// The angle over which light fades: somewhat more than the sun's disc, which hides the steps.
-const float PENUMBRA = 0.022;
+const float CELLS_PER_STEP = 2.0;
+// Light fades from this clearance down to its negative. That is somewhat more than the sun's disc.
+const float HALF_PENUMBRA = 0.011;
+// A crest can stand about this many cells higher in finer tiles. It was fitted to a cone with slopes of 45 degrees.
+const float SHAVED_CELLS = 0.4;
 
-// The angle by which the ray to the sun clears the ground `alongM` out. `topM` is how far it is over all terrain.
-float clearance(vec3 start, float alongM, float finer, float finestLevel, out float topM) {
-    vec3 position = start + look.toSun * alongM;
-    Spot spot = locate(position);
-    float riseM = riseOf(position);
-    topM = riseM + camera.anchorHeightM * camera.exaggeration - look.highestM;
-    if (SHAPE == PLANE && (any(equal(spot.lattice, ivec2(0))) || any(equal(spot.lattice, camera.extentLattice)))) {
-        topM = 1.0;
-        return 1.0;
-    }
-    float level = min(log2(camera.rootSizeM / (alongM * CELLS_PER_DISTANCE)) - float(TILE_BITS) + finer, finestLevel);
-    return (riseM - shadedRiseAt(spot, level) * camera.exaggeration) / alongM;
+struct Sunray {
+    vec3 start;
+    float finestLevel; // That of the shading.
+    float firstM; // Nearer ground is the pixel's own.
+};
+
+// The lowest point of a march so far.
+struct Crest {
+    float clearance;
+    float alongM;
+    float stepM; // Between the samples there.
+};
+
+// The tile that a stretch of the ray reads.
+struct Stretch {
+    int level;
+    TilePoint point; // At its start.
+    float fromM;
+    float toM;
+    vec2 cellsPerM;
+};
+
+float cellM(float level) {
+    return camera.rootSizeM * exp2(-level - float(TILE_BITS));
 }
 
-// Ground that lies far under the ray takes a long way to rise to it, so the next step may be longer.
-float stepGrowth(float clearance) {
-    return 1.0 + clamp(1.25 * clearance, 0.15, 0.8);
+// The tile level to read, with a fraction.
+float levelAt(Sunray ray, float alongM, float levelsFiner) {
+    return clamp(log2(cellM(0.0) / (alongM * CELLS_PER_DISTANCE)) + levelsFiner, 0.0, ray.finestLevel);
+}
+
+float riseInTile(TilePoint point, vec2 cellsFurther) {
+    vec2 cells = point.share + cellsFurther;
+    return bilinear(gatherRises(point, floor(cells)), fract(cells));
+}
+
+// Samples a stretch that the pyramid could not rule out, blending its tile over the parent as `riseAt` would.
+// Returns where the next sample is due.
+float sampleStretch(Sunray ray, Course course, Stretch stretch, float stepM, inout Crest crest) {
+    float weight = stretch.point.weight * levelWeight(stretch.level, levelAt(ray, stretch.fromM, 0.0));
+    TilePoint parent = stretch.point;
+    if (weight < 1.0) parent = findTile(spotAt(course, stretch.fromM), stretch.level - 1);
+    float alongM = stretch.fromM;
+    do {
+        vec2 cells = stretch.cellsPerM * (alongM - stretch.fromM);
+        float groundM = riseInTile(stretch.point, cells);
+        if (weight < 1.0) groundM = mix(riseInTile(parent, cells / 2.0), groundM, weight);
+        float clearance = (rayRiseAt(course, alongM) - groundM * camera.exaggeration) / alongM;
+        if (clearance < crest.clearance) crest = Crest(clearance, alongM, stepM);
+        alongM += stepM;
+    } while (alongM < stretch.toM);
+    return alongM;
+}
+
+Crest march(Sunray ray, Course course) {
+    Crest crest = Crest(1.0, ray.firstM, ray.firstM);
+    int finestTile = min(int(ray.finestLevel), camera.deepestTileLevel);
+    float anchorM = camera.anchorHeightM * camera.exaggeration;
+    float alongM = ray.firstM;
+    for (int count = 0; count < MOST_RUNS && crest.clearance > -HALF_PENUMBRA; count++) {
+        if (alongM > course.untilM) {
+            bool isOffTheMap = SHAPE == PLANE;
+            if (isOffTheMap) break;
+            course = setCourse(ray.start, alongM);
+        }
+        // What must pass over the peaks is the lower edge of the penumbra.
+        float edgeM = anchorM + rayRiseAt(course, alongM) - HALF_PENUMBRA * alongM;
+        float climb = climbAt(course, alongM);
+        if (edgeM > look.highestM && climb > 0.0) break;
+
+        Spot spot = spotAt(course, alongM);
+        int level = min(int(levelAt(ray, alongM, 0.0)), finestTile);
+        TilePoint point = findTile(spot, level);
+        while (point.weight == 0.0 && level > 0) point = findTile(spot, --level);
+        float tileCellM = camera.rootSizeM * powerOfTwo(-level - TILE_BITS);
+        float stepM = max(CELLS_PER_STEP * tileCellM, CELLS_PER_DISTANCE * alongM);
+        if (level < finestTile) edgeM -= SHAVED_CELLS * min(tileCellM, 2.0 * CELLS_PER_DISTANCE * alongM);
+
+        RayInTile inTile;
+        inTile.slot = point.heightSlot;
+        inTile.at = (point.cell + point.share - float(TILE_APRON)) / float(1 << TILE_BITS);
+        inTile.perM = course.stepsPerM * powerOfTwo(level - LATTICE_BITS);
+        inTile.heightM = edgeM / camera.exaggeration;
+        float acrossTileM = 1.0 / max(max(abs(inTile.perM.x), abs(inTile.perM.y)), 1e-20);
+        inTile.dropM = max(HALF_PENUMBRA - climb, 0.0) * acrossTileM / camera.exaggeration;
+        Run run = nextRun(inTile);
+        float toM = min(alongM + run.lengthM, course.untilM);
+        if (run.isClear) {
+            // A little farther, to be sure to land in the next square.
+            alongM = toM + 0.3 * stepM;
+        } else {
+            // A steep ray would take very many steps to leave its square.
+            toM = min(toM, alongM + 8.0 * stepM);
+            Stretch stretch = Stretch(level, point, alongM, toM, inTile.perM * float(1 << TILE_BITS));
+            alongM = sampleStretch(ray, course, stretch, stepM, crest);
+        }
+    }
+    return crest;
+}
+
+// The true crest lies between two samples. This closes in on it, in finer levels, while that can still change the light.
+float refine(Sunray ray, Course course, Crest crest) {
+    for (int count = 0; count < REFINEMENTS; count++) {
+        // A slope of 45 degrees could hide this much between the samples.
+        float mostGain = min(crest.stepM / crest.alongM, 0.15 * exp2(-float(count)));
+        if (crest.clearance <= -HALF_PENUMBRA || crest.clearance - mostGain >= HALF_PENUMBRA) break;
+        if (count == 0 && SHAPE != PLANE) course = setCourse(ray.start, crest.alongM);
+        float level = levelAt(ray, crest.alongM, 0.6 * float(count + 1));
+        // Samples much closer than the cells find nothing new.
+        if (crest.stepM < 0.5 * cellM(level)) break;
+        crest.stepM /= 2.0;
+        float middleM = crest.alongM;
+        for (float side = -1.0; side <= 1.0; side += 2.0) {
+            float alongM = max(middleM + side * crest.stepM, ray.firstM);
+            float groundM = shadedRiseAt(spotAt(course, alongM), level) * camera.exaggeration;
+            float clearance = (rayRiseAt(course, alongM) - groundM) / alongM;
+            if (clearance < crest.clearance) crest = Crest(clearance, alongM, crest.stepM);
+        }
+    }
+    return crest.clearance;
 }
 
 // From 0 in full shadow to 1.
 float sunlight(vec3 position) {
-    float level = shadingLevel(length(position));
-    vec3 up = upAt(position);
-    float sunHeight = dot(up, look.toSun);
+    Course course = setCourse(position, 0.0);
     // Far round the night side nothing is lit; high peaks are until well past the terminator.
-    if (sunHeight < -0.2) return 0.0;
-    float groundM = shadedRiseAt(locate(position), level) * camera.exaggeration;
-    vec3 start = position + up * (groundM - riseOf(position));
-
-    float alongM = 1.5 * camera.rootSizeM * exp2(-float(TILE_BITS) - min(level, float(camera.deepestTileLevel) + 0.5));
-    float firstM = alongM, least = 1.0, leastAtM = alongM, topM = -1.0;
-    for (int count = 0; count < MOST_STEPS && least > -PENUMBRA && (topM < 0.0 || sunHeight < 0.0); count++) {
-        float found = clearance(start, alongM, 0.0, level, topM);
-        if (found < least) {
-            least = found;
-            leastAtM = alongM;
-        }
-        alongM *= stepGrowth(found);
-        sunHeight = SHAPE == PLANE ? abs(sunHeight) : dot(upAt(start + look.toSun * alongM), look.toSun);
-    }
-    // A crest lies between two steps; close in on it, in finer levels, while that can still change the light.
-    float spread = stepGrowth(least);
-    for (int count = 0; count < REFINEMENTS && least > -PENUMBRA && least < PENUMBRA / 2.0 + 0.15 * exp2(-float(count)); count++) {
-        spread = sqrt(spread);
-        vec2 tries = max(leastAtM * vec2(1.0 / spread, spread), firstM);
-        float finer = 0.6 * float(count + 1);
-        vec2 found = vec2(clearance(start, tries.x, finer, level, topM), clearance(start, tries.y, finer, level, topM));
-        if (min(found.x, found.y) < least) {
-            least = min(found.x, found.y);
-            leastAtM = found.x < found.y ? tries.x : tries.y;
-        }
-    }
-    return smoothstep(-PENUMBRA / 2.0, PENUMBRA / 2.0, least);
+    if (course.climb < -0.2) return 0.0;
+    Sunray ray;
+    ray.finestLevel = shadingLevel(length(position));
+    ray.firstM = 1.5 * cellM(min(ray.finestLevel, float(camera.deepestTileLevel) + 0.5));
+    float groundM = shadedRiseAt(course.spot, ray.finestLevel) * camera.exaggeration;
+    ray.start = position + upAt(position) * (groundM - course.riseM);
+    course.riseM = groundM;
+    return smoothstep(-HALF_PENUMBRA, HALF_PENUMBRA, refine(ray, course, march(ray, course)));
 }
 
 #endif

@@ -2,6 +2,7 @@
 
 mod metric;
 mod page_table;
+mod peaks;
 mod terrain;
 
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use glam::DVec3;
 
 pub use metric::{Metric, far_colatitude};
 pub use page_table::{PAGES, Page, PageTable, Slot, TileSlots};
+pub use peaks::{PEAKS_SIZE, peaks_image};
 pub use terrain::Terrain;
 
 use crate::constants::ALL_QUADRANTS;
@@ -137,6 +139,8 @@ pub struct Upload {
     pub node: Node,
     pub slot: Slot,
     pub heights_m: Arc<Vec<f32>>,
+    /// See [`peaks_image`].
+    pub peaks_m: Vec<f32>,
     pub color: Option<ColorUpload>,
 }
 

@@ -8,7 +8,7 @@ use glam::{UVec2, UVec3};
 use super::depth_band::DepthBand;
 use super::shaders::Shaders;
 use super::variant::Variant;
-use crate::constants::WORKGROUP_SIDE;
+use crate::constants::{WORKGROUP_HEIGHT, WORKGROUP_WIDTH};
 use crate::plan::{FramePlan, Terrain};
 use crate::vulkan::{Binding, Commands, Compiler, ComputePipeline, Frames, Gpu, Sampler, Shader};
 
@@ -65,7 +65,12 @@ impl Frame<'_> {
 
     /// Runs a shader that includes `common/pixel.glsl`, with its `own` bindings beside the shared ones.
     pub fn for_each_pixel(&self, commands: &mut Commands, pipeline: &ComputePipeline, own: &[Binding]) {
-        let workgroups = self.size().map(|pixels| pixels.div_ceil(WORKGROUP_SIDE));
-        commands.compute(pipeline, &[self.shared, own]).dispatch(&(), UVec3::from((workgroups, 1)));
+        self.for_each_texel(commands, pipeline, own, self.size());
+    }
+
+    /// The same for an image of another size.
+    pub fn for_each_texel(&self, commands: &mut Commands, pipeline: &ComputePipeline, own: &[Binding], size: UVec2) {
+        let workgroups = UVec3::new(size.x.div_ceil(WORKGROUP_WIDTH), size.y.div_ceil(WORKGROUP_HEIGHT), 1);
+        commands.compute(pipeline, &[self.shared, own]).dispatch(&(), workgroups);
     }
 }

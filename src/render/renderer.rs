@@ -17,7 +17,7 @@ use super::shaders::Shaders;
 use super::variant::Variant;
 use crate::constants::{CAMERA_BINDING, LOOK_BINDING};
 use crate::plan::{FramePlan, Terrain, TileChanges, TileSlots};
-use crate::scene::Scene;
+use crate::scene::{Rasterizer, Scene};
 use crate::vulkan::{Binding, Frames, Gpu, GpuFrame, HostBuffer, Resource};
 
 /// What it took to record and submit a frame.
@@ -31,17 +31,16 @@ pub struct Recorded {
     pub record_ms: f64,
     /// The driver's time in `vkQueueSubmit2`.
     pub submit_ms: f64,
+    /// Or dispatches, of patches.
     pub draws: u32,
     pub triangles: u64,
     pub uploads: usize,
 }
 
-/// What one frame in flight has to itself, besides its images.
+/// What one frame in flight has to itself.
 struct Turn {
     camera: HostBuffer,
     look: HostBuffer,
-    /// What the last frame of this turn left in its depth image.
-    band: Option<DepthBand>,
 }
 
 /// What any pass may read.
@@ -59,6 +58,8 @@ pub struct Renderer {
     shaders: Shaders,
     inputs: Inputs,
     passes: Passes,
+    /// What the last frame left in the depth image.
+    last_band: Option<DepthBand>,
     frames_drawn: u64,
     /// Whether frames gather pipeline statistics, which can slow them.
     pub counts_statistics: bool,
@@ -78,7 +79,17 @@ impl Renderer {
         let variant = Variant::new(scene, &terrain.shape, air.is_some(), &gpu.adapter);
         let passes = Passes::new(&mut frames, &shaders, variant)?;
         let scene = scene.clone();
-        Ok(Self { frames, terrain, scene, shaders, inputs, passes, frames_drawn: 0, counts_statistics: false })
+        Ok(Self {
+            frames,
+            terrain,
+            scene,
+            shaders,
+            inputs,
+            passes,
+            last_band: None,
+            frames_drawn: 0,
+            counts_statistics: false,
+        })
     }
 
     pub fn gpu(&self) -> &Rc<Gpu> {
@@ -115,10 +126,8 @@ impl Renderer {
     /// Makes the frames' images. Drawing does so too, but a timed frame should not have to.
     pub fn resize(&mut self, size: UVec2) -> Result<()> {
         if self.passes.size() != Some(size) {
-            self.passes.resize(&self.frames, size)?;
-            for turn in &mut self.inputs.turns {
-                turn.band = None;
-            }
+            self.last_band = None;
+            self.passes.resize(self.frames.gpu(), size)?;
         }
         Ok(())
     }
@@ -144,6 +153,7 @@ impl Renderer {
 
         profiling::scope!("record");
         let band = self.write_blocks(plan, turn)?;
+        self.passes.prepare(turn, plan, &self.terrain)?;
         if let Some(overlay) = overlay {
             self.passes.overlay.update_mesh(turn, overlay)?;
         }
@@ -167,7 +177,10 @@ impl Renderer {
             upload_ms,
             record_ms,
             submit_ms,
-            draws: patches.iter().flat_map(draws_of).count() as u32,
+            draws: match self.passes.variant.rasterizer {
+                Rasterizer::Batched => 1,
+                Rasterizer::Hardware | Rasterizer::Compute => patches.iter().flat_map(draws_of).count() as u32,
+            },
             triangles: quadrants * u64::from(self.passes.variant.grid.triangles_per_quadrant()),
             uploads: uploads.len(),
         };
@@ -197,12 +210,12 @@ impl Renderer {
         let shape = &self.terrain.shape;
         let turn = &mut self.inputs.turns[turn];
         let band = if variant.reuses_depth {
-            DepthBand::next(turn.band, plan, shape, variant.grid.has_skirts)
+            DepthBand::next(self.last_band, plan, shape, variant.grid.has_skirts)
         } else {
             DepthBand::whole(shape)
         };
-        turn.band = Some(band);
-        turn.camera.write(0, &[Camera::new(plan, &self.terrain, variant, band)])?;
+        self.last_band = Some(band);
+        turn.camera.write(0, &[Camera::new(plan, &self.terrain, variant, band, self.frames_drawn)])?;
         turn.look.write(0, &[Look::new(&self.scene, plan, &self.terrain, self.inputs.air.air)])?;
         Ok(band)
     }
@@ -213,18 +226,17 @@ impl Turn {
         Ok(Self {
             camera: HostBuffer::for_shaders(gpu, &format!("camera {turn}"), size_of::<Camera>())?,
             look: HostBuffer::for_shaders(gpu, &format!("look {turn}"), size_of::<Look>())?,
-            band: None,
         })
     }
 }
 
 impl Inputs {
-    fn bindings(&self, turn: usize) -> [Binding<'_>; 7] {
+    fn bindings(&self, turn: usize) -> [Binding<'_>; 8] {
         let camera = (CAMERA_BINDING, Resource::Uniforms(&self.turns[turn].camera));
         let look = (LOOK_BINDING, Resource::Uniforms(&self.turns[turn].look));
-        let [pages, heights, colors] = self.tiles.bindings(&self.samplers);
+        let [pages, heights, peaks, colors] = self.tiles.bindings(&self.samplers);
         let [transmittance, scattering] = self.air.bindings(&self.samplers);
-        [camera, look, pages, heights, colors, transmittance, scattering]
+        [camera, look, pages, heights, peaks, colors, transmittance, scattering]
     }
 }
 

@@ -1,36 +1,42 @@
-//! An image of the frame's size, with a copy for each frame in flight so that none need wait for the one before.
+//! An image of the frame's size.
+//!
+//! Frames in flight share it. A copy for each would let them overlap, but measures slower: twice the images no longer
+//! fit the GPU's cache.
+
+use std::rc::Rc;
 
 use anyhow::Result;
 use ash::vk;
 use glam::UVec2;
 
-use super::frame::Frame;
-use crate::vulkan::{Frames, Image, ImageDescription, Usage};
+use crate::vulkan::{Gpu, Image, ImageDescription, Usage};
 
 pub struct Target {
     name: &'static str,
-    format: vk::Format,
-    usages: &'static [Usage],
-    /// By turn.
-    images: Vec<Image>,
+    description: ImageDescription,
+    image: Option<Image>,
 }
 
 impl Target {
-    /// It has no images until it is resized.
+    /// It has no image until it is resized.
     pub fn new(name: &'static str, format: vk::Format, usages: &'static [Usage]) -> Self {
-        Self { name, format, usages, images: Vec::new() }
+        Self { name, description: ImageDescription::plain(format, UVec2::ZERO, usages), image: None }
     }
 
-    pub fn resize(&mut self, frames: &Frames, size: UVec2) -> Result<()> {
-        self.images.clear();
-        let description = ImageDescription { format: self.format, size, layers: None, usages: self.usages };
-        for turn in 0..frames.count() {
-            self.images.push(Image::new(frames.gpu(), &format!("{} {turn}", self.name), description)?);
-        }
+    /// Has compute shaders see its bits in another format.
+    pub fn stored_as(mut self, format: vk::Format) -> Self {
+        self.description.storage_format = Some(format);
+        self
+    }
+
+    pub fn resize(&mut self, gpu: &Rc<Gpu>, size: UVec2) -> Result<()> {
+        // The old image goes first, so that both need not fit at once.
+        self.image = None;
+        self.image = Some(Image::new(gpu, self.name, ImageDescription { size, ..self.description })?);
         Ok(())
     }
 
-    pub fn of(&self, frame: &Frame) -> &Image {
-        &self.images[frame.turn]
+    pub fn image(&self) -> &Image {
+        self.image.as_ref().expect("targets are resized before the first frame")
     }
 }

@@ -3,8 +3,12 @@
 use super::grid::Grid;
 use crate::constants::*;
 use crate::geo::Shape;
-use crate::scene::{RangeRule, Scene, Shading, Style, ViewMode};
+use crate::scene::{RangeRule, Rasterizer, Scene, Shading, Style, ViewMode};
 use crate::vulkan::{Adapter, renderdoc};
+
+/// The GPUs on which `gpu.reuse_depth` measured faster. Others clear depth for nearly nothing, and its tiny depths may
+/// defeat their hierarchical depth tests.
+const GAIN_BY_REUSING_DEPTH: [&str; 2] = ["NVIDIA H100", "NVIDIA H200"];
 
 /// When it changes, the passes are made anew.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -12,7 +16,10 @@ pub struct Variant {
     /// Specialisation constants, by their id.
     pub constants: [u32; SPECIALISATION_COUNT],
     pub grid: Grid,
+    pub rasterizer: Rasterizer,
     pub is_forward: bool,
+    /// Whether shading gives light, which needs resolving, rather than a debug view's final colours.
+    pub is_hdr: bool,
     pub has_shadows: bool,
     pub has_air: bool,
     pub reuses_depth: bool,
@@ -23,12 +30,16 @@ impl Variant {
     pub fn new(scene: &Scene, shape: &Shape, has_air: bool, adapter: &Adapter) -> Self {
         let view = &scene.view;
         let has_shadows = view.shadows && view.mode == ViewMode::Shaded;
+        // Lavapipe can drop a sliver as back-facing that, snapped to its subpixel grid, covers a pixel.
+        let culls_back_faces = scene.gpu.cull_back_faces.unwrap_or(!adapter.is_software());
         let mut constants = [0; SPECIALISATION_COUNT];
         let mut set = |id: u32, value: u32| constants[id as usize] = value;
         set(SHAPE_ID, shape_number(shape));
         set(MODE_ID, mode_number(view.mode));
         set(STYLE_ID, style_number(view.style));
         set(DISTANCE_RULE_ID, u32::from(scene.lod.ranges == RangeRule::Distance));
+        set(CULLS_BACK_FACES_ID, u32::from(culls_back_faces));
+        set(HAS_SKIRTS_ID, u32::from(scene.lod.skirts));
         set(HAS_AIR_ID, u32::from(has_air));
         set(HAS_SHADOWS_ID, u32::from(has_shadows));
         set(HAS_GRAIN_ID, u32::from(view.grain > 0.0));
@@ -39,16 +50,19 @@ impl Variant {
         let shows_patches =
             matches!(view.mode, ViewMode::Wireframe | ViewMode::Lod | ViewMode::Morph | ViewMode::Quadrants);
         let is_forward = shows_patches || scene.gpu.shading == Shading::Forward;
+        let gpu_name = &adapter.summary().name;
+        let gains_by_reuse = GAIN_BY_REUSING_DEPTH.iter().any(|model| gpu_name.contains(model));
         Self {
             constants,
             grid: Grid { cells: scene.lod.grid, has_skirts: scene.lod.skirts },
+            rasterizer: if is_forward { Rasterizer::Hardware } else { scene.gpu.rasterizer },
             is_forward,
+            is_hdr: view.mode == ViewMode::Shaded,
             has_shadows,
             has_air,
             // The forward path finds the sky by its cleared depth, and a capture reads better with one.
-            reuses_depth: scene.gpu.reuse_depth && !is_forward && !renderdoc::is_requested(),
-            // Lavapipe can drop a sliver as back-facing that, snapped to its subpixel grid, covers a pixel.
-            culls_back_faces: scene.gpu.cull_back_faces.unwrap_or(!adapter.is_software()),
+            reuses_depth: scene.gpu.reuse_depth.unwrap_or(gains_by_reuse) && !is_forward && !renderdoc::is_requested(),
+            culls_back_faces,
         }
     }
 

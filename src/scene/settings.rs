@@ -10,6 +10,7 @@ use super::declare::{choice, table};
 
 choice!(RangeRule { Error, Screen, Distance });
 choice!(PresentMode { Fifo, Mailbox, Immediate });
+choice!(Rasterizer { Hardware, Compute, Batched });
 choice!(Shading { Compute, Forward });
 choice!(ViewMode { Shaded, Lambert, Wireframe, Lod, Morph, Quadrants, Tiles, Normals, Bounds });
 choice!(Style { Imagery, Natural, Height, Slope });
@@ -88,10 +89,12 @@ table! {
         frames_in_flight: u32 = 2,
         /// How the window waits for the display.
         present_mode: PresentMode = PresentMode::Fifo,
+        /// What turns triangles into depth: draws, a compute dispatch for each draw, or one dispatch for all.
+        rasterizer: Rasterizer = Rasterizer::Hardware,
         /// Shades once a pixel from depth, or in the fragment shader.
         shading: Shading = Shading::Compute,
-        /// Whether compute shading clears depth only every few frames.
-        reuse_depth: bool = true,
+        /// Whether compute shading clears depth only every few frames. By default only on GPUs where that measured faster.
+        reuse_depth: Option<bool> = None,
         /// Whether triangles that face away are skipped. By default they are, except on a software driver.
         cull_back_faces: Option<bool> = None,
         /// Takes a RenderDoc capture of this frame of the window.

@@ -1,6 +1,6 @@
 //! Refuses values that are of the right type but impossible.
 
-use super::Scene;
+use super::{Rasterizer, Scene, Shading};
 
 /// Deeper, a patch's corner no longer survives the trip through an f32 push constant.
 pub const MAX_LEVEL: u8 = 21;
@@ -52,6 +52,8 @@ pub fn validate(scene: &Scene) -> Result<(), Problem> {
     within("streaming.delay_ms", [streaming.delay_ms], 0.0, 10_000.0)?;
     within("streaming.fade_seconds", [streaming.fade_seconds], 0.0, 60.0)?;
     within("gpu.frames_in_flight", [gpu.frames_in_flight], 1.0, 8.0)?;
+    let lacks_fragments = gpu.shading == Shading::Forward && gpu.rasterizer != Rasterizer::Hardware;
+    require("gpu.rasterizer", !lacks_fragments, "must be \"hardware\" where gpu.shading is \"forward\"")?;
     within("window.size", window.size, 1.0, MAX_IMAGE_SIDE.into())?;
 
     rising_range("view.ramp", view.ramp)?;

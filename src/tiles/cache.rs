@@ -15,7 +15,7 @@ use super::resident::Resident;
 use super::source::Tile;
 use super::{Capacity, ResidentTiles, TileSource};
 use crate::geo::Node;
-use crate::plan::{ColorUpload, Slot, TileChanges, Upload};
+use crate::plan::{ColorUpload, Slot, TileChanges, Upload, peaks_image};
 use crate::scene::StreamingSettings;
 
 /// An unwanted tile stays visible this long, so that looking back finds it sharp.
@@ -256,7 +256,8 @@ impl TileCache {
         }
         self.tiles.insert(slot, node, &tile, color.as_ref().map(|color| color.slot));
         self.tiles[slot].last_wanted_frame = self.frame;
-        self.uploads.push(Upload { node, slot, heights_m: tile.heights.shared_samples_m(), color });
+        let peaks_m = peaks_image(|square| tile.heights.bounds_m(0, square)[1]);
+        self.uploads.push(Upload { node, slot, heights_m: tile.heights.shared_samples_m(), peaks_m, color });
     }
 
     /// Frees the least recently wanted leaf that has faded out.

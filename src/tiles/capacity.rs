@@ -1,10 +1,10 @@
 //! How many tiles a memory budget holds.
 
 use super::{Description, SAMPLES};
-use crate::plan::{PAGES, TileSlots};
+use crate::plan::{PAGES, PEAKS_SIZE, TileSlots};
 
-/// Heights are one f32 a sample, and colour is four bytes.
-pub const SLOT_BYTES: u64 = (SAMPLES * SAMPLES * 4) as u64;
+/// Heights are one f32 a sample, and colour is four bytes. Both are counted with the peaks, which only heights have.
+pub const SLOT_BYTES: u64 = 4 * ((SAMPLES * SAMPLES) as u64 + (PEAKS_SIZE.x * PEAKS_SIZE.y) as u64);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Capacity {

@@ -17,8 +17,9 @@ pub enum Resource<'a> {
     Uniforms(&'a HostBuffer),
     /// A `readonly buffer`, in [`Usage::ShaderRead`].
     Table(&'a Buffer),
+    /// A `readonly buffer` that the CPU has written.
+    HostTable(&'a HostBuffer),
     /// A `buffer`, in [`Usage::Storage`].
-    #[cfg(test)]
     StorageBuffer(&'a Buffer),
     /// A `sampler2D` or an array of them, in [`Usage::ShaderRead`].
     Sampled(&'a Image, &'a Sampler),
@@ -73,7 +74,10 @@ impl Commands {
                 whole_buffer(Kind::UNIFORM_BUFFER, self.use_host_buffer(buffer))
             }
             Resource::Table(buffer) => self.describe_storage(buffer, Usage::ShaderRead),
-            #[cfg(test)]
+            Resource::HostTable(buffer) => {
+                assert!(buffer.size_bytes() <= limits.max_storage_buffer_range as usize);
+                whole_buffer(Kind::STORAGE_BUFFER, self.use_host_buffer(buffer))
+            }
             Resource::StorageBuffer(buffer) => self.describe_storage(buffer, Usage::Storage),
             Resource::Sampled(image, sampler) => {
                 self.check_owner(&sampler.0.gpu);
@@ -81,7 +85,8 @@ impl Commands {
                 Descriptor { kind: Kind::COMBINED_IMAGE_SAMPLER, buffer: None, image: Some(info) }
             }
             Resource::StorageImage(image) => {
-                let info = self.describe_image(image, Usage::Storage);
+                let view = image.storage_view.as_ref().unwrap_or(&image.view);
+                let info = self.describe_image(image, Usage::Storage).image_view(view.raw);
                 Descriptor { kind: Kind::STORAGE_IMAGE, buffer: None, image: Some(info) }
             }
         }

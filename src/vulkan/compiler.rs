@@ -108,7 +108,10 @@ impl Job {
         let made = match self.raster {
             Some(raster) => self.compile_graphics(device, &stages, raster),
             None => {
-                let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(self.layout);
+                let info = vk::ComputePipelineCreateInfo::default()
+                    .flags(vk::PipelineCreateFlags::DISPATCH_BASE)
+                    .stage(stages[0])
+                    .layout(self.layout);
                 // SAFETY: the compiler holds the module and the layout, which was made from that shader. With no
                 // pipeline cache, calls on several threads share nothing.
                 unsafe { device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) }

@@ -109,7 +109,8 @@ impl Device {
             pipeline_statistics_query: adapter.features.pipeline_statistics_query,
             ..Default::default()
         };
-        let mut vulkan_12 = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true);
+        let mut vulkan_12 =
+            vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true).host_query_reset(true);
         let mut vulkan_13 = vk::PhysicalDeviceVulkan13Features::default()
             .dynamic_rendering(true)
             .synchronization2(true)

@@ -20,9 +20,26 @@ pub struct ImageDescription {
     pub layers: Option<u32>,
     /// All that it will be used for.
     pub usages: &'static [Usage],
+    /// Another format of the same size, in which [`Usage::Storage`] sees the same bits.
+    pub storage_format: Option<vk::Format>,
 }
 
 impl ImageDescription {
+    pub const fn plain(format: vk::Format, size: UVec2, usages: &'static [Usage]) -> Self {
+        Self { format, size, layers: None, usages, storage_format: None }
+    }
+
+    pub const fn array(format: vk::Format, size: UVec2, layers: u32, usages: &'static [Usage]) -> Self {
+        Self { layers: Some(layers), ..Self::plain(format, size, usages) }
+    }
+
+    fn create_flags(&self) -> vk::ImageCreateFlags {
+        match self.storage_format {
+            Some(_) => vk::ImageCreateFlags::MUTABLE_FORMAT,
+            None => vk::ImageCreateFlags::empty(),
+        }
+    }
+
     fn flags(&self) -> vk::ImageUsageFlags {
         self.usages.iter().fold(vk::ImageUsageFlags::empty(), |flags, usage| flags | usage.image_flag())
     }
@@ -58,7 +75,7 @@ impl ImageDescription {
                 vk::ImageType::TYPE_2D,
                 vk::ImageTiling::OPTIMAL,
                 self.flags(),
-                vk::ImageCreateFlags::empty(),
+                self.create_flags(),
             )
         };
         let Ok(supported) = supported else {
@@ -87,6 +104,7 @@ pub(super) fn format_bytes(format: vk::Format) -> usize {
     use vk::Format;
     match format {
         Format::R8G8B8A8_UNORM | Format::R8G8B8A8_SRGB | Format::R32_SFLOAT | Format::D32_SFLOAT => 4,
+        Format::R32_UINT => 4,
         Format::R16G16B16A16_SFLOAT | Format::R32G32_SFLOAT => 8,
         Format::R32G32B32A32_SFLOAT => 16,
         _ => panic!("the size of {format:?} is not listed"),
@@ -96,6 +114,8 @@ pub(super) fn format_bytes(format: vk::Format) -> usize {
 /// A 2D image or an array of them, with one mip level.
 pub struct Image {
     pub(super) view: Owned<vk::ImageView>,
+    /// Where the description has a `storage_format`.
+    pub(super) storage_view: Option<Owned<vk::ImageView>>,
     pub(super) handle: Owned<vk::Image>,
     _memory: Memory,
     pub(super) description: ImageDescription,
@@ -105,7 +125,13 @@ pub struct Image {
 impl Image {
     pub fn new(gpu: &Rc<Gpu>, name: &str, description: ImageDescription) -> Result<Self> {
         description.check(gpu, name)?;
+        if let Some(format) = description.storage_format {
+            assert!(description.aspect() == vk::ImageAspectFlags::COLOR);
+            assert_eq!(format_bytes(format), format_bytes(description.format));
+            ImageDescription { format, ..description }.check(gpu, name)?;
+        }
         let info = vk::ImageCreateInfo::default()
+            .flags(description.create_flags())
             .image_type(vk::ImageType::TYPE_2D)
             .format(description.format)
             .extent(extent(description.size).into())
@@ -126,15 +152,19 @@ impl Image {
             Some(_) => vk::ImageViewType::TYPE_2D_ARRAY,
             None => vk::ImageViewType::TYPE_2D,
         };
-        let info = vk::ImageViewCreateInfo::default()
-            .image(raw)
-            .view_type(view_type)
-            .format(description.format)
-            .subresource_range(all_layers(description.aspect()));
-        // SAFETY: the image is bound, and the view has its format and its layers.
-        let view = unsafe { gpu.raw.create_image_view(&info, None) }?;
-        let view = gpu.own(view, ash::Device::destroy_image_view, name);
-        Ok(Self { view, handle, _memory: memory, description, tracker: Tracker::new() })
+        let view_as = |format| {
+            let info = vk::ImageViewCreateInfo::default()
+                .image(raw)
+                .view_type(view_type)
+                .format(format)
+                .subresource_range(all_layers(description.aspect()));
+            // SAFETY: the image is bound, and the view has its layers and one of the formats that were checked.
+            let view = unsafe { gpu.raw.create_image_view(&info, None) }?;
+            anyhow::Ok(gpu.own(view, ash::Device::destroy_image_view, name))
+        };
+        let view = view_as(description.format)?;
+        let storage_view = description.storage_format.map(view_as).transpose()?;
+        Ok(Self { view, storage_view, handle, _memory: memory, description, tracker: Tracker::new() })
     }
 
     pub fn size(&self) -> UVec2 {

@@ -83,8 +83,8 @@ impl Queries {
         self.pass_names.borrow_mut().clear();
         self.counts_statistics.set(counts_statistics);
         if let Some(pool) = &self.timestamps {
-            // SAFETY: the buffer has just been begun, and the last frame that used the pool has finished.
-            unsafe { pool.gpu.raw.cmd_reset_query_pool(commands, pool.raw, 0, TIMESTAMPS) };
+            // SAFETY: the last frame that used the pool has finished, and the device can reset queries from the host.
+            unsafe { pool.gpu.raw.reset_query_pool(pool.raw, 0, TIMESTAMPS) };
         }
         self.write_timestamp(commands, 0);
         if let Some(pool) = self.statistics_in_use() {

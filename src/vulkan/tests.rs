@@ -7,12 +7,8 @@ use glam::UVec2;
 
 use super::*;
 
-const SQUARE: ImageDescription = ImageDescription {
-    format: vk::Format::R8G8B8A8_UNORM,
-    size: UVec2::splat(256),
-    layers: None,
-    usages: &[Usage::CopyTarget, Usage::CopySource, Usage::ShaderRead],
-};
+const USAGES: &[Usage] = &[Usage::CopyTarget, Usage::CopySource, Usage::ShaderRead];
+const SQUARE: ImageDescription = ImageDescription::plain(vk::Format::R8G8B8A8_UNORM, UVec2::splat(256), USAGES);
 
 fn open() -> (Rc<Gpu>, Frames) {
     let instance = Instance::new(true, None).unwrap();

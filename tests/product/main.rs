@@ -9,6 +9,7 @@ mod georeferenced;
 mod plain_files;
 mod plane;
 mod planet;
+mod rasterizers;
 mod scenes;
 mod stores;
 mod support;

@@ -7,7 +7,7 @@ use egui::{ComboBox, Slider, SliderClamping, Ui};
 use crate::lod::Ranges;
 use crate::plan::Terrain;
 use crate::render::look;
-use crate::scene::{Choice, RangeRule, Scene};
+use crate::scene::{Choice, RangeRule, Rasterizer, Scene, Shading};
 
 fn choice<T: Choice>(ui: &mut Ui, name: &str, value: &mut T) {
     ComboBox::from_label(name).selected_text(value.word()).show_ui(ui, |ui| {
@@ -70,6 +70,12 @@ pub fn view(ui: &mut Ui, scene: &mut Scene, terrain: &Terrain) {
     choice(ui, "mode", &mut scene.view.mode);
     choice(ui, "style", &mut scene.view.style);
     choice(ui, "shading", &mut scene.gpu.shading);
+    // Forward shading needs the hardware's fragments.
+    if scene.gpu.shading == Shading::Forward {
+        scene.gpu.rasterizer = Rasterizer::Hardware;
+    } else {
+        choice(ui, "rasterizer", &mut scene.gpu.rasterizer);
+    }
     choice(ui, "atmosphere", &mut atmosphere);
     if atmosphere != look::atmosphere_of(scene, terrain) {
         scene.view.atmosphere = Some(atmosphere);

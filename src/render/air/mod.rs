@@ -43,12 +43,9 @@ impl AirTables {
 
 /// Several tables, of one size, become the layers of an array.
 fn upload(frames: &mut Frames, name: &str, tables: &[&Table]) -> Result<Image> {
-    let description = ImageDescription {
-        format: vk::Format::R16G16B16A16_SFLOAT,
-        size: tables[0].size,
-        layers: (tables.len() > 1).then_some(tables.len() as u32),
-        usages: &[Usage::CopyTarget, Usage::ShaderRead],
-    };
+    let usages = &[Usage::CopyTarget, Usage::ShaderRead];
+    let mut description = ImageDescription::plain(vk::Format::R16G16B16A16_SFLOAT, tables[0].size, usages);
+    description.layers = (tables.len() > 1).then_some(tables.len() as u32);
     let pack = |texel: &Vec3| texel.extend(1.0).to_array().map(f16::from_f32);
     let texels: Vec<[f16; 4]> = tables.iter().flat_map(|table| &table.texels).map(pack).collect();
     frames.filled_image(name, description, bytemuck::cast_slice(&texels))

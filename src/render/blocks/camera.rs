@@ -45,7 +45,9 @@ block!(Camera {
     root_shading_reach_m: f32,
     root_size_m: f32,
     sky_depth: f32,
-    padding: Vec3,
+    near_depth: f32,
+    parity: i32,
+    padding: f32,
 });
 
 /// The lattice point nearest the eye, at about its height.
@@ -94,7 +96,7 @@ fn position_to_clip(View { axes, lens, .. }: &View, near_m: f64) -> DMat4 {
 }
 
 impl Camera {
-    pub fn new(plan: &FramePlan, terrain: &Terrain, variant: &Variant, band: DepthBand) -> Self {
+    pub fn new(plan: &FramePlan, terrain: &Terrain, variant: &Variant, band: DepthBand, frame_number: u64) -> Self {
         let shape = &terrain.shape;
         let View { eye, axes, lens, .. } = plan.view;
         let metric = &plan.selection.metric;
@@ -141,7 +143,9 @@ impl Camera {
             root_shading_reach_m: plan.root_shading_reach_m as f32,
             root_size_m: shape.root_size_m().element_product().sqrt() as f32,
             sky_depth: band.floor as f32,
-            padding: Vec3::ZERO,
+            near_depth: band.ceiling as f32,
+            parity: (frame_number % 2) as i32,
+            padding: 0.0,
         }
     }
 }

@@ -12,6 +12,9 @@ use crate::scene::{Scene, Style};
 /// With the sun high. Like the other numbers of the exposure, it was chosen by eye.
 const DAYLIGHT_EXPOSURE: f64 = 1.55;
 
+/// On the air's floor, the rays that meet it would have no length.
+const LEAST_EYE_ALTITUDE_M: f64 = 0.1;
+
 block!(Look {
     to_sun: Vec3,
     exposure: f32,
@@ -35,9 +38,12 @@ block!(Look {
     air_depth_m: f32,
     ground_albedo: Vec3,
     eye_altitude_m: f32,
+    sun_bearing: Vec3,
+    eye_over_floor_m: f32,
+    horizon_angle: f32,
+    air_rim_angle: f32,
     sun_cos_radius: f32,
     coarsest_grain_bits: i32,
-    padding: Vec2,
 });
 
 impl Look {
@@ -50,6 +56,7 @@ impl Look {
         // Light bounces off the ground with no air too.
         let air = air.unwrap_or(Air { ground_albedo: linear(ground[3]), ..Air::default() });
         let eye_altitude_m = pose.position.z - air.floor_m;
+        let eye_over_floor_m = eye_altitude_m.max(LEAST_EYE_ALTITUDE_M);
         let adaptation = adaptation(&terrain.shape, pose, eye_altitude_m, to_sun);
         let sun_radius_deg: f32 = if body == Body::Mars { 0.175 } else { 0.267 };
         Self {
@@ -75,15 +82,30 @@ impl Look {
             air_depth_m: air.depth_m,
             ground_albedo: air.ground_albedo,
             eye_altitude_m: eye_altitude_m as f32,
+            sun_bearing: bearing(&terrain.shape, pose, to_sun).as_vec3(),
+            eye_over_floor_m: eye_over_floor_m as f32,
+            horizon_angle: rim_angle(air.radius_m.into(), eye_over_floor_m) as f32,
+            air_rim_angle: rim_angle(f64::from(air.radius_m + air.depth_m), eye_over_floor_m - f64::from(air.depth_m))
+                as f32,
             sun_cos_radius: sun_radius_deg.to_radians().cos(),
             coarsest_grain_bits: coarsest_grain_bits(terrain),
-            padding: Vec2::ZERO,
         }
     }
 }
 
 fn linear(srgb: [u8; 3]) -> Vec3 {
     srgb.map(egui::ecolor::linear_f32_from_gamma_u8).into()
+}
+
+/// The level direction towards the sun. Under a sun in the zenith it is east.
+fn bearing(shape: &Shape, pose: &Pose, to_sun: DVec3) -> DVec3 {
+    let to_world = shape.local_frame(pose.position.xy());
+    to_world * (to_world.transpose() * to_sun).with_z(0.0).normalize_or(DVec3::X)
+}
+
+/// From the nadir to the rim of a sphere that lies `over_m` under the eye. From inside, it is all round.
+fn rim_angle(radius_m: f64, over_m: f64) -> f64 {
+    if over_m <= 0.0 { std::f64::consts::PI } else { (radius_m / (radius_m + over_m)).asin() }
 }
 
 /// Like an eye, the camera opens up as the sun sinks, unless it is high enough to see full day as well.

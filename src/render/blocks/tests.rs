@@ -7,6 +7,7 @@ use std::mem::offset_of;
 use spirv::{Capability, Decoration, Op};
 
 use super::*;
+use crate::constants::{PIECE_BYTES, PIECE_COUNT_BYTES};
 use crate::plan::Page;
 use crate::render::shaders::BUILT_IN;
 use crate::vulkan::spirv_instructions;
@@ -56,6 +57,11 @@ fn every_member_of_every_block_lies_where_the_shaders_read_it() {
     let host = BTreeMap::from([
         ("Camera", Camera::MEMBERS),
         ("Look", Look::MEMBERS),
+        ("Batch", &[("patch_count", 0)]),
+        ("Patches", &[("patches", 0)]),
+        // Only shaders touch a piece, but its size is that of its last member, a vec3, rounded up to 16 bytes.
+        ("Piece", &[("a", 0), ("b", 8), ("c", 16), ("low", 24), ("high", 28), ("depths", PIECE_BYTES as usize - 16)]),
+        ("Pieces", &[("piece_counts", 0), ("pieces", PIECE_COUNT_BYTES as usize)]),
         ("Page", &page),
         ("PageTable", &[("pages", 0)]),
         ("TerrainPatchPushConstants", TerrainPatchPushConstants::MEMBERS),

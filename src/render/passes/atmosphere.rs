@@ -1,30 +1,69 @@
 //! Veils each pixel's radiance with the air in front of it.
+//!
+//! Rays are marched only for two small tables, which the pixels then read: the sky view, for rays that meet no ground,
+//! and the aerial perspective, which has a slice for each step along the way.
 
 use anyhow::Result;
+use ash::vk;
+use glam::UVec2;
 
-use crate::constants::{DEPTH_BINDING, RADIANCE_BINDING};
+use crate::constants::{
+    AERIAL_PERSPECTIVE_BINDING, AIR_VIEW_COLUMNS, AIR_VIEW_ROWS, AIR_VIEW_STEPS, DEPTH_BINDING, RADIANCE_BINDING,
+    SKY_VIEW_BINDING,
+};
 use crate::render::frame::{Frame, Setup};
-use crate::vulkan::{Commands, ComputePipeline, Image, Resource, Usage};
+use crate::vulkan::{Commands, ComputePipeline, Image, ImageDescription, Resource, Usage};
 
 pub const NAME: &str = "atmosphere";
 
+const TABLE_SIZE: UVec2 = UVec2::new(AIR_VIEW_COLUMNS, AIR_VIEW_ROWS);
+
 pub struct AtmospherePass {
-    pipeline: ComputePipeline,
+    table_pipeline: ComputePipeline,
+    pixel_pipeline: ComputePipeline,
+    sky_view: Image,
+    aerial_perspective: Image,
 }
 
 impl AtmospherePass {
     pub fn new(setup: &mut Setup) -> Result<Self> {
-        Ok(Self { pipeline: setup.compute("atmosphere/atmosphere.comp")? })
+        // Each veil is two layers: the light that it adds, and the share that it takes.
+        let table = |name, veils: u32| {
+            let usages = &[Usage::Storage, Usage::ShaderRead];
+            let description = ImageDescription::array(vk::Format::R16G16B16A16_SFLOAT, TABLE_SIZE, 2 * veils, usages);
+            Image::new(setup.frames.gpu(), name, description)
+        };
+        Ok(Self {
+            sky_view: table("sky view", 1)?,
+            aerial_perspective: table("aerial perspective", AIR_VIEW_STEPS)?,
+            table_pipeline: setup.compute("atmosphere/tables.comp")?,
+            pixel_pipeline: setup.compute("atmosphere/atmosphere.comp")?,
+        })
     }
 
     pub fn record(&self, commands: &mut Commands, frame: &Frame, depth: &Image, radiance: &Image) {
+        let Self { sky_view, aerial_perspective, .. } = self;
         commands.pass(NAME, |commands| {
-            commands.barrier(&[depth.to(Usage::ShaderRead), radiance.to(Usage::Storage)]);
+            commands.barrier(&[sky_view.discarded_to(Usage::Storage), aerial_perspective.discarded_to(Usage::Storage)]);
             let bindings = [
+                (SKY_VIEW_BINDING, Resource::StorageImage(sky_view)),
+                (AERIAL_PERSPECTIVE_BINDING, Resource::StorageImage(aerial_perspective)),
+            ];
+            frame.for_each_texel(commands, &self.table_pipeline, &bindings, TABLE_SIZE);
+
+            commands.barrier(&[
+                sky_view.to(Usage::ShaderRead),
+                aerial_perspective.to(Usage::ShaderRead),
+                depth.to(Usage::ShaderRead),
+                radiance.to(Usage::Storage),
+            ]);
+            let bindings = [
+                (SKY_VIEW_BINDING, Resource::Sampled(sky_view, &frame.samplers.linear)),
+                (AERIAL_PERSPECTIVE_BINDING, Resource::Sampled(aerial_perspective, &frame.samplers.linear)),
                 (DEPTH_BINDING, Resource::Sampled(depth, &frame.samplers.nearest)),
                 (RADIANCE_BINDING, Resource::StorageImage(radiance)),
             ];
-            frame.for_each_pixel(commands, &self.pipeline, &bindings);
+            frame.for_each_pixel(commands, &self.pixel_pipeline, &bindings);
         });
     }
 }

@@ -6,6 +6,7 @@
 //! ```
 
 mod atmosphere;
+mod compute_terrain;
 mod forward;
 mod output;
 mod overlay;
@@ -16,6 +17,8 @@ mod shadows;
 mod terrain;
 mod upload;
 
+use std::rc::Rc;
+
 use anyhow::Result;
 use glam::UVec2;
 
@@ -23,6 +26,7 @@ pub use output::Destination;
 pub use upload::UploadPass;
 
 use self::atmosphere::AtmospherePass;
+use self::compute_terrain::ComputeTerrainPass;
 use self::forward::ForwardPass;
 use self::overlay::OverlayPass;
 use self::resolve::ResolvePass;
@@ -33,7 +37,9 @@ use super::Overlay;
 use super::frame::{Frame, Setup};
 use super::shaders::Shaders;
 use super::variant::Variant;
-use crate::vulkan::{Commands, Compiler, Frames};
+use crate::plan::{FramePlan, Terrain};
+use crate::scene::Rasterizer;
+use crate::vulkan::{Commands, Compiler, Frames, Gpu, Image};
 
 /// In their order. Captures and reports both go by these.
 pub const PASS_NAMES: [&str; 8] = [
@@ -50,7 +56,7 @@ pub const PASS_NAMES: [&str; 8] = [
 /// The two ways from patches to depth and radiance.
 #[expect(clippy::large_enum_variant, reason = "there is only one")]
 enum Shading {
-    Compute { terrain: TerrainPass, shadows: Option<ShadowPass>, shade: ShadePass },
+    Compute { terrain: Rasteriser, shadows: Option<ShadowPass>, shade: ShadePass },
     Forward(ForwardPass),
 }
 
@@ -61,13 +67,13 @@ pub struct Passes {
     size: Option<UVec2>,
     shading: Shading,
     atmosphere: Option<AtmospherePass>,
-    resolve: ResolvePass,
+    resolve: Option<ResolvePass>,
     pub overlay: OverlayPass,
 }
 
 impl Passes {
     pub fn record(&self, commands: &mut Commands, frame: &Frame, overlay: Option<&Overlay>, destination: Destination) {
-        let (depth, radiance) = match &self.shading {
+        let (depth, shaded) = match &self.shading {
             Shading::Compute { terrain, shadows, shade } => {
                 let depth = terrain.record(commands, frame);
                 let sunlight = shadows.as_ref().map(|shadows| shadows.record(commands, frame, depth));
@@ -76,9 +82,12 @@ impl Passes {
             Shading::Forward(forward) => forward.record(commands, frame),
         };
         if let Some(atmosphere) = &self.atmosphere {
-            atmosphere.record(commands, frame, depth, radiance);
+            atmosphere.record(commands, frame, depth, shaded);
         }
-        let picture = self.resolve.record(commands, frame, radiance);
+        let picture = match &self.resolve {
+            Some(resolve) => resolve.record(commands, frame, shaded),
+            None => shaded,
+        };
         if let Some(overlay) = overlay {
             self.overlay.record(commands, frame, overlay, picture);
         }
@@ -91,36 +100,75 @@ impl Passes {
             Shading::Forward(ForwardPass::new(&mut setup)?)
         } else {
             Shading::Compute {
-                terrain: TerrainPass::new(&mut setup)?,
+                terrain: Rasteriser::new(&mut setup)?,
                 shadows: variant.has_shadows.then(|| ShadowPass::new(&mut setup)).transpose()?,
                 shade: ShadePass::new(&mut setup)?,
             }
         };
         let atmosphere = variant.has_air.then(|| AtmospherePass::new(&mut setup)).transpose()?;
-        let resolve = ResolvePass::new(&mut setup)?;
+        let resolve = variant.is_hdr.then(|| ResolvePass::new(&mut setup)).transpose()?;
         let overlay = OverlayPass::new(&mut setup)?;
         setup.compiler.finish()?;
         Ok(Self { variant, size: None, shading, atmosphere, resolve, overlay })
+    }
+
+    /// Writes what a frame's commands will read from the CPU's memory.
+    pub fn prepare(&mut self, turn: usize, plan: &FramePlan, terrain: &Terrain) -> Result<()> {
+        match &mut self.shading {
+            Shading::Compute { terrain: Rasteriser::Compute(pass), .. } => pass.prepare(turn, plan, terrain),
+            _ => Ok(()),
+        }
     }
 
     pub fn size(&self) -> Option<UVec2> {
         self.size
     }
 
-    pub fn resize(&mut self, frames: &Frames, size: UVec2) -> Result<()> {
+    pub fn resize(&mut self, gpu: &Rc<Gpu>, size: UVec2) -> Result<()> {
         self.size = None;
         match &mut self.shading {
             Shading::Compute { terrain, shadows, shade } => {
-                terrain.resize(frames, size)?;
+                terrain.resize(gpu, size)?;
                 if let Some(shadows) = shadows {
-                    shadows.resize(frames, size)?;
+                    shadows.resize(gpu, size)?;
                 }
-                shade.resize(frames, size)?;
+                shade.resize(gpu, size)?;
             }
-            Shading::Forward(forward) => forward.resize(frames, size)?,
+            Shading::Forward(forward) => forward.resize(gpu, size)?,
         }
-        self.resolve.resize(frames, size)?;
+        if let Some(resolve) = &mut self.resolve {
+            resolve.resize(gpu, size)?;
+        }
         self.size = Some(size);
         Ok(())
+    }
+}
+
+/// The two ways from patches to depth alone.
+enum Rasteriser {
+    Hardware(TerrainPass),
+    Compute(ComputeTerrainPass),
+}
+
+impl Rasteriser {
+    fn new(setup: &mut Setup) -> Result<Self> {
+        Ok(match setup.variant.rasterizer {
+            Rasterizer::Hardware => Self::Hardware(TerrainPass::new(setup)?),
+            Rasterizer::Compute | Rasterizer::Batched => Self::Compute(ComputeTerrainPass::new(setup)?),
+        })
+    }
+
+    fn resize(&mut self, gpu: &Rc<Gpu>, size: UVec2) -> Result<()> {
+        match self {
+            Self::Hardware(pass) => pass.resize(gpu, size),
+            Self::Compute(pass) => pass.resize(gpu, size),
+        }
+    }
+
+    fn record(&self, commands: &mut Commands, frame: &Frame) -> &Image {
+        match self {
+            Self::Hardware(pass) => pass.record(commands, frame),
+            Self::Compute(pass) => pass.record(commands, frame),
+        }
     }
 }

@@ -43,8 +43,7 @@ impl OverlayPass {
         let atlas = &overlay.atlas;
         if atlas.version != self.atlas_version {
             let usages = &[Usage::CopyTarget, Usage::ShaderRead];
-            let description =
-                ImageDescription { format: Format::R8G8B8A8_UNORM, size: atlas.size, layers: None, usages };
+            let description = ImageDescription::plain(Format::R8G8B8A8_UNORM, atlas.size, usages);
             self.atlas = Some(frames.filled_image("font atlas", description, bytemuck::cast_slice(&atlas.texels))?);
             self.atlas_version = atlas.version;
         }

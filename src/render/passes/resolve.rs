@@ -1,5 +1,7 @@
 //! Turns radiance into the picture: exposure, the tone curve and sRGB.
 
+use std::rc::Rc;
+
 use anyhow::Result;
 use ash::vk;
 use glam::UVec2;
@@ -7,7 +9,7 @@ use glam::UVec2;
 use crate::constants::{PICTURE_BINDING, RADIANCE_BINDING};
 use crate::render::frame::{Frame, Setup};
 use crate::render::target::Target;
-use crate::vulkan::{Commands, ComputePipeline, Frames, Image, Resource, Usage};
+use crate::vulkan::{Commands, ComputePipeline, Gpu, Image, Resource, Usage};
 
 pub const NAME: &str = "resolve";
 /// The shader encodes sRGB itself, because compute cannot write an sRGB format.
@@ -18,19 +20,22 @@ pub struct ResolvePass {
     picture: Target,
 }
 
+pub fn picture_target() -> Target {
+    Target::new("picture", PICTURE_FORMAT, &[Usage::Storage, Usage::ColorTarget, Usage::CopySource])
+}
+
 impl ResolvePass {
     pub fn new(setup: &mut Setup) -> Result<Self> {
-        let picture = Target::new("picture", PICTURE_FORMAT, &[Usage::Storage, Usage::ColorTarget, Usage::CopySource]);
-        Ok(Self { pipeline: setup.compute("resolve/resolve.comp")?, picture })
+        Ok(Self { pipeline: setup.compute("resolve/resolve.comp")?, picture: picture_target() })
     }
 
-    pub fn resize(&mut self, frames: &Frames, size: UVec2) -> Result<()> {
-        self.picture.resize(frames, size)
+    pub fn resize(&mut self, gpu: &Rc<Gpu>, size: UVec2) -> Result<()> {
+        self.picture.resize(gpu, size)
     }
 
     /// Returns the picture.
     pub fn record(&self, commands: &mut Commands, frame: &Frame, radiance: &Image) -> &Image {
-        let picture = self.picture.of(frame);
+        let picture = self.picture.image();
         commands.pass(NAME, |commands| {
             commands.barrier(&[radiance.to(Usage::Storage), picture.discarded_to(Usage::Storage)]);
             let bindings = [

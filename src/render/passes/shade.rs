@@ -1,21 +1,26 @@
 //! Lights the ground once for each pixel, into the frame's one HDR image.
+//!
+//! A debug view has no light to resolve, so its colours go straight into the picture.
+
+use std::rc::Rc;
 
 use anyhow::Result;
 use ash::vk;
 use glam::UVec2;
 
+use super::resolve::picture_target;
 use super::shadows::SUNLIGHT_FORMAT;
 use crate::constants::{DEPTH_BINDING, RADIANCE_BINDING, SUNLIGHT_BINDING};
 use crate::render::frame::{Frame, Setup};
 use crate::render::target::Target;
-use crate::vulkan::{Commands, ComputePipeline, Frames, Image, Resource, Usage};
+use crate::vulkan::{Commands, ComputePipeline, Gpu, Image, Resource, Usage};
 
 pub const NAME: &str = "shade";
 pub const RADIANCE_FORMAT: vk::Format = vk::Format::R16G16B16A16_SFLOAT;
 
 pub struct ShadePass {
     pipeline: ComputePipeline,
-    radiance: Target,
+    shaded: Target,
     /// One pixel that fills the binding when there are no shadows. The shader does not read it.
     no_sunlight: Target,
 }
@@ -23,32 +28,36 @@ pub struct ShadePass {
 impl ShadePass {
     pub fn new(setup: &mut Setup) -> Result<Self> {
         let mut no_sunlight = Target::new("no sunlight", SUNLIGHT_FORMAT, &[Usage::Storage]);
-        no_sunlight.resize(setup.frames, UVec2::ONE)?;
-        let radiance = Target::new("radiance", RADIANCE_FORMAT, &[Usage::Storage]);
-        Ok(Self { pipeline: setup.compute("shade/shade.comp")?, radiance, no_sunlight })
+        no_sunlight.resize(setup.frames.gpu(), UVec2::ONE)?;
+        if setup.variant.is_hdr {
+            let shaded = Target::new("radiance", RADIANCE_FORMAT, &[Usage::Storage]);
+            Ok(Self { pipeline: setup.compute("shade/shade.comp")?, shaded, no_sunlight })
+        } else {
+            Ok(Self { pipeline: setup.compute("shade/debug_view.comp")?, shaded: picture_target(), no_sunlight })
+        }
     }
 
-    pub fn resize(&mut self, frames: &Frames, size: UVec2) -> Result<()> {
-        self.radiance.resize(frames, size)
+    pub fn resize(&mut self, gpu: &Rc<Gpu>, size: UVec2) -> Result<()> {
+        self.shaded.resize(gpu, size)
     }
 
-    /// Returns the radiance.
+    /// Returns the radiance, or the picture of a debug view.
     pub fn record(&self, commands: &mut Commands, frame: &Frame, depth: &Image, sunlight: Option<&Image>) -> &Image {
-        let sunlight = sunlight.unwrap_or(self.no_sunlight.of(frame));
-        let radiance = self.radiance.of(frame);
+        let sunlight = sunlight.unwrap_or(self.no_sunlight.image());
+        let shaded = self.shaded.image();
         commands.pass(NAME, |commands| {
             commands.barrier(&[
                 depth.to(Usage::ShaderRead),
                 sunlight.to(Usage::Storage),
-                radiance.discarded_to(Usage::Storage),
+                shaded.discarded_to(Usage::Storage),
             ]);
             let bindings = [
                 (DEPTH_BINDING, Resource::Sampled(depth, &frame.samplers.nearest)),
                 (SUNLIGHT_BINDING, Resource::StorageImage(sunlight)),
-                (RADIANCE_BINDING, Resource::StorageImage(radiance)),
+                (RADIANCE_BINDING, Resource::StorageImage(shaded)),
             ];
             frame.for_each_pixel(commands, &self.pipeline, &bindings);
         });
-        radiance
+        shaded
     }
 }

@@ -1,5 +1,7 @@
 //! Finds how much of the sun each pixel of ground sees.
 
+use std::rc::Rc;
+
 use anyhow::Result;
 use ash::vk;
 use glam::UVec2;
@@ -7,7 +9,7 @@ use glam::UVec2;
 use crate::constants::{DEPTH_BINDING, SUNLIGHT_BINDING};
 use crate::render::frame::{Frame, Setup};
 use crate::render::target::Target;
-use crate::vulkan::{Commands, ComputePipeline, Frames, Image, Resource, Usage};
+use crate::vulkan::{Commands, ComputePipeline, Gpu, Image, Resource, Usage};
 
 pub const NAME: &str = "shadows";
 pub const SUNLIGHT_FORMAT: vk::Format = vk::Format::R32_SFLOAT;
@@ -23,13 +25,13 @@ impl ShadowPass {
         Ok(Self { pipeline: setup.compute("shadows/shadows.comp")?, sunlight })
     }
 
-    pub fn resize(&mut self, frames: &Frames, size: UVec2) -> Result<()> {
-        self.sunlight.resize(frames, size)
+    pub fn resize(&mut self, gpu: &Rc<Gpu>, size: UVec2) -> Result<()> {
+        self.sunlight.resize(gpu, size)
     }
 
     /// Returns the sunlight.
     pub fn record(&self, commands: &mut Commands, frame: &Frame, depth: &Image) -> &Image {
-        let sunlight = self.sunlight.of(frame);
+        let sunlight = self.sunlight.image();
         commands.pass(NAME, |commands| {
             commands.barrier(&[depth.to(Usage::ShaderRead), sunlight.discarded_to(Usage::Storage)]);
             let bindings = [

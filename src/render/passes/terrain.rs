@@ -1,5 +1,7 @@
 //! Rasterises the patches into depth alone. Later passes work out all else from that.
 
+use std::rc::Rc;
+
 use anyhow::Result;
 use ash::vk;
 use glam::UVec2;
@@ -7,7 +9,7 @@ use glam::UVec2;
 use super::patch_draws::PatchDraws;
 use crate::render::frame::{Frame, Setup};
 use crate::render::target::Target;
-use crate::vulkan::{Attachments, Commands, Frames, Image, Start, Usage};
+use crate::vulkan::{Attachments, Commands, Gpu, Image, Start, Usage};
 
 pub const NAME: &str = "terrain";
 
@@ -26,13 +28,13 @@ impl TerrainPass {
         Ok(Self { patches, depth: depth_target() })
     }
 
-    pub fn resize(&mut self, frames: &Frames, size: UVec2) -> Result<()> {
-        self.depth.resize(frames, size)
+    pub fn resize(&mut self, gpu: &Rc<Gpu>, size: UVec2) -> Result<()> {
+        self.depth.resize(gpu, size)
     }
 
     /// Returns the depth.
     pub fn record(&self, commands: &mut Commands, frame: &Frame) -> &Image {
-        let depth = self.depth.of(frame);
+        let depth = self.depth.image();
         commands.pass(NAME, |commands| {
             let start = if frame.band.starts_with_clear() {
                 commands.barrier(&[depth.discarded_to(Usage::DepthTarget)]);

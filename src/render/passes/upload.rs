@@ -4,8 +4,10 @@ use anyhow::Result;
 use ash::vk;
 use glam::UVec2;
 
-use crate::constants::{COLOR_TILES_BINDING, HEIGHT_TILES_BINDING, PAGE_TABLE_BINDING, TILE_SAMPLES};
-use crate::plan::{PAGES, Page, TileSlots, Upload};
+use crate::constants::{
+    COLOR_TILES_BINDING, HEIGHT_TILES_BINDING, PAGE_TABLE_BINDING, PEAK_TILES_BINDING, TILE_SAMPLES,
+};
+use crate::plan::{PAGES, PEAKS_SIZE, Page, TileSlots, Upload};
 use crate::render::frame::Samplers;
 use crate::vulkan::{Binding, Buffer, Commands, Frames, HostBuffer, Image, ImageDescription, Resource, Usage};
 
@@ -14,9 +16,11 @@ pub const NAME: &str = "upload";
 const PAGE_TABLE_BYTES: usize = PAGES * size_of::<Page>();
 /// Of heights and of colour alike.
 const TILE_BYTES: usize = (TILE_SAMPLES * TILE_SAMPLES * 4) as usize;
+const PEAKS_BYTES: usize = (PEAKS_SIZE.x * PEAKS_SIZE.y * 4) as usize;
 
 pub struct UploadPass {
     heights: Image,
+    peaks: Image,
     colors: Image,
     page_table: Buffer,
     /// By turn: the page table, then room for `uploads_per_frame` tiles.
@@ -27,28 +31,30 @@ pub struct UploadPass {
 impl UploadPass {
     pub fn new(frames: &Frames, slots: TileSlots, uploads_per_frame: usize) -> Result<Self> {
         let gpu = frames.gpu();
-        let tile_array = |format, slots: usize| ImageDescription {
-            format,
-            size: UVec2::splat(TILE_SAMPLES),
-            layers: Some(slots.max(1) as u32),
-            usages: &[Usage::CopyTarget, Usage::ShaderRead],
+        let tile_array = |name, format, size, slots: usize| {
+            let usages = &[Usage::CopyTarget, Usage::ShaderRead];
+            Image::new(gpu, name, ImageDescription::array(format, size, slots.max(1) as u32, usages))
         };
-        let upload_bytes = if slots.colors > 0 { 2 * TILE_BYTES } else { TILE_BYTES };
+        let tile_size = UVec2::splat(TILE_SAMPLES);
+        let color_bytes = if slots.colors > 0 { TILE_BYTES } else { 0 };
+        let upload_bytes = TILE_BYTES + PEAKS_BYTES + color_bytes;
         let staging_bytes = PAGE_TABLE_BYTES + uploads_per_frame * upload_bytes;
         let staging = |turn| HostBuffer::for_copies(gpu, &format!("tile staging {turn}"), staging_bytes);
         Ok(Self {
-            heights: Image::new(gpu, "height tiles", tile_array(vk::Format::R32_SFLOAT, slots.heights))?,
-            colors: Image::new(gpu, "color tiles", tile_array(vk::Format::R8G8B8A8_SRGB, slots.colors))?,
+            heights: tile_array("height tiles", vk::Format::R32_SFLOAT, tile_size, slots.heights)?,
+            peaks: tile_array("peak tiles", vk::Format::R32_SFLOAT, PEAKS_SIZE, slots.heights)?,
+            colors: tile_array("color tiles", vk::Format::R8G8B8A8_SRGB, tile_size, slots.colors)?,
             page_table: Buffer::new(gpu, "page table", PAGE_TABLE_BYTES)?,
             staging: (0..frames.count()).map(staging).collect::<Result<_>>()?,
             uploads_per_frame,
         })
     }
 
-    pub fn bindings<'a>(&'a self, samplers: &'a Samplers) -> [Binding<'a>; 3] {
+    pub fn bindings<'a>(&'a self, samplers: &'a Samplers) -> [Binding<'a>; 4] {
         [
             (PAGE_TABLE_BINDING, Resource::Table(&self.page_table)),
             (HEIGHT_TILES_BINDING, Resource::Sampled(&self.heights, &samplers.nearest)),
+            (PEAK_TILES_BINDING, Resource::Sampled(&self.peaks, &samplers.nearest)),
             (COLOR_TILES_BINDING, Resource::Sampled(&self.colors, &samplers.anisotropic)),
         ]
     }
@@ -99,19 +105,23 @@ impl UploadPass {
 
     fn copy_tiles(&mut self, commands: &mut Commands, turn: usize, uploads: &[Upload]) -> Result<()> {
         let staging = &mut self.staging[turn];
-        commands.barrier(&[self.heights.to(Usage::CopyTarget), self.colors.to(Usage::CopyTarget)]);
+        let arrays = [&self.heights, &self.peaks, &self.colors];
+        commands.barrier(&arrays.map(|array| array.to(Usage::CopyTarget)));
         let mut offset_bytes = PAGE_TABLE_BYTES;
         for upload in uploads {
             staging.write(offset_bytes, &upload.heights_m)?;
             commands.copy_to_layer(staging, offset_bytes, &self.heights, upload.slot.into());
             offset_bytes += TILE_BYTES;
+            staging.write(offset_bytes, &upload.peaks_m)?;
+            commands.copy_to_layer(staging, offset_bytes, &self.peaks, upload.slot.into());
+            offset_bytes += PEAKS_BYTES;
             if let Some(color) = &upload.color {
                 staging.write(offset_bytes, &color.rgba)?;
                 commands.copy_to_layer(staging, offset_bytes, &self.colors, color.slot.into());
                 offset_bytes += TILE_BYTES;
             }
         }
-        commands.barrier(&[self.heights.to(Usage::ShaderRead), self.colors.to(Usage::ShaderRead)]);
+        commands.barrier(&arrays.map(|array| array.to(Usage::ShaderRead)));
         Ok(())
     }
 }

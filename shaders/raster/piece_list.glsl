@@ -1,0 +1,30 @@
+// The list in which large triangles wait, cut into pieces of at most PIECE_SIDE pixels each way.
+#ifndef RASTER_PIECE_LIST_GLSL
+#define RASTER_PIECE_LIST_GLSL
+
+#include "raster/fill.glsl"
+
+struct Piece {
+    ivec2 a;
+    ivec2 b;
+    ivec2 c;
+    uint low; // These two are pixels, with x in the low half and y in the high half.
+    uint high;
+    vec3 depths;
+};
+
+layout(binding = PIECES_BINDING, std430) buffer Pieces {
+    // Each frame counts in one, those that did not fit too, and zeroes the other for the next frame.
+    uint pieceCounts[2];
+    Piece pieces[];
+};
+
+uint packPixel(ivec2 pixel) {
+    return uint(pixel.x | (pixel.y << 16));
+}
+
+ivec2 unpackPixel(uint bits) {
+    return ivec2(bits & 0xFFFFu, bits >> 16);
+}
+
+#endif

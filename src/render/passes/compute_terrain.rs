@@ -1,0 +1,178 @@
+//! Rasterises the patches into depth with compute shaders, in place of the terrain pass's draws.
+//!
+//! `shaders/raster/blocks.comp` places the vertices and fills the small triangles. It cuts the large ones into pieces,
+//! which `shaders/raster/pieces.comp` then shares out over the whole GPU.
+
+use std::rc::Rc;
+
+use anyhow::Result;
+use ash::vk;
+use glam::{UVec2, UVec3};
+
+use super::terrain::NAME;
+use crate::constants::{
+    BLOCK_CELLS, DEPTH_BINDING, PATCHES_BINDING, PIECE_BYTES, PIECE_COUNT_BYTES, PIECE_WORKGROUPS, PIECES_BINDING,
+};
+use crate::plan::{FramePlan, Terrain};
+use crate::render::blocks::TerrainPatchPushConstants;
+use crate::render::frame::{Frame, Setup};
+use crate::render::grid::{Grid, draws_of};
+use crate::render::target::Target;
+use crate::scene::Rasterizer;
+use crate::vulkan::{Binding, Buffer, Commands, ComputePipeline, Gpu, HostBuffer, Image, Resource, Usage};
+
+/// The list has room for a piece for each so many pixels. Any more are filled where they arise, which is only slower.
+const PIXELS_PER_PIECE: u32 = 16;
+/// Every GPU can dispatch this many workgroups along an axis.
+const MOST_ALONG_AXIS: u32 = 1 << 15;
+
+pub struct ComputeTerrainPass {
+    patches: Patches,
+    grid: Grid,
+    clear_pipeline: ComputePipeline,
+    piece_pipeline: ComputePipeline,
+    pieces: Buffer,
+    depth: Target,
+}
+
+/// How each patch's 48 bytes reach the shader.
+enum Patches {
+    Pushed(ComputePipeline<TerrainPatchPushConstants>),
+    Batched(Batch),
+}
+
+struct Batch {
+    gpu: Rc<Gpu>,
+    /// It pushes the number of patches.
+    pipeline: ComputePipeline<u32>,
+    /// By turn.
+    buffers: Vec<HostBuffer>,
+}
+
+impl ComputeTerrainPass {
+    pub fn new(setup: &mut Setup) -> Result<Self> {
+        let patches = match setup.variant.rasterizer {
+            Rasterizer::Batched => Patches::Batched(Batch::new(setup)?),
+            _ => Patches::Pushed(setup.compute("raster/blocks.comp")?),
+        };
+        let usages = &[Usage::Storage, Usage::ShaderRead, Usage::CopySource];
+        Ok(Self {
+            patches,
+            grid: setup.variant.grid,
+            clear_pipeline: setup.compute("raster/clear.comp")?,
+            piece_pipeline: setup.compute("raster/pieces.comp")?,
+            pieces: piece_list(setup.frames.gpu(), UVec2::ONE)?,
+            // Atomics need integers, and the bits of positive floats order like the floats.
+            depth: Target::new("depth", vk::Format::R32_SFLOAT, usages).stored_as(vk::Format::R32_UINT),
+        })
+    }
+
+    pub fn resize(&mut self, gpu: &Rc<Gpu>, size: UVec2) -> Result<()> {
+        self.pieces = piece_list(gpu, size)?;
+        self.depth.resize(gpu, size)
+    }
+
+    pub fn prepare(&mut self, turn: usize, plan: &FramePlan, terrain: &Terrain) -> Result<()> {
+        match &mut self.patches {
+            Patches::Pushed(_) => Ok(()),
+            Patches::Batched(batch) => batch.fill(turn, plan, terrain),
+        }
+    }
+
+    /// Returns the depth.
+    pub fn record(&self, commands: &mut Commands, frame: &Frame) -> &Image {
+        let depth = self.depth.image();
+        let own =
+            [(DEPTH_BINDING, Resource::StorageImage(depth)), (PIECES_BINDING, Resource::StorageBuffer(&self.pieces))];
+        commands.pass(NAME, |commands| {
+            if frame.band.starts_with_clear() {
+                commands.barrier(&[depth.discarded_to(Usage::Storage), self.pieces.to(Usage::Storage)]);
+                frame.for_each_pixel(commands, &self.clear_pipeline, &own);
+            }
+            commands.barrier(&[depth.to(Usage::Storage), self.pieces.to(Usage::Storage)]);
+            match &self.patches {
+                Patches::Pushed(pipeline) => self.dispatch_each(commands, frame, pipeline, &own),
+                Patches::Batched(batch) => self.dispatch_all(commands, frame, batch, &own),
+            }
+            commands.barrier(&[depth.to(Usage::Storage), self.pieces.to(Usage::Storage)]);
+            let workgroups = UVec3::new(PIECE_WORKGROUPS, 1, 1);
+            commands.compute(&self.piece_pipeline, &[frame.shared, &own]).dispatch(&(), workgroups);
+        });
+        depth
+    }
+
+    /// A dispatch for each draw that the hardware would get, with the same push constants. Atomics need no order, so
+    /// there is no barrier between them.
+    fn dispatch_each(
+        &self,
+        commands: &mut Commands,
+        frame: &Frame,
+        pipeline: &ComputePipeline<TerrainPatchPushConstants>,
+        own: &[Binding],
+    ) {
+        let blocks = self.blocks_per_quadrant();
+        let mut dispatcher = commands.compute(pipeline, &[frame.shared, own]);
+        for patches in frame.plan.selection.patches.chunk_by(|a, b| a.lod == b.lod) {
+            dispatcher.label(format_args!("LOD {}", patches[0].lod), |dispatcher| {
+                for patch in patches {
+                    let constants = TerrainPatchPushConstants::new(patch, frame.plan, frame.terrain);
+                    for quadrants in draws_of(patch) {
+                        let first = UVec3::new(quadrants.start * blocks, 0, 0);
+                        let workgroups = UVec3::new(quadrants.len() as u32 * blocks, 1, 1);
+                        dispatcher.dispatch_from(&constants, first, workgroups);
+                    }
+                }
+            });
+        }
+    }
+
+    fn dispatch_all(&self, commands: &mut Commands, frame: &Frame, batch: &Batch, own: &[Binding]) {
+        let count = frame.plan.selection.patches.len() as u32;
+        let workgroups =
+            UVec3::new(4 * self.blocks_per_quadrant(), count.min(MOST_ALONG_AXIS), count.div_ceil(MOST_ALONG_AXIS));
+        let patches = [(PATCHES_BINDING, Resource::HostTable(&batch.buffers[frame.turn]))];
+        commands.compute(&batch.pipeline, &[frame.shared, own, &patches]).dispatch(&count, workgroups);
+    }
+
+    /// A skirt is one more row of them.
+    fn blocks_per_quadrant(&self) -> u32 {
+        let across = self.grid.cells / 2 / BLOCK_CELLS;
+        across * (across + u32::from(self.grid.has_skirts))
+    }
+}
+
+fn piece_list(gpu: &Rc<Gpu>, frame_size: UVec2) -> Result<Buffer> {
+    let capacity = frame_size.element_product().div_ceil(PIXELS_PER_PIECE);
+    // Every GPU can bind 128 MB.
+    let capacity = capacity.min(1 << 21);
+    Buffer::new(gpu, "pieces of large triangles", (PIECE_COUNT_BYTES + capacity * PIECE_BYTES) as usize)
+}
+
+impl Batch {
+    const BLOCK_BYTES: usize = size_of::<TerrainPatchPushConstants>();
+    /// Enough for most views, so that frames do not grow their buffers.
+    const FIRST_CAPACITY: usize = 4096;
+
+    fn new(setup: &mut Setup) -> Result<Self> {
+        let gpu = setup.frames.gpu().clone();
+        let buffers = (0..setup.frames.count()).map(|turn| Self::buffer(&gpu, turn, Self::FIRST_CAPACITY));
+        let buffers = buffers.collect::<Result<_>>()?;
+        Ok(Self { gpu, pipeline: setup.compute("raster/batched_blocks.comp")?, buffers })
+    }
+
+    fn buffer(gpu: &Rc<Gpu>, turn: usize, capacity: usize) -> Result<HostBuffer> {
+        HostBuffer::for_shaders(gpu, &format!("patches {turn}"), capacity * Self::BLOCK_BYTES)
+    }
+
+    fn fill(&mut self, turn: usize, plan: &FramePlan, terrain: &Terrain) -> Result<()> {
+        let patches = &plan.selection.patches;
+        if self.buffers[turn].size_bytes() < patches.len() * Self::BLOCK_BYTES {
+            self.buffers[turn] = Self::buffer(&self.gpu, turn, patches.len().next_power_of_two())?;
+        }
+        let blocks = self.buffers[turn].bytes()?.chunks_exact_mut(Self::BLOCK_BYTES);
+        for (block, patch) in blocks.zip(patches) {
+            block.copy_from_slice(bytemuck::bytes_of(&TerrainPatchPushConstants::new(patch, plan, terrain)));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,88 @@
+//! The two compute rasterisers against the hardware's.
+
+use crate::support::*;
+
+const COMPUTED: [&str; 2] = ["compute", "batched"];
+const SMALL: &str = "--set window.size=[160,90] --set view.mode=lambert";
+
+/// Rasterisers round a vertex differently, so a pixel on a silhouette may fall to either side of it.
+#[track_caller]
+fn assert_all_agree(lab: &Lab, scene: &str) -> Frame {
+    let hardware = lab.render(scene);
+    let [pushed, batched] = COMPUTED.map(|way| lab.render(&format!("{scene} --set gpu.rasterizer={way}")));
+    assert!(pushed.distances == batched.distances, "compute and batched differ in {scene}");
+    let differs = |(a, b): (&f32, &f32)| a != b && (a - b).abs() > 1e-3 * a.min(*b);
+    let differing = hardware.distances.iter().zip(&batched.distances).filter(|&pair| differs(pair)).count();
+    let ground = hardware.ground_pixels().count();
+    assert!(ground > 2000 && differing <= ground / 500, "{differing} of {ground} pixels differ in {scene}");
+    batched
+}
+
+#[test]
+fn they_agree_on_a_plane_for_every_grid_rule_and_skirts() {
+    let lab = Lab::new();
+    Grid::fractal(257, 6, 0.5).save(&lab, "map.r32");
+    let scene = format!("map.r32 --set terrain.spacing=10 {SMALL} {}", Camera::new([1200.0, 200.0, 400.0], 0.0, -15.0));
+    for options in [
+        "--set lod.pixel_error=0.25 --set gpu.cull_back_faces=true",
+        "--set lod.grid=16 --set lod.ranges=distance --set gpu.reuse_depth=true",
+        "--set lod.grid=32 --set lod.morph=false --set lod.skirts=true --set lod.pixel_error=8 --set gpu.cull_back_faces=true",
+    ] {
+        assert_all_agree(&lab, &format!("{scene} {options}"));
+    }
+}
+
+#[test]
+fn skirts_show_from_outside_the_map() {
+    let lab = Lab::new();
+    Grid::new(65, 65, |_, _| 0.0).save(&lab, "level.r32");
+    for (east, north, heading) in [(32.0, -4.0, 0.0), (68.0, 32.0, 270.0), (32.0, 68.0, 180.0), (-4.0, 32.0, 90.0)] {
+        let camera = Camera::new([east, north, 0.001], heading, -20.0);
+        let options = "--set terrain.spacing=1 --set lod.skirts=true --set gpu.cull_back_faces=true";
+        assert_all_agree(&lab, &format!("level.r32 {options} {SMALL} {camera}"));
+    }
+}
+
+#[test]
+fn triangles_that_cross_the_near_plane_and_fill_the_screen_leave_no_holes() {
+    let lab = Lab::new();
+    // A map of 4 x 4 cells, and every ray of these views meets it.
+    Grid::new(5, 5, |_, _| 0.0).save(&lab, "level.r32");
+    let scene = |cell_m: f64, [up, heading, pitch]: [f64; 3]| {
+        let camera = Camera::new([2.0 * cell_m + 0.3, 2.0 * cell_m, up], heading, pitch);
+        format!("level.r32 --set terrain.spacing={cell_m} {SMALL} --set window.size=[320,180] {camera}")
+    };
+    for view in [[2.0, 0.0, -90.0], [2.0, 45.0, -31.0], [0.3, 200.0, -35.0], [20.0, 77.0, -32.0]] {
+        assert_eq!(assert_all_agree(&lab, &scene(1000.0, view)).sky_pixels(), 0);
+        // An f32 rounds corners this far away by a centimetre, so depths differ, but nothing may tear.
+        assert_eq!(lab.render(&format!("{} --set gpu.rasterizer=batched", scene(100_000.0, view))).sky_pixels(), 0);
+    }
+}
+
+#[test]
+fn large_triangles_that_overflow_their_list_are_drawn_too() {
+    let lab = Lab::new();
+    // Each wall of this comb is 256 tall triangles, and a frame of 64 x 48 lists only 192 pieces.
+    Grid::new(129, 129, |_, y| 300.0 * (y % 2.0)).save(&lab, "comb.r32");
+    let camera = Camera::new([64.0, -60.0, 280.0], 0.0, -5.0);
+    let options = "--set terrain.spacing=1 --set lod.ranges=distance --set lod.base_distance=1000";
+    assert_all_agree(&lab, &format!("comb.r32 {options} {SMALL} --set window.size=[64,48] {camera}"));
+}
+
+#[test]
+fn they_agree_at_poles_seams_and_corners_and_two_metres_above_mars() {
+    let lab = Lab::new();
+    for projection in ["cube", "equirectangular"] {
+        for [lon, lat, up] in [[0.0, 90.0, 3000.0], [180.0, -10.0, 3e5], [-135.0, 35.264, 3000.0], [137.4, -4.6, 2.0]] {
+            let camera = format!("--set camera.position=[{lon},{lat},{up}] --set camera.above_ground=true");
+            let scene = format!("--set terrain.projection={projection} {SMALL} {camera} --set camera.pitch=-62");
+            assert_eq!(assert_all_agree(&lab, &scene).sky_pixels(), 0, "{scene}");
+        }
+    }
+}
+
+#[test]
+fn forward_shading_is_refused_with_a_compute_rasteriser() {
+    let line = "tharsis render --set gpu.rasterizer=batched --set gpu.shading=forward -o a.png";
+    Lab::new().refuses(line, &["gpu.rasterizer", "gpu.shading"]);
+}

@@ -11,54 +11,76 @@ pub struct Grid {
     pub values: Vec<f32>,
 }
 
+/// The column and row of an index into a grid of `size`.
+pub fn position_of(index: usize, size: UVec2) -> UVec2 {
+    UVec2::new(index as u32 % size.x, index as u32 / size.x)
+}
+
 impl Grid {
     pub fn from_fn(size: UVec2, value: impl Fn(UVec2) -> f32) -> Self {
-        Self {
-            size,
-            values: (0..size.element_product()).map(|at| value(UVec2::new(at % size.x, at / size.x))).collect(),
-        }
+        let count = size.element_product() as usize;
+        Self { size, values: (0..count).map(|index| value(position_of(index, size))).collect() }
     }
 
+    /// The last row and column repeat beyond the grid.
     pub fn get(&self, at: UVec2) -> f32 {
         let at = at.min(self.size - 1);
         self.values[(at.y * self.size.x + at.x) as usize]
     }
 
+    /// Bilinear, with the edges repeated.
     pub fn interpolate(&self, at: Vec2) -> f32 {
         let at = at.clamp(Vec2::ZERO, (self.size - 1).as_vec2());
-        let (cell, share) = (at.as_uvec2(), at.fract());
-        let along = |first: UVec2| self.get(first) + (self.get(first + UVec2::X) - self.get(first)) * share.x;
-        along(cell) + (along(cell + UVec2::Y) - along(cell)) * share.y
+        let cell = at.as_uvec2();
+        let share = at.fract();
+        let along_row = |first: UVec2| self.get(first) + (self.get(first + UVec2::X) - self.get(first)) * share.x;
+        let this_row = along_row(cell);
+        let next_row = along_row(cell + UVec2::Y);
+        this_row + (next_row - this_row) * share.y
     }
 
     /// Halves the grid up to `halvings` times; voids left after that take `seed` at their position.
     pub fn fill(&mut self, halvings: u32, seed: &dyn Fn(Vec2) -> f32) {
-        let position = |at: usize| UVec2::new(at as u32 % self.size.x, at as u32 / self.size.x);
-        let voids: Vec<(usize, UVec2)> =
-            (0..self.values.len()).filter(|&at| self.values[at].is_nan()).map(|at| (at, position(at))).collect();
+        let voids: Vec<usize> = (0..self.values.len()).filter(|&index| self.values[index].is_nan()).collect();
         if voids.is_empty() {
             return;
         }
+        let positions: Vec<UVec2> = voids.iter().map(|&index| position_of(index, self.size)).collect();
         if halvings == 0 || self.size.max_element() == 1 {
-            voids.iter().for_each(|&(at, position)| self.values[at] = seed(position.as_vec2()));
+            for (&index, position) in voids.iter().zip(&positions) {
+                self.values[index] = seed(position.as_vec2());
+            }
             return;
         }
-        let mut half = Self::from_fn((self.size + 1) / 2, |at| {
-            let known = [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE]
-                .map(|step| self.get(at * 2 + step))
-                .into_iter()
-                .filter(|value| !value.is_nan());
-            let (sum, count) = known.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
-            sum / count
-        });
+
+        let mut half = Self::from_fn((self.size + 1) / 2, |at| self.mean_of_four(at * 2));
         half.fill(halvings - 1, &|at| seed(at * 2.0 + 0.5));
-        voids.iter().for_each(|&(at, position)| self.values[at] = half.interpolate(position.as_vec2() * 0.5 - 0.25));
+        for (&index, position) in voids.iter().zip(&positions) {
+            self.values[index] = half.interpolate(position.as_vec2() * 0.5 - 0.25);
+        }
         for _ in 0..RELAXATIONS {
-            for &(at, position) in &voids {
-                let around = [UVec2::X, UVec2::Y]
-                    .map(|step| self.get(position + step) + self.get(position.saturating_sub(step)));
-                self.values[at] = (around[0] + around[1]) / 4.0;
+            for (&index, &position) in voids.iter().zip(&positions) {
+                self.values[index] = self.mean_of_neighbours(position);
             }
         }
+    }
+
+    /// Of those that are known in the square that starts at `first`; NaN if none is.
+    fn mean_of_four(&self, first: UVec2) -> f32 {
+        let mut sum = 0.0;
+        let mut count = 0.0;
+        for step in [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE] {
+            let value = self.get(first + step);
+            if !value.is_nan() {
+                sum += value;
+                count += 1.0;
+            }
+        }
+        sum / count
+    }
+
+    fn mean_of_neighbours(&self, at: UVec2) -> f32 {
+        let both_sides = |step: UVec2| self.get(at + step) + self.get(at.saturating_sub(step));
+        (both_sides(UVec2::X) + both_sides(UVec2::Y)) / 4.0
     }
 }

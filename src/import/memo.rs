@@ -2,31 +2,43 @@
 
 use std::hash::Hash;
 use std::num::NonZeroUsize;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use lru::LruCache;
 
+/// Empty until some thread has made the value.
 type Entry<V> = Arc<Mutex<Option<Arc<V>>>>;
 
-pub struct Memo<K, V>(Mutex<LruCache<K, Entry<V>>>);
+/// Keeps the values that were used last.
+pub struct Memo<K, V> {
+    entries: Mutex<LruCache<K, Entry<V>>>,
+}
+
+/// Locks even after a panic on another thread, which ends the import anyway.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 impl<K: Hash + Eq, V> Memo<K, V> {
     pub fn new(capacity: usize) -> Self {
-        Self(Mutex::new(LruCache::new(NonZeroUsize::new(capacity).unwrap_or(NonZeroUsize::MIN))))
+        let capacity = NonZeroUsize::new(capacity).unwrap_or(NonZeroUsize::MIN);
+        Self { entries: Mutex::new(LruCache::new(capacity)) }
     }
 
     /// Threads that want the same key wait for the first one's work; others go on.
     pub fn get(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
-        let entry = self.0.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(key, Entry::default).clone();
-        let mut value = entry.lock().unwrap_or_else(PoisonError::into_inner);
-        match &*value {
-            Some(known) => Ok(known.clone()),
-            None => Ok(value.insert(Arc::new(make()?)).clone()),
+        let entry = lock(&self.entries).get_or_insert(key, Entry::default).clone();
+        let mut value = lock(&entry);
+        if let Some(known) = &*value {
+            return Ok(known.clone());
         }
+        let made = Arc::new(make()?);
+        *value = Some(made.clone());
+        Ok(made)
     }
 
     pub fn clear(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        lock(&self.entries).clear();
     }
 }

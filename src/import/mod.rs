@@ -10,12 +10,14 @@ mod measure;
 mod memo;
 mod notes;
 mod open;
+mod placement;
 mod plan;
 mod pyramid;
 mod raster;
 pub mod read;
 mod reduce;
 mod survey;
+mod voids;
 
 #[cfg(any(test, fuzzing))]
 pub use open::import;

@@ -6,14 +6,14 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 
-use super::formats::{ColorFormat, HeightFormat};
-use super::layer::Placement;
+use super::formats::{ColorFormat, HeightFormat, Lattice};
+use super::placement::Placement;
 use super::plan::Plan;
 use super::pyramid::Pyramid;
 use super::raster::Values;
 use crate::error::refuse;
 use crate::output::PartialFile;
-use crate::scene::{Interpolation, Paths, Projection, TerrainSettings, TerrainShape, has_extension};
+use crate::scene::{Paths, Projection, TerrainSettings, TerrainShape, has_extension};
 use crate::tiles::{FileStamp, Manifest, NO_BOUNDS, NoteKind, SAMPLES, Store, StoreWriter, union};
 
 /// Raise it when the same sources would give other tiles, so that caches are made again.
@@ -136,9 +136,8 @@ fn progress_bar(doing: &'static str) -> ProgressBar {
 /// Without a file, the store stays in memory.
 pub fn import(terrain: &TerrainSettings, file: Option<(PartialFile, &Path)>) -> Result<Store> {
     let plan = Plan::new(terrain, &progress_bar("scanning"))?;
-    let cubic = terrain.interpolation() == Interpolation::Cubic;
-    let (heights, colors) =
-        (Pyramid::new(plan.shape, &plan.heights, cubic)?, Pyramid::new(plan.shape, &plan.colors, cubic)?);
+    let heights = Pyramid::new(plan.shape, &plan.heights, terrain.interpolation())?;
+    let colors = Pyramid::new(plan.shape, &plan.colors, terrain.interpolation())?;
     let name = file.as_ref().map_or_else(|| "memory".to_owned(), |(_, path)| path.display().to_string());
     // Real heights pack to about a byte a sample, and imagery to two.
     let bytes = (heights.tile_count() + 2 * colors.tile_count()) * (SAMPLES * SAMPLES) as u64;
@@ -149,12 +148,11 @@ pub fn import(terrain: &TerrainSettings, file: Option<(PartialFile, &Path)>) -> 
     progress.set_length(tiles);
     let writer = StoreWriter::create(file.as_ref().map(|(partial, _)| partial.path()))?;
     let height_range_m = plan.heights.iter().map(|layer| layer.survey.range).fold(NO_BOUNDS, union).map(f64::from);
-    let (height_origin_m, steps_m) = height_lattice(&plan, height_range_m);
+    let lattice = height_lattice(&plan, height_range_m);
     let base_level = plan.heights[0].level;
-    let format = HeightFormat::new(&writer, plan.shape, height_origin_m, steps_m, base_level);
+    let format = HeightFormat::new(&writer, plan.shape, &lattice, base_level);
     heights.build(&format, &progress)?;
-    let (levels, stride_errors_m) = format.finish();
-    colors.build(&ColorFormat(&writer), &progress)?;
+    colors.build(&ColorFormat { writer: &writer }, &progress)?;
 
     let Plan { shape, size, georef, body_radius_m, notes, .. } = plan;
     let (notes, sources) = (notes.notes, notes.sources);
@@ -162,10 +160,10 @@ pub fn import(terrain: &TerrainSettings, file: Option<(PartialFile, &Path)>) -> 
         shape,
         size,
         height_range_m,
-        height_origin_m,
+        height_origin_m: lattice.origin_m,
         base_level,
-        levels,
-        stride_errors_m,
+        levels: format.levels(),
+        stride_errors_m: format.stride_errors_m(),
         georef,
         body_radius_m,
         notes,
@@ -178,8 +176,7 @@ pub fn import(terrain: &TerrainSettings, file: Option<(PartialFile, &Path)>) -> 
     Store::open(path)
 }
 
-/// The origin, and each level's step. A level's tiles all round to one lattice, so they agree at their edges.
-fn height_lattice(plan: &Plan, [low_m, high_m]: [f64; 2]) -> (f64, Vec<f64>) {
+fn height_lattice(plan: &Plan, [low_m, high_m]: [f64; 2]) -> Lattice {
     let ground = &plan.heights[0];
     let keeps_codes =
         matches!((ground.raster.values, &ground.placement), (Values::Integers { .. }, Placement::Affine(_)));
@@ -200,5 +197,5 @@ fn height_lattice(plan: &Plan, [low_m, high_m]: [f64; 2]) -> (f64, Vec<f64>) {
         let step_m = widest_m.min(at_least(cell_m / 512.0)).max(finest_m);
         if keeps_codes { step_m.min(unit_m) } else { step_m }
     });
-    (origin_m, steps_m.collect())
+    Lattice { origin_m, steps_m: steps_m.collect() }
 }

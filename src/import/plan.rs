@@ -4,14 +4,15 @@ use anyhow::Result;
 use glam::{DAffine2, DMat2, DVec2, UVec2};
 use indicatif::ProgressBar;
 
-use super::layer::{Layer, Placement};
+use super::layer::Layer;
 use super::notes::Notes;
+use super::placement::Placement;
 use super::raster::{Raster, Values};
 use super::read;
 use super::survey::Survey;
 use crate::error::refuse;
 use crate::geo::{Crs, Georef, MARS_RADIUS_M, Shape};
-use crate::scene::{Projection, TerrainSettings, TerrainShape};
+use crate::scene::{Interpolation, Projection, TerrainSettings, TerrainShape};
 use crate::tiles::{CELLS, MAX_TILE_LEVEL};
 
 /// Values that mean "no data" so often that, untagged, they are worth a warning.
@@ -121,7 +122,8 @@ impl Plan {
         plan.place_on_globe(&mut source, -180.0)?;
         if source.georef.as_ref().is_some_and(Georef::covers_globe) {
             let level = plan.level_of(&source)?;
-            plan.heights.push(Layer::new(source, survey, Placement::OnGlobe, level, None));
+            let placement = plan.placement(&source);
+            plan.heights.push(Layer::new(source, survey, placement, level, None));
         } else {
             plan.heights.push(bare_globe(survey.range[0]));
             plan.add_overlay(source, survey)?;
@@ -199,7 +201,8 @@ impl Plan {
             );
             Layer::new(Raster { georef: None, ..color }, survey, Placement::Affine(affine), level_for(scale), None)
         } else {
-            let (level, placement) = (self.level_of(&color)?, self.placement());
+            let level = self.level_of(&color)?;
+            let placement = self.placement(&color);
             let whole = color.georef.as_ref().is_some_and(Georef::covers_globe);
             Layer::new(color, survey, placement, level, (!whole).then_some(0.25))
         };
@@ -236,14 +239,15 @@ impl Plan {
         // Wide enough to hide a step that the coarser data cannot explain, without eating the overlay.
         let samples_beneath = 2f32.powi(i32::from(level) - i32::from(level_beneath));
         let feather = (8.0 * samples_beneath).min(raster.size.min_element() as f32 / 10.0).max(1.0);
-        Ok(Layer::new(raster, survey, self.placement(), level.max(level_beneath), Some(feather)))
+        let placement = self.placement(&raster);
+        Ok(Layer::new(raster, survey, placement, level.max(level_beneath), Some(feather)))
     }
 
-    fn placement(&self) -> Placement {
+    fn placement(&self, raster: &Raster) -> Placement {
+        let raster = raster.georef.clone().expect("a raster's level is found first, which needs its place");
+        let Some(plane) = self.georef.clone() else { return Placement::OnGlobe { raster } };
         let span = f64::from((CELLS as u32) << self.heights[0].level);
-        self.georef
-            .clone()
-            .map_or(Placement::OnGlobe, |plane| Placement::OnPlane(DAffine2::from_scale(DVec2::splat(span)), plane))
+        Placement::OnPlane { uv_to_plane: DAffine2::from_scale(DVec2::splat(span)), plane, raster }
     }
 
     fn coarsest_first(&self, rasters: Vec<Raster>) -> Result<Vec<Raster>> {
@@ -289,7 +293,12 @@ impl Plan {
         }
         let points = || places.iter().filter(|place| place.is_finite()).map(|&place| self.shape.locate(place));
         let heights_of = |layer: &Layer| {
-            Ok::<_, anyhow::Error>(layer.sample(&layer.locate(&self.shape, points())?, false)?.channels.remove(0))
+            Ok::<_, anyhow::Error>(
+                layer
+                    .sample(&layer.placement.locate(&self.shape, points())?, Interpolation::Linear)?
+                    .channels
+                    .remove(0),
+            )
         };
         let (own_m, mut offsets_m) = (heights_of(overlay)?, vec![f32::NAN; points().count()]);
         for layer in &self.heights {

@@ -26,6 +26,7 @@ impl<F: Fn(usize, UVec2) -> f64 + Send + Sync> Reader for F {
     }
 }
 
+/// What kind of numbers a file stores.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Values {
     /// Whole numbers from `low` to `high`, which are metres after the file's own scale.
@@ -51,10 +52,12 @@ pub struct Raster {
     /// Metres, or sRGB from 0 to 255, are `value * scale + offset`.
     pub scale: f64,
     pub offset: f64,
+    /// Stored values that mark voids.
     pub nodata: Vec<f64>,
     pub reader: Box<dyn Reader>,
 }
 
+/// Refuses a grid that is too small to be a terrain, or past the limits.
 pub fn check_size(name: &str, columns: u64, rows: u64, max_samples: u64) -> Result<UVec2> {
     if columns.min(rows) < 2 {
         refuse!("{name} is {columns} x {rows} samples; a terrain needs at least 2 x 2");
@@ -88,39 +91,43 @@ impl Raster {
         for &nodata in &self.nodata {
             // A marker written in decimal matches a float file's only after the same rounding.
             let rounded = f64::from(nodata as f32);
-            values
-                .iter_mut()
-                .for_each(|value| *value = if *value == nodata || *value == rounded { f64::NAN } else { *value });
+            for value in &mut values {
+                *value = if *value == nodata || *value == rounded { f64::NAN } else { *value };
+            }
         }
+        Ok(values.into_iter().map(|value| self.scaled(value)).collect())
+    }
+
+    fn scaled(&self, value: f64) -> f32 {
         // Infinities and the ends of the float range, which ISIS and ArcGIS use as markers, are no heights.
-        Ok(values
-            .iter()
-            .map(|value| if value.abs() < 1e30 { (value * self.scale + self.offset) as f32 } else { f32::NAN })
-            .collect())
+        if value.abs() < 1e30 { (value * self.scale + self.offset) as f32 } else { f32::NAN }
     }
 
     /// Like [`Raster::read`] for a window anywhere: edges repeat, and a whole globe wraps round.
     pub fn read_padded(&self, channel: usize, corner: IVec2, size: UVec2) -> Result<Vec<f32>> {
         let last = self.size.as_ivec2() - 1;
-        if corner.min_element() >= 0 && (corner + size.as_ivec2() - 1).cmple(last).all() {
+        let end = corner + size.as_ivec2();
+        if corner.min_element() >= 0 && (end - 1).cmple(last).all() {
             return self.read(channel, corner.as_uvec2(), size);
         }
         let turn = self.georef.as_ref().and_then(Georef::columns_per_turn);
-        let column = |x: i32| turn.map_or(x, |turn| x.rem_euclid(turn as i32)).clamp(0, last.x) as u32;
-        let columns: Vec<u32> = (corner.x..corner.x + size.x as i32).map(column).collect();
-        let rows: Vec<u32> = (corner.y..corner.y + size.y as i32).map(|y| y.clamp(0, last.y) as u32).collect();
+        let wrapped = |x: i32| turn.map_or(x, |turn| x.rem_euclid(turn as i32));
+        let columns: Vec<u32> = (corner.x..end.x).map(|x| wrapped(x).clamp(0, last.x) as u32).collect();
+        let rows: Vec<u32> = (corner.y..end.y).map(|y| y.clamp(0, last.y) as u32).collect();
+
         let mut values = vec![0.0; columns.len() * rows.len()];
-        let mut start = 0;
-        for run in columns.chunk_by(|a, b| b >= a && b - a <= 1) {
+        let mut columns_done = 0;
+        // One read for each run of columns that does not jump round the globe.
+        for run in columns.chunk_by(|&left, &right| right == left || right == left + 1) {
             let first = UVec2::new(run[0], rows[0]);
             let extent = UVec2::new(run[run.len() - 1], rows[rows.len() - 1]) - first + 1;
             let window = self.read(channel, first, extent)?;
-            for (out, row) in values.chunks_exact_mut(columns.len()).zip(&rows) {
-                for (value, column) in out[start..].iter_mut().zip(run) {
+            for (padded_row, row) in values.chunks_exact_mut(columns.len()).zip(&rows) {
+                for (value, column) in padded_row[columns_done..].iter_mut().zip(run) {
                     *value = window[((row - first.y) * extent.x + column - first.x) as usize];
                 }
             }
-            start += run.len();
+            columns_done += run.len();
         }
         Ok(values)
     }

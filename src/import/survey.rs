@@ -3,25 +3,28 @@
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
-use glam::{DVec2, IVec2, UVec2, Vec2};
+use glam::{DVec2, UVec2, Vec2};
+use indicatif::ProgressBar;
 use rayon::prelude::*;
 
-use super::fill::Grid;
+use super::fill::{Grid, position_of};
+use super::memo::lock;
 use super::raster::Raster;
+use super::voids::LargeVoids;
 use crate::error::refuse;
 use crate::tiles::{NO_BOUNDS, union};
 
 const MAX_COARSE_CELLS: u64 = 1 << 22;
+/// How much is read at a time.
 const WINDOW: UVec2 = UVec2::new(2048, 256);
-/// An enclosed void of up to this many samples is filled and counts as data.
-const SMALL_VOID_SAMPLES: u64 = 1024;
 
 pub struct Survey {
+    /// The lowest and the highest value.
     pub range: [f32; 2],
     pub small_void_samples: u64,
     pub large_void_samples: u64,
     /// Samples along a cell of the coarse grids.
-    cell: u32,
+    cell_side: u32,
     /// For each channel, with the voids filled. Empty if there are none.
     means: Vec<Grid>,
     /// From each cell to the nearest large void, in cells.
@@ -29,185 +32,156 @@ pub struct Survey {
     size: UVec2,
 }
 
-struct Sums {
-    range: [f32; 2],
-    voids: Vec<u32>,
-    means: Vec<Vec<f32>>,
-}
-
 impl Survey {
-    pub fn new(raster: &Raster, progress: &indicatif::ProgressBar) -> Result<Self> {
-        let cells_at = |cell: u32| (raster.size + cell - 1) / cell;
-        let cell = (0..8)
-            .map(|bits| 1 << bits)
-            .find(|&cell| cells_at(cell).as_u64vec2().element_product() <= MAX_COARSE_CELLS)
-            .unwrap_or(WINDOW.y);
-        let cells = cells_at(cell);
-        let Sums { range, voids, means } = scan(raster, cell, cells, progress)?;
+    pub fn new(raster: &Raster, progress: &ProgressBar) -> Result<Self> {
+        let cells_of = |side: u32| (raster.size + side - 1) / side;
+        let mut cell_side = 1;
+        while cell_side < WINDOW.y && cells_of(cell_side).as_u64vec2().element_product() > MAX_COARSE_CELLS {
+            cell_side *= 2;
+        }
+        let cells = cells_of(cell_side);
+        let Scan { range, voids, means } = scan(raster, cell_side, cells, progress)?;
         if range[0] > range[1] {
             refuse!("{} holds nothing but voids; check the file and terrain.nodata", raster.name);
         }
+        let mut survey = Self { cell_side, ..Self::without_voids(raster.size, range) };
         let void_samples: u64 = voids.iter().copied().map(u64::from).sum();
-        let mut survey = Self {
-            range,
-            small_void_samples: 0,
-            large_void_samples: 0,
-            cell,
-            means: Vec::new(),
-            clearance: None,
-            size: raster.size,
-        };
-        if void_samples > 0 {
-            survey.means = means.into_iter().map(|values| Grid { size: cells, values }).collect();
-            survey.means.iter_mut().for_each(|means| means.fill(u32::MAX, &|_| range[0]));
-            let (mut clearance, large) = large_voids(&voids, cells, cell);
-            spread_distances(&mut clearance);
-            (survey.small_void_samples, survey.large_void_samples) = (void_samples - large, large);
-            survey.clearance = (large > 0).then_some(clearance);
+        if void_samples == 0 {
+            return Ok(survey);
         }
+        for values in means {
+            let mut grid = Grid { size: cells, values };
+            grid.fill(u32::MAX, &|_| range[0]);
+            survey.means.push(grid);
+        }
+        let large = LargeVoids::find(&voids, cells, cell_side);
+        survey.small_void_samples = void_samples - large.samples;
+        survey.large_void_samples = large.samples;
+        survey.clearance = (large.samples > 0).then_some(large.clearance);
         Ok(survey)
     }
 
-    /// Of a raster that is one large void, drawn at `value`.
-    pub fn void(size: UVec2, value: f32) -> Self {
-        let (clearance, large_void_samples) = (Some(Grid::from_fn(size, |_| 0.0)), size.element_product().into());
+    fn without_voids(size: UVec2, range: [f32; 2]) -> Self {
         Self {
-            range: [value; 2],
+            range,
             small_void_samples: 0,
-            large_void_samples,
-            cell: 1,
+            large_void_samples: 0,
+            cell_side: 1,
             means: Vec::new(),
-            clearance,
+            clearance: None,
             size,
         }
     }
 
+    /// Of a raster that is one large void, drawn at `value`.
+    pub fn void(size: UVec2, value: f32) -> Self {
+        Self {
+            large_void_samples: size.element_product().into(),
+            clearance: Some(Grid::from_fn(size, |_| 0.0)),
+            ..Self::without_voids(size, [value; 2])
+        }
+    }
+
     fn to_coarse(&self, sample: DVec2) -> Vec2 {
-        ((sample + 0.5) / f64::from(self.cell) - 0.5).as_vec2()
+        ((sample + 0.5) / f64::from(self.cell_side) - 0.5).as_vec2()
     }
 
     /// A smooth guess at a void.
     pub fn guess(&self, channel: usize, sample: DVec2) -> f32 {
-        self.means.get(channel).map_or(self.range[0], |means| means.interpolate(self.to_coarse(sample)))
+        match self.means.get(channel) {
+            Some(means) => means.interpolate(self.to_coarse(sample)),
+            None => self.range[0],
+        }
     }
 
     /// Samples to the edge of the nearest large void; 0 or less inside one.
     pub fn clearance(&self, sample: DVec2) -> f32 {
-        self.clearance
-            .as_ref()
-            .map_or(f32::INFINITY, |grid| (grid.interpolate(self.to_coarse(sample)) - 0.5) * self.cell as f32)
+        match &self.clearance {
+            Some(grid) => (grid.interpolate(self.to_coarse(sample)) - 0.5) * self.cell_side as f32,
+            None => f32::INFINITY,
+        }
     }
 
+    /// Whether any of the box from sample `low` to sample `high` lies on the raster, outside its large voids.
     pub fn has_data_between(&self, low: DVec2, high: DVec2) -> bool {
         if high.min_element() < -1.0 || low.cmpgt(self.size.as_dvec2()).any() {
             return false;
         }
-        self.clearance.as_ref().is_none_or(|grid| {
-            let (low, high) = (
-                self.to_coarse(low).as_uvec2().min(grid.size - 1),
-                self.to_coarse(high).ceil().as_uvec2().min(grid.size - 1),
-            );
-            (low.y..=high.y).any(|y| (low.x..=high.x).any(|x| grid.get(UVec2::new(x, y)) > 0.0))
-        })
+        let Some(grid) = &self.clearance else { return true };
+        let first = self.to_coarse(low).as_uvec2().min(grid.size - 1);
+        let last = self.to_coarse(high).ceil().as_uvec2().min(grid.size - 1);
+        (first.y..=last.y).any(|y| (first.x..=last.x).any(|x| grid.get(UVec2::new(x, y)) > 0.0))
     }
 }
 
-fn scan(raster: &Raster, cell: u32, cells: UVec2, progress: &indicatif::ProgressBar) -> Result<Sums> {
+struct Scan {
+    range: [f32; 2],
+    /// How many samples of each coarse cell are voids.
+    voids: Vec<u32>,
+    /// Of each coarse cell, for each channel.
+    means: Vec<Vec<f32>>,
+}
+
+fn scan(raster: &Raster, cell_side: u32, cells: UVec2, progress: &ProgressBar) -> Result<Scan> {
     let count = cells.element_product() as usize;
-    let sums =
-        Mutex::new(Sums { range: NO_BOUNDS, voids: vec![0; count], means: vec![vec![0.0; count]; raster.channels] });
+    let means = vec![vec![0.0; count]; raster.channels];
+    let scan = Mutex::new(Scan { range: NO_BOUNDS, voids: vec![0; count], means });
     let windows = (raster.size + WINDOW - 1) / WINDOW;
     // Handed out in order, so that a striped file is read once.
-    (0..windows.element_product()).par_bridge().try_for_each(|index| {
-        let corner = UVec2::new(index % windows.x, index / windows.x) * WINDOW;
+    (0..windows.element_product() as usize).par_bridge().try_for_each(|index| {
+        let corner = position_of(index, windows) * WINDOW;
         let size = WINDOW.min(raster.size - corner);
+        let first_cell = corner / cell_side;
         for channel in 0..raster.channels {
             let values = raster.read(channel, corner, size)?;
-            let (mut range, mut found) = (NO_BOUNDS, Vec::new());
-            for (band, y) in values.chunks((size.x * cell) as usize).zip(corner.y / cell..) {
-                let (mut totals, mut known) = (vec![0.0; size.x as usize], vec![0u32; size.x as usize]);
-                let (mut lows, mut highs) = (vec![NO_BOUNDS[0]; totals.len()], vec![NO_BOUNDS[1]; totals.len()]);
-                for row in band.chunks_exact(totals.len()) {
-                    for ((((total, known), low), high), &value) in
-                        totals.iter_mut().zip(&mut known).zip(&mut lows).zip(&mut highs).zip(row)
-                    {
-                        *total += if value.is_nan() { 0.0 } else { value };
-                        *known += u32::from(!value.is_nan());
-                        [*low, *high] = union([*low, *high], [value; 2]);
-                    }
-                }
-                range = lows.into_iter().zip(highs).map(Into::into).fold(range, union);
-                let rows = (band.len() / totals.len()) as u32;
-                for ((totals, known), x) in
-                    totals.chunks(cell as usize).zip(known.chunks(cell as usize)).zip(corner.x / cell..)
-                {
-                    let (samples, known) = (rows * known.len() as u32, known.iter().sum::<u32>());
-                    found.push((
-                        (y * cells.x + x) as usize,
-                        samples - known,
-                        totals.iter().sum::<f32>() / known as f32,
-                    ));
-                }
-            }
-            let mut sums = sums.lock().unwrap_or_else(PoisonError::into_inner);
-            sums.range = union(sums.range, range);
-            for (at, voids, mean) in found {
-                (sums.voids[at], sums.means[channel][at]) = (voids, mean);
+            let bands = values.chunks((size.x * cell_side) as usize);
+            let bands: Vec<Band> = bands.map(|rows| Band::of(rows, size.x as usize, cell_side as usize)).collect();
+            let mut scan = lock(&scan);
+            for (band, y) in bands.iter().zip(first_cell.y..) {
+                let start = (y * cells.x + first_cell.x) as usize;
+                let in_grid = start..start + band.voids.len();
+                scan.range = union(scan.range, band.range);
+                scan.voids[in_grid.clone()].copy_from_slice(&band.voids);
+                scan.means[channel][in_grid].copy_from_slice(&band.means);
             }
         }
         progress.inc(size.element_product().into());
         anyhow::Ok(())
     })?;
-    Ok(sums.into_inner().unwrap_or_else(PoisonError::into_inner))
+    Ok(scan.into_inner().unwrap_or_else(PoisonError::into_inner))
 }
 
-/// Finds the voids that are large or open to the outside. Returns 0 in their cells and infinity
-/// elsewhere, and how many samples they have.
-fn large_voids(voids: &[u32], cells: UVec2, cell: u32) -> (Grid, u64) {
-    let mut marks = Grid { size: cells, values: vec![f32::INFINITY; voids.len()] };
-    let (mut seen, mut large_samples) = (vec![false; voids.len()], 0);
-    for start in 0..voids.len() {
-        if voids[start] == 0 || std::mem::replace(&mut seen[start], true) {
-            continue;
-        }
-        let (mut members, mut next, mut open) = (vec![start], 0, false);
-        while let Some(&at) = members.get(next) {
-            next += 1;
-            for step in [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y] {
-                let beside = UVec2::new(at as u32 % cells.x, at as u32 / cells.x)
-                    .checked_add_signed(step)
-                    .filter(|at| at.cmplt(cells).all());
-                match beside.map(|at| (at.y * cells.x + at.x) as usize) {
-                    None => open = true,
-                    Some(beside) if voids[beside] > 0 && !std::mem::replace(&mut seen[beside], true) => {
-                        members.push(beside)
-                    }
-                    Some(_) => {}
-                }
+/// One row of coarse cells across a window.
+struct Band {
+    range: [f32; 2],
+    voids: Vec<u32>,
+    means: Vec<f32>,
+}
+
+impl Band {
+    /// Sums down each column first, since that vectorises, and then across each cell.
+    fn of(values: &[f32], columns: usize, cell_side: usize) -> Self {
+        let mut totals = vec![0.0; columns];
+        let mut counts = vec![0u32; columns];
+        let mut lows = vec![NO_BOUNDS[0]; columns];
+        let mut highs = vec![NO_BOUNDS[1]; columns];
+        for row in values.chunks_exact(columns) {
+            for x in 0..columns {
+                let value = row[x];
+                totals[x] += if value.is_nan() { 0.0 } else { value };
+                counts[x] += u32::from(!value.is_nan());
+                [lows[x], highs[x]] = union([lows[x], highs[x]], [value; 2]);
             }
         }
-        let samples: u64 = members.iter().map(|&at| u64::from(voids[at])).sum();
-        if samples > SMALL_VOID_SAMPLES || open && samples > 16 {
-            large_samples += samples;
-            members.into_iter().filter(|&at| voids[at] * 2 >= cell * cell).for_each(|at| marks.values[at] = 0.0);
+        let range = (0..columns).map(|x| [lows[x], highs[x]]).fold(NO_BOUNDS, union);
+        let cells = columns.div_ceil(cell_side);
+        let mut band = Self { range, voids: Vec::with_capacity(cells), means: Vec::with_capacity(cells) };
+        let rows = values.len() / columns;
+        for (totals, counts) in totals.chunks(cell_side).zip(counts.chunks(cell_side)) {
+            let known: u32 = counts.iter().sum();
+            band.voids.push((rows * counts.len()) as u32 - known);
+            band.means.push(totals.iter().sum::<f32>() / known as f32);
         }
-    }
-    (marks, large_samples)
-}
-
-/// A chamfer distance transform: one sweep each way.
-fn spread_distances(grid: &mut Grid) {
-    let (count, size) = (grid.values.len() as i32, grid.size.as_ivec2());
-    for way in [1, -1] {
-        for at in (0..count).map(|at| if way == 1 { at } else { count - 1 - at }) {
-            let steps = [IVec2::new(1, 0), IVec2::new(-1, 1), IVec2::new(0, 1), IVec2::new(1, 1)];
-            let through = |step: IVec2| {
-                let from = IVec2::new(at % size.x, at / size.x) - step * way;
-                (from.min_element() >= 0 && from.cmplt(size).all())
-                    .then(|| grid.get(from.as_uvec2()) + step.as_vec2().length())
-            };
-            grid.values[at as usize] =
-                steps.into_iter().filter_map(through).fold(grid.values[at as usize].min(1e9), f32::min);
-        }
+        band
     }
 }

@@ -82,12 +82,15 @@ pub fn store(bytes: &[u8]) {
     with_file(".tiles", manifest.map_or(bytes, |_| &sound), |path| {
         if let Some(json) = manifest {
             let sql = "UPDATE manifest SET json = ?";
-            rusqlite::Connection::open(path).and_then(|file| file.execute(sql, [json])).expect("the copy is writable");
+            let copy = rusqlite::Connection::open(path).expect("the copy opens");
+            copy.execute(sql, [json]).expect("the copy is writable");
         }
         let Ok(store) = Store::open(path) else { return };
         let source = StoreSource::new(Arc::new(store), Refinement::NONE);
         let shape = source.store.manifest.shape;
-        shape.roots().for_each(|root| drop(source.load(root, None)));
+        for root in shape.roots() {
+            source.load(root, None).ok();
+        }
         Probe::new(&source).read(shape.locate(DVec2::new(120.0, 80.0))).ok();
         look_over(Arc::into_inner(source.store).expect("nothing else holds it"), Scene::default());
     });

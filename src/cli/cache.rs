@@ -15,7 +15,9 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let folder = crate::import::cache_folder().context("this system names no cache folder")?;
-    let files = std::fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    // A folder that is not there yet is an empty cache.
+    let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten();
+    let files = entries.map(|entry| entry.path());
     let mut bytes = 0;
     for file in files.filter(|file| has_extension(file, &["tiles", "partial"])) {
         bytes += file.metadata()?.len();
@@ -23,6 +25,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
             std::fs::remove_file(&file).with_context(|| format!("cannot delete {}", file.display()))?;
         }
     }
-    let (size, done) = (indicatif::HumanBytes(bytes), if arguments.clear { " deleted" } else { "" });
+    let size = indicatif::HumanBytes(bytes);
+    let done = if arguments.clear { " deleted" } else { "" };
     Ok(writeln!(out, "{}: {size}{done}", folder.display())?)
 }

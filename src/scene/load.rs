@@ -7,7 +7,7 @@ use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
 use super::Scene;
-use super::validate::validate;
+use super::validate::{Problem, validate};
 use crate::error::{ReadingFile, bad_input, refuse};
 
 /// The value of `terrain.source` that stands for the Mars inside the binary.
@@ -50,26 +50,33 @@ impl SceneSource {
             merge(&mut table, parse_override(assignment)?);
         }
         let scene: Scene = table.try_into().map_err(|error| bad_input!("{error}"))?;
-        if let Err((key, problem)) = validate(&scene) {
-            refuse!("{}{key} {problem}", self.origin(&key, &files));
+        if let Err(Problem { key, complaint }) = validate(&scene) {
+            refuse!("{}{key} {complaint}", self.origin(&key, &files));
         }
         Ok((scene, files.into_iter().map(|file| file.path).collect()))
     }
 
     /// Where a key got its value, as the start of a message.
     fn origin(&self, key: &str, files: &[SceneFile]) -> String {
-        if self.overrides.iter().any(|assignment| assignment.split('=').next().map(str::trim) == Some(key)) {
+        let sets_key = |assignment: &String| assignment.split('=').next().map(str::trim) == Some(key);
+        if self.overrides.iter().any(sets_key) {
             return "--set ".to_owned();
         }
-        let located = files.iter().find_map(|file| Some((file.path.display(), line_of(&file.text, key)?)));
-        located.map_or_else(String::new, |(path, line)| format!("{path}, line {line}: "))
+        for file in files {
+            if let Some(line) = line_of(&file.text, key) {
+                return format!("{}, line {line}: ", file.path.display());
+            }
+        }
+        String::new()
     }
 }
 
+/// Whether the path ends in one of `extensions`, in any case.
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
 }
 
+/// A scene file merged over those that it extends, all of which are added to `files`.
 fn read_extended(path: &Path, files: &mut Vec<SceneFile>) -> Result<Table> {
     if files.len() == MAX_EXTENDS {
         refuse!("{}: `extends` goes round in a circle, or over {MAX_EXTENDS} files deep", path.display());
@@ -100,10 +107,11 @@ fn parse_override(assignment: &str) -> Result<Table> {
     let Some((key, text)) = assignment.split_once('=') else {
         refuse!("--set {assignment}: expected SECTION.KEY=VALUE, as in --set lod.pixel_error=2");
     };
+    // What is not TOML is a bare word.
     let value = text.trim().parse().unwrap_or_else(|_| Value::from(text));
     let mut table = match key.trim().split_once('.') {
-        Some((section, key)) => Table::from_iter([(section.into(), Table::from_iter([(key.into(), value)]).into())]),
-        None if key.trim() == "path" => Table::from_iter([("path".into(), value)]),
+        Some((section, key)) => table_of(section, table_of(key, value).into()),
+        None if key.trim() == "path" => table_of("path", value),
         None => refuse!("--set {assignment}: the key needs its section, as in --set lod.pixel_error=2"),
     };
     if let Err(error) = table.clone().try_into::<Scene>() {
@@ -113,24 +121,33 @@ fn parse_override(assignment: &str) -> Result<Table> {
     Ok(table)
 }
 
+fn table_of(key: &str, value: Value) -> Table {
+    Table::from_iter([(key.to_owned(), value)])
+}
+
 /// Makes paths absolute, so that a saved scene works from anywhere.
 fn anchor_paths(scene: &mut Table, folder: &Path) {
-    fn anchor(value: &mut Value, folder: &Path) {
-        match value {
-            Value::Array(values) => values.iter_mut().for_each(|value| anchor(value, folder)),
-            Value::String(name) if name != BUILTIN_MARS => {
-                if let Ok(path) = std::path::absolute(folder.join(&*name)) {
-                    *name = path.to_string_lossy().into_owned();
-                }
-            }
-            _ => {}
+    let Some(Value::Table(terrain)) = scene.get_mut("terrain") else { return };
+    for key in PATH_KEYS {
+        if let Some(value) = terrain.get_mut(key) {
+            anchor(value, folder);
         }
     }
-    if let Some(Value::Table(terrain)) = scene.get_mut("terrain") {
-        terrain
-            .iter_mut()
-            .filter(|(key, _)| PATH_KEYS.contains(&key.as_str()))
-            .for_each(|(_, value)| anchor(value, folder));
+}
+
+fn anchor(value: &mut Value, folder: &Path) {
+    match value {
+        Value::Array(values) => {
+            for value in values {
+                anchor(value, folder);
+            }
+        }
+        Value::String(name) if name != BUILTIN_MARS => {
+            if let Ok(path) = std::path::absolute(folder.join(&*name)) {
+                *name = path.to_string_lossy().into_owned();
+            }
+        }
+        _ => {}
     }
 }
 
@@ -139,7 +156,9 @@ fn merge(base: &mut Table, changes: Table) {
     for (key, value) in changes {
         match (base.get_mut(&key), value) {
             (Some(Value::Table(section)), Value::Table(changes)) => merge(section, changes),
-            (_, value) => drop(base.insert(key, value)),
+            (_, value) => {
+                base.insert(key, value);
+            }
         }
     }
 }
@@ -147,10 +166,15 @@ fn merge(base: &mut Table, changes: Table) {
 /// The line that sets a dotted key, in which a number counts through a list from 0.
 fn line_of(text: &str, key: &str) -> Option<usize> {
     let root = DeValue::Table(DeTable::parse(text).ok()?.into_inner());
-    let (mut value, mut start) = (&root, 0);
+    let mut value = &root;
+    let mut start = 0;
     for part in key.split('.') {
-        let found = part.parse::<usize>().map_or_else(|_| value.get(part), |index| value.get(index))?;
-        (value, start) = (found.get_ref(), found.span().start);
+        let found = match part.parse::<usize>() {
+            Ok(index) => value.get(index)?,
+            Err(_) => value.get(part)?,
+        };
+        value = found.get_ref();
+        start = found.span().start;
     }
     Some(text[..start].matches('\n').count() + 1)
 }

@@ -1,6 +1,7 @@
 //! Refuses values that are of the right type but impossible.
 
 use super::{Rasterizer, Scene, Shading};
+use crate::geo::places;
 
 /// Deeper, a patch's corner no longer survives the trip through an f32 push constant.
 pub const MAX_LEVEL: u8 = 21;
@@ -8,18 +9,28 @@ pub const MAX_IMAGE_SIDE: u32 = 16384;
 /// Bounds every length, so that no square of one overflows an f32.
 const MAX_METRES: f64 = 1e10;
 
-/// The key at fault, and what is wrong with it.
-type Problem = (String, String);
-
-fn within(key: &str, values: impl IntoIterator<Item = impl Into<f64>>, low: f64, high: f64) -> Result<(), Problem> {
-    match values.into_iter().map(Into::into).find(|value| !(low..=high).contains(value)) {
-        Some(value) => Err((key.to_owned(), format!("is {value}; give a number from {low} to {high}"))),
-        None => Ok(()),
-    }
+pub struct Problem {
+    pub key: String,
+    /// The rest of a sentence that starts with the key.
+    pub complaint: String,
 }
 
-fn require(key: &str, holds: bool, problem: &str) -> Result<(), Problem> {
-    if holds { Ok(()) } else { Err((key.to_owned(), problem.to_owned())) }
+fn within(key: &str, values: impl IntoIterator<Item = impl Into<f64>>, low: f64, high: f64) -> Result<(), Problem> {
+    for value in values {
+        let value: f64 = value.into();
+        if !(low..=high).contains(&value) {
+            return fail(key, format!("is {value}; give a number from {low} to {high}"));
+        }
+    }
+    Ok(())
+}
+
+fn require(key: &str, holds: bool, complaint: &str) -> Result<(), Problem> {
+    if holds { Ok(()) } else { fail(key, complaint.to_owned()) }
+}
+
+fn fail(key: &str, complaint: String) -> Result<(), Problem> {
+    Err(Problem { key: key.to_owned(), complaint })
 }
 
 fn rising_range(key: &str, range: Option<[f64; 2]>) -> Result<(), Problem> {
@@ -27,6 +38,7 @@ fn rising_range(key: &str, range: Option<[f64; 2]>) -> Result<(), Problem> {
     require(key, range.is_none_or(|[low, high]| low < high), "must be [low, high], with low under high")
 }
 
+/// Returns the first problem that it finds.
 pub fn validate(scene: &Scene) -> Result<(), Problem> {
     let Scene { terrain, lod, streaming, gpu, window, view, sun, camera, path, .. } = scene;
     within("terrain.radius", terrain.radius, 1.0, 1e9)?;
@@ -74,9 +86,9 @@ pub fn validate(scene: &Scene) -> Result<(), Problem> {
     within("camera.position", camera.position.into_iter().flatten(), -MAX_METRES, MAX_METRES)?;
     within("camera.heading", camera.heading, -1e6, 1e6)?;
     within("camera.pitch", camera.pitch, -90.0, 90.0)?;
-    if camera.place.as_ref().is_some_and(|name| crate::geo::places::find(name).is_none()) {
-        let names: Vec<_> = crate::geo::places::MARS.iter().map(|place| place.name).collect();
-        return Err(("camera.place".into(), format!("must be one of: {}", names.join(", "))));
+    if camera.place.as_ref().is_some_and(|name| places::find(name).is_none()) {
+        let names: Vec<_> = places::MARS.iter().map(|place| place.name).collect();
+        return fail("camera.place", format!("must be one of: {}", names.join(", ")));
     }
     for (index, pose) in path.iter().enumerate() {
         let key = |name| format!("path.{index}.{name}");

@@ -10,31 +10,35 @@ use super::SAMPLES;
 /// Packs heights on a level's lattice as 16-bit steps above the lowest, which is returned too.
 /// The rare tile with more relief than that keeps the upper 16 bits in an alpha channel.
 pub fn encode_heights(codes: &[i32]) -> Result<(i32, Vec<u8>)> {
-    let (low, high) = codes.iter().fold((i32::MAX, i32::MIN), |(low, high), &code| (low.min(code), high.max(code)));
-    let steps = codes.iter().map(|code| code.wrapping_sub(low) as u32);
-    let png = if high.abs_diff(low) <= u16::MAX.into() {
+    let lowest = codes.iter().copied().fold(i32::MAX, i32::min);
+    let highest = codes.iter().copied().fold(i32::MIN, i32::max);
+    let steps = codes.iter().map(|code| code.wrapping_sub(lowest) as u32);
+    let png = if highest.abs_diff(lowest) <= u16::MAX.into() {
         let words: Vec<_> = steps.map(|step| (step as u16).to_be_bytes()).collect();
-        encode(words.as_flattened(), ColorType::Grayscale, BitDepth::Sixteen)
+        encode(words.as_flattened(), ColorType::Grayscale, BitDepth::Sixteen)?
     } else {
         let words: Vec<_> = steps.map(|step| step.rotate_left(16).to_be_bytes()).collect();
-        encode(words.as_flattened(), ColorType::GrayscaleAlpha, BitDepth::Sixteen)
+        encode(words.as_flattened(), ColorType::GrayscaleAlpha, BitDepth::Sixteen)?
     };
-    Ok((low, png?))
+    Ok((lowest, png))
 }
 
-/// Returns `lowest_m + step_m * steps` for each sample.
+/// Returns `origin_m + step_m * (lowest_code + steps)` for each sample.
 pub fn decode_heights(png: &[u8], origin_m: f64, step_m: f64, lowest_code: i32) -> Result<Vec<f32>> {
     // The sum of whole numbers is exact, so two tiles give one sample the same height.
     let height_m = |steps: u32| (origin_m + step_m * (f64::from(lowest_code) + f64::from(steps))) as f32;
-    Ok(match decode(png)? {
-        (bytes, ColorType::Grayscale, BitDepth::Sixteen) => {
-            bytes.as_chunks().0.iter().map(|&word| height_m(u16::from_be_bytes(word).into())).collect()
+    let Pixels { bytes, color, depth } = decode(png)?;
+    match (color, depth) {
+        (ColorType::Grayscale, BitDepth::Sixteen) => {
+            let (words, _) = bytes.as_chunks();
+            Ok(words.iter().map(|&word| height_m(u16::from_be_bytes(word).into())).collect())
         }
-        (bytes, ColorType::GrayscaleAlpha, BitDepth::Sixteen) => {
-            bytes.as_chunks().0.iter().map(|&word| height_m(u32::from_be_bytes(word).rotate_left(16))).collect()
+        (ColorType::GrayscaleAlpha, BitDepth::Sixteen) => {
+            let (words, _) = bytes.as_chunks();
+            Ok(words.iter().map(|&word| height_m(u32::from_be_bytes(word).rotate_left(16))).collect())
         }
         _ => bail!("its heights are not a 16-bit grey PNG"),
-    })
+    }
 }
 
 pub fn encode_coverage(coverage: &[u8]) -> Result<Vec<u8>> {
@@ -54,8 +58,8 @@ pub fn decode_color(png: &[u8]) -> Result<Vec<u8>> {
 }
 
 fn decode_bytes(png: &[u8], wanted: ColorType) -> Result<Vec<u8>> {
-    let (bytes, color, depth) = decode(png)?;
-    ensure!((color, depth) == (wanted, BitDepth::Eight), "its PNG is not 8-bit {wanted:?}");
+    let Pixels { bytes, color, depth } = decode(png)?;
+    ensure!(color == wanted && depth == BitDepth::Eight, "its PNG is not 8-bit {wanted:?}");
     Ok(bytes)
 }
 
@@ -72,12 +76,18 @@ fn encode(bytes: &[u8], color: ColorType, depth: BitDepth) -> Result<Vec<u8>> {
     Ok(png)
 }
 
-fn decode(png: &[u8]) -> Result<(Vec<u8>, ColorType, BitDepth)> {
+struct Pixels {
+    bytes: Vec<u8>,
+    color: ColorType,
+    depth: BitDepth,
+}
+
+fn decode(png: &[u8]) -> Result<Pixels> {
     let mut reader = png::Decoder::new(Cursor::new(png)).read_info()?;
     ensure!(reader.info().size() == (SAMPLES as u32, SAMPLES as u32), "its PNG is not {SAMPLES} pixels square");
     let mut bytes = vec![0; reader.output_buffer_size().unwrap_or(0)];
     let frame = reader.next_frame(&mut bytes)?;
     ensure!(frame.buffer_size() == bytes.len(), "its PNG is an animation");
     reader.finish()?;
-    Ok((bytes, frame.color_type, frame.bit_depth))
+    Ok(Pixels { bytes, color: frame.color_type, depth: frame.bit_depth })
 }

@@ -1,6 +1,8 @@
 //! What a store knows about itself. It is saved as JSON: a field may be added with a default, never changed.
 
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use anyhow::{Result, ensure};
 use glam::UVec2;
@@ -27,6 +29,7 @@ pub struct Manifest {
     /// Of the body, where the source names one.
     pub body_radius_m: Option<f64>,
     pub notes: Vec<Note>,
+    /// The files that it was made from, and sidecars that would have counted.
     pub sources: Vec<FileStamp>,
 }
 
@@ -48,6 +51,7 @@ pub struct Level {
     pub relief_m: [f32; 6],
 }
 
+/// Something that an import has to tell the user.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Note {
     pub kind: NoteKind,
@@ -68,25 +72,31 @@ pub struct FileStamp {
     pub path: PathBuf,
     /// `None` where there is no such file.
     pub bytes: Option<u64>,
+    /// Its times, as text that is only ever compared.
     pub changed: String,
+}
+
+/// Copies can keep the modification time; nothing can set the status time.
+#[cfg(unix)]
+fn status_time(found: &Metadata) -> String {
+    use std::os::unix::fs::MetadataExt;
+    format!("{}.{:09}", found.ctime(), found.ctime_nsec())
+}
+
+#[cfg(not(unix))]
+fn status_time(_found: &Metadata) -> String {
+    "0.000000000".to_owned()
 }
 
 impl FileStamp {
     pub fn of(path: &Path) -> Self {
-        let found = std::fs::metadata(path).ok();
-        let changed = found.as_ref().map_or_else(String::new, |found| {
-            let modified = found.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
-            // Copies can keep the modification time; nothing can set the status time.
-            #[cfg(unix)]
-            let status = {
-                use std::os::unix::fs::MetadataExt;
-                (found.ctime(), found.ctime_nsec())
-            };
-            #[cfg(not(unix))]
-            let status = (0, 0);
-            format!("{} {}.{:09}", modified.unwrap_or_default().as_nanos(), status.0, status.1)
-        });
-        Self { path: path.to_owned(), bytes: found.map(|found| found.len()), changed }
+        let Ok(found) = std::fs::metadata(path) else {
+            return Self { path: path.to_owned(), bytes: None, changed: String::new() };
+        };
+        let modified = found.modified().unwrap_or(UNIX_EPOCH);
+        let modified_ns = modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
+        let changed = format!("{modified_ns} {}", status_time(&found));
+        Self { path: path.to_owned(), bytes: Some(found.len()), changed }
     }
 
     pub fn is_current(&self) -> bool {
@@ -108,19 +118,20 @@ impl Manifest {
     pub fn check(&self) -> Result<()> {
         ensure!((1..=usize::from(MAX_TILE_LEVEL) + 1).contains(&self.levels.len()), "it has no levels, or too many");
         ensure!(self.base_level <= self.deepest_level(), "its base level is missing");
-        let (size, extent) = (self.shape.root_size_m(), self.shape.extent_uv());
+        let size = self.shape.root_size_m();
         ensure!(size.min_element() > 1e-6 && size.max_element() < 1e15, "its size is impossible");
+        let extent = self.shape.extent_uv();
         ensure!(extent.min_element() > 1e-8 && extent.max_element() <= 1.0, "its extent is impossible");
-        let [low, high] = self.height_range_m;
-        ensure!(
-            low <= high && [low, high, self.height_origin_m].iter().all(|m| m.abs() < 1e12),
-            "its heights are impossible"
-        );
+        let [low_m, high_m] = self.height_range_m;
+        let heights_m = [low_m, high_m, self.height_origin_m];
+        ensure!(low_m <= high_m && heights_m.iter().all(|height| height.abs() < 1e12), "its heights are impossible");
+
+        let mut lengths_m = self.stride_errors_m.to_vec();
         for level in &self.levels {
-            let lengths = [level.step_m, level.error_m, level.max_error_m, level.twist_m, level.bend_m];
-            let mut lengths = lengths.into_iter().chain(level.relief_m.map(f64::from)).chain(self.stride_errors_m);
-            ensure!(lengths.all(|length| (0.0..1e12).contains(&length)), "its measurements are impossible");
+            lengths_m.extend([level.step_m, level.error_m, level.max_error_m, level.twist_m, level.bend_m]);
+            lengths_m.extend(level.relief_m.map(f64::from));
         }
+        ensure!(lengths_m.iter().all(|length| (0.0..1e12).contains(length)), "its measurements are impossible");
         Ok(())
     }
 }

@@ -4,16 +4,17 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
-use rusqlite::{Connection, OpenFlags, OptionalExtension, params};
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Row, params};
 
 use super::{Manifest, codec};
-use crate::error::{ReadingFile, bad_input, is_bad_input, refuse};
+use crate::error::{ReadingFile, is_bad_input, refuse};
 use crate::geo::Node;
 
 /// Cells of 8 cm on Mars, and 16 lattice steps wide.
 pub const MAX_TILE_LEVEL: u8 = 18;
 const FORMAT_VERSION: i32 = 1;
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"THRS");
+const WRITE_FAILED: &str = "cannot write the tile store; is the disk full?";
 
 const SCHEMA: &str = "
     CREATE TABLE manifest (json TEXT NOT NULL);
@@ -25,6 +26,7 @@ const SCHEMA: &str = "
         level INTEGER NOT NULL, face INTEGER NOT NULL, x INTEGER NOT NULL, y INTEGER NOT NULL,
         png BLOB NOT NULL, PRIMARY KEY (level, face, x, y));";
 
+/// A height tile as it is stored.
 pub struct HeightRow {
     pub bounds_m: [f32; 2],
     pub lowest_code: i32,
@@ -50,7 +52,8 @@ impl Tables {
     }
 
     pub fn heights(&self, node: Node) -> Result<Option<HeightRow>> {
-        let sql = "SELECT min_m, max_m, lowest_code, coverage, png FROM heights WHERE level = ? AND face = ? AND x = ? AND y = ?";
+        let sql = "SELECT min_m, max_m, lowest_code, coverage, png FROM heights \
+                   WHERE level = ? AND face = ? AND x = ? AND y = ?";
         self.row(sql, node, |row| {
             let bounds_m = [row.get(0)?, row.get(1)?];
             Ok(HeightRow { bounds_m, lowest_code: row.get(2)?, coverage: row.get(3)?, png: row.get(4)? })
@@ -61,12 +64,7 @@ impl Tables {
         self.row("SELECT png FROM colors WHERE level = ? AND face = ? AND x = ? AND y = ?", node, |row| row.get(0))
     }
 
-    fn row<T>(
-        &self,
-        sql: &str,
-        node: Node,
-        read: impl FnOnce(&rusqlite::Row) -> rusqlite::Result<T>,
-    ) -> Result<Option<T>> {
+    fn row<T>(&self, sql: &str, node: Node, read: impl FnOnce(&Row) -> rusqlite::Result<T>) -> Result<Option<T>> {
         let key = params![node.level, node.face, node.x, node.y];
         Ok(self.connection().prepare_cached(sql)?.query_row(key, read).optional()?)
     }
@@ -74,12 +72,13 @@ impl Tables {
     fn nodes(&self, sql: &str) -> Result<Vec<Node>> {
         let connection = self.connection();
         let mut statement = connection.prepare(sql)?;
-        let rows = statement
-            .query_map([], |row| Ok(Node { level: row.get(0)?, face: row.get(1)?, x: row.get(2)?, y: row.get(3)? }))?;
+        let node_of = |row: &Row| Ok(Node { level: row.get(0)?, face: row.get(1)?, x: row.get(2)?, y: row.get(3)? });
+        let rows = statement.query_map([], node_of)?;
         Ok(rows.collect::<Result<_, _>>()?)
     }
 }
 
+/// A finished store, open for reading.
 pub struct Store {
     pub manifest: Manifest,
     /// What messages call it.
@@ -96,10 +95,12 @@ impl Store {
         // An absolute path cannot be taken for a `file:` URI.
         let connection = Connection::open_with_flags(std::path::absolute(path)?, OpenFlags::SQLITE_OPEN_READ_ONLY);
         let name = path.display().to_string();
-        Self::read(connection.reading(path)?, name.clone()).map_err(|error| match is_bad_input(&error) {
-            true => error,
-            false => bad_input!("{name} is not a whole tile store ({error}); import its source again"),
-        })
+        match Self::read(connection.reading(path)?, name.clone()) {
+            Err(error) if !is_bad_input(&error) => {
+                refuse!("{name} is not a whole tile store ({error}); import its source again")
+            }
+            outcome => outcome,
+        }
     }
 
     fn read(connection: Connection, name: String) -> Result<Self> {
@@ -136,6 +137,7 @@ impl Store {
     }
 }
 
+/// A store being written. Its tiles can be read back meanwhile.
 pub struct StoreWriter {
     pub tables: Tables,
 }
@@ -165,7 +167,8 @@ impl StoreWriter {
     }
 
     fn put(&self, sql: &str, values: &[&dyn rusqlite::ToSql]) -> Result<()> {
-        self.tables.connection().prepare_cached(sql)?.execute(values).map(drop).context(WRITE_FAILED)
+        self.tables.connection().prepare_cached(sql)?.execute(values).context(WRITE_FAILED)?;
+        Ok(())
     }
 
     /// Marks the store as whole.
@@ -178,5 +181,3 @@ impl StoreWriter {
         Store::read(connection, name)
     }
 }
-
-const WRITE_FAILED: &str = "cannot write the tile store; is the disk full?";

@@ -16,6 +16,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("cargo::rustc-link-search=native={folder}");
     }
     println!("cargo::rerun-if-env-changed=SHADERC_LIB_DIR");
+    // Exported, our SQLite would serve libgdal while libspatialite used the system's, on one and the same handle.
+    if std::env::var("CARGO_CFG_TARGET_OS")? == "linux" {
+        println!("cargo::rustc-link-arg=-Wl,--exclude-libs,ALL");
+    }
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     let shaders = glsl::compile_all(Path::new(".")).unwrap_or_else(|message| {
         eprintln!("{message}");

@@ -4,8 +4,12 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use indicatif::HumanBytes;
 
 use super::SceneArguments;
+use crate::import::import_to_file;
+use crate::output::is_stream;
+use crate::scene::Paths;
 use crate::tiles::NoteKind;
 
 #[derive(clap::Args)]
@@ -23,20 +27,22 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let mut terrain = arguments.scene.source().load()?.terrain;
     let more = arguments.more.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
-    terrain.source = crate::scene::Paths::Many([&terrain.source[..], &more].concat());
-    let store = crate::import::import_to_file(&terrain, &arguments.output)?;
-    let [low_m, high_m] = store.manifest.height_range_m.map(|height_m| height_m as f32);
-    let size = indicatif::HumanBytes(arguments.output.metadata()?.len());
-    writeln!(
-        out,
-        "{}: {size}, levels 0 to {}, heights from {low_m} to {high_m} m",
-        store.name,
-        store.manifest.deepest_level()
-    )?;
-    Ok(store
-        .manifest
-        .notes
-        .iter()
-        .filter(|note| note.kind == NoteKind::Read)
-        .try_for_each(|note| writeln!(out, "{}", note.text))?)
+    terrain.source = Paths::Many([&terrain.source[..], &more].concat());
+    let imported = import_to_file(&terrain, &arguments.output)?;
+    let manifest = &imported.manifest;
+    let name = arguments.output.display();
+    let size = HumanBytes(imported.bytes);
+    let deepest_level = manifest.deepest_level();
+    let [low_m, high_m] = manifest.height_range_m.map(|height_m| height_m as f32);
+    let mut summary = format!("{name}: {size}, levels 0 to {deepest_level}, heights from {low_m} to {high_m} m");
+    for note in manifest.notes.iter().filter(|note| note.kind == NoteKind::Read) {
+        summary += "\n";
+        summary += &note.text;
+    }
+    // Standard output may be where the store went.
+    if is_stream(&arguments.output) {
+        tracing::info!("{summary}");
+        return Ok(());
+    }
+    Ok(writeln!(out, "{summary}")?)
 }

@@ -3,12 +3,13 @@
 use std::io::Write;
 
 use anyhow::Result;
-use serde_json::json;
+use glam::DVec2;
+use serde_json::{Value, json};
 
 use super::SceneArguments;
 use crate::geo::{Crs, Shape};
 use crate::lod::Ranges;
-use crate::tiles::{NoteKind, TileSource};
+use crate::tiles::{Manifest, NoteKind, TileSource};
 use crate::world::World;
 
 #[derive(clap::Args)]
@@ -22,73 +23,122 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let world = World::open(arguments.scene.source().load()?)?;
-    let (manifest, ranges) = (world.manifest(), Ranges::for_scene(world.source.description(), &world.scene));
-    ranges.warning.iter().for_each(|warning| tracing::warn!("{warning}"));
-    let notes = |kind| {
-        manifest.notes.iter().filter(move |note| note.kind == kind).map(|note| note.text.as_str()).collect::<Vec<_>>()
-    };
-    let (shape, projection) = match manifest.shape {
-        Shape::Plane { .. } => ("plane", None),
-        Shape::Cube { .. } => ("globe", Some("cube")),
-        Shape::Equirectangular { .. } => ("globe", Some("equirectangular")),
-    };
-    let extent_m = projection.is_none().then(|| manifest.shape.extent_m());
-    let spacing_m = extent_m.map(|extent_m| extent_m / (manifest.size.as_dvec2() - 1.0));
-    let corners_deg = manifest.georef.as_ref().filter(|georef| georef.crs != Crs::Local).and_then(|georef| {
-        let mut corners = [glam::DVec2::ZERO, manifest.size.as_dvec2() - 1.0];
-        georef.to_lon_lat(&mut corners).ok().map(|()| corners)
-    });
-    let sources: Vec<_> = manifest
-        .sources
-        .iter()
-        .filter(|source| source.bytes.is_some())
-        .map(|source| source.path.to_string_lossy())
-        .collect();
-    let cell_m = |level: usize| manifest.cell_size_m(level as i32);
-
-    if arguments.json {
-        let levels = manifest
-            .levels
-            .iter()
-            .enumerate()
-            .map(|(index, level)| json!({ "tiles": level.tiles, "cell": cell_m(index), "error": level.error_m }));
-        let lod = ranges.bands.iter().map(|band| json!({ "end": band.end_m, "morph_start": band.morph_start_m }));
-        let json = json!({
-            "shape": shape, "projection": projection, "radius": manifest.shape.radius_m(), "size": manifest.size,
-            "extent": extent_m, "spacing": spacing_m, "corners": corners_deg, "height_range": manifest.height_range_m,
-            "levels": levels.collect::<Vec<_>>(), "lod": lod.collect::<Vec<_>>(), "store": world.source.store.name, "sources": sources,
-            "read": notes(NoteKind::Read), "assumed": notes(NoteKind::Assumed),
-            "warnings": notes(NoteKind::Warning).into_iter().chain(ranges.warning.as_deref()).collect::<Vec<_>>(),
-        });
-        return Ok(writeln!(out, "{json:#}")?);
+    let ranges = Ranges::for_scene(world.source.description(), &world.scene);
+    if let Some(warning) = &ranges.warning {
+        tracing::warn!("{warning}");
     }
+    if arguments.json {
+        return Ok(writeln!(out, "{:#}", as_json(&world, &ranges))?);
+    }
+    print_terrain(&world, out)?;
+    print_levels(world.manifest(), &ranges, out)
+}
 
-    match (projection.zip(manifest.shape.radius_m()), extent_m.zip(spacing_m)) {
-        (Some((projection, radius_m)), _) => writeln!(out, "shape    globe of radius {radius_m} m, {projection}")?,
-        (_, Some((extent, spacing))) => writeln!(
-            out,
-            "shape    plane of {} x {} m, samples {} x {} m apart",
-            extent.x as f32, extent.y as f32, spacing.x as f32, spacing.y as f32
-        )?,
-        _ => {}
+/// `None` for a plane.
+fn projection(shape: Shape) -> Option<&'static str> {
+    match shape {
+        Shape::Plane { .. } => None,
+        Shape::Cube { .. } => Some("cube"),
+        Shape::Equirectangular { .. } => Some("equirectangular"),
+    }
+}
+
+/// Between the samples of a plane.
+fn spacing_m(manifest: &Manifest) -> DVec2 {
+    manifest.shape.extent_m() / (manifest.size.as_dvec2() - 1.0)
+}
+
+/// Of a plane's south-west and north-east samples, if it lies on a body.
+fn corners_deg(manifest: &Manifest) -> Option<[DVec2; 2]> {
+    let georef = manifest.georef.as_ref().filter(|georef| georef.crs != Crs::Local)?;
+    let mut corners = [DVec2::ZERO, manifest.size.as_dvec2() - 1.0];
+    georef.to_lon_lat(&mut corners).ok()?;
+    Some(corners)
+}
+
+/// Those that exist, without the sidecars that were only looked for.
+fn sources(manifest: &Manifest) -> Vec<String> {
+    let found = manifest.sources.iter().filter(|source| source.bytes.is_some());
+    found.map(|source| source.path.to_string_lossy().into_owned()).collect()
+}
+
+fn notes(manifest: &Manifest, kind: NoteKind) -> Vec<String> {
+    manifest.notes.iter().filter(|note| note.kind == kind).map(|note| note.text.clone()).collect()
+}
+
+fn as_json(world: &World, ranges: &Ranges) -> Value {
+    let manifest = world.manifest();
+    let is_plane = manifest.shape.radius_m().is_none();
+    let mut levels = Vec::new();
+    for (level, index) in manifest.levels.iter().zip(0..) {
+        levels.push(json!({ "tiles": level.tiles, "cell": manifest.cell_size_m(index), "error": level.error_m }));
+    }
+    let mut lod = Vec::new();
+    for band in &ranges.bands {
+        lod.push(json!({ "end": band.end_m, "morph_start": band.morph_start_m }));
+    }
+    let mut warnings = notes(manifest, NoteKind::Warning);
+    if world.scene.terrain.is_store() {
+        warnings.extend(crate::import::keys_fixed_in_store(&world.scene.terrain, &world.source.store));
+    }
+    warnings.extend(world.unused_keys());
+    warnings.extend(ranges.warning.clone());
+    json!({
+        "shape": if is_plane { "plane" } else { "globe" },
+        "projection": projection(manifest.shape),
+        "radius": manifest.shape.radius_m(),
+        "size": manifest.size,
+        "extent": is_plane.then(|| manifest.shape.extent_m()),
+        "spacing": is_plane.then(|| spacing_m(manifest)),
+        "corners": corners_deg(manifest),
+        "height_range": manifest.height_range_m,
+        "levels": levels,
+        "lod": lod,
+        "store": world.source.store.name,
+        "sources": sources(manifest),
+        "read": notes(manifest, NoteKind::Read),
+        "assumed": notes(manifest, NoteKind::Assumed),
+        "warnings": warnings,
+    })
+}
+
+fn print_terrain(world: &World, out: &mut dyn Write) -> Result<()> {
+    let manifest = world.manifest();
+    if let (Some(projection), Some(radius_m)) = (projection(manifest.shape), manifest.shape.radius_m()) {
+        writeln!(out, "shape    globe of radius {radius_m} m, {projection}")?;
+    } else {
+        let [width_m, depth_m] = manifest.shape.extent_m().as_vec2().to_array();
+        let [east_m, north_m] = spacing_m(manifest).as_vec2().to_array();
+        writeln!(out, "shape    plane of {width_m} x {depth_m} m, samples {east_m} x {north_m} m apart")?;
     }
     writeln!(out, "size     {} x {} samples", manifest.size.x, manifest.size.y)?;
-    if let Some([first, last]) = corners_deg {
+    if let Some([first, last]) = corners_deg(manifest) {
         writeln!(out, "corners  {:.5} E {:.5} N to {:.5} E {:.5} N", first.x, first.y, last.x, last.y)?;
     }
-    writeln!(out, "heights  {} to {} m", manifest.height_range_m[0] as f32, manifest.height_range_m[1] as f32)?;
+    let [low_m, high_m] = manifest.height_range_m.map(|height_m| height_m as f32);
+    writeln!(out, "heights  {low_m} to {high_m} m")?;
     writeln!(out, "store    {}", world.source.store.name)?;
-    sources.iter().try_for_each(|source| writeln!(out, "source   {source}"))?;
-    notes(NoteKind::Read).iter().try_for_each(|note| writeln!(out, "read     {note}"))?;
-    notes(NoteKind::Assumed).iter().try_for_each(|note| writeln!(out, "assumed  {note}"))?;
+    for source in sources(manifest) {
+        writeln!(out, "source   {source}")?;
+    }
+    for note in notes(manifest, NoteKind::Read) {
+        writeln!(out, "read     {note}")?;
+    }
+    for note in notes(manifest, NoteKind::Assumed) {
+        writeln!(out, "assumed  {note}")?;
+    }
+    Ok(())
+}
+
+fn print_levels(manifest: &Manifest, ranges: &Ranges, out: &mut dyn Write) -> Result<()> {
     writeln!(out, "\nlevel    tiles       cell m      error m")?;
-    for (index, level) in manifest.levels.iter().enumerate() {
-        writeln!(out, "{index:5}{:9}{:13.3}{:13.3}", level.tiles, cell_m(index), level.error_m.max(level.twist_m))?;
+    for (level, index) in manifest.levels.iter().zip(0..) {
+        let error_m = level.error_m.max(level.twist_m);
+        writeln!(out, "{index:5}{:9}{:13.3}{error_m:13.3}", level.tiles, manifest.cell_size_m(index))?;
     }
     writeln!(out, "\n  LOD  morph start m          end m")?;
-    Ok(ranges
-        .bands
-        .iter()
-        .enumerate()
-        .try_for_each(|(lod, band)| writeln!(out, "{lod:5}{:15.2}{:15.2}", band.morph_start_m, band.end_m))?)
+    for (lod, band) in ranges.bands.iter().enumerate() {
+        writeln!(out, "{lod:5}{:15.2}{:15.2}", band.morph_start_m, band.end_m)?;
+    }
+    Ok(())
 }

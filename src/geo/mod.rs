@@ -11,12 +11,13 @@ mod flight;
 mod georef;
 mod node;
 pub mod places;
+mod reproject;
 mod shape;
 
 pub use bounds::{Footprint, Frustum, OrientedBox};
 pub use camera::{Lens, Pose, View};
 pub use flight::{Flight, Keyframe};
-pub use georef::{Crs, Georef};
+pub use georef::{Crs, Georef, is_earth};
 pub use node::Node;
 pub use shape::{FacePoint, Shape, direction_of};
 

@@ -7,10 +7,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{DVec2, IVec2, UVec2, Vec2};
 
+use super::blend::{self, Blend};
 use super::fill::Grid;
 use super::memo::Memo;
 use super::placement::Placement;
 use super::raster::Raster;
+use super::sample_box::SampleBox;
 use super::survey::Survey;
 use crate::geo::{Node, Shape};
 use crate::scene::Interpolation;
@@ -32,8 +34,7 @@ pub struct Layer {
     pub placement: Placement,
     /// The first tile level that is as fine as the raster.
     pub level: u8,
-    /// Samples over which it fades in from its edges and large voids; `None` if it lies under everything.
-    pub feather: Option<f32>,
+    pub blend: Blend,
     blocks: Memo<IVec2, Block>,
 }
 
@@ -46,51 +47,40 @@ pub struct Resampled {
 }
 
 impl Layer {
-    pub fn new(raster: Raster, survey: Survey, placement: Placement, level: u8, feather: Option<f32>) -> Self {
+    pub fn new(raster: Raster, survey: Survey, placement: Placement, level: u8, blend: Blend) -> Self {
         let block_bytes = BLOCK_SIDE * BLOCK_SIDE * size_of::<f32>() * raster.channels;
         let blocks = Memo::new(BLOCK_CACHE_BYTES / block_bytes);
-        Self { raster, survey, placement, level, feather, blocks }
+        Self { raster, survey, placement, level, blend, blocks }
     }
 
     pub fn release_memory(&self) {
         self.blocks.clear();
     }
 
-    /// False only if the tile and its apron hold none of the layer.
-    pub fn may_touch(&self, shape: &Shape, node: Node) -> Result<bool> {
-        // Tiles this large bend too much in a map's coordinates to be bounded by a few points.
-        if self.feather.is_none() || node.level < 3 {
-            return Ok(true);
-        }
-        // 9 x 9 points, which reach 2% past each edge and so past the apron.
-        let share = |index: i32| DVec2::new(f64::from(index % 9), f64::from(index / 9)) / 8.0 * 1.04 - 0.02;
-        let found = self.placement.locate(shape, (0..81).map(|index| node.point(share(index))))?;
-        let mut low = DVec2::INFINITY;
-        let mut high = DVec2::NEG_INFINITY;
-        for point in found.into_iter().filter(|point| point.is_finite()) {
-            low = low.min(point);
-            high = high.max(point);
-        }
-        // The tile may bulge between the points.
-        let margin = (high - low) * 0.05;
-        Ok(low.is_finite() && self.survey.has_data_between(low - margin, high + margin))
+    /// Adds to every height.
+    pub fn raise(&mut self, by_m: f64) {
+        self.raster.offset += by_m;
+        self.survey.raise(by_m as f32);
+        self.blocks.clear();
     }
 
-    /// From 0 to 1, as [`Resampled::weights`] has it.
-    pub fn weight(&self, sample: DVec2) -> f32 {
-        let to_void = self.survey.clearance(sample);
-        let Some(feather) = self.feather else { return f32::from(to_void > 0.0) };
-        if !sample.is_finite() {
-            return 0.0;
+    /// False only if the tile and its apron hold none of the layer.
+    pub fn may_touch(&self, shape: &Shape, node: Node) -> Result<bool> {
+        let bends = !matches!(self.placement, Placement::Affine(_));
+        // Tiles this large bend too much in a map's coordinates to be bounded by a few points.
+        if self.blend == Blend::Ground || bends && node.level < 3 {
+            return Ok(true);
         }
-        let mut to_edges = (sample + 0.5).min(self.raster.size.as_dvec2() - 0.5 - sample);
-        match &self.raster.georef {
-            Some(georef) if georef.covers_globe() => to_edges = DVec2::INFINITY,
-            Some(georef) if georef.columns_per_turn().is_some() => to_edges.x = f64::INFINITY,
-            _ => {}
-        }
-        let to_rim = to_void.min(to_edges.min_element() as f32);
-        smoothstep(to_rim / feather)
+        // The points reach 2% past each edge, and so past the apron.
+        let shares = SampleBox { low: DVec2::splat(-0.02), high: DVec2::splat(1.02) }.points(if bends { 9 } else { 2 });
+        let found = self.placement.locate(shape, shares.map(|share| node.point(share)))?;
+        let Some(bounds) = SampleBox::around(&found) else { return Ok(false) };
+        // The tile may bulge between the points.
+        let bounds = bounds.grown_by(bounds.extent() * 0.05);
+        Ok(match &self.blend {
+            Blend::Island { boxes } => !blend::boxes_reaching(boxes, bounds).is_empty(),
+            _ => self.survey.has_data_in(bounds),
+        })
     }
 
     /// The layer's part of a tile.
@@ -100,12 +90,8 @@ impl Layer {
 
     /// `positions` are columns and rows of the raster.
     pub fn sample(&self, positions: &[DVec2], interpolation: Interpolation) -> Result<Resampled> {
-        let is_overlay = self.feather.is_some();
-        let weights = if is_overlay || self.survey.large_void_samples > 0 {
-            positions.iter().map(|&position| self.weight(position)).collect()
-        } else {
-            vec![1.0; positions.len()]
-        };
+        let is_overlay = self.blend != Blend::Ground;
+        let weights = self.blend.weights(&self.raster, &self.survey, positions);
         let mut channels = vec![vec![f32::NAN; positions.len()]; self.raster.channels];
         let mut block_key = IVec2::MIN;
         let mut block = Arc::default();
@@ -155,11 +141,6 @@ impl Layer {
         let rows = wide.values.chunks_exact(wide_side).skip(FILL_MARGIN).take(BLOCK_SIDE);
         Ok(rows.flat_map(|row| &row[FILL_MARGIN..][..BLOCK_SIDE]).copied().collect())
     }
-}
-
-fn smoothstep(share: f32) -> f32 {
-    let share = share.clamp(0.0, 1.0);
-    share * share * (3.0 - 2.0 * share)
 }
 
 /// `near` starts at the first of the 4 x 4 samples of a block around the cell.

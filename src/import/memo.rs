@@ -38,6 +38,11 @@ impl<K: Hash + Eq, V> Memo<K, V> {
         Ok(made)
     }
 
+    #[cfg(feature = "gdal")]
+    pub fn remove(&self, key: &K) {
+        lock(&self.entries).pop(key);
+    }
+
     pub fn clear(&self) {
         lock(&self.entries).clear();
     }

@@ -1,24 +1,39 @@
 //! From elevation files and pictures to a tile store.
 //!
-//! `read` opens each file as a `Raster`; `survey` scans it once; `plan` places the rasters on a shape as
-//! `Layer`s; `pyramid` resamples those into the finest tiles and filters each coarser level from the last.
+//! `read` opens each file as a `Raster`, and `inputs` gathers a scene's; `layout` decides the terrain's shape;
+//! `survey` scans each raster once; `plan` places them on the shape as `Layer`s; `pyramid` resamples those into the
+//! finest tiles and filters each coarser level from the last.
 
+mod blend;
+mod build;
+mod cache;
+mod doubts;
 mod fill;
 mod formats;
+mod inputs;
+mod islands;
 mod layer;
+mod layout;
 mod measure;
 mod memo;
 mod notes;
 mod open;
 mod placement;
 mod plan;
+mod probe;
 mod pyramid;
 mod raster;
-pub mod read;
+mod read;
 mod reduce;
+mod sample_box;
+mod step;
 mod survey;
+mod unused;
 mod voids;
 
 #[cfg(any(test, fuzzing))]
-pub use open::import;
-pub use open::{cache_folder, import_to_file, open_terrain};
+pub use build::import;
+pub use cache::cache_folder;
+pub use open::{import_to_file, open_terrain};
+pub use probe::{SourceHeight, SourceProbe};
+pub use unused::keys_fixed_in_store;

@@ -8,6 +8,7 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::blend::Blend;
 use super::formats::Format;
 use super::layer::Layer;
 use super::memo::{Memo, lock};
@@ -46,7 +47,7 @@ struct Finer {
 
 impl<'a> Pyramid<'a> {
     pub fn new(shape: Shape, layers: &'a [Layer], interpolation: Interpolation) -> Result<Self> {
-        let ground_level = layers.first().filter(|layer| layer.feather.is_none()).map(|layer| layer.level);
+        let ground_level = layers.first().filter(|layer| layer.blend == Blend::Ground).map(|layer| layer.level);
         let mut pyramid = Self { shape, layers, ground_level, interpolation, candidates: Vec::new() };
         let level_count = layers.iter().map(|layer| layer.level + 1).max().unwrap_or(0);
         for level in 0..level_count {

@@ -1,19 +1,32 @@
 //! A grid of values from any kind of file, read a window at a time.
 
 use anyhow::Result;
-use glam::{IVec2, UVec2};
+use glam::{DVec2, IVec2, UVec2};
 
+use super::sample_box::SampleBox;
 use crate::error::refuse;
 use crate::geo::Georef;
 
 pub const MAX_SIDE: u64 = 1 << 22;
 /// Sixteen times the global Mars mosaic at 200 m.
 pub const MAX_SAMPLES: u64 = 1 << 36;
+/// A position this close to a sample is that sample, but for the rounding of coordinates.
+const SNAP: f64 = 1e-6;
 
 /// A file's values as they are stored, with NaN where the file itself marks a void.
 pub trait Reader: Send + Sync {
     /// The window lies inside the grid. Row 0 is the file's first.
     fn read(&self, channel: usize, corner: UVec2, size: UVec2) -> Result<Vec<f64>>;
+
+    /// For a reader that resamples other grids: their own value at a position, where they have one.
+    fn original_at(&self, _sample: DVec2) -> Result<Option<f64>> {
+        Ok(None)
+    }
+
+    /// Boxes that hold all the data, if the reader can tell without reading it.
+    fn data_boxes(&self) -> Option<Vec<SampleBox>> {
+        None
+    }
 }
 
 impl<F: Fn(usize, UVec2) -> f64 + Send + Sync> Reader for F {
@@ -38,7 +51,22 @@ pub enum Values {
     Codes {
         high: f64,
     },
+    /// Floats from 0 to 1, which span `terrain.height_range`.
+    Shares,
     Floats,
+}
+
+/// What a file says about its heights.
+#[derive(Clone, Debug, Default)]
+pub struct Vertical {
+    /// In the file's own words.
+    pub unit: Option<String>,
+    /// Whether the values are depths.
+    pub downward: bool,
+    /// The name of the surface that they count from.
+    pub datum: Option<String>,
+    /// Whether the map's coordinates are in feet, so that heights of no unit may be too.
+    pub map_in_feet: bool,
 }
 
 pub struct Raster {
@@ -49,6 +77,7 @@ pub struct Raster {
     pub channels: usize,
     pub georef: Option<Georef>,
     pub values: Values,
+    pub vertical: Vertical,
     /// Metres, or sRGB from 0 to 255, are `value * scale + offset`.
     pub scale: f64,
     pub offset: f64,
@@ -64,7 +93,8 @@ pub fn check_size(name: &str, columns: u64, rows: u64, max_samples: u64) -> Resu
     }
     if columns.max(rows) > MAX_SIDE || columns * rows > max_samples {
         refuse!(
-            "{name} claims {columns} x {rows} samples; the limit for its format is {max_samples} in all and {MAX_SIDE} a side"
+            "{name} claims {columns} x {rows} samples; \
+             the limit for its format is {max_samples} in all and {MAX_SIDE} a side"
         );
     }
     Ok(UVec2::new(columns as u32, rows as u32))
@@ -78,11 +108,17 @@ impl Raster {
             channels: 1,
             georef: None,
             values,
+            vertical: Vertical::default(),
             scale: 1.0,
             offset: 0.0,
             nodata: Vec::new(),
             reader: Box::new(reader),
         }
+    }
+
+    /// Of the body, if the file names one.
+    pub fn radius_m(&self) -> Option<f64> {
+        self.georef.as_ref()?.radius_m
     }
 
     /// Final values, with NaN for every kind of void.
@@ -96,6 +132,66 @@ impl Raster {
             }
         }
         Ok(values.into_iter().map(|value| self.scaled(value)).collect())
+    }
+
+    /// The file's own value at a column and row, bilinear between samples. NaN if the nearest sample is a void.
+    pub fn height_at(&self, sample: DVec2) -> Result<f32> {
+        if let Some(value) = self.reader.original_at(sample)? {
+            return Ok(self.scaled(value));
+        }
+        let sample = sample.map(|along| if (along - along.round()).abs() < SNAP { along.round() } else { along });
+        let near = self.read_padded(0, sample.floor().as_ivec2(), UVec2::splat(2))?;
+        let share = sample - sample.floor();
+        let nearest = share.round().as_usizevec2();
+        if near[2 * nearest.y + nearest.x].is_nan() {
+            return Ok(f32::NAN);
+        }
+        let rest = 1.0 - share;
+        let weights = [rest.x * rest.y, share.x * rest.y, rest.x * share.y, share.x * share.y];
+        let mut sum = 0.0;
+        let mut known_weight = 0.0;
+        for (value, weight) in near.into_iter().zip(weights) {
+            if !value.is_nan() {
+                sum += f64::from(value) * weight;
+                known_weight += weight;
+            }
+        }
+        Ok((sum / known_weight) as f32)
+    }
+
+    /// The box that the raster's cells fill, which reach half a step past its samples.
+    pub fn cells(&self) -> SampleBox {
+        SampleBox::of_size(self.size).grown(0.5)
+    }
+
+    /// Some of the final values, sorted. Empty only if the raster holds nothing but voids.
+    pub fn some_values(&self) -> Result<Vec<f32>> {
+        let mut values = Vec::new();
+        for eighth in 0..8 {
+            let row = self.size.y * (2 * eighth + 1) / 16;
+            values.extend(self.read(0, UVec2::new(0, row), UVec2::new(self.size.x, 1))?);
+        }
+        values.retain(|value| !value.is_nan());
+        if values.is_empty() {
+            values = self.first_data()?;
+        }
+        values.sort_unstable_by(f32::total_cmp);
+        Ok(values)
+    }
+
+    /// The values of the first row that has any.
+    fn first_data(&self) -> Result<Vec<f32>> {
+        let boxes = self.reader.data_boxes().unwrap_or_else(|| vec![SampleBox::of_size(self.size)]);
+        for (corner, size) in boxes.iter().filter_map(|within| within.window_in(self.size)) {
+            for row in 0..size.y {
+                let mut values = self.read(0, corner + UVec2::Y * row, UVec2::new(size.x, 1))?;
+                values.retain(|value| !value.is_nan());
+                if !values.is_empty() {
+                    return Ok(values);
+                }
+            }
+        }
+        Ok(Vec::new())
     }
 
     fn scaled(&self, value: f64) -> f32 {

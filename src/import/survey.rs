@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::fill::{Grid, position_of};
 use super::memo::lock;
 use super::raster::Raster;
+use super::sample_box::SampleBox;
 use super::voids::LargeVoids;
 use crate::error::refuse;
 use crate::tiles::{NO_BOUNDS, union};
@@ -73,12 +74,27 @@ impl Survey {
         }
     }
 
-    /// Of a raster that is one large void, drawn at `value`.
-    pub fn void(size: UVec2, value: f32) -> Self {
+    /// Of a raster that is one large void, drawn as `guess`.
+    pub fn void(guess: Grid) -> Self {
+        let size = guess.size;
+        let range = guess.values.iter().map(|&value| [value; 2]).fold(NO_BOUNDS, union);
         Self {
             large_void_samples: size.element_product().into(),
             clearance: Some(Grid::from_fn(size, |_| 0.0)),
-            ..Self::without_voids(size, [value; 2])
+            means: vec![guess],
+            ..Self::without_voids(size, range)
+        }
+    }
+
+    pub fn holds_data(&self) -> bool {
+        self.large_void_samples < self.size.as_u64vec2().element_product()
+    }
+
+    /// Follows a change of the raster's offset.
+    pub fn raise(&mut self, by: f32) {
+        self.range = self.range.map(|end| end + by);
+        for value in self.means.iter_mut().flat_map(|grid| &mut grid.values) {
+            *value += by;
         }
     }
 
@@ -102,8 +118,8 @@ impl Survey {
         }
     }
 
-    /// Whether any of the box from sample `low` to sample `high` lies on the raster, outside its large voids.
-    pub fn has_data_between(&self, low: DVec2, high: DVec2) -> bool {
+    /// Whether any of the box lies on the raster, outside its large voids.
+    pub fn has_data_in(&self, SampleBox { low, high }: SampleBox) -> bool {
         if high.min_element() < -1.0 || low.cmpgt(self.size.as_dvec2()).any() {
             return false;
         }

@@ -92,6 +92,7 @@ fn read_extended(path: &Path, files: &mut Vec<SceneFile>) -> Result<Table> {
     let explain = |error: toml::de::Error| bad_input!("{}: {}", path.display(), error.to_string().trim_end());
     let extends = toml::from_str::<Scene>(&text).map_err(explain)?.extends;
     let mut table: Table = toml::from_str(&text).map_err(explain)?;
+    crate::output::protect(path)?;
     files.push(SceneFile { path: path.to_owned(), text });
 
     let folder = path.parent().unwrap_or(Path::new(""));
@@ -140,6 +141,11 @@ fn anchor(value: &mut Value, folder: &Path) {
         Value::Array(values) => {
             for value in values {
                 anchor(value, folder);
+            }
+        }
+        Value::Table(overlay) => {
+            if let Some(source) = overlay.get_mut("source") {
+                anchor(source, folder);
             }
         }
         Value::String(name) if name != BUILTIN_MARS => {

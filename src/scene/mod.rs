@@ -4,10 +4,14 @@ mod declare;
 mod load;
 mod settings;
 mod terrain;
+mod units;
+mod unused;
 mod validate;
 
 pub use declare::Choice;
 pub use load::{BUILTIN_MARS, SceneSource, has_extension};
 pub use settings::*;
 pub use terrain::*;
+pub use units::{HeightUnit, metres_per, metres_per_unit_in};
+pub use unused::unused_keys;
 pub use validate::MAX_LEVEL;

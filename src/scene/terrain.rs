@@ -11,6 +11,15 @@ choice!(TerrainShape { Plane, Globe });
 choice!(Projection { Cube, Equirectangular });
 choice!(ByteOrder { Little, Big });
 choice!(Interpolation { Linear, Cubic });
+choice!(OffsetRule { Match });
+
+/// How heights are packed into the red, green and blue of a picture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Encoding {
+    TerrainRgb,
+    Terrarium,
+}
 
 table! {
     TerrainSettings {
@@ -22,6 +31,15 @@ table! {
         projection: Option<Projection> = None,
         /// Metres. By default the source's own, or that of Mars.
         radius: Option<f64> = None,
+        /// The coordinate system of files that do not say, or of a source that says wrongly, such as "EPSG:4326".
+        #[serde(skip_serializing_if = "Option::is_none")]
+        crs: Option<String> = None,
+        /// The unit of heights, likewise, such as "ft". "m down" reads depths.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        unit: Option<String> = None,
+        /// How heights are packed into the colours of a picture.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        encoding: Option<Encoding> = None,
         /// Metres between the samples of a plane.
         spacing: Option<f64> = None,
         /// Metres at the lowest and the highest code of an 8- or 16-bit file.
@@ -37,7 +55,7 @@ table! {
         /// Longitude of the left edge of a plain picture on a globe.
         color_west: f64 = -180.0,
         /// Georeferenced elevation laid over the source; the finest wins.
-        overlays: Paths = Paths::default(),
+        overlays: Overlays = Overlays::Many(Vec::new()),
         /// Georeferenced pictures laid over the colour; the finest wins.
         color_overlays: Paths = Paths::default(),
         /// Multiplies heights as they are drawn.
@@ -49,6 +67,7 @@ table! {
     }
 }
 
+/// One file name, or a list of them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a file name or a list of them")]
 pub enum Paths {
@@ -73,25 +92,99 @@ impl std::ops::Deref for Paths {
     }
 }
 
+/// One overlay, or a list of them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    expecting = "expected file names, or tables with source and any of offset (metres or \"match\"), feather, crs and unit"
+)]
+pub enum Overlays {
+    // First, because serde would also read a list as the fields of one table.
+    Many(Vec<Overlay>),
+    One(Overlay),
+}
+
+impl std::ops::Deref for Overlays {
+    type Target = [Overlay];
+
+    fn deref(&self) -> &[Overlay] {
+        match self {
+            Self::One(overlay) => std::slice::from_ref(overlay),
+            Self::Many(overlays) => overlays,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Overlay {
+    Name(PathBuf),
+    Table(OverlaySettings),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OverlaySettings {
+    pub source: PathBuf,
+    /// Metres to add to its heights, or "match" to remove its median difference from what lies beneath.
+    pub offset: Option<Offset>,
+    /// Metres over which it fades in from its edges. By default at most a tenth of its width.
+    pub feather: Option<f64>,
+    /// As `terrain.crs`, for this file alone.
+    pub crs: Option<String>,
+    /// As `terrain.unit`, for this file alone.
+    pub unit: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Offset {
+    Metres(f64),
+    Rule(OffsetRule),
+}
+
+impl Overlay {
+    pub fn source(&self) -> &PathBuf {
+        match self {
+            Self::Name(source) | Self::Table(OverlaySettings { source, .. }) => source,
+        }
+    }
+
+    pub fn settings(&self) -> OverlaySettings {
+        match self {
+            Self::Name(source) => OverlaySettings { source: source.clone(), ..OverlaySettings::default() },
+            Self::Table(settings) => settings.clone(),
+        }
+    }
+}
+
 impl TerrainSettings {
+    /// Whether the source is the Mars inside the binary.
     pub fn is_builtin(&self) -> bool {
         self.source.iter().all(|path| path.as_os_str() == super::BUILTIN_MARS)
     }
 
+    /// Whether the source is a tile store, which needs no import.
     pub fn is_store(&self) -> bool {
         matches!(&self.source[..], [path] if super::has_extension(path, &["tiles"]))
     }
 
+    /// The key's value, or its default for this source.
     pub fn interpolation(&self) -> Interpolation {
-        self.interpolation.unwrap_or(if self.is_builtin() { Interpolation::Cubic } else { Interpolation::Linear })
+        let usual = if self.is_builtin() { Interpolation::Cubic } else { Interpolation::Linear };
+        self.interpolation.unwrap_or(usual)
     }
 
+    /// The key's value, or its default for this source.
     pub fn detail(&self) -> f64 {
-        self.detail.unwrap_or(if self.is_builtin() && self.overlays.iter().next().is_none() { 1.0 } else { 0.0 })
+        let usual = if self.is_builtin() && self.overlays.is_empty() { 1.0 } else { 0.0 };
+        self.detail.unwrap_or(usual)
     }
 
+    /// The files and folders that the keys name, the source first.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         let source = self.source.iter().filter(|_| !self.is_builtin());
-        source.chain(&self.color).chain(self.overlays.iter()).chain(self.color_overlays.iter())
+        let overlays = self.overlays.iter().map(Overlay::source);
+        source.chain(&self.color).chain(overlays).chain(self.color_overlays.iter())
     }
 }

@@ -1,6 +1,6 @@
 //! Refuses values that are of the right type but impossible.
 
-use super::{Rasterizer, Scene, Shading};
+use super::{HeightUnit, Offset, Overlay, Rasterizer, Scene, Shading};
 use crate::geo::places;
 
 /// Deeper, a patch's corner no longer survives the trip through an f32 push constant.
@@ -38,6 +38,21 @@ fn rising_range(key: &str, range: Option<[f64; 2]>) -> Result<(), Problem> {
     require(key, range.is_none_or(|[low, high]| low < high), "must be [low, high], with low under high")
 }
 
+fn height_unit(key: &str, unit: Option<&str>) -> Result<(), Problem> {
+    let is_known = unit.is_none_or(|unit| HeightUnit::parse(unit).is_some());
+    require(key, is_known, "must give a unit such as m, km, cm, ft, us-ft or fathom, and may add \" up\" or \" down\"")
+}
+
+fn overlay(index: usize, overlay: &Overlay) -> Result<(), Problem> {
+    let settings = overlay.settings();
+    let key = |name| format!("terrain.overlays.{index}.{name}");
+    if let Some(Offset::Metres(offset_m)) = settings.offset {
+        within(&key("offset"), [offset_m], -1e8, 1e8)?;
+    }
+    within(&key("feather"), settings.feather, 0.0, MAX_METRES)?;
+    height_unit(&key("unit"), settings.unit.as_deref())
+}
+
 /// Returns the first problem that it finds.
 pub fn validate(scene: &Scene) -> Result<(), Problem> {
     let Scene { terrain, lod, streaming, gpu, window, view, sun, camera, path, .. } = scene;
@@ -46,6 +61,10 @@ pub fn validate(scene: &Scene) -> Result<(), Problem> {
     rising_range("terrain.height_range", terrain.height_range)?;
     within("terrain.size", terrain.size.into_iter().flatten(), 2.0, f64::from(u32::MAX))?;
     require("terrain.nodata", terrain.nodata.is_none_or(f64::is_finite), "must be a number; NaN is always a void")?;
+    height_unit("terrain.unit", terrain.unit.as_deref())?;
+    for (index, each) in terrain.overlays.iter().enumerate() {
+        overlay(index, each)?;
+    }
     within("terrain.color_west", [terrain.color_west], -360.0, 360.0)?;
     within("terrain.exaggeration", [terrain.exaggeration], 0.001, 1000.0)?;
     within("terrain.detail", terrain.detail, 0.0, 4.0)?;

@@ -9,7 +9,7 @@ use glam::UVec2;
 use serde::{Deserialize, Serialize};
 
 use super::{CELLS, MAX_TILE_LEVEL};
-use crate::geo::{Georef, Shape};
+use crate::geo::{Crs, Georef, Shape};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -31,6 +31,28 @@ pub struct Manifest {
     pub notes: Vec<Note>,
     /// The files that it was made from, and sidecars that would have counted.
     pub sources: Vec<FileStamp>,
+    /// The keys of `[terrain]` that it was imported with.
+    #[serde(default)]
+    pub settings: serde_json::Value,
+    /// From the bottom up.
+    #[serde(default)]
+    pub overlays: Vec<LaidOverlay>,
+    /// Coverage up to this marks no data, but only the slope from islands of data down to the ground between them.
+    #[serde(default)]
+    pub void_coverage: u8,
+    /// For a cached store, the modification time that its file was given, in seconds since 1970.
+    #[serde(default)]
+    pub sealed_s: Option<u64>,
+}
+
+/// How a raster was laid over the source.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LaidOverlay {
+    /// Its place in the order in which the overlays are opened.
+    pub index: usize,
+    /// What was added to its heights.
+    pub offset_m: f64,
+    pub feather_samples: f32,
 }
 
 /// Measurements of one level of height tiles. "Typical" is a high percentile, see `import::measure`.
@@ -105,6 +127,12 @@ impl FileStamp {
 }
 
 impl Manifest {
+    /// The oldest store format whose readers would understand it.
+    pub fn format(&self) -> i32 {
+        let converts_angles = |georef: &Georef| georef.planetographic || matches!(georef.crs, Crs::Geographic { .. });
+        if self.void_coverage > 0 || self.georef.as_ref().is_some_and(converts_angles) { 2 } else { 1 }
+    }
+
     pub fn deepest_level(&self) -> u8 {
         self.levels.len() as u8 - 1
     }

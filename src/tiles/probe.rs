@@ -48,7 +48,8 @@ impl<'a> Probe<'a> {
             let tile = self.tile(node)?;
             let share = point.uv / node.size_uv() - node.xy().as_dvec2();
             let nearest = (share * CELLS as f64).round().as_usizevec2();
-            let is_covered = tile.coverage.as_ref().is_none_or(|shares| shares[sample_index(nearest.x, nearest.y)] > 0);
+            let coverage = tile.coverage.as_ref().map(|shares| shares[sample_index(nearest.x, nearest.y)]);
+            let is_covered = coverage.is_none_or(|share| share > manifest.void_coverage);
             reading.height_m = tile.heights.at(share);
             reading.is_data |= is_covered && level >= manifest.base_level && source.is_stored(node);
         }

@@ -1,18 +1,18 @@
 //! The tile store: one SQLite file, laid out as `docs/store-format.md` says.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Row, params};
 
 use super::{Manifest, codec};
-use crate::error::{ReadingFile, is_bad_input, refuse};
+use crate::error::{ReadingFile, bad_input, is_bad_input, refuse};
 use crate::geo::Node;
 
 /// Cells of 8 cm on Mars, and 16 lattice steps wide.
 pub const MAX_TILE_LEVEL: u8 = 18;
-const FORMAT_VERSION: i32 = 1;
+const NEWEST_FORMAT: i32 = 2;
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"THRS");
 const WRITE_FAILED: &str = "cannot write the tile store; is the disk full?";
 
@@ -87,6 +87,8 @@ pub struct Store {
     /// Height tiles deeper than the base level.
     pub overlay_tiles: Vec<Node>,
     pub color_tiles: Vec<Node>,
+    /// Its file, if that lies in the cache and so can be made again.
+    pub cached_at: Option<PathBuf>,
 }
 
 impl Store {
@@ -107,10 +109,8 @@ impl Store {
         let pragma = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i32>(0));
         ensure!(pragma("application_id")? == APPLICATION_ID, "it was not finished by `tharsis import`");
         let version = pragma("user_version")?;
-        if version > FORMAT_VERSION {
-            refuse!(
-                "{name} has store format {version}, and this tharsis reads up to {FORMAT_VERSION}; upgrade tharsis"
-            );
+        if version > NEWEST_FORMAT {
+            refuse!("{name} has store format {version}, and this tharsis reads up to {NEWEST_FORMAT}; upgrade tharsis");
         }
         // A view in place of a table could run for ever.
         let views: i64 =
@@ -133,7 +133,18 @@ impl Store {
             overlay_tiles.iter().all(|node| node.level <= manifest.deepest_level()),
             "it has tiles below its levels"
         );
-        Ok(Self { manifest, name, tables, overlay_tiles, color_tiles })
+        Ok(Self { manifest, name, tables, overlay_tiles, color_tiles, cached_at: None })
+    }
+
+    /// The error for a tile that cannot be read. A cached store is deleted, so that it is made again.
+    pub fn report_damage(&self, node: Node, error: &anyhow::Error) -> anyhow::Error {
+        let mut remedy = "import its source again";
+        if let Some(path) = &self.cached_at {
+            // An earlier tile may have seen to that.
+            std::fs::remove_file(path).ok();
+            remedy = "run tharsis again, and it makes the store anew";
+        }
+        bad_input!("the tile at {node} in {} is damaged: {error}; {remedy}", self.name)
     }
 }
 
@@ -176,7 +187,8 @@ impl StoreWriter {
         self.put("INSERT INTO manifest VALUES (?)", params![serde_json::to_string(manifest)?])?;
         let connection = self.tables.0.into_inner().unwrap_or_else(PoisonError::into_inner);
         // A second transaction, so that the mark reaches the file after every tile.
-        let mark = format!("COMMIT; PRAGMA user_version = {FORMAT_VERSION}; PRAGMA application_id = {APPLICATION_ID};");
+        let format = manifest.format();
+        let mark = format!("COMMIT; PRAGMA user_version = {format}; PRAGMA application_id = {APPLICATION_ID};");
         connection.execute_batch(&mark).context(WRITE_FAILED)?;
         Store::read(connection, name)
     }

@@ -8,7 +8,6 @@ use rustc_hash::FxHashSet;
 use super::derive::{quadrant_start, subdivide};
 use super::source::Tile;
 use super::{Description, Heights, MAX_TILE_LEVEL, Manifest, Refinement, SAMPLES, Store, TileSource, codec, invent};
-use crate::error::bad_input;
 use crate::geo::Node;
 use crate::plan::Terrain;
 use crate::scene::Interpolation;
@@ -111,7 +110,7 @@ impl StoreSource {
     }
 
     pub(super) fn explain(&self, node: Node, error: &anyhow::Error) -> anyhow::Error {
-        bad_input!("the tile at {node} in {} is damaged: {error}; import its source again", self.store.name)
+        self.store.report_damage(node, error)
     }
 }
 

@@ -47,6 +47,9 @@ impl World {
         let world = Self { scene, source: Arc::new(source) };
         world.check_against_terrain()?;
         world.warn_of_buried_poses();
+        for warning in world.unused_keys() {
+            tracing::warn!("{warning}");
+        }
         Ok(world)
     }
 
@@ -75,6 +78,13 @@ impl World {
     /// The least that a free camera stays above the ground.
     pub fn clearance_m(&self) -> f64 {
         (self.shape().extent_m().max_element() / 1000.0).min(1.0)
+    }
+
+    /// A warning for each key outside `[terrain]` that has no effect here.
+    pub fn unused_keys(&self) -> Vec<String> {
+        let is_mars = |radius_m: f64| (radius_m / crate::geo::MARS_RADIUS_M - 1.0).abs() < 0.01;
+        let on_mars = self.manifest().body_radius_m.is_some_and(is_mars);
+        crate::scene::unused_keys(&self.scene, self.shape().radius_m().is_some(), on_mars)
     }
 
     /// A pose is met exactly, even where that shows the terrain from below.

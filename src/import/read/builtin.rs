@@ -2,17 +2,18 @@
 
 use anyhow::Result;
 
-use super::super::raster::Raster;
 use super::{apply_height_range, picture};
 use crate::geo::{Georef, MARS_RADIUS_M};
+use crate::import::notes::Notes;
+use crate::import::raster::Raster;
 
 /// A code is one metre.
 const HEIGHT_RANGE_M: [f64; 2] = [-10_000.0, 55_535.0];
 
 pub fn mars_heights() -> Result<Raster> {
     let image = image::load_from_memory(include_bytes!("../../../assets/mars/heights.png"))?;
-    let mut raster = picture::heights_of("the built-in Mars".to_owned(), image)?;
-    apply_height_range(&mut raster, HEIGHT_RANGE_M)?;
+    let mut raster = picture::heights_of("the built-in Mars".to_owned(), image);
+    apply_height_range(&mut raster, HEIGHT_RANGE_M, &mut Notes::default())?;
     Ok(on_mars(raster))
 }
 

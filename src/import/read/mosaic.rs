@@ -1,133 +1,286 @@
 //! Several georeferenced files as one raster, on the grid of the finest.
 
 use anyhow::Result;
-use glam::{DAffine2, DVec2, UVec2};
+use glam::{DVec2, UVec2};
 
-use super::super::notes::Notes;
-use super::super::raster::{MAX_SAMPLES, Raster, Reader, Values, check_size};
+use super::seams;
 use crate::error::refuse;
 use crate::geo::{Crs, Georef, MARS_RADIUS_M};
+use crate::import::fill::position_of;
+use crate::import::islands::sparse_boxes;
+use crate::import::notes::Notes;
+use crate::import::raster::{MAX_SAMPLES, Raster, Reader, Values, check_size};
+use crate::import::sample_box::SampleBox;
 
 /// A position this close to a sample is that sample.
 const SNAP: f64 = 1e-3;
+/// Fine parts become insets where their grid would blow coarser parts up by this factor, to at least so many samples.
+const WASTEFUL_FACTOR: f64 = 8.0;
+const WASTEFUL_SAMPLES: f64 = 4e6;
 
-struct Part {
-    raster: Raster,
-    georef: Georef,
-    /// Its first and last sample on the mosaic's grid.
-    bounds: [DVec2; 2],
+pub struct Joined {
+    pub whole: Raster,
+    /// Small, fine parts that lie within the whole, and are laid over it at their own level.
+    pub insets: Vec<Raster>,
+}
+
+pub struct Part {
+    pub raster: Raster,
+    pub georef: Georef,
+    /// Down the columns, where degrees do not shrink with latitude.
+    pub spacing_m: f64,
+    /// What its cells fill of the mosaic's grid.
+    pub cells: SampleBox,
 }
 
 struct Mosaic {
-    georef: Georef,
+    grid: Georef,
     /// Finest last, so that it wins.
     parts: Vec<Part>,
 }
 
-pub fn join(mut rasters: Vec<Raster>, notes: &mut Notes) -> Result<Raster> {
+pub fn join(mut rasters: Vec<Raster>, notes: &mut Notes) -> Result<Joined> {
     if rasters.len() == 1 {
-        return Ok(rasters.remove(0));
+        return Ok(Joined { whole: rasters.remove(0), insets: Vec::new() });
     }
-    let mut parts = Vec::new();
+    let count = rasters.len();
+    let mut parts = coarsest_first(rasters)?;
+    let grid = place_on_finest(&mut parts)?;
+    seams::check(&parts, &grid, notes)?;
+    notes.read(format!("the mosaic of {count} files; where they overlap, the finest wins, then the last"));
+    let mut insets = Vec::new();
+    while let Some(first_inset) = first_inset(&parts) {
+        insets.splice(0..0, parts.drain(first_inset..).map(|part| part.raster));
+        place_on_finest(&mut parts)?;
+    }
+    let whole = if parts.len() == 1 { parts.remove(0).raster } else { as_raster(parts)? };
+    Ok(Joined { whole, insets })
+}
+
+/// For parts that are known to fit together.
+pub fn on_one_grid(rasters: Vec<Raster>) -> Result<Raster> {
+    as_raster(coarsest_first(rasters)?)
+}
+
+fn coarsest_first(rasters: Vec<Raster>) -> Result<Vec<Part>> {
+    let mut parts: Vec<Part> = Vec::new();
     for raster in rasters {
+        let name = &raster.name;
         let Some(georef) = raster.georef.clone() else {
-            refuse!("{} does not say where it lies, so it cannot join a mosaic; georeference it", raster.name);
-        };
-        parts.push(Part { raster, georef, bounds: [DVec2::ZERO; 2] });
-    }
-    // Compared down the columns, where degrees do not shrink with latitude.
-    let coarseness = |part: &Part| part.georef.spacing_m(part.georef.radius_m.unwrap_or(MARS_RADIUS_M)).y as f32;
-    parts.sort_by(|a, b| coarseness(b).total_cmp(&coarseness(a)));
-    let mut georef = parts[parts.len() - 1].georef.clone();
-    for part in &mut parts {
-        if (part.georef.crs == Crs::Local) != (georef.crs == Crs::Local) {
             refuse!(
-                "{} and another file of the mosaic do not both name a coordinate system; give each one",
-                part.raster.name
+                "{name} does not say where it lies, so it cannot join a mosaic; \
+                 georeference it, or name all the tiles as in map_x0_y0"
+            );
+        };
+        if parts.first().is_some_and(|first| (first.georef.crs == Crs::Local) != (georef.crs == Crs::Local)) {
+            refuse!(
+                "only one of {name} and {} names a coordinate system; give that of both in terrain.crs",
+                parts[0].raster.name
             );
         }
-        part.bounds = bounds_on(&georef, &part.georef)?;
+        let spacing_m = georef.spacing_m(georef.radius_m.unwrap_or(MARS_RADIUS_M))?.y;
+        if !spacing_m.is_finite() {
+            refuse!("{name} lies outside its own coordinate system; name the right one in terrain.crs");
+        }
+        parts.push(Part { cells: raster.cells(), raster, georef, spacing_m });
     }
-    let first = (parts.iter().map(|part| part.bounds[0]).fold(DVec2::INFINITY, DVec2::min) - SNAP).ceil();
-    let mut size =
-        (parts.iter().map(|part| part.bounds[1]).fold(DVec2::NEG_INFINITY, DVec2::max) + SNAP).floor() - first + 1.0;
-    if georef.crs == Crs::Degrees {
-        size.x = size.x.min((360.0 / georef.step().x).round() + 1.0);
+    // The tiles of one product differ a little on the ground, and must still keep their order.
+    for index in 1..parts.len() {
+        let step = parts[index].georef.step().y;
+        let is_alike = |other: &&Part| {
+            other.georef.crs == parts[index].georef.crs && (other.georef.step().y / step - 1.0).abs() < 1e-6
+        };
+        if let Some(alike) = parts[..index].iter().find(is_alike) {
+            parts[index].spacing_m = alike.spacing_m;
+        }
+    }
+    parts.sort_by(|a, b| b.spacing_m.total_cmp(&a.spacing_m));
+    Ok(parts)
+}
+
+/// Sets each part's `cells` on the grid of the finest, which it returns.
+fn place_on_finest(parts: &mut [Part]) -> Result<Georef> {
+    let grid = parts[parts.len() - 1].georef.clone();
+    for part in parts {
+        let Some(cells) = cells_on(&grid, part)? else {
+            refuse!("{} lies too far from the finest file of its mosaic to share its map", part.raster.name);
+        };
+        part.cells = cells;
+    }
+    Ok(grid)
+}
+
+fn cells_on(grid: &Georef, part: &Part) -> Result<Option<SampleBox>> {
+    let mut points: Vec<DVec2> = part.raster.cells().points(17).collect();
+    convert(&part.georef, grid, &mut points)?;
+    let Some(turn) = grid.units_per_turn() else { return Ok(SampleBox::around(&points)) };
+
+    // A part stays in one piece, whichever side of the date line its ends fall on.
+    let turn_columns = turn / grid.step().x;
+    let middle = points[points.len() / 2].x;
+    for point in &mut points {
+        point.x -= ((point.x - middle) / turn_columns).round() * turn_columns;
+    }
+    let mut goes_round = part.georef.columns_per_turn().is_some();
+    for latitude in [-90.0, 90.0] {
+        let mut in_part = [DVec2::new(0.0, latitude)];
+        let mut in_grid = in_part;
+        part.georef.to_samples(&mut in_part)?;
+        if part.georef.units_per_turn().is_none() && part.raster.cells().contains(in_part[0]) {
+            grid.to_samples(&mut in_grid)?;
+            points.push(DVec2::new(middle, in_grid[0].y));
+            goes_round = true;
+        }
+    }
+    let mut cells = SampleBox::around(&points);
+    if let Some(cells) = cells.as_mut().filter(|_| goes_round) {
+        cells.low.x = middle - turn_columns / 2.0;
+        cells.high.x = middle + turn_columns / 2.0;
+    }
+    Ok(cells)
+}
+
+/// Where the finest parts start, if they should be insets and can be.
+fn first_inset(parts: &[Part]) -> Option<usize> {
+    let finest_m = parts[parts.len() - 1].spacing_m;
+    if let Some(globe) = parts.iter().rposition(|part| part.georef.covers_globe()) {
+        return Some(globe + 1).filter(|&first| first < parts.len());
+    }
+    let first = parts.iter().position(|part| part.spacing_m < 1.5 * finest_m)?;
+    let (coarse, fine) = parts.split_at(first);
+    let bounds = coarse.iter().map(|part| part.cells).reduce(SampleBox::union)?;
+    let lie_within = fine.iter().all(|part| bounds.grown(1.0).union(part.cells) == bounds.grown(1.0));
+    let own_samples: f64 = parts.iter().map(|part| part.raster.cells().area()).sum();
+    let is_wasteful = bounds.area() > (WASTEFUL_FACTOR * own_samples).max(WASTEFUL_SAMPLES);
+    (lie_within && is_wasteful).then_some(first)
+}
+
+fn as_raster(mut parts: Vec<Part>) -> Result<Raster> {
+    let finest = place_on_finest(&mut parts)?;
+    let cells = parts.iter().map(|part| part.cells).fold(parts[0].cells, SampleBox::union);
+    let first = (cells.low + SNAP).ceil();
+    let mut size = (cells.high - SNAP).floor() - first + 1.0;
+    if let Some(turn) = finest.units_per_turn() {
+        size.x = size.x.min((turn / finest.step().x).round() + 1.0);
     }
     let name = format!("the mosaic of {} files", parts.len());
-    georef.size = check_size(&name, size.x as u64, size.y as u64, MAX_SAMPLES)?;
-    georef.sample_to_crs *= DAffine2::from_translation(first);
-    parts.iter_mut().for_each(|part| part.bounds = part.bounds.map(|corner| corner - first));
-    notes.read(format!("{name}; where they overlap, the finest wins, then the last"));
-    let raster = Raster::new(name, georef.size, Values::Floats, Mosaic { georef: georef.clone(), parts });
-    Ok(Raster { georef: Some(georef), ..raster })
-}
-
-fn bounds_on(grid: &Georef, part: &Georef) -> Result<[DVec2; 2]> {
-    let last = part.size.as_dvec2() - 1.0;
-    let mut points: Vec<_> =
-        (0..17 * 17).map(|at| DVec2::new(f64::from(at % 17), f64::from(at / 17)) / 16.0 * last).collect();
-    convert(part, grid, &mut points)?;
-    if grid.crs == Crs::Degrees {
-        // A part stays in one piece, whichever side of the date line its ends fall on.
-        let (turn, middle) = (360.0 / grid.step().x, points[points.len() / 2].x);
-        points.iter_mut().for_each(|point| point.x -= ((point.x - middle) / turn).round() * turn);
+    // Only the data of a sparse mosaic counts towards the limit on samples.
+    let size = check_size(&name, size.x as u64, size.y as u64, u64::MAX)?;
+    let grid = finest.window(first, size);
+    for part in &mut parts {
+        part.cells = part.cells.moved(-first);
     }
-    Ok(span(&points))
+    let vertical = parts[0].raster.vertical.clone();
+    let mosaic = Raster::new(name, size, Values::Floats, Mosaic { grid: grid.clone(), parts });
+    if sparse_boxes(&mosaic).is_none() {
+        check_size(&mosaic.name, size.x.into(), size.y.into(), MAX_SAMPLES)?;
+    }
+    Ok(Raster { georef: Some(grid), vertical, ..mosaic })
 }
 
-fn span(points: &[DVec2]) -> [DVec2; 2] {
-    let finite = points.iter().filter(|point| point.is_finite());
-    finite.fold([DVec2::INFINITY, DVec2::NEG_INFINITY], |[low, high], &point| [low.min(point), high.max(point)])
-}
-
-fn convert(from: &Georef, to: &Georef, points: &mut [DVec2]) -> Result<()> {
-    if from.crs == to.crs && from.crs != Crs::Degrees {
+/// From the samples of one grid to those of another.
+pub fn convert(from: &Georef, to: &Georef, points: &mut [DVec2]) -> Result<()> {
+    let same_map = from.crs == to.crs && from.planetographic == to.planetographic;
+    if same_map && from.units_per_turn().is_none() {
         let direct = to.sample_to_crs.inverse() * from.sample_to_crs;
-        points.iter_mut().for_each(|point| *point = direct.transform_point2(*point));
+        for point in points {
+            *point = direct.transform_point2(*point);
+        }
         return Ok(());
     }
     from.to_lon_lat(points)?;
     to.to_samples(points)
 }
 
-impl Reader for Mosaic {
-    fn read(&self, channel: usize, corner: UVec2, size: UVec2) -> Result<Vec<f64>> {
-        let mut values = vec![f64::NAN; size.element_product() as usize];
-        for Part { raster, georef, bounds } in &self.parts {
+impl Mosaic {
+    /// The boxes of the grid that a part may reach: on a grid of angles, a turn east and west too.
+    fn reaches(&self, part: &Part) -> Vec<SampleBox> {
+        let mut boxes = vec![part.cells];
+        if let Some(turn) = self.grid.units_per_turn() {
+            let one_turn = DVec2::X * turn / self.grid.step().x;
+            boxes.extend([part.cells.moved(one_turn), part.cells.moved(-one_turn)]);
+        }
+        boxes
+    }
+
+    /// The part's values at samples of the grid, NaN where it has none.
+    fn resample(&self, part: &Part, targets: &[UVec2]) -> Result<Vec<f64>> {
+        let mut points: Vec<DVec2> = targets.iter().map(|target| target.as_dvec2()).collect();
+        convert(&self.grid, &part.georef, &mut points)?;
+        let samples = SampleBox::of_size(part.raster.size);
+        for point in &mut points {
+            let nearest = samples.nearest_to(point.round());
+            let off = (*point - nearest).abs().max_element();
             // A part's cells reach half a step past its samples, which closes the gaps between parts.
-            let margin = ((bounds[1] - bounds[0]) / (raster.size.as_dvec2() - 1.0)).ceil();
-            let low = (bounds[0] - margin).max(corner.as_dvec2()).as_uvec2();
-            let high = (bounds[1] + margin + 1.0).min((corner + size).as_dvec2()).as_uvec2();
-            let targets: Vec<UVec2> =
-                (low.y..high.y).flat_map(|y| (low.x..high.x).map(move |x| UVec2::new(x, y))).collect();
-            let mut points: Vec<DVec2> = targets.iter().map(|target| target.as_dvec2()).collect();
-            convert(&self.georef, georef, &mut points)?;
-            let last = raster.size.as_dvec2() - 1.0;
-            for point in &mut points {
-                let nearest = point.round().clamp(DVec2::ZERO, last);
-                *point = match (*point - nearest).abs().max_element() {
-                    off if off < SNAP => nearest,
-                    off if off <= 0.5 + SNAP => point.clamp(DVec2::ZERO, last),
-                    _ => DVec2::NAN,
-                };
-            }
-            let [first, end] = span(&points);
-            if !first.is_finite() {
-                continue;
-            }
-            let (first, extent) = (first.as_uvec2(), end.ceil().as_uvec2() - first.as_uvec2() + 1);
-            let window = raster.read(channel, first, extent)?;
-            for (target, point) in targets.iter().zip(points).filter(|(_, point)| point.is_finite()) {
-                let at =
-                    |x: f64, y: f64| f64::from(window[((y as u32 - first.y) * extent.x + x as u32 - first.x) as usize]);
-                let along = |y: f64| at(point.x, y) + (at(point.x.ceil(), y) - at(point.x, y)) * point.x.fract();
-                let value = along(point.y) + (along(point.y.ceil()) - along(point.y)) * point.y.fract();
-                if !value.is_nan() {
-                    values[((target.y - corner.y) * size.x + target.x - corner.x) as usize] = value;
+            *point = if !point.is_finite() || off > 0.5 + SNAP {
+                DVec2::NAN
+            } else if off < SNAP {
+                nearest
+            } else {
+                samples.nearest_to(*point)
+            };
+        }
+        let Some(bounds) = SampleBox::around(&points) else { return Ok(vec![f64::NAN; targets.len()]) };
+        let first = bounds.low.as_uvec2();
+        let extent = bounds.high.ceil().as_uvec2() - first + 1;
+        let window = part.raster.read(0, first, extent)?;
+        let at = |x: f64, y: f64| f64::from(window[((y as u32 - first.y) * extent.x + x as u32 - first.x) as usize]);
+        let interpolate = |point: DVec2| {
+            let along_row = |y: f64| at(point.x, y) + (at(point.x.ceil(), y) - at(point.x, y)) * point.x.fract();
+            along_row(point.y) + (along_row(point.y.ceil()) - along_row(point.y)) * point.y.fract()
+        };
+        Ok(points.into_iter().map(|point| if point.is_finite() { interpolate(point) } else { f64::NAN }).collect())
+    }
+}
+
+impl Reader for Mosaic {
+    fn read(&self, _channel: usize, corner: UVec2, size: UVec2) -> Result<Vec<f64>> {
+        let mut values = vec![f64::NAN; size.element_product() as usize];
+        for part in &self.parts {
+            for reach in self.reaches(part) {
+                // Its edges may bulge between the points that bounded them.
+                let reach = reach.grown(2.0).moved(-corner.as_dvec2());
+                let Some((first, count)) = reach.window_in(size) else { continue };
+                let targets = (0..count.element_product() as usize).map(|index| position_of(index, count));
+                let targets: Vec<UVec2> = targets.map(|target| corner + first + target).collect();
+                for (target, value) in targets.iter().zip(self.resample(part, &targets)?) {
+                    let in_window = target - corner;
+                    if !value.is_nan() {
+                        values[(in_window.y * size.x + in_window.x) as usize] = value;
+                    }
                 }
             }
         }
         Ok(values)
+    }
+
+    fn original_at(&self, sample: DVec2) -> Result<Option<f64>> {
+        for part in self.parts.iter().rev() {
+            if !self.reaches(part).iter().any(|reach| reach.grown(2.0).contains(sample)) {
+                continue;
+            }
+            let mut in_part = [sample];
+            convert(&self.grid, &part.georef, &mut in_part)?;
+            if SampleBox::of_size(part.raster.size).grown(SNAP).contains(in_part[0]) {
+                let height = part.raster.height_at(in_part[0])?;
+                if !height.is_nan() {
+                    return Ok(Some(height.into()));
+                }
+            } else if part.raster.cells().contains(in_part[0]) {
+                // In the seam between two parts, only the mosaic's grid joins them.
+                break;
+            }
+        }
+        Ok(None)
+    }
+
+    fn data_boxes(&self) -> Option<Vec<SampleBox>> {
+        let mut boxes = Vec::new();
+        for reach in self.parts.iter().flat_map(|part| self.reaches(part)) {
+            if let Some((corner, size)) = reach.window_in(self.grid.size) {
+                boxes.push(SampleBox::of_size(size).moved(corner.as_dvec2()));
+            }
+        }
+        Some(boxes)
     }
 }

@@ -1,81 +1,73 @@
 //! Plain PNG and JPEG files, decoded whole.
 
-use std::path::Path;
+use std::io::BufReader;
 
 use anyhow::Result;
 use glam::UVec2;
 use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageReader, Pixel};
 
-use super::super::raster::{Raster, Values, check_size};
+use super::files::Input;
 use crate::error::{ReadingFile, refuse};
+use crate::import::raster::{Raster, Values, check_size};
 
 /// A little over 16385 x 16385. GDAL reads larger pictures piece by piece, once they have a world file.
-const MAX_PIXELS: u64 = 270_000_000;
+pub const MAX_PIXELS: u64 = 270_000_000;
 /// No deflate or JPEG stream unpacks to more than this many times its size, at one bit a pixel.
-const MAX_PIXELS_PER_BYTE: u64 = 8 * 1100;
+pub const MAX_PIXELS_PER_BYTE: u64 = 8 * 1100;
 
-pub fn heights(path: &Path) -> Result<Raster> {
-    heights_of(path.display().to_string(), decode(path)?)
+/// With three channels if the file has colour.
+pub fn heights(input: &Input) -> Result<Raster> {
+    Ok(heights_of(input.name.clone(), decode(input)?))
 }
 
-pub fn color(path: &Path) -> Result<Raster> {
-    Ok(color_of(path.display().to_string(), decode(path)?))
+pub fn color(input: &Input) -> Result<Raster> {
+    Ok(color_of(input.name.clone(), decode(input)?))
 }
 
-fn decode(path: &Path) -> Result<DynamicImage> {
-    let mut reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format).reading(path)?;
+fn decode(input: &Input) -> Result<DynamicImage> {
+    let file = input.local()?;
+    let mut reader = ImageReader::new(BufReader::new(file.open()?)).with_guessed_format().reading(file.shown())?;
     reader.no_limits();
-    let decoder = reader.into_decoder().reading(path)?;
+    let decoder = reader.into_decoder().reading(file.shown())?;
     let (columns, rows) = decoder.dimensions();
-    let size = check_size(&path.display().to_string(), columns.into(), rows.into(), MAX_PIXELS)?;
-    if size.as_u64vec2().element_product() > path.metadata().reading(path)?.len() * MAX_PIXELS_PER_BYTE {
-        refuse!("{} is too short for the {columns} x {rows} pixels it claims; copy or export it again", path.display());
+    let size = check_size(&file.name, columns.into(), rows.into(), MAX_PIXELS)?;
+    if size.as_u64vec2().element_product() > file.bytes()? * MAX_PIXELS_PER_BYTE {
+        refuse!("{} is too short for the {columns} x {rows} pixels it claims; copy or export it again", file.name);
     }
-    DynamicImage::from_decoder(decoder).reading(path)
+    DynamicImage::from_decoder(decoder).reading(file.shown())
 }
 
-pub fn heights_of(name: String, image: DynamicImage) -> Result<Raster> {
-    fn grey<P: Pixel<Subpixel: Into<f64> + Send + Sync> + Send + Sync + 'static>(
-        name: String,
-        image: ImageBuffer<P, Vec<P::Subpixel>>,
-        high: f64,
-    ) -> Result<Raster> {
-        if P::CHANNEL_COUNT > 2 && image.pixels().map(Pixel::channels).any(|rgb| rgb[0] != rgb[1] || rgb[1] != rgb[2]) {
-            refuse!("{name} is a colour picture, not a grey heightmap; give it as terrain.color");
-        }
-        let size = UVec2::from(image.dimensions());
-        Ok(Raster::new(name, size, Values::Codes { high }, move |_, at| opaque_channel(&image, 0, at)))
-    }
-    match image {
-        DynamicImage::ImageLuma8(image) => grey(name, image, 255.0),
-        DynamicImage::ImageLuma16(image) => grey(name, image, 65535.0),
-        deep if deep.color().bytes_per_pixel() > deep.color().channel_count() => {
-            grey(name, deep.into_rgba16(), 65535.0)
-        }
-        shallow => grey(name, shallow.into_rgba8(), 255.0),
-    }
+pub fn heights_of(name: String, image: DynamicImage) -> Raster {
+    let is_deep = image.color().bytes_per_pixel() > image.color().channel_count();
+    let channels = if image.color().has_color() { 3 } else { 1 };
+    let raster = match image {
+        DynamicImage::ImageLuma8(image) => raster_of(name, image, 255.0),
+        DynamicImage::ImageLuma16(image) => raster_of(name, image, 65535.0),
+        other if is_deep => raster_of(name, other.into_rgba16(), 65535.0),
+        other => raster_of(name, other.into_rgba8(), 255.0),
+    };
+    Raster { channels, ..raster }
 }
 
 pub fn color_of(name: String, image: DynamicImage) -> Raster {
-    let (size, values) = (UVec2::new(image.width(), image.height()), Values::Codes { high: 255.0 });
     let raster = if image.color().has_alpha() {
-        let image = image.into_rgba8();
-        Raster::new(name, size, values, move |channel, at| opaque_channel(&image, channel, at))
+        raster_of(name, image.into_rgba8(), 255.0)
     } else {
-        let image = image.into_rgb8();
-        Raster::new(name, size, values, move |channel, at| opaque_channel(&image, channel, at))
+        raster_of(name, image.into_rgb8(), 255.0)
     };
     Raster { channels: 3, ..raster }
 }
 
 /// A wholly transparent pixel is a void.
-fn opaque_channel<P: Pixel<Subpixel: Into<f64>>>(
-    image: &ImageBuffer<P, Vec<P::Subpixel>>,
-    channel: usize,
-    at: UVec2,
-) -> f64 {
-    match image.get_pixel(at.x, at.y).channels() {
+fn raster_of<P>(name: String, image: ImageBuffer<P, Vec<P::Subpixel>>, highest_code: f64) -> Raster
+where
+    P: Pixel + Send + Sync + 'static,
+    P::Subpixel: Into<f64> + Send + Sync,
+{
+    let size = UVec2::from(image.dimensions());
+    let code_at = move |channel: usize, at: UVec2| match image.get_pixel(at.x, at.y).channels() {
         [_, _, _, alpha] if (*alpha).into() == 0.0 => f64::NAN,
         channels => channels[channel].into(),
-    }
+    };
+    Raster::new(name, size, Values::Codes { high: highest_code }, code_at)
 }

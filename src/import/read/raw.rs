@@ -1,73 +1,116 @@
 //! Headerless grids: `.r8`, `.r16`, `.r32` and `.raw`.
 
-use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 use glam::UVec2;
 
-use super::super::notes::Notes;
-use super::super::raster::{MAX_SAMPLES, Raster, Reader, Values, check_size};
+use super::files::{Input, LocalFile};
 use crate::error::{ReadingFile, refuse};
-use crate::scene::{ByteOrder, Choice, TerrainSettings, has_extension};
+use crate::import::notes::Notes;
+use crate::import::raster::{MAX_SAMPLES, Raster, Reader, Values, check_size};
+use crate::scene::{ByteOrder, Choice, TerrainSettings};
 
-struct RawFile {
-    path: PathBuf,
-    file: Mutex<File>,
-    columns: u32,
-    sample_bytes: usize,
-    big_endian: bool,
+pub const EXTENSIONS: &[&str] = &["r8", "r16", "r32", "raw"];
+/// How many rows are looked at, to tell terrain from noise.
+const ROWS_JUDGED: u32 = 64;
+/// Another reading of the bytes must be this many times smoother to earn a warning. Chosen by trial.
+const SMOOTHER: f64 = 4.0;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sample {
+    U8,
+    U16,
+    I16,
+    F32,
 }
 
-pub fn open(path: &Path, terrain: &TerrainSettings, notes: &mut Notes) -> Result<Raster> {
-    let file = File::open(path).reading(path)?;
-    let (size, sample_bytes) = layout(path, file.metadata().reading(path)?.len(), terrain.size)?;
-    let (values, kind) = match sample_bytes {
-        1 => (Values::Codes { high: 255.0 }, "8-bit codes"),
-        2 => (Values::Codes { high: 65535.0 }, "unsigned 16-bit codes"),
-        _ => (Values::Floats, "32-bit floats"),
+impl Sample {
+    pub fn bytes(self) -> u64 {
+        match self {
+            Self::U8 => 1,
+            Self::U16 | Self::I16 => 2,
+            Self::F32 => 4,
+        }
+    }
+}
+
+/// Rows of samples in a file, which is opened for each read, so that a mosaic holds none open.
+pub struct RawFile {
+    pub file: LocalFile,
+    /// Where the first sample starts.
+    pub start_byte: u64,
+    /// From one row to the next.
+    pub row_bytes: u64,
+    pub sample: Sample,
+    pub big_endian: bool,
+}
+
+pub fn open(input: &Input, terrain: &TerrainSettings, notes: &mut Notes) -> Result<Raster> {
+    notes.used("terrain.size");
+    notes.used("terrain.byte_order");
+    let file = input.local()?;
+    let sample = sample_of(input, file.bytes()?, terrain.size)?;
+    let [columns, rows] = grid_of(sample, file.bytes()?, terrain.size);
+    let size = check_size(&input.name, columns, rows, MAX_SAMPLES)?;
+    let (values, kind) = match sample {
+        Sample::U8 => (Values::Codes { high: 255.0 }, "8-bit codes"),
+        Sample::U16 | Sample::I16 => (Values::Codes { high: 65535.0 }, "unsigned 16-bit codes"),
+        Sample::F32 => (Values::Floats, "32-bit floats"),
     };
     let order = terrain.byte_order.word();
     if terrain.size.is_none() {
         notes.assumed(format!(
-            "size {} x {}, a square of {order}-endian {kind} (terrain.size, terrain.byte_order)",
-            size.x, size.y
+            "size {columns} x {rows}, a square of {order}-endian {kind} (terrain.size, terrain.byte_order)"
         ));
     }
     let big_endian = terrain.byte_order == ByteOrder::Big;
-    let mut raw = RawFile { path: path.to_owned(), file: Mutex::new(file), columns: size.x, sample_bytes, big_endian };
-    let as_told = raw.roughness(size)?;
-    raw.big_endian = !big_endian;
-    if raw.roughness(size)? * 4.0 < as_told {
+    let raw = RawFile { file, start_byte: 0, row_bytes: columns * sample.bytes(), sample, big_endian };
+
+    let name = &input.name;
+    let as_told = raw.roughness(size, sample, big_endian)?;
+    if raw.roughness(size, sample, !big_endian)? * SMOOTHER < as_told {
         notes.warn(format!(
-            "{} looks like noise as {order}-endian and like terrain the other way round; change terrain.byte_order",
-            path.display()
+            "{name} looks like noise as {order}-endian and like terrain the other way round; change terrain.byte_order"
+        ));
+    } else if sample == Sample::U16 && raw.roughness(size, Sample::I16, big_endian)? * SMOOTHER < as_told {
+        notes.warn(format!(
+            "{name} jumps between its lowest and highest codes, as signed samples would; \
+             if they are signed, describe it in an ENVI .hdr file with data type = 2"
         ));
     }
-    raw.big_endian = big_endian;
-    Ok(Raster::new(path.display().to_string(), size, values, raw))
+    Ok(Raster::new(name.clone(), size, values, raw))
 }
 
-/// The grid's size, and the bytes in a sample.
-fn layout(path: &Path, bytes: u64, size: Option<[u32; 2]>) -> Result<(UVec2, usize)> {
-    let name = path.display().to_string();
-    let known =
-        [("r8", 1), ("r16", 2), ("r32", 4)].into_iter().find(|(extension, _)| has_extension(path, &[extension]));
-    let widths = known.map_or_else(|| vec![2, 4, 1], |(_, width)| vec![width]);
-    let grid =
-        |width: u64| size.map_or([(bytes as f64 / width as f64).sqrt().round() as u64; 2], |size| size.map(u64::from));
-    let needed = |width: u64| grid(width).into_iter().map(u128::from).product::<u128>() * u128::from(width);
-    match widths.iter().copied().filter(|&width| needed(width) == bytes.into()).collect::<Vec<_>>()[..] {
-        [width] => Ok((check_size(&name, grid(width)[0], grid(width)[1], MAX_SAMPLES)?, width as usize)),
+/// Columns and rows: those that are given, or the square that comes nearest to the file's length.
+fn grid_of(sample: Sample, bytes: u64, given: Option<[u32; 2]>) -> [u64; 2] {
+    match given {
+        Some(size) => size.map(u64::from),
+        None => [(bytes as f64 / sample.bytes() as f64).sqrt().round() as u64; 2],
+    }
+}
+
+/// The one kind of sample that the extension allows and that gives the file's length.
+fn sample_of(input: &Input, bytes: u64, size: Option<[u32; 2]>) -> Result<Sample> {
+    let name = &input.name;
+    let kinds = [("r16", Sample::U16), ("r32", Sample::F32), ("r8", Sample::U8)];
+    let allowed = kinds.into_iter().filter(|(extension, _)| input.has_extension(&[extension, "raw"]));
+    let allowed: Vec<Sample> = allowed.map(|(_, sample)| sample).collect();
+    let bytes_needed = |sample: Sample| {
+        let [columns, rows] = grid_of(sample, bytes, size);
+        u128::from(columns) * u128::from(rows) * u128::from(sample.bytes())
+    };
+    let fitting: Vec<Sample> = allowed.iter().copied().filter(|&each| bytes_needed(each) == bytes.into()).collect();
+    match fitting[..] {
+        [sample] => Ok(sample),
         [] => {
-            let (width, [columns, rows]) = (widths[0], grid(widths[0]));
+            let likeliest = allowed[0];
+            let [columns, rows] = grid_of(likeliest, bytes, size);
             refuse!(
                 "{name} has {bytes} bytes, but {columns} x {rows} samples of {} bits need {}; \
                  if the file is whole, set terrain.size = [columns, rows]",
-                width * 8,
-                needed(width)
+                likeliest.bytes() * 8,
+                bytes_needed(likeliest)
             )
         }
         _ => refuse!(
@@ -77,40 +120,49 @@ fn layout(path: &Path, bytes: u64, size: Option<[u32; 2]>) -> Result<(UVec2, usi
 }
 
 impl RawFile {
-    /// The mean step between neighbours on a few rows.
-    fn roughness(&self, size: UVec2) -> Result<f64> {
+    /// The mean step between neighbours on some rows, were the bytes read this way.
+    fn roughness(&self, size: UVec2, sample: Sample, big_endian: bool) -> Result<f64> {
+        // Keeps level ground, which is smooth either way, from giving a warning.
+        const FLOOR: f64 = 0.001;
         let mut total = 0.0;
-        for quarter in 1..4 {
-            let row = self.read(0, UVec2::new(0, size.y * quarter / 4), UVec2::new(size.x, 1))?;
-            // Swapped floats are mostly absurd, one way or the other.
-            let sane = |value: f64| value == 0.0 || (1e-12..1e12).contains(&value.abs());
-            let step = |pair: &[f64]| match (self.sample_bytes, pair[0] == pair[1] || pair[0].is_nan()) {
-                (_, true) => 0.0,
-                (4, _) => f64::from(!sane(pair[0])),
-                _ => (pair[1] - pair[0]).abs(),
-            };
-            total += row.windows(2).map(step).sum::<f64>() / f64::from(size.x);
+        for y in (0..size.y).step_by(size.y.div_ceil(ROWS_JUDGED) as usize) {
+            let row = decode(self.bytes(UVec2::new(0, y), UVec2::new(size.x, 1))?, sample, big_endian);
+            for pair in row.windows(2).filter(|pair| pair[0] != pair[1] && !pair[0].is_nan()) {
+                // Swapped floats are mostly absurd, one way or the other.
+                let is_absurd = pair[0] != 0.0 && !(1e-12..1e12).contains(&pair[0].abs());
+                total += if sample == Sample::F32 { f64::from(is_absurd) } else { (pair[1] - pair[0]).abs() };
+            }
         }
-        Ok(total + 0.02)
+        Ok(total / f64::from(size.x) / f64::from(size.y.min(ROWS_JUDGED)) + FLOOR)
+    }
+
+    fn bytes(&self, corner: UVec2, size: UVec2) -> Result<Vec<u8>> {
+        let bytes_a_row = size.x as usize * self.sample.bytes() as usize;
+        let mut bytes = vec![0; bytes_a_row * size.y as usize];
+        let mut file = self.file.open()?;
+        for (row, y) in bytes.chunks_exact_mut(bytes_a_row).zip(corner.y..) {
+            let start = self.start_byte + u64::from(y) * self.row_bytes + u64::from(corner.x) * self.sample.bytes();
+            file.seek(SeekFrom::Start(start)).reading(self.file.shown())?;
+            file.read_exact(row).reading(self.file.shown())?;
+        }
+        Ok(bytes)
+    }
+}
+
+fn decode(mut bytes: Vec<u8>, sample: Sample, big_endian: bool) -> Vec<f64> {
+    if big_endian {
+        bytes.chunks_exact_mut(sample.bytes() as usize).for_each(<[u8]>::reverse);
+    }
+    match sample {
+        Sample::U8 => bytes.iter().map(|&code| code.into()).collect(),
+        Sample::U16 => bytes.as_chunks().0.iter().map(|&code| u16::from_le_bytes(code).into()).collect(),
+        Sample::I16 => bytes.as_chunks().0.iter().map(|&code| i16::from_le_bytes(code).into()).collect(),
+        Sample::F32 => bytes.as_chunks().0.iter().map(|&value| f32::from_le_bytes(value).into()).collect(),
     }
 }
 
 impl Reader for RawFile {
     fn read(&self, _channel: usize, corner: UVec2, size: UVec2) -> Result<Vec<f64>> {
-        let mut bytes = vec![0; size.element_product() as usize * self.sample_bytes];
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        for (row, y) in bytes.chunks_exact_mut(size.x as usize * self.sample_bytes).zip(corner.y..) {
-            let start = (u64::from(y) * u64::from(self.columns) + u64::from(corner.x)) * self.sample_bytes as u64;
-            file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(row)).reading(&self.path)?;
-        }
-        drop(file);
-        if self.big_endian {
-            bytes.chunks_exact_mut(self.sample_bytes).for_each(<[u8]>::reverse);
-        }
-        Ok(match self.sample_bytes {
-            1 => bytes.iter().map(|&code| code.into()).collect(),
-            2 => bytes.as_chunks().0.iter().map(|&code| u16::from_le_bytes(code).into()).collect(),
-            _ => bytes.as_chunks().0.iter().map(|&value| f32::from_le_bytes(value).into()).collect(),
-        })
+        Ok(decode(self.bytes(corner, size)?, self.sample, self.big_endian))
     }
 }

@@ -1,221 +1,246 @@
 //! Delimited text as spreadsheets and scripts save it, turned into a table of numbers.
 
 use std::io::Read;
-use std::path::Path;
 
 use anyhow::Result;
-use csv::{ReaderBuilder, StringRecord, Trim};
 
+use super::header::{self, Header};
+use super::rows::{self, Row, is_number, number};
 use crate::error::{ReadingFile, refuse};
+use crate::import::notes::{Notes, listed};
+use crate::import::read::files::LocalFile;
 
 const MAX_BYTES: u64 = 2 << 30;
 /// Room for 4097 x 4097 rows of x, y and height.
 const MAX_CELLS: usize = 1 << 26;
-/// The separator is chosen on this much of the file.
-const SAMPLE_BYTES: u64 = 1 << 20;
-/// Earlier ones win a tie: a file with semicolons may well hold commas too.
-const SEPARATORS: [u8; 5] = [b';', b'\t', b'|', b',', b' '];
+/// The separator is chosen on this much of the file, so the data must start within it.
+const START_BYTES: usize = 1 << 20;
+/// Words that make a skipped line more than a title.
+const TELLING_WORDS: &[&str] = &[
+    "cellsize",
+    "spacing",
+    "resolution",
+    "dx",
+    "nodata",
+    "unit",
+    "units",
+    "feet",
+    "ft",
+    "km",
+    "epsg",
+    "crs",
+    "utm",
+    "scale",
+    "offset",
+    "depth",
+    "depths",
+];
 
 pub struct Cells {
-    /// Lower case; empty where the file has no header.
-    pub header: Vec<String>,
+    pub header: Header,
     pub columns: usize,
     /// Row by row; NaN for an empty cell, and in a column that is not wanted.
     pub values: Vec<f64>,
+    /// Of each row.
     pub lines: Vec<u32>,
+    /// A word in the very first cell, where a matrix with labels has its corner.
+    pub corner: Option<String>,
+    /// The lines that hold nothing but separators.
+    pub empty_lines: Vec<u32>,
+    marks: DecimalMarks,
+    /// The columns that must be numbers, or `None` for all.
+    wanted: Option<[usize; 3]>,
 }
 
-/// `wanted` gets the header and returns the columns that must be numbers, or `None` for all.
-pub fn read(path: &Path, wanted: impl Fn(&[String]) -> Option<[usize; 3]>) -> Result<Cells> {
-    let name = path.display();
-    if path.metadata().reading(path)?.len() > MAX_BYTES {
+pub fn read(file: &LocalFile, notes: &mut Notes) -> Result<Cells> {
+    let name = &file.name;
+    if file.bytes()? > MAX_BYTES {
         refuse!("{name} is over the {} GB that a CSV may be; convert it to GeoTIFF", MAX_BYTES >> 30);
     }
-    let text = || std::fs::File::open(path).map(encoding_rs_io::DecodeReaderBytes::new).reading(path);
-    let mut sample = Vec::new();
-    text()?.take(SAMPLE_BYTES).read_to_end(&mut sample).reading(path)?;
-    let score = |separator| rows(&sample[..], separator).flatten().take(200).filter(|(_, row)| is_data(row)).count();
-    let separator = SEPARATORS.into_iter().rev().max_by_key(|&separator| score(separator)).unwrap_or(b',');
+    let text = || file.open().map(encoding_rs_io::DecodeReaderBytes::new);
+    let mut start = Vec::new();
+    text()?.take(START_BYTES as u64).read_to_end(&mut start).reading(file.shown())?;
+    let separator = rows::separator_of(&start);
+    if !rows::rows(&start[..], separator).map_while(Result::ok).any(|row| row.is_data()) {
+        refuse!(
+            "{name} has no row of two or more numbers in its first {} MB; \
+             give x, y, height rows or a matrix of heights",
+            START_BYTES >> 20
+        );
+    }
 
-    let mut cells = Cells { header: Vec::new(), columns: 0, values: Vec::new(), lines: Vec::new() };
-    let (mut numeric_columns, mut marks, mut above) = (None, DecimalMarks::default(), Vec::new());
-    for row in rows(text()?, separator) {
-        let (line, row) = row.reading(path)?;
-        if cells.columns == 0 {
-            if !is_data(&row) {
-                above.push((line, row));
-                continue;
-            }
-            cells.header = header_among(&above, &row, path)?;
-            cells.columns = row.len();
-            numeric_columns = wanted(&cells.header);
+    let mut rows = rows::rows(text()?, separator);
+    let mut above = Vec::new();
+    let first = loop {
+        let Some(row) = rows.next() else { refuse!("{name} has no row of two or more numbers") };
+        let row = row.reading(file.shown())?;
+        if row.is_data() {
+            break row;
         }
-        if row.len() < cells.columns || row.iter().skip(cells.columns).any(|cell| !cell.is_empty()) {
-            refuse!(
-                "{name}, line {line}: {} cells where the first row has {}; complete or remove the row",
-                row.len(),
-                cells.columns
-            );
-        }
-        if cells.values.len() + cells.columns > MAX_CELLS {
-            refuse!("{name} has over the {MAX_CELLS} cells that a CSV may have; convert it to GeoTIFF");
-        }
-        for (column, cell) in row.iter().take(cells.columns).enumerate() {
-            if numeric_columns.is_some_and(|wanted| !wanted.contains(&column)) {
-                cells.values.push(f64::NAN);
-                continue;
-            }
-            let Some(value) = number(cell) else {
-                refuse!(
-                    "{name}, line {line}, column {}: {cell:.40?} is not a number; correct it, or leave it empty for a void",
-                    column + 1
-                );
-            };
-            marks.see(cell, line);
-            cells.values.push(value);
-        }
-        cells.lines.push(line);
+        above.push(row);
+    };
+    let mut skipped = Skipped::default();
+    let mut cells = Cells::starting_at(&first, above, name, &mut skipped)?;
+    for row in rows {
+        cells.take(&row.reading(file.shown())?, name, &mut skipped)?;
     }
-    if cells.columns == 0 {
-        refuse!("{name} has no row of two or more numbers; give x, y, height rows or a matrix of heights");
-    }
-    marks.check(path, separator)?;
+    cells.marks.check(name, separator)?;
+    skipped.report(name, notes);
     Ok(cells)
 }
 
-/// The rows that hold anything, each with its line.
-fn rows(text: impl Read, separator: u8) -> impl Iterator<Item = csv::Result<(u32, StringRecord)>> {
-    let mut builder = ReaderBuilder::new();
-    builder.delimiter(separator).has_headers(false).flexible(true).trim(Trim::All);
-    let mut reader = builder.from_reader(LineCounter {
-        text: std::io::BufReader::new(text),
-        line: 0,
-        at_start: true,
-        after_cr: false,
-    });
-    std::iter::from_fn(move || {
-        let mut record = csv::ByteRecord::new();
-        let row = reader
-            .read_byte_record(&mut record)
-            .map(|found| found.then(|| StringRecord::from_byte_record_lossy(record)));
-        let aligned = |row: StringRecord| {
-            if separator == b' ' { row.iter().filter(|cell| !cell.is_empty()).collect() } else { row }
+impl Cells {
+    fn starting_at(first: &Row, mut above: Vec<Row>, name: &str, skipped: &mut Skipped) -> Result<Self> {
+        let columns = first.cells.len();
+        // A matrix may start with rows that are all but empty. A number in the first cell alone may be a title.
+        let is_sparse_data = |row: &Row| {
+            row.cells.len() == columns && row.word_count() == 0 && row.number_count() == 1 && !is_number(&row.cells[0])
         };
-        Some(row.transpose()?.map(|row| (reader.get_ref().line, aligned(row))))
-    })
-    .filter(|row| {
-        !row.as_ref()
-            .is_ok_and(|(_, row)| row.as_slice().is_empty() || row.as_slice().starts_with('#') && is_comment(row))
-    })
-}
-
-/// Hands text on a line at a time. The `csv` crate's own positions lag behind blank lines and CRLF.
-struct LineCounter<R> {
-    text: std::io::BufReader<R>,
-    line: u32,
-    at_start: bool,
-    after_cr: bool,
-}
-
-impl<R: Read> Read for LineCounter<R> {
-    fn read(&mut self, out: &mut [u8]) -> std::io::Result<usize> {
-        use std::io::BufRead;
-        let ahead = self.text.fill_buf()?;
-        let ahead = &ahead[..ahead.len().min(out.len())];
-        let count = ahead.iter().position(|byte| b"\r\n".contains(byte)).map_or(ahead.len(), |end| end + 1);
-        out[..count].copy_from_slice(&ahead[..count]);
-        self.text.consume(count);
-        if let Some(&last) = out[..count].last() {
-            self.line += u32::from(self.at_start && !(self.after_cr && out[0] == b'\n'));
-            (self.at_start, self.after_cr) = (b"\r\n".contains(&last), last == b'\r');
+        let data_start = above.iter().position(is_sparse_data).unwrap_or(above.len());
+        let sparse = above.split_off(data_start);
+        let header = header::among(&above, columns, name)?;
+        let mut cells = Self {
+            wanted: header.point_columns(),
+            header,
+            columns,
+            values: Vec::new(),
+            lines: Vec::new(),
+            corner: None,
+            empty_lines: Vec::new(),
+            marks: DecimalMarks::default(),
+        };
+        for row in above.iter().filter(|row| !cells.header.lines.contains(&row.line)) {
+            if !row.is_empty() {
+                skipped.add(row);
+            } else if row.cells.len() >= columns {
+                cells.empty_lines.push(row.line);
+            }
         }
-        Ok(count)
+        for row in sparse.iter().chain([first]) {
+            cells.take(row, name, skipped)?;
+        }
+        Ok(cells)
     }
-}
 
-/// A `#` line is a comment, unless it could be the header (as NumPy writes it) or starts with a spreadsheet's error.
-fn is_comment(row: &StringRecord) -> bool {
-    !row[0].ends_with(['!', '?']) && &row[0] != "#N/A" && row.iter().any(is_number)
-}
-
-fn is_number(cell: &str) -> bool {
-    !cell.is_empty() && number(cell).is_some()
-}
-
-/// Two or more numbers, and more of them than of words.
-fn is_data(row: &StringRecord) -> bool {
-    let numbers = row.iter().filter(|cell| is_number(cell)).count();
-    numbers >= 2 && numbers > row.iter().filter(|cell| number(cell).is_none()).count()
-}
-
-fn header_among(above: &[(u32, StringRecord)], first: &StringRecord, path: &Path) -> Result<Vec<String>> {
-    let mut header = Vec::new();
-    for (line, row) in above {
-        let names: Vec<_> = row.iter().map(|cell| cell.trim_start_matches(['#', ' ']).to_lowercase()).collect();
-        let names = &names[usize::from(&row[0] == "#")..];
-        if names.len() == first.len() && names.iter().find(|name| !name.is_empty()).is_some_and(|name| is_number(name))
-        {
+    fn take(&mut self, row: &Row, name: &str, skipped: &mut Skipped) -> Result<()> {
+        let Row { line, cells } = row;
+        if row.is_empty() {
+            if cells.len() > 1 && self.empty_lines.len() < MAX_CELLS / self.columns {
+                self.empty_lines.push(*line);
+            }
+            return Ok(());
+        }
+        // Below the header, any line that starts with # and holds no spreadsheet's error is one.
+        if row.is_comment() || cells[0] == *"#" || cells[0].starts_with("# ") {
+            skipped.add(row);
+            return Ok(());
+        }
+        if cells.len() < self.columns || cells.iter().skip(self.columns).any(|cell| !cell.is_empty()) {
             refuse!(
-                "{}, line {line}: the row starts with a number but is mostly not numbers; correct or remove it",
-                path.display()
+                "{name}, line {line}: {} cells where the first row has {}; complete or remove the row",
+                cells.len(),
+                self.columns
             );
         }
-        // A row of units may follow the names; a title fills only its first cell.
-        if names.len() == first.len() && names.iter().filter(|name| name.is_empty()).count() < 2.min(names.len() - 1) {
-            let is_units =
-                !header.is_empty() && names.iter().any(|name| !name.is_empty() && super::metres_per(name).is_some());
-            header = if is_units {
-                header.iter().zip(names).map(|(name, unit)| format!("{name} ({unit})")).collect()
-            } else {
-                names.to_vec()
-            };
+        if self.values.len() + self.columns > MAX_CELLS {
+            refuse!("{name} has over the {MAX_CELLS} cells that a CSV may have; convert it to GeoTIFF");
         }
+        for (column, cell) in cells.iter().take(self.columns).enumerate() {
+            if self.wanted.is_some_and(|wanted| !wanted.contains(&column)) {
+                self.values.push(f64::NAN);
+            } else if let Some(value) = number(cell) {
+                self.marks.see(cell, *line);
+                self.values.push(value);
+            } else if self.values.is_empty() && self.header.titles.is_empty() {
+                self.corner = Some(cell.to_owned());
+                self.values.push(f64::NAN);
+            } else {
+                return Err(not_a_number(name, *line, column, cell));
+            }
+        }
+        self.lines.push(*line);
+        Ok(())
     }
-    Ok(header)
+
+    pub fn at(&self, column: usize, row: usize) -> f64 {
+        self.values[row * self.columns + column]
+    }
+
+    pub fn column(&self, column: usize) -> impl Iterator<Item = f64> {
+        self.values.iter().copied().skip(column).step_by(self.columns)
+    }
+
+    /// Without the empty columns that spreadsheets leave after the last.
+    pub fn filled_columns(&self) -> usize {
+        let is_filled = |column: &usize| self.column(*column).any(|value| !value.is_nan());
+        (0..self.columns).rfind(is_filled).map_or(0, |last| last + 1)
+    }
 }
 
-/// NaN for the usual spellings of "no value".
-fn number(cell: &str) -> Option<f64> {
-    if let Ok(value) = cell.parse::<f64>() {
-        return Some(value).filter(|value| !value.is_infinite());
+pub fn not_a_number(name: &str, line: u32, column: usize, cell: &str) -> anyhow::Error {
+    crate::error::bad_input!(
+        "{name}, line {line}, column {}: {cell:.40?} is not a number; correct it, or leave it empty for a void",
+        column + 1
+    )
+}
+
+/// Titles and comments.
+#[derive(Default)]
+struct Skipped {
+    lines: Vec<u32>,
+    first_telling: Option<String>,
+}
+
+impl Skipped {
+    fn add(&mut self, row: &Row) {
+        self.lines.push(row.line);
+        let text = row.text();
+        if self.first_telling.is_none() && header::words(&text.to_lowercase()).any(|word| TELLING_WORDS.contains(&word))
+        {
+            self.first_telling = Some(format!("line {}, {text:?},", row.line));
+        }
     }
-    if ["", "na", "n/a", "null", "nodata"].iter().any(|void| cell.eq_ignore_ascii_case(void)) {
-        return Some(f64::NAN);
+
+    fn report(&self, name: &str, notes: &mut Notes) {
+        if !self.lines.is_empty() {
+            notes.assumed(format!("these lines of {name} are titles or comments: {}", listed(&self.lines)));
+        }
+        if let Some(line) = &self.first_telling {
+            notes.warn(format!("{name}: {line} is skipped; give what it says in terrain.spacing, unit, nodata or crs"));
+        }
     }
-    cell.replace(',', ".").replace('\u{2212}', "-").parse().ok().filter(|value: &f64| value.is_finite())
 }
 
 /// A comma or point that might group thousands is trusted only if some other cell shows it to be decimal.
 #[derive(Default)]
 struct DecimalMarks {
-    first_line: [Option<u32>; 2],
-    surely_decimal: [bool; 2],
+    first_point_line: Option<u32>,
+    first_comma_line: Option<u32>,
+    comma_is_decimal: bool,
 }
 
 impl DecimalMarks {
     fn see(&mut self, cell: &str, line: u32) {
-        for (index, mark) in ['.', ','].into_iter().enumerate() {
-            if let Some((whole, fraction)) = cell.trim_start_matches(['-', '+']).split_once(mark) {
-                self.first_line[index].get_or_insert(line);
-                self.surely_decimal[index] |=
-                    fraction.len() != 3 || !(1..=3).contains(&whole.len()) || whole.starts_with('0');
-            }
+        if cell.contains('.') {
+            self.first_point_line.get_or_insert(line);
+        }
+        if let Some((whole, fraction)) = cell.trim_start_matches(['-', '+']).split_once(',') {
+            self.first_comma_line.get_or_insert(line);
+            let could_group = fraction.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0');
+            self.comma_is_decimal |= !could_group;
         }
     }
 
-    fn check(&self, path: &Path, separator: u8) -> Result<()> {
-        let name = path.display();
-        match self.first_line {
-            [Some(point), Some(comma)] => {
-                refuse!(
-                    "{name} has a decimal point on line {point} and a comma on line {comma}; use one decimal mark and no thousands separators"
-                )
-            }
-            [None, Some(line)] if !self.surely_decimal[1] && separator != b';' => {
-                refuse!(
-                    "{name}, line {line}: a comma before three digits could be decimal or group thousands; save it with decimal points and no grouping"
-                )
-            }
+    fn check(&self, name: &str, separator: u8) -> Result<()> {
+        match (self.first_point_line, self.first_comma_line) {
+            (Some(point), Some(comma)) => refuse!(
+                "{name} has a decimal point on line {point} and a comma on line {comma}; \
+                 use one decimal mark and no thousands separators"
+            ),
+            (None, Some(line)) if !self.comma_is_decimal && separator != b';' => refuse!(
+                "{name}, line {line}: a comma before three digits could be decimal or group thousands; \
+                 save it with decimal points and no grouping"
+            ),
             _ => Ok(()),
         }
     }

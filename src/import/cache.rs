@@ -1,0 +1,80 @@
+//! Keeps each import in the user's cache, for as long as its files and the store itself stay as they were.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use anyhow::Result;
+
+use super::build::{Destination, import};
+use crate::output::{PartialFile, protect};
+use crate::scene::{Paths, TerrainSettings};
+use crate::tiles::{FileStamp, Store};
+
+/// Raise it when the same sources would give other tiles or notes, so that caches are made again.
+const IMPORTER_REVISION: u32 = 2;
+
+pub fn cache_folder() -> Option<PathBuf> {
+    dirs::cache_dir().map(|folder| folder.join("tharsis"))
+}
+
+pub fn open_cached(terrain: &TerrainSettings) -> Result<Store> {
+    let Some(folder) = cache_folder() else { return import(terrain, None) };
+    let path = folder.join(cache_name(terrain));
+    let mut store = match Store::open(&path) {
+        Ok(store) if is_sealed(&store, &path) && store.manifest.sources.iter().all(FileStamp::is_current) => store,
+        stale => {
+            drop(stale);
+            // If this fails, so does the next step.
+            std::fs::create_dir_all(&folder).ok();
+            let Ok(partial) = PartialFile::create_replaceable(&path) else {
+                tracing::warn!("cannot write to the cache in {}, so the tiles stay in memory", folder.display());
+                return import(terrain, None);
+            };
+            import_and_seal(terrain, partial, &path)?
+        }
+    };
+    protect(&path)?;
+    store.cached_at = Some(path);
+    Ok(store)
+}
+
+/// The store's file is given a modification time that its manifest holds too. Any later write to the file breaks
+/// that seal, which is far cheaper to notice than a damaged tile.
+fn import_and_seal(terrain: &TerrainSettings, partial: PartialFile, path: &Path) -> Result<Store> {
+    // In the past, so that no write can land on it; and even, for file systems that keep only even seconds.
+    let now_s = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs();
+    let sealed_s = now_s / 2 * 2 - 2;
+    let name = path.display().to_string();
+    import(terrain, Some(Destination { file: &partial, name, sealed_s: Some(sealed_s) }))?;
+    // Where times cannot be set, the store is merely imported each time.
+    File::options().write(true).open(partial.path())?.set_modified(time_of(sealed_s)).ok();
+    partial.commit()?;
+    Store::open(path)
+}
+
+fn is_sealed(store: &Store, path: &Path) -> bool {
+    let modified = path.metadata().and_then(|found| found.modified()).ok();
+    modified.is_some() && modified == store.manifest.sealed_s.map(time_of)
+}
+
+fn time_of(seconds: u64) -> SystemTime {
+    UNIX_EPOCH.checked_add(Duration::from_secs(seconds)).unwrap_or(UNIX_EPOCH)
+}
+
+/// One name for each set of the settings that shape tiles. A changed source replaces its old store.
+fn cache_name(terrain: &TerrainSettings) -> String {
+    let shaping = TerrainSettings {
+        // As they are named, links unresolved: two links to one file may have different sidecars.
+        source: Paths::Many(if terrain.is_builtin() { Vec::new() } else { terrain.source.to_vec() }),
+        interpolation: Some(terrain.interpolation()),
+        exaggeration: 1.0,
+        detail: None,
+        ..terrain.clone()
+    };
+    let key = format!("{IMPORTER_REVISION} {} {shaping:?}", env!("CARGO_PKG_VERSION"));
+    let hash = blake3::hash(key.as_bytes()).to_hex();
+    let stem = shaping.source.first().and_then(|path| path.file_stem());
+    let stem = stem.map_or("mars".into(), |stem| stem.to_string_lossy());
+    format!("{stem:.40}-{hash:.16}.tiles")
+}

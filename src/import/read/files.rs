@@ -1,0 +1,234 @@
+//! Finds the elevation files among a source's files, folders and archives, and accounts for the rest.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{gdal, table};
+use crate::error::{ReadingFile, refuse};
+use crate::import::notes::{Notes, listed};
+use crate::scene::has_extension;
+
+const MAX_MOSAIC_FILES: usize = 900;
+/// A folder or an archive gives its files of the first of these kinds that it has. Beside those, the later kinds are
+/// mostly previews, lists and indexes.
+const KINDS: [&[&str]; 5] = [
+    &[
+        "tif", "tiff", "hgt", "lbl", "img", "cub", "asc", "dem", "bil", "flt", "dt0", "dt1", "dt2", "xyz", "nc", "grd",
+        "bt", "ter", "jp2", "gpkg", "bag", "sdat",
+    ],
+    &["png", "exr", "raw", "r8", "r16", "r32"],
+    &["csv", "tsv"],
+    &["vrt"],
+    &["txt", "jpg", "jpeg"],
+];
+/// Sidecars and documents, which hold no heights.
+const NO_HEIGHTS: &[&str] = &[
+    "xml", "prj", "hdr", "tfw", "tifw", "pgw", "jgw", "blw", "wld", "aux", "ovr", "rrd", "msk", "stx", "clr", "md5",
+    "pdf", "md", "htm", "html", "json", "geojson", "kml", "shp", "shx", "dbf", "cpg", "sbn", "sbx", "toml", "tiles",
+    "log",
+];
+
+/// A file, or a member of an archive.
+pub struct Input {
+    /// What messages call it.
+    pub name: String,
+    /// For a member, GDAL's path into its archive.
+    pub path: PathBuf,
+    pub is_packed: bool,
+}
+
+/// A file on disk, which is deleted with this if it had to be unpacked.
+pub struct LocalFile {
+    pub name: String,
+    path: PathBuf,
+    _unpacked: Option<tempfile::TempPath>,
+}
+
+impl LocalFile {
+    pub fn on_disk(path: PathBuf) -> Self {
+        Self { name: path.display().to_string(), path, _unpacked: None }
+    }
+
+    pub fn open(&self) -> Result<File> {
+        File::open(&self.path).reading(self.shown())
+    }
+
+    pub fn bytes(&self) -> Result<u64> {
+        Ok(self.path.metadata().reading(self.shown())?.len())
+    }
+
+    /// For [`ReadingFile::reading`].
+    pub fn shown(&self) -> &Path {
+        Path::new(&self.name)
+    }
+}
+
+impl Input {
+    pub fn of_file(path: &Path, notes: &mut Notes) -> Result<Self> {
+        notes.depend_on(path);
+        let found = std::fs::metadata(path).reading(path)?;
+        if !found.is_file() || found.len() == 0 {
+            refuse!("{} is empty, or not a file; name one that holds data", path.display());
+        }
+        if has_extension(path, &["tiles"]) {
+            refuse!("{} is a tile store, which can only be the whole of terrain.source", path.display());
+        }
+        Ok(Self::unchecked(path))
+    }
+
+    fn unchecked(path: &Path) -> Self {
+        Self { name: path.display().to_string(), path: path.to_owned(), is_packed: false }
+    }
+
+    /// Of what it holds: `a.hgt.gz` has the extension `hgt`.
+    pub fn has_extension(&self, extensions: &[&str]) -> bool {
+        has_extension(&self.unpacked_path(), extensions)
+    }
+
+    pub fn stem(&self) -> String {
+        self.unpacked_path().file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    fn unpacked_path(&self) -> PathBuf {
+        if has_extension(&self.path, &["gz"]) { self.path.with_extension("") } else { self.path.clone() }
+    }
+
+    /// For the readers that cannot look into archives.
+    pub fn local(&self) -> Result<LocalFile> {
+        if !self.is_packed {
+            return Ok(LocalFile::on_disk(self.path.clone()));
+        }
+        let unpacked = gdal::unpack(self)?;
+        Ok(LocalFile { name: self.name.clone(), path: unpacked.to_path_buf(), _unpacked: Some(unpacked) })
+    }
+
+    fn holds_no_heights(&self) -> bool {
+        let stem = self.stem().to_lowercase();
+        let is_document = ["readme", "license", "licence"].iter().any(|word| stem.contains(word));
+        is_document || self.has_extension(NO_HEIGHTS)
+    }
+
+    /// Its place in [`KINDS`].
+    fn kind(&self) -> Option<usize> {
+        if self.holds_no_heights() {
+            return None;
+        }
+        // An ArcInfo grid is a folder, known by its header.
+        let is_arcinfo = self.stem().eq_ignore_ascii_case("hdr") && self.has_extension(&["adf"]);
+        let is_text_grid = self.has_extension(&["txt"]) && table::has_grid_header(self).unwrap_or(false);
+        if is_arcinfo || is_text_grid {
+            return Some(0);
+        }
+        KINDS.iter().position(|extensions| self.has_extension(extensions))
+    }
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub inputs: Vec<Input>,
+    /// Members of folders and archives that are not among the inputs.
+    passed_over: Vec<Input>,
+}
+
+pub fn find(paths: &[PathBuf], notes: &mut Notes) -> Result<Found> {
+    let mut found = Found::default();
+    for path in paths {
+        if path.is_dir() {
+            let members = members_of_folder(path, notes)?;
+            found.choose_among(members, path)?;
+        } else if is_archive(path) {
+            Input::of_file(path, notes)?;
+            match gdal::members(path)? {
+                // Whatever it is called, it is what the user means.
+                only if only.len() == 1 => found.inputs.extend(only),
+                members => found.choose_among(members, path)?,
+            }
+        } else {
+            found.inputs.push(Input::of_file(path, notes)?);
+        }
+    }
+    let count = found.inputs.len();
+    if count > MAX_MOSAIC_FILES {
+        refuse!("a mosaic may have {MAX_MOSAIC_FILES} files, not {count}; join them with gdalbuildvrt first");
+    }
+    for input in found.inputs.iter().filter(|input| !input.is_packed) {
+        Input::of_file(&input.path, notes)?;
+    }
+    Ok(found)
+}
+
+/// With archives replaced by their members, and without hidden files.
+fn members_of_folder(folder: &Path, notes: &mut Notes) -> Result<Vec<Input>> {
+    notes.depend_on(folder);
+    let mut paths = Vec::new();
+    for entry in std::fs::read_dir(folder).reading(folder)? {
+        paths.push(entry.reading(folder)?.path());
+    }
+    paths.retain(|path| !is_hidden(path));
+    paths.sort();
+    let mut members = Vec::new();
+    for path in paths {
+        if path.is_file() && is_archive(&path) {
+            notes.depend_on(&path);
+            members.extend(gdal::members(&path)?);
+        } else {
+            members.push(Input::unchecked(&path));
+        }
+    }
+    Ok(members)
+}
+
+fn is_archive(path: &Path) -> bool {
+    has_extension(path, &["zip", "gz", "tar", "tgz"])
+}
+
+pub fn is_hidden(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with('.') || ["thumbs.db", "desktop.ini"].iter().any(|own| name.eq_ignore_ascii_case(own))
+}
+
+impl Found {
+    fn choose_among(&mut self, members: Vec<Input>, container: &Path) -> Result<()> {
+        let kinds: Vec<Option<usize>> = members.iter().map(Input::kind).collect();
+        let Some(best) = kinds.iter().flatten().copied().min() else {
+            refuse!(
+                "{} holds no elevation files ({}); list yours, or the folders that hold them, in terrain.source",
+                container.display(),
+                KINDS.concat().join(", ")
+            );
+        };
+        let labels = members.iter().filter(|member| member.has_extension(&["lbl"]));
+        let labelled: Vec<String> = labels.map(|label| label.stem().to_lowercase()).collect();
+        for (member, kind) in members.into_iter().zip(kinds) {
+            // Such a file is read through its label.
+            let has_label = member.has_extension(&["img"]) && labelled.contains(&member.stem().to_lowercase());
+            if kind == Some(best) && !has_label {
+                self.inputs.push(member);
+            } else {
+                self.passed_over.push(member);
+            }
+        }
+        Ok(())
+    }
+
+    /// Call once the inputs are open, and so have claimed their sidecars and the data that their labels point to.
+    pub fn report_the_rest(&self, notes: &mut Notes) {
+        let mut harmless = Vec::new();
+        let mut doubtful = Vec::new();
+        for member in self.passed_over.iter().filter(|member| !notes.depends_on(&member.path)) {
+            if member.holds_no_heights() {
+                harmless.push(&member.name);
+            } else {
+                doubtful.push(&member.name);
+            }
+        }
+        if !harmless.is_empty() {
+            notes.read(format!("passed over, as holding no heights: {}", listed(&harmless)));
+        }
+        if !doubtful.is_empty() {
+            notes.warn(format!("not read: {}; if they hold heights, list them in terrain.source", listed(&doubtful)));
+        }
+    }
+}

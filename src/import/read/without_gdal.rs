@@ -1,0 +1,42 @@
+//! Stands in for the `gdal` module in a build without that feature, and refuses what would need it.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::files::Input;
+use super::{Given, Options, Purpose};
+use crate::error::{bad_input, refuse};
+use crate::geo::Georef;
+use crate::import::notes::Notes;
+use crate::import::raster::{Raster, Vertical};
+
+fn needs_gdal(what: &str) -> anyhow::Error {
+    bad_input!(
+        "{what} needs a build with the `gdal` feature; this one reads plain PNG, JPEG, EXR, RAW, CSV and .tiles stores"
+    )
+}
+
+pub fn open(input: &Input, _purpose: Purpose, _options: &Options, _notes: &mut Notes) -> Result<Raster> {
+    Err(needs_gdal(&input.name))
+}
+
+pub fn place_in_given_crs(_grid: Georef, given: Given, _name: &str, _notes: &mut Notes) -> Result<Georef> {
+    Err(needs_gdal(given.key))
+}
+
+pub fn vertical_of_given_crs(given: Given) -> Result<Vertical> {
+    Err(needs_gdal(given.key))
+}
+
+pub fn members(archive: &Path) -> Result<Vec<Input>> {
+    refuse!("{} needs a build with the `gdal` feature; unpack it first", archive.display())
+}
+
+pub fn exists(path: &Path) -> bool {
+    path.exists()
+}
+
+pub fn unpack(input: &Input) -> Result<tempfile::TempPath> {
+    Err(needs_gdal(&input.name))
+}

@@ -1,0 +1,81 @@
+//! Finds the keys of `[terrain]` that are set and have no effect.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::notes::Notes;
+use crate::geo::Shape;
+use crate::scene::{Projection, TerrainSettings, TerrainShape};
+use crate::tiles::{Manifest, Store};
+
+/// The keys that only some files use, and why they might not.
+const CONDITIONAL_KEYS: [(&str, &str); 9] = [
+    ("projection", "the terrain is a plane"),
+    ("crs", "no file has coordinates that it would apply to"),
+    ("unit", "no file has heights that it would apply to; terrain.height_range is always in metres"),
+    ("encoding", "no elevation file is a colour picture"),
+    ("spacing", "the source gives its own, or is a globe"),
+    ("height_range", "the source holds no codes"),
+    ("size", "no file is a RAW file"),
+    ("byte_order", "no file is a RAW file"),
+    ("color_west", "terrain.color is not a plain picture on a globe"),
+];
+
+/// The keys and their values, as a manifest keeps them.
+pub fn settings_of(terrain: &TerrainSettings) -> Value {
+    serde_json::to_value(terrain).unwrap_or_default()
+}
+
+fn is_set(settings: &Value, key: &str) -> bool {
+    settings[key] != settings_of(&TerrainSettings::default())[key]
+}
+
+/// Call once every file has been read.
+pub fn warn_of_unused_keys(terrain: &TerrainSettings, notes: &mut Notes) {
+    let settings = settings_of(terrain);
+    let no_file_has_heights = ("nodata", "the built-in Mars has no voids");
+    for (key, reason) in CONDITIONAL_KEYS.into_iter().chain([no_file_has_heights]) {
+        if is_set(&settings, key) && !notes.has_used(&format!("terrain.{key}")) {
+            notes.warn(format!("terrain.{key} is not used, because {reason}"));
+        }
+    }
+}
+
+/// Warnings for what a scene asks of a store that was imported otherwise.
+pub fn keys_fixed_in_store(terrain: &TerrainSettings, store: &Store) -> Vec<String> {
+    let Store { manifest, name, .. } = store;
+    let mut warnings = Vec::new();
+    let was_imported = |path: &PathBuf| manifest.sources.iter().any(|own| own.path.file_name() == path.file_name());
+    for path in terrain.files().skip(1).filter(|path| !was_imported(path)) {
+        warnings.push(format!(
+            "{} is not used: {name} is already cut into tiles; import the scene with its original source",
+            path.display()
+        ));
+    }
+    let settings = settings_of(terrain);
+    let keys = CONDITIONAL_KEYS.map(|(key, _)| key).into_iter().chain(["nodata", "shape", "radius"]);
+    let mut fixed: Vec<&str> = keys.filter(|key| is_set(&settings, key) && !agrees(terrain, manifest, key)).collect();
+    let adjusts = |overlay: &Value| !overlay["offset"].is_null() || !overlay["feather"].is_null();
+    let overlays = &settings["overlays"];
+    let has_adjustments = adjusts(overlays) || overlays.as_array().is_some_and(|list| list.iter().any(adjusts));
+    if has_adjustments && *overlays != manifest.settings["overlays"] {
+        fixed.push("overlays");
+    }
+    for key in fixed {
+        warnings
+            .push(format!("terrain.{key} has no effect: it is fixed in {name}; import its source again to change it"));
+    }
+    warnings
+}
+
+fn agrees(terrain: &TerrainSettings, manifest: &Manifest, key: &str) -> bool {
+    match (key, manifest.shape) {
+        ("shape", shape) => (terrain.shape == Some(TerrainShape::Globe)) == shape.radius_m().is_some(),
+        ("radius", _) => terrain.radius == manifest.body_radius_m,
+        ("projection", Shape::Cube { .. }) => terrain.projection == Some(Projection::Cube),
+        ("projection", Shape::Equirectangular { .. }) => terrain.projection == Some(Projection::Equirectangular),
+        ("projection", Shape::Plane { .. }) => false,
+        _ => settings_of(terrain)[key] == manifest.settings[key],
+    }
+}

@@ -1,0 +1,50 @@
+//! Finds keys that are set, and that other keys or the terrain leave without effect.
+//!
+//! Those of `[terrain]` depend on the files, so the import finds them.
+
+use super::{Atmosphere, RangeRule, Scene, Shading, Style};
+
+/// One warning for each such key. A key at its default counts as not set, since saved scenes hold every key.
+pub fn unused_keys(scene: &Scene, on_globe: bool, on_mars: bool) -> Vec<String> {
+    let Scene { lod, gpu, view, sun, camera, .. } = scene;
+    let usual = Scene::default();
+    let mut warnings = Vec::new();
+    let mut check = |key: &str, is_set: bool, has_effect: bool, reason: &str| {
+        if is_set && !has_effect {
+            warnings.push(format!("{key} has no effect {reason}"));
+        }
+    };
+
+    let by_error = lod.ranges == RangeRule::Error;
+    let by_screen = lod.ranges == RangeRule::Screen;
+    let by_distance = lod.ranges == RangeRule::Distance;
+    let needs_distance = "unless lod.ranges is \"distance\"";
+    check("lod.pixel_error", lod.pixel_error != usual.lod.pixel_error, by_error, "unless lod.ranges is \"error\"");
+    check("lod.cell_pixels", lod.cell_pixels != usual.lod.cell_pixels, by_screen, "unless lod.ranges is \"screen\"");
+    check("lod.base_distance", lod.base_distance.is_some(), by_distance, needs_distance);
+    check("lod.multiplier", lod.multiplier != usual.lod.multiplier, by_distance, needs_distance);
+
+    let in_compute = gpu.shading == Shading::Compute;
+    check("gpu.reuse_depth", gpu.reuse_depth == Some(false), in_compute, "unless gpu.shading is \"compute\"");
+
+    let has_air = view.atmosphere != Some(Atmosphere::None);
+    let needs_air = "while view.atmosphere is \"none\"";
+    check("view.haze", view.haze != usual.view.haze, has_air, needs_air);
+    check("view.aerial_perspective", view.aerial_perspective != usual.view.aerial_perspective, has_air, needs_air);
+    check("view.ramp", view.ramp.is_some(), view.style != Style::Slope, "while view.style is \"slope\"");
+    check("view.labels", view.labels, on_mars, "on a terrain that is not known to be on Mars");
+
+    let sun_is_placed = on_globe && sun.position.is_some();
+    check("sun.position", sun.position.is_some(), on_globe, "on a plane; set sun.azimuth and sun.elevation");
+    check("sun.azimuth", sun.azimuth != usual.sun.azimuth, !sun_is_placed, "beside sun.position");
+    check("sun.elevation", sun.elevation != usual.sun.elevation, !sun_is_placed, "beside sun.position");
+
+    let uses_position = camera.position.is_some() && camera.place.is_none();
+    check("camera.position", camera.position.is_some(), uses_position, "beside camera.place");
+    check("camera.above_ground", camera.above_ground, uses_position, "without camera.position");
+    let follows_path = camera.position.is_none() && camera.place.is_none() && !scene.path.is_empty();
+    let on_path = "where the path gives the first view; set camera.position too";
+    check("camera.heading", camera.heading.is_some(), !follows_path, on_path);
+    check("camera.pitch", camera.pitch.is_some(), !follows_path, on_path);
+    warnings
+}

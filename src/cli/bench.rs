@@ -19,6 +19,7 @@ use crate::render::Destination;
 use crate::tiles::Arrivals;
 use crate::world::World;
 
+const DEFAULT_FPS: f64 = 60.0;
 const WORST_FRAMES: usize = 3;
 const MAX_TIMED_FRAMES: usize = 2_000_000;
 
@@ -58,7 +59,7 @@ pub struct Arguments {
 #[derive(clap::Args)]
 pub struct ScriptArguments {
     /// Frames for each second of the path
-    #[arg(long, value_name = "N", default_value = "60", value_parser = super::parse_fps, conflicts_with = "replay")]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_FPS, value_parser = super::parse_fps, conflicts_with = "replay")]
     fps: f64,
     /// Have tiles arrive in the frames that they did in this report
     #[arg(long, value_name = "REPORT.json")]
@@ -89,6 +90,9 @@ pub fn run(arguments: &Arguments, process_start: Instant, out: &mut dyn Write) -
     let scene = arguments.scene.source().load()?;
     for output in [&arguments.json, &arguments.csv].into_iter().flatten() {
         check_writable(output, arguments.scene.file.iter().chain(scene.terrain.files()))?;
+    }
+    if arguments.still.is_some() && arguments.script.fps != DEFAULT_FPS {
+        tracing::warn!("--fps has no effect beside --still");
     }
     // A first import and the driver's start take about as long as each other.
     let gpu_settings = scene.gpu.clone();

@@ -33,7 +33,9 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let mut scene = arguments.scene.source().load()?;
-    check_writable(&arguments.output, arguments.scene.file.iter().chain(scene.terrain.files()))?;
+    for output in [&arguments.output].into_iter().chain(&arguments.selection) {
+        check_writable(output, arguments.scene.file.iter().chain(scene.terrain.files()))?;
+    }
     gpu::suit_to_renderdoc(&mut scene.gpu);
     let world = World::open(scene)?;
     let script = arguments.script.read(&world, Arrivals::Lockstep)?;

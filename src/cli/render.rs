@@ -11,7 +11,7 @@ use super::SceneArguments;
 use crate::error::{bad_input, refuse};
 use crate::figure::{Figure, Studio, files};
 use crate::lod::Streaming;
-use crate::output::{check_writable, write_json};
+use crate::output::{check_not_an_input, check_writable, write_json};
 use crate::render::Destination;
 use crate::scene::has_extension;
 use crate::tiles::Arrivals;
@@ -65,6 +65,9 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     if let Some(folder) = &arguments.frames {
         return film(&world, folder, arguments.fps, out);
     }
+    if arguments.time.is_some() && world.scene.path.is_empty() {
+        tracing::warn!("--time has no effect, because the scene has no [[path]]");
+    }
     let shot = match arguments.time.and_then(|time_s| Some(Shot::along(&world.flight()?, time_s))) {
         Some(shot) => shot,
         None => world.opening_shot()?,
@@ -112,6 +115,10 @@ fn film(world: &World, folder: &Path, fps: f64, out: &mut dyn Write) -> Result<(
             "the film would have {count} frames, over the limit of {MAX_FILM_FRAMES}; lower --fps or shorten the path"
         );
     }
+    let file_of = |frame: usize| folder.join(format!("{frame:05}.png"));
+    for frame in 0..count {
+        check_not_an_input(&file_of(frame))?;
+    }
     std::fs::create_dir_all(folder)
         .map_err(|error| bad_input!("cannot make the folder {}: {error}", folder.display()))?;
     let mut studio = Studio::new(world)?;
@@ -120,11 +127,7 @@ fn film(world: &World, folder: &Path, fps: f64, out: &mut dyn Write) -> Result<(
         .with_style(ProgressStyle::with_template("frame {pos} of {len} {wide_bar} {eta} left")?);
     for frame in (0..count).progress_with(progress) {
         let figure = studio.settled(Shot::along(&flight, flight.frame_time_s(frame, fps)), false)?;
-        files::write_png(
-            &folder.join(format!("{frame:05}.png")),
-            &figure.picture,
-            &scene_at(&world.scene, figure.pose),
-        )?;
+        files::write_png(&file_of(frame), &figure.picture, &scene_at(&world.scene, figure.pose))?;
     }
     // To ffmpeg, % starts a pattern and a colon ends a protocol. The count keeps an older film's frames out.
     let folder = Path::new(".").join(folder);

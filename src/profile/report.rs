@@ -180,6 +180,7 @@ impl Report {
     pub fn read(path: &Path) -> Result<Self> {
         let not_a_report =
             |error| bad_input!("{} is not a report from `tharsis bench --json`: {error}", path.display());
+        crate::output::protect(path)?;
         let file = std::io::BufReader::new(std::fs::File::open(path).reading(path)?);
         let json: serde_json::Value = serde_json::from_reader(file).map_err(not_a_report)?;
         if let Some(format) = json["format"].as_u64().filter(|&format| format > FORMAT_VERSION.into()) {

@@ -13,7 +13,7 @@ use super::raster::Values;
 use super::unused::settings_of;
 use crate::output::PartialFile;
 use crate::scene::TerrainSettings;
-use crate::tiles::{CELLS, Manifest, SAMPLES, Store, StoreWriter};
+use crate::tiles::{CELLS, Level, Manifest, SAMPLES, Store, StoreWriter};
 
 /// The file that a store is written into. The caller commits it.
 pub struct Destination<'a> {
@@ -46,13 +46,17 @@ pub fn import(terrain: &TerrainSettings, destination: Option<Destination>) -> Re
     heights.build(&format, &progress)?;
     colors.build(&ColorFormat { writer: &writer }, &progress)?;
 
+    let mut levels = format.levels();
+    if plan.void_coverage > 0 {
+        judge_by_islands(&mut levels, plan.heights[1].level);
+    }
     let manifest = Manifest {
         shape,
         size: plan.layout.size,
         height_range_m,
         height_origin_m: lattice.origin_m,
         base_level,
-        levels: format.levels(),
+        levels,
         stride_errors_m: format.stride_errors_m(),
         georef: plan.layout.plane_georef().cloned(),
         body_radius_m: plan.layout.body_radius_m,
@@ -64,6 +68,14 @@ pub fn import(terrain: &TerrainSettings, destination: Option<Destination>) -> Re
         sealed_s: destination.and_then(|to| to.sealed_s),
     };
     writer.finish(&manifest, name)
+}
+
+/// On coarse levels an island is a few samples among many smooth ones, and the typical error would overlook it.
+fn judge_by_islands(levels: &mut [Level], island_level: u8) {
+    let coarse_count = usize::from(island_level).saturating_sub(2);
+    for level in levels.iter_mut().take(coarse_count) {
+        level.error_m = level.max_error_m;
+    }
 }
 
 fn progress_bar(doing: &'static str) -> ProgressBar {

@@ -167,9 +167,12 @@ impl Raster {
     /// Some of the final values, sorted. Empty only if the raster holds nothing but voids.
     pub fn some_values(&self) -> Result<Vec<f32>> {
         let mut values = Vec::new();
+        // Whole rows of a wide, tiled file would be slow to read.
+        let columns = self.size.x.min(2048);
         for eighth in 0..8 {
             let row = self.size.y * (2 * eighth + 1) / 16;
-            values.extend(self.read(0, UVec2::new(0, row), UVec2::new(self.size.x, 1))?);
+            let column = (self.size.x - columns) / 7 * (3 * eighth % 8);
+            values.extend(self.read(0, UVec2::new(column, row), UVec2::new(columns, 1))?);
         }
         values.retain(|value| !value.is_nan());
         if values.is_empty() {

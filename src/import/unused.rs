@@ -10,7 +10,7 @@ use crate::scene::{Projection, TerrainSettings, TerrainShape};
 use crate::tiles::{Manifest, Store};
 
 /// The keys that only some files use, and why they might not.
-const CONDITIONAL_KEYS: [(&str, &str); 9] = [
+const CONDITIONAL_KEYS: [(&str, &str); 10] = [
     ("projection", "the terrain is a plane"),
     ("crs", "no file has coordinates that it would apply to"),
     ("unit", "no file has heights that it would apply to; terrain.height_range is always in metres"),
@@ -19,6 +19,7 @@ const CONDITIONAL_KEYS: [(&str, &str); 9] = [
     ("height_range", "the source holds no codes"),
     ("size", "no file is a RAW file"),
     ("byte_order", "no file is a RAW file"),
+    ("nodata", "no sample has that value"),
     ("color_west", "terrain.color is not a plain picture on a globe"),
 ];
 
@@ -34,8 +35,7 @@ fn is_set(settings: &Value, key: &str) -> bool {
 /// Call once every file has been read.
 pub fn warn_of_unused_keys(terrain: &TerrainSettings, notes: &mut Notes) {
     let settings = settings_of(terrain);
-    let no_file_has_heights = ("nodata", "the built-in Mars has no voids");
-    for (key, reason) in CONDITIONAL_KEYS.into_iter().chain([no_file_has_heights]) {
+    for (key, reason) in CONDITIONAL_KEYS {
         if is_set(&settings, key) && !notes.has_used(&format!("terrain.{key}")) {
             notes.warn(format!("terrain.{key} is not used, because {reason}"));
         }
@@ -54,7 +54,7 @@ pub fn keys_fixed_in_store(terrain: &TerrainSettings, store: &Store) -> Vec<Stri
         ));
     }
     let settings = settings_of(terrain);
-    let keys = CONDITIONAL_KEYS.map(|(key, _)| key).into_iter().chain(["nodata", "shape", "radius"]);
+    let keys = CONDITIONAL_KEYS.map(|(key, _)| key).into_iter().chain(["shape", "radius"]);
     let mut fixed: Vec<&str> = keys.filter(|key| is_set(&settings, key) && !agrees(terrain, manifest, key)).collect();
     let adjusts = |overlay: &Value| !overlay["offset"].is_null() || !overlay["feather"].is_null();
     let overlays = &settings["overlays"];

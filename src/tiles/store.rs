@@ -160,9 +160,10 @@ impl StoreWriter {
             Some(path) => Connection::open(std::path::absolute(path)?)?,
             None => Connection::open_in_memory()?,
         };
-        // The file gets its name only once it is whole, so it needs no journal.
+        // The file gets its name only once it is whole, so it needs no journal. Larger pages would waste
+        // more beside each tile.
         connection
-            .execute_batch("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;")?;
+            .execute_batch("PRAGMA page_size = 4096; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;")?;
         connection.execute_batch(SCHEMA)?;
         Ok(Self { tables: Tables(Mutex::new(connection)) })
     }

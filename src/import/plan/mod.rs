@@ -103,6 +103,7 @@ impl Plan {
     }
 
     fn add_sparse_source(&mut self, source: Raster, boxes: Vec<SampleBox>) -> Result<()> {
+        self.notes.used("terrain.nodata");
         let source = Arc::new(source);
         let islands = islands::cut(&source, boxes)?;
         if islands.is_empty() {
@@ -148,6 +149,9 @@ impl Plan {
         doubts::check_heights(raster, survey.range, &self.layout, &mut self.notes)?;
         let name = &raster.name;
         let Survey { small_void_samples, large_void_samples, .. } = survey;
+        if small_void_samples + large_void_samples > 0 {
+            self.notes.used("terrain.nodata");
+        }
         if small_void_samples > 0 {
             self.notes.read(format!("{name}: filled {small_void_samples} samples in small voids"));
         }

@@ -92,7 +92,6 @@ fn stored_heights(input: &Input, options: &Options, notes: &mut Notes) -> Result
     if raster.channels == 3 {
         raster = channels::to_heights(raster, terrain.encoding, notes);
     }
-    notes.used("terrain.nodata");
     raster.nodata.extend(terrain.nodata);
     Ok(raster)
 }

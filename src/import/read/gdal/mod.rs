@@ -188,10 +188,12 @@ fn bands_of(
     let mask = blame(band.mask_flags(), name)?;
     let bands_read = bands[channels - 1] + usize::from(mask.is_alpha());
     if band_count > bands_read {
-        notes.warn(format!(
-            "{name} has {band_count} bands, and only the first {bands_read} of them can be read; \
+        let text = format!(
+            "{name} has {band_count} bands, of which the first {bands_read} can be read; \
              choose others with gdal_translate -b"
-        ));
+        );
+        // Imagery often has an infrared band too.
+        if channels == 3 && bands_read >= 3 { notes.read(text) } else { notes.warn(text) }
     }
 
     let mut scale = band.scale().unwrap_or(1.0);

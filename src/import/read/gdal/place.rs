@@ -17,6 +17,8 @@ use crate::import::sample_box::SampleBox;
 
 /// A grid is taken as one of plain degrees if that moves none of its points by more than this many samples.
 const DEGREES_TOLERANCE: f64 = 1e-3;
+const WGS84_RADIUS_M: f64 = 6_378_137.0;
+const WGS84_FLATTENING: f64 = 1.0 / 298.257_223_563;
 
 /// `None` if the file does not say.
 pub fn georef(
@@ -150,8 +152,13 @@ fn with_meridian_west(crs: &SpatialRef, west_deg: f64) -> Option<SpatialRef> {
 }
 
 fn place(grid: Georef, crs: &SpatialRef, name: &str, notes: &mut Notes) -> Result<Georef> {
-    let radius_m = crs.semi_major()?;
-    let flattening = 1.0 - crs.semi_minor()? / radius_m;
+    let mut radius_m = crs.semi_major()?;
+    let mut flattening = 1.0 - crs.semi_minor()? / radius_m;
+    // PROJ moves the coordinates onto this ellipsoid. Those on a sphere it leaves as they are.
+    if is_earth(radius_m) && flattening > 0.0 {
+        radius_m = WGS84_RADIUS_M;
+        flattening = WGS84_FLATTENING;
+    }
     let wkt = wkt2(crs);
     let system = if crs.is_projected() {
         Crs::Projected { wkt, metres_per_unit: crs.linear_units() }
@@ -180,7 +187,11 @@ fn place(grid: Georef, crs: &SpatialRef, name: &str, notes: &mut Notes) -> Resul
         georef.sample_to_crs = sample_to_degrees;
         georef.crs = Crs::Degrees;
     }
-    if flattening > 1e-9 && !is_earth(radius_m) {
+    // The older WKT keeps only the name of a planetocentric system, and PROJ then takes its latitudes as geodetic.
+    let is_centric_by_name = crs.is_geographic() && crs_name.to_lowercase().contains("ocentric");
+    if is_centric_by_name && !is_earth(radius_m) {
+        georef.flattening = 0.0;
+    } else if flattening > 1e-9 && !is_earth(radius_m) {
         georef.planetographic = true;
         notes.assumed(format!(
             "the latitudes of {name} are as its ellipsoid implies, and made them planetocentric \

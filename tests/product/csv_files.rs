@@ -62,3 +62,58 @@ fn a_bad_or_ambiguous_file_is_refused_with_its_line() {
         lab.refuses("tharsis info map.csv", &words);
     }
 }
+
+#[test]
+fn any_unit_in_a_title_is_used_or_warned_of() {
+    let lab = Lab::new();
+    let write = |title: &str| lab.write("map.csv", format!("x,y,{title}\n0,0,1000\n9,0,1000\n0,9,1000\n9,9,1000\n"));
+    for (title, metres) in [
+        ("Elevation a.m.s.l. (ft)", 304.8),
+        ("Height [yd]", 914.4),
+        ("height in feet", 304.8),
+        ("elev_cm", 10.0),
+        ("Z (US survey feet)", 304.8006),
+        ("Height (m a.s.l.)", 1000.0),
+        ("Depth (m)", -1000.0),
+    ] {
+        write(title);
+        assert_near(&lab.probe("map.csv", &[[0.0, 0.0]]), &[metres], 1e-4);
+        assert_eq!(lab.warnings("map.csv"), "", "{title}");
+    }
+    write("Height (cubits)");
+    assert_has(&lab.warnings("map.csv"), &["cubits", "terrain.unit"]);
+}
+
+#[test]
+fn labels_round_a_matrix_and_columns_after_a_point_are_no_heights() {
+    let lab = Lab::new();
+    for text in [
+        ",0,1,2,3\n0,50,52,57,51\n1,40,47,41,44\n2,30,31,39,36\n",
+        "\"\",\"V1\",\"V2\",\"V3\",\"V4\"\n\"1\",50,52,57,51\n\"2\",40,47,41,44\n\"3\",30,31,39,36\n",
+        "y,500,510,520,530\n200,30,31,39,36\n210,40,47,41,44\n220,50,52,57,51\n",
+        &rows(" ").iter().map(|row| row.replace("109.5", "36") + " 255\n").collect::<String>(),
+    ] {
+        lab.write("map.txt", text);
+        let scene = "map.txt --set terrain.spacing=10";
+        assert_eq!(numbers(&lab.info(scene)["size"]), [4.0, 3.0], "{text}");
+        assert_eq!(lab.probe(scene, &[[30.0, 0.0]]), [36.0], "{text}");
+    }
+}
+
+#[test]
+fn no_row_is_dropped_unsaid() {
+    let lab = Lab::new();
+    lab.write("map.csv", "spacing 30\n,,60,\n50,50,50,50\n,,,\n22,22,22,22\n10,10,10,10\n");
+    assert_eq!(numbers(&lab.info("map.csv")["size"]), [4.0, 5.0]);
+    assert_eq!(lab.probe("map.csv", &[[2.0, 4.0], [0.0, 3.0]]), [60.0, 50.0]);
+    assert_has(&lab.warnings("map.csv"), &["line 1", "terrain.spacing", "voids, on line 4"]);
+}
+
+#[test]
+fn a_large_file_of_text_is_refused_within_a_memory_cap() {
+    let lab = Lab::new();
+    for ending in ["\n", ","] {
+        lab.write("text.csv", format!("a,b{ending}").repeat(10 << 20));
+        lab.refuses("prlimit --data=300000000 tharsis info text.csv", &["text.csv", "no row"]);
+    }
+}

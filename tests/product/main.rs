@@ -1,11 +1,18 @@
 //! Runs the `tharsis` binary as users do, on generated files. Drawing needs lavapipe and the validation layer.
 
 mod capture;
+#[cfg(feature = "gdal")]
+mod coordinates;
 mod csv_files;
 mod faults;
 mod figures;
 #[cfg(feature = "gdal")]
 mod georeferenced;
+#[cfg(feature = "gdal")]
+mod heights;
+#[cfg(feature = "gdal")]
+mod mosaics;
+mod outputs;
 mod plain_files;
 mod plane;
 mod planet;

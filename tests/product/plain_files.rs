@@ -155,3 +155,62 @@ fn a_build_without_gdal_names_the_feature() {
     lab.write("map.tif", "II*");
     lab.refuses("tharsis info map.tif", &["map.tif", "`gdal` feature"]);
 }
+
+#[test]
+fn an_exr_heightmap_spans_its_range() {
+    let lab = Lab::new();
+    let share = |x: usize, y: usize| (x + 4 * y) as f32 / 16.0;
+    exr::prelude::write_rgb_file(lab.path("grey.exr"), 4, 4, |x, y| (share(x, y), share(x, y), share(x, y))).unwrap();
+    exr::prelude::write_rgb_file(lab.path("red.exr"), 4, 4, |x, y| (share(x, y), 0.0f32, 0.0f32)).unwrap();
+    for name in ["grey.exr", "red.exr"] {
+        let scene = format!("{name} --set terrain.height_range=[0,160]");
+        assert_eq!(lab.probe(&scene, &[[1.0, 3.0], [3.0, 0.0]]), [10.0, 150.0]);
+    }
+    lab.write("cut.exr", &lab.read("grey.exr")[..200]);
+    lab.refuses("tharsis info cut.exr", &["cut.exr"]);
+}
+
+#[test]
+fn a_grey_picture_saved_as_colour_opens_and_a_packed_one_opens_as_advised() {
+    let lab = Lab::new();
+    let nearly_grey = |x: u32, y: u32| [50 * x as u8, (50 * x + y % 2) as u8, 50 * x as u8].into();
+    image::RgbImage::from_fn(4, 4, nearly_grey).save(lab.path("grey.png")).unwrap();
+    assert_eq!(lab.probe("grey.png --set terrain.height_range=[0,255]", &[[3.0, 0.0]]), [150.0]);
+
+    image::RgbImage::from_pixel(4, 4, [129, 134, 160].into()).save(lab.path("packed.png")).unwrap();
+    lab.refuses("tharsis info packed.png", &["terrain.encoding", "\"terrain-rgb\"", "\"terrarium\""]);
+    for (encoding, metres) in [("terrain-rgb", 838_860.8), ("terrarium", 390.625)] {
+        assert_near(
+            &lab.probe(&format!("packed.png --set terrain.encoding={encoding}"), &[[1.0, 1.0]]),
+            &[metres],
+            0.01,
+        );
+    }
+}
+
+#[test]
+fn eight_bit_heights_in_sixteen_bits_and_signed_codes_get_warnings() {
+    let lab = Lab::new();
+    Grid::new(64, 64, |x, y| 257.0 * (x + y)).save(&lab, "map.png");
+    assert_has(&lab.warnings("map.png --set terrain.height_range=[0,510]"), &["8-bit", "steps of 2 m"]);
+    Grid::new(64, 64, |x, y| (x + y - 60.0).rem_euclid(65536.0)).save(&lab, "map.r16");
+    assert_has(&lab.warnings("map.r16"), &["signed"]);
+}
+
+#[test]
+fn numbered_tiles_join_whichever_way_they_count_and_overlap() {
+    for (pitch, counts_north) in [(8.0, false), (8.0, true), (7.0, false), (7.0, true)] {
+        let lab = Lab::new();
+        std::fs::create_dir(lab.path("tiles")).unwrap();
+        for [east, north] in [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]] {
+            let y = if counts_north { north } else { 1.0 - north };
+            let tile = Grid::new(8, 8, |x, y| (x + east * pitch) + 100.0 * (y + north * pitch));
+            tile.save(&lab, &format!("tiles/map_x{east}_y{y}.png"));
+        }
+        let scene = "tiles --set terrain.height_range=[0,65535]";
+        assert_eq!(numbers(&lab.info(scene)["size"]), [pitch + 8.0; 2]);
+        assert_eq!(lab.probe(scene, &[[2.0, 3.0], [12.0, 10.0]]), [302.0, 1012.0]);
+        std::fs::remove_file(lab.path("tiles/map_x1_y1.png")).unwrap();
+        assert_has(&lab.warnings(scene), &["missing", "x1_y1"]);
+    }
+}

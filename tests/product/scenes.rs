@@ -73,3 +73,29 @@ fn the_manual_has_every_key_of_the_schema_once() {
 fn completions_come_from_the_binary() {
     assert_has(&Lab::new().ok("tharsis completions bash").out, &["render", "--exit-after"]);
 }
+
+#[test]
+fn a_key_or_flag_that_has_no_effect_says_so() {
+    let lab = Lab::new();
+    Grid::new(4, 4, |x, _| x).save(&lab, "map.png");
+    for setting in [
+        "terrain.size=[4,4]",
+        "terrain.byte_order=big",
+        "terrain.projection=cube",
+        "terrain.nodata=-5",
+        "terrain.color_west=0",
+        "terrain.crs=EPSG:4326",
+        "terrain.encoding=terrarium",
+        "sun.position=[90,0]",
+        "lod.multiplier=3",
+        "view.labels=true",
+        "camera.above_ground=true",
+    ] {
+        let key = setting.split('=').next().unwrap();
+        assert_has(&lab.warnings(&format!("map.png --set {setting}")), &[key]);
+    }
+    lab.ok("tharsis import map.png --set terrain.spacing=2 -o map.tiles");
+    assert_eq!(lab.warnings("map.tiles --set terrain.spacing=2 --set terrain.exaggeration=2"), "");
+    assert_has(&lab.warnings("map.tiles --set terrain.spacing=30"), &["terrain.spacing", "map.tiles"]);
+    assert_has(&lab.ok("tharsis render map.tiles --set window.size=[8,8] --time 3 -o a.png").err, &["--time", "path"]);
+}

@@ -147,3 +147,32 @@ fn a_name_full_of_quotes_stays_a_name() {
     assert_eq!(lab.probe(&format!("{quoted}.tiles"), &[[3.0, 0.0]]), [3.0]);
     assert!(lab.info(&format!("{quoted}.tiles"))["sources"][0].as_str().unwrap().contains(name));
 }
+
+#[test]
+fn a_damaged_cached_store_is_made_again() {
+    let lab = Lab::new();
+    Grid::new(4, 4, |x, _| x).save(&lab, "map.r32");
+    let cached = lab.info("map.r32")["store"].as_str().unwrap().to_owned();
+    let whole = tiles(&lab, &cached);
+    let damage = || rusqlite::Connection::open(&cached).unwrap().execute("UPDATE heights SET png = x'00'", []).unwrap();
+    let render = "tharsis render map.r32 --set window.size=[8,8] --set view.mode=lambert -o a.png";
+    damage();
+    lab.ok(render);
+    assert!(tiles(&lab, &cached) == whole);
+
+    // A failing disk leaves the file's time as it was.
+    let modified = std::fs::metadata(&cached).unwrap().modified().unwrap();
+    damage();
+    std::fs::File::open(&cached).unwrap().set_modified(modified).unwrap();
+    lab.refuses(render, &["damaged", "run tharsis again"]);
+    lab.ok(render);
+}
+
+#[test]
+fn a_store_that_the_first_release_cached_is_not_reused() {
+    let lab = Lab::new();
+    Grid::new(4, 4, |x, _| x).save(&lab, "map.r32");
+    let cached = lab.info("map.r32")["store"].as_str().unwrap().to_owned();
+    lab.write(&cached, lab.read(&format!("{FROZEN}/format1.tiles")));
+    assert_eq!(numbers(&lab.info("map.r32")["size"]), [4.0, 4.0]);
+}

@@ -52,6 +52,11 @@ impl Grid {
         Self { columns, rows, values }
     }
 
+    #[cfg(feature = "gdal")]
+    pub fn level(side: usize, height: f64) -> Self {
+        Self::new(side, side, |_, _| height)
+    }
+
     /// Cell-centred, from 180 W. `value` gets longitude and latitude.
     pub fn globe(rows: usize, mut value: impl FnMut(f64, f64) -> f64) -> Self {
         Self::new(2 * rows, rows, |x, y| {

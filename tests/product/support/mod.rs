@@ -117,6 +117,14 @@ impl Lab {
         serde_json::from_str(&self.ok(&format!("tharsis info {arguments} --json")).out).unwrap()
     }
 
+    /// Those of `info`, a line each.
+    #[track_caller]
+    pub fn warnings(&self, arguments: &str) -> String {
+        let info = self.info(arguments);
+        let warnings = info["warnings"].as_array().unwrap();
+        warnings.iter().map(|warning| warning.as_str().unwrap()).collect::<Vec<_>>().join("\n")
+    }
+
     /// NaN for `nodata`.
     #[track_caller]
     pub fn probe(&self, arguments: &str, points: &[[f64; 2]]) -> Vec<f64> {

@@ -1,0 +1,122 @@
+//! Units, signs and datums of heights, and how overlays meet the ground.
+
+use crate::support::*;
+
+const MARS: &str = "-a_srs '+proj=longlat +R=3396190'";
+const GLOBE: &str = "-a_srs '+proj=longlat +R=3396190' -a_ullr -180 90 180 -90";
+
+fn lowest_m(lab: &Lab, scene: &str) -> f64 {
+    numbers(&lab.info(scene)["height_range"])[0]
+}
+
+#[test]
+fn every_way_that_a_file_gives_its_unit_or_sign_is_used() {
+    let lab = Lab::new();
+    let grid = Grid::level(8, 1000.0);
+    let place = "-a_ullr 500000 4000080 500080 4000000";
+    grid.translate(&lab, "compound.vrt", &format!("-of VRT -a_srs EPSG:26911+6360 {place}"));
+    grid.translate(&lab, "depths.tif", &format!("-a_srs EPSG:32611+5715 {place}"));
+    grid.translate(&lab, "tagged.tif", &format!("-a_srs EPSG:32611 {place} -mo VERTICAL_UNITS=centimeters"));
+    grid.translate(&lab, "old.asc", &format!("-of AAIGrid {place}"));
+    lab.write("old.prj", "Projection UTM\nZone 11\nDatum NAD83\nZunits FEET\nUnits METERS\nParameters\n");
+    for (name, metres) in
+        [("compound.vrt", 304.8006), ("depths.tif", -1000.0), ("tagged.tif", 10.0), ("old.asc", 304.8)]
+    {
+        assert_near(&[lowest_m(&lab, name)], &[metres], 1e-4);
+        assert_eq!(lab.warnings(name), "");
+    }
+    assert_has(&lab.ok("tharsis info compound.vrt").out, &["datum: North American Vertical Datum 1988"]);
+    assert_eq!(lowest_m(&lab, "depths.tif --set 'terrain.unit=km up'"), 1e6);
+}
+
+#[test]
+fn a_map_in_feet_with_no_unit_of_height_gets_a_warning_that_terrain_unit_settles() {
+    let lab = Lab::new();
+    Grid::level(8, 1000.0).translate(&lab, "map.tif", "-a_srs EPSG:2229 -a_ullr 6500000 1900080 6500080 1900000");
+    assert_has(&lab.warnings("map.tif"), &["feet", "terrain.unit"]);
+    assert_near(&[lowest_m(&lab, "map.tif --set terrain.unit=ft")], &[304.8], 1e-4);
+    assert_eq!(lab.warnings("map.tif --set terrain.unit=ft"), "");
+    lab.refuses("tharsis info map.tif --set terrain.unit=cubit", &["terrain.unit", "ft"]);
+}
+
+#[test]
+fn signed_samples_under_a_header_that_does_not_say_so_lie_below_sea_level() {
+    let lab = Lab::new();
+    lab.write("map.bil", [-400i16, 0, 20, 500].map(i16::to_be_bytes).concat());
+    lab.write(
+        "map.hdr",
+        "BYTEORDER M\nLAYOUT BIL\nNROWS 2\nNCOLS 2\nNBITS 16\nULXMAP 7000\nULYMAP 3500\nXDIM 30\nYDIM 30\n",
+    );
+    assert_eq!(numbers(&lab.info("map.bil")["height_range"]), [-400.0, 500.0]);
+}
+
+#[test]
+fn radii_are_found_between_any_rows_and_share_one_sphere_with_heights() {
+    let lab = Lab::new();
+    let band = Grid::new(8, 800, |_, y| if (710.0..715.0).contains(&y) { 3_397_190.0 } else { f64::NAN });
+    band.translate(&lab, "band.tif", &format!("{MARS} -a_ullr 10 1 10.008 0.2"));
+    assert_eq!(lowest_m(&lab, "band.tif"), 1000.0);
+
+    Grid::level(16, -4000.0).translate(&lab, "heights.tif", &format!("{MARS} -a_ullr 137 -4 137.1 -4.1"));
+    let other_sphere = "-a_srs '+proj=longlat +R=3396000' -a_ullr 137.1 -4 137.2 -4.1";
+    Grid::level(16, 3_392_190.0).translate(&lab, "radii.tif", other_sphere);
+    for scene in [
+        "--set 'terrain.source=[\"radii.tif\",\"heights.tif\"]'",
+        "--set 'terrain.source=[\"heights.tif\",\"radii.tif\"]'",
+    ] {
+        assert_eq!(lab.probe(scene, &[[137.05, -4.05], [137.15, -4.05]]), [-4000.0; 2]);
+        assert_eq!(lab.warnings(scene), "");
+    }
+}
+
+#[test]
+fn an_overlay_on_another_datum_gets_a_warning_whose_remedy_works() {
+    let lab = Lab::new();
+    Grid::globe(90, |_, _| -4000.0).translate(&lab, "mars.tif", GLOBE);
+    Grid::level(64, 3_376_000.0).translate(&lab, "site.tif", &format!("{MARS} -a_ullr 163 74 166 72"));
+    let warning = lab.warnings("mars.tif --set terrain.overlays=site.tif");
+    assert_has(&warning, &["-16190 m", "offset = \"match\""]);
+
+    let advised = &warning[warning.find('{').unwrap()..=warning.find('}').unwrap()];
+    for (overlay, metres) in [(advised, -4000.0), ("{ source = 'site.tif', offset = 16200 }", -3990.0)] {
+        lab.write("scene.toml", format!("[terrain]\nsource = 'mars.tif'\noverlays = [{overlay}]\n"));
+        assert_eq!(lab.warnings("scene.toml"), "");
+        lab.ok("tharsis import scene.toml -o both.tiles");
+        for scene in ["scene.toml", "both.tiles"] {
+            assert_near(&lab.probe(scene, &[[164.5, 73.0]]), &[metres], 0.01);
+        }
+    }
+    lab.write("scene.toml", "[terrain]\noverlays = [{ source = 'site.tif', ofset = 1 }]\n");
+    lab.refuses("tharsis info scene.toml", &["line 2", "offset"]);
+}
+
+#[test]
+fn probe_gives_the_sources_value_and_says_when_it_cannot() {
+    let lab = Lab::new();
+    Grid::globe(180, |lon, lat| -3000.0 * f64::from(lon == -29.5 && lat == 39.5)).translate(&lab, "mars.tif", GLOBE);
+    Grid::level(100, 50.0).translate(&lab, "site.tif", &format!("{MARS} -a_ullr 10 1 11 0"));
+    let probe = |scene: &str, at: &str| lab.ok(&format!("tharsis probe {scene} --at={at}"));
+    let exact = probe("mars.tif", "-29.5,39.5");
+    assert!(exact.out == "-3000\n" && !exact.err.contains("resampled"), "{}{}", exact.out, exact.err);
+    lab.ok("tharsis import mars.tif -o mars.tiles");
+    assert_has(&probe("mars.tiles", "-29.5,39.5").err, &["resampled"]);
+
+    // The point lies 3 km inside the overlay.
+    for (feather, is_blended) in [("", true), (", feather = 2000", false), (", feather = 0", false)] {
+        let scene = format!("mars.tif --set 'terrain.overlays=[{{ source = \"site.tif\"{feather} }}]'");
+        let rim = probe(&scene, "10.05,0.5");
+        assert_eq!([rim.out != "50\n", rim.err.contains("blended")], [is_blended; 2], "{}{}", rim.out, rim.err);
+    }
+}
+
+#[test]
+fn a_pole_is_no_edge_and_a_coarser_overlay_is_warned_of() {
+    let lab = Lab::new();
+    Grid::globe(90, |_, _| 0.0).translate(&lab, "mars.tif", GLOBE);
+    Grid::new(720, 20, |_, _| 50.0).translate(&lab, "cap.tif", &format!("{MARS} -a_ullr -180 -80 180 -90"));
+    lab.ok("tharsis import mars.tif --set terrain.overlays=cap.tif -o both.tiles");
+    assert_near(&lab.probe("both.tiles", &[[0.0, -90.0], [77.0, -89.6]]), &[50.0; 2], 0.01);
+
+    Grid::level(4, 0.0).translate(&lab, "coarse.tif", &format!("{MARS} -a_ullr 0 40 40 0"));
+    assert_has(&lab.warnings("mars.tif --set terrain.overlays=coarse.tif"), &["coarse.tif", "replaces finer"]);
+}

@@ -39,6 +39,7 @@ pub struct Georef {
 }
 
 /// Whether a body of this equatorial radius is Earth. Venus, the nearest in size, has 6052 km.
+#[cfg(feature = "gdal")]
 pub fn is_earth(radius_m: f64) -> bool {
     (6.35e6..6.40e6).contains(&radius_m)
 }

@@ -17,7 +17,9 @@ mod shape;
 pub use bounds::{Footprint, Frustum, OrientedBox};
 pub use camera::{Lens, Pose, View};
 pub use flight::{Flight, Keyframe};
-pub use georef::{Crs, Georef, is_earth};
+#[cfg(feature = "gdal")]
+pub use georef::is_earth;
+pub use georef::{Crs, Georef};
 pub use node::Node;
 pub use shape::{FacePoint, Shape, direction_of};
 

@@ -96,7 +96,8 @@ impl std::ops::Deref for Paths {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(
     untagged,
-    expecting = "expected file names, or tables with source and any of offset (metres or \"match\"), feather, crs and unit"
+    expecting = "expected file names, or tables with source and any of \
+                 offset (metres or \"match\"), feather, crs and unit"
 )]
 pub enum Overlays {
     // First, because serde would also read a list as the fields of one table.

@@ -221,7 +221,8 @@ fn write_netcdf(lab: &Lab, axes: [Axis; 2], attribute: [&str; 2], value: impl Fn
     xml += &format!(
         "<Array name='z'><DataType>Float64</DataType><DimensionRef ref='{down}'/><DimensionRef ref='{across}'/>\
          <InlineValues>{}</InlineValues>\
-         <Attribute name='{key}'><DataType>String</DataType><Value>{text}</Value></Attribute></Array></Group></VRTDataset>",
+         <Attribute name='{key}'><DataType>String</DataType><Value>{text}</Value></Attribute>\
+         </Array></Group></VRTDataset>",
         inline(&values)
     );
     lab.write("grid.vrt", xml);

@@ -87,7 +87,8 @@ impl Plan {
             if is_suspect && offset.is_none() && !is_inset {
                 self.notes.warn(format!(
                     "{name} lies {median_m:+.0} m from the ground beneath it, which suggests another datum or unit; \
-                     to remove the difference, give it in terrain.overlays as {{ source = {name:?}, offset = \"match\" }}"
+                     to remove the difference, give it in terrain.overlays as \
+                     {{ source = {name:?}, offset = \"match\" }}"
                 ));
             }
         }

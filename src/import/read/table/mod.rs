@@ -69,7 +69,8 @@ pub fn open(input: &Input, options: &Options, notes: &mut Notes) -> Result<Raste
     }
     if width <= MOST_POINT_COLUMNS && cells.lines.len() > 8 * width {
         notes.warn(format!(
-            "{name} is read as a matrix only {width} heights wide; if its rows are points, name the columns x, y and height"
+            "{name} is read as a matrix only {width} heights wide; \
+             if its rows are points, name the columns x, y and height"
         ));
     }
     matrix::read(name, cells, notes)

@@ -21,7 +21,8 @@ impl Row {
         self.cells.as_slice().is_empty()
     }
 
-    /// A `#` line is a comment, unless it could be the header (as NumPy writes it) or starts with a spreadsheet's error.
+    /// A `#` line is a comment, unless it could be the header (as NumPy writes it) or starts with an error
+    /// of a spreadsheet's.
     pub fn is_comment(&self) -> bool {
         let Some(first) = self.cells.get(0).filter(|first| first.starts_with('#')) else { return false };
         let is_error = first.ends_with(['!', '?']) || first == "#N/A";

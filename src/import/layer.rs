@@ -154,8 +154,11 @@ fn bilinear(near: &[f32], share: Vec2) -> f32 {
 
 #[inline(always)]
 fn bicubic(near: &[f32], share: Vec2) -> f32 {
-    let along_row = |row: usize| catmull_rom([0, 1, 2, 3].map(|column| near[row * BLOCK_SIDE + column]), share.x);
-    catmull_rom([0, 1, 2, 3].map(along_row), share.y)
+    let along_row = |row: usize| {
+        let first = row * BLOCK_SIDE;
+        catmull_rom([near[first], near[first + 1], near[first + 2], near[first + 3]], share.x)
+    };
+    catmull_rom([along_row(0), along_row(1), along_row(2), along_row(3)], share.y)
 }
 
 /// The curve through four even samples, `t` of the way from the second to the third.

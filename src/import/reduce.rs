@@ -177,7 +177,8 @@ fn halve(shape: &Shape, node: Node, fine: &[f32], filter: impl Fn([f32; 5]) -> f
                 line[x] = filter_or_middle([a[x], b[x], c[x], d[x], e[x]]);
             }
         }
-        coarse.extend((0..SAMPLES).map(|x| filter_or_middle(std::array::from_fn(|step| line[2 * x + step]))));
+        let around = |x: usize| [line[x], line[x + 1], line[x + 2], line[x + 3], line[x + 4]];
+        coarse.extend((0..SAMPLES).map(|x| filter_or_middle(around(2 * x))));
         for &x in &edge_columns {
             coarse[y * SAMPLES + x] = line[2 * x + REACH];
         }

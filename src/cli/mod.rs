@@ -5,6 +5,7 @@ mod cache;
 mod capture;
 mod compare;
 mod devices;
+mod film;
 mod import;
 mod info;
 mod log;

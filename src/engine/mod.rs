@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
-use glam::UVec2;
+use glam::{DVec2, UVec2};
 
 use crate::lod::{FrameRequest, Ground, Planned, Progress, Worker};
 use crate::render::{Destination, Overlay, Picture, Readback, Recorded, Renderer};
@@ -106,6 +106,25 @@ impl Engine {
         let recording = self.renderer.draw(&self.current.plan, overlay, destination)?;
         self.current.plan.tiles.clear();
         Ok(FrameStats { planning: self.current.progress, recording })
+    }
+
+    /// Draws the current plan through a lens that is moved by under a pixel. The worker is left to its job.
+    pub fn draw_shifted(
+        &mut self,
+        shift_px: DVec2,
+        overlay: Option<&Overlay>,
+        destination: Destination,
+    ) -> Result<FrameStats> {
+        let lens = self.current.plan.view.lens;
+        self.current.plan.view.lens = lens.crop(shift_px, lens.size_px);
+        let stats = self.draw(overlay, destination);
+        self.current.plan.view.lens = lens;
+        stats
+    }
+
+    /// A place to draw frames of this size to, again and again, without their distances.
+    pub fn color_readback(&self, size_px: UVec2) -> Result<Readback> {
+        Readback::new(self.renderer.gpu(), size_px, false)
     }
 
     /// Draws the current plan, and waits for the picture.

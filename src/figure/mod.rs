@@ -1,22 +1,33 @@
 //! Finished pictures: of any size, antialiased, annotated, and saved with the scene that makes them.
 
 mod annotations;
+mod average;
 pub mod files;
+pub mod film;
+mod piece;
+pub mod video;
 
 use anyhow::Result;
 use glam::{DVec2, UVec2};
 
 pub use annotations::Annotations;
 
+use self::average::{Average, sample_shifts_px};
+use self::piece::Piece;
 use crate::engine::{Engine, FrameStats};
 use crate::geo::{Pose, View};
-use crate::lod::{FrameRequest, Streaming};
-use crate::render::{Overlay, Picture};
+use crate::lod::Streaming;
+use crate::render::{Destination, Overlay, Picture, Readback};
 use crate::scene::ViewMode;
 use crate::world::{Shot, World};
 
-/// A larger picture is drawn in pieces, each with its own tiles, so it needs no more memory on the GPU.
-const PIECE: UVec2 = UVec2::new(2048, 1536);
+const DEFAULT_SHADED_SAMPLES: u32 = 4;
+/// Samples that are drawn before any is read. Each needs a readback, so this bounds their memory.
+const BATCH_SAMPLES: usize = 8;
+/// Annotations grow with the picture, whose shorter side is this many of egui's points.
+const SHORTER_SIDE_POINTS: f32 = 800.0;
+/// Smaller text cannot be read.
+const LEAST_PIXELS_PER_POINT: f32 = 0.8;
 
 pub struct Figure {
     pub picture: Picture,
@@ -29,6 +40,10 @@ pub struct Figure {
 pub struct Studio<'a> {
     world: &'a World,
     pub engine: Engine,
+    pieces: Vec<Piece>,
+    sample_shifts_px: Vec<DVec2>,
+    /// One for each sample of a batch. They are used again until a piece has another size.
+    readbacks: Vec<Readback>,
     annotations: Annotations,
     context: egui::Context,
     overlay: Overlay,
@@ -36,10 +51,14 @@ pub struct Studio<'a> {
 
 impl<'a> Studio<'a> {
     pub fn new(world: &'a World) -> Result<Self> {
-        let engine = Engine::headless(world.source.clone(), &world.scene)?;
+        let view = &world.scene.view;
+        let default_samples = if view.mode == ViewMode::Shaded { DEFAULT_SHADED_SAMPLES } else { 1 };
         Ok(Self {
             world,
-            engine,
+            engine: Engine::headless(world.source.clone(), &world.scene)?,
+            pieces: Piece::all_of(world.lens()),
+            sample_shifts_px: sample_shifts_px(view.samples.unwrap_or(default_samples)),
+            readbacks: Vec::new(),
             annotations: Annotations::default(),
             context: egui::Context::default(),
             overlay: Overlay::default(),
@@ -48,103 +67,113 @@ impl<'a> Studio<'a> {
 
     /// Waits for every tile. Without `with_distances`, the picture has none.
     pub fn settled(&mut self, shot: Shot, with_distances: bool) -> Result<Figure> {
-        let (lens, view) = (self.world.lens(), &self.world.scene.view);
-        let samples = view.samples.unwrap_or(if view.mode == ViewMode::Shaded { 4 } else { 1 });
-        let (size, pixels) = (lens.size_px, lens.size_px.element_product() as usize);
-        let picture = Picture {
-            size,
-            rgba: vec![[0; 4]; pixels],
-            distance_m: vec![0.0; if with_distances { pixels } else { 0 }],
-        };
-        let mut figure = Figure { picture, pose: shot.pose, stats: FrameStats::default() };
-        let pieces = (size + PIECE - 1) / PIECE;
-        for corner in (0..pieces.element_product()).map(|at| UVec2::new(at % pieces.x, at / pieces.x) * PIECE) {
-            let request = shot.request(lens.crop(corner.as_dvec2(), PIECE.min(size - corner)), Streaming::Settle);
-            figure.pose = self.engine.plan(request.clone())?.plan.view.pose;
-            self.annotate(figure.pose, corner)?;
-            let (piece, stats) = self.antialiased(
-                &FrameRequest { pose: figure.pose, streaming: Streaming::Freeze, ..request },
-                samples,
-                with_distances,
-            )?;
-            figure.stats.planning = stats.planning;
-            figure.stats.recording.draws += stats.recording.draws;
-            figure.stats.recording.triangles += stats.recording.triangles;
-            paste(&mut figure.picture.rgba, size, &piece.rgba, corner, piece.size);
-            if with_distances {
-                paste(&mut figure.picture.distance_m, size, &piece.distance_m, corner, piece.size);
-            }
-        }
-        Ok(figure)
+        self.start(shot)?;
+        self.finish(shot, None, with_distances)
     }
 
     /// Draws what was last planned as it is, one sample a pixel.
     pub fn as_planned(&mut self) -> Result<Figure> {
         let pose = self.engine.current().plan.view.pose;
-        self.annotate(pose, UVec2::ZERO)?;
+        self.annotate(pose, UVec2::ZERO);
         let (picture, stats) = self.engine.draw_picture(Some(&self.overlay))?;
         Ok(Figure { picture, pose, stats })
     }
 
-    fn annotate(&mut self, pose: Pose, corner_px: UVec2) -> Result<()> {
-        let world = self.world;
-        let plan = &self.engine.current().plan;
-        if !Annotations::any_in(&world.scene) {
-            return Ok(());
+    /// Has the worker start on a shot's tiles, and returns at once.
+    fn start(&mut self, shot: Shot) -> Result<()> {
+        self.request(shot, self.pieces[0])
+    }
+
+    /// Draws the shot that was started, and starts `next_shot` as soon as the worker is free.
+    fn finish(&mut self, shot: Shot, next_shot: Option<Shot>, with_distances: bool) -> Result<Figure> {
+        let picture = Picture::blank(self.world.lens().size_px, with_distances);
+        let mut figure = Figure { picture, pose: shot.pose, stats: FrameStats::default() };
+        for index in 0..self.pieces.len() {
+            figure.pose = self.engine.receive()?.plan.view.pose;
+            if let Some(&next_piece) = self.pieces.get(index + 1) {
+                self.request(shot, next_piece)?;
+            } else if let Some(next_shot) = next_shot {
+                self.start(next_shot)?;
+            }
+            let piece = self.pieces[index];
+            self.annotate(figure.pose, piece.corner_px);
+            let stats = self.draw_piece(piece, &mut figure.picture, with_distances)?;
+            figure.stats.planning = stats.planning;
+            figure.stats.recording.draws += stats.recording.draws;
+            figure.stats.recording.triangles += stats.recording.triangles;
         }
-        let view = View::new(&world.shape(), pose, world.lens());
-        let pixels_per_point = (view.lens.size_px.min_element() as f32 / 800.0).max(0.8);
-        let size = view.lens.size_px.as_vec2() / pixels_per_point;
-        let mut input = egui::RawInput {
-            screen_rect: Some(egui::Rect::from_min_size(egui::Pos2::ZERO, size.to_array().into())),
-            ..Default::default()
-        };
-        input.viewports.entry(egui::ViewportId::ROOT).or_default().native_pixels_per_point = Some(pixels_per_point);
-        let mut output = self.context.run_ui(input, |ui| self.annotations.paint(ui.painter(), world, plan, &view));
-        self.overlay.update(&self.context, &mut output, corner_px.as_vec2());
+        Ok(figure)
+    }
+
+    fn request(&mut self, shot: Shot, piece: Piece) -> Result<()> {
+        self.engine.request(shot.request(piece.lens(), Streaming::Settle))
+    }
+
+    /// Draws the current plan into its place in the picture.
+    fn draw_piece(&mut self, piece: Piece, whole: &mut Picture, with_distances: bool) -> Result<FrameStats> {
+        if !with_distances {
+            return self.draw_antialiased(piece, whole);
+        }
+        // Distances are those through the pixels' centres.
+        let (unshifted, stats) = self.engine.draw_picture(Some(&self.overlay))?;
+        piece.paste(&unshifted.distance_m, &mut whole.distance_m);
+        if self.sample_shifts_px.len() == 1 {
+            piece.paste(&unshifted.rgba, &mut whole.rgba);
+        } else {
+            self.draw_antialiased(piece, whole)?;
+        }
+        Ok(stats)
+    }
+
+    /// Averages frames that are each moved by less than a pixel, straight from where the GPU put them.
+    fn draw_antialiased(&mut self, piece: Piece, whole: &mut Picture) -> Result<FrameStats> {
+        self.make_readbacks(piece.size_px)?;
+        let mut average = Average::new(piece.size_px.x as usize);
+        let mut stats = FrameStats::default();
+        let mut batches = self.sample_shifts_px.chunks(BATCH_SAMPLES).peekable();
+        while let Some(shifts_px) = batches.next() {
+            let readbacks = &mut self.readbacks[..shifts_px.len()];
+            for (&shift_px, readback) in shifts_px.iter().zip(readbacks.iter_mut()) {
+                stats = self.engine.draw_shifted(shift_px, Some(&self.overlay), Destination::Readback(readback))?;
+            }
+            let batch: Vec<_> = readbacks.iter_mut().map(Readback::rgba).collect::<Result<_>>()?;
+            if batches.peek().is_none() {
+                average.finish(&batch, piece.rows_in(&mut whole.rgba));
+                break;
+            }
+            average.add(&batch);
+        }
+        Ok(stats)
+    }
+
+    fn make_readbacks(&mut self, size_px: UVec2) -> Result<()> {
+        self.readbacks.retain(|readback| readback.size_px() == size_px);
+        while self.readbacks.len() < self.sample_shifts_px.len().min(BATCH_SAMPLES) {
+            self.readbacks.push(self.engine.color_readback(size_px)?);
+        }
         Ok(())
     }
 
-    /// Averages frames in linear light, each moved by less than a pixel. Distances come from an unmoved one.
-    fn antialiased(
-        &mut self,
-        request: &FrameRequest,
-        samples: u32,
-        with_distances: bool,
-    ) -> Result<(Picture, FrameStats)> {
-        let mut draw = |shift_px: DVec2| {
-            self.engine
-                .plan(FrameRequest { lens: request.lens.crop(shift_px, request.lens.size_px), ..request.clone() })?;
-            self.engine.draw_picture(Some(&self.overlay))
-        };
-        if samples == 1 {
-            return draw(DVec2::ZERO);
+    /// Lays the annotations out over the whole picture, for the piece whose top left corner is `corner_px`.
+    fn annotate(&mut self, pose: Pose, corner_px: UVec2) {
+        let world = self.world;
+        if !Annotations::any_in(&world.scene) {
+            return;
         }
-        // A Fibonacci lattice, centred on the pixel.
-        let spots: Vec<_> = (0..samples)
-            .map(|index| DVec2::new(f64::from(index) / f64::from(samples), (f64::from(index) * 0.618_034).fract()))
-            .collect();
-        let centre = spots.iter().sum::<DVec2>() / f64::from(samples);
-        let linear: [f32; 256] = std::array::from_fn(|code| egui::ecolor::linear_f32_from_gamma_u8(code as u8));
-        let (mut sums, mut last) = (vec![[0.0; 4]; request.lens.size_px.element_product() as usize], None);
-        for spot in spots {
-            let (picture, _) = last.insert(draw(spot - centre)?);
-            sums.as_flattened_mut()
-                .iter_mut()
-                .zip(picture.rgba.as_flattened())
-                .for_each(|(sum, &code)| *sum += linear[usize::from(code)]);
-        }
-        let (mut picture, stats) = last.filter(|_| !with_distances).map_or_else(|| draw(DVec2::ZERO), Ok)?;
-        picture.rgba = sums
-            .into_iter()
-            .map(|sum| sum.map(|sum| egui::ecolor::gamma_u8_from_linear_f32(sum / samples as f32)))
-            .collect();
-        Ok((picture, stats))
+        let plan = &self.engine.current().plan;
+        let view = View::new(&world.shape(), pose, world.lens());
+        let input = egui_input(view.lens.size_px);
+        let mut output = self.context.run_ui(input, |ui| self.annotations.paint(ui.painter(), world, plan, &view));
+        self.overlay.update(&self.context, &mut output, corner_px.as_vec2());
     }
 }
 
-fn paste<T: Copy>(whole: &mut [T], whole_size: UVec2, piece: &[T], corner: UVec2, size: UVec2) {
-    for (row, y) in piece.chunks_exact(size.x as usize).zip(corner.y..) {
-        whole[(y * whole_size.x + corner.x) as usize..][..row.len()].copy_from_slice(row);
-    }
+/// Tells egui of a screen as large as the picture.
+fn egui_input(size_px: UVec2) -> egui::RawInput {
+    let pixels_per_point = (size_px.min_element() as f32 / SHORTER_SIDE_POINTS).max(LEAST_PIXELS_PER_POINT);
+    let size_points = size_px.as_vec2() / pixels_per_point;
+    let screen = egui::Rect::from_min_size(egui::Pos2::ZERO, size_points.to_array().into());
+    let mut input = egui::RawInput { screen_rect: Some(screen), ..Default::default() };
+    input.viewports.entry(egui::ViewportId::ROOT).or_default().native_pixels_per_point = Some(pixels_per_point);
+    input
 }

@@ -17,8 +17,18 @@ pub struct Picture {
     pub distance_m: Vec<f32>,
 }
 
+impl Picture {
+    /// Without `with_distances`, it has no room for any.
+    pub fn blank(size: UVec2, with_distances: bool) -> Self {
+        let pixel_count = size.element_product() as usize;
+        let distance_count = if with_distances { pixel_count } else { 0 };
+        Self { size, rgba: vec![[0; 4]; pixel_count], distance_m: vec![0.0; distance_count] }
+    }
+}
+
 /// Where one frame goes on its way to a [`Picture`].
 pub struct Readback {
+    size_px: UVec2,
     pub(super) color: HostBuffer,
     pub(super) depth: Option<HostBuffer>,
     /// What turns the depths into metres, once a frame has been recorded.
@@ -30,10 +40,20 @@ impl Readback {
     pub fn new(gpu: &Rc<Gpu>, size: UVec2, with_distances: bool) -> Result<Self> {
         let size_bytes = size.element_product() as usize * 4;
         Ok(Self {
+            size_px: size,
             color: HostBuffer::for_copies(gpu, "color readback", size_bytes)?,
             depth: with_distances.then(|| HostBuffer::for_copies(gpu, "depth readback", size_bytes)).transpose()?,
             drawn_with: None,
         })
+    }
+
+    pub fn size_px(&self) -> UVec2 {
+        self.size_px
+    }
+
+    /// Waits for the frame that was drawn into it, and lends its colours without a copy.
+    pub fn rgba(&mut self) -> Result<&[[u8; 4]]> {
+        Ok(self.color.bytes()?.as_chunks().0)
     }
 
     /// Waits for the frame that was drawn into it.
@@ -43,7 +63,7 @@ impl Readback {
             Some(depth) => distances_m(depth.bytes()?, &lens, band),
             None => Vec::new(),
         };
-        Ok(Picture { size: lens.size_px, distance_m, rgba: self.color.bytes()?.as_chunks().0.to_vec() })
+        Ok(Picture { size: lens.size_px, distance_m, rgba: self.rgba()?.to_vec() })
     }
 }
 

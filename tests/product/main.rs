@@ -6,6 +6,7 @@ mod coordinates;
 mod csv_files;
 mod faults;
 mod figures;
+mod films;
 #[cfg(feature = "gdal")]
 mod georeferenced;
 #[cfg(feature = "gdal")]

@@ -1,0 +1,132 @@
+//! `tharsis render --frames` and `--video`
+
+use std::io::Write;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::error::{bad_input, refuse};
+use crate::figure::Studio;
+use crate::figure::film::Film;
+use crate::figure::video::{PAD_TO_EVEN, Video};
+use crate::output::check_writable;
+use crate::world::World;
+
+/// Their names have five digits.
+const MAX_FRAMES: usize = 100_000;
+/// The options of `render` that are for one picture.
+const STILL_OPTIONS: [&str; 5] = ["output", "time", "depth", "stats", "after"];
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(group(clap::ArgGroup::new("film").multiple(true)))]
+pub struct FilmArguments {
+    /// Draw the path into this folder, as 00000.png and on
+    #[arg(long, value_name = "DIR", group = "film", conflicts_with_all = STILL_OPTIONS)]
+    frames: Option<PathBuf>,
+    /// Draw the path as a video, through ffmpeg
+    #[arg(long, value_name = "OUT.mp4", group = "film", conflicts_with_all = STILL_OPTIONS)]
+    video: Option<PathBuf>,
+    /// Frames a second of the film
+    #[arg(long, value_name = "N", default_value = "30", value_parser = super::parse_fps, requires = "film")]
+    fps: f64,
+    /// Draw only these frames of the film, counted from 0, with both ends included
+    #[arg(long, value_name = "FIRST-LAST", value_parser = parse_range, requires = "film")]
+    range: Option<RangeInclusive<usize>>,
+}
+
+impl FilmArguments {
+    pub fn asks_for_film(&self) -> bool {
+        self.frames.is_some() || self.video.is_some()
+    }
+}
+
+pub fn run(arguments: &FilmArguments, scene_file: Option<&PathBuf>, world: &World, out: &mut dyn Write) -> Result<()> {
+    let Some(flight) = world.flight() else {
+        let option = if arguments.frames.is_some() { "--frames" } else { "--video" };
+        refuse!("{option} needs a scene with a [[path]]; press R in the window to record one")
+    };
+    let fps = arguments.fps;
+    let whole_count = flight.frame_count(fps);
+    let film = Film { flight: &flight, fps, numbers: frame_numbers(arguments.range.clone(), whole_count)? };
+
+    // The folder comes first, because the video may lie in it.
+    let folder = arguments.frames.as_deref();
+    if let Some(folder) = folder {
+        std::fs::create_dir_all(folder)
+            .map_err(|error| bad_input!("cannot make the folder {}: {error}", folder.display()))?;
+    }
+    let mut video = None;
+    if let Some(path) = &arguments.video {
+        check_writable(path, scene_file.into_iter().chain(world.scene.terrain.files()))?;
+        video = Some(Video::start(path, world.lens().size_px, fps)?);
+    }
+    draw(&film, world, folder, video)?;
+
+    if let Some(folder) = folder
+        && arguments.video.is_none()
+    {
+        writeln!(out, "{}", ffmpeg_command(folder, fps, whole_count)?)?;
+    }
+    Ok(())
+}
+
+fn draw(film: &Film, world: &World, folder: Option<&Path>, mut video: Option<Video>) -> Result<()> {
+    let mut studio = Studio::new(world)?;
+    let count = film.numbers.clone().count();
+    tracing::info!("drawing {count} frames, from {} to {}", film.numbers.start(), film.numbers.end());
+    let style = ProgressStyle::with_template("frame {pos} of {len} {wide_bar} {eta} left")?;
+    let progress = ProgressBar::new(count as u64).with_style(style);
+
+    let started = Instant::now();
+    film.draw(&mut studio, folder, video.as_mut(), || progress.inc(1))?;
+    if let Some(video) = video {
+        video.finish()?;
+    }
+    let elapsed_s = started.elapsed().as_secs_f64();
+    progress.finish_and_clear();
+    tracing::info!("made {count} frames in {elapsed_s:.1} s: {:.1} frames a second", count as f64 / elapsed_s);
+    Ok(())
+}
+
+/// Those that were asked for, or else all `count`.
+fn frame_numbers(asked: Option<RangeInclusive<usize>>, count: usize) -> Result<RangeInclusive<usize>> {
+    if count > MAX_FRAMES {
+        refuse!("the film would have {count} frames, over the limit of {MAX_FRAMES}; lower --fps or shorten the path");
+    }
+    let last = count - 1;
+    let numbers = asked.unwrap_or(0..=last);
+    if *numbers.end() > last {
+        refuse!("--range ends at {}, but the film has {count} frames; choose within 0-{last}", numbers.end());
+    }
+    Ok(numbers)
+}
+
+fn parse_range(text: &str) -> Result<RangeInclusive<usize>, &'static str> {
+    const EXPECTED: &str = "expected two frame numbers, such as 0-99";
+    let (first, last) = text.split_once('-').ok_or(EXPECTED)?;
+    let first: usize = first.parse().map_err(|_| EXPECTED)?;
+    let last: usize = last.parse().map_err(|_| EXPECTED)?;
+    if first > last {
+        return Err("the first frame comes after the last");
+    }
+    Ok(first..=last)
+}
+
+/// For the user to make a video of the whole film's PNGs.
+fn ffmpeg_command(folder: &Path, fps: f64, count: usize) -> Result<String> {
+    // To ffmpeg, % starts a pattern and a colon ends a protocol.
+    let folder = Path::new(".").join(folder);
+    let pattern = format!("{}/%05d.png", folder.to_string_lossy().replace('%', "%%"));
+    let video = folder.join("film.mp4");
+
+    let input = ["ffmpeg", "-framerate", &fps.to_string(), "-i", &pattern];
+    // The count keeps an older film's frames out.
+    let filters = ["-frames:v", &count.to_string(), "-vf", PAD_TO_EVEN];
+    let output = ["-pix_fmt", "yuv420p", "-crf", "18", &video.to_string_lossy()];
+    let words: Vec<String> = input.into_iter().chain(filters).chain(output).map(str::to_owned).collect();
+    super::shell_command(&words)
+}

@@ -1,0 +1,48 @@
+//! A large picture is drawn in pieces, each with its own tiles, so it needs no more memory on the GPU.
+
+use glam::UVec2;
+use rayon::prelude::*;
+
+use crate::geo::Lens;
+
+const LARGEST_PX: UVec2 = UVec2::new(2048, 1536);
+
+#[derive(Clone, Copy)]
+pub struct Piece {
+    /// Its top left corner in the whole picture.
+    pub corner_px: UVec2,
+    pub size_px: UVec2,
+    whole: Lens,
+}
+
+impl Piece {
+    /// Row by row from the top left. There is at least one.
+    pub fn all_of(whole: Lens) -> Vec<Self> {
+        let mut pieces = Vec::new();
+        for top in (0..whole.size_px.y).step_by(LARGEST_PX.y as usize) {
+            for left in (0..whole.size_px.x).step_by(LARGEST_PX.x as usize) {
+                let corner_px = UVec2::new(left, top);
+                pieces.push(Self { corner_px, size_px: LARGEST_PX.min(whole.size_px - corner_px), whole });
+            }
+        }
+        pieces
+    }
+
+    pub fn lens(self) -> Lens {
+        self.whole.crop(self.corner_px.as_dvec2(), self.size_px)
+    }
+
+    /// Its rows among the pixels of the whole picture.
+    pub fn rows_in<T: Send>(self, whole: &mut [T]) -> impl IndexedParallelIterator<Item = &mut [T]> {
+        let left = self.corner_px.x as usize;
+        let right = left + self.size_px.x as usize;
+        let whole_rows = whole.par_chunks_mut(self.whole.size_px.x as usize);
+        whole_rows.skip(self.corner_px.y as usize).take(self.size_px.y as usize).map(move |row| &mut row[left..right])
+    }
+
+    /// Copies its own `pixels` into those of the whole picture.
+    pub fn paste<T: Copy + Send + Sync>(self, pixels: &[T], whole: &mut [T]) {
+        let own_rows = pixels.par_chunks(self.size_px.x as usize);
+        self.rows_in(whole).zip(own_rows).for_each(|(row, own_row)| row.copy_from_slice(own_row));
+    }
+}

@@ -1,0 +1,119 @@
+//! A video file, encoded by an ffmpeg process that reads raw frames from a pipe.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{ErrorKind, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Result, anyhow, bail};
+use glam::UVec2;
+
+use crate::error::refuse;
+use crate::output::PartialFile;
+use crate::render::Picture;
+use crate::scene::has_extension;
+
+/// Players want 4:2:0 chroma, which needs even sides.
+pub const PAD_TO_EVEN: &str = "pad=ceil(iw/2)*2:ceil(ih/2)*2";
+/// Slower presets would hold a 1080p film up.
+const CODEC: [&str; 8] = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "18", "-pix_fmt", "yuv420p"];
+/// Without these, players guess at the colours.
+const COLOR_TAGS: [&str; 6] = ["-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "iec61966-2-1"];
+
+/// Dropping it unfinished stops ffmpeg, and leaves the destination as it was.
+pub struct Video {
+    /// First, so that it stops before its file is removed.
+    ffmpeg: Process,
+    /// What ffmpeg says. A pipe could fill and stall it.
+    messages: File,
+    partial: PartialFile,
+    destination: PathBuf,
+}
+
+/// It is killed when it is dropped.
+struct Process(Child);
+
+impl Video {
+    pub fn start(destination: &Path, size_px: UVec2, fps: f64) -> Result<Self> {
+        if destination.extension().is_some() && !has_extension(destination, &["mp4"]) {
+            refuse!("{} would hold an MP4 video; end its name in .mp4", destination.display());
+        }
+        if destination.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) {
+            refuse!("cannot write a video to {}: it is a pipe or a device; give a file name", destination.display());
+        }
+        let partial = PartialFile::create(destination)?;
+        let messages = tempfile::tempfile().context("cannot make a temporary file for ffmpeg's messages")?;
+
+        let mut command = Command::new("ffmpeg");
+        command.args(["-loglevel", "error", "-f", "rawvideo", "-pixel_format", "rgb0"]);
+        command.args(["-video_size", &format!("{}x{}", size_px.x, size_px.y)]);
+        command.args(["-framerate", &fps.to_string(), "-i", "pipe:0"]);
+        command.args(["-vf", &format!("{PAD_TO_EVEN},scale=out_color_matrix=bt709")]);
+        command.args(CODEC).args(COLOR_TAGS);
+        command.args(["-f", "mp4", "-y"]).arg(output_url(&partial));
+        command.stdin(Stdio::piped());
+        command.stdout(File::options().write(true).open(partial.path())?);
+        command.stderr(messages.try_clone()?);
+        let ffmpeg = match command.spawn() {
+            Ok(child) => Process(child),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                bail!("a video needs ffmpeg, which is not on the PATH; install it, or write PNGs with --frames")
+            }
+            Err(error) => bail!("cannot start ffmpeg: {error}; install it again, or write PNGs with --frames"),
+        };
+        Ok(Self { ffmpeg, messages, partial, destination: destination.to_owned() })
+    }
+
+    /// Adds the next frame. Waits while ffmpeg is behind.
+    pub fn write(&mut self, picture: &Picture) -> Result<()> {
+        let pipe = self.ffmpeg.0.stdin.as_mut().context("ffmpeg has stopped")?;
+        // A broken pipe says only that ffmpeg has gone. Its messages say why.
+        pipe.write_all(picture.rgba.as_flattened()).map_err(|_| self.failure())
+    }
+
+    /// Waits for ffmpeg, and gives the file its name.
+    pub fn finish(mut self) -> Result<()> {
+        // Waiting closes the pipe, which ends the video.
+        let status = self.ffmpeg.0.wait()?;
+        let is_empty = self.partial.path().metadata()?.len() == 0;
+        if !status.success() || is_empty {
+            return Err(self.failure());
+        }
+        self.partial.commit()
+    }
+
+    fn failure(&mut self) -> anyhow::Error {
+        let status = match self.ffmpeg.0.wait() {
+            Ok(status) => status.to_string(),
+            Err(error) => error.to_string(),
+        };
+        let mut said = Vec::new();
+        self.messages.rewind().and_then(|()| self.messages.read_to_end(&mut said)).ok();
+        let summary = format!("ffmpeg could not write {} ({status})", self.destination.display());
+        match String::from_utf8_lossy(&said).trim() {
+            "" => anyhow!("{summary}"),
+            said => anyhow!("{summary}: {said}"),
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.0.kill().ok();
+        self.0.wait().ok();
+    }
+}
+
+/// What ffmpeg is to call the file, which is also its standard output.
+fn output_url(partial: &PartialFile) -> OsString {
+    // The prefix keeps a name from being taken for an option or a protocol.
+    let mut url = OsString::from("file:");
+    if cfg!(target_os = "linux") {
+        // ffmpeg opens its output late. By name, it would make the file again after Ctrl-C had removed it.
+        url.push("/proc/self/fd/1");
+    } else {
+        url.push(partial.path());
+    }
+    url
+}

@@ -3,11 +3,12 @@
 //! A tile is *unloaded*, then *loading*, then *ready* once it is uploaded and fading or faded in,
 //! *cached* once it is unwanted and has faded out, or *failed* for good.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::capacity::SLOT_BYTES;
 use super::loader::{Loader, MAX_OUTSTANDING, Request};
@@ -79,6 +80,8 @@ pub struct TileCache {
     free_color_slots: Vec<Slot>,
     frame: u64,
     fading: bool,
+    /// A hash of each list of tiles that has been shown exactly, since all were last hidden.
+    shown_lists: Vec<u64>,
 }
 
 impl TileCache {
@@ -101,6 +104,7 @@ impl TileCache {
             free_color_slots: (0..capacity.slots.colors as Slot).rev().collect(),
             frame: 0,
             fading: false,
+            shown_lists: Vec::new(),
         };
         for root in shape.roots() {
             let tile = cache.source.load(root, None)?;
@@ -135,20 +139,31 @@ impl TileCache {
     /// Starts from the roots again, whatever is cached.
     pub fn hide_all(&mut self) {
         self.set_fades(|_, _| 0.0);
+        self.shown_lists.clear();
     }
 
-    /// Shows exactly the wanted tiles, waiting for those not loaded. Returns whether anything changed.
+    /// Shows exactly the wanted tiles, waiting for those not loaded.
+    ///
+    /// Returns whether what shows now is new since [`TileCache::hide_all`]. Showing a tile can tighten bounds until it
+    /// is out of view, and hiding it loosens them again, so settling may come round to an earlier list for ever.
     pub fn show_exactly(&mut self, wanted: &[Want]) -> bool {
         self.note_wanted(wanted);
         // Hiding the others first frees their slots.
         let mut changed = self.show_wanted_only();
         while !self.loadable.is_empty() {
-            self.load_now(MAX_OUTSTANDING);
+            self.request(MAX_OUTSTANDING);
+            self.loader.finish_on_every_core();
+            self.admit_loaded(MAX_OUTSTANDING);
             self.note_wanted(wanted);
         }
         changed |= self.show_wanted_only();
         self.fading = false;
-        changed
+
+        let nodes: Vec<Node> = wanted.iter().map(|want| want.node).collect();
+        let list = FxBuildHasher.hash_one(nodes);
+        let is_repeat = self.shown_lists.contains(&list);
+        self.shown_lists.push(list);
+        changed && !is_repeat
     }
 
     /// Replaces `changes` with all that has changed since the last call.
@@ -311,5 +326,30 @@ impl TileCache {
             self.tiles.publish();
         }
         changed
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lod::fake_source::{Hills, PLANE};
+
+    #[test]
+    fn coming_round_to_an_earlier_list_of_tiles_is_nothing_new() {
+        let source = Hills::new(PLANE, 1);
+        let settings = StreamingSettings::default();
+        let capacity = Capacity::within(settings.memory_mb, 16, source.description());
+        let mut cache = TileCache::new(source, capacity, &settings).unwrap();
+        let root = PLANE.roots().next().unwrap();
+        let both = [root, root.child(0), root.child(1)].map(|node| Want { node, urgency: 1.0 });
+        let one = &both[..2];
+
+        assert!(cache.show_exactly(&both));
+        assert!(cache.show_exactly(one));
+        assert!(!cache.show_exactly(&both));
+        assert_eq!(cache.counts().ready, 3);
+
+        cache.hide_all();
+        assert!(cache.show_exactly(&both));
     }
 }

@@ -13,6 +13,7 @@ use crate::geo::Node;
 
 /// Tiles that may be loading or waiting for upload, which bounds the memory outside the cache.
 pub const MAX_OUTSTANDING: usize = 48;
+/// Those that load while frames are drawn, which need cores too.
 const MAX_THREADS: usize = 6;
 
 /// A tile to load. Its parent is resident.
@@ -30,8 +31,10 @@ struct Queue {
     closing: bool,
 }
 
-#[derive(Default)]
 struct Shared {
+    source: Arc<dyn TileSource>,
+    /// Added to every load, to imitate a slow disk.
+    delay: Duration,
     queue: Mutex<Queue>,
     requested: Condvar,
     finished: Condvar,
@@ -41,21 +44,64 @@ impl Shared {
     fn lock(&self) -> MutexGuard<'_, Queue> {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
+
+    /// Loads what is requested, until the loader is dropped.
+    fn serve(&self) {
+        let has_nothing_to_do = |queue: &mut Queue| queue.pending.is_empty() && !queue.closing;
+        loop {
+            let queue = self.requested.wait_while(self.lock(), has_nothing_to_do);
+            if queue.unwrap_or_else(PoisonError::into_inner).closing {
+                return;
+            }
+            self.load_pending();
+        }
+    }
+
+    fn load_pending(&self) {
+        while let Some(Request { node, parent }) = self.start_next() {
+            std::thread::sleep(self.delay);
+            profiling::scope!("load tile");
+            let tile = catch_unwind(AssertUnwindSafe(|| self.source.load(node, Some(&parent))))
+                .unwrap_or_else(|_| Err(anyhow!("loading the tile at {node} hit a bug")));
+            let mut queue = self.lock();
+            queue.loading.retain(|&other| other != node);
+            queue.done.push((node, tile));
+            self.finished.notify_all();
+        }
+    }
+
+    fn start_next(&self) -> Option<Request> {
+        let mut queue = self.lock();
+        if queue.closing {
+            return None;
+        }
+        let request = queue.pending.pop()?;
+        queue.loading.push(request.node);
+        Some(request)
+    }
 }
 
 pub struct Loader {
     shared: Arc<Shared>,
     threads: Vec<JoinHandle<()>>,
+    cores: usize,
 }
 
 impl Loader {
     pub fn new(source: &Arc<dyn TileSource>, delay: Duration) -> Result<Self> {
-        let mut loader = Self { shared: Arc::default(), threads: Vec::new() };
+        let shared = Shared {
+            source: source.clone(),
+            delay,
+            queue: Mutex::default(),
+            requested: Condvar::new(),
+            finished: Condvar::new(),
+        };
         let cores = std::thread::available_parallelism().map_or(2, usize::from);
+        let mut loader = Self { shared: Arc::new(shared), threads: Vec::new(), cores };
         for index in 0..(cores / 2).clamp(2, MAX_THREADS) {
-            let (shared, source) = (loader.shared.clone(), source.clone());
+            let shared = loader.shared.clone();
             let thread = std::thread::Builder::new().name(format!("tile loader {index}"));
-            loader.threads.push(thread.spawn(move || serve(&shared, &*source, delay))?);
+            loader.threads.push(thread.spawn(move || shared.serve())?);
         }
         Ok(loader)
     }
@@ -84,30 +130,23 @@ impl Loader {
         drop(self.shared.finished.wait_while(self.shared.lock(), busy));
     }
 
+    /// Waits until idle, with more threads meanwhile: for a frame that can do nothing without its tiles.
+    pub fn finish_on_every_core(&self) {
+        let extra_count = self.outstanding().min(self.cores).saturating_sub(self.threads.len());
+        std::thread::scope(|scope| {
+            for _ in 0..extra_count {
+                let thread = std::thread::Builder::new().name("tile loader".to_owned());
+                // The others do the work of a thread that cannot be started.
+                thread.spawn_scoped(scope, || self.shared.load_pending()).ok();
+            }
+        });
+        self.wait_until_idle();
+    }
+
     /// Tiles that were requested and have not been taken.
     pub fn outstanding(&self) -> usize {
         let queue = self.shared.lock();
         queue.pending.len() + queue.loading.len() + queue.done.len()
-    }
-}
-
-fn serve(shared: &Shared, source: &dyn TileSource, delay: Duration) {
-    let mut queue = shared.lock();
-    while !queue.closing {
-        let Some(Request { node, parent }) = queue.pending.pop() else {
-            queue = shared.requested.wait(queue).unwrap_or_else(PoisonError::into_inner);
-            continue;
-        };
-        queue.loading.push(node);
-        drop(queue);
-        std::thread::sleep(delay);
-        profiling::scope!("load tile");
-        let tile = catch_unwind(AssertUnwindSafe(|| source.load(node, Some(&parent))))
-            .unwrap_or_else(|_| Err(anyhow!("loading the tile at {node} hit a bug")));
-        queue = shared.lock();
-        queue.loading.retain(|&other| other != node);
-        queue.done.push((node, tile));
-        shared.finished.notify_all();
     }
 }
 

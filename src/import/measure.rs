@@ -7,6 +7,8 @@ use crate::tiles::{CELLS, SAMPLES, sample_index};
 
 /// The share of errors that the "typical" one exceeds.
 const TYPICAL_SHARE: f64 = 0.95;
+/// The share that the "tail" exceeds, which is the share of pixels that `lod.pixel_error` speaks for.
+const TAIL_SHARE: f64 = 0.99;
 /// Errors are weighted by the mean of their block, which has this many samples a side.
 const BLOCK: usize = 32;
 /// Keeps a float's exponent and four bits more, so bins are 4% wide.
@@ -74,15 +76,23 @@ impl Errors {
         self.max_m = self.max_m.max(other.max_m);
     }
 
-    /// The error that `TYPICAL_SHARE` of the weight lies under.
     pub fn typical_m(&self) -> f64 {
-        let next_bin = self.typical_bin() as u32 + 1;
+        self.percentile_m(TYPICAL_SHARE)
+    }
+
+    pub fn tail_m(&self) -> f64 {
+        self.percentile_m(TAIL_SHARE)
+    }
+
+    /// The error that `share` of the weight lies under.
+    fn percentile_m(&self, share: f64) -> f64 {
+        let next_bin = self.percentile_bin(share) as u32 + 1;
         let top_of_bin_m = f32::from_bits(next_bin << BIN_SHIFT);
         f64::from(top_of_bin_m.min(self.max_m))
     }
 
-    fn typical_bin(&self) -> usize {
-        let mut weight_left = self.weights.iter().sum::<f64>() * TYPICAL_SHARE;
+    fn percentile_bin(&self, share: f64) -> usize {
+        let mut weight_left = self.weights.iter().sum::<f64>() * share;
         for (bin, weight) in self.weights.iter().enumerate() {
             weight_left -= weight;
             if weight_left <= 0.0 {

@@ -12,7 +12,7 @@ use crate::scene::{Paths, TerrainSettings};
 use crate::tiles::{FileStamp, Store};
 
 /// Raise it when the same sources would give other tiles or notes, so that caches are made again.
-const IMPORTER_REVISION: u32 = 2;
+const IMPORTER_REVISION: u32 = 3;
 
 pub fn cache_folder() -> Option<PathBuf> {
     dirs::cache_dir().map(|folder| folder.join("tharsis"))

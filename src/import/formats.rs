@@ -9,7 +9,7 @@ use super::measure::{Errors, Measured};
 use super::memo::lock;
 use super::reduce::{self, Planes, last_sample};
 use crate::geo::{Node, Shape};
-use crate::tiles::{CELLS, HeightRow, Heights, Level, StoreWriter, codec};
+use crate::tiles::{CELLS, HeightRow, Heights, Level, StoreWriter, Tail, codec};
 
 /// The steps through a root's samples whose errors are measured.
 const STRIDES: [usize; 4] = [2, 4, 8, 16];
@@ -81,6 +81,12 @@ impl<'a> HeightFormat<'a> {
                 twist_m: tally.twist.typical_m(),
                 bend_m: tally.bend.typical_m(),
                 relief_m: tally.relief_m,
+                tail: Some(Tail {
+                    error_m: tally.error.tail_m(),
+                    twist_m: tally.twist.tail_m(),
+                    bend_m: tally.bend.tail_m(),
+                    stride_errors_m: tally.strides.each_ref().map(Errors::tail_m),
+                }),
             });
         }
         levels

@@ -71,6 +71,19 @@ pub struct Level {
     pub bend_m: f64,
     /// Greatest relief of any node 256, 128, ... 8 cells wide.
     pub relief_m: [f32; 6],
+    /// Older stores have none.
+    #[serde(default)]
+    pub tail: Option<Tail>,
+}
+
+/// The 99th percentiles of the distances whose typical values a [`Level`] and a [`Manifest`] hold.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tail {
+    pub error_m: f64,
+    pub twist_m: f64,
+    pub bend_m: f64,
+    /// 0 below the root level.
+    pub stride_errors_m: [f64; 4],
 }
 
 /// Something that an import has to tell the user.
@@ -160,6 +173,10 @@ impl Manifest {
             lengths_m.extend(level.relief_m.map(f64::from));
         }
         ensure!(lengths_m.iter().all(|length| (0.0..1e12).contains(length)), "its measurements are impossible");
+        for tail in self.levels.iter().filter_map(|level| level.tail) {
+            let mut lengths = [tail.error_m, tail.twist_m, tail.bend_m].into_iter().chain(tail.stride_errors_m);
+            ensure!(lengths.all(|length| (0.0..1e12).contains(&length)), "its measurements are impossible");
+        }
         Ok(())
     }
 }

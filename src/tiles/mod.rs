@@ -23,7 +23,7 @@ pub use cache::{Arrivals, TileCache, TileCounts, Want};
 pub use capacity::Capacity;
 pub use heights::{APRON, CELLS, Heights, NO_BOUNDS, SAMPLES, sample_index, union};
 pub use invent::invented_error_m;
-pub use manifest::{FileStamp, LaidOverlay, Level, Manifest, Note, NoteKind};
+pub use manifest::{FileStamp, LaidOverlay, Level, Manifest, Note, NoteKind, Tail};
 pub use probe::Probe;
 pub use resident::ResidentTiles;
 #[cfg(test)]

@@ -2,26 +2,27 @@
 
 use crate::constants::TILE_BITS;
 use crate::scene::Interpolation;
-use crate::tiles::{Description, invented_error_m};
+use crate::tiles::{Description, Tail, invented_error_m, invented_relief_m};
 
-/// Twist and bend are measured at their peak in a cell, and most of the cell has less. The share is fitted.
-const SHARE_OF_PEAK: f64 = 0.6;
-/// All the invented relief in a node spans about this many times its typical error. It is a generous estimate.
-const INVENTED_RELIEF_PER_ERROR: f64 = 8.0;
+/// Twist and bend are measured at their peak in a cell, and most of the cell has less. The share was fitted together
+/// with `ranges::SHARE_OF_TAIL`.
+const SHARE_OF_PEAK: f64 = 0.9;
+/// For stores that hold only typical errors. Maps of the Moon, Puget Sound and the Pyrenees measure 1.6 to 1.9.
+/// A few sharp crests among smooth slopes measure 3 or more, and such a store is drawn too coarsely.
+const TAIL_PER_TYPICAL: f64 = 2.0;
 
-/// The typical error in metres. A negative `level` strides through the root tiles, and one past the
-/// deepest splits their cells.
-pub fn typical_error_m(description: &Description, level: i32) -> f64 {
+/// The error that only 1% of the rough ground exceeds. A negative `level` strides through the root tiles, and one
+/// past the deepest splits their cells.
+pub fn tail_error_m(description: &Description, level: i32) -> f64 {
     if level < 0 {
-        let stride_error_m = description.stride_errors_m[(-level - 1) as usize];
-        return stride_error_m.hypot(typical_error_m(description, 0));
+        let stride_error_m = tail_of(description, 0).stride_errors_m[(-level - 1) as usize];
+        return stride_error_m.hypot(tail_error_m(description, 0));
     }
     let terrain = &description.terrain;
     let mut against_finer_data_m = 0.0;
     if level < terrain.deepest_data_level.into() {
         // The errors of successive levels are nearly independent, so they add as squares.
-        against_finer_data_m =
-            description.levels[level as usize].error_m.hypot(typical_error_m(description, level + 1));
+        against_finer_data_m = tail_of(description, level).error_m.hypot(tail_error_m(description, level + 1));
     }
     let mut invented_m = 0.0;
     if level >= description.base_level.into() {
@@ -30,11 +31,22 @@ pub fn typical_error_m(description: &Description, level: i32) -> f64 {
     against_finer_data_m.max(within_cells_m(description, level).hypot(invented_m))
 }
 
+/// Of a level that has data: as measured, or else estimated from its typical errors.
+fn tail_of(description: &Description, level: i32) -> Tail {
+    let measured = &description.levels[level as usize];
+    measured.tail.unwrap_or_else(|| Tail {
+        error_m: measured.error_m * TAIL_PER_TYPICAL,
+        twist_m: measured.twist_m * TAIL_PER_TYPICAL,
+        bend_m: measured.bend_m * TAIL_PER_TYPICAL,
+        stride_errors_m: description.stride_errors_m.map(|error_m| error_m * TAIL_PER_TYPICAL),
+    })
+}
+
 /// Between its finest samples the surface is curved, and each halving of the mesh quarters the error of that.
 fn within_cells_m(description: &Description, level: i32) -> f64 {
     let mut worst_m: f64 = 0.0;
     for data_level in i32::from(description.base_level)..=level.min(description.terrain.deepest_data_level.into()) {
-        let measured = &description.levels[data_level as usize];
+        let measured = tail_of(description, data_level);
         let bend_m = if description.interpolation == Interpolation::Cubic { measured.bend_m } else { 0.0 };
         worst_m = worst_m.max(measured.twist_m.hypot(bend_m) * SHARE_OF_PEAK * 0.25f64.powi(level - data_level));
     }
@@ -62,6 +74,6 @@ pub fn greatest_relief_m(description: &Description, level: i32, cells: u32) -> f
     let levels_in_box = [level - 1, level, level + 1, (level + 1).min(description.base_level.into())];
     let measured_m = levels_in_box.map(relief_in_m).into_iter().fold(0.0, f64::max);
     let node_size_m = terrain.cell_size_m(level) * f64::from(cells);
-    let invented_m = INVENTED_RELIEF_PER_ERROR * invented_error_m(node_size_m, terrain.detail);
+    let invented_m = invented_relief_m(node_size_m, terrain.detail);
     measured_m + gap_m(level - 1) + gap_m(level) + invented_m
 }

@@ -1,6 +1,6 @@
 //! The range table: where each LOD ends, and where it starts to morph into the next.
 
-use super::level_errors::{greatest_relief_m, typical_error_m};
+use super::level_errors::{greatest_relief_m, tail_error_m};
 use crate::constants::TILE_BITS;
 use crate::geo::{Lens, Shape};
 use crate::plan::MorphZone;
@@ -13,9 +13,10 @@ const MORPH_MARGIN: f64 = 0.01;
 const LATEST_MORPH_START: f64 = 0.86;
 /// Without morphing, a node merges at this share of the size at which it split.
 pub const MERGE_SHARE: f64 = 0.7;
-/// From a level's typical error to its range. It was fitted, so that 99% of pixels lie within the bound on maps of the
-/// Moon and of Puget Sound and on fractals.
-const ERROR_MARGIN: f64 = 1.17;
+/// A level shows its whole error only at the near end of its band, and a view spans whole bands, so a range need
+/// answer for only this share of it. It was fitted, so that 99% of pixels lie within the bound in 30 views each of the
+/// Moon, Puget Sound, two maps of the Pyrenees and three fractals.
+const SHARE_OF_TAIL: f64 = 0.73;
 /// Cliffs and noise have errors that no mesh removes; cells stop splitting at this size on screen.
 const SMALLEST_SPLIT_PX: f64 = 1.0;
 /// Levels that only matter closer than this are left out.
@@ -80,7 +81,7 @@ impl Rule<'_> {
         let cell_m = terrain.cell_size_m(coarser);
         // A flat triangle cuts under a globe's curve.
         let sag_m = terrain.shape.radius_m().map_or(0.0, |radius_m| cell_m * cell_m / (4.0 * radius_m));
-        let error_m = typical_error_m(self.description, coarser) * ERROR_MARGIN * self.exaggeration + sag_m;
+        let error_m = tail_error_m(self.description, coarser) * SHARE_OF_TAIL * self.exaggeration + sag_m;
         let smallest_split_px = SMALLEST_SPLIT_PX * pixel_error.max(0.5);
         (error_m / pixel_error).min(cell_m / smallest_split_px) * self.focal_px
     }

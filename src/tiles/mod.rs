@@ -22,7 +22,7 @@ pub mod tests;
 pub use cache::{Arrivals, TileCache, TileCounts, Want};
 pub use capacity::Capacity;
 pub use heights::{APRON, CELLS, Heights, NO_BOUNDS, SAMPLES, sample_index, union};
-pub use invent::invented_error_m;
+pub use invent::{invented_error_m, invented_relief_m};
 pub use manifest::{FileStamp, LaidOverlay, Level, Manifest, Note, NoteKind, Tail};
 pub use probe::Probe;
 pub use resident::ResidentTiles;

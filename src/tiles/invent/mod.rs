@@ -5,6 +5,7 @@
 //!
 //! The numbers that shape the relief are chosen by eye. None is a measurement of Mars.
 
+mod errors;
 mod features;
 mod gullies;
 mod random;
@@ -13,16 +14,9 @@ mod site;
 mod slopes;
 
 use crate::geo::{Node, Shape};
+pub use errors::{invented_error_m, invented_relief_m};
 use site::Site;
 use slopes::Slopes;
-
-/// The height of all finer octaves together, in cells. An estimate, not derived from their constants.
-const ERROR_CELLS: f64 = 0.08;
-
-/// About how far a level's triangles lie from all the relief that is invented below it.
-pub fn invented_error_m(cell_m: f64, strength: f64) -> f64 {
-    cell_m * strength * ERROR_CELLS
-}
 
 /// Adds one octave to the samples of `node`, which were subdivided from its parent's.
 pub fn add_relief(samples_m: &mut [f32], parent_m: &[f32], shape: &Shape, node: Node, strength: f32) {

@@ -14,6 +14,7 @@ mod heights;
 #[cfg(feature = "gdal")]
 mod mosaics;
 mod outputs;
+mod pixel_error;
 mod plain_files;
 mod plane;
 mod planet;

@@ -150,12 +150,14 @@ impl PartialFile {
             // Where folders cannot be locked, leftovers merely stay.
             lock.lock_shared().ok();
         }
+        // Held throughout, so that Ctrl-C finds every file that exists in the list.
+        let mut ledger = ledger();
         let file = tempfile::Builder::new()
             .prefix(&prefix)
             .suffix(SUFFIX)
             .make_in(folder, |path| File::create_new(path))
             .map_err(|error| cannot_write(destination, &error))?;
-        ledger().unfinished.push(file.path().to_owned());
+        ledger.unfinished.push(file.path().to_owned());
         Ok(Self { file, destination: destination.to_owned(), target, _folder_lock: folder_lock })
     }
 
@@ -172,7 +174,9 @@ impl PartialFile {
             return Ok(());
         };
         self.file.as_file().sync_all().with_context(failure)?;
-        ledger().unfinished.retain(|path| path != self.file.path());
+        // Held until the file has its name, for the same reason as in `create`.
+        let mut ledger = ledger();
+        ledger.unfinished.retain(|path| path != self.file.path());
         self.file.persist(real).map_err(|failed| failed.error).with_context(failure)?;
         Ok(())
     }
@@ -203,9 +207,12 @@ pub fn write_json(destination: &Path, value: &impl serde::Serialize) -> Result<(
 
 /// For a process that is about to exit without unwinding.
 pub fn remove_unfinished() {
-    for path in ledger().unfinished.drain(..) {
+    let mut ledger = ledger();
+    for path in ledger.unfinished.drain(..) {
         std::fs::remove_file(path).ok();
     }
+    // It stays locked, so that no other thread begins a file before the process ends.
+    std::mem::forget(ledger);
 }
 
 fn remove_leftovers(folder: &Path, prefix: &str) {

@@ -10,9 +10,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::error::{bad_input, refuse};
 use crate::figure::Studio;
-use crate::figure::film::Film;
+use crate::figure::film::{Film, frame_file};
 use crate::figure::video::{PAD_TO_EVEN, Video};
-use crate::output::check_writable;
+use crate::output::{check_not_an_input, check_writable};
 use crate::world::World;
 
 /// Their names have five digits.
@@ -56,6 +56,9 @@ pub fn run(arguments: &FilmArguments, scene_file: Option<&PathBuf>, world: &Worl
     // The folder comes first, because the video may lie in it.
     let folder = arguments.frames.as_deref();
     if let Some(folder) = folder {
+        for number in film.numbers.clone() {
+            check_not_an_input(&frame_file(folder, number))?;
+        }
         std::fs::create_dir_all(folder)
             .map_err(|error| bad_input!("cannot make the folder {}: {error}", folder.display()))?;
     }

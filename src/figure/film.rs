@@ -10,7 +10,7 @@
 //! A frame is handed only to a thread that is free, so a slow disk or encoder slows the drawing and fills no memory.
 
 use std::ops::RangeInclusive;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread::Scope;
 
@@ -129,7 +129,7 @@ fn first_of(failures: &Receiver<anyhow::Error>) -> Result<()> {
 }
 
 fn write_png(folder: &Path, frame: &Frame, scene: &Scene) -> Result<()> {
-    let path = folder.join(format!("{:05}.png", frame.number));
+    let path = frame_file(folder, frame.number);
     files::write_png(&path, &frame.figure.picture, &scene_at(scene, frame.figure.pose))
 }
 
@@ -138,4 +138,9 @@ fn png_thread_count(scene: &Scene) -> usize {
     let [width, height] = scene.window.size;
     let frame_bytes = width as usize * height as usize * 4;
     cores.min(PNG_BUDGET_BYTES / frame_bytes).clamp(1, MAX_PNG_THREADS)
+}
+
+/// Where a frame goes in a folder of frames.
+pub fn frame_file(folder: &Path, number: usize) -> PathBuf {
+    folder.join(format!("{number:05}.png"))
 }

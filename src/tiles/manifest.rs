@@ -171,12 +171,12 @@ impl Manifest {
         for level in &self.levels {
             lengths_m.extend([level.step_m, level.error_m, level.max_error_m, level.twist_m, level.bend_m]);
             lengths_m.extend(level.relief_m.map(f64::from));
+            if let Some(tail) = level.tail {
+                lengths_m.extend([tail.error_m, tail.twist_m, tail.bend_m]);
+                lengths_m.extend(tail.stride_errors_m);
+            }
         }
         ensure!(lengths_m.iter().all(|length| (0.0..1e12).contains(length)), "its measurements are impossible");
-        for tail in self.levels.iter().filter_map(|level| level.tail) {
-            let mut lengths = [tail.error_m, tail.twist_m, tail.bend_m].into_iter().chain(tail.stride_errors_m);
-            ensure!(lengths.all(|length| (0.0..1e12).contains(&length)), "its measurements are impossible");
-        }
         Ok(())
     }
 }

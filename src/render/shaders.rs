@@ -29,7 +29,7 @@ impl Shaders {
         let (_, spirv) = self.spirv.iter().find(|(known, _)| *known == name).expect("glsl.rs lists every shader");
         // SAFETY: this is shaderc's output for our own GLSL, and tests hold it to core capabilities and to the blocks
         // in `blocks`. It indexes images only by pixels inside `camera.sizePx`, which is the size of every target, and
-        // the page table only modulo its length. The product's tests run each pass under the validation layer.
+        // the page table only modulo its length, and the lists of patches and pieces only under their counts. The product's tests run each pass under the validation layer.
         unsafe { Shader::new(name, spirv, &variant.constants) }
     }
 }

@@ -66,6 +66,25 @@ fn a_capture_has_named_passes_and_every_draw_carries_its_patch() {
 }
 
 #[test]
+fn the_compute_rasteriser_pushes_the_same_bytes_as_the_hardwares_draws() {
+    let lab = Lab::new();
+    Grid::fractal(257, 2, 0.5).save(&lab, "map.r32");
+    lab.write("read_capture.py", include_str!("support/read_capture.py"));
+    let camera = Camera::new([1200.0, 500.0, 300.0], 0.0, -20.0);
+    let scene = format!("map.r32 --set terrain.spacing=10 --set window.size=[96,54] --set view.mode=lambert {camera}");
+    let [drawn, dispatched] = ["hardware", "compute"].map(|way| {
+        lab.ok(&format!("tharsis capture {scene} --set gpu.rasterizer={way} -o {way}.rdc"));
+        let printed = lab.ok(&format!("/usr/bin/python3 read_capture.py {way}.rdc")).out;
+        let capture: serde_json::Value = serde_json::from_str(&printed).unwrap();
+        // Those of patches have a LOD's label inside the pass's.
+        let of_patches = capture["actions"].as_array().unwrap().iter().filter(|action| action["labels"][1].is_string());
+        of_patches.map(|action| (action["labels"].clone(), numbers(&action["pushed"]))).collect::<Vec<_>>()
+    });
+    assert!(drawn.len() > 3 && drawn[0].1.len() == 12);
+    assert_eq!(drawn, dispatched);
+}
+
+#[test]
 fn without_renderdoc_the_error_says_how_to_get_it() {
     let lab = Lab::new();
     Grid::fractal(9, 2, 0.5).save(&lab, "map.r32");

@@ -38,6 +38,26 @@ fn a_cones_shadow_has_the_length_that_geometry_gives() {
 }
 
 #[test]
+fn under_a_sun_two_degrees_up_a_mesa_casts_one_unbroken_shadow() {
+    let lab = Lab::new();
+    // 100 m high and 200 m wide, with its east side at 5000 m. Its shadow is 2860 m long.
+    let is_mesa = |x: f64, y: f64| (240.0..=250.0).contains(&x) && (251.0..=261.0).contains(&y);
+    Grid::new(513, 513, |x, y| 100.0 * f64::from(is_mesa(x, y))).save(&lab, "mesa.r32");
+    let camera = Camera::new([6500.0, 5120.0, 1000.0], 0.0, -90.0);
+    let look = "--set view.atmosphere=none --set view.exposure=2 --set view.grain=0 --set view.samples=1";
+    let sun = "--set sun.azimuth=270 --set sun.elevation=2";
+    let frame =
+        lab.render(&format!("mesa.r32 --set terrain.spacing=20 {camera} --set window.size=[512,160] {look} {sun}"));
+    let light = |east: i32| frame.color(frame.project(camera, DVec3::new(east.into(), 5120.0, 0.0))).y;
+    let umbra = light(5400);
+    assert!(light(8300) > umbra + 30.0);
+    // Farther out, the penumbra begins.
+    for east in (5300..7000).step_by(10) {
+        assert!(light(east) < umbra + 4.0, "{} at {east} m, and {umbra} near the foot", light(east));
+    }
+}
+
+#[test]
 fn contours_lie_where_probe_says() {
     let lab = Lab::new();
     let camera = Camera::new([520.0, 1250.0, 500.0], 0.0, -90.0);

@@ -27,7 +27,7 @@ fn fractal_maps_meet_the_error_bound_from_fifty_metres_up_and_from_above() {
 }
 
 /// Writes `cliffs.r32`, and returns cameras that stand clear of its ground.
-fn cliffs(lab: &Lab, count: usize) -> Vec<Camera> {
+pub fn cliffs(lab: &Lab, count: usize) -> Vec<Camera> {
     let mut random = Random(9);
     let high = |x: f64, y: f64| (x / 37.0).sin() * (y / 23.0).sin() > 0.5;
     Grid::new(700, 700, |x, y| 1000.0 * f64::from(high(x, y)) + 4.0 * (x * 0.9).sin() * (y * 1.3).sin())
@@ -50,6 +50,10 @@ fn thousand_metre_cliffs_show_no_holes_from_two_hundred_poses() {
     let cameras = cliffs(&lab, 200);
     let scene = format!("cliffs.r32 --set terrain.spacing=10 {SMALL} --set lod.pixel_error=2");
     assert_eq!(lab.judge(&scene, &cameras).holes, 0);
+    for (way, cameras) in [("compute", &cameras[..30]), ("batched", &cameras[30..60])] {
+        let scene = format!("{scene} --set gpu.rasterizer={way} --set gpu.cull_back_faces=true");
+        assert_eq!(lab.judge(&scene, cameras).holes, 0, "{way}");
+    }
     for rule in ["screen", "distance"] {
         assert_eq!(lab.judge(&format!("{scene} --set lod.ranges={rule}"), &cameras[..20]).holes, 0, "{rule}");
     }

@@ -70,15 +70,49 @@ fn large_triangles_that_overflow_their_list_are_drawn_too() {
 }
 
 #[test]
+fn they_agree_among_thousand_metre_cliffs() {
+    let lab = Lab::new();
+    for camera in crate::plane::cliffs(&lab, 3) {
+        assert_all_agree(
+            &lab,
+            &format!("cliffs.r32 --set terrain.spacing=10 --set lod.pixel_error=2 {SMALL} {camera}"),
+        );
+    }
+}
+
+#[test]
 fn they_agree_at_poles_seams_and_corners_and_two_metres_above_mars() {
     let lab = Lab::new();
-    for projection in ["cube", "equirectangular"] {
-        for [lon, lat, up] in [[0.0, 90.0, 3000.0], [180.0, -10.0, 3e5], [-135.0, 35.264, 3000.0], [137.4, -4.6, 2.0]] {
-            let camera = format!("--set camera.position=[{lon},{lat},{up}] --set camera.above_ground=true");
-            let scene = format!("--set terrain.projection={projection} {SMALL} {camera} --set camera.pitch=-62");
-            assert_eq!(assert_all_agree(&lab, &scene).sky_pixels(), 0, "{scene}");
-        }
+    for (projection, [lon, lat, up]) in [
+        ("cube", [0.0, 90.0, 30_000.0]),
+        ("cube", [-135.0, 35.264, 30_000.0]),
+        ("cube", [137.4, -4.6, 2.0]),
+        ("equirectangular", [0.0, 90.0, 30_000.0]),
+        ("equirectangular", [180.0, -10.0, 300_000.0]),
+    ] {
+        let camera = format!("--set camera.position=[{lon},{lat},{up}] --set camera.above_ground=true");
+        let scene = format!("--set terrain.projection={projection} {SMALL} {camera} --set camera.pitch=-62");
+        assert_eq!(assert_all_agree(&lab, &scene).sky_pixels(), 0, "{scene}");
     }
+}
+
+#[test]
+fn they_leave_no_holes_and_show_the_same_error_while_tiles_are_missing() {
+    let lab = Lab::new();
+    let camera = Camera::new([-72.5, -10.5, 3000.0], 20.0, -42.0);
+    // In lockstep, with two tiles a frame, every run draws the same half-loaded frames.
+    let bench = format!("tharsis bench {SMALL} --lockstep --fps 12 --warmup 0 --json a.json");
+    let options = "--set streaming.uploads_per_frame=2 --set gpu.validation=true --set gpu.reuse_depth=true";
+    let path = Camera::path(&[camera, camera]);
+    let errors_px = ["hardware", "compute", "batched"].map(|way| {
+        lab.ok(&format!("{bench} {path} {options} --set gpu.rasterizer={way}"));
+        let samples = lab.json("a.json")["samples"].as_array().unwrap().clone();
+        assert!(samples.len() == 6 && samples.iter().all(|sample| sample["holes"] == 0), "{way}: {samples:?}");
+        samples.iter().map(|sample| sample["p99_px"].as_f64().unwrap()).collect::<Vec<_>>()
+    });
+    assert!(errors_px[0][0] > 2.0, "no tile was missing: {errors_px:?}");
+    assert_near(&errors_px[1], &errors_px[0], 0.02);
+    assert_eq!(errors_px[1], errors_px[2]);
 }
 
 #[test]

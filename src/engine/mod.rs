@@ -18,6 +18,7 @@ use anyhow::Result;
 use glam::{DVec2, UVec2};
 
 use crate::lod::{FrameRequest, Ground, Planned, Progress, Worker};
+use crate::plan::TileChanges;
 use crate::render::{Destination, Overlay, Picture, Readback, Recorded, Renderer};
 use crate::scene::Scene;
 use crate::tiles::TileSource;
@@ -35,6 +36,8 @@ pub struct Engine {
     worker: Worker,
     /// The plan that was received last, which is the one that gets drawn.
     current: Planned,
+    /// Whether the GPU has yet to get that plan's tiles. They stay in the plan, so that the worker does the freeing.
+    owes_tiles: bool,
 }
 
 impl Engine {
@@ -42,7 +45,7 @@ impl Engine {
         let terrain = source.description().terrain;
         let (worker, current) = Worker::new(source, scene, gpu.adapter.limits().max_image_array_layers)?;
         let renderer = Renderer::new(gpu, terrain, worker.tile_slots, scene)?;
-        Ok(Self { renderer, worker, current })
+        Ok(Self { renderer, worker, current, owes_tiles: false })
     }
 
     pub fn headless(source: Arc<dyn TileSource>, scene: &Scene) -> Result<Self> {
@@ -72,12 +75,11 @@ impl Engine {
     /// Waits for the plan that was requested, which becomes the current one.
     pub fn receive(&mut self) -> Result<&Planned> {
         // A plan that was never drawn still owes the GPU its tiles.
-        let tiles = &mut self.current.plan.tiles;
-        if !tiles.is_empty() {
-            self.renderer.upload(tiles)?;
-            tiles.clear();
+        if self.owes_tiles && !self.current.plan.tiles.is_empty() {
+            self.renderer.upload(&self.current.plan.tiles)?;
         }
         self.worker.receive(&mut self.current)?;
+        self.owes_tiles = true;
         Ok(&self.current)
     }
 
@@ -103,8 +105,10 @@ impl Engine {
 
     /// Draws the current plan.
     pub fn draw(&mut self, overlay: Option<&Overlay>, destination: Destination) -> Result<FrameStats> {
-        let recording = self.renderer.draw(&self.current.plan, overlay, destination)?;
-        self.current.plan.tiles.clear();
+        let plan = &self.current.plan;
+        let changes = if self.owes_tiles { &plan.tiles } else { &TileChanges::default() };
+        let recording = self.renderer.draw(plan, changes, overlay, destination)?;
+        self.owes_tiles = false;
         Ok(FrameStats { planning: self.current.progress, recording })
     }
 

@@ -143,14 +143,14 @@ impl Demand {
             }
             let footprint = self.footprints.get(node);
             // Never zero, so that shortening the reaches ends by leaving every tile out.
-            let distance_m = sight.metric.distance_m(&footprint).max(1e-3);
+            let distance_m = sight.metric.distance_m(footprint).max(1e-3);
             let lingers = || distance_m < reach_m * HYSTERESIS && self.seen_before.contains(&node);
             if distance_m >= reach_m && !lingers() {
                 continue;
             }
             let tile = cache.tiles.descend(parent_tile, node, node.level.into());
             let bounds_m = cache.tiles.padded_bounds_m(tile, node, node.level.into());
-            let limits = match sight.cut(&footprint, bounds_m, parent_limits) {
+            let limits = match sight.cut(footprint, bounds_m, parent_limits) {
                 Some(limits) => limits,
                 // The ground under the camera is wanted whichever way it looks.
                 None if self.shape.node_at(walk.under_eye, node.level) == node => parent_limits,
@@ -158,7 +158,7 @@ impl Demand {
             };
 
             // Near tiles come first, and among those the ones in the middle of the view.
-            let to_centre = sight.box_of(&footprint, bounds_m).centre() - sight.view.eye;
+            let to_centre = sight.box_of(footprint, bounds_m).centre() - sight.view.eye;
             let off_axis_cos = to_centre.normalize_or_zero().dot(sight.view.axes.z_axis);
             self.want(node, (reach_m / distance_m * (2.0 + off_axis_cos)) as f32);
             self.seen.insert(node);

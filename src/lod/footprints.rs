@@ -1,44 +1,58 @@
-//! Footprints on a globe take trigonometry and never change, so recent ones are kept.
+//! Footprints on a globe take trigonometry and never change, so they are kept.
+
+use rustc_hash::FxHashMap;
 
 use crate::geo::{Footprint, Node, Shape};
 
-const PLACE_BITS: u32 = 14;
-/// 2^64 over the golden ratio, which scatters neighbouring keys.
-const SCATTER: u64 = 0x9E37_79B9_7F4A_7C15;
+/// Several times what one view asks for. With this many kept, it starts afresh.
+const MOST_FAMILIES: usize = 8192;
 
-#[derive(Clone, Copy)]
-struct Entry {
-    /// The node, packed.
-    key: u64,
-    footprint: Footprint,
-}
-
-/// Each node has one place, which the last to ask for it keeps.
 pub struct Footprints {
     shape: Shape,
-    /// Empty on a plane, whose footprints cost less than looking them up.
-    entries: Vec<Entry>,
+    /// Siblings are asked for together, so they lie together. Families lie in the order that they were first asked for,
+    /// which is nearly that of every later walk, and so suits the CPU's cache.
+    families: Vec<[Footprint; 4]>,
+    /// Where each family lies, by its first node.
+    places: FxHashMap<Node, usize>,
+    /// On a plane, footprints cost less than looking them up, so only the last is held.
+    last_on_plane: Footprint,
 }
 
 impl Footprints {
     pub fn new(shape: Shape) -> Self {
-        let unused = Entry { key: u64::MAX, footprint: Footprint::new(&shape, Node::root(0)) };
-        let places = if shape.is_globe() { 1 << PLACE_BITS } else { 0 };
-        Self { shape, entries: vec![unused; places] }
+        let capacity = if shape.is_globe() { MOST_FAMILIES } else { 0 };
+        Self {
+            shape,
+            families: Vec::with_capacity(capacity),
+            places: FxHashMap::with_capacity_and_hasher(capacity, Default::default()),
+            last_on_plane: Footprint::new(&shape, Node::root(0)),
+        }
     }
 
     #[inline]
-    pub fn get(&mut self, node: Node) -> Footprint {
-        if self.entries.is_empty() {
-            return Footprint::new(&self.shape, node);
+    pub fn get(&mut self, node: Node) -> &Footprint {
+        if !self.shape.is_globe() {
+            self.last_on_plane = Footprint::new(&self.shape, node);
+            return &self.last_on_plane;
         }
-        // Siblings are asked for together, so they lie together.
-        let first_sibling = Node { x: node.x & !1, y: node.y & !1, ..node };
-        let family = first_sibling.packed().wrapping_mul(SCATTER) >> (u64::BITS - (PLACE_BITS - 2));
-        let entry = &mut self.entries[family as usize * 4 + node.quadrant()];
-        if entry.key != node.packed() {
-            *entry = Entry { key: node.packed(), footprint: Footprint::new(&self.shape, node) };
+        let first = Node { x: node.x & !1, y: node.y & !1, ..node };
+        let place = match self.places.get(&first) {
+            Some(&place) => place,
+            None => self.add_family(first),
+        };
+        &self.families[place][node.quadrant()]
+    }
+
+    #[cold]
+    fn add_family(&mut self, first: Node) -> usize {
+        if self.families.len() == MOST_FAMILIES {
+            self.families.clear();
+            self.places.clear();
         }
-        entry.footprint
+        // A root has no siblings.
+        let family = first.parent().map_or([first; 4], Node::children);
+        self.places.insert(first, self.families.len());
+        self.families.push(family.map(|node| Footprint::new(&self.shape, node)));
+        self.families.len() - 1
     }
 }

@@ -75,8 +75,9 @@ impl Selector {
                 self.visit(inputs, root);
             }
         }
-        // The bits of positive floats order like the floats.
-        self.selection.patches.sort_unstable_by_key(|patch| (patch.lod, patch.distance_m.to_bits()));
+        // The bits of positive floats order like the floats, and one integer sorts faster than a pair.
+        let order = |patch: &Patch| (u64::from(patch.lod) << 32) | u64::from(patch.distance_m.to_bits());
+        self.selection.patches.sort_unstable_by_key(order);
         if self.is_full() && self.patch_limit_warning.first_time() {
             tracing::warn!("these ranges ask for over {MAX_PATCHES} patches, so the rest are coarser and may crack");
         }
@@ -151,7 +152,7 @@ impl Selector {
 
     fn draw(&mut self, inputs: &Inputs, Candidate { node, tile, distance_m, .. }: Candidate, quadrants: u8) {
         let bounds_m = inputs.cache.tiles.padded_bounds_m(tile, node, inputs.morphed_tile_level(node));
-        let bounds = inputs.sight.box_of(&self.footprints.get(node), bounds_m);
+        let bounds = inputs.sight.box_of(self.footprints.get(node), bounds_m);
         let nearest_m = bounds.distance_m(inputs.sight.view.eye);
         let farthest_m = nearest_m + bounds.low.distance(bounds.high);
         let selection = &mut self.selection;
@@ -172,8 +173,8 @@ impl Selector {
         let tile = cache.tiles.descend(parent_tile, node, tile_level);
         let footprint = self.footprints.get(node);
         let distance_m = match settings.ranges {
-            RangeRule::Distance => self.distance_through_space_m(inputs, node, tile, &footprint),
-            RangeRule::Error | RangeRule::Screen => sight.metric.lod_distance_m(&self.shape, node, &footprint),
+            RangeRule::Distance => inputs.distance_through_space_m(&self.shape, node, tile, footprint),
+            RangeRule::Error | RangeRule::Screen => sight.metric.lod_distance_m(&self.shape, node, footprint),
         };
         // Most nodes lie wholly in view, and need no bounds unless they are drawn.
         if limits != 0 {
@@ -184,23 +185,23 @@ impl Selector {
                 // Its parent would draw it, from heights a level coarser.
                 tile_level -= 1;
             }
-            limits = sight.cut(&footprint, cache.tiles.padded_bounds_m(tile, node, tile_level), limits)?;
+            limits = sight.cut(footprint, cache.tiles.padded_bounds_m(tile, node, tile_level), limits)?;
         }
         Some(Candidate { node, tile, limits, distance_m })
-    }
-
-    /// To the nearest point of the node's tight box, as Strugar measures.
-    fn distance_through_space_m(&self, inputs: &Inputs, node: Node, tile: Slot, footprint: &Footprint) -> f64 {
-        let Inputs { ranges, sight, cache, .. } = inputs;
-        let tile_level = ranges.tile_level(node.level);
-        let finest_tile = cache.tiles.descend(tile, node, tile_level + 1);
-        let bounds_m = cache.tiles.tight_bounds_m(finest_tile, node, tile_level - 1);
-        let distance_m = sight.box_of(footprint, bounds_m).distance_m(sight.view.eye);
-        distance_m.max(sight.metric.least_m(&self.shape, node))
     }
 }
 
 impl Inputs<'_> {
+    /// To the nearest point of the node's tight box, as Strugar measures.
+    fn distance_through_space_m(&self, shape: &Shape, node: Node, tile: Slot, footprint: &Footprint) -> f64 {
+        let Inputs { ranges, sight, cache, .. } = self;
+        let tile_level = ranges.tile_level(node.level);
+        let finest_tile = cache.tiles.descend(tile, node, tile_level + 1);
+        let bounds_m = cache.tiles.tight_bounds_m(finest_tile, node, tile_level - 1);
+        let distance_m = sight.box_of(footprint, bounds_m).distance_m(sight.view.eye);
+        distance_m.max(sight.metric.least_m(shape, node))
+    }
+
     /// A fully morphed patch is drawn from the tile level above its own.
     fn morphed_tile_level(&self, node: Node) -> i32 {
         self.ranges.tile_level(node.level) - 1

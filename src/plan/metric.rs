@@ -34,11 +34,13 @@ pub struct Metric {
 
 impl Metric {
     /// To the nearest point of a node, with no floor.
+    #[inline]
     pub fn distance_m(&self, footprint: &Footprint) -> f64 {
         (footprint.ground_distance_m2(self.ground_point) + self.height_m * self.height_m).sqrt()
     }
 
     /// To the nearest point of a node.
+    #[inline]
     pub fn lod_distance_m(&self, shape: &Shape, node: Node, footprint: &Footprint) -> f64 {
         self.distance_m(footprint).max(self.least_m(shape, node))
     }

@@ -138,9 +138,16 @@ impl Renderer {
         self.inputs.tiles.submit(&mut self.frames, last_uploads, &changes.pages)
     }
 
-    pub fn draw(&mut self, plan: &FramePlan, overlay: Option<&Overlay>, destination: Destination) -> Result<Recorded> {
+    /// `changes` are the plan's own, unless the GPU has had those.
+    pub fn draw(
+        &mut self,
+        plan: &FramePlan,
+        changes: &TileChanges,
+        overlay: Option<&Overlay>,
+        destination: Destination,
+    ) -> Result<Recorded> {
         // What does not fit in the frame itself goes before it.
-        let uploads = self.inputs.tiles.submit_surplus(&mut self.frames, &plan.tiles.uploads)?;
+        let uploads = self.inputs.tiles.submit_surplus(&mut self.frames, &changes.uploads)?;
         let overlay = overlay.filter(|overlay| !overlay.is_empty());
         if let Some(overlay) = overlay {
             self.passes.overlay.update_atlas(&mut self.frames, overlay)?;
@@ -148,6 +155,8 @@ impl Renderer {
         self.resize(plan.view.lens.size_px)?;
 
         let mut clock = Stopwatch::start();
+        let staged = self.inputs.tiles.stage(uploads, &changes.pages)?;
+        let upload_ms = clock.lap_ms();
         let turn = self.wait_for_turn()?;
         let wait_ms = clock.lap_ms();
 
@@ -158,13 +167,11 @@ impl Renderer {
             self.passes.overlay.update_mesh(turn, overlay)?;
         }
         let mut commands = self.frames.begin(self.counts_statistics)?;
-        let mut record_ms = clock.lap_ms();
-        self.inputs.tiles.record(&mut commands, turn, uploads, &plan.tiles.pages)?;
-        let upload_ms = clock.lap_ms();
+        self.inputs.tiles.record(&mut commands, staged);
         let samplers = &self.inputs.samplers;
         let frame = Frame { plan, terrain: &self.terrain, turn, band, samplers, shared: &self.inputs.bindings(turn) };
         self.passes.record(&mut commands, &frame, overlay, destination);
-        record_ms += clock.lap_ms();
+        let record_ms = clock.lap_ms();
         self.frames.submit(commands, Some(self.frames_drawn))?;
         let submit_ms = clock.lap_ms();
         profiling::finish_frame!();

@@ -23,8 +23,10 @@ pub struct UploadPass {
     peaks: Image,
     colors: Image,
     page_table: Buffer,
-    /// By turn: the page table, then room for `uploads_per_frame` tiles.
+    /// Newest first. Each has the page table, then room for `uploads_per_frame` tiles. There is one more than there are
+    /// frames in flight, so that tiles can be staged in the time that a frame would spend waiting for its turn.
     staging: Vec<HostBuffer>,
+    upload_bytes: usize,
     uploads_per_frame: usize,
 }
 
@@ -39,13 +41,14 @@ impl UploadPass {
         let color_bytes = if slots.colors > 0 { TILE_BYTES } else { 0 };
         let upload_bytes = TILE_BYTES + PEAKS_BYTES + color_bytes;
         let staging_bytes = PAGE_TABLE_BYTES + uploads_per_frame * upload_bytes;
-        let staging = |turn| HostBuffer::for_copies(gpu, &format!("tile staging {turn}"), staging_bytes);
+        let staging = |index| HostBuffer::for_copies(gpu, &format!("tile staging {index}"), staging_bytes);
         Ok(Self {
             heights: tile_array("height tiles", vk::Format::R32_SFLOAT, tile_size, slots.heights)?,
             peaks: tile_array("peak tiles", vk::Format::R32_SFLOAT, PEAKS_SIZE, slots.heights)?,
             colors: tile_array("color tiles", vk::Format::R8G8B8A8_SRGB, tile_size, slots.colors)?,
             page_table: Buffer::new(gpu, "page table", PAGE_TABLE_BYTES)?,
-            staging: (0..frames.count()).map(staging).collect::<Result<_>>()?,
+            staging: (0..=frames.count()).map(staging).collect::<Result<_>>()?,
+            upload_bytes,
             uploads_per_frame,
         })
     }
@@ -71,57 +74,82 @@ impl UploadPass {
 
     /// A frame that only uploads.
     pub fn submit(&mut self, frames: &mut Frames, uploads: &[Upload], pages: &[Page]) -> Result<()> {
-        let turn = frames.wait_for_turn()?;
+        let staged = self.stage(uploads, pages)?;
         let mut commands = frames.begin(false)?;
-        self.record(&mut commands, turn, uploads, pages)?;
+        self.record(&mut commands, staged);
         frames.submit(commands, None)
     }
 
-    /// `pages` is the whole table, or empty if it stays. The barriers also keep a slot from being overwritten while an
-    /// earlier frame still reads it.
-    pub fn record(&mut self, commands: &mut Commands, turn: usize, uploads: &[Upload], pages: &[Page]) -> Result<()> {
-        if uploads.is_empty() && pages.is_empty() {
-            return Ok(());
+    /// Copies what fits in one frame to where the GPU can fetch it. `pages` is the whole table, or empty if it stays.
+    pub fn stage<'a>(&mut self, uploads: &'a [Upload], pages: &[Page]) -> Result<Staged<'a>> {
+        let staged = Staged { uploads, has_pages: !pages.is_empty() };
+        if staged.is_empty() {
+            return Ok(staged);
+        }
+        self.staging.rotate_left(1);
+        let staging = &mut self.staging[0];
+        staging.write(0, pages)?;
+        for (upload, offset_bytes) in uploads.iter().zip(offsets_bytes(self.upload_bytes)) {
+            staging.write(offset_bytes, &upload.heights_m)?;
+            staging.write(offset_bytes + TILE_BYTES, &upload.peaks_m)?;
+            if let Some(color) = &upload.color {
+                staging.write(offset_bytes + TILE_BYTES + PEAKS_BYTES, &color.rgba)?;
+            }
+        }
+        Ok(staged)
+    }
+
+    /// The barriers also keep a slot from being overwritten while an earlier frame still reads it.
+    pub fn record(&self, commands: &mut Commands, staged: Staged) {
+        if staged.is_empty() {
+            return;
         }
         commands.pass(NAME, |commands| {
-            if !pages.is_empty() {
-                self.copy_pages(commands, turn, pages)?;
+            if staged.has_pages {
+                commands.barrier(&[self.page_table.to(Usage::CopyTarget)]);
+                commands.copy_to_buffer(&self.staging[0], 0, &self.page_table);
+                commands.barrier(&[self.page_table.to(Usage::ShaderRead)]);
             }
-            if !uploads.is_empty() {
-                self.copy_tiles(commands, turn, uploads)?;
+            if !staged.uploads.is_empty() {
+                self.copy_tiles(commands, staged.uploads);
             }
-            Ok(())
-        })
+        });
     }
 
-    fn copy_pages(&mut self, commands: &mut Commands, turn: usize, pages: &[Page]) -> Result<()> {
-        let staging = &mut self.staging[turn];
-        staging.write(0, pages)?;
-        commands.barrier(&[self.page_table.to(Usage::CopyTarget)]);
-        commands.copy_to_buffer(staging, 0, &self.page_table);
-        commands.barrier(&[self.page_table.to(Usage::ShaderRead)]);
-        Ok(())
-    }
-
-    fn copy_tiles(&mut self, commands: &mut Commands, turn: usize, uploads: &[Upload]) -> Result<()> {
-        let staging = &mut self.staging[turn];
+    fn copy_tiles(&self, commands: &mut Commands, uploads: &[Upload]) {
+        let staging = &self.staging[0];
         let arrays = [&self.heights, &self.peaks, &self.colors];
         commands.barrier(&arrays.map(|array| array.to(Usage::CopyTarget)));
-        let mut offset_bytes = PAGE_TABLE_BYTES;
-        for upload in uploads {
-            staging.write(offset_bytes, &upload.heights_m)?;
+        for (upload, offset_bytes) in uploads.iter().zip(offsets_bytes(self.upload_bytes)) {
             commands.copy_to_layer(staging, offset_bytes, &self.heights, upload.slot.into());
-            offset_bytes += TILE_BYTES;
-            staging.write(offset_bytes, &upload.peaks_m)?;
-            commands.copy_to_layer(staging, offset_bytes, &self.peaks, upload.slot.into());
-            offset_bytes += PEAKS_BYTES;
+            commands.copy_to_layer(staging, offset_bytes + TILE_BYTES, &self.peaks, upload.slot.into());
             if let Some(color) = &upload.color {
-                staging.write(offset_bytes, &color.rgba)?;
-                commands.copy_to_layer(staging, offset_bytes, &self.colors, color.slot.into());
-                offset_bytes += TILE_BYTES;
+                commands.copy_to_layer(
+                    staging,
+                    offset_bytes + TILE_BYTES + PEAKS_BYTES,
+                    &self.colors,
+                    color.slot.into(),
+                );
             }
         }
         commands.barrier(&arrays.map(|array| array.to(Usage::ShaderRead)));
-        Ok(())
     }
+}
+
+/// What the newest staging buffer holds.
+#[derive(Clone, Copy)]
+pub struct Staged<'a> {
+    uploads: &'a [Upload],
+    has_pages: bool,
+}
+
+impl Staged<'_> {
+    fn is_empty(self) -> bool {
+        self.uploads.is_empty() && !self.has_pages
+    }
+}
+
+/// Where each upload lies in a staging buffer: its heights, then its peaks, then any colour.
+fn offsets_bytes(upload_bytes: usize) -> impl Iterator<Item = usize> {
+    (PAGE_TABLE_BYTES..).step_by(upload_bytes)
 }

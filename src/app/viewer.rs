@@ -198,7 +198,23 @@ impl Viewer {
     /// The panel needs only the last frame's figures, but labels and bounds need this frame's plan.
     fn paint_overlay_and_receive(&mut self, whereabouts: Whereabouts) -> Result<Option<GoTo>> {
         let context = self.egui.egui_ctx().clone();
-        context.begin_pass(self.egui.take_egui_input(&self.screen.window));
+        let input = self.egui.take_egui_input(&self.screen.window);
+        let mut go_to = None;
+        let mut received = None;
+        // egui may lay a frame out twice.
+        let mut output = context.run_ui(input, |ui| {
+            go_to = self.show_panel(ui.ctx(), whereabouts).or(go_to.take());
+            received.get_or_insert_with(|| self.engine.receive().map(drop));
+            let plan = &self.engine.current().plan;
+            self.annotations.paint(ui.painter(), &self.world, plan, &plan.view);
+        });
+        received.transpose()?;
+        self.overlay.update(&context, &mut output, Vec2::ZERO);
+        self.egui.handle_platform_output(&self.screen.window, output.platform_output);
+        Ok(go_to)
+    }
+
+    fn show_panel(&mut self, context: &egui::Context, whereabouts: Whereabouts) -> Option<GoTo> {
         let readings = Readings {
             gpu: self.screen.gpu(),
             terrain: &self.world.terrain(),
@@ -207,14 +223,7 @@ impl Viewer {
             is_loading: self.reloader.is_loading(),
             is_recording: self.recording.is_some(),
         };
-        let go_to = self.panel.show(&context, &readings, &mut self.world.scene);
-
-        let plan = &self.engine.receive()?.plan;
-        self.annotations.paint(&context.layer_painter(egui::LayerId::background()), &self.world, plan, &plan.view);
-        let mut output = context.end_pass();
-        self.overlay.update(&context, &mut output, Vec2::ZERO);
-        self.egui.handle_platform_output(&self.screen.window, output.platform_output);
-        Ok(go_to)
+        self.panel.show(context, &readings, &mut self.world.scene)
     }
 
     /// Under RenderDoc, if a capture of this frame was asked for.

@@ -22,6 +22,7 @@ pub struct FrameTime {
 }
 
 /// Where the camera and the cursor are. It is read off the ground before the worker takes that away to plan.
+#[derive(Clone, Copy)]
 pub struct Whereabouts {
     pose: Pose,
     clearance_m: f64,

@@ -3,6 +3,7 @@
 //! The planner travels with each job and comes back with the answer, so nothing is shared and nothing is locked.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use crossbeam_channel::{Receiver, Sender, bounded};
@@ -12,6 +13,9 @@ use super::{FrameRequest, Ground, Planned};
 use crate::plan::TileSlots;
 use crate::scene::Scene;
 use crate::tiles::TileSource;
+
+/// Waking a thread takes a fifth of the fastest frames, so the frame thread polls this long before it sleeps.
+const POLL_TIME: Duration = Duration::from_micros(200);
 
 enum Job {
     Plan(FrameRequest),
@@ -89,10 +93,14 @@ impl Worker {
     }
 
     fn take_desk(&mut self) -> Result<Box<Desk>> {
-        match self.desk.take() {
-            Some(desk) => Ok(desk),
-            None => self.returns.recv().map_err(|_| stopped()),
+        if let Some(desk) = self.desk.take() {
+            return Ok(desk);
         }
+        let started = Instant::now();
+        while self.returns.is_empty() && started.elapsed() < POLL_TIME {
+            std::thread::yield_now();
+        }
+        self.returns.recv().map_err(|_| stopped())
     }
 }
 

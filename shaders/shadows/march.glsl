@@ -18,7 +18,7 @@ const float CELLS_PER_STEP = 2.0;
 // Light fades from this clearance down to its negative. That is somewhat more than the sun's disc.
 const float HALF_PENUMBRA = 0.011;
 // A crest can stand about this many cells higher in finer tiles. It was fitted to a cone with slopes of 45 degrees.
-const float SHAVED_CELLS = 0.4;
+const float SHAVED_CELLS = 0.3;
 
 struct Sunray {
     vec3 start;

@@ -71,7 +71,9 @@ fn the_compute_rasteriser_pushes_the_same_bytes_as_the_hardwares_draws() {
     Grid::fractal(257, 2, 0.5).save(&lab, "map.r32");
     lab.write("read_capture.py", include_str!("support/read_capture.py"));
     let camera = Camera::new([1200.0, 500.0, 300.0], 0.0, -20.0);
-    let scene = format!("map.r32 --set terrain.spacing=10 --set window.size=[96,54] --set view.mode=lambert {camera}");
+    let scene = format!(
+        "map.r32 --set terrain.spacing=10 --set window.size=[96,54] --set lod.grid=16 --set view.mode=lambert {camera}"
+    );
     let [drawn, dispatched] = ["hardware", "compute"].map(|way| {
         lab.ok(&format!("tharsis capture {scene} --set gpu.rasterizer={way} -o {way}.rdc"));
         let printed = lab.ok(&format!("/usr/bin/python3 read_capture.py {way}.rdc")).out;

@@ -4,6 +4,7 @@ use crate::support::*;
 
 const SCENE: &str = "map.r32 --set window.size=[64,48] --set view.mode=lambert";
 const OUT_OF_DEVICE_MEMORY: i32 = -2;
+const TIMEOUT: i32 = 2;
 const DEVICE_LOST: i32 = -4;
 const SURFACE_LOST: i32 = -1_000_000_000;
 const OUT_OF_DATE: i32 = -1_000_001_004;
@@ -22,11 +23,12 @@ fn lab_with_faulty_loader() -> Lab {
 }
 
 #[test]
-fn a_lost_device_or_exhausted_memory_ends_in_a_clear_message_and_no_output() {
+fn a_lost_or_hung_device_or_exhausted_memory_ends_in_a_clear_message_and_no_output() {
     let lab = lab_with_faulty_loader();
     for (fault, words) in [
-        (format!("vkQueueSubmit2,4,{DEVICE_LOST}"), "GPU was lost"),
-        (format!("vkWaitSemaphores,4,{DEVICE_LOST}"), "GPU was lost"),
+        (format!("vkQueueSubmit2,3,{DEVICE_LOST}"), "GPU was lost"),
+        (format!("vkWaitSemaphores,2,{DEVICE_LOST}"), "GPU was lost"),
+        (format!("vkWaitSemaphores,0,{TIMEOUT}"), "stopped answering"),
         (format!("vkAllocateMemory,0,{OUT_OF_DEVICE_MEMORY}"), "streaming.memory_mb"),
         (format!("vkCreateImage,3,{OUT_OF_DEVICE_MEMORY}"), "streaming.memory_mb"),
     ] {

@@ -90,9 +90,9 @@ fn depth_does_not_jump_at_a_lod_switch_unless_morphing_is_off() {
             "map.r32 --set terrain.spacing=10 {SMALL} --set view.mode=lambert --set lod.ranges=screen --set lod.cell_pixels=12 --set lod.grid=16 --set lod.morph={morph}"
         );
         let camera = |north: f64| Camera::new([1280.0, north, 260.0], 0.0, -55.0);
-        // One benchmark finds the switch to within a few centimetres, by the triangles that each pose has.
+        // One benchmark finds the switch to within a few millimetres, by the triangles that each pose has.
         let mut span = [1000.0, 1200.0];
-        for _ in 0..2 {
+        for _ in 0..3 {
             let norths: Vec<f64> =
                 (0..=40).map(|step| span[0] + (span[1] - span[0]) * f64::from(step) / 40.0).collect();
             let path = Camera::path(&norths.iter().map(|&north| camera(north)).collect::<Vec<_>>());

@@ -30,7 +30,11 @@ fn fault() -> Fault {
 }
 
 unsafe extern "C" fn failing(a: usize, b: usize, c: usize, d: usize, e: usize, f: usize) -> i32 {
-    if CALLS.fetch_add(1, Ordering::Relaxed) == fault().count {
+    const OUT_OF_DEVICE_MEMORY: i32 = -2;
+    let call = CALLS.fetch_add(1, Ordering::Relaxed);
+    // The allocator tries another kind of memory next, so memory that ran out must stay out.
+    let stays_failed = fault().result == OUT_OF_DEVICE_MEMORY && call > fault().count;
+    if call == fault().count || stays_failed {
         eprintln!("injected the fault");
         return fault().result;
     }

@@ -42,6 +42,13 @@ impl Controls {
         Self { pose, walking: false, cursor: None, held: HashSet::new(), gesture: None }
     }
 
+    /// Ends a walk or a drag, which belong to the old place.
+    pub fn jump_to(&mut self, pose: Pose) {
+        self.pose = pose;
+        self.walking = false;
+        self.gesture = None;
+    }
+
     /// An event that the panel has `taken` starts nothing, but still ends what it would end.
     pub fn handle(&mut self, event: &WindowEvent, taken: bool, ground: Ground, lens: Lens) {
         let view = View::new(&ground.shape, self.pose, lens);

@@ -3,29 +3,22 @@
 use anyhow::Result;
 use winit::event_loop::ActiveEventLoop;
 
-use super::reload::{self, Loaded, Reloader};
+use super::reload::{self, Loaded, Opened, Reloader};
 use super::screen::Screen;
 use crate::engine::gpu;
 use crate::scene::{Scene, SceneSource};
-use crate::tiles::FileStamp;
-use crate::world::World;
 
 /// What can be done before there is an event loop.
 pub struct Launch {
     source: SceneSource,
     scene: Scene,
     /// `None` for the built-in Mars, which opens later, while the driver starts.
-    opened: Option<Opened>,
+    opened: Option<(Opened, Reloader)>,
 }
 
-struct Opened {
-    world: World,
-    files: Vec<FileStamp>,
-}
-
-fn open(source: &SceneSource) -> Result<Opened> {
-    let Loaded { world, files } = reload::load(source);
-    Ok(Opened { world: world?, files })
+fn open(source: &SceneSource) -> Result<(Opened, Reloader)> {
+    let Loaded { attempt, opened } = reload::load(source.clone(), false);
+    Ok((opened?, Reloader::new(attempt)))
 }
 
 impl Launch {
@@ -37,16 +30,13 @@ impl Launch {
         Ok(Self { source, scene, opened })
     }
 
-    pub fn finish(self, event_loop: &ActiveEventLoop) -> Result<(Screen, World, Reloader)> {
+    pub fn finish(self, event_loop: &ActiveEventLoop) -> Result<(Screen, Opened, Reloader)> {
         let Self { source, mut scene, opened } = self;
         gpu::suit_to_renderdoc(&mut scene.gpu);
-        let opening = std::thread::spawn({
-            let source = source.clone();
-            move || opened.map_or_else(|| open(&source), Ok)
-        });
+        let opening = std::thread::spawn(move || opened.map_or_else(|| open(&source), Ok));
         let screen = Screen::new(event_loop, &scene);
-        let Opened { mut world, files } = opening.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        world.scene.gpu.validation = scene.gpu.validation;
-        Ok((screen?, world, Reloader::new(source, files)))
+        let (mut opened, reloader) = opening.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        opened.world.scene.gpu.validation = scene.gpu.validation;
+        Ok((screen?, opened, reloader))
     }
 }

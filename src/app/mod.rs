@@ -2,6 +2,8 @@
 
 mod bench_window;
 mod controls;
+mod edits;
+mod errand;
 mod launch;
 mod navigate;
 mod panel;

@@ -1,11 +1,12 @@
 //! Notices changed files, and opens them again off the frame thread.
 
 use std::path::PathBuf;
-use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
+use super::errand::Errand;
+use crate::geo::Pose;
 use crate::scene::SceneSource;
 use crate::tiles::FileStamp;
 use crate::world::World;
@@ -45,19 +46,43 @@ impl Watch {
 
 /// The outcome of [`load`].
 pub struct Loaded {
-    pub world: Result<World>,
+    pub attempt: Attempt,
+    pub opened: Result<Opened>,
+}
+
+/// What a load set out to do, and how far it came.
+pub struct Attempt {
+    source: SceneSource,
     /// Every file that was read, or tried.
-    pub files: Vec<FileStamp>,
+    files: Vec<FileStamp>,
+    /// Whether the files of the scene that is shown have changed, rather than the user asking for one.
+    pub is_reload: bool,
+}
+
+impl Attempt {
+    fn new(source: SceneSource, is_reload: bool) -> Self {
+        Self { source, files: Vec::new(), is_reload }
+    }
+
+    pub fn name(&self) -> String {
+        self.source.file.as_ref().map_or("the scene".to_owned(), |file| file.display().to_string())
+    }
+}
+
+pub struct Opened {
+    pub world: World,
+    /// Finding it reads the ground, so it is part of the load.
+    pub first_pose: Pose,
 }
 
 /// Opens a scene, and notes the files to watch even if that fails.
-pub fn load(source: &SceneSource) -> Loaded {
-    let mut files = Vec::new();
-    let world = open_noting_files(source, &mut files);
-    Loaded { world, files }
+pub fn load(source: SceneSource, is_reload: bool) -> Loaded {
+    let mut attempt = Attempt::new(source, is_reload);
+    let opened = open_noting_files(&attempt.source, &mut attempt.files);
+    Loaded { attempt, opened }
 }
 
-fn open_noting_files(source: &SceneSource, files: &mut Vec<FileStamp>) -> Result<World> {
+fn open_noting_files(source: &SceneSource, files: &mut Vec<FileStamp>) -> Result<Opened> {
     if let Some(path) = &source.file {
         files.push(FileStamp::of(path));
     }
@@ -70,76 +95,61 @@ fn open_noting_files(source: &SceneSource, files: &mut Vec<FileStamp>) -> Result
     if !world.scene.terrain.is_store() {
         files.extend(world.manifest().sources.iter().cloned());
     }
-    Ok(world)
-}
-
-/// A load that runs on its own thread.
-struct Loading {
-    source: SceneSource,
-    thread: JoinHandle<Loaded>,
+    let first_pose = world.opening_shot()?.pose;
+    Ok(Opened { world, first_pose })
 }
 
 /// Loads the scene again when its files change, or another one when asked. One load runs at a time.
 pub struct Reloader {
     /// Of the scene that is shown.
-    pub source: SceneSource,
+    source: SceneSource,
     watch: Watch,
-    loading: Option<Loading>,
-    /// A file that was dropped on the window, and waits for its turn.
-    dropped: Option<PathBuf>,
+    loading: Errand<Loaded>,
+    /// A file that the user has asked for, and that waits for its turn.
+    asked_for: Option<PathBuf>,
 }
 
 impl Reloader {
-    pub fn new(source: SceneSource, files: Vec<FileStamp>) -> Self {
-        Self { source, watch: Watch::new(files), loading: None, dropped: None }
+    pub fn new(shown: Attempt) -> Self {
+        Self { source: shown.source, watch: Watch::new(shown.files), loading: Errand::default(), asked_for: None }
     }
 
     /// Asks for another file; a later [`Reloader::poll`] returns it.
     pub fn open(&mut self, file: PathBuf) {
-        self.dropped = Some(file);
+        self.asked_for = Some(file);
     }
 
     pub fn is_loading(&self) -> bool {
-        self.loading.is_some()
+        self.loading.is_under_way()
     }
 
-    /// A finished load, with whether it is of another file than before.
-    pub fn poll(&mut self) -> Option<Result<(World, bool)>> {
-        if self.loading.is_none() {
-            self.loading = self.start_loading();
+    /// A finished load. Its attempt goes back to [`Reloader::conclude`].
+    pub fn poll(&mut self) -> Option<Loaded> {
+        if !self.loading.is_under_way() {
+            self.start_loading();
         }
-        let Loading { source, thread } = self.loading.take_if(|loading| loading.thread.is_finished())?;
-        let Ok(Loaded { world, files }) = thread.join() else {
-            return Some(Err(anyhow!("loading hit a bug")));
-        };
-        let is_other = source.file != self.source.file;
-        match world {
-            Ok(world) => {
-                self.source = source;
-                self.watch = Watch::new(files);
-                Some(Ok((world, is_other)))
-            }
-            Err(error) => {
-                if !is_other {
-                    self.watch_after_failure(files);
-                }
-                Some(Err(error))
-            }
+        let panicked = |error| Loaded { attempt: Attempt::new(self.source.clone(), false), opened: Err(error) };
+        Some(self.loading.poll()?.unwrap_or_else(panicked))
+    }
+
+    /// A scene that has loaded may still fail on the GPU, so only the caller knows whether it `is_shown`.
+    pub fn conclude(&mut self, attempt: Attempt, is_shown: bool) {
+        if is_shown {
+            self.source = attempt.source;
+            self.watch = Watch::new(attempt.files);
+        } else if attempt.is_reload {
+            self.watch_after_failure(attempt.files);
         }
     }
 
-    /// `None` if nothing needs loading.
-    fn start_loading(&mut self) -> Option<Loading> {
-        let source = if let Some(file) = self.dropped.take() {
-            SceneSource { file: Some(file), overrides: Vec::new() }
+    fn start_loading(&mut self) {
+        if let Some(file) = self.asked_for.take() {
+            let source = SceneSource { file: Some(file), overrides: Vec::new() };
+            self.loading.start(move || Ok(load(source, false)));
         } else if self.watch.changed() {
-            self.source.clone()
-        } else {
-            return None;
-        };
-        let for_thread = source.clone();
-        let thread = std::thread::spawn(move || load(&for_thread));
-        Some(Loading { source, thread })
+            let source = self.source.clone();
+            self.loading.start(move || Ok(load(source, true)));
+        }
     }
 
     /// Goes on watching the files that a failed load did not reach, because they may hold the cure.
@@ -163,18 +173,20 @@ mod tests {
     fn a_dropped_file_opens_and_a_bad_one_leaves_the_old_source() {
         let folder = tempfile::tempdir().unwrap();
         let store = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen/format1.tiles");
-        let mut reloader = Reloader::new(SceneSource::default(), Vec::new());
+        let mut reloader = Reloader::new(Attempt::new(SceneSource::default(), false));
         let mut drop_file = |file: PathBuf| {
             reloader.open(file);
-            let outcome = loop {
-                if let Some(outcome) = reloader.poll() {
-                    break outcome;
+            let Loaded { attempt, opened } = loop {
+                if let Some(loaded) = reloader.poll() {
+                    break loaded;
                 }
             };
-            (outcome.map(|(_, is_other)| is_other), reloader.source.file.clone())
+            let outcome = opened.map(|_| attempt.is_reload);
+            reloader.conclude(attempt, outcome.is_ok());
+            (outcome, reloader.source.file.clone())
         };
         let (outcome, file) = drop_file(store.clone());
-        assert_eq!((outcome.unwrap(), file), (true, Some(store.clone())));
+        assert_eq!((outcome.unwrap(), file), (false, Some(store.clone())));
         let (outcome, file) = drop_file(folder.path().join("missing.toml"));
         assert!(outcome.unwrap_err().to_string().contains("missing.toml"));
         assert_eq!(file, Some(store));

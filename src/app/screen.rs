@@ -31,7 +31,9 @@ pub fn event_loop() -> Result<EventLoop<()>> {
 
 pub struct Screen {
     swapchain: Swapchain,
-    present_mode: vk::PresentModeKHR,
+    /// Those that the display has.
+    present_modes: Vec<PresentMode>,
+    present_mode: PresentMode,
     pub window: Rc<Window>,
 }
 
@@ -46,8 +48,12 @@ impl Screen {
         let surface = Surface::new(&instance, window.clone())?;
         let gpu = gpu::open(&instance, &scene.gpu, Some(&surface))?;
         tracing::info!("drawing on {}", gpu.adapter.summary().name);
-        let mut screen =
-            Self { swapchain: Swapchain::new(&gpu, surface), present_mode: vk::PresentModeKHR::FIFO, window };
+        let swapchain = Swapchain::new(&gpu, surface);
+        let offered = swapchain.present_modes()?;
+        let mut present_modes = PresentMode::ALL.to_vec();
+        present_modes.retain(|&mode| offered.contains(&vulkan_mode(mode)));
+        // Every display has FIFO.
+        let mut screen = Self { swapchain, present_modes, present_mode: PresentMode::Fifo, window };
         screen.set_present_mode(scene.gpu.present_mode)?;
         Ok(screen)
     }
@@ -56,20 +62,17 @@ impl Screen {
         self.swapchain.gpu()
     }
 
+    pub fn present_mode(&self) -> PresentMode {
+        self.present_mode
+    }
+
     /// If the display lacks the mode, the old one stays.
-    pub fn set_present_mode(&mut self, choice: PresentMode) -> Result<()> {
-        let mode = match choice {
-            PresentMode::Fifo => vk::PresentModeKHR::FIFO,
-            PresentMode::Mailbox => vk::PresentModeKHR::MAILBOX,
-            PresentMode::Immediate => vk::PresentModeKHR::IMMEDIATE,
-        };
-        if mode != self.present_mode {
-            let modes = self.swapchain.present_modes()?;
-            if !modes.contains(&mode) {
-                refuse!("gpu.present_mode is {}, and this display has only {modes:?}", choice.word());
-            }
-            self.present_mode = mode;
+    pub fn set_present_mode(&mut self, mode: PresentMode) -> Result<()> {
+        if !self.present_modes.contains(&mode) {
+            let words: Vec<_> = self.present_modes.iter().map(|mode| mode.word()).collect();
+            refuse!("gpu.present_mode is {}, and this display has only {}", mode.word(), words.join(" and "));
         }
+        self.present_mode = mode;
         Ok(())
     }
 
@@ -85,7 +88,7 @@ impl Screen {
         let Some(size) = self.size() else { return Ok(None) };
         let turn_ms = engine.wait_for_turn()?;
         let acquiring = Instant::now();
-        let Some(image) = self.swapchain.acquire(size, self.present_mode)? else { return Ok(None) };
+        let Some(image) = self.swapchain.acquire(size, vulkan_mode(self.present_mode))? else { return Ok(None) };
         let acquire_time = acquiring.elapsed();
         let mut stats = engine.draw(overlay, Destination::Window(&image))?;
         self.window.pre_present_notify();
@@ -93,5 +96,13 @@ impl Screen {
         image.present()?;
         stats.recording.wait_ms += turn_ms + (acquire_time + presenting.elapsed()).as_secs_f64() * 1e3;
         Ok(Some(stats))
+    }
+}
+
+fn vulkan_mode(mode: PresentMode) -> vk::PresentModeKHR {
+    match mode {
+        PresentMode::Fifo => vk::PresentModeKHR::FIFO,
+        PresentMode::Mailbox => vk::PresentModeKHR::MAILBOX,
+        PresentMode::Immediate => vk::PresentModeKHR::IMMEDIATE,
     }
 }

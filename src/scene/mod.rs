@@ -14,4 +14,4 @@ pub use settings::*;
 pub use terrain::*;
 pub use units::{HeightUnit, metres_per, metres_per_unit_in};
 pub use unused::unused_keys;
-pub use validate::MAX_LEVEL;
+pub use validate::{MAX_LEVEL, validate};

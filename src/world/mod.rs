@@ -103,7 +103,8 @@ impl World {
         }
     }
 
-    fn check_against_terrain(&self) -> Result<()> {
+    /// Refuses keys that are possible in themselves, but not on this terrain.
+    pub fn check_against_terrain(&self) -> Result<()> {
         let Some(radius_m) = self.shape().radius_m() else { return Ok(()) };
         let check = |key: &str, [lon, lat, height]: [f64; 3]| {
             if lat.abs() > 90.0 || lon.abs() > 720.0 || height <= -radius_m {

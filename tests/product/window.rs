@@ -16,13 +16,16 @@ fn lab_with_scene() -> Lab {
     lab
 }
 
-/// Has the window save its view, and returns the camera in it.
-fn camera(lab: &Lab, desktop: &Desktop) -> Camera {
+/// Has the window save its view, which is then also `view.toml`.
+pub fn saved_view(lab: &Lab, desktop: &Desktop) -> serde_json::Value {
     desktop.ok("xdotool key p");
     wait_until("the saved view", || lab.path("view-1.toml").exists());
-    let saved: serde_json::Value = toml::from_str(&lab.text("view-1.toml")).unwrap();
     std::fs::rename(lab.path("view-1.toml"), lab.path("view.toml")).unwrap();
-    let camera = &saved["camera"];
+    toml::from_str(&lab.text("view.toml")).unwrap()
+}
+
+pub fn camera(lab: &Lab, desktop: &Desktop) -> Camera {
+    let camera = &saved_view(lab, desktop)["camera"];
     Camera::new(
         numbers(&camera["position"]).try_into().unwrap(),
         camera["heading"].as_f64().unwrap(),
@@ -144,6 +147,29 @@ fn changed_files_reload_keeping_the_camera_and_a_typo_keeps_the_last_good_state(
 }
 
 #[test]
+fn a_reload_keeps_what_was_changed_in_the_window_unless_the_file_changed_it_too() {
+    let lab = lab_with_scene();
+    let desktop = Desktop::new(&lab);
+    let (mut viewer, _) = desktop.open("tharsis scene.toml");
+    let mode_after_reload = |viewer: &mut Running, scene: &str| {
+        let loads = viewer.err().matches("loaded scene.toml").count();
+        lab.write("scene.toml", scene);
+        wait_until("the reload", || viewer.err().matches("loaded scene.toml").count() > loads);
+        saved_view(&lab, &desktop)["view"]["mode"].clone()
+    };
+    desktop.ok("xdotool key 8");
+    for exaggeration in ["2.0", "2.5"] {
+        let setting = format!("exaggeration = {exaggeration}");
+        let scene = SCENE.replace("spacing = 10", &format!("spacing = 10\n{setting}"));
+        assert_eq!(mode_after_reload(&mut viewer, &scene), "normals");
+        assert_has(&lab.text("view.toml"), &[&setting]);
+    }
+    assert_eq!(mode_after_reload(&mut viewer, &SCENE.replace("lambert", "tiles")), "tiles");
+    desktop.ok("xdotool key Escape");
+    viewer.finish().succeeded();
+}
+
+#[test]
 fn on_headless_wayland_the_window_and_a_benchmark_run() {
     let lab = lab_with_scene();
     let _compositor = lab
@@ -152,6 +178,16 @@ fn on_headless_wayland_the_window_and_a_benchmark_run() {
     lab.ok("env WAYLAND_DISPLAY=wayland-test tharsis scene.toml --exit-after 20");
     lab.ok("env WAYLAND_DISPLAY=wayland-test tharsis bench scene.toml --window --set gpu.present_mode=mailbox --fps 5 --warmup 1 --json a.json");
     assert!(lab.json("a.json")["passes_ms"]["output"]["mean"].as_f64() > Some(0.0));
+
+    // Wayland has no immediate mode. The rest of such a scene is taken, and so is the next one.
+    let mut viewer = lab.start(&mut lab.command("env WAYLAND_DISPLAY=wayland-test tharsis scene.toml"));
+    viewer.wait_for("drawing on");
+    lab.write("scene.toml", SCENE.replace("[gpu]", "[gpu]\npresent_mode = 'immediate'"));
+    viewer.wait_for("loaded scene.toml");
+    viewer.wait_for("gpu.present_mode is immediate, and this display has only fifo and mailbox");
+    lab.write("scene.toml", SCENE.replace("[gpu]", "[gpu]\ndevice = 'Voodoo'"));
+    viewer.wait_for("gpu.device takes effect at the next start");
+    assert_eq!(viewer.err().matches("error:").count(), 1, "{}", viewer.err());
 }
 
 #[test]

@@ -60,7 +60,7 @@ pub struct Panel {
     pub frozen: bool,
     /// Stays until its cause is cured or it is dismissed.
     pub error: Option<String>,
-    news: Option<(Instant, String)>,
+    news: Vec<(Instant, String)>,
     history: VecDeque<FrameTime>,
     cpu: FrameStats,
     gpu: GpuFrame,
@@ -80,7 +80,7 @@ impl Panel {
     /// Logs it, and shows it for a few seconds.
     pub fn announce(&mut self, text: String) {
         tracing::info!("{text}");
-        self.news = Some((Instant::now(), text));
+        self.news.push((Instant::now(), text));
     }
 
     pub fn show(&mut self, context: &egui::Context, readings: &Readings, scene: &mut Scene) -> Option<GoTo> {
@@ -115,12 +115,8 @@ impl Panel {
     }
 
     fn show_messages(&mut self, context: &egui::Context, readings: &Readings) {
-        let mut lines = Vec::new();
-        if let Some((since, text)) = &self.news
-            && since.elapsed() < NEWS_TIME
-        {
-            lines.push(text.as_str());
-        }
+        self.news.retain(|(since, _)| since.elapsed() < NEWS_TIME);
+        let mut lines: Vec<&str> = self.news.iter().map(|(_, text)| text.as_str()).collect();
         if readings.is_loading {
             lines.push("loading");
         }

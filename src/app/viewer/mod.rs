@@ -1,5 +1,7 @@
 //! The open window: one frame of it, and what its keys do.
 
+mod settings;
+
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -13,7 +15,7 @@ use super::controls::Controls;
 use super::launch::Launch;
 use super::panel::{GoTo, Panel, Readings, Whereabouts};
 use super::recording::Recording;
-use super::reload::Reloader;
+use super::reload::{Opened, Reloader};
 use super::screen::Screen;
 use crate::engine::{Engine, FrameStats};
 use crate::figure::Annotations;
@@ -39,6 +41,8 @@ pub struct Viewer {
     /// When there was last nothing to draw into.
     pub idle_since: Option<Instant>,
     world: World,
+    /// The scene as its files gave it. Where the world's differs, it was changed in the window.
+    last_read: Scene,
     reloader: Reloader,
     #[cfg(feature = "shader-reload")]
     shader_watch: super::reload::Watch,
@@ -56,7 +60,7 @@ pub struct Viewer {
 
 impl Viewer {
     pub fn new(event_loop: &ActiveEventLoop, launch: Launch, exit_after: Option<u64>) -> Result<Self> {
-        let (screen, world, reloader) = launch.finish(event_loop)?;
+        let (screen, Opened { world, first_pose }, reloader) = launch.finish(event_loop)?;
         let window = &*screen.window;
         Ok(Self {
             engine: Engine::new(screen.gpu(), world.source.clone(), &world.scene)?,
@@ -73,7 +77,8 @@ impl Viewer {
             shader_watch: super::reload::Watch::new(
                 crate::render::shader_files().iter().map(|file| crate::tiles::FileStamp::of(file)).collect(),
             ),
-            controls: Controls::new(world.opening_shot()?.pose),
+            last_read: world.scene.clone(),
+            controls: Controls::new(first_pose),
             panel: Panel::default(),
             annotations: Annotations::default(),
             overlay: Overlay::default(),
@@ -156,9 +161,7 @@ impl Viewer {
             self.idle_since = Some(Instant::now());
             return Ok(());
         };
-        if self.world.scene != *self.engine.scene() {
-            self.engine.configure(&self.world.scene)?;
-        }
+        self.apply_settings();
         let now = Instant::now();
         let frame_s = (now - self.last_frame).as_secs_f64();
         self.last_frame = now;
@@ -239,9 +242,15 @@ impl Viewer {
             return draw();
         };
         let path = unused_name("capture", "rdc");
-        let stats = renderdoc.capture(&path, draw)?;
-        self.panel.announce(format!("captured {}", path.display()));
-        Ok(stats)
+        // A frame that fails ends the window, but a capture that cannot be saved does not.
+        let mut drawn = Ok(None);
+        let captured = renderdoc.capture(&path, || {
+            drawn = draw();
+            Ok(())
+        });
+        let outcome = captured.map(|()| self.panel.announce(format!("captured {}", path.display())));
+        self.report(outcome);
+        drawn
     }
 
     fn go_to(&mut self, go_to: GoTo) -> Result<()> {
@@ -254,43 +263,6 @@ impl Viewer {
             }
         };
         self.controls = Controls::new(pose);
-        Ok(())
-    }
-
-    /// Takes what has changed on disk. Whatever fails, the last good state stays.
-    fn reload(&mut self) {
-        #[cfg(feature = "shader-reload")]
-        if self.shader_watch.changed() {
-            self.panel.error = None;
-            let outcome = self.engine.reload_shaders().map(|()| self.panel.announce("reloaded the shaders".to_owned()));
-            self.report(outcome);
-        }
-        if let Some(loaded) = self.reloader.poll() {
-            self.panel.error = None;
-            let outcome = loaded.and_then(|(world, is_other)| self.switch_to(world, is_other));
-            self.report(outcome);
-        }
-    }
-
-    /// The camera stays, unless the terrain comes from another file or its coordinates mean something else.
-    fn switch_to(&mut self, world: World, is_other_file: bool) -> Result<()> {
-        let is_other_kind = world.shape().is_globe() != self.world.shape().is_globe();
-        let pose = if is_other_file || is_other_kind { Some(world.opening_shot()?.pose) } else { None };
-        self.screen.set_present_mode(world.scene.gpu.present_mode)?;
-        if world.manifest() == self.world.manifest() && world.scene.needs_same_engine(&self.world.scene) {
-            self.world.scene = world.scene;
-        } else {
-            self.engine = Engine::new(self.screen.gpu(), world.source.clone(), &world.scene)?;
-            self.world = world;
-            self.annotations = Annotations::default();
-            self.panel.frozen = false;
-        }
-        if let Some(pose) = pose {
-            self.controls = Controls::new(pose);
-            self.recording = None;
-        }
-        let name = self.reloader.source.file.clone().unwrap_or("the scene".into());
-        self.panel.announce(format!("loaded {}", name.display()));
         Ok(())
     }
 

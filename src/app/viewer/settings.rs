@@ -1,0 +1,109 @@
+//! Puts changed settings and reloaded scenes into effect. Whatever fails, the last good state stays.
+
+use anyhow::Result;
+
+use super::Viewer;
+use crate::app::edits::{self, Merged};
+use crate::app::reload::{Attempt, Loaded, Opened};
+use crate::engine::Engine;
+use crate::figure::Annotations;
+use crate::scene::{Scene, validate};
+use crate::world::World;
+
+impl Viewer {
+    /// Takes what has changed on disk.
+    pub(super) fn reload(&mut self) {
+        #[cfg(feature = "shader-reload")]
+        if self.shader_watch.changed() {
+            self.panel.error = None;
+            let outcome = self.engine.reload_shaders().map(|()| self.panel.announce("reloaded the shaders".to_owned()));
+            self.report(outcome);
+        }
+        let Some(Loaded { attempt, opened }) = self.reloader.poll() else { return };
+        self.panel.error = None;
+        let outcome = opened.and_then(|opened| self.switch_to(opened, &attempt));
+        self.reloader.conclude(attempt, outcome.is_ok());
+        self.report(outcome);
+    }
+
+    /// Takes what the panel and the keys have changed.
+    pub(super) fn apply_settings(&mut self) {
+        // Only the display knows its modes, so a scene with another is shown all the same.
+        let outcome = self.screen.set_present_mode(self.world.scene.gpu.present_mode);
+        self.world.scene.gpu.present_mode = self.screen.present_mode();
+        self.report(outcome);
+
+        if self.world.scene != *self.engine.scene() {
+            let outcome = configure_or_restore(&mut self.engine, &self.world.scene);
+            self.world.scene = self.engine.scene().clone();
+            self.report(outcome);
+        }
+    }
+
+    /// On a reload the edits stay, and so does the camera, unless its coordinates now mean something else.
+    fn switch_to(&mut self, opened: Opened, attempt: &Attempt) -> Result<()> {
+        let Opened { mut world, first_pose } = opened;
+        let just_read = world.scene.clone();
+        let mut remarks = self.keys_that_need_a_restart(&just_read);
+        if attempt.is_reload {
+            let Merged { scene, dropped } = self.with_edits(&world);
+            world.scene = scene;
+            for edit in dropped {
+                remarks.push(format!("the change to {} is undone, as it does not suit the file", edit.key()));
+            }
+        } else {
+            world.scene.window.panel = self.world.scene.window.panel;
+        }
+
+        let is_other_kind = world.shape().is_globe() != self.world.shape().is_globe();
+        if world.manifest() == self.world.manifest() && world.scene.needs_same_engine(&self.world.scene) {
+            configure_or_restore(&mut self.engine, &world.scene)?;
+            self.world.scene = world.scene;
+        } else {
+            self.engine = Engine::new(self.screen.gpu(), world.source.clone(), &world.scene)?;
+            self.world = world;
+            self.annotations = Annotations::default();
+            self.panel.frozen = false;
+        }
+        self.last_read = just_read;
+        if is_other_kind || !attempt.is_reload {
+            self.controls.jump_to(first_pose);
+            self.recording = None;
+        }
+        self.panel.announce(format!("loaded {}", attempt.name()));
+        for remark in remarks {
+            self.panel.announce(remark);
+        }
+        Ok(())
+    }
+
+    fn with_edits(&self, reloaded: &World) -> Merged {
+        let is_valid = |scene: &Scene| {
+            let edited = World { scene: scene.clone(), ..reloaded.clone() };
+            validate(scene).is_ok() && edited.check_against_terrain().is_ok()
+        };
+        edits::carry_over(&self.last_read, &self.world.scene, &reloaded.scene, is_valid)
+    }
+
+    /// The GPU is opened once.
+    fn keys_that_need_a_restart(&self, just_read: &Scene) -> Vec<String> {
+        let mut remarks = Vec::new();
+        if just_read.gpu.device.is_some() && just_read.gpu.device != self.last_read.gpu.device {
+            remarks.push("gpu.device takes effect at the next start".to_owned());
+        }
+        if just_read.gpu.validation && !self.last_read.gpu.validation {
+            remarks.push("gpu.validation takes effect at the next start".to_owned());
+        }
+        remarks
+    }
+}
+
+/// A failure can leave an engine half changed, so it is then given its old scene again.
+fn configure_or_restore(engine: &mut Engine, scene: &Scene) -> Result<()> {
+    let old_scene = engine.scene().clone();
+    let outcome = engine.configure(scene);
+    if outcome.is_err() {
+        engine.configure(&old_scene)?;
+    }
+    outcome
+}

@@ -31,6 +31,9 @@ shared!(SIZES {
     /// A tile's pyramid of peaks has 2^5 squares across at its finest.
     PEAK_BITS = 5;
     RAMP_STOPS = 8;
+    /// As many as fit the least uniform buffer that Vulkan promises.
+    MAX_LAYERS = 64;
+    COLORMAP_STOPS = 32;
     /// The slope at the end of the slope ramp.
     STEEPEST_SHOWN_DEGREES = 45;
     TRANSMITTANCE_WIDTH = 256;
@@ -82,6 +85,9 @@ numbered!(BINDINGS {
     HEIGHT_TILES_BINDING,
     COLOR_TILES_BINDING,
     PEAK_TILES_BINDING,
+    LAYERS_BINDING,
+    LAYER_TILES_BINDING,
+    LAYER_SLOTS_BINDING,
     TRANSMITTANCE_BINDING,
     SCATTERING_BINDING,
     DEPTH_BINDING,
@@ -109,7 +115,11 @@ numbered!(SPECIALISATION_IDS {
     HAS_DETAIL_ID,
     HAS_CONTOURS_ID,
     HAS_GRATICULE_ID,
+    LAYER_COUNT_ID,
+    HAS_UNLIT_LAYERS_ID,
 });
+
+numbered!(BLENDS { BLEND_NORMAL, BLEND_MULTIPLY, BLEND_LUMINOSITY });
 
 numbered!(SHAPES { PLANE, CUBE, EQUIRECTANGULAR });
 
@@ -132,5 +142,5 @@ pub const SPECIALISATION_COUNT: usize = SPECIALISATION_IDS.len();
 /// Every constant above, with its name.
 #[allow(dead_code, reason = "read where shaders are compiled")]
 pub fn shader_macros() -> Vec<(&'static str, u32)> {
-    [SIZES, PAGE_TABLE, GRID, RASTERISER, BINDINGS, SPECIALISATION_IDS, SHAPES, MODES, STYLES].concat()
+    [SIZES, PAGE_TABLE, GRID, RASTERISER, BINDINGS, SPECIALISATION_IDS, BLENDS, SHAPES, MODES, STYLES].concat()
 }

@@ -36,3 +36,19 @@ impl<T, E: Display> ReadingFile<T> for Result<T, E> {
 pub fn is_bad_input(error: &anyhow::Error) -> bool {
     error.chain().any(|cause| cause.is::<BadInput>())
 }
+
+/// A failure of the network or of a server, which may pass.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Unavailable(pub String);
+
+/// Builds an [`Unavailable`] error from a format string.
+macro_rules! unavailable {
+    ($($format:tt)*) => { anyhow::Error::new($crate::error::Unavailable(format!($($format)*))) };
+}
+
+pub(crate) use unavailable;
+
+pub fn is_unavailable(error: &anyhow::Error) -> bool {
+    error.chain().any(|cause| cause.is::<Unavailable>())
+}

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use glam::DVec2;
 
+use crate::import::Landscape;
 use crate::lod::Ranges;
-use crate::scene::{Paths, Scene, SceneSource, TerrainSettings};
-use crate::tiles::{Heights, Probe, Refinement, Store, StoreSource, TileSource, codec};
+use crate::scene::{OneOrMany, Scene, SceneSource, Source, TerrainSettings};
+use crate::tiles::{Heights, MAX_TILE_LEVEL, Probe, Refinement, Store, StoreSource, TileSource, codec};
 use crate::world::World;
 
 const FROZEN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen");
@@ -20,8 +21,8 @@ fn with_file(name: &str, bytes: &[u8], read: impl FnOnce(&Path)) {
 
 /// What any command does with a terrain before it draws.
 fn look_over(store: Store, scene: Scene) {
-    let source = Arc::new(StoreSource::new(Arc::new(store), Refinement::of(&scene.terrain)));
-    let world = World { scene, source };
+    let source = Landscape::of_store(store, &scene.terrain).expect("it reads nothing");
+    let world = World::new(source, scene);
     Ranges::for_scene(world.source.description(), &world.scene);
     world.opening_shot().ok();
     world.flight().map(|flight| flight.at(0.5));
@@ -45,7 +46,7 @@ pub fn scene(bytes: &[u8]) {
 
 fn import(name: &str, bytes: &[u8], settings: TerrainSettings) {
     with_file(name, bytes, |path| {
-        let terrain = TerrainSettings { source: Paths::One(path.to_owned()), ..settings };
+        let terrain = TerrainSettings { source: OneOrMany::One(Source::Name(path.to_owned())), ..settings };
         match crate::import::import(&terrain, None) {
             Ok(store) => look_over(store, Scene { terrain, ..Scene::default() }),
             Err(error) => assert!(crate::error::is_bad_input(&error), "{error:#}"),
@@ -86,13 +87,14 @@ pub fn store(bytes: &[u8]) {
             copy.execute(sql, [json]).expect("the copy is writable");
         }
         let Ok(store) = Store::open(path) else { return };
-        let source = StoreSource::new(Arc::new(store), Refinement::NONE);
+        let store = Arc::new(store);
+        let source = StoreSource::new(store.clone(), Refinement::NONE);
         let shape = source.store.manifest.shape;
         for root in shape.roots() {
             source.load(root, None).ok();
         }
-        Probe::new(&source).read(shape.locate(DVec2::new(120.0, 80.0))).ok();
-        look_over(Arc::into_inner(source.store).expect("nothing else holds it"), Scene::default());
+        Probe::new(source).read_down_to(shape.locate(DVec2::new(120.0, 80.0)), MAX_TILE_LEVEL).ok();
+        look_over(Arc::into_inner(store).expect("nothing else holds it"), Scene::default());
     });
 }
 

@@ -6,6 +6,7 @@
 #![deny(clippy::undocumented_unsafe_blocks)]
 
 mod app;
+mod cancel;
 mod cli;
 mod constants;
 mod engine;
@@ -16,11 +17,13 @@ pub mod fuzzing;
 mod geo;
 mod import;
 mod lod;
+mod net;
 mod output;
 mod plan;
 mod profile;
 mod render;
 mod scene;
+mod secrets;
 mod tiles;
 mod vulkan;
 mod world;

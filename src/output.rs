@@ -200,8 +200,8 @@ pub fn write_file(destination: &Path, write: impl FnOnce(&mut dyn Write) -> Resu
 
 pub fn write_json(destination: &Path, value: &impl serde::Serialize) -> Result<()> {
     write_file(destination, |out| {
-        serde_json::to_writer_pretty(&mut *out, value)?;
-        Ok(writeln!(out)?)
+        let json = serde_json::to_string_pretty(value)?;
+        Ok(writeln!(out, "{}", crate::secrets::hidden(&json))?)
     })
 }
 

@@ -21,6 +21,8 @@ layout(constant_id = HAS_GRAIN_ID) const bool HAS_GRAIN = false;
 layout(constant_id = HAS_DETAIL_ID) const bool HAS_DETAIL = false;
 layout(constant_id = HAS_CONTOURS_ID) const bool HAS_CONTOURS = false;
 layout(constant_id = HAS_GRATICULE_ID) const bool HAS_GRATICULE = false;
+layout(constant_id = LAYER_COUNT_ID) const int LAYER_COUNT = 0;
+layout(constant_id = HAS_UNLIT_LAYERS_ID) const bool HAS_UNLIT_LAYERS = false;
 
 const float PI = 3.14159265358979;
 const int LATTICE_SPAN = 1 << LATTICE_BITS;

@@ -4,6 +4,7 @@
 
 #include "common/frame.glsl"
 #include "common/noise.glsl"
+#include "common/srgb.glsl"
 
 const vec3 LUMINANCE = vec3(0.2126, 0.7152, 0.0722);
 const float MIDDLE_GREY = 0.18;
@@ -20,11 +21,6 @@ vec3 shoulder(vec3 light) {
     vec3 tint = (light / luminance - 1.0) * shown;
     float overflow = max(tint.r, max(tint.g, tint.b)) / (1.0 - shown);
     return shown + tint / max(overflow, 1.0);
-}
-
-vec3 encodeSrgb(vec3 linear) {
-    vec3 curved = 1.055 * pow(linear, vec3(1.0 / 2.4)) - 0.055;
-    return mix(12.92 * linear, curved, greaterThan(linear, vec3(0.0031308)));
 }
 
 // Under half a code either way, against banding. It goes by the place in the whole picture, so pieces match.

@@ -3,6 +3,7 @@
 #define SHADE_MATERIAL_GLSL
 
 #include "shade/grain.glsl"
+#include "shade/layers.glsl"
 
 layout(binding = COLOR_TILES_BINDING) uniform sampler2DArray colorTiles;
 
@@ -12,14 +13,6 @@ vec3 rampColor(float share) {
     return mix(look.ramp[stop].rgb, look.ramp[stop + 1].rgb, at - float(stop));
 }
 
-vec4 colorInTile(Surface surface, TilePoint point, int level) {
-    vec2 at = (point.cell + point.share + 0.5) / float(TILE_SAMPLES);
-    float perStep = powerOfTwo(level + TILE_BITS - LATTICE_BITS) / float(TILE_SAMPLES);
-    vec2 perX = surface.perPixel[0] * surface.gradients * perStep;
-    vec2 perY = surface.perPixel[1] * surface.gradients * perStep;
-    return textureGrad(colorTiles, vec3(at, float(point.colorSlot)), perX, perY);
-}
-
 // Premultiplied by how much of the pixel the imagery covers. Blending tile levels makes it trilinear.
 vec4 imagery(Surface surface) {
     vec4 sum = vec4(0.0);
@@ -27,7 +20,7 @@ vec4 imagery(Surface surface) {
         TilePoint point = findTile(surface.spot, level);
         float weight = point.weight * levelWeight(level, surface.level);
         if (weight > 0.0 && point.colorSlot != NO_SLOT) {
-            vec4 texel = colorInTile(surface, point, level);
+            vec4 texel = pictureInTile(colorTiles, point.colorSlot, surface, point, level);
             // Every level holds the same feathered edge, so a coarser one adds only what it covers more.
             sum += max(texel.a - sum.a, 0.0) * weight * vec4(texel.rgb, 1.0);
         }
@@ -50,8 +43,9 @@ vec3 withBareRock(vec3 albedo, Surface surface, float grain) {
 vec3 albedoOf(Surface surface) {
     float heightShare = (heightOf(surface) - look.rampRangeM.x) / (look.rampRangeM.y - look.rampRangeM.x);
     float slope = length(surface.slope);
-    if (STYLE == STYLE_HEIGHT) return rampColor(heightShare);
-    if (STYLE == STYLE_SLOPE) return rampColor(degrees(atan(slope)) / float(STEEPEST_SHOWN_DEGREES));
+    float slopeShare = degrees(atan(slope)) / float(STEEPEST_SHOWN_DEGREES);
+    if (STYLE == STYLE_HEIGHT) return withLitLayers(rampColor(heightShare), surface).albedo;
+    if (STYLE == STYLE_SLOPE) return withLitLayers(rampColor(slopeShare), surface).albedo;
 
     vec3 albedo = mix(rampColor(heightShare), look.rockColor, 0.8 * smoothstep(0.3, 0.9, slope));
     if (STYLE == STYLE_IMAGERY) {
@@ -59,8 +53,10 @@ vec3 albedoOf(Surface surface) {
         albedo = picture.rgb + albedo * (1.0 - picture.a);
     }
     float grain = HAS_GRAIN ? look.grain * grainAt(surface) : 0.0;
-    albedo *= exp2(grain * vec3(0.11, 0.10, 0.085));
-    return HAS_DETAIL ? withBareRock(albedo, surface, grain) : albedo;
+    Layered layered = withLitLayers(albedo, surface);
+    vec3 mottled = layered.albedo * exp2(grain * vec3(0.11, 0.10, 0.085));
+    if (HAS_DETAIL) mottled = withBareRock(mottled, surface, grain);
+    return LAYER_COUNT == 0 ? mottled : mix(layered.albedo, mottled, layered.naturalShare);
 }
 
 #endif

@@ -25,7 +25,7 @@ impl Launch {
     /// The user's files are read now, so that bad input fails, and a long import runs, with no window.
     pub fn new(source: SceneSource) -> Result<Self> {
         let scene = source.load()?;
-        let reads_files = scene.terrain.files().next().is_some();
+        let reads_files = scene.files().next().is_some();
         let opened = if reads_files { Some(open(&source)?) } else { None };
         Ok(Self { source, scene, opened })
     }

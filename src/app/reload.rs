@@ -87,7 +87,7 @@ fn open_noting_files(source: &SceneSource, files: &mut Vec<FileStamp>) -> Result
         files.push(FileStamp::of(path));
     }
     let (scene, scene_files) = source.load_with_files()?;
-    for path in scene_files.iter().chain(scene.terrain.files()) {
+    for path in scene_files.iter().chain(scene.files()) {
         files.push(FileStamp::of(path));
     }
     let world = World::open(scene)?;

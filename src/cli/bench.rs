@@ -16,6 +16,7 @@ use crate::profile::bench::Bench;
 use crate::profile::report::{Report, Row, WorstFrame, write_csv};
 use crate::profile::script::{ArrivalLog, Script};
 use crate::render::Destination;
+use crate::secrets::hidden;
 use crate::tiles::Arrivals;
 use crate::world::World;
 
@@ -77,7 +78,7 @@ impl ScriptArguments {
                 path.display()
             );
         }
-        let scene = serde_json::to_value(&world.scene)?;
+        let scene: serde_json::Value = serde_json::from_str(&hidden(&serde_json::to_string(&world.scene)?))?;
         let sections = ["terrain", "lod", "streaming", "window", "camera", "path"];
         if sections.iter().any(|section| report.scene[section] != scene[section]) {
             tracing::warn!("{} is of other settings, so tiles may not arrive as they did", path.display());
@@ -89,7 +90,7 @@ impl ScriptArguments {
 pub fn run(arguments: &Arguments, process_start: Instant, out: &mut dyn Write) -> Result<()> {
     let scene = arguments.scene.source().load()?;
     for output in [&arguments.json, &arguments.csv].into_iter().flatten() {
-        check_writable(output, arguments.scene.file.iter().chain(scene.terrain.files()))?;
+        check_writable(output, arguments.scene.file.iter().chain(scene.files()))?;
     }
     if arguments.still.is_some() && arguments.script.fps != DEFAULT_FPS {
         tracing::warn!("--fps has no effect beside --still");

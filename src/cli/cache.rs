@@ -1,6 +1,7 @@
 //! `tharsis cache`
 
 use std::io::Write;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
@@ -8,7 +9,7 @@ use crate::scene::has_extension;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Delete the cached stores; each is imported again when it is next used
+    /// Delete the cached stores and downloads; each is made again when it is next used
     #[arg(long)]
     clear: bool,
 }
@@ -19,7 +20,8 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten();
     let files = entries.map(|entry| entry.path());
     let mut bytes = 0;
-    for file in files.filter(|file| has_extension(file, &["tiles", "partial"])) {
+    let is_ours = |file: &PathBuf| has_extension(file, &["tiles", "partial"]) || file.ends_with(crate::net::CACHE_FILE);
+    for file in files.filter(is_ours) {
         bytes += file.metadata()?.len();
         if arguments.clear {
             std::fs::remove_file(&file).with_context(|| format!("cannot delete {}", file.display()))?;

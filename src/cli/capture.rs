@@ -34,7 +34,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let mut scene = arguments.scene.source().load()?;
     for output in [&arguments.output].into_iter().chain(&arguments.selection) {
-        check_writable(output, arguments.scene.file.iter().chain(scene.terrain.files()))?;
+        check_writable(output, arguments.scene.file.iter().chain(scene.files()))?;
     }
     gpu::suit_to_renderdoc(&mut scene.gpu);
     let world = World::open(scene)?;

@@ -64,7 +64,7 @@ pub fn run(arguments: &FilmArguments, scene_file: Option<&PathBuf>, world: &Worl
     }
     let mut video = None;
     if let Some(path) = &arguments.video {
-        check_writable(path, scene_file.into_iter().chain(world.scene.terrain.files()))?;
+        check_writable(path, scene_file.into_iter().chain(world.scene.files()))?;
         video = Some(Video::start(path, world.lens().size_px, fps)?);
     }
     draw(&film, world, folder, video)?;

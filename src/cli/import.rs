@@ -7,10 +7,10 @@ use anyhow::Result;
 use indicatif::HumanBytes;
 
 use super::SceneArguments;
-use crate::import::import_to_file;
-use crate::output::is_stream;
-use crate::scene::Paths;
-use crate::tiles::NoteKind;
+use crate::import::{Region, configure_network, import_region, import_to_file};
+use crate::output::{check_writable, is_stream};
+use crate::scene::{OneOrMany, Source, is_url};
+use crate::tiles::{MAX_TILE_LEVEL, NoteKind};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,13 +22,40 @@ pub struct Arguments {
     /// The store to write
     #[arg(short, long, value_name = "OUT.tiles")]
     output: PathBuf,
+    /// Save only this region in full, with its layers; in the coordinates that `probe` takes
+    #[arg(long, value_name = "W,S,E,N", allow_hyphen_values = true, value_parser = super::parse_bounds)]
+    bounds: Option<[f64; 4]>,
+    /// Save no tiles deeper than this level, which `info` lists
+    #[arg(long, alias = "depth", value_name = "N", value_parser = clap::value_parser!(u8).range(0..=i64::from(MAX_TILE_LEVEL)))]
+    level: Option<u8>,
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let mut terrain = arguments.scene.source().load()?.terrain;
-    let more = arguments.more.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
-    terrain.source = Paths::Many([&terrain.source[..], &more].concat());
-    let imported = import_to_file(&terrain, &arguments.output)?;
+    let mut scene = arguments.scene.source().load()?;
+    if scene.is_mars_online() {
+        scene = scene.with_online_mars();
+    }
+    let mut sources = scene.terrain.source.to_vec();
+    for name in &arguments.more {
+        sources.push(Source::Name(if is_url(&name.to_string_lossy()) {
+            name.clone()
+        } else {
+            std::path::absolute(name)?
+        }));
+    }
+    scene.terrain.source = OneOrMany::Many(sources);
+    configure_network(&scene.streaming);
+
+    let Arguments { bounds, level, .. } = *arguments;
+    let imported = if bounds.is_some() || level.is_some() {
+        check_writable(&arguments.output, scene.files())?;
+        import_region(&scene, Region { bounds, level }, &arguments.output)?
+    } else {
+        if !scene.layer.is_empty() {
+            tracing::warn!("the layers are not saved; lay them over the store, or give --level to paint them into it");
+        }
+        import_to_file(&scene.terrain, &arguments.output)?
+    };
     let manifest = &imported.manifest;
     let name = arguments.output.display();
     let size = HumanBytes(imported.bytes);

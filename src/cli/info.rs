@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 use super::SceneArguments;
 use crate::geo::{Crs, Shape};
 use crate::lod::Ranges;
+use crate::plan::LayerLook;
+use crate::secrets::hidden;
 use crate::tiles::{Manifest, NoteKind, TileSource};
 use crate::world::World;
 
@@ -28,7 +30,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         tracing::warn!("{warning}");
     }
     if arguments.json {
-        return Ok(writeln!(out, "{:#}", as_json(&world, &ranges))?);
+        return Ok(writeln!(out, "{}", hidden(&format!("{:#}", as_json(&world, &ranges))))?);
     }
     print_terrain(&world, out)?;
     print_levels(world.manifest(), &ranges, out)
@@ -78,8 +80,8 @@ fn as_json(world: &World, ranges: &Ranges) -> Value {
         lod.push(json!({ "end": band.end_m, "morph_start": band.morph_start_m }));
     }
     let mut warnings = notes(manifest, NoteKind::Warning);
-    if world.scene.terrain.is_store() {
-        warnings.extend(crate::import::keys_fixed_in_store(&world.scene.terrain, &world.source.store));
+    if let Some(stored) = world.source.stored.as_ref().filter(|stored| stored.terrain.is_store()) {
+        warnings.extend(crate::import::keys_fixed_in_store(&stored.terrain, &stored.tiles.store));
     }
     warnings.extend(world.unused_keys());
     warnings.extend(ranges.warning.clone());
@@ -94,12 +96,19 @@ fn as_json(world: &World, ranges: &Ranges) -> Value {
         "height_range": manifest.height_range_m,
         "levels": levels,
         "lod": lod,
-        "store": world.source.store.name,
+        "store": world.source.store().map(|store| &store.name),
+        "on_demand": world.source.description().is_estimated,
+        "layers": world.layers().iter().filter(|layer| !layer.is_terrain_color).map(layer_json).collect::<Vec<_>>(),
+        "credits": manifest.credits,
         "sources": sources(manifest),
         "read": notes(manifest, NoteKind::Read),
         "assumed": notes(manifest, NoteKind::Assumed),
         "warnings": warnings,
     })
+}
+
+fn layer_json(layer: &LayerLook) -> Value {
+    json!({ "name": layer.name, "level": layer.deepest_level, "range": layer.holds_values.then_some(layer.range) })
 }
 
 fn print_terrain(world: &World, out: &mut dyn Write) -> Result<()> {
@@ -117,7 +126,20 @@ fn print_terrain(world: &World, out: &mut dyn Write) -> Result<()> {
     }
     let [low_m, high_m] = manifest.height_range_m.map(|height_m| height_m as f32);
     writeln!(out, "heights  {low_m} to {high_m} m")?;
-    writeln!(out, "store    {}", world.source.store.name)?;
+    if world.source.description().is_estimated {
+        writeln!(out, "tiles    are made on demand, so the heights and errors here are estimates")?;
+    }
+    if let Some(store) = world.source.store() {
+        writeln!(out, "store    {}", store.name)?;
+    }
+    for layer in world.layers().iter().filter(|layer| !layer.is_terrain_color) {
+        let [low, high] = layer.range.map(|value| value as f32);
+        let kind = if layer.holds_values { format!("values from {low} to {high}") } else { "a picture".to_owned() };
+        writeln!(out, "layer    {}: {kind}, down to level {}", layer.name, layer.deepest_level)?;
+    }
+    for credit in &manifest.credits {
+        writeln!(out, "credit   {credit}")?;
+    }
     for source in sources(manifest) {
         writeln!(out, "source   {source}")?;
     }

@@ -21,8 +21,9 @@ where
             Level::WARN => out.write_str("warning: ")?,
             _ => {}
         }
-        context.format_fields(out.by_ref(), event)?;
-        writeln!(out)
+        let mut message = String::new();
+        context.format_fields(Writer::new(&mut message), event)?;
+        writeln!(out, "{}", crate::secrets::hidden(&message))
     }
 }
 

@@ -149,9 +149,20 @@ fn parse_fps(text: &str) -> Result<f64, String> {
         .ok_or_else(|| "expected a number from 0.001 to 1000".to_owned())
 }
 
+fn parse_bounds(text: &str) -> Result<[f64; 4], &'static str> {
+    const EXPECTED: &str = "expected west,south,east,north, as in 137,-5.5,138,-4.5";
+    let number = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.is_finite()).ok_or(EXPECTED);
+    let numbers: Vec<f64> = text.split(',').map(number).collect::<Result<_, _>>()?;
+    match numbers[..] {
+        [west, south, east, north] if south < north && west != east => Ok([west, south, east, north]),
+        _ => Err(EXPECTED),
+    }
+}
+
 /// A command for the user to paste into a POSIX shell.
 fn shell_command(words: &[String]) -> Result<String> {
-    Ok(shlex::try_join(words.iter().map(String::as_str))?)
+    let shown: Vec<String> = words.iter().map(|word| crate::secrets::hidden(word)).collect();
+    Ok(shlex::try_join(shown.iter().map(String::as_str))?)
 }
 
 /// A path as an argument that cannot be taken for an option.

@@ -7,10 +7,7 @@ use glam::DVec2;
 
 use super::SceneArguments;
 use crate::error::refuse;
-use crate::geo::FacePoint;
-use crate::import::{SourceHeight, SourceProbe};
-use crate::tiles::Probe;
-use crate::world::World;
+use crate::world::{HeightReader, World};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,30 +27,24 @@ fn parse_point(text: &str) -> Result<DVec2, &'static str> {
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let world = World::open(arguments.scene.source().load()?)?;
-    let points = arguments.at.iter().map(|&at| locate(&world, at)).collect::<Result<Vec<_>>>()?;
-    let terrain = &world.scene.terrain;
-    let mut in_files = None;
-    if terrain.is_store() {
+    let places = arguments.at.iter().map(|&at| locate(&world, at)).collect::<Result<Vec<_>>>()?;
+    if world.scene.terrain.is_store() {
         tracing::info!("these heights are resampled into the store's tiles; probe its source for the source's own");
-    } else {
-        in_files = Some(SourceProbe::open(terrain, world.manifest())?);
     }
-    let measured = world.measured();
-    let mut in_store = Probe::new(&measured);
-
+    let mut reader = HeightReader::new(&world)?;
     let mut lines = String::new();
-    for (at, point) in arguments.at.iter().zip(points) {
-        let height_m = match point {
-            Some(point) => height_m(point, *at, in_files.as_mut(), &mut in_store)?,
-            None => None,
-        };
-        lines += &height_m.map_or("nodata\n".to_owned(), |height_m| format!("{height_m}\n"));
+    for (at, coordinates) in arguments.at.iter().zip(places) {
+        let height = reader.at(coordinates)?;
+        if let Some(caveat) = height.as_ref().and_then(|height| height.caveat) {
+            tracing::info!("the height at {},{} is {caveat}", at.x, at.y);
+        }
+        lines += &height.map_or("nodata\n".to_owned(), |height| format!("{}\n", height.metres));
     }
     Ok(out.write_all(lines.as_bytes())?)
 }
 
-/// `None` if the point lies off the terrain.
-fn locate(world: &World, at: DVec2) -> Result<Option<FacePoint>> {
+/// In the terrain's own coordinates.
+fn locate(world: &World, at: DVec2) -> Result<DVec2> {
     let located = world.coordinates_of(at)?;
     if located.is_some() && (at.y.abs() > 90.0 || at.x.abs() > 720.0) {
         refuse!(
@@ -62,30 +53,5 @@ fn locate(world: &World, at: DVec2) -> Result<Option<FacePoint>> {
             at.y
         );
     }
-    let coordinates = located.unwrap_or(at);
-    let manifest = world.manifest();
-    let spacing_m = manifest.shape.extent_m() / (manifest.size.as_dvec2() - 1.0);
-    // A georeferenced sample stands for the cell around it.
-    let margin_m = spacing_m.max_element() * if manifest.georef.is_some() { 0.5 } else { 1e-6 };
-    let is_inside = coordinates.is_finite() && manifest.shape.covers(coordinates, margin_m);
-    Ok(is_inside.then(|| manifest.shape.locate(coordinates)))
-}
-
-/// From the files where they say, and otherwise from the store.
-fn height_m(point: FacePoint, at: DVec2, files: Option<&mut SourceProbe>, store: &mut Probe) -> Result<Option<f32>> {
-    let caveat = match files.map(|files| files.read(point)).transpose()? {
-        Some(SourceHeight::Metres(height_m)) => return Ok(Some(height_m)),
-        Some(SourceHeight::Outside) => return Ok(None),
-        Some(SourceHeight::Blended) => Some("blended: it lies in an overlay's rim, which feather = 0 would remove"),
-        Some(SourceHeight::Void) => Some("resampled: the source has a void there, which was filled"),
-        None => None,
-    };
-    let reading = store.read(point)?;
-    if !reading.is_data {
-        return Ok(None);
-    }
-    if let Some(caveat) = caveat {
-        tracing::info!("the height at {},{} is {caveat}", at.x, at.y);
-    }
-    Ok(Some(reading.height_m as f32))
+    Ok(located.unwrap_or(at))
 }

@@ -54,7 +54,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         refuse!("{} would hold a PNG; end its name in .png", output.display());
     }
     for output in [&arguments.output, &arguments.depth, &arguments.stats].into_iter().flatten() {
-        check_writable(output, arguments.scene.file.iter().chain(scene.terrain.files()))?;
+        check_writable(output, arguments.scene.file.iter().chain(scene.files()))?;
     }
     let world = World::open(scene)?;
     if arguments.film.asks_for_film() {
@@ -81,7 +81,10 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let stats = figure.stats.recording;
     let tiles = figure.stats.planning.tiles;
     let json = serde_json::json!({ "triangles": stats.triangles, "draws": stats.draws, "tiles_resident": tiles.resident(), "tile_bytes": tiles.bytes });
-    arguments.stats.as_ref().map_or(Ok(()), |path| write_json(path, &json))
+    if let Some(path) = &arguments.stats {
+        write_json(path, &json)?;
+    }
+    figure.check_tiles()
 }
 
 fn streaming(studio: &mut Studio, world: &World, shot: Shot, last_frame: u32) -> Result<Figure> {

@@ -6,7 +6,7 @@ use crate::scene::SceneSource;
 
 #[derive(clap::Args)]
 pub struct SceneArguments {
-    /// A scene (.toml), an elevation file or a tile store (.tiles) [default: the built-in Mars]
+    /// A scene (.toml), an elevation file, a URL or a tile store (.tiles) [default: the built-in Mars]
     pub file: Option<PathBuf>,
     /// Change one scene key; VALUE is TOML, and a bare word is a string
     #[arg(long = "set", value_name = "SECTION.KEY=VALUE")]

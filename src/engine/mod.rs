@@ -43,8 +43,9 @@ pub struct Engine {
 impl Engine {
     pub fn new(gpu: &Rc<Gpu>, source: Arc<dyn TileSource>, scene: &Scene) -> Result<Self> {
         let terrain = source.description().terrain;
+        let layers = source.description().layers.clone();
         let (worker, current) = Worker::new(source, scene, gpu.adapter.limits().max_image_array_layers)?;
-        let renderer = Renderer::new(gpu, terrain, worker.tile_slots, scene)?;
+        let renderer = Renderer::new(gpu, terrain, layers, worker.tile_slots, scene)?;
         Ok(Self { renderer, worker, current, owes_tiles: false })
     }
 

@@ -18,7 +18,7 @@ pub fn write_png(path: &Path, picture: &Picture, scene: &Scene) -> Result<()> {
         encoder.set_color(png::ColorType::Rgb);
         encoder.set_compression(png::Compression::Fast);
         encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
-        encoder.add_itxt_chunk(SCENE_KEYWORD.to_owned(), toml::to_string(scene)?)?;
+        encoder.add_itxt_chunk(SCENE_KEYWORD.to_owned(), crate::secrets::hidden(&toml::to_string(scene)?))?;
         let mut writer = encoder.write_header()?;
         let mut rows = writer.stream_writer_with_size(1 << 16)?;
         for row in picture.rgba.chunks_exact(picture.size.x as usize) {

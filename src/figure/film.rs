@@ -76,6 +76,7 @@ impl Film<'_> {
     fn draw_frame(&self, studio: &mut Studio, number: usize) -> Result<Frame> {
         let next_shot = (number < *self.numbers.end()).then(|| self.shot(number + 1));
         let figure = studio.finish(self.shot(number), next_shot, false)?;
+        figure.check_tiles()?;
         Ok(Frame { number, figure })
     }
 

@@ -7,7 +7,9 @@ pub mod film;
 mod piece;
 pub mod video;
 
-use anyhow::Result;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
 use glam::{DVec2, UVec2};
 
 pub use annotations::Annotations;
@@ -35,6 +37,15 @@ pub struct Figure {
     pub pose: Pose,
     /// Draws and triangles are summed over the pieces; tiles are those of the last.
     pub stats: FrameStats,
+    /// Why a tile is missing from it, if one is.
+    failure: Option<Arc<str>>,
+}
+
+impl Figure {
+    /// Fails if a tile did.
+    pub fn check_tiles(&self) -> Result<()> {
+        self.failure.as_ref().map_or(Ok(()), |failure| Err(anyhow!("{failure}")))
+    }
 }
 
 pub struct Studio<'a> {
@@ -76,7 +87,7 @@ impl<'a> Studio<'a> {
         let pose = self.engine.current().plan.view.pose;
         self.annotate(pose, UVec2::ZERO);
         let (picture, stats) = self.engine.draw_picture(Some(&self.overlay))?;
-        Ok(Figure { picture, pose, stats })
+        Ok(Figure { picture, pose, stats, failure: self.engine.current().failure.clone() })
     }
 
     /// Has the worker start on a shot's tiles, and returns at once.
@@ -87,9 +98,11 @@ impl<'a> Studio<'a> {
     /// Draws the shot that was started, and starts `next_shot` as soon as the worker is free.
     fn finish(&mut self, shot: Shot, next_shot: Option<Shot>, with_distances: bool) -> Result<Figure> {
         let picture = Picture::blank(self.world.lens().size_px, with_distances);
-        let mut figure = Figure { picture, pose: shot.pose, stats: FrameStats::default() };
+        let mut figure = Figure { picture, pose: shot.pose, stats: FrameStats::default(), failure: None };
         for index in 0..self.pieces.len() {
-            figure.pose = self.engine.receive()?.plan.view.pose;
+            let planned = self.engine.receive()?;
+            figure.pose = planned.plan.view.pose;
+            figure.failure = figure.failure.or(planned.failure.clone());
             if let Some(&next_piece) = self.pieces.get(index + 1) {
                 self.request(shot, next_piece)?;
             } else if let Some(next_shot) = next_shot {
@@ -157,7 +170,7 @@ impl<'a> Studio<'a> {
     /// Lays the annotations out over the whole picture, for the piece whose top left corner is `corner_px`.
     fn annotate(&mut self, pose: Pose, corner_px: UVec2) {
         let world = self.world;
-        if !Annotations::any_in(&world.scene) {
+        if !Annotations::any_in(world) {
             return;
         }
         let plan = &self.engine.current().plan;

@@ -18,6 +18,8 @@ pub enum Crs {
     Geographic { wkt: String, units_per_turn: f64 },
     /// A map projection that only PROJ can undo.
     Projected { wkt: String, metres_per_unit: f64 },
+    /// Longitude, and the y of Mercator's map of a sphere in the same degrees. Only tile services use it.
+    Mercator,
     /// Metres east and north of an unknown origin.
     Local,
 }
@@ -76,7 +78,7 @@ impl Georef {
     /// `None` unless the coordinates are angles.
     pub fn units_per_turn(&self) -> Option<f64> {
         match self.crs {
-            Crs::Degrees => Some(360.0),
+            Crs::Degrees | Crs::Mercator => Some(360.0),
             Crs::Geographic { units_per_turn, .. } => Some(units_per_turn),
             Crs::Projected { .. } | Crs::Local => None,
         }
@@ -182,9 +184,22 @@ impl Georef {
     fn reproject(&self, points: &mut [DVec2], towards: Towards) -> Result<()> {
         match &self.crs {
             Crs::Projected { wkt, .. } | Crs::Geographic { wkt, .. } => reproject(wkt, points, towards),
+            Crs::Mercator => {
+                for point in points {
+                    point.y = mercator_y(point.y, towards);
+                }
+                Ok(())
+            }
             Crs::Degrees | Crs::Local => Ok(()),
         }
     }
+}
+
+/// From a latitude to the map's y, or back.
+fn mercator_y(from_deg: f64, towards: Towards) -> f64 {
+    let from = from_deg.to_radians();
+    let to = if towards == Towards::Map { from.tan().asinh() } else { from.sinh().atan() };
+    to.to_degrees()
 }
 
 /// The tangent of a planetocentric latitude is (polar radius / equatorial radius)^2 times the planetographic one's.

@@ -41,6 +41,12 @@ impl Blend {
     }
 }
 
+/// In samples. It is wide enough to hide a step that the coarser data cannot explain, without eating the overlay.
+pub fn usual_feather(cells: SampleBox, level: u8, level_beneath: u8) -> f32 {
+    let samples_per_cell_beneath = 2f32.powi(i32::from(level) - i32::from(level_beneath));
+    (8.0 * samples_per_cell_beneath).min(cells.extent().min_element() as f32 / 10.0).max(1.0)
+}
+
 /// The boxes of an island whose shores reach into `bounds`.
 pub fn boxes_reaching(boxes: &[SampleBox], bounds: SampleBox) -> Vec<SampleBox> {
     boxes.iter().copied().filter(|each| each.grown(SHORE_SAMPLES).intersection(bounds).is_some()).collect()
@@ -80,7 +86,7 @@ fn island_weight(boxes: &[SampleBox], survey: &Survey, sample: DVec2) -> f32 {
     SHORE_WEIGHT * smoothstep((1.0 - offshore / SHORE_SAMPLES) as f32)
 }
 
-fn smoothstep(share: f32) -> f32 {
+pub fn smoothstep(share: f32) -> f32 {
     let share = share.clamp(0.0, 1.0);
     share * share * (3.0 - 2.0 * share)
 }

@@ -12,7 +12,7 @@ use super::pyramid::Pyramid;
 use super::raster::Values;
 use super::unused::settings_of;
 use crate::output::PartialFile;
-use crate::scene::TerrainSettings;
+use crate::scene::{TerrainSettings, credits_of};
 use crate::tiles::{CELLS, Level, Manifest, SAMPLES, Store, StoreWriter};
 
 /// The file that a store is written into. The caller commits it.
@@ -65,6 +65,7 @@ pub fn import(terrain: &TerrainSettings, destination: Option<Destination>) -> Re
         settings: settings_of(terrain),
         overlays: plan.overlays,
         void_coverage: plan.void_coverage,
+        credits: credits_of(terrain.sources()),
         sealed_s: destination.and_then(|to| to.sealed_s),
     };
     writer.finish(&manifest, name)
@@ -78,7 +79,7 @@ fn judge_by_islands(levels: &mut [Level], island_level: u8) {
     }
 }
 
-fn progress_bar(doing: &'static str) -> ProgressBar {
+pub fn progress_bar(doing: &'static str) -> ProgressBar {
     let template = "{msg:9} {wide_bar} {percent:>3}%, {eta} left";
     let style = ProgressStyle::with_template(template).expect("the template is well formed");
     let bar = ProgressBar::no_length().with_style(style).with_message(doing);

@@ -1,5 +1,6 @@
 //! Keeps each import in the user's cache, for as long as its files and the store itself stay as they were.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -7,15 +8,26 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use anyhow::Result;
 
 use super::build::{Destination, import};
+use crate::net;
 use crate::output::{PartialFile, protect};
-use crate::scene::{Paths, TerrainSettings};
+use crate::scene::{OneOrMany, StreamingSettings, TerrainSettings};
 use crate::tiles::{FileStamp, Store};
 
 /// Raise it when the same sources would give other tiles or notes, so that caches are made again.
-const IMPORTER_REVISION: u32 = 3;
+const IMPORTER_REVISION: u32 = 4;
 
 pub fn cache_folder() -> Option<PathBuf> {
     dirs::cache_dir().map(|folder| folder.join("tharsis"))
+}
+
+/// For the sources that are opened from now on.
+pub fn configure_network(streaming: &StreamingSettings) {
+    net::configure(net::Settings {
+        folder: cache_folder(),
+        disk_bytes: u64::from(streaming.disk_mb) << 20,
+        offline: streaming.offline,
+        timeout: Duration::from_secs_f64(streaming.timeout_seconds),
+    });
 }
 
 pub fn open_cached(terrain: &TerrainSettings) -> Result<Store> {
@@ -66,7 +78,7 @@ fn time_of(seconds: u64) -> SystemTime {
 fn cache_name(terrain: &TerrainSettings) -> String {
     let shaping = TerrainSettings {
         // As they are named, links unresolved: two links to one file may have different sidecars.
-        source: Paths::Many(if terrain.is_builtin() { Vec::new() } else { terrain.source.to_vec() }),
+        source: OneOrMany::Many(if terrain.is_builtin() { Vec::new() } else { terrain.source.to_vec() }),
         interpolation: Some(terrain.interpolation()),
         exaggeration: 1.0,
         detail: None,
@@ -74,7 +86,9 @@ fn cache_name(terrain: &TerrainSettings) -> String {
     };
     let key = format!("{IMPORTER_REVISION} {} {shaping:?}", env!("CARGO_PKG_VERSION"));
     let hash = blake3::hash(key.as_bytes()).to_hex();
-    let stem = shaping.source.first().and_then(|path| path.file_stem());
-    let stem = stem.map_or("mars".into(), |stem| stem.to_string_lossy());
+    let stem = match shaping.source.first() {
+        Some(source) => source.file().and_then(|path| path.file_stem()).map_or("url".into(), OsStr::to_string_lossy),
+        None => "mars".into(),
+    };
     format!("{stem:.40}-{hash:.16}.tiles")
 }

@@ -11,7 +11,7 @@ use super::sample_box::SampleBox;
 use crate::error::refuse;
 use crate::geo::{Crs, Georef, MARS_RADIUS_M, Shape};
 use crate::scene::{Projection, TerrainSettings, TerrainShape};
-use crate::tiles::{CELLS, MAX_TILE_LEVEL};
+use crate::tiles::{CELLS, MAX_TILE_LEVEL, Manifest};
 
 /// A plane has one spacing. Where the ground's differs from that by more than this share, the import says so.
 const NOTABLE_STRETCH: f64 = 0.1;
@@ -68,6 +68,14 @@ impl Layout {
             read::apply_height_range(source, [0.0, high_m], notes)?;
         }
         Ok(layout)
+    }
+
+    /// That of a store, to lay other rasters over it. Its source's own placement is not kept.
+    pub fn of_store(manifest: &Manifest) -> Self {
+        let Manifest { shape, size, body_radius_m, .. } = *manifest;
+        let span = (f64::from(size.x - 1) / shape.extent_uv().x).round();
+        let plane = Plane { span, uv_to_source: DAffine2::IDENTITY, georef: manifest.georef.clone() };
+        Self { shape, size, body_radius_m, plane: (!shape.is_globe()).then_some(plane) }
     }
 
     /// Chosen by eye, and rounded to one digit.
@@ -192,6 +200,26 @@ impl Layout {
             Some(plane) => Ok(Placement::Affine(plane.uv_to_source)),
             None => self.placement(source),
         }
+    }
+
+    /// Whether a picture's own coordinates can place it. Otherwise it is stretched over the plane.
+    pub fn can_place(&self, picture: &Raster) -> bool {
+        picture.georef.is_some() && (self.plane.is_none() || self.plane_georef().is_some())
+    }
+
+    /// Over the whole of a plane: a pixel for each sample, or else edge to edge. Also returns the pixels across a root.
+    pub fn stretch(&self, picture: &mut Raster, notes: &mut Notes) -> (Placement, DVec2) {
+        if picture.georef.take().is_some() {
+            let name = &picture.name;
+            notes.assumed(format!("{name} covers the terrain, since terrain.source does not say where it lies"));
+        }
+        let on_samples = picture.size == self.size;
+        let margin = if on_samples { 0.0 } else { 0.5 };
+        let span = picture.size.as_dvec2() - 1.0 + 2.0 * margin;
+        let pixels_per_uv = span / self.shape.extent_uv();
+        let north_up = DMat2::from_diagonal(pixels_per_uv * DVec2::new(1.0, -1.0));
+        let uv_to_picture = DAffine2::from_mat2_translation(north_up, DVec2::new(-margin, span.y - margin));
+        (Placement::Affine(uv_to_picture), pixels_per_uv)
     }
 
     /// Metres between a raster's samples, as far as they hold detail.

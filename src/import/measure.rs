@@ -35,7 +35,7 @@ impl Default for Errors {
 
 impl Errors {
     /// Gathers `error_m(x, y)` over `size` samples, on every `row_step`th row.
-    fn gather(size: USizeVec2, row_step: usize, error_m: impl Fn(usize, usize) -> f32) -> Self {
+    pub fn gather(size: USizeVec2, row_step: usize, error_m: impl Fn(usize, usize) -> f32) -> Self {
         let mut errors = Self::default();
         let mut block_m = Vec::with_capacity(BLOCK * BLOCK);
         for bottom in (0..size.y).step_by(BLOCK) {
@@ -76,6 +76,11 @@ impl Errors {
         self.max_m = self.max_m.max(other.max_m);
     }
 
+    /// The sum of all errors, each weighted. It ranks places by their roughness.
+    pub fn weight(&self) -> f64 {
+        self.weights.iter().sum()
+    }
+
     pub fn typical_m(&self) -> f64 {
         self.percentile_m(TYPICAL_SHARE)
     }
@@ -104,11 +109,11 @@ impl Errors {
 }
 
 /// The heights at a cell's corners, named by their x and y.
-struct Cell {
-    h00: f32,
-    h10: f32,
-    h01: f32,
-    h11: f32,
+pub struct Cell {
+    pub h00: f32,
+    pub h10: f32,
+    pub h01: f32,
+    pub h11: f32,
 }
 
 impl Cell {
@@ -127,9 +132,15 @@ impl Cell {
 
     /// The height of its two triangles, whose diagonal runs from its first corner as the patch grid's does.
     #[inline]
-    fn triangles_m(self, x: f32, y: f32) -> f32 {
+    pub fn triangles_m(self, x: f32, y: f32) -> f32 {
         let Self { h00, h10, h01, h11 } = self;
         if x > y { h00 + (h10 - h00) * x + (h11 - h10) * y } else { h00 + (h01 - h00) * y + (h11 - h01) * x }
+    }
+
+    /// From its two triangles to its bilinear surface, at its middle.
+    #[inline]
+    pub fn twist_m(self) -> f32 {
+        (self.h00 - self.h10 - self.h01 + self.h11) / 4.0
     }
 }
 
@@ -166,10 +177,7 @@ impl Measured<'_> {
 
     /// From each cell's two triangles to its bilinear surface, at its middle.
     pub fn twist(&self) -> Errors {
-        Errors::gather(self.cells, self.row_step, |x, y| {
-            let Cell { h00, h10, h01, h11 } = Cell::at(self.samples_m, x, y, 1);
-            (h00 - h10 - h01 + h11) / 4.0
-        })
+        Errors::gather(self.cells, self.row_step, |x, y| Cell::at(self.samples_m, x, y, 1).twist_m())
     }
 
     /// From straight edges to a smooth curve through the samples: a parabola leaves its chord by an eighth of

@@ -38,6 +38,11 @@ impl<K: Hash + Eq, V> Memo<K, V> {
         Ok(made)
     }
 
+    /// Whether `get` would return at once.
+    pub fn has(&self, key: &K) -> bool {
+        lock(&self.entries).peek(key).is_some_and(|entry| entry.try_lock().is_ok_and(|value| value.is_some()))
+    }
+
     #[cfg(feature = "gdal")]
     pub fn remove(&self, key: &K) {
         lock(&self.entries).pop(key);

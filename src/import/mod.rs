@@ -2,7 +2,7 @@
 //!
 //! `read` opens each file as a `Raster`, and `inputs` gathers a scene's; `layout` decides the terrain's shape;
 //! `survey` scans each raster once; `plan` places them on the shape as `Layer`s; `pyramid` resamples those into the
-//! finest tiles and filters each coarser level from the last.
+//! finest tiles and filters each coarser level from the last. `on_demand` makes tiles from the same rasters with no store.
 
 mod blend;
 mod build;
@@ -17,6 +17,7 @@ mod layout;
 mod measure;
 mod memo;
 mod notes;
+mod on_demand;
 mod open;
 mod placement;
 mod plan;
@@ -33,7 +34,8 @@ mod voids;
 
 #[cfg(any(test, fuzzing))]
 pub use build::import;
-pub use cache::cache_folder;
-pub use open::{import_to_file, open_terrain};
+pub use cache::{cache_folder, configure_network};
+pub use on_demand::{HeightProbe, Landscape, OnFailure, Region, import_region};
+pub use open::import_to_file;
 pub use probe::{SourceHeight, SourceProbe};
 pub use unused::keys_fixed_in_store;

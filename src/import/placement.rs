@@ -44,6 +44,23 @@ impl Placement {
         }
     }
 
+    /// The reverse of [`Placement::locate`], as the terrain's coordinates. They may lie off a plane.
+    pub fn coordinates_of(&self, shape: &Shape, mut samples: Vec<DVec2>) -> Result<Vec<DVec2>> {
+        let samples_to_uv = match self {
+            Self::Affine(uv_to_raster) => uv_to_raster.inverse(),
+            Self::OnGlobe { raster } => {
+                raster.to_lon_lat(&mut samples)?;
+                return Ok(samples);
+            }
+            Self::OnPlane { uv_to_plane, plane, raster } => {
+                raster.to_lon_lat(&mut samples)?;
+                plane.to_samples(&mut samples)?;
+                uv_to_plane.inverse()
+            }
+        };
+        Ok(samples.into_iter().map(|sample| samples_to_uv.transform_point2(sample) * shape.root_size_m()).collect())
+    }
+
     /// Where each sample of a tile lies in the raster, apron included.
     pub fn locate_tile(&self, shape: &Shape, node: Node) -> Result<Vec<DVec2>> {
         let corner = node.xy().as_ivec2() * CELLS as i32;

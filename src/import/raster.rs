@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use glam::{DVec2, IVec2, UVec2};
+use serde::{Deserialize, Serialize};
 
 use super::sample_box::SampleBox;
 use crate::error::refuse;
@@ -10,6 +11,8 @@ use crate::geo::Georef;
 pub const MAX_SIDE: u64 = 1 << 22;
 /// Sixteen times the global Mars mosaic at 200 m.
 pub const MAX_SAMPLES: u64 = 1 << 36;
+/// For a raster that is read on demand. It is finer than the deepest tiles.
+pub const MAX_SIDE_ON_DEMAND: u64 = 1 << 30;
 /// A position this close to a sample is that sample, but for the rounding of coordinates.
 const SNAP: f64 = 1e-6;
 
@@ -17,6 +20,16 @@ const SNAP: f64 = 1e-6;
 pub trait Reader: Send + Sync {
     /// The window lies inside the grid. Row 0 is the file's first.
     fn read(&self, channel: usize, corner: UVec2, size: UVec2) -> Result<Vec<f64>>;
+
+    /// Of a picture: red, green and blue as they are stored, and alpha from 0 to 1.
+    fn read_colors(&self, corner: UVec2, size: UVec2) -> Result<Vec<[f32; 4]>> {
+        Ok(colors_of(&[self.read(0, corner, size)?, self.read(1, corner, size)?, self.read(2, corner, size)?]))
+    }
+
+    /// False if a service lacks the tile that holds this sample. A coarser level then stands in.
+    fn holds(&self, _sample: UVec2) -> Result<bool> {
+        Ok(true)
+    }
 
     /// For a reader that resamples other grids: their own value at a position, where they have one.
     fn original_at(&self, _sample: DVec2) -> Result<Option<f64>> {
@@ -27,6 +40,15 @@ pub trait Reader: Send + Sync {
     fn data_boxes(&self) -> Option<Vec<SampleBox>> {
         None
     }
+}
+
+/// Opaque, but for the voids.
+pub fn colors_of([reds, greens, blues]: &[Vec<f64>; 3]) -> Vec<[f32; 4]> {
+    let color_at = |index: usize| {
+        let is_void = reds[index].is_nan();
+        if is_void { [0.0; 4] } else { [reds[index] as f32, greens[index] as f32, blues[index] as f32, 1.0] }
+    };
+    (0..reds.len()).map(color_at).collect()
 }
 
 impl<F: Fn(usize, UVec2) -> f64 + Send + Sync> Reader for F {
@@ -40,7 +62,7 @@ impl<F: Fn(usize, UVec2) -> f64 + Send + Sync> Reader for F {
 }
 
 /// What kind of numbers a file stores.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Values {
     /// Whole numbers from `low` to `high`, which are metres after the file's own scale.
     Integers {
@@ -57,7 +79,7 @@ pub enum Values {
 }
 
 /// What a file says about its heights.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Vertical {
     /// In the file's own words.
     pub unit: Option<String>,
@@ -67,6 +89,29 @@ pub struct Vertical {
     pub datum: Option<String>,
     /// Whether the map's coordinates are in feet, so that heights of no unit may be too.
     pub map_in_feet: bool,
+}
+
+/// How a raster is kept, where it was opened to be read on demand.
+pub struct Storage {
+    /// The same ground with fewer samples, finest first.
+    pub overviews: Vec<Overview>,
+    /// The side of the squares that are cheapest to read, a power of two.
+    pub block_side: u32,
+    /// Whether all levels share their first and last samples, rather than the edges of their cells.
+    pub on_corners: bool,
+    /// No data lies outside.
+    pub bounds: Option<SampleBox>,
+}
+
+pub struct Overview {
+    pub size: UVec2,
+    pub reader: Box<dyn Reader>,
+}
+
+impl Default for Storage {
+    fn default() -> Self {
+        Self { overviews: Vec::new(), block_side: 256, on_corners: false, bounds: None }
+    }
 }
 
 pub struct Raster {
@@ -84,6 +129,7 @@ pub struct Raster {
     /// Stored values that mark voids.
     pub nodata: Vec<f64>,
     pub reader: Box<dyn Reader>,
+    pub storage: Option<Storage>,
 }
 
 /// Refuses a grid that is too small to be a terrain, or past the limits.
@@ -91,10 +137,11 @@ pub fn check_size(name: &str, columns: u64, rows: u64, max_samples: u64) -> Resu
     if columns.min(rows) < 2 {
         refuse!("{name} is {columns} x {rows} samples; a terrain needs at least 2 x 2");
     }
-    if columns.max(rows) > MAX_SIDE || columns * rows > max_samples {
+    let max_side = if max_samples > MAX_SAMPLES { MAX_SIDE_ON_DEMAND } else { MAX_SIDE };
+    if columns.max(rows) > max_side || columns * rows > max_samples {
         refuse!(
             "{name} claims {columns} x {rows} samples; \
-             the limit for its format is {max_samples} in all and {MAX_SIDE} a side"
+             the limit for its format is {max_samples} in all and {max_side} a side"
         );
     }
     Ok(UVec2::new(columns as u32, rows as u32))
@@ -113,7 +160,15 @@ impl Raster {
             offset: 0.0,
             nodata: Vec::new(),
             reader: Box::new(reader),
+            storage: None,
         }
+    }
+
+    /// The size and reader of the full grid, which is level 0, or of an overview.
+    pub fn level(&self, level: usize) -> Option<(UVec2, &dyn Reader)> {
+        let Some(index) = level.checked_sub(1) else { return Some((self.size, &*self.reader)) };
+        let overview = self.storage.as_ref()?.overviews.get(index)?;
+        Some((overview.size, &*overview.reader))
     }
 
     /// Of the body, if the file names one.
@@ -123,7 +178,11 @@ impl Raster {
 
     /// Final values, with NaN for every kind of void.
     pub fn read(&self, channel: usize, corner: UVec2, size: UVec2) -> Result<Vec<f32>> {
-        let mut values = self.reader.read(channel, corner, size)?;
+        Ok(self.final_values(self.reader.read(channel, corner, size)?))
+    }
+
+    /// From what its reader, or that of an overview, gives.
+    pub fn final_values(&self, mut values: Vec<f64>) -> Vec<f32> {
         for &nodata in &self.nodata {
             // A marker written in decimal matches a float file's only after the same rounding.
             let rounded = f64::from(nodata as f32);
@@ -131,7 +190,7 @@ impl Raster {
                 *value = if *value == nodata || *value == rounded { f64::NAN } else { *value };
             }
         }
-        Ok(values.into_iter().map(|value| self.scaled(value)).collect())
+        values.into_iter().map(|value| self.scaled(value)).collect()
     }
 
     /// The file's own value at a column and row, bilinear between samples. NaN if the nearest sample is a void.
@@ -164,8 +223,27 @@ impl Raster {
         SampleBox::of_size(self.size).grown(0.5)
     }
 
-    /// Some of the final values, sorted. Empty only if the raster holds nothing but voids.
+    /// Some of the final values, sorted. Unless it is read on demand, none means that it holds nothing but voids.
     pub fn some_values(&self) -> Result<Vec<f32>> {
+        let mut values = match &self.storage {
+            Some(storage) => self.middle_of_coarsest(storage)?,
+            None => self.some_rows()?,
+        };
+        values.retain(|value| !value.is_nan());
+        values.sort_unstable_by(f32::total_cmp);
+        Ok(values)
+    }
+
+    /// One block, which will be wanted anyway.
+    fn middle_of_coarsest(&self, storage: &Storage) -> Result<Vec<f32>> {
+        let (size, reader) = self.level(storage.overviews.len()).expect("that is the last level");
+        let bounds = storage.bounds.unwrap_or(self.cells());
+        let middle = ((bounds.low + bounds.high) / 2.0 / self.size.as_dvec2() * size.as_dvec2()).as_uvec2();
+        let corner = middle / storage.block_side * storage.block_side;
+        Ok(self.final_values(reader.read(0, corner, (size - corner).min(UVec2::splat(storage.block_side)))?))
+    }
+
+    fn some_rows(&self) -> Result<Vec<f32>> {
         let mut values = Vec::new();
         // Whole rows of a wide, tiled file would be slow to read.
         let columns = self.size.x.min(2048);
@@ -174,12 +252,7 @@ impl Raster {
             let column = (self.size.x - columns) / 7 * (3 * eighth % 8);
             values.extend(self.read(0, UVec2::new(column, row), UVec2::new(columns, 1))?);
         }
-        values.retain(|value| !value.is_nan());
-        if values.is_empty() {
-            values = self.first_data()?;
-        }
-        values.sort_unstable_by(f32::total_cmp);
-        Ok(values)
+        if values.iter().all(|value| value.is_nan()) { self.first_data() } else { Ok(values) }
     }
 
     /// The values of the first row that has any.

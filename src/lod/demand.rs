@@ -29,6 +29,9 @@ pub struct Demand {
     members: FxHashSet<Node>,
     /// The most tiles that may be wanted.
     room: usize,
+    /// The most layers that the wanted tiles can have, and may have.
+    layers: usize,
+    layer_room: usize,
     /// Multiplies every reach. Under 1 where the budget cannot hold all that the view would use.
     scale: f64,
     /// The tiles in view, now and at the last update.
@@ -60,6 +63,8 @@ impl Demand {
             wanted: Vec::with_capacity(reserved),
             members: set(),
             room,
+            layers: 0,
+            layer_room: capacity.layer_room,
             scale: 1.0,
             seen: set(),
             seen_before: set(),
@@ -86,7 +91,7 @@ impl Demand {
     pub fn update(&mut self, reaches_m: &Reaches, sight: &Sight, cache: &TileCache) {
         std::mem::swap(&mut self.seen, &mut self.seen_before);
         // Reaches grow back only when that is sure to fit, or they would swing to and fro.
-        if self.wanted.len() < self.room * 3 / 5 {
+        if self.wanted.len() < self.room * 3 / 5 && self.layers < self.layer_room * 3 / 5 {
             self.scale = (self.scale / COARSEN).min(1.0);
         }
         let walk = Walk { reaches_m, sight, cache, under_eye: self.shape.locate(sight.view.pose.position.xy()) };
@@ -98,16 +103,17 @@ impl Demand {
     }
 
     fn is_over_budget(&self) -> bool {
-        self.wanted.len() > self.room
+        self.wanted.len() > self.room || self.layers > self.layer_room
     }
 
     fn gather(&mut self, walk: &Walk) {
         self.wanted.clear();
+        self.layers = 0;
         self.members.clear();
         self.seen.clear();
         let shape = self.shape;
         for root in shape.roots() {
-            self.want(root, f32::MAX);
+            self.want(walk, root, f32::MAX);
             self.visit_children(walk, root, root.face.into(), walk.sight.all_limits());
         }
         if self.is_over_budget() {
@@ -118,13 +124,14 @@ impl Demand {
             let Want { node, urgency } = self.wanted[index];
             for neighbour in shape.neighbours(node) {
                 if !self.members.contains(&neighbour) && walk.cache.source.exists(neighbour) {
-                    self.want(neighbour, urgency * NEIGHBOUR_URGENCY);
+                    self.want(walk, neighbour, urgency * NEIGHBOUR_URGENCY);
                 }
             }
         }
     }
 
-    fn want(&mut self, node: Node, urgency: f32) {
+    fn want(&mut self, walk: &Walk, node: Node, urgency: f32) {
+        self.layers += walk.cache.source.layer_count(node);
         self.members.insert(node);
         self.wanted.push(Want { node, urgency });
     }
@@ -149,7 +156,10 @@ impl Demand {
                 continue;
             }
             let tile = cache.tiles.descend(parent_tile, node, node.level.into());
-            let bounds_m = cache.tiles.padded_bounds_m(tile, node, node.level.into());
+            let [low_m, high_m] = cache.tiles.padded_bounds_m(tile, node, node.level.into());
+            // By the node's level rather than the tile's, so that the bounds of what is wanted never shrink as it loads.
+            let slack_m = cache.source.description().unread_slack_m(parent.level);
+            let bounds_m = [low_m - slack_m, high_m + slack_m];
             let limits = match sight.cut(footprint, bounds_m, parent_limits) {
                 Some(limits) => limits,
                 // The ground under the camera is wanted whichever way it looks.
@@ -160,7 +170,7 @@ impl Demand {
             // Near tiles come first, and among those the ones in the middle of the view.
             let to_centre = sight.box_of(footprint, bounds_m).centre() - sight.view.eye;
             let off_axis_cos = to_centre.normalize_or_zero().dot(sight.view.axes.z_axis);
-            self.want(node, (reach_m / distance_m * (2.0 + off_axis_cos)) as f32);
+            self.want(walk, node, (reach_m / distance_m * (2.0 + off_axis_cos)) as f32);
             self.seen.insert(node);
             self.visit_children(walk, node, tile, limits);
         }

@@ -7,9 +7,6 @@ use crate::tiles::{Description, Tail, invented_error_m, invented_relief_m};
 /// Twist and bend are measured at their peak in a cell, and most of the cell has less. The share was fitted together
 /// with `ranges::SHARE_OF_TAIL`.
 const SHARE_OF_PEAK: f64 = 0.9;
-/// For stores that hold only typical errors. Maps of the Moon, Puget Sound and the Pyrenees measure 1.6 to 1.9.
-/// A few sharp crests among smooth slopes measure 3 or more, and such a store is drawn too coarsely.
-const TAIL_PER_TYPICAL: f64 = 2.0;
 
 /// The error that only 1% of the rough ground exceeds. A negative `level` strides through the root tiles, and one
 /// past the deepest splits their cells.
@@ -31,15 +28,9 @@ pub fn tail_error_m(description: &Description, level: i32) -> f64 {
     against_finer_data_m.max(within_cells_m(description, level).hypot(invented_m))
 }
 
-/// Of a level that has data: as measured, or else estimated from its typical errors.
+/// Of a level that has data.
 fn tail_of(description: &Description, level: i32) -> Tail {
-    let measured = &description.levels[level as usize];
-    measured.tail.unwrap_or_else(|| Tail {
-        error_m: measured.error_m * TAIL_PER_TYPICAL,
-        twist_m: measured.twist_m * TAIL_PER_TYPICAL,
-        bend_m: measured.bend_m * TAIL_PER_TYPICAL,
-        stride_errors_m: description.stride_errors_m.map(|error_m| error_m * TAIL_PER_TYPICAL),
-    })
+    description.levels[level as usize].tail_or_estimate(description.stride_errors_m)
 }
 
 /// Between its finest samples the surface is curved, and each halving of the mesh quarters the error of that.

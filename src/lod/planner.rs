@@ -24,6 +24,8 @@ pub struct Planned {
     pub progress: Progress,
     /// Those that the plan was made with.
     pub ranges: Arc<Ranges>,
+    /// Why a tile that the view wants is missing, if one is.
+    pub failure: Option<Arc<str>>,
 }
 
 /// How planning went. Drawing needs none of it.
@@ -87,7 +89,12 @@ impl Planner {
 
     /// An answer for [`Planner::plan`] to fill.
     pub fn blank(&self) -> Planned {
-        Planned { plan: FramePlan::blank(&self.shape), progress: Progress::default(), ranges: self.ranges.clone() }
+        Planned {
+            plan: FramePlan::blank(&self.shape),
+            progress: Progress::default(),
+            ranges: self.ranges.clone(),
+            failure: None,
+        }
     }
 
     pub fn ground(&self) -> Ground<'_> {
@@ -115,10 +122,16 @@ impl Planner {
 
         let cache = &mut self.streamer.cache;
         cache.take_changes(&mut plan.tiles);
+        let description = cache.source.description();
+        plan.highest_m = description.terrain.height_range_m[1];
+        if description.is_estimated {
+            plan.highest_m = plan.highest_m.max(cache.tiles.height_range_m()[1].into());
+        }
         plan.deepest_tile_level = cache.tiles.deepest_visible_level();
         let stream_ms = std::mem::take(&mut self.stream_ms);
         planned.progress = Progress { stream_ms, select_ms, tiles: cache.counts(), is_settled: cache.is_settled() };
         planned.ranges = self.ranges.clone();
+        planned.failure = cache.failure();
     }
 
     /// The first half of planning. What it changes goes into the next plan.

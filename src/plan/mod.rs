@@ -1,5 +1,6 @@
 //! The frame plan: all that passes from `lod` to `render`, as plain data that is owned.
 
+mod layers;
 mod metric;
 mod page_table;
 mod peaks;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
+pub use layers::{LayerFacts, LayerLook};
 pub use metric::{Metric, far_colatitude};
 pub use page_table::{PAGES, Page, PageTable, Slot, TileSlots};
 pub use peaks::{PEAKS_SIZE, peaks_image};
@@ -22,6 +24,8 @@ pub struct FramePlan {
     /// The camera to draw with.
     pub view: View,
     pub exaggeration: f64,
+    /// No ground that shows is higher, before exaggeration.
+    pub highest_m: f64,
     pub selection: Selection,
     pub tiles: TileChanges,
     /// No tile of a deeper level shows, so shaders start their search here.
@@ -37,6 +41,7 @@ impl FramePlan {
         Self {
             view: selection.view,
             exaggeration: 1.0,
+            highest_m: 0.0,
             selection,
             tiles: TileChanges::default(),
             deepest_tile_level: 0,
@@ -142,6 +147,14 @@ pub struct Upload {
     /// See [`peaks_image`].
     pub peaks_m: Vec<f32>,
     pub color: Option<ColorUpload>,
+    pub layers: Vec<LayerUpload>,
+}
+
+pub struct LayerUpload {
+    pub layer: usize,
+    pub slot: Slot,
+    /// For a picture, sRGB premultiplied by alpha. For values, the bytes of an f32, which is NaN for a void.
+    pub texels: Vec<[u8; 4]>,
 }
 
 pub struct ColorUpload {

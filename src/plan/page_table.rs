@@ -7,7 +7,7 @@ use crate::geo::Node;
 
 pub const PAGES: usize = 1 << PAGE_TABLE_BITS;
 
-/// A tile's place in one of the GPU's two tile arrays. Roots take the first height slots, in the order of their faces.
+/// A tile's place in one of the GPU's tile arrays. Roots take the first height slots, in the order of their faces.
 pub type Slot = u16;
 
 /// How many slots each array has.
@@ -15,6 +15,8 @@ pub type Slot = u16;
 pub struct TileSlots {
     pub heights: usize,
     pub colors: usize,
+    /// All layers share them.
+    pub layers: usize,
 }
 
 /// One tile that shows.

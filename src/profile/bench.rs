@@ -212,6 +212,9 @@ impl Bench<'_> {
 
     /// Draws the current plan, and judges it.
     fn sample(&self, engine: &mut Engine, frame: usize) -> Result<Sample> {
+        if let Some(failure) = &engine.current().failure {
+            anyhow::bail!("{failure}");
+        }
         engine.count_statistics();
         let (picture, _) = engine.draw_picture(None)?;
         let statistics = engine.take_timings().last().and_then(|gpu| gpu.statistics);

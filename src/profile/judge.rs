@@ -6,7 +6,7 @@ use glam::{DVec2, DVec3, Vec3Swizzles};
 use super::report::percentile;
 use crate::geo::{Node, View};
 use crate::render::Picture;
-use crate::tiles::{MAX_TILE_LEVEL, Probe};
+use crate::tiles::MAX_TILE_LEVEL;
 use crate::world::World;
 
 /// Errors are measured at about this many pixels.
@@ -235,12 +235,12 @@ impl Judge<'_> {
             (node.face, node.index())
         });
 
-        let mut probe = Probe::new(&self.world.source);
+        let mut probe = self.world.as_drawn();
         let mut grounds = vec![Ground::default(); points.len()];
         for index in order {
             let position = positions[index];
             let level = self.finest_useful_level(points[index]);
-            let reading = probe.read_down_to(shape.locate(position.xy()), level)?;
+            let reading = probe.read(shape.locate(position.xy()), level)?;
             let height_m = reading.height_m * self.world.scene.terrain.exaggeration;
             let depth_m = if shape.covers(position.xy(), 0.0) { height_m - position.z } else { 0.0 };
             grounds[index] = Ground { world: shape.to_world(position.with_z(height_m)), depth_m };

@@ -8,15 +8,15 @@ use glam::UVec2;
 
 use super::Overlay;
 use super::air::{Air, AirTables};
-use super::blocks::{Camera, Look};
+use super::blocks::{Camera, Layer, Look};
 use super::depth_band::DepthBand;
 use super::frame::{Frame, Samplers};
 use super::grid::draws_of;
 use super::passes::{Destination, Passes, UploadPass};
 use super::shaders::Shaders;
 use super::variant::Variant;
-use crate::constants::{CAMERA_BINDING, LOOK_BINDING};
-use crate::plan::{FramePlan, Terrain, TileChanges, TileSlots};
+use crate::constants::{CAMERA_BINDING, LAYERS_BINDING, LOOK_BINDING, MAX_LAYERS};
+use crate::plan::{FramePlan, LayerFacts, LayerLook, Terrain, TileChanges, TileSlots};
 use crate::scene::{Rasterizer, Scene};
 use crate::vulkan::{Binding, Frames, Gpu, GpuFrame, HostBuffer, Resource};
 
@@ -41,6 +41,7 @@ pub struct Recorded {
 struct Turn {
     camera: HostBuffer,
     look: HostBuffer,
+    layers: HostBuffer,
 }
 
 /// What any pass may read.
@@ -54,6 +55,9 @@ struct Inputs {
 pub struct Renderer {
     frames: Frames,
     terrain: Terrain,
+    layer_facts: Vec<LayerFacts>,
+    /// What the scene makes of those.
+    layers: Vec<LayerLook>,
     scene: Scene,
     shaders: Shaders,
     inputs: Inputs,
@@ -66,22 +70,31 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    pub fn new(gpu: &Rc<Gpu>, terrain: Terrain, slots: TileSlots, scene: &Scene) -> Result<Self> {
+    pub fn new(
+        gpu: &Rc<Gpu>,
+        terrain: Terrain,
+        layer_facts: Vec<LayerFacts>,
+        slots: TileSlots,
+        scene: &Scene,
+    ) -> Result<Self> {
+        let layers = LayerLook::all_of(&layer_facts, scene);
         let mut frames = Frames::new(gpu, scene.gpu.frames_in_flight as usize)?;
         let air = Air::of(scene, &terrain);
         let inputs = Inputs {
             turns: (0..frames.count()).map(|turn| Turn::new(gpu, turn)).collect::<Result<_>>()?,
-            tiles: UploadPass::new(&frames, slots, scene.streaming.uploads_per_frame as usize)?,
+            tiles: UploadPass::new(&frames, slots, layers.len(), scene.streaming.uploads_per_frame as usize)?,
             air: AirTables::new(&mut frames, air)?,
             samplers: Samplers::new(gpu)?,
         };
         let shaders = Shaders::built_in();
-        let variant = Variant::new(scene, &terrain.shape, air.is_some(), &gpu.adapter);
+        let variant = Variant::new(scene, &terrain.shape, &layers, air.is_some(), &gpu.adapter);
         let passes = Passes::new(&mut frames, &shaders, variant)?;
         let scene = scene.clone();
         Ok(Self {
             frames,
             terrain,
+            layer_facts,
+            layers,
             scene,
             shaders,
             inputs,
@@ -106,7 +119,8 @@ impl Renderer {
         if air != self.inputs.air.air {
             self.inputs.air = AirTables::new(&mut self.frames, air)?;
         }
-        let variant = Variant::new(scene, &self.terrain.shape, air.is_some(), &self.gpu().adapter);
+        self.layers = LayerLook::all_of(&self.layer_facts, scene);
+        let variant = Variant::new(scene, &self.terrain.shape, &self.layers, air.is_some(), &self.gpu().adapter);
         if variant != self.passes.variant {
             self.passes = Passes::new(&mut self.frames, &self.shaders, variant)?;
         }
@@ -223,7 +237,10 @@ impl Renderer {
         };
         self.last_band = Some(band);
         turn.camera.write(0, &[Camera::new(plan, &self.terrain, variant, band, self.frames_drawn)])?;
-        turn.look.write(0, &[Look::new(&self.scene, plan, &self.terrain, self.inputs.air.air)])?;
+        turn.look.write(0, &[Look::new(&self.scene, plan, &self.terrain, &self.layers, self.inputs.air.air)])?;
+        for (index, look) in self.layers.iter().enumerate() {
+            turn.layers.write(index * size_of::<Layer>(), &[Layer::new(look, self.scene.view.style)])?;
+        }
         Ok(band)
     }
 }
@@ -233,17 +250,19 @@ impl Turn {
         Ok(Self {
             camera: HostBuffer::for_shaders(gpu, &format!("camera {turn}"), size_of::<Camera>())?,
             look: HostBuffer::for_shaders(gpu, &format!("look {turn}"), size_of::<Look>())?,
+            layers: HostBuffer::for_shaders(gpu, &format!("layers {turn}"), MAX_LAYERS as usize * size_of::<Layer>())?,
         })
     }
 }
 
 impl Inputs {
-    fn bindings(&self, turn: usize) -> [Binding<'_>; 8] {
+    fn bindings(&self, turn: usize) -> [Binding<'_>; 11] {
         let camera = (CAMERA_BINDING, Resource::Uniforms(&self.turns[turn].camera));
         let look = (LOOK_BINDING, Resource::Uniforms(&self.turns[turn].look));
-        let [pages, heights, peaks, colors] = self.tiles.bindings(&self.samplers);
+        let layers = (LAYERS_BINDING, Resource::Uniforms(&self.turns[turn].layers));
+        let [pages, heights, peaks, colors, layer_tiles, layer_slots] = self.tiles.bindings(&self.samplers);
         let [transmittance, scattering] = self.air.bindings(&self.samplers);
-        [camera, look, pages, heights, peaks, colors, transmittance, scattering]
+        [camera, look, layers, pages, heights, peaks, colors, layer_tiles, layer_slots, transmittance, scattering]
     }
 }
 

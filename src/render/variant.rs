@@ -3,6 +3,7 @@
 use super::grid::Grid;
 use crate::constants::*;
 use crate::geo::Shape;
+use crate::plan::LayerLook;
 use crate::scene::{RangeRule, Rasterizer, Scene, Shading, Style, ViewMode};
 use crate::vulkan::{Adapter, renderdoc};
 
@@ -27,7 +28,7 @@ pub struct Variant {
 }
 
 impl Variant {
-    pub fn new(scene: &Scene, shape: &Shape, has_air: bool, adapter: &Adapter) -> Self {
+    pub fn new(scene: &Scene, shape: &Shape, layers: &[LayerLook], has_air: bool, adapter: &Adapter) -> Self {
         let view = &scene.view;
         let has_shadows = view.shadows && view.mode == ViewMode::Shaded;
         // Lavapipe can drop a sliver as back-facing that, snapped to its subpixel grid, covers a pixel.
@@ -46,6 +47,8 @@ impl Variant {
         set(HAS_DETAIL_ID, u32::from(scene.terrain.detail() > 0.0));
         set(HAS_CONTOURS_ID, u32::from(view.contours > 0.0));
         set(HAS_GRATICULE_ID, u32::from(view.graticule > 0.0));
+        set(LAYER_COUNT_ID, layers.len() as u32);
+        set(HAS_UNLIT_LAYERS_ID, u32::from(layers.iter().any(|layer| !layer.is_lit)));
 
         let shows_patches =
             matches!(view.mode, ViewMode::Wireframe | ViewMode::Lod | ViewMode::Morph | ViewMode::Quadrants);

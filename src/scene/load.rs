@@ -6,8 +6,9 @@ use anyhow::Result;
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
-use super::Scene;
+use super::online::MARS_ONLINE;
 use super::validate::{Problem, validate};
+use super::{Scene, is_url};
 use crate::error::{ReadingFile, bad_input, refuse};
 
 /// The value of `terrain.source` that stands for the Mars inside the binary.
@@ -39,6 +40,9 @@ impl SceneSource {
     pub fn load_with_files(&self) -> Result<(Scene, Vec<PathBuf>)> {
         let mut files = Vec::new();
         let mut table = match &self.file {
+            Some(path) if has_extension(path, &["toml"]) && is_url(&path.to_string_lossy()) => {
+                refuse!("{} is a scene, which can name your own files; download it, and read it first", path.display())
+            }
             Some(path) if has_extension(path, &["toml"]) => read_extended(path, &mut files)?,
             Some(path) => {
                 let Some(name) = path.to_str() else { refuse!("{} is not a UTF-8 name; rename it", path.display()) };
@@ -112,7 +116,7 @@ fn parse_override(assignment: &str) -> Result<Table> {
     let value = text.trim().parse().unwrap_or_else(|_| Value::from(text));
     let mut table = match key.trim().split_once('.') {
         Some((section, key)) => table_of(section, table_of(key, value).into()),
-        None if key.trim() == "path" => table_of("path", value),
+        None if ["path", "layer"].contains(&key.trim()) => table_of(key.trim(), value),
         None => refuse!("--set {assignment}: the key needs its section, as in --set lod.pixel_error=2"),
     };
     if let Err(error) = table.clone().try_into::<Scene>() {
@@ -128,6 +132,9 @@ fn table_of(key: &str, value: Value) -> Table {
 
 /// Makes paths absolute, so that a saved scene works from anywhere.
 fn anchor_paths(scene: &mut Table, folder: &Path) {
+    if let Some(layers) = scene.get_mut("layer") {
+        anchor(layers, folder);
+    }
     let Some(Value::Table(terrain)) = scene.get_mut("terrain") else { return };
     for key in PATH_KEYS {
         if let Some(value) = terrain.get_mut(key) {
@@ -143,12 +150,12 @@ fn anchor(value: &mut Value, folder: &Path) {
                 anchor(value, folder);
             }
         }
-        Value::Table(overlay) => {
-            if let Some(source) = overlay.get_mut("source") {
+        Value::Table(table) => {
+            if let Some(source) = table.get_mut("source") {
                 anchor(source, folder);
             }
         }
-        Value::String(name) if name != BUILTIN_MARS => {
+        Value::String(name) if name != BUILTIN_MARS && name != MARS_ONLINE && !is_url(name) => {
             if let Ok(path) = std::path::absolute(folder.join(&*name)) {
                 *name = path.to_string_lossy().into_owned();
             }
@@ -157,11 +164,11 @@ fn anchor(value: &mut Value, folder: &Path) {
     }
 }
 
-/// Sections merge key by key; a list, `[[path]]` included, is replaced whole.
+/// Sections merge key by key. A key's value is replaced whole, as are `[[path]]` and `[[layer]]`.
 fn merge(base: &mut Table, changes: Table) {
     for (key, value) in changes {
         match (base.get_mut(&key), value) {
-            (Some(Value::Table(section)), Value::Table(changes)) => merge(section, changes),
+            (Some(Value::Table(section)), Value::Table(changes)) => section.extend(changes),
             (_, value) => {
                 base.insert(key, value);
             }

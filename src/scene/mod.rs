@@ -1,16 +1,21 @@
 //! Scenes: every setting, where it comes from, and whether it makes sense.
 
 mod declare;
+mod layer;
 mod load;
+mod online;
 mod settings;
+mod source;
 mod terrain;
 mod units;
 mod unused;
 mod validate;
 
 pub use declare::Choice;
+pub use layer::{Colormap, LayerBlend, LayerSettings};
 pub use load::{BUILTIN_MARS, SceneSource, has_extension};
 pub use settings::*;
+pub use source::{Encoding, OneOrMany, Remote, Source, TileGrid, credits_of, is_gdal_address, is_http, is_url};
 pub use terrain::*;
 pub use units::{HeightUnit, metres_per, metres_per_unit_in};
 pub use unused::unused_keys;

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::TerrainSettings;
 use super::declare::{choice, table};
+use super::{LayerSettings, Source, TerrainSettings};
 
 choice!(RangeRule { Error, Screen, Distance });
 choice!(PresentMode { Fifo, Mailbox, Immediate });
@@ -30,6 +30,9 @@ table! {
         view: ViewSettings = ViewSettings::default(),
         sun: SunSettings = SunSettings::default(),
         camera: CameraSettings = CameraSettings::default(),
+        /// Rasters over the terrain's colour, from the bottom up.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        layer: Vec<LayerSettings> = Vec::new(),
         /// Poses to fly through, in order of time.
         path: Vec<PathPose> = Vec::new(),
     }
@@ -76,6 +79,12 @@ table! {
         delay_ms: u32 = 0,
         /// How long a tile takes to fade in or out.
         fade_seconds: f64 = 0.25,
+        /// Disk for what is fetched from the network; 0 keeps nothing.
+        disk_mb: u32 = 4096,
+        /// Uses only what is cached.
+        offline: bool = false,
+        /// How long a server may take to connect, to answer, and to send a tile.
+        timeout_seconds: f64 = 10.0,
     }
 }
 
@@ -127,6 +136,8 @@ table! {
         labels: bool = false,
         /// Shows the colour scale, the contour interval and the exaggeration.
         legend: bool = false,
+        /// Shows the credit of each source that has one.
+        credits: bool = true,
         /// By default that of Mars on Mars, of Earth on Earth and on unnamed planes, else none.
         atmosphere: Option<Atmosphere> = None,
         /// Multiplies the density of the atmosphere's dust or haze.
@@ -197,9 +208,22 @@ pub enum DeviceChoice {
 }
 
 impl Scene {
+    /// Every raster that the scene names, the terrain's source first.
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.terrain.sources().chain(self.layer.iter().map(|layer| &layer.source))
+    }
+
+    /// Those of them that are files or folders.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.sources().filter_map(Source::file)
+    }
+
     /// Whether, on the same store, an engine that runs one scene can be reconfigured for the other.
     pub fn needs_same_engine(&self, other: &Self) -> bool {
-        self.terrain.interpolation() == other.terrain.interpolation()
+        let same_layers = self.layer.len() == other.layer.len()
+            && self.layer.iter().zip(&other.layer).all(|(own, others)| own.has_same_tiles(others));
+        same_layers
+            && self.terrain.interpolation() == other.terrain.interpolation()
             && self.terrain.detail() == other.terrain.detail()
             && self.streaming == other.streaming
             && self.gpu.frames_in_flight == other.gpu.frames_in_flight

@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::declare::{choice, table};
+use super::source::value_as;
+use super::{Encoding, OneOrMany, Source};
 
 choice!(TerrainShape { Plane, Globe });
 choice!(Projection { Cube, Equirectangular });
@@ -13,18 +15,13 @@ choice!(ByteOrder { Little, Big });
 choice!(Interpolation { Linear, Cubic });
 choice!(OffsetRule { Match });
 
-/// How heights are packed into the red, green and blue of a picture.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Encoding {
-    TerrainRgb,
-    Terrarium,
-}
-
 table! {
     TerrainSettings {
-        /// An elevation file, a tile store, or files and folders that form a mosaic. By default the built-in Mars.
-        source: Paths = Paths::default(),
+        /// An elevation file, a URL, a tile service, a tile store, or files that form a mosaic. By default the built-in Mars.
+        source: OneOrMany<Source> = OneOrMany::default(),
+        /// Makes tiles as they are wanted, with no import. By default for URLs, and for large files with overviews.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        on_demand: Option<bool> = None,
         /// By default a globe if the source covers a whole body.
         shape: Option<TerrainShape> = None,
         /// How a globe is cut into tiles. By default the cube.
@@ -51,13 +48,13 @@ table! {
         /// The value that marks a void in the source and the overlays.
         nodata: Option<f64> = None,
         /// A picture of the whole terrain, or a georeferenced one.
-        color: Option<PathBuf> = None,
+        color: Option<Source> = None,
         /// Longitude of the left edge of a plain picture on a globe.
         color_west: f64 = -180.0,
         /// Georeferenced elevation laid over the source; the finest wins.
-        overlays: Overlays = Overlays::Many(Vec::new()),
+        overlays: OneOrMany<Overlay> = OneOrMany::default(),
         /// Georeferenced pictures laid over the colour; the finest wins.
-        color_overlays: Paths = Paths::default(),
+        color_overlays: OneOrMany<Source> = OneOrMany::default(),
         /// Multiplies heights as they are drawn.
         exaggeration: f64 = 1.0,
         /// Between the finest samples. By default cubic for the built-in Mars and linear otherwise.
@@ -67,66 +64,28 @@ table! {
     }
 }
 
-/// One file name, or a list of them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a file name or a list of them")]
-pub enum Paths {
-    One(PathBuf),
-    Many(Vec<PathBuf>),
-}
-
-impl Default for Paths {
-    fn default() -> Self {
-        Self::Many(Vec::new())
-    }
-}
-
-impl std::ops::Deref for Paths {
-    type Target = [PathBuf];
-
-    fn deref(&self) -> &[PathBuf] {
-        match self {
-            Self::One(path) => std::slice::from_ref(path),
-            Self::Many(paths) => paths,
-        }
-    }
-}
-
-/// One overlay, or a list of them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(
-    untagged,
-    expecting = "expected file names, or tables with source and any of \
-                 offset (metres or \"match\"), feather, crs and unit"
-)]
-pub enum Overlays {
-    // First, because serde would also read a list as the fields of one table.
-    Many(Vec<Overlay>),
-    One(Overlay),
-}
-
-impl std::ops::Deref for Overlays {
-    type Target = [Overlay];
-
-    fn deref(&self) -> &[Overlay] {
-        match self {
-            Self::One(overlay) => std::slice::from_ref(overlay),
-            Self::Many(overlays) => overlays,
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Overlay {
-    Name(PathBuf),
+    Plain(Source),
     Table(OverlaySettings),
+}
+
+impl<'de> Deserialize<'de> for Overlay {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = serde_json::Value::deserialize(deserializer)?;
+        if value.is_object() && value.get("url").is_none() {
+            value_as(value).map(Self::Table)
+        } else {
+            value_as(value).map(Self::Plain)
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct OverlaySettings {
-    pub source: PathBuf,
+    pub source: Source,
     /// Metres to add to its heights, or "match" to remove its median difference from what lies beneath.
     pub offset: Option<Offset>,
     /// Metres over which it fades in from its edges. By default at most a tenth of its width.
@@ -138,22 +97,22 @@ pub struct OverlaySettings {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged)]
+#[serde(untagged, expecting = "expected an offset in metres, or \"match\"")]
 pub enum Offset {
     Metres(f64),
     Rule(OffsetRule),
 }
 
 impl Overlay {
-    pub fn source(&self) -> &PathBuf {
+    pub fn source(&self) -> &Source {
         match self {
-            Self::Name(source) | Self::Table(OverlaySettings { source, .. }) => source,
+            Self::Plain(source) | Self::Table(OverlaySettings { source, .. }) => source,
         }
     }
 
     pub fn settings(&self) -> OverlaySettings {
         match self {
-            Self::Name(source) => OverlaySettings { source: source.clone(), ..OverlaySettings::default() },
+            Self::Plain(source) => OverlaySettings { source: source.clone(), ..OverlaySettings::default() },
             Self::Table(settings) => settings.clone(),
         }
     }
@@ -162,12 +121,12 @@ impl Overlay {
 impl TerrainSettings {
     /// Whether the source is the Mars inside the binary.
     pub fn is_builtin(&self) -> bool {
-        self.source.iter().all(|path| path.as_os_str() == super::BUILTIN_MARS)
+        self.source.iter().all(|source| source.name().as_os_str() == super::BUILTIN_MARS)
     }
 
     /// Whether the source is a tile store, which needs no import.
     pub fn is_store(&self) -> bool {
-        matches!(&self.source[..], [path] if super::has_extension(path, &["tiles"]))
+        matches!(&self.source[..], [source] if source.file().is_some_and(|path| super::has_extension(path, &["tiles"])))
     }
 
     /// The key's value, or its default for this source.
@@ -184,6 +143,11 @@ impl TerrainSettings {
 
     /// The files and folders that the keys name, the source first.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.sources().filter_map(Source::file)
+    }
+
+    /// All that the keys name, the source first.
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
         let source = self.source.iter().filter(|_| !self.is_builtin());
         let overlays = self.overlays.iter().map(Overlay::source);
         source.chain(&self.color).chain(overlays).chain(self.color_overlays.iter())

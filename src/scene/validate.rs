@@ -1,6 +1,7 @@
 //! Refuses values that are of the right type but impossible.
 
-use super::{HeightUnit, Offset, Overlay, Rasterizer, Scene, Shading};
+use super::{HeightUnit, LayerSettings, Offset, Overlay, Rasterizer, Scene, Shading, Source, is_http, is_url};
+use crate::constants::MAX_LAYERS;
 use crate::geo::places;
 
 /// Deeper, a patch's corner no longer survives the trip through an f32 push constant.
@@ -49,13 +50,61 @@ fn overlay(index: usize, overlay: &Overlay) -> Result<(), Problem> {
     if let Some(Offset::Metres(offset_m)) = settings.offset {
         within(&key("offset"), [offset_m], -1e8, 1e8)?;
     }
+    source(&key("source"), &settings.source)?;
     within(&key("feather"), settings.feather, 0.0, MAX_METRES)?;
     height_unit(&key("unit"), settings.unit.as_deref())
+}
+
+fn source(key: &str, source: &Source) -> Result<(), Problem> {
+    let Some(remote) = source.remote() else { return Ok(()) };
+    let url = &remote.url;
+    require(key, is_url(url), "has a url that is none; start it with https://, or name a file with no table")?;
+    if !remote.is_service() {
+        require(key, !url.contains("{x}") && !url.contains("{y}"), "has {x} or {y} in its URL, but no {z}")?;
+        let only_credited = super::Remote { url: url.clone(), credit: remote.credit.clone(), ..Default::default() };
+        return require(key, remote == only_credited, "has keys of a tile service, but no {z}, {x} and {y} in its URL");
+    }
+    let has_row = url.contains("{y}") || url.contains("{-y}");
+    require(key, is_http(url) && url.contains("{x}") && has_row, "must be an http or https URL with {z}, {x} and {y}")?;
+    let filled = ["{z}", "{x}", "{y}", "{-y}"].iter().fold(url.clone(), |url, place| url.replace(place, ""));
+    require(key, !filled.contains('{'), "has a {placeholder} other than {z}, {x}, {y} and {-y}; fill it in")?;
+    let Some(max_level) = remote.max_level else {
+        return fail(key, "is a tile service, so give it as { url = \"...\", max_level = N }".to_owned());
+    };
+    within(&format!("{key}.max_level"), [max_level], 0.0, 24.0)?;
+    within(&format!("{key}.min_level"), remote.min_level, 0.0, max_level.into())?;
+    let is_tile_size = |size: u32| (16..=1025).contains(&size) && (size & !1).is_power_of_two();
+    let sizes = "must be a power of two from 16 to 1024, or one more";
+    require(&format!("{key}.tile_size"), remote.tile_size.is_none_or(is_tile_size), sizes)?;
+    let is_box = |[west, south, east, north]: [f64; 4]| {
+        -180.0 <= west && west < east && east <= 180.0 && -90.0 <= south && south < north && north <= 90.0
+    };
+    let boxes = "must be [west, south, east, north], with longitudes from -180 to 180";
+    require(&format!("{key}.bounds"), remote.bounds.is_none_or(is_box), boxes)
+}
+
+fn layer(index: usize, layer: &LayerSettings) -> Result<(), Problem> {
+    let key = |name| format!("layer.{index}.{name}");
+    source(&key("source"), &layer.source)?;
+    within(&key("opacity"), [layer.opacity], 0.0, 1.0)?;
+    within(&key("range"), layer.range.into_iter().flatten(), -1e30, 1e30)?;
+    require(&key("range"), layer.range.is_none_or(|[first, last]| first != last), "must have two different ends")?;
+    require(&key("nodata"), layer.nodata.is_none_or(f64::is_finite), "must be a number; NaN is always a void")
+}
+
+fn sources(scene: &Scene) -> Result<(), Problem> {
+    let terrain = &scene.terrain;
+    terrain.source.iter().try_for_each(|each| source("terrain.source", each))?;
+    terrain.color.iter().try_for_each(|each| source("terrain.color", each))?;
+    terrain.color_overlays.iter().try_for_each(|each| source("terrain.color_overlays", each))?;
+    require("layer", scene.layer.len() <= MAX_LAYERS as usize, &format!("may have {MAX_LAYERS} entries"))?;
+    scene.layer.iter().enumerate().try_for_each(|(index, each)| layer(index, each))
 }
 
 /// Returns the first problem that it finds.
 pub fn validate(scene: &Scene) -> Result<(), Problem> {
     let Scene { terrain, lod, streaming, gpu, window, view, sun, camera, path, .. } = scene;
+    sources(scene)?;
     within("terrain.radius", terrain.radius, 1.0, 1e9)?;
     within("terrain.spacing", terrain.spacing, 1e-4, 1e6)?;
     rising_range("terrain.height_range", terrain.height_range)?;
@@ -82,6 +131,7 @@ pub fn validate(scene: &Scene) -> Result<(), Problem> {
     within("streaming.uploads_per_frame", [streaming.uploads_per_frame], 1.0, 256.0)?;
     within("streaming.delay_ms", [streaming.delay_ms], 0.0, 10_000.0)?;
     within("streaming.fade_seconds", [streaming.fade_seconds], 0.0, 60.0)?;
+    within("streaming.timeout_seconds", [streaming.timeout_seconds], 0.1, 600.0)?;
     within("gpu.frames_in_flight", [gpu.frames_in_flight], 1.0, 8.0)?;
     let lacks_fragments = gpu.shading == Shading::Forward && gpu.rasterizer != Rasterizer::Hardware;
     require("gpu.rasterizer", !lacks_fragments, "must be \"hardware\" where gpu.shading is \"forward\"")?;

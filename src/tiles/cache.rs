@@ -1,22 +1,23 @@
 //! Decides which tiles to load, show, hide and evict. It owns no GPU object: it names slots.
 //!
 //! A tile is *unloaded*, then *loading*, then *ready* once it is uploaded and fading or faded in,
-//! *cached* once it is unwanted and has faded out, or *failed* for good.
+//! *cached* once it is unwanted and has faded out, or *failed*.
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxBuildHasher;
 
 use super::capacity::SLOT_BYTES;
+use super::failures::Failures;
 use super::loader::{Loader, MAX_OUTSTANDING, Request};
 use super::resident::Resident;
 use super::source::Tile;
 use super::{Capacity, ResidentTiles, TileSource};
 use crate::geo::Node;
-use crate::plan::{ColorUpload, Slot, TileChanges, Upload, peaks_image};
+use crate::plan::{ColorUpload, LayerUpload, Slot, TileChanges, Upload, peaks_image};
 use crate::scene::StreamingSettings;
 
 /// An unwanted tile stays visible this long, so that looking back finds it sharp.
@@ -73,11 +74,16 @@ pub struct TileCache {
     loadable: Vec<Want>,
     /// How many wanted tiles are neither resident nor failed.
     missing: usize,
+    /// The layer slots that those may take.
+    missing_layers: usize,
     /// Waiting for a slot, or for a frame with an upload to spare.
     loaded: Vec<(Node, Tile)>,
-    failed: FxHashSet<Node>,
+    failures: Failures,
+    /// Of the first wanted tile that has failed.
+    failure: Option<Arc<str>>,
     free_slots: Vec<Slot>,
     free_color_slots: Vec<Slot>,
+    free_layer_slots: Vec<Slot>,
     frame: u64,
     fading: bool,
     /// A hash of each list of tiles that has been shown exactly, since all were last hidden.
@@ -98,10 +104,13 @@ impl TileCache {
             settings: settings.clone(),
             loadable: Vec::with_capacity(capacity.slots.heights),
             missing: 0,
+            missing_layers: 0,
             loaded: Vec::new(),
-            failed: FxHashSet::default(),
+            failures: Failures::default(),
+            failure: None,
             free_slots: (0..capacity.slots.heights as Slot).rev().collect(),
             free_color_slots: (0..capacity.slots.colors as Slot).rev().collect(),
+            free_layer_slots: (0..capacity.slots.layers as Slot).rev().collect(),
             frame: 0,
             fading: false,
             shown_lists: Vec::new(),
@@ -116,6 +125,7 @@ impl TileCache {
 
     /// One frame of streaming. `wanted` holds the parent of each of its tiles, and fits the capacity.
     pub fn update(&mut self, wanted: &[Want], elapsed_s: f64, arrivals: &Arrivals) {
+        self.failures.forgive_due();
         self.note_wanted(wanted);
         let most_uploads = self.settings.uploads_per_frame as usize;
         match arrivals {
@@ -178,7 +188,12 @@ impl TileCache {
 
     /// Whether another frame with the same view would look the same.
     pub fn is_settled(&self) -> bool {
-        self.loadable.is_empty() && !self.fading
+        self.loadable.is_empty() && !self.fading && !self.failures.awaits_retry()
+    }
+
+    /// Why a tile that is wanted is not shown, if any is not.
+    pub fn failure(&self) -> Option<Arc<str>> {
+        self.failure.clone()
     }
 
     /// Whether the tile is showing, or never will.
@@ -194,20 +209,26 @@ impl TileCache {
         let ready = self.tiles.by_level.iter().filter(|&&slot| self.tiles[slot].fade > 0.0).count();
         let loading = self.loader.outstanding() + self.loaded.len();
         let colored = self.capacity.slots.colors - self.free_color_slots.len();
-        let bytes = (resident + colored) as u64 * SLOT_BYTES;
+        let layered = self.capacity.slots.layers - self.free_layer_slots.len();
+        let bytes = (resident + colored + layered) as u64 * SLOT_BYTES;
         let unloaded = self.missing.saturating_sub(loading);
-        TileCounts { unloaded, loading, ready, cached: resident - ready, failed: self.failed.len(), bytes }
+        TileCounts { unloaded, loading, ready, cached: resident - ready, failed: self.failures.count(), bytes }
     }
 
     fn note_wanted(&mut self, wanted: &[Want]) {
         self.frame += 1;
         self.loadable.clear();
         self.missing = 0;
+        self.missing_layers = 0;
+        self.failure = None;
         for want in wanted {
             if let Some(slot) = self.tiles.find(want.node) {
                 self.tiles[slot].last_wanted_frame = self.frame;
-            } else if !self.failed.contains(&want.node) {
+            } else if let Some(failure) = self.failures.of(want.node) {
+                self.failure.get_or_insert_with(|| failure.clone());
+            } else {
                 self.missing += 1;
+                self.missing_layers += self.source.layer_count(want.node);
                 if let Some(parent) = want.node.parent().and_then(|parent| self.tiles.find(parent)) {
                     self.tiles[parent].child_missing_frame = self.frame;
                     self.loadable.push(*want);
@@ -226,25 +247,21 @@ impl TileCache {
     fn request(&mut self, most: usize) {
         let is_absent = |node| {
             self.tiles.find(node).is_none()
-                && !self.failed.contains(&node)
+                && self.failures.of(node).is_none()
                 && !self.loaded.iter().any(|(loaded, _)| *loaded == node)
         };
         let requests = self.loadable.iter().filter(|want| is_absent(want.node)).filter_map(|want| {
             let parent = self.tiles.find(want.node.parent()?)?;
             Some(Request { node: want.node, parent: self.tiles[parent].heights.clone() })
         });
+        self.loader.cancel_unless(|node| self.loadable.iter().any(|want| want.node == node));
         self.loader.request(requests.take(most.saturating_sub(self.loaded.len())));
     }
 
     fn admit_loaded(&mut self, mut allowed: usize) {
         self.loader.take_done(|node, tile| match tile {
             Ok(tile) => self.loaded.push((node, tile)),
-            Err(error) => {
-                let is_news = self.failed.insert(node);
-                if is_news {
-                    tracing::warn!("{error:#}. Drawing its ancestor instead.");
-                }
-            }
+            Err(error) => self.failures.add(node, &error),
         });
         self.loaded.retain(|(node, _)| self.loadable.iter().any(|want| want.node == *node));
         for place in 0..self.loadable.len() {
@@ -254,7 +271,7 @@ impl TileCache {
             let Some(found) = self.loaded.iter().position(|(node, _)| *node == self.loadable[place].node) else {
                 continue;
             };
-            if self.free_slots.is_empty() && !self.evict() {
+            if !self.make_room(self.loaded[found].1.layers.len()) {
                 break;
             }
             let (node, tile) = self.loaded.swap_remove(found);
@@ -271,8 +288,24 @@ impl TileCache {
         }
         self.tiles.insert(slot, node, &tile, color.as_ref().map(|color| color.slot));
         self.tiles[slot].last_wanted_frame = self.frame;
+        let mut layers = Vec::new();
+        for own in std::mem::take(&mut tile.layers) {
+            let layer_slot = self.free_layer_slots.pop().expect("the caller made room");
+            self.tiles[slot].layer_slots.push(layer_slot);
+            layers.push(LayerUpload { layer: own.layer, slot: layer_slot, texels: own.texels });
+        }
         let peaks_m = peaks_image(|square| tile.heights.bounds_m(0, square)[1]);
-        self.uploads.push(Upload { node, slot, heights_m: tile.heights.shared_samples_m(), peaks_m, color });
+        self.uploads.push(Upload { node, slot, heights_m: tile.heights.shared_samples_m(), peaks_m, color, layers });
+    }
+
+    /// For one tile with so many layers. Returns whether there is room now.
+    fn make_room(&mut self, layer_count: usize) -> bool {
+        while self.free_slots.is_empty() || self.free_layer_slots.len() < layer_count {
+            if !self.evict() {
+                return false;
+            }
+        }
+        true
     }
 
     /// Frees the least recently wanted leaf that has faded out.
@@ -284,6 +317,7 @@ impl TileCache {
         let oldest =
             self.tiles.by_level.iter().copied().filter(unused).min_by_key(|&slot| self.tiles[slot].last_wanted_frame);
         let Some(slot) = oldest else { return false };
+        self.free_layer_slots.append(&mut self.tiles[slot].layer_slots);
         self.free_color_slots.extend(self.tiles.remove(slot));
         self.free_slots.push(slot);
         self.uploads.retain(|upload| upload.slot != slot);
@@ -293,8 +327,11 @@ impl TileCache {
     fn fade(&mut self, step: f32) {
         let frame = self.frame;
         let is_in_use = |&&slot: &&Slot| self.tiles[slot].fade > 0.0 || self.tiles[slot].last_wanted_frame == frame;
-        let slots_needed = self.tiles.by_level.iter().filter(is_in_use).count() + self.missing;
-        let linger_frames = if slots_needed > self.capacity.comfortable_count() { 0 } else { LINGER_FRAMES };
+        let in_use = self.tiles.by_level.iter().filter(is_in_use);
+        let layers_in_use: usize = in_use.clone().map(|&slot| self.tiles[slot].layer_slots.len()).sum();
+        let is_crowded = in_use.count() + self.missing > self.capacity.comfortable_count()
+            || layers_in_use + self.missing_layers > self.capacity.layer_room;
+        let linger_frames = if is_crowded { 0 } else { LINGER_FRAMES };
         self.fading = self.set_fades(|tile, parent| {
             let change = match frame - tile.last_wanted_frame {
                 // The parent shows until all its wanted children can.

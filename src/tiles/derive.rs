@@ -1,10 +1,20 @@
 //! Makes a tile from its parent, for levels that the store does not hold.
 
-use super::{APRON, CELLS, SAMPLES};
+use super::{APRON, CELLS, Heights, Refinement, SAMPLES, invent};
+use crate::geo::{Node, Shape};
 use crate::scene::Interpolation;
 
 /// Samples along the part of a parent that a child and its apron depend on.
 pub const COARSE: usize = CELLS / 2 + 1 + 2 * APRON;
+
+pub fn derive(parent: &Heights, shape: &Shape, node: Node, refinement: Refinement) -> Vec<f32> {
+    let parent_m = parent.samples_m();
+    let mut samples_m = subdivide(&parent_m[quadrant_start(node.quadrant())..], SAMPLES, refinement.interpolation);
+    if refinement.detail > 0.0 {
+        invent::add_relief(&mut samples_m, parent_m, shape, node, refinement.detail as f32);
+    }
+    samples_m
+}
 
 /// Where that part starts in the parent's samples.
 pub fn quadrant_start(quadrant: usize) -> usize {

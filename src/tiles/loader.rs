@@ -3,18 +3,23 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
 use super::source::Tile;
 use super::{Heights, TileSource};
+use crate::cancel::{self, Token};
 use crate::geo::Node;
 
 /// Tiles that may be loading or waiting for upload, which bounds the memory outside the cache.
 pub const MAX_OUTSTANDING: usize = 48;
 /// Those that load while frames are drawn, which need cores too.
 const MAX_THREADS: usize = 6;
+/// Those that mostly wait for servers. It is enough to keep the connections to two or three hosts busy.
+const REMOTE_THREADS: usize = 16;
+/// A thread that a silent server holds for longer is left to end by itself.
+const LONGEST_CLOSING: Duration = Duration::from_millis(200);
 
 /// A tile to load. Its parent is resident.
 pub struct Request {
@@ -26,7 +31,7 @@ pub struct Request {
 struct Queue {
     /// The most urgent last.
     pending: Vec<Request>,
-    loading: Vec<Node>,
+    loading: Vec<(Node, Token)>,
     done: Vec<(Node, Result<Tile>)>,
     closing: bool,
 }
@@ -64,8 +69,10 @@ impl Shared {
             let tile = catch_unwind(AssertUnwindSafe(|| self.source.load(node, Some(&parent))))
                 .unwrap_or_else(|_| Err(anyhow!("loading the tile at {node} hit a bug")));
             let mut queue = self.lock();
-            queue.loading.retain(|&other| other != node);
-            queue.done.push((node, tile));
+            queue.loading.retain(|(other, _)| *other != node);
+            if tile.is_ok() || cancel::check().is_ok() {
+                queue.done.push((node, tile));
+            }
             self.finished.notify_all();
         }
     }
@@ -76,7 +83,9 @@ impl Shared {
             return None;
         }
         let request = queue.pending.pop()?;
-        queue.loading.push(request.node);
+        let token = Token::default();
+        token.adopt();
+        queue.loading.push((request.node, token));
         Some(request)
     }
 }
@@ -98,7 +107,9 @@ impl Loader {
         };
         let cores = std::thread::available_parallelism().map_or(2, usize::from);
         let mut loader = Self { shared: Arc::new(shared), threads: Vec::new(), cores };
-        for index in 0..(cores / 2).clamp(2, MAX_THREADS) {
+        let thread_count =
+            if source.description().is_remote { REMOTE_THREADS } else { (cores / 2).clamp(2, MAX_THREADS) };
+        for index in 0..thread_count {
             let shared = loader.shared.clone();
             let thread = std::thread::Builder::new().name(format!("tile loader {index}"));
             loader.threads.push(thread.spawn(move || shared.serve())?);
@@ -110,11 +121,19 @@ impl Loader {
     pub fn request(&self, requests: impl Iterator<Item = Request>) {
         let queue = &mut *self.shared.lock();
         queue.pending.clear();
-        let started = |node| queue.loading.contains(&node) || queue.done.iter().any(|(done, _)| *done == node);
+        let is_loading = |node| queue.loading.iter().any(|(loading, _)| *loading == node);
+        let started = |node| is_loading(node) || queue.done.iter().any(|(done, _)| *done == node);
         queue.pending.extend(requests.filter(|request| !started(request.node)));
         queue.pending.reverse();
         if !queue.pending.is_empty() {
             self.shared.requested.notify_all();
+        }
+    }
+
+    /// Calls off the loads that have begun and are no longer wanted.
+    pub fn cancel_unless(&self, is_wanted: impl Fn(Node) -> bool) {
+        for (_, token) in self.shared.lock().loading.iter().filter(|(node, _)| !is_wanted(*node)) {
+            token.cancel();
         }
     }
 
@@ -154,8 +173,16 @@ impl Drop for Loader {
     fn drop(&mut self) {
         self.shared.lock().closing = true;
         self.shared.requested.notify_all();
+        self.cancel_unless(|_| false);
+        let is_remote = self.shared.source.description().is_remote;
+        let started = Instant::now();
         for thread in self.threads.drain(..) {
-            thread.join().ok();
+            while is_remote && !thread.is_finished() && started.elapsed() < LONGEST_CLOSING {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            if !is_remote || thread.is_finished() {
+                thread.join().ok();
+            }
         }
     }
 }

@@ -11,6 +11,10 @@ use serde::{Deserialize, Serialize};
 use super::{CELLS, MAX_TILE_LEVEL};
 use crate::geo::{Crs, Georef, Shape};
 
+/// For stores that hold only typical errors. Maps of the Moon, Puget Sound and the Pyrenees measure 1.6 to 1.9.
+/// A few sharp crests among smooth slopes measure 3 or more, and such a store is drawn too coarsely.
+const TAIL_PER_TYPICAL: f64 = 2.0;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
     pub shape: Shape,
@@ -40,6 +44,9 @@ pub struct Manifest {
     /// Coverage up to this marks no data, but only the slope from islands of data down to the ground between them.
     #[serde(default)]
     pub void_coverage: u8,
+    /// Whom to thank for the data.
+    #[serde(default)]
+    pub credits: Vec<String>,
     /// For a cached store, the modification time that its file was given, in seconds since 1970.
     #[serde(default)]
     pub sealed_s: Option<u64>,
@@ -77,7 +84,7 @@ pub struct Level {
 }
 
 /// The 99th percentiles of the distances whose typical values a [`Level`] and a [`Manifest`] hold.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tail {
     pub error_m: f64,
     pub twist_m: f64,
@@ -139,7 +146,41 @@ impl FileStamp {
     }
 }
 
+impl Level {
+    /// As measured, or else estimated from the typical errors.
+    pub fn tail_or_estimate(&self, typical_stride_errors_m: [f64; 4]) -> Tail {
+        self.tail.unwrap_or_else(|| Tail {
+            error_m: self.error_m * TAIL_PER_TYPICAL,
+            twist_m: self.twist_m * TAIL_PER_TYPICAL,
+            bend_m: self.bend_m * TAIL_PER_TYPICAL,
+            stride_errors_m: typical_stride_errors_m.map(|error_m| error_m * TAIL_PER_TYPICAL),
+        })
+    }
+}
+
 impl Manifest {
+    /// With no levels and no heights.
+    pub fn blank(shape: Shape, size: UVec2) -> Self {
+        Self {
+            shape,
+            size,
+            height_range_m: [f64::INFINITY, f64::NEG_INFINITY],
+            height_origin_m: 0.0,
+            base_level: 0,
+            levels: Vec::new(),
+            stride_errors_m: [0.0; 4],
+            georef: None,
+            body_radius_m: None,
+            notes: Vec::new(),
+            sources: Vec::new(),
+            settings: serde_json::Value::Null,
+            overlays: Vec::new(),
+            void_coverage: 0,
+            credits: Vec::new(),
+            sealed_s: None,
+        }
+    }
+
     /// The oldest store format whose readers would understand it.
     pub fn format(&self) -> i32 {
         let converts_angles = |georef: &Georef| georef.planetographic || matches!(georef.crs, Crs::Geographic { .. });

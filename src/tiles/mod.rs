@@ -7,6 +7,7 @@ mod cache;
 mod capacity;
 pub mod codec;
 mod derive;
+mod failures;
 mod heights;
 mod invent;
 mod loader;
@@ -21,13 +22,12 @@ pub mod tests;
 
 pub use cache::{Arrivals, TileCache, TileCounts, Want};
 pub use capacity::Capacity;
+pub use derive::derive;
 pub use heights::{APRON, CELLS, Heights, NO_BOUNDS, SAMPLES, sample_index, union};
 pub use invent::{invented_error_m, invented_relief_m};
 pub use manifest::{FileStamp, LaidOverlay, Level, Manifest, Note, NoteKind, Tail};
-pub use probe::Probe;
+pub use probe::{Probe, Reading};
 pub use resident::ResidentTiles;
-#[cfg(test)]
-pub use source::Tile;
-pub use source::{Description, Refinement, TileSource};
+pub use source::{Description, LayerTile, Refinement, Tile, TileSource};
 pub use store::{HeightRow, MAX_TILE_LEVEL, Store, StoreWriter};
-pub use store_source::StoreSource;
+pub use store_source::{StoreSource, warn_of_lost_tiles};

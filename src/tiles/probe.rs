@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 
-use super::{CELLS, Heights, MAX_TILE_LEVEL, StoreSource, TileSource as _, sample_index};
+use super::{CELLS, Heights, StoreSource, TileSource as _, sample_index};
 use crate::geo::{FacePoint, Node};
 
 /// Keeps the last tile of each level, so points that lie together load each tile once.
-pub struct Probe<'a> {
-    source: &'a StoreSource,
+pub struct Probe {
+    source: StoreSource,
     /// By level. Each is the parent of the next.
     chain: Vec<Kept>,
 }
@@ -25,24 +25,19 @@ pub struct Reading {
     pub is_data: bool,
 }
 
-impl<'a> Probe<'a> {
-    pub fn new(source: &'a StoreSource) -> Self {
+impl Probe {
+    pub fn new(source: StoreSource) -> Self {
         Self { source, chain: Vec::new() }
     }
 
-    /// Interpolates the finest tile linearly.
-    pub fn read(&mut self, point: FacePoint) -> Result<Reading> {
-        self.read_down_to(point, MAX_TILE_LEVEL)
-    }
-
-    /// As [`Probe::read`], with no tile deeper than `deepest_level`.
+    /// Interpolates the finest tile linearly, down to `deepest_level`.
     pub fn read_down_to(&mut self, point: FacePoint, deepest_level: u8) -> Result<Reading> {
-        let source = self.source;
-        let manifest = &source.store.manifest;
+        let store = self.source.store.clone();
+        let manifest = &store.manifest;
         let mut reading = Reading { height_m: 0.0, is_data: false };
         for level in 0..=deepest_level {
             let node = manifest.shape.node_at(point, level);
-            if !source.exists(node) {
+            if !self.source.exists(node) {
                 break;
             }
             let tile = self.tile(node)?;
@@ -51,7 +46,7 @@ impl<'a> Probe<'a> {
             let coverage = tile.coverage.as_ref().map(|shares| shares[sample_index(nearest.x, nearest.y)]);
             let is_covered = coverage.is_none_or(|share| share > manifest.void_coverage);
             reading.height_m = tile.heights.at(share);
-            reading.is_data |= is_covered && level >= manifest.base_level && source.is_stored(node);
+            reading.is_data |= is_covered && level >= manifest.base_level && self.source.is_stored(node);
         }
         Ok(reading)
     }

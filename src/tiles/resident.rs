@@ -19,6 +19,7 @@ pub struct Resident {
     pub node: Node,
     pub heights: Arc<Heights>,
     pub color_slot: Option<Slot>,
+    pub layer_slots: Vec<Slot>,
     /// From 0, cached and unseen, to 1. Never more than the parent's.
     pub fade: f32,
     pub last_wanted_frame: u64,
@@ -101,6 +102,7 @@ impl ResidentTiles {
             node,
             heights: tile.heights.clone(),
             color_slot,
+            layer_slots: Vec::new(),
             fade: if parent.is_some() { 0.0 } else { 1.0 },
             last_wanted_frame: 0,
             child_missing_frame: 0,

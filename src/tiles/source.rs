@@ -5,10 +5,14 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::derive::{quadrant_start, subdivide};
-use super::{Heights, Level, SAMPLES};
-use crate::geo::Node;
-use crate::plan::Terrain;
+use super::{CELLS, Heights, Level, MAX_TILE_LEVEL, Manifest, SAMPLES};
+use crate::geo::{Node, Shape};
+use crate::plan::{LayerFacts, Terrain};
 use crate::scene::{Interpolation, TerrainSettings};
+
+/// After this many halvings, the facets of a cubic surface are too flat to see.
+const CUBIC_LEVELS: u8 = 5;
+const FINEST_INVENTED_CELL_M: f64 = 0.05;
 
 /// Where tiles come from. A tile is a pure function of its node.
 pub trait TileSource: Send + Sync {
@@ -16,6 +20,10 @@ pub trait TileSource: Send + Sync {
     /// Asked only of nodes inside the terrain, while a frame is planned, so it must not wait. If a tile exists, so does
     /// its parent.
     fn exists(&self, node: Node) -> bool;
+    /// The most layers that the tile can have. It must not wait either.
+    fn layer_count(&self, _node: Node) -> usize {
+        0
+    }
     /// Called on loader threads. Only a root has no `parent`.
     fn load(&self, node: Node, parent: Option<&Heights>) -> Result<Tile>;
 }
@@ -36,21 +44,73 @@ pub struct Description {
     pub deepest_level: u8,
     pub tile_count: u64,
     pub colored_tile_count: u64,
+    /// From the bottom up.
+    pub layers: Vec<LayerFacts>,
+    /// Whether the errors and the range of heights come from a sample of the data, rather than from all of it.
+    pub is_estimated: bool,
+    /// Whether loading a tile mostly waits for a server.
+    pub is_remote: bool,
+}
+
+impl Description {
+    /// With no tiles counted yet.
+    pub fn of(manifest: &Manifest, refinement: Refinement) -> Self {
+        Self {
+            terrain: Terrain {
+                shape: manifest.shape,
+                size: manifest.size,
+                height_range_m: manifest.height_range_m,
+                body_radius_m: manifest.body_radius_m,
+                deepest_data_level: manifest.deepest_level(),
+                deepest_color_level: None,
+                detail: refinement.detail,
+            },
+            interpolation: refinement.interpolation,
+            base_level: manifest.base_level,
+            levels: manifest.levels.clone(),
+            stride_errors_m: manifest.stride_errors_m,
+            deepest_level: 0,
+            tile_count: 0,
+            colored_tile_count: 0,
+            layers: Vec::new(),
+            is_estimated: false,
+            is_remote: false,
+        }
+    }
+
+    /// How far the unread tiles below a level may lie from it. An overview need not hold its finer levels' extremes.
+    pub fn unread_slack_m(&self, level: u8) -> f32 {
+        if !self.is_estimated {
+            return 0.0;
+        }
+        self.levels.iter().skip(level.into()).map(|level| level.max_error_m as f32).sum()
+    }
 }
 
 /// A tile as it comes from its source.
+#[derive(Clone)]
 pub struct Tile {
     pub heights: Arc<Heights>,
     /// sRGB with coverage in alpha.
     pub color: Option<Vec<u8>>,
+    /// Those that show in it.
+    pub layers: Vec<LayerTile>,
     /// The greatest distance from the parent's surface.
     pub deviation_m: f32,
+}
+
+#[derive(Clone)]
+pub struct LayerTile {
+    /// Its place in [`Description::layers`].
+    pub layer: usize,
+    /// As [`LayerUpload::texels`](crate::plan::LayerUpload::texels).
+    pub texels: Vec<[u8; 4]>,
 }
 
 impl Tile {
     pub fn new(node: Node, samples_m: Vec<f32>, color: Option<Vec<u8>>, parent: Option<&Heights>) -> Self {
         let deviation_m = parent.map_or(0.0, |parent| deviation_m(node, &samples_m, parent));
-        Self { heights: Arc::new(Heights::new(samples_m)), color, deviation_m }
+        Self { heights: Arc::new(Heights::new(samples_m)), color, layers: Vec::new(), deviation_m }
     }
 }
 
@@ -75,5 +135,18 @@ impl Refinement {
 
     pub fn of(terrain: &TerrainSettings) -> Self {
         Self { interpolation: terrain.interpolation(), detail: terrain.detail() }
+    }
+
+    /// The deepest level that differs from its parent all over the terrain.
+    pub fn full_level(self, shape: &Shape, base_level: u8, deepest_data_level: u8) -> u8 {
+        if self.detail > 0.0 {
+            let root_cell_m = shape.root_size_m().max_element() / CELLS as f64;
+            let finest_invented = (root_cell_m / FINEST_INVENTED_CELL_M).log2() as u8;
+            finest_invented.min(MAX_TILE_LEVEL).max(deepest_data_level)
+        } else if self.interpolation == Interpolation::Cubic {
+            (deepest_data_level + CUBIC_LEVELS).min(MAX_TILE_LEVEL)
+        } else {
+            base_level
+        }
     }
 }

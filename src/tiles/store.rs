@@ -185,7 +185,10 @@ impl StoreWriter {
 
     /// Marks the store as whole.
     pub fn finish(self, manifest: &Manifest, name: String) -> Result<Store> {
-        self.put("INSERT INTO manifest VALUES (?)", params![serde_json::to_string(manifest)?])?;
+        self.put(
+            "INSERT INTO manifest VALUES (?)",
+            params![crate::secrets::hidden(&serde_json::to_string(manifest)?)],
+        )?;
         let connection = self.tables.0.into_inner().unwrap_or_else(PoisonError::into_inner);
         // A second transaction, so that the mark reaches the file after every tile.
         let format = manifest.format();

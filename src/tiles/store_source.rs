@@ -5,20 +5,13 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 
-use super::derive::{quadrant_start, subdivide};
 use super::source::Tile;
-use super::{Description, Heights, MAX_TILE_LEVEL, Manifest, Refinement, SAMPLES, Store, TileSource, codec, invent};
+use super::{Description, Heights, Refinement, Store, TileSource, codec, derive};
 use crate::geo::Node;
-use crate::plan::Terrain;
-use crate::scene::Interpolation;
-
-/// After this many halvings, the facets of a cubic surface are too flat to see.
-const CUBIC_LEVELS: u8 = 5;
-const FINEST_INVENTED_CELL_M: f64 = 0.05;
 
 pub struct StoreSource {
     pub store: Arc<Store>,
-    pub refinement: Refinement,
+    refinement: Refinement,
     description: Description,
     /// Every tile exists down to this level.
     full_level: u8,
@@ -36,10 +29,9 @@ pub(super) struct Samples {
 
 impl StoreSource {
     pub fn new(store: Arc<Store>, refinement: Refinement) -> Self {
-        warn_of_lost_tiles(&store);
         let manifest = &store.manifest;
         let shape = manifest.shape;
-        let full_level = full_level(manifest, refinement);
+        let full_level = refinement.full_level(&shape, manifest.base_level, manifest.deepest_level());
         let overlay_tiles = with_ancestors(&store.overlay_tiles);
         let color_tiles = with_ancestors(&store.color_tiles);
         let mut sparse_tiles = FxHashSet::default();
@@ -49,24 +41,13 @@ impl StoreSource {
         }
         let per_face: u64 =
             (0..=full_level).map(|level| shape.nodes_across(level).as_u64vec2().element_product()).sum();
-        let description = Description {
-            terrain: Terrain {
-                shape,
-                size: manifest.size,
-                height_range_m: manifest.height_range_m,
-                body_radius_m: manifest.body_radius_m,
-                deepest_data_level: manifest.deepest_level(),
-                deepest_color_level: color_tiles.iter().map(|node| node.level).max(),
-                detail: refinement.detail,
-            },
-            interpolation: refinement.interpolation,
-            base_level: manifest.base_level,
-            levels: manifest.levels.clone(),
-            stride_errors_m: manifest.stride_errors_m,
+        let mut description = Description {
             deepest_level: sparse_tiles.iter().map(|node| node.level).fold(full_level, u8::max),
             tile_count: per_face * shape.roots().count() as u64 + sparse_tiles.len() as u64,
             colored_tile_count: color_tiles.len() as u64,
+            ..Description::of(manifest, refinement)
         };
+        description.terrain.deepest_color_level = color_tiles.iter().map(|node| node.level).max();
         Self { store, refinement, description, full_level, overlay_tiles, color_tiles, sparse_tiles }
     }
 
@@ -91,22 +72,18 @@ impl StoreSource {
     }
 
     fn derived_m(&self, node: Node, parent: Option<&Heights>) -> Vec<f32> {
-        let Refinement { interpolation, detail } = self.refinement;
-        let parent_m = parent.expect("only a root has no parent, and roots are stored").samples_m();
-        let mut samples_m = subdivide(&parent_m[quadrant_start(node.quadrant())..], SAMPLES, interpolation);
-        if detail > 0.0 {
-            invent::add_relief(&mut samples_m, parent_m, &self.store.manifest.shape, node, detail as f32);
-        }
-        samples_m
+        let parent = parent.expect("only a root has no parent, and roots are stored");
+        derive(parent, &self.store.manifest.shape, node, self.refinement)
     }
 
-    fn tile(&self, node: Node, parent: Option<&Heights>) -> Result<Tile> {
-        let mut color = None;
-        if self.color_tiles.contains(&node) {
-            let encoded = self.store.tables.color(node)?.context("its colour is missing")?;
-            color = Some(codec::decode_color(&encoded)?);
-        }
-        Ok(Tile::new(node, self.samples(node, parent)?.heights_m, color, parent))
+    /// Down to the base level, it needs no parent.
+    pub fn heights_m(&self, node: Node, parent: Option<&Heights>) -> Result<Vec<f32>> {
+        Ok(self.samples(node, parent).map_err(|error| self.explain(node, &error))?.heights_m)
+    }
+
+    pub fn color(&self, node: Node) -> Result<Option<Vec<u8>>> {
+        let read = || codec::decode_color(&self.store.tables.color(node)?.context("its colour is missing")?);
+        self.color_tiles.contains(&node).then(read).transpose().map_err(|error| self.explain(node, &error))
     }
 
     pub(super) fn explain(&self, node: Node, error: &anyhow::Error) -> anyhow::Error {
@@ -124,22 +101,7 @@ impl TileSource for StoreSource {
     }
 
     fn load(&self, node: Node, parent: Option<&Heights>) -> Result<Tile> {
-        self.tile(node, parent).map_err(|error| self.explain(node, &error))
-    }
-}
-
-/// The deepest level that differs from its parent all over the terrain.
-fn full_level(manifest: &Manifest, refinement: Refinement) -> u8 {
-    if refinement.detail > 0.0 {
-        let mut level = manifest.deepest_level();
-        while level < MAX_TILE_LEVEL && manifest.cell_size_m(i32::from(level) + 1) >= FINEST_INVENTED_CELL_M {
-            level += 1;
-        }
-        level
-    } else if refinement.interpolation == Interpolation::Cubic {
-        (manifest.deepest_level() + CUBIC_LEVELS).min(MAX_TILE_LEVEL)
-    } else {
-        manifest.base_level
+        Ok(Tile::new(node, self.heights_m(node, parent)?, self.color(node)?, parent))
     }
 }
 
@@ -157,7 +119,7 @@ fn with_ancestors(nodes: &[Node]) -> FxHashSet<Node> {
     all
 }
 
-fn warn_of_lost_tiles(store: &Store) {
+pub fn warn_of_lost_tiles(store: &Store) {
     let overlay_levels = store.manifest.levels.iter().skip(usize::from(store.manifest.base_level) + 1);
     let expected = overlay_levels.map(|level| level.tiles).fold(0, u64::saturating_add);
     let lost = expected.saturating_sub(store.overlay_tiles.len() as u64);

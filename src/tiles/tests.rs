@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::*;
 use crate::geo::{FacePoint, Node, Shape};
 use crate::plan::{Terrain, TileChanges, TileSlots};
-use crate::scene::{Interpolation, Paths, Projection, Scene, StreamingSettings, TerrainShape};
+use crate::scene::{Interpolation, OneOrMany, Projection, Scene, Source, StreamingSettings, TerrainShape};
 
 const PLANE: Shape = Shape::Plane { root_size_m: DVec2::splat(1000.0), extent_uv: DVec2::ONE };
 
@@ -89,6 +89,9 @@ pub fn level_description(shape: Shape, deepest_level: u8) -> Description {
         deepest_level,
         tile_count: u64::MAX,
         colored_tile_count: 0,
+        layers: Vec::new(),
+        is_estimated: false,
+        is_remote: false,
     }
 }
 
@@ -126,7 +129,11 @@ impl TileSource for FakeSource {
 
 fn cache_of(source: FakeSource, slots: usize, uploads_per_frame: u32) -> (TileCache, Arc<FakeSource>) {
     let source = Arc::new(source);
-    let capacity = Capacity { slots: TileSlots { heights: slots, colors: 0 }, holds_everything: false };
+    let capacity = Capacity {
+        slots: TileSlots { heights: slots, colors: 0, layers: 0 },
+        holds_everything: false,
+        layer_room: usize::MAX / 4,
+    };
     let settings = StreamingSettings { uploads_per_frame, fade_seconds: 4.0, ..StreamingSettings::default() };
     let mut cache = TileCache::new(source.clone(), capacity, &settings).unwrap();
     cache.take_changes(&mut TileChanges::default());
@@ -248,7 +255,7 @@ fn imported_hills(projection: Option<Projection>) -> Store {
     let file = tempfile::Builder::new().suffix(".r32").tempfile().unwrap();
     std::fs::write(file.path(), bytemuck::cast_slice(&heights)).unwrap();
     let mut terrain = Scene::default().terrain;
-    terrain.source = Paths::One(file.path().to_owned());
+    terrain.source = OneOrMany::One(Source::Name(file.path().to_owned()));
     terrain.size = Some([900, 450]);
     terrain.projection = projection;
     if projection.is_some() {

@@ -1,25 +1,32 @@
 //! A scene with its terrain opened, and the cameras that the two give.
 
 mod framing;
+mod heights;
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
-use crate::error::refuse;
+pub use heights::HeightReader;
+
+use crate::error::{is_unavailable, refuse};
 use crate::geo::places::{self, Place};
 use crate::geo::{Flight, Keyframe, Lens, Pose, Shape};
-use crate::import::open_terrain;
+use crate::import::{HeightProbe, Landscape, OnFailure, configure_network};
 use crate::lod::{FrameRequest, Streaming};
-use crate::plan::Terrain;
+use crate::plan::{LayerLook, Terrain};
 use crate::scene::Scene;
-use crate::tiles::{Manifest, Probe, Refinement, StoreSource, TileSource};
+use crate::tiles::{MAX_TILE_LEVEL, Manifest, Refinement, TileSource};
 
 #[derive(Clone)]
 pub struct World {
     pub scene: Scene,
-    pub source: Arc<StoreSource>,
+    pub source: Arc<Landscape>,
+    /// The heights under the scene's own cameras, by the bits of their coordinates and whether they are as drawn. They
+    /// are read at the first use, so that the window never waits for them again.
+    grounds_m: Arc<Mutex<HashMap<([u64; 2], bool), f64>>>,
 }
 
 /// A camera, and how far above the ground it must stay, if at all.
@@ -43,8 +50,12 @@ impl Shot {
 impl World {
     /// Imports the terrain first, unless it is a store or is cached.
     pub fn open(scene: Scene) -> Result<Self> {
-        let source = StoreSource::new(Arc::new(open_terrain(&scene.terrain)?), Refinement::of(&scene.terrain));
-        let world = Self { scene, source: Arc::new(source) };
+        configure_network(&scene.streaming);
+        let world = if scene.is_mars_online() {
+            Self::open_online_mars(&scene)?
+        } else {
+            Self::new(Landscape::open(&scene, OnFailure::Fail)?, scene)
+        };
         world.check_against_terrain()?;
         world.warn_of_buried_poses();
         for warning in world.unused_keys() {
@@ -53,8 +64,35 @@ impl World {
         Ok(world)
     }
 
+    pub fn new(source: Landscape, scene: Scene) -> Self {
+        Self { scene, source: Arc::new(source), grounds_m: Arc::default() }
+    }
+
+    /// The same terrain, under a scene for which [`Scene::needs_same_engine`] holds.
+    pub fn with_scene(&self, scene: Scene) -> Self {
+        Self { scene, ..self.clone() }
+    }
+
+    fn open_online_mars(scene: &Scene) -> Result<Self> {
+        let online = scene.with_online_mars();
+        match Landscape::open(&online, OnFailure::LeaveOut) {
+            Ok(source) => Ok(Self::new(source, online)),
+            Err(error) if is_unavailable(&error) => {
+                let builtin = scene.with_builtin_mars();
+                let mut source = Landscape::open(&builtin, OnFailure::Fail)?;
+                source.warn(format!("Mars cannot be reached online, so this is the built-in Mars: {error:#}"));
+                Ok(Self::new(source, builtin))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
     pub fn manifest(&self) -> &Manifest {
-        &self.source.store.manifest
+        &self.source.manifest
+    }
+
+    pub fn layers(&self) -> Vec<LayerLook> {
+        LayerLook::all_of(&self.source.description().layers, &self.scene)
     }
 
     pub fn terrain(&self) -> Terrain {
@@ -70,9 +108,14 @@ impl World {
         Lens::new(self.scene.window.size.into(), self.scene.camera.fov)
     }
 
-    /// The terrain as it was measured, with nothing smoothed or invented.
-    pub fn measured(&self) -> StoreSource {
-        StoreSource::new(self.source.store.clone(), Refinement::NONE)
+    /// Reads the terrain as it was measured, with nothing smoothed or invented.
+    pub fn measured(&self) -> HeightProbe {
+        self.source.probe(Refinement::NONE)
+    }
+
+    /// Reads the terrain as it is drawn from close by.
+    pub fn as_drawn(&self) -> HeightProbe {
+        self.source.probe(Refinement::of(&self.scene.terrain))
     }
 
     /// The least that a free camera stays above the ground.
@@ -89,11 +132,10 @@ impl World {
 
     /// A pose is met exactly, even where that shows the terrain from below.
     fn warn_of_buried_poses(&self) {
-        let measured = self.measured();
-        let mut probe = Probe::new(&measured);
+        let mut probe = self.measured();
         for pose in self.scene.path.iter().filter(|pose| self.shape().covers(DVec3::from(pose.position).xy(), 0.0)) {
-            let Ok(reading) = probe.read(self.shape().locate(DVec3::from(pose.position).xy())) else { continue };
-            let depth_m = reading.height_m * self.scene.terrain.exaggeration - pose.position[2];
+            let Ok(ground_m) = self.ground_m(&mut probe, DVec3::from(pose.position).xy(), false) else { return };
+            let depth_m = ground_m - pose.position[2];
             if depth_m > 0.0 {
                 return tracing::warn!(
                     "the path's pose at {} s lies {depth_m:.1} m under the ground; raise it",
@@ -146,7 +188,7 @@ impl World {
     fn standing_at(&self, mut position: DVec3) -> Result<Pose> {
         let is_in_orbit = self.shape().radius_m().is_some_and(|radius_m| position.z > 0.15 * radius_m);
         if self.scene.camera.above_ground {
-            position.z += self.ground_m(&self.source, position.xy())?;
+            position.z += self.ground_m(&mut self.as_drawn(), position.xy(), true)?;
         }
         Ok(Pose { position, heading_deg: 0.0, pitch_deg: if is_in_orbit { -90.0 } else { 0.0 } })
     }
@@ -157,19 +199,22 @@ impl World {
             time_s: key.time,
             pose: Pose { position: key.position.into(), heading_deg: key.heading, pitch_deg: key.pitch },
         });
-        let measured = self.measured();
-        let mut probe = Probe::new(&measured);
+        let mut probe = self.measured();
         // A damaged tile is reported when it is drawn; here it only makes the pace less even.
-        let ground_m = |position: DVec3| {
-            probe
-                .read(self.shape().locate(position.xy()))
-                .map_or(0.0, |reading| reading.height_m * self.scene.terrain.exaggeration)
-        };
+        let ground_m = |position: DVec3| self.ground_m(&mut probe, position.xy(), false).unwrap_or(0.0);
         (!self.scene.path.is_empty()).then(|| Flight::new(self.shape(), keys.collect(), ground_m))
     }
 
-    fn ground_m(&self, source: &StoreSource, coordinates: DVec2) -> Result<f64> {
-        Ok(Probe::new(source).read(self.shape().locate(coordinates))?.height_m * self.scene.terrain.exaggeration)
+    /// Exaggerated. `is_as_drawn` says which kind of probe it is.
+    fn ground_m(&self, probe: &mut HeightProbe, coordinates: DVec2, is_as_drawn: bool) -> Result<f64> {
+        let key = (coordinates.to_array().map(f64::to_bits), is_as_drawn);
+        let mut known = self.grounds_m.lock().unwrap_or_else(PoisonError::into_inner);
+        let height_m = match known.get(&key) {
+            Some(&height_m) => height_m,
+            None => probe.read(self.shape().locate(coordinates), MAX_TILE_LEVEL)?.height_m,
+        };
+        known.insert(key, height_m);
+        Ok(height_m * self.scene.terrain.exaggeration)
     }
 
     /// Where a longitude and latitude lie in this terrain's coordinates, if it knows.
@@ -186,7 +231,12 @@ impl World {
     /// The top of the ground at a place, in coordinates and exaggerated height.
     pub fn position_of(&self, place: &Place) -> Result<Option<DVec3>> {
         let coordinates = self.coordinates_of(place.lon_lat_deg)?.filter(|&at| self.shape().covers(at, 0.0));
-        coordinates.map(|at| Ok(at.extend(self.ground_m(&self.measured(), at)?))).transpose()
+        let Some(at) = coordinates else { return Ok(None) };
+        let height_m = match self.source.rough_height_m(self.shape().locate(at)) {
+            Some(rough_m) => rough_m * self.scene.terrain.exaggeration,
+            None => self.ground_m(&mut self.measured(), at, false)?,
+        };
+        Ok(Some(at.extend(height_m)))
     }
 
     /// From the south, with the place filling most of the view.

@@ -79,7 +79,7 @@ impl Viewer {
 
     fn with_edits(&self, reloaded: &World) -> Merged {
         let is_valid = |scene: &Scene| {
-            let edited = World { scene: scene.clone(), ..reloaded.clone() };
+            let edited = reloaded.with_scene(scene.clone());
             validate(scene).is_ok() && edited.check_against_terrain().is_ok()
         };
         edits::carry_over(&self.last_read, &self.world.scene, &reloaded.scene, is_valid)

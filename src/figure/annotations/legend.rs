@@ -5,34 +5,64 @@ use egui::{Align2, Color32, FontId, Painter, Rect, Stroke, Vec2, pos2, vec2};
 use super::SHADE;
 use crate::constants::STEEPEST_SHOWN_DEGREES;
 use crate::plan::Terrain;
-use crate::render::look::{self, Body, Ramp};
+use crate::render::look::{self, Body};
 use crate::scene::{Scene, Style};
+use crate::world::World;
 
 const FONT: FontId = FontId::proportional(13.0);
 /// The room that a colour scale takes above the notes.
 const SCALE_SIZE: Vec2 = vec2(280.0, 58.0);
 const MOST_TICK_GAPS: f64 = 6.0;
 
-pub fn paint(painter: &Painter, scene: &Scene, terrain: &Terrain) {
-    let scale = match scene.view.style {
-        Style::Height => Some(("Height (m)", look::ramp_range_m(scene, terrain))),
-        Style::Slope => Some(("Slope (degrees)", [0.0, STEEPEST_SHOWN_DEGREES.into()])),
-        Style::Imagery | Style::Natural => None,
-    };
-    let notes = painter.layout_no_wrap(notes(scene, terrain).join("\n"), FONT, Color32::WHITE);
+/// Colours, and the values at their two ends.
+struct Scale {
+    title: String,
+    stops: Vec<[u8; 3]>,
+    range: [f64; 2],
+}
+
+pub fn paint(painter: &Painter, world: &World) {
+    let scales = scales(world);
+    let notes = painter.layout_no_wrap(notes(&world.scene, &world.terrain()).join("\n"), FONT, Color32::WHITE);
     let mut size = notes.size();
-    if scale.is_some() {
-        size = vec2(size.x.max(SCALE_SIZE.x), size.y + SCALE_SIZE.y);
+    if !scales.is_empty() {
+        size = vec2(size.x.max(SCALE_SIZE.x), size.y + SCALE_SIZE.y * scales.len() as f32);
     }
-    let area = Align2::RIGHT_BOTTOM.anchor_size(painter.clip_rect().right_bottom() - vec2(26.0, 22.0), size);
+    let area = Align2::RIGHT_BOTTOM.anchor_size(painter.clip_rect().right_bottom() - vec2(26.0, 26.0), size);
     painter.rect_filled(area.expand2(vec2(16.0, 10.0)), 4.0, SHADE);
     painter.galley(area.left_bottom() - vec2(0.0, notes.size().y), notes, Color32::WHITE);
-    if let Some((title, range)) = scale {
-        painter.text(area.left_top(), Align2::LEFT_TOP, title, FONT, Color32::WHITE);
-        let bar = Rect::from_min_size(area.left_top() + vec2(0.0, 19.0), vec2(size.x, 13.0));
-        paint_ramp(painter, bar, look::ramp(scene.view.style, Body::of(terrain)));
-        paint_ticks(painter, bar, range);
+    for (index, scale) in scales.into_iter().enumerate() {
+        let corner = area.left_top() + vec2(0.0, SCALE_SIZE.y * index as f32);
+        painter.text(corner, Align2::LEFT_TOP, scale.title, FONT, Color32::WHITE);
+        let bar = Rect::from_min_size(corner + vec2(0.0, 19.0), vec2(size.x, 13.0));
+        paint_ramp(painter, bar, &scale.stops);
+        paint_ticks(painter, bar, scale.range);
     }
+}
+
+/// The style's, and then each layer's that shows.
+fn scales(world: &World) -> Vec<Scale> {
+    let scene = &world.scene;
+    let stops = look::ramp(scene.view.style, Body::of(&world.terrain())).to_vec();
+    let mut scales = match scene.view.style {
+        Style::Height => {
+            vec![Scale { title: "Height (m)".to_owned(), stops, range: look::ramp_range_m(scene, &world.terrain()) }]
+        }
+        Style::Slope => {
+            vec![Scale { title: "Slope (degrees)".to_owned(), stops, range: [0.0, STEEPEST_SHOWN_DEGREES.into()] }]
+        }
+        Style::Imagery | Style::Natural => Vec::new(),
+    };
+    for layer in world.layers().into_iter().filter(|layer| layer.opacity > 0.0) {
+        let Some(stops) = layer.colormap else { continue };
+        let mut scale = Scale { title: layer.name, stops: stops.to_vec(), range: layer.range };
+        if scale.range[0] > scale.range[1] {
+            scale.range.reverse();
+            scale.stops.reverse();
+        }
+        scales.push(scale);
+    }
+    scales
 }
 
 fn notes(scene: &Scene, terrain: &Terrain) -> Vec<String> {
@@ -51,9 +81,9 @@ fn notes(scene: &Scene, terrain: &Terrain) -> Vec<String> {
     lines
 }
 
-fn paint_ramp(painter: &Painter, bar: Rect, ramp: Ramp) {
+fn paint_ramp(painter: &Painter, bar: Rect, ramp: &[[u8; 3]]) {
     let mut mesh = egui::Mesh::default();
-    for (stop, [red, green, blue]) in (0..).zip(ramp) {
+    for (stop, &[red, green, blue]) in (0..).zip(ramp) {
         let x = bar.left() + bar.width() * stop as f32 / (ramp.len() - 1) as f32;
         mesh.colored_vertex(pos2(x, bar.top()), Color32::from_rgb(red, green, blue));
         mesh.colored_vertex(pos2(x, bar.bottom()), Color32::from_rgb(red, green, blue));

@@ -1,6 +1,7 @@
-//! What is painted over the picture: place names, the legend and node bounds.
+//! What is painted over the picture: place names, the legend, credits and node bounds.
 
 mod bounds;
+mod credits;
 mod labels;
 mod legend;
 
@@ -11,7 +12,7 @@ use self::labels::Labels;
 use crate::geo::View;
 use crate::plan::FramePlan;
 use crate::render::look::Body;
-use crate::scene::{Scene, ViewMode};
+use crate::scene::ViewMode;
 use crate::world::World;
 
 /// Behind white text.
@@ -23,8 +24,9 @@ pub struct Annotations {
 }
 
 impl Annotations {
-    pub fn any_in(scene: &Scene) -> bool {
-        scene.view.labels || scene.view.legend || scene.view.mode == ViewMode::Bounds
+    pub fn any_in(world: &World) -> bool {
+        let view = &world.scene.view;
+        view.labels || view.legend || view.mode == ViewMode::Bounds || credits::are_shown(world)
     }
 
     /// `view` is of the whole picture, of which the plan may be a piece.
@@ -36,7 +38,10 @@ impl Annotations {
             self.labels.paint(painter, world, view);
         }
         if world.scene.view.legend {
-            legend::paint(painter, &world.scene, &world.terrain());
+            legend::paint(painter, world);
+        }
+        if credits::are_shown(world) {
+            credits::paint(painter, world);
         }
     }
 }

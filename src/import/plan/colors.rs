@@ -1,7 +1,6 @@
 //! Lays pictures on the terrain.
 
 use anyhow::Result;
-use glam::{DAffine2, DMat2, DVec2};
 
 use super::Plan;
 use super::overlays::COARSER;
@@ -10,7 +9,6 @@ use crate::import::blend::Blend;
 use crate::import::inputs::Imagery;
 use crate::import::layer::Layer;
 use crate::import::layout::{level_with, place_on_globe};
-use crate::import::placement::Placement;
 use crate::import::raster::Raster;
 use crate::import::survey::Survey;
 
@@ -25,9 +23,7 @@ impl Plan {
                 self.notes.used("terrain.color_west");
             }
             let survey = Survey::new(&color, &self.progress)?;
-            let is_placed =
-                color.georef.is_some() && (self.layout.plane.is_none() || self.layout.plane_georef().is_some());
-            if is_placed {
+            if self.layout.can_place(&color) {
                 color_spacing_m = Some(self.layout.spacing_m(&color)?);
                 self.add_placed_color(color, survey)?;
             } else {
@@ -69,19 +65,8 @@ impl Plan {
         Ok(())
     }
 
-    /// Over the whole of a plane: a pixel for each sample, or else edge to edge.
     fn add_stretched_color(&mut self, mut color: Raster, survey: Survey) {
-        if color.georef.take().is_some() {
-            let name = &color.name;
-            self.notes.assumed(format!("{name} covers the terrain, since terrain.source does not say where it lies"));
-        }
-        let on_samples = color.size == self.layout.size;
-        let margin = if on_samples { 0.0 } else { 0.5 };
-        let span = color.size.as_dvec2() - 1.0 + 2.0 * margin;
-        let pixels_per_uv = span / self.layout.shape.extent_uv();
-        let north_up = DMat2::from_diagonal(pixels_per_uv * DVec2::new(1.0, -1.0));
-        let placement =
-            Placement::Affine(DAffine2::from_mat2_translation(north_up, DVec2::new(-margin, span.y - margin)));
+        let (placement, pixels_per_uv) = self.layout.stretch(&mut color, &mut self.notes);
         self.colors.push(Layer::new(color, survey, placement, level_with(pixels_per_uv), Blend::Ground));
     }
 }

@@ -6,7 +6,7 @@ use glam::DVec2;
 use super::Plan;
 use crate::error::refuse;
 use crate::geo::FacePoint;
-use crate::import::blend::Blend;
+use crate::import::blend::{Blend, usual_feather};
 use crate::import::inputs::OpenOverlay;
 use crate::import::layer::Layer;
 use crate::import::raster::{Raster, Values};
@@ -119,9 +119,7 @@ impl Plan {
         }
         let spacing_m = self.layout.spacing_m(&raster)?;
         let level = self.layout.level_for(spacing_m);
-        // Wide enough to hide a step that the coarser data cannot explain, without eating the overlay.
-        let samples_per_cell_beneath = 2f32.powi(i32::from(level) - i32::from(level_beneath));
-        let usual = (8.0 * samples_per_cell_beneath).min(raster.size.min_element() as f32 / 10.0).max(1.0);
+        let usual = usual_feather(raster.cells(), level, level_beneath);
         let feather = feather_m.map_or(usual, |feather_m| (feather_m / spacing_m.y) as f32);
         let placement = self.layout.placement(&raster)?;
         Ok(Layer::new(raster, survey, placement, level.max(level_beneath), Blend::Overlay { feather }))

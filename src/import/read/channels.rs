@@ -25,23 +25,30 @@ pub fn to_heights(picture: Raster, encoding: Option<Encoding>, notes: &mut Notes
         Values::Codes { high } | Values::Integers { high, .. } => high,
         Values::Floats | Values::Shares => 1.0,
     };
-    let encoding = encoding.filter(|_| highest == 255.0);
+    let scale_and_offset = encoding.and_then(packing).filter(|_| highest == 255.0);
     let name = picture.name.clone();
     let size = picture.size;
     let values = picture.values;
     let georef = picture.georef.clone();
-    let reader = Combined { picture, is_packed: encoding.is_some(), grey_tolerance: (highest * GREY_TOLERANCE) as f32 };
+    let is_packed = scale_and_offset.is_some();
+    let reader = Combined { picture, is_packed, grey_tolerance: (highest * GREY_TOLERANCE) as f32 };
     let mut heights = Raster { georef, ..Raster::new(name, size, values, reader) };
-    if let Some(encoding) = encoding {
+    if let Some(scale_and_offset) = scale_and_offset {
         notes.used("terrain.encoding");
         heights.values = Values::Integers { low: 0.0, high: HIGHEST_PACKED };
         heights.vertical.unit = Some("m".to_owned());
-        [heights.scale, heights.offset] = match encoding {
-            Encoding::TerrainRgb => [0.1, -10_000.0],
-            Encoding::Terrarium => [1.0 / 256.0, -32_768.0],
-        };
+        [heights.scale, heights.offset] = scale_and_offset;
     }
     heights
+}
+
+/// The scale and offset that turn a colour, read as one 24-bit number, into metres.
+pub fn packing(encoding: Encoding) -> Option<[f64; 2]> {
+    match encoding {
+        Encoding::TerrainRgb => Some([0.1, -10_000.0]),
+        Encoding::Terrarium => Some([1.0 / 256.0, -32_768.0]),
+        Encoding::Lerc => None,
+    }
 }
 
 impl Reader for Combined {

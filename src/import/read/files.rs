@@ -2,12 +2,14 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::{gdal, table};
 use crate::error::{ReadingFile, refuse};
 use crate::import::notes::{Notes, listed};
+use crate::net::RemoteFile;
 use crate::scene::has_extension;
 
 const MAX_MOSAIC_FILES: usize = 900;
@@ -30,13 +32,14 @@ const NO_HEIGHTS: &[&str] = &[
     "log",
 ];
 
-/// A file, or a member of an archive.
+/// A file, a member of an archive, or a file on a server.
 pub struct Input {
     /// What messages call it.
     pub name: String,
-    /// For a member, GDAL's path into its archive.
+    /// For any but a file on disk, the path by which GDAL knows it.
     pub path: PathBuf,
-    pub is_packed: bool,
+    pub is_on_disk: bool,
+    pub remote: Option<Arc<RemoteFile>>,
 }
 
 /// A file on disk, which is deleted with this if it had to be unpacked.
@@ -79,7 +82,12 @@ impl Input {
     }
 
     fn unchecked(path: &Path) -> Self {
-        Self { name: path.display().to_string(), path: path.to_owned(), is_packed: false }
+        Self { name: path.display().to_string(), path: path.to_owned(), is_on_disk: true, remote: None }
+    }
+
+    /// For what only GDAL can reach by `path`.
+    pub fn through_gdal(name: String, path: PathBuf) -> Self {
+        Self { name, path, is_on_disk: false, remote: None }
     }
 
     /// Of what it holds: `a.hgt.gz` has the extension `hgt`.
@@ -95,12 +103,15 @@ impl Input {
         if has_extension(&self.path, &["gz"]) { self.path.with_extension("") } else { self.path.clone() }
     }
 
-    /// For the readers that cannot look into archives.
+    /// For the readers that need a file on disk.
     pub fn local(&self) -> Result<LocalFile> {
-        if !self.is_packed {
+        if self.is_on_disk {
             return Ok(LocalFile::on_disk(self.path.clone()));
         }
-        let unpacked = gdal::unpack(self)?;
+        let unpacked = match &self.remote {
+            Some(file) => super::remote::download(file)?,
+            None => gdal::unpack(self)?,
+        };
         Ok(LocalFile { name: self.name.clone(), path: unpacked.to_path_buf(), _unpacked: Some(unpacked) })
     }
 
@@ -153,7 +164,7 @@ pub fn find(paths: &[PathBuf], notes: &mut Notes) -> Result<Found> {
     if count > MAX_MOSAIC_FILES {
         refuse!("a mosaic may have {MAX_MOSAIC_FILES} files, not {count}; join them with gdalbuildvrt first");
     }
-    for input in found.inputs.iter().filter(|input| !input.is_packed) {
+    for input in found.inputs.iter().filter(|input| input.is_on_disk) {
         Input::of_file(&input.path, notes)?;
     }
     Ok(found)
@@ -180,7 +191,7 @@ fn members_of_folder(folder: &Path, notes: &mut Notes) -> Result<Vec<Input>> {
     Ok(members)
 }
 
-fn is_archive(path: &Path) -> bool {
+pub fn is_archive(path: &Path) -> bool {
     has_extension(path, &["zip", "gz", "tar", "tgz"])
 }
 

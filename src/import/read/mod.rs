@@ -11,26 +11,32 @@ mod mosaic;
 mod numbered;
 mod picture;
 mod raw;
+mod remote;
 mod seams;
+mod service;
 mod sidecars;
 mod table;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use self::files::Input;
 use super::notes::Notes;
 use super::raster::Raster;
-use crate::scene::TerrainSettings;
+use crate::scene::{Source, TerrainSettings};
 
 pub use builtin::{mars_color, mars_heights};
+pub use gdal::{has_overviews, is_service_description};
 pub use metres::{apply_height_range, is_another_body};
 pub use mosaic::Joined;
 
 /// What a scene adds to a file, or corrects in it.
+#[derive(Clone, Copy)]
 pub struct Options<'a> {
     pub terrain: &'a TerrainSettings,
+    /// Whether only parts will be read, as they are wanted.
+    pub on_demand: bool,
     pub crs: Option<Given<'a>>,
     pub unit: Option<Given<'a>>,
     pub height_range: Option<[f64; 2]>,
@@ -49,22 +55,30 @@ pub struct Given<'a> {
 }
 
 /// What a file is opened for.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Purpose {
     Heights,
     Color,
+    /// A picture, or one band of values.
+    Layer,
 }
 
-/// Files, folders and archives as one raster, and the insets that lie over it.
-pub fn elevation(paths: &[PathBuf], options: &Options, notes: &mut Notes) -> Result<Joined> {
-    let found = files::find(paths, notes)?;
+/// Files, folders, archives and URLs as one raster, and the insets that lie over it.
+pub fn elevation(sources: &[Source], options: &Options, notes: &mut Notes) -> Result<Joined> {
+    let paths: Vec<PathBuf> = sources.iter().filter_map(Source::file).cloned().collect();
+    let found = files::find(&paths, notes)?;
     let mut parts = Vec::new();
     for input in &found.inputs {
-        parts.push(stored_heights(input, options, notes)?);
+        parts.push(as_heights(open(input, Purpose::Heights, options, notes)?, options, notes));
     }
     found.report_the_rest(notes);
-    if let Some(whole) = numbered::join(&found.inputs, &mut parts, notes)? {
+    if !parts.is_empty()
+        && let Some(whole) = numbered::join(&found.inputs, &mut parts, notes)?
+    {
         parts = vec![whole];
+    }
+    for remote in sources.iter().filter_map(Source::remote) {
+        parts.push(as_heights(remote::open(&remote, Purpose::Heights, options, notes)?, options, notes));
     }
     for part in &mut parts {
         metres::convert(part, options, notes)?;
@@ -76,33 +90,51 @@ pub fn elevation(paths: &[PathBuf], options: &Options, notes: &mut Notes) -> Res
 }
 
 /// One channel of values, with the file's own scale but in its own unit.
-fn stored_heights(input: &Input, options: &Options, notes: &mut Notes) -> Result<Raster> {
-    let terrain = options.terrain;
-    let mut raster = if input.has_extension(raw::EXTENSIONS) && !sidecars::has_header(input, notes) {
-        raw::open(input, terrain, notes)?
-    } else if input.has_extension(table::EXTENSIONS) && !table::has_grid_header(input)? {
-        table::open(input, options, notes)?
-    } else if input.has_extension(&["exr"]) {
-        exr_file::open(input, notes)?
-    } else if is_plain_picture(input, notes) {
-        picture::heights(input)?
-    } else {
-        gdal::open(input, Purpose::Heights, options, notes)?
-    };
+fn as_heights(mut raster: Raster, options: &Options, notes: &mut Notes) -> Raster {
     if raster.channels == 3 {
-        raster = channels::to_heights(raster, terrain.encoding, notes);
+        raster = channels::to_heights(raster, options.terrain.encoding, notes);
     }
-    raster.nodata.extend(terrain.nodata);
-    Ok(raster)
+    raster.nodata.extend(options.terrain.nodata);
+    raster
 }
 
-pub fn color(path: &Path, options: &Options, notes: &mut Notes) -> Result<Raster> {
-    let input = Input::of_file(path, notes)?;
-    if is_plain_picture(&input, notes) {
-        picture::color(&input)
-    } else {
-        gdal::open(&input, Purpose::Color, options, notes)
+pub fn color(source: &Source, options: &Options, notes: &mut Notes) -> Result<Raster> {
+    open_source(source, Purpose::Color, options, notes)
+}
+
+/// With three channels for a picture, and one for values.
+pub fn layer(source: &Source, options: &Options, notes: &mut Notes) -> Result<Raster> {
+    open_source(source, Purpose::Layer, options, notes)
+}
+
+fn open_source(source: &Source, purpose: Purpose, options: &Options, notes: &mut Notes) -> Result<Raster> {
+    match source.remote() {
+        Some(remote) => remote::open(&remote, purpose, options, notes),
+        None => open(&Input::of_file(source.name(), notes)?, purpose, options, notes),
     }
+}
+
+fn open(input: &Input, purpose: Purpose, options: &Options, notes: &mut Notes) -> Result<Raster> {
+    let may_hold_values = purpose != Purpose::Color;
+    if may_hold_values && input.has_extension(raw::EXTENSIONS) && !sidecars::has_header(input, notes) {
+        raw::open(input, options.terrain, notes)
+    } else if may_hold_values && input.has_extension(table::EXTENSIONS) && !table::has_grid_header(input)? {
+        table::open(input, options, notes)
+    } else if may_hold_values && input.has_extension(&["exr"]) {
+        exr_file::open(input, notes)
+    } else if is_plain_picture(input, notes) {
+        picture::open(input, purpose)
+    } else if gdal::is_service_description(&input.path) {
+        notes.depend_on(&input.path);
+        gdal::open_fetched(&input.path, purpose, options, notes)
+    } else {
+        gdal::open(input, purpose, options, notes)
+    }
+}
+
+/// The pixels of a picture that has an alpha channel. `None` for any other file, and for one that cannot be read.
+pub fn pixels_with_alpha(path: &std::path::Path) -> Option<u64> {
+    picture::pixels_with_alpha(path).or_else(|| gdal::pixels_with_alpha(path))
 }
 
 fn is_plain_picture(input: &Input, notes: &mut Notes) -> bool {

@@ -1,27 +1,35 @@
 //! Plain PNG and JPEG files, decoded whole.
 
 use std::io::BufReader;
+use std::path::Path;
 
 use anyhow::Result;
 use glam::UVec2;
-use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageReader, Pixel};
+use image::{ColorType, DynamicImage, ImageBuffer, ImageDecoder, ImageReader, Pixel};
 
+use super::Purpose;
 use super::files::Input;
 use crate::error::{ReadingFile, refuse};
-use crate::import::raster::{Raster, Values, check_size};
+use crate::import::raster::{Raster, Reader, Values, check_size};
 
 /// A little over 16385 x 16385. GDAL reads larger pictures piece by piece, once they have a world file.
 pub const MAX_PIXELS: u64 = 270_000_000;
 /// No deflate or JPEG stream unpacks to more than this many times its size, at one bit a pixel.
 pub const MAX_PIXELS_PER_BYTE: u64 = 8 * 1100;
 
-/// With three channels if the file has colour.
-pub fn heights(input: &Input) -> Result<Raster> {
-    Ok(heights_of(input.name.clone(), decode(input)?))
+/// For heights, it has three channels if the file has colour.
+pub fn open(input: &Input, purpose: Purpose) -> Result<Raster> {
+    let name = input.name.clone();
+    let image = decode(input)?;
+    let is_deep_grey = matches!(image.color(), ColorType::L16 | ColorType::La16);
+    let holds_values = purpose == Purpose::Heights || purpose == Purpose::Layer && is_deep_grey;
+    Ok(if holds_values { heights_of(name, image) } else { color_of(name, image) })
 }
 
-pub fn color(input: &Input) -> Result<Raster> {
-    Ok(color_of(input.name.clone(), decode(input)?))
+pub fn pixels_with_alpha(path: &Path) -> Option<u64> {
+    let decoder = ImageReader::open(path).ok()?.into_decoder().ok()?;
+    let (columns, rows) = decoder.dimensions();
+    decoder.color_type().has_alpha().then_some(u64::from(columns) * u64::from(rows))
 }
 
 fn decode(input: &Input) -> Result<DynamicImage> {
@@ -58,16 +66,45 @@ pub fn color_of(name: String, image: DynamicImage) -> Raster {
     Raster { channels: 3, ..raster }
 }
 
-/// A wholly transparent pixel is a void.
 fn raster_of<P>(name: String, image: ImageBuffer<P, Vec<P::Subpixel>>, highest_code: f64) -> Raster
 where
     P: Pixel + Send + Sync + 'static,
     P::Subpixel: Into<f64> + Send + Sync,
 {
     let size = UVec2::from(image.dimensions());
-    let code_at = move |channel: usize, at: UVec2| match image.get_pixel(at.x, at.y).channels() {
-        [_, _, _, alpha] if (*alpha).into() == 0.0 => f64::NAN,
-        channels => channels[channel].into(),
-    };
-    Raster::new(name, size, Values::Codes { high: highest_code }, code_at)
+    Raster::new(name, size, Values::Codes { high: highest_code }, Decoded(image))
+}
+
+struct Decoded<P: Pixel>(ImageBuffer<P, Vec<P::Subpixel>>);
+
+impl<P: Pixel> Decoded<P> {
+    fn window<T>(&self, corner: UVec2, size: UVec2, value_of: impl Fn(&P) -> T) -> Vec<T> {
+        let mut values = Vec::with_capacity(size.element_product() as usize);
+        for y in corner.y..corner.y + size.y {
+            values.extend((corner.x..corner.x + size.x).map(|x| value_of(self.0.get_pixel(x, y))));
+        }
+        values
+    }
+}
+
+impl<P> Reader for Decoded<P>
+where
+    P: Pixel + Send + Sync,
+    P::Subpixel: Into<f64> + Send + Sync,
+{
+    /// A wholly transparent pixel is a void.
+    fn read(&self, channel: usize, corner: UVec2, size: UVec2) -> Result<Vec<f64>> {
+        Ok(self.window(corner, size, |pixel| match pixel.channels() {
+            [_, _, _, alpha] if (*alpha).into() == 0.0 => f64::NAN,
+            channels => channels[channel].into(),
+        }))
+    }
+
+    /// Only [`color_of`] makes pictures, and those have 8 bits.
+    fn read_colors(&self, corner: UVec2, size: UVec2) -> Result<Vec<[f32; 4]>> {
+        Ok(self.window(corner, size, |pixel| {
+            let [red, green, blue, alpha] = pixel.to_rgba().0.map(|code| code.into() as f32);
+            [red, green, blue, alpha / 255.0]
+        }))
+    }
 }

@@ -22,7 +22,7 @@ fn placing(path: &Path) -> Vec<PathBuf> {
 }
 
 fn any_exists(input: &Input, sidecars: &[PathBuf], notes: &mut Notes) -> bool {
-    if input.is_packed {
+    if !input.is_on_disk {
         return sidecars.iter().any(|sidecar| gdal::exists(sidecar));
     }
     for sidecar in sidecars {

@@ -1,6 +1,7 @@
 //! Stands in for the `gdal` module in a build without that feature, and refuses what would need it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -10,6 +11,7 @@ use crate::error::{bad_input, refuse};
 use crate::geo::Georef;
 use crate::import::notes::Notes;
 use crate::import::raster::{Raster, Vertical};
+use crate::net::RemoteFile;
 
 fn needs_gdal(what: &str) -> anyhow::Error {
     bad_input!(
@@ -39,4 +41,29 @@ pub fn exists(path: &Path) -> bool {
 
 pub fn unpack(input: &Input) -> Result<tempfile::TempPath> {
     Err(needs_gdal(&input.name))
+}
+
+pub fn open_fetched(address: &Path, _purpose: Purpose, _options: &Options, _notes: &mut Notes) -> Result<Raster> {
+    Err(needs_gdal(&address.to_string_lossy()))
+}
+
+pub fn decode_lerc(_body: &[u8], _check_size: impl Fn(u32, u32) -> Result<()>) -> Result<Vec<f32>> {
+    Err(needs_gdal("a service of LERC tiles"))
+}
+
+/// Only its extension is of use.
+pub fn mount(file: &Arc<RemoteFile>) -> PathBuf {
+    crate::secrets::hidden(file.url()).into()
+}
+
+pub fn is_service_description(_path: &Path) -> bool {
+    false
+}
+
+pub fn has_overviews(_path: &Path) -> bool {
+    false
+}
+
+pub fn pixels_with_alpha(_path: &Path) -> Option<u64> {
+    None
 }

@@ -4,7 +4,7 @@ use glam::{DVec2, DVec3, Vec2, Vec3, Vec3Swizzles};
 
 use crate::constants::{LATTICE_BITS, RAMP_STOPS, TILE_BITS};
 use crate::geo::{Pose, Shape};
-use crate::plan::{FramePlan, Terrain};
+use crate::plan::{FramePlan, LayerLook, Terrain};
 use crate::render::air::Air;
 use crate::render::look::{Body, ramp, ramp_range_m, to_sun};
 use crate::scene::{Scene, Style};
@@ -47,7 +47,7 @@ block!(Look {
 });
 
 impl Look {
-    pub fn new(scene: &Scene, plan: &FramePlan, terrain: &Terrain, air: Option<Air>) -> Self {
+    pub fn new(scene: &Scene, plan: &FramePlan, terrain: &Terrain, layers: &[LayerLook], air: Option<Air>) -> Self {
         let view = &scene.view;
         let pose = &plan.view.pose;
         let body = Body::of(terrain);
@@ -70,7 +70,7 @@ impl Look {
             graticule: view.graticule as f32,
             normal_strength: view.normal_strength as f32,
             detail: terrain.detail as f32,
-            highest_m: (terrain.height_range_m[1] * plan.exaggeration) as f32,
+            highest_m: (plan.highest_m * plan.exaggeration) as f32,
             grain: view.grain as f32,
             rayleigh_scattering: air.rayleigh_scattering,
             rayleigh_height_m: air.rayleigh_height_m,
@@ -88,7 +88,7 @@ impl Look {
             air_rim_angle: rim_angle(f64::from(air.radius_m + air.depth_m), eye_over_floor_m - f64::from(air.depth_m))
                 as f32,
             sun_cos_radius: sun_radius_deg.to_radians().cos(),
-            coarsest_grain_bits: coarsest_grain_bits(terrain),
+            coarsest_grain_bits: coarsest_grain_bits(terrain, layers),
         }
     }
 }
@@ -117,10 +117,12 @@ fn adaptation(shape: &Shape, pose: &Pose, altitude_m: f64, to_sun: DVec3) -> f64
 }
 
 /// Over measured data, grain stays smaller than a sample, so that it cannot pass for a feature.
-fn coarsest_grain_bits(terrain: &Terrain) -> i32 {
+fn coarsest_grain_bits(terrain: &Terrain, layers: &[LayerLook]) -> i32 {
     let half_root_cell_bits = (LATTICE_BITS - TILE_BITS) as i32 - 1;
     if terrain.detail > 0.0 {
         return half_root_cell_bits;
     }
-    half_root_cell_bits - i32::from(terrain.deepest_color_level.unwrap_or(terrain.deepest_data_level))
+    let pictures = layers.iter().filter(|layer| !layer.holds_values).map(|layer| layer.deepest_level);
+    half_root_cell_bits
+        - i32::from(pictures.chain(terrain.deepest_color_level).max().unwrap_or(terrain.deepest_data_level))
 }

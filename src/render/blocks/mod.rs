@@ -16,11 +16,13 @@ macro_rules! block {
 }
 
 mod camera;
+mod layer;
 mod look;
 mod patch;
 #[cfg(test)]
 mod tests;
 
 pub use camera::Camera;
+pub use layer::Layer;
 pub use look::Look;
 pub use patch::TerrainPatchPushConstants;

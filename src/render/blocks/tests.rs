@@ -57,6 +57,8 @@ fn every_member_of_every_block_lies_where_the_shaders_read_it() {
     let host = BTreeMap::from([
         ("Camera", Camera::MEMBERS),
         ("Look", Look::MEMBERS),
+        ("Layer", Layer::MEMBERS),
+        ("Layers", &[("layers", 0)]),
         ("Batch", &[("patch_count", 0)]),
         ("Patches", &[("patches", 0)]),
         // Only shaders touch a piece, but its size is that of its last member, a vec3, rounded up to 16 bytes.

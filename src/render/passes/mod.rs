@@ -85,7 +85,7 @@ impl Passes {
             atmosphere.record(commands, frame, depth, shaded);
         }
         let picture = match &self.resolve {
-            Some(resolve) => resolve.record(commands, frame, shaded),
+            Some(resolve) => resolve.record(commands, frame, depth, shaded),
             None => shaded,
         };
         if let Some(overlay) = overlay {

@@ -1,4 +1,4 @@
-//! Turns radiance into the picture: exposure, the tone curve and sRGB.
+//! Turns radiance into the picture: exposure, the tone curve and sRGB. Unlit layers go over that.
 
 use std::rc::Rc;
 
@@ -6,7 +6,7 @@ use anyhow::Result;
 use ash::vk;
 use glam::UVec2;
 
-use crate::constants::{PICTURE_BINDING, RADIANCE_BINDING};
+use crate::constants::{DEPTH_BINDING, PICTURE_BINDING, RADIANCE_BINDING};
 use crate::render::frame::{Frame, Setup};
 use crate::render::target::Target;
 use crate::vulkan::{Commands, ComputePipeline, Gpu, Image, Resource, Usage};
@@ -34,11 +34,16 @@ impl ResolvePass {
     }
 
     /// Returns the picture.
-    pub fn record(&self, commands: &mut Commands, frame: &Frame, radiance: &Image) -> &Image {
+    pub fn record(&self, commands: &mut Commands, frame: &Frame, depth: &Image, radiance: &Image) -> &Image {
         let picture = self.picture.image();
         commands.pass(NAME, |commands| {
-            commands.barrier(&[radiance.to(Usage::Storage), picture.discarded_to(Usage::Storage)]);
+            commands.barrier(&[
+                depth.to(Usage::ShaderRead),
+                radiance.to(Usage::Storage),
+                picture.discarded_to(Usage::Storage),
+            ]);
             let bindings = [
+                (DEPTH_BINDING, Resource::Sampled(depth, &frame.samplers.nearest)),
                 (RADIANCE_BINDING, Resource::StorageImage(radiance)),
                 (PICTURE_BINDING, Resource::StorageImage(picture)),
             ];

@@ -5,7 +5,8 @@ use ash::vk;
 use glam::UVec2;
 
 use crate::constants::{
-    COLOR_TILES_BINDING, HEIGHT_TILES_BINDING, PAGE_TABLE_BINDING, PEAK_TILES_BINDING, TILE_SAMPLES,
+    COLOR_TILES_BINDING, HEIGHT_TILES_BINDING, LAYER_SLOTS_BINDING, LAYER_TILES_BINDING, MAX_LAYERS, NO_SLOT,
+    PAGE_TABLE_BINDING, PEAK_TILES_BINDING, TILE_SAMPLES,
 };
 use crate::plan::{PAGES, PEAKS_SIZE, Page, TileSlots, Upload};
 use crate::render::frame::Samplers;
@@ -14,51 +15,64 @@ use crate::vulkan::{Binding, Buffer, Commands, Frames, HostBuffer, Image, ImageD
 pub const NAME: &str = "upload";
 
 const PAGE_TABLE_BYTES: usize = PAGES * size_of::<Page>();
-/// Of heights and of colour alike.
+/// Of heights, of colour and of a layer alike.
 const TILE_BYTES: usize = (TILE_SAMPLES * TILE_SAMPLES * 4) as usize;
 const PEAKS_BYTES: usize = (PEAKS_SIZE.x * PEAKS_SIZE.y * 4) as usize;
+const LAYER_SLOTS_BYTES: usize = MAX_LAYERS as usize * size_of::<u32>();
+/// Where the parts of an upload start in its room.
+const PEAKS_AT: usize = TILE_BYTES;
+const LAYER_SLOTS_AT: usize = PEAKS_AT + PEAKS_BYTES;
+const PICTURES_AT: usize = LAYER_SLOTS_AT + LAYER_SLOTS_BYTES;
 
 pub struct UploadPass {
     heights: Image,
     peaks: Image,
     colors: Image,
+    layers: Image,
+    /// For each height slot, a row with the slot of each layer.
+    layer_slots: Image,
     page_table: Buffer,
     /// Newest first. Each has the page table, then room for `uploads_per_frame` tiles. There is one more than there are
     /// frames in flight, so that tiles can be staged in the time that a frame would spend waiting for its turn.
     staging: Vec<HostBuffer>,
     upload_bytes: usize,
+    has_layers: bool,
     uploads_per_frame: usize,
 }
 
 impl UploadPass {
-    pub fn new(frames: &Frames, slots: TileSlots, uploads_per_frame: usize) -> Result<Self> {
+    pub fn new(frames: &Frames, slots: TileSlots, layer_count: usize, uploads_per_frame: usize) -> Result<Self> {
         let gpu = frames.gpu();
         let tile_array = |name, format, size, slots: usize| {
             let usages = &[Usage::CopyTarget, Usage::ShaderRead];
             Image::new(gpu, name, ImageDescription::array(format, size, slots.max(1) as u32, usages))
         };
         let tile_size = UVec2::splat(TILE_SAMPLES);
-        let color_bytes = if slots.colors > 0 { TILE_BYTES } else { 0 };
-        let upload_bytes = TILE_BYTES + PEAKS_BYTES + color_bytes;
+        let upload_bytes = PICTURES_AT + (usize::from(slots.colors > 0) + layer_count) * TILE_BYTES;
         let staging_bytes = PAGE_TABLE_BYTES + uploads_per_frame * upload_bytes;
         let staging = |index| HostBuffer::for_copies(gpu, &format!("tile staging {index}"), staging_bytes);
         Ok(Self {
             heights: tile_array("height tiles", vk::Format::R32_SFLOAT, tile_size, slots.heights)?,
             peaks: tile_array("peak tiles", vk::Format::R32_SFLOAT, PEAKS_SIZE, slots.heights)?,
             colors: tile_array("color tiles", vk::Format::R8G8B8A8_SRGB, tile_size, slots.colors)?,
+            layers: tile_array("layer tiles", vk::Format::R8G8B8A8_UNORM, tile_size, slots.layers)?,
+            layer_slots: tile_array("layer slots", vk::Format::R32_UINT, UVec2::new(MAX_LAYERS, 1), slots.heights)?,
             page_table: Buffer::new(gpu, "page table", PAGE_TABLE_BYTES)?,
             staging: (0..=frames.count()).map(staging).collect::<Result<_>>()?,
             upload_bytes,
+            has_layers: layer_count > 0,
             uploads_per_frame,
         })
     }
 
-    pub fn bindings<'a>(&'a self, samplers: &'a Samplers) -> [Binding<'a>; 4] {
+    pub fn bindings<'a>(&'a self, samplers: &'a Samplers) -> [Binding<'a>; 6] {
         [
             (PAGE_TABLE_BINDING, Resource::Table(&self.page_table)),
             (HEIGHT_TILES_BINDING, Resource::Sampled(&self.heights, &samplers.nearest)),
             (PEAK_TILES_BINDING, Resource::Sampled(&self.peaks, &samplers.nearest)),
             (COLOR_TILES_BINDING, Resource::Sampled(&self.colors, &samplers.anisotropic)),
+            (LAYER_TILES_BINDING, Resource::Sampled(&self.layers, &samplers.anisotropic)),
+            (LAYER_SLOTS_BINDING, Resource::Sampled(&self.layer_slots, &samplers.nearest)),
         ]
     }
 
@@ -91,9 +105,16 @@ impl UploadPass {
         staging.write(0, pages)?;
         for (upload, offset_bytes) in uploads.iter().zip(offsets_bytes(self.upload_bytes)) {
             staging.write(offset_bytes, &upload.heights_m)?;
-            staging.write(offset_bytes + TILE_BYTES, &upload.peaks_m)?;
-            if let Some(color) = &upload.color {
-                staging.write(offset_bytes + TILE_BYTES + PEAKS_BYTES, &color.rgba)?;
+            staging.write(offset_bytes + PEAKS_AT, &upload.peaks_m)?;
+            let mut layer_slots = [NO_SLOT; MAX_LAYERS as usize];
+            for layer in &upload.layers {
+                layer_slots[layer.layer] = layer.slot.into();
+            }
+            staging.write(offset_bytes + LAYER_SLOTS_AT, &layer_slots)?;
+            let color = upload.color.iter().map(|color| &color.rgba[..]);
+            let pictures = color.chain(upload.layers.iter().map(|layer| layer.texels.as_flattened()));
+            for (index, bytes) in pictures.enumerate() {
+                staging.write(offset_bytes + PICTURES_AT + index * TILE_BYTES, bytes)?;
             }
         }
         Ok(staged)
@@ -118,18 +139,18 @@ impl UploadPass {
 
     fn copy_tiles(&self, commands: &mut Commands, uploads: &[Upload]) {
         let staging = &self.staging[0];
-        let arrays = [&self.heights, &self.peaks, &self.colors];
+        let arrays = [&self.heights, &self.peaks, &self.colors, &self.layers, &self.layer_slots];
         commands.barrier(&arrays.map(|array| array.to(Usage::CopyTarget)));
         for (upload, offset_bytes) in uploads.iter().zip(offsets_bytes(self.upload_bytes)) {
             commands.copy_to_layer(staging, offset_bytes, &self.heights, upload.slot.into());
-            commands.copy_to_layer(staging, offset_bytes + TILE_BYTES, &self.peaks, upload.slot.into());
-            if let Some(color) = &upload.color {
-                commands.copy_to_layer(
-                    staging,
-                    offset_bytes + TILE_BYTES + PEAKS_BYTES,
-                    &self.colors,
-                    color.slot.into(),
-                );
+            commands.copy_to_layer(staging, offset_bytes + PEAKS_AT, &self.peaks, upload.slot.into());
+            if self.has_layers {
+                commands.copy_to_layer(staging, offset_bytes + LAYER_SLOTS_AT, &self.layer_slots, upload.slot.into());
+            }
+            let color = upload.color.iter().map(|color| (&self.colors, color.slot));
+            let pictures = color.chain(upload.layers.iter().map(|layer| (&self.layers, layer.slot)));
+            for (index, (array, slot)) in pictures.enumerate() {
+                commands.copy_to_layer(staging, offset_bytes + PICTURES_AT + index * TILE_BYTES, array, slot.into());
             }
         }
         commands.barrier(&arrays.map(|array| array.to(Usage::ShaderRead)));
@@ -149,7 +170,7 @@ impl Staged<'_> {
     }
 }
 
-/// Where each upload lies in a staging buffer: its heights, then its peaks, then any colour.
+/// Where each upload's room starts in a staging buffer.
 fn offsets_bytes(upload_bytes: usize) -> impl Iterator<Item = usize> {
     (PAGE_TABLE_BYTES..).step_by(upload_bytes)
 }

@@ -19,7 +19,7 @@ pub fn members(archive: &Path) -> Result<Vec<Input>> {
     let name = archive.display();
     let is_tar = has_extension(archive, &["tar", "tgz"]) || has_extension(&archive.with_extension(""), &["tar"]);
     if has_extension(archive, &["gz"]) && !is_tar {
-        return Ok(vec![Input { name: name.to_string(), path: format!("/vsigzip/{name}").into(), is_packed: true }]);
+        return Ok(vec![Input::through_gdal(name.to_string(), format!("/vsigzip/{name}").into())]);
     }
     let root = format!("/{}/{{{name}}}", if is_tar { "vsitar" } else { "vsizip" });
     let Ok(mut inner_paths) = gdal::vsi::read_dir(&root, true) else {
@@ -27,10 +27,8 @@ pub fn members(archive: &Path) -> Result<Vec<Input>> {
     };
     inner_paths.retain(|inner| !inner.to_string_lossy().ends_with('/') && !is_hidden(inner));
     inner_paths.sort();
-    let member = |inner: &Path| Input {
-        name: archive.join(inner).display().to_string(),
-        path: format!("{root}/{}", inner.display()).into(),
-        is_packed: true,
+    let member = |inner: &Path| {
+        Input::through_gdal(archive.join(inner).display().to_string(), format!("{root}/{}", inner.display()).into())
     };
     Ok(inner_paths.iter().map(|inner| member(inner)).collect())
 }

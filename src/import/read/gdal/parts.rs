@@ -3,21 +3,28 @@
 use std::ffi::CStr;
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
 use gdal::{Dataset, Metadata};
 
 use crate::import::notes::Notes;
 use crate::import::read::sidecars;
+use crate::scene::is_url;
 
-pub fn depend_on_files_of(dataset: &Dataset, notes: &mut Notes) {
+/// Unless it `may_fetch`, a member on a network is refused.
+pub fn depend_on_files_of(dataset: &Dataset, may_fetch: bool, notes: &mut Notes) -> Result<()> {
     let mut to_open = Vec::new();
     visit(dataset, &mut to_open, notes);
     while let Some(member) = to_open.pop() {
+        if !may_fetch {
+            super::network::check_is_local(&member)?;
+        }
         sidecars::watch(&member, notes);
         // A member that is no dataset, such as the data of a raw band, has no files of its own.
         if let Ok(inner) = Dataset::open(&member) {
             visit(&inner, &mut to_open, notes);
         }
     }
+    Ok(())
 }
 
 fn visit(dataset: &Dataset, to_open: &mut Vec<PathBuf>, notes: &mut Notes) {
@@ -26,6 +33,7 @@ fn visit(dataset: &Dataset, to_open: &mut Vec<PathBuf>, notes: &mut Notes) {
     if is_vrt {
         files.extend(files_of_variables(dataset));
     }
+    files.retain(|file| !is_url(&file.to_string_lossy()));
     for file in files {
         if is_vrt && !notes.depends_on(&file) {
             to_open.push(file.clone());

@@ -1,0 +1,55 @@
+//! Lets whoever asked for a job call it off, however deep in other code the job is waiting.
+//!
+//! The flag goes by thread, because requests are also made from inside GDAL, which hands nothing on.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+/// The longest that a waiting job takes to notice.
+pub const POLL: Duration = Duration::from_millis(20);
+
+#[derive(Debug, thiserror::Error)]
+#[error("it is no longer wanted")]
+pub struct Cancelled;
+
+#[derive(Clone, Default)]
+pub struct Token(Arc<AtomicBool>);
+
+thread_local! {
+    static CURRENT: RefCell<Token> = RefCell::default();
+}
+
+impl Token {
+    /// That of the job which this thread is doing, to hand to a thread that helps it.
+    pub fn current() -> Self {
+        CURRENT.with_borrow(Self::clone)
+    }
+
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    /// Makes it this thread's, from now on.
+    pub fn adopt(&self) {
+        CURRENT.set(self.clone());
+    }
+}
+
+pub fn check() -> Result<(), Cancelled> {
+    if CURRENT.with_borrow(Token::is_cancelled) { Err(Cancelled) } else { Ok(()) }
+}
+
+pub fn sleep(duration: Duration) -> Result<(), Cancelled> {
+    let started = Instant::now();
+    while let Some(left) = duration.checked_sub(started.elapsed()) {
+        check()?;
+        std::thread::sleep(left.min(POLL));
+    }
+    Ok(())
+}

@@ -1,0 +1,67 @@
+//! The keys of a `[[layer]]`: a raster over the terrain's colour.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Source;
+use super::declare::choice;
+
+choice!(LayerBlend { Normal, Multiply, Luminosity });
+choice!(Colormap { Viridis, Magma, Inferno, Plasma, Cividis, Turbo, Spectral, Coolwarm, Grey });
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LayerSettings {
+    /// A picture, or one band of values.
+    pub source: Source,
+    /// What the legend and the panel call it. By default the file's name.
+    pub name: Option<String>,
+    /// From 0 to 1. It multiplies the raster's own alpha.
+    #[serde(default = "opaque")]
+    pub opacity: f64,
+    /// "luminosity" keeps the hue of what lies beneath.
+    #[serde(default = "normal")]
+    pub blend: LayerBlend,
+    /// By default viridis for values, and none for a picture.
+    pub colormap: Option<Colormap>,
+    /// The values at the two ends of the colour map. By default the raster's own range.
+    pub range: Option<[f64; 2]>,
+    /// False shows its colours as they are, with no light, shadow or air.
+    #[serde(default = "lit")]
+    pub lit: bool,
+    /// A value that is transparent, beside those that the file marks.
+    pub nodata: Option<f64>,
+}
+
+fn opaque() -> f64 {
+    1.0
+}
+
+fn normal() -> LayerBlend {
+    LayerBlend::Normal
+}
+
+fn lit() -> bool {
+    true
+}
+
+impl LayerSettings {
+    /// With every other key at its default.
+    pub fn of(source: Source) -> Self {
+        Self {
+            source,
+            name: None,
+            opacity: opaque(),
+            blend: normal(),
+            colormap: None,
+            range: None,
+            lit: lit(),
+            nodata: None,
+        }
+    }
+
+    /// Whether the two have the same tiles, and differ only in how they are drawn.
+    pub fn has_same_tiles(&self, other: &Self) -> bool {
+        self.source == other.source && self.nodata == other.nodata
+    }
+}

@@ -198,6 +198,26 @@ pub fn write_file(destination: &Path, write: impl FnOnce(&mut dyn Write) -> Resu
     partial.commit()
 }
 
+/// Has `write` make a file, which then becomes the first of `KIND-1.EXTENSION`, `KIND-2.EXTENSION` and so on that the
+/// current folder does not have. It replaces nothing, even where another process saves at the same moment.
+pub fn write_numbered(kind: &str, extension: &str, write: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    let numbered = (1..).map(|number| PathBuf::from(format!("{kind}-{number}.{extension}")));
+    let mut free_names = numbered.filter(|name| name.symlink_metadata().is_err());
+    let mut next_name = || free_names.next().expect("numbers do not run out");
+    let mut name = next_name();
+    let partial = PartialFile::create(&name)?;
+    write(partial.path())?;
+    let mut draft = partial.file.into_temp_path();
+    loop {
+        let Err(failed) = draft.persist_noclobber(&name) else { return Ok(name) };
+        if failed.error.kind() != std::io::ErrorKind::AlreadyExists {
+            return Err(cannot_write(&name, &failed.error));
+        }
+        draft = failed.path;
+        name = next_name();
+    }
+}
+
 pub fn write_json(destination: &Path, value: &impl serde::Serialize) -> Result<()> {
     write_file(destination, |out| {
         let json = serde_json::to_string_pretty(value)?;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use winit::event::{KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
-use winit::keyboard::{KeyCode, PhysicalKey};
+use winit::keyboard::{KeyCode, ModifiersState, PhysicalKey};
 
 use super::navigate;
 use crate::geo::{Lens, Pose, View};
@@ -32,14 +32,30 @@ enum Gesture {
 pub struct Controls {
     pub pose: Pose,
     pub walking: bool,
+    /// A factor on the speed of flying and walking.
+    pub speed: f64,
     pub cursor: Option<DVec2>,
     held: HashSet<KeyCode>,
+    modifiers: ModifiersState,
     gesture: Option<Gesture>,
 }
 
 impl Controls {
     pub fn new(pose: Pose) -> Self {
-        Self { pose, walking: false, cursor: None, held: HashSet::new(), gesture: None }
+        Self {
+            pose,
+            walking: false,
+            speed: 1.0,
+            cursor: None,
+            held: HashSet::new(),
+            modifiers: ModifiersState::empty(),
+            gesture: None,
+        }
+    }
+
+    /// Whether the user holds a button or a key that moves the camera.
+    pub fn is_steering(&self) -> bool {
+        self.gesture.is_some() || self.way() != DVec3::ZERO
     }
 
     /// Ends a walk or a drag, which belong to the old place.
@@ -62,6 +78,7 @@ impl Controls {
                     self.held.remove(&key);
                 }
             }
+            WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
             WindowEvent::Focused(false) => {
                 self.held.clear();
                 self.gesture = None;
@@ -125,13 +142,7 @@ impl Controls {
     /// Moves by the keys that are held.
     pub fn advance(&mut self, elapsed_s: f64, ground: Ground) {
         let shape = &ground.shape;
-        let axis =
-            |more: [KeyCode; 2], less: [KeyCode; 2]| f64::from(self.is_held(more)) - f64::from(self.is_held(less));
-        let way = DVec3::new(
-            axis([KeyCode::KeyD, KeyCode::ArrowRight], [KeyCode::KeyA, KeyCode::ArrowLeft]),
-            axis([KeyCode::KeyW, KeyCode::ArrowUp], [KeyCode::KeyS, KeyCode::ArrowDown]),
-            axis([KeyCode::KeyE, KeyCode::PageUp], [KeyCode::KeyQ, KeyCode::PageDown]),
-        );
+        let way = self.way();
         if way != DVec3::ZERO {
             let step_m = way.normalize() * self.speed_m_per_s(ground) * elapsed_s;
             self.pose = navigate::fly(shape, self.pose, step_m, !self.walking);
@@ -160,9 +171,20 @@ impl Controls {
         }
     }
 
+    /// Right, ahead and up, each from -1 to 1.
+    fn way(&self) -> DVec3 {
+        let axis =
+            |more: [KeyCode; 2], less: [KeyCode; 2]| f64::from(self.is_held(more)) - f64::from(self.is_held(less));
+        DVec3::new(
+            axis([KeyCode::KeyD, KeyCode::ArrowRight], [KeyCode::KeyA, KeyCode::ArrowLeft]),
+            axis([KeyCode::KeyW, KeyCode::ArrowUp], [KeyCode::KeyS, KeyCode::ArrowDown]),
+            axis([KeyCode::KeyE, KeyCode::PageUp], [KeyCode::KeyQ, KeyCode::PageDown]),
+        )
+    }
+
     fn speed_m_per_s(&self, ground: Ground) -> f64 {
         let flying = FLY_HEIGHTS_PER_S * self.height_m(ground).max(2.0 * WALK_M_PER_S);
-        let speed = if self.walking { WALK_M_PER_S } else { flying };
+        let speed = self.speed * if self.walking { WALK_M_PER_S } else { flying };
         if self.is_held([KeyCode::ShiftLeft, KeyCode::ShiftRight]) { HURRY * speed } else { speed }
     }
 
@@ -172,6 +194,11 @@ impl Controls {
 
     fn height_m(&self, ground: Ground) -> f64 {
         ground.clearance_m(self.pose.position).abs()
+    }
+
+    /// Keys that are pressed with Ctrl, Alt or Super belong to the desktop, or zoom the panel.
+    pub fn holds_modifier(&self) -> bool {
+        self.modifiers.control_key() || self.modifiers.alt_key() || self.modifiers.super_key()
     }
 
     fn is_held(&self, keys: [KeyCode; 2]) -> bool {

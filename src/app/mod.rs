@@ -1,5 +1,6 @@
 //! The window: its events, its camera and its panel.
 
+mod action;
 mod bench_window;
 mod controls;
 mod edits;
@@ -7,9 +8,11 @@ mod errand;
 mod launch;
 mod navigate;
 mod panel;
+mod playback;
 mod recording;
 mod reload;
 mod screen;
+mod screenshot;
 mod viewer;
 
 use std::time::Duration;

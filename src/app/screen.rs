@@ -62,6 +62,10 @@ impl Screen {
         self.swapchain.gpu()
     }
 
+    pub fn present_modes(&self) -> &[PresentMode] {
+        &self.present_modes
+    }
+
     pub fn present_mode(&self) -> PresentMode {
         self.present_mode
     }

@@ -175,15 +175,16 @@ impl<'a> Studio<'a> {
         }
         let plan = &self.engine.current().plan;
         let view = View::new(&world.shape(), pose, world.lens());
-        let input = egui_input(view.lens.size_px);
+        let size_px = view.lens.size_px;
+        let pixels_per_point = (size_px.min_element() as f32 / SHORTER_SIDE_POINTS).max(LEAST_PIXELS_PER_POINT);
+        let input = egui_input(size_px, pixels_per_point);
         let mut output = self.context.run_ui(input, |ui| self.annotations.paint(ui.painter(), world, plan, &view));
         self.overlay.update(&self.context, &mut output, corner_px.as_vec2());
     }
 }
 
 /// Tells egui of a screen as large as the picture.
-fn egui_input(size_px: UVec2) -> egui::RawInput {
-    let pixels_per_point = (size_px.min_element() as f32 / SHORTER_SIDE_POINTS).max(LEAST_PIXELS_PER_POINT);
+pub fn egui_input(size_px: UVec2, pixels_per_point: f32) -> egui::RawInput {
     let size_points = size_px.as_vec2() / pixels_per_point;
     let screen = egui::Rect::from_min_size(egui::Pos2::ZERO, size_points.to_array().into());
     let mut input = egui::RawInput { screen_rect: Some(screen), ..Default::default() };

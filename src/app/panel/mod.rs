@@ -1,176 +1,138 @@
-//! The panel: what frames cost, and the settings that can change while running.
+//! The panel: a graph of frame times over one tab at a time. Each tab is a file.
+//!
+//! Controls edit the scene, so saving a view saves them too. All else that they want done is an [`Action`].
 
+mod file_tab;
+mod frame_tab;
+mod go_tab;
+mod graph;
+mod lod_tab;
+mod messages;
 mod readings;
-mod settings;
+mod tiles_tab;
+mod view_tab;
+mod widgets;
 
-use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use egui::{Align2, Ui};
 
-use egui::{Align2, CollapsingHeader, Color32, RichText};
-use glam::DVec2;
+pub use readings::{Readings, Whereabouts};
 
-pub use readings::Whereabouts;
-
-use self::readings::FrameTime;
+use self::file_tab::FileTab;
+use self::frame_tab::FrameTab;
+use self::go_tab::GoTab;
+use self::graph::Graph;
+use self::messages::Messages;
+use super::action::{Action, KEY_HELP};
 use crate::engine::FrameStats;
-use crate::geo::places::{self, Place};
-use crate::lod::Planned;
-use crate::plan::Terrain;
-use crate::render::look::Body;
 use crate::scene::Scene;
-use crate::vulkan::{Gpu, GpuFrame};
+use crate::vulkan::GpuFrame;
 
-const GRAPH_FRAMES: usize = 240;
-const NEWS_TIME: Duration = Duration::from_secs(4);
-const KEYS: [(&str, &str); 14] = [
-    ("left drag", "spin a globe, orbit a plane"),
-    ("middle or Ctrl drag", "tilt a globe, slide a plane"),
-    ("right drag", "look"),
-    ("wheel", "zoom to the cursor"),
-    ("W A S D, Q E", "fly; Shift is faster"),
-    ("G", "walk or fly"),
-    ("Home", "back to the start"),
-    ("1 to 9", "view mode"),
-    ("F", "freeze the selection"),
-    ("P", "save the view as a scene"),
-    ("R", "record a flight, and stop"),
-    ("F12", "RenderDoc capture"),
-    ("H", "hide this panel"),
-    ("Esc", "quit"),
-];
+/// These are in egui's points.
+const WIDTH: f32 = 340.0;
+const MARGIN: f32 = 8.0;
+const SLIDER_WIDTH: f32 = 140.0;
 
-/// What the panel shows, besides the times that it keeps itself.
-pub struct Readings<'a> {
-    pub gpu: &'a Gpu,
-    pub terrain: &'a Terrain,
-    pub last_planned: &'a Planned,
-    pub whereabouts: Whereabouts,
-    pub is_loading: bool,
-    pub is_recording: bool,
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Tab {
+    #[default]
+    Frame,
+    Tiles,
+    Lod,
+    View,
+    Go,
+    File,
+    Keys,
 }
 
-/// Where the user asked to go.
-pub enum GoTo {
-    Place(&'static Place),
-    Coordinates(DVec2),
+const TABS: &[(Tab, &str)] = &[
+    (Tab::Frame, "Frame"),
+    (Tab::Tiles, "Tiles"),
+    (Tab::Lod, "LOD"),
+    (Tab::View, "View"),
+    (Tab::Go, "Go"),
+    (Tab::File, "File"),
+    (Tab::Keys, "Keys"),
+];
+
+/// A text field that a key leads to.
+#[derive(Clone, Copy)]
+pub enum Field {
+    Place,
+    File,
 }
 
 #[derive(Default)]
 pub struct Panel {
-    pub frozen: bool,
     /// Stays until its cause is cured or it is dismissed.
     pub error: Option<String>,
-    news: Vec<(Instant, String)>,
-    history: VecDeque<FrameTime>,
-    cpu: FrameStats,
-    gpu: GpuFrame,
-    typed_coordinates: DVec2,
+    messages: Messages,
+    graph: Graph,
+    tab: Tab,
+    frame_tab: FrameTab,
+    go_tab: GoTab,
+    file_tab: FileTab,
 }
 
 impl Panel {
     pub fn add_frame(&mut self, frame_ms: f64, cpu: FrameStats, gpu: Option<GpuFrame>) {
-        self.cpu = cpu;
-        self.gpu = gpu.unwrap_or(self.gpu);
-        if self.history.len() == GRAPH_FRAMES {
-            self.history.pop_front();
-        }
-        self.history.push_back(FrameTime { wall_ms: frame_ms, gpu_ms: self.gpu.total_ms() });
+        self.frame_tab.cpu = cpu;
+        self.frame_tab.gpu = gpu.unwrap_or(self.frame_tab.gpu);
+        self.graph.add(frame_ms, self.frame_tab.gpu.total_ms());
     }
 
     /// Logs it, and shows it for a few seconds.
     pub fn announce(&mut self, text: String) {
         tracing::info!("{text}");
-        self.news.push((Instant::now(), text));
+        self.messages.add(text);
     }
 
-    pub fn show(&mut self, context: &egui::Context, readings: &Readings, scene: &mut Scene) -> Option<GoTo> {
-        self.show_messages(context, readings);
-        if !scene.window.panel {
-            return None;
-        }
-        let mut go_to = None;
-        let window = egui::Window::new("tharsis")
-            .default_pos([8.0, 8.0])
-            .default_size([320.0, context.content_rect().height() - 70.0]);
-        window.vscroll(true).show(context, |ui| {
-            let section = |title, open| CollapsingHeader::new(title).default_open(open);
-            ui.label(&readings.gpu.adapter.summary().name);
-            readings::graph(ui, &self.history, GRAPH_FRAMES);
-            section("Time", true).show(ui, |ui| readings::times(ui, &self.cpu, &self.gpu));
-            section("Patches and tiles", true)
-                .show(ui, |ui| readings::counts(ui, readings, &self.cpu, scene.streaming.memory_mb));
-            section("Place", true).show(ui, |ui| {
-                readings::place(ui, readings);
-                go_to = self.show_go_to(ui, readings.terrain);
-            });
-            section("Level of detail", false).show(ui, |ui| {
-                settings::lod(ui, scene, readings.terrain, &readings.last_planned.ranges);
-                ui.checkbox(&mut self.frozen, "freeze the selection");
-            });
-            section("View and sun", false).show(ui, |ui| settings::view(ui, scene, readings.terrain));
-            section("Keys", true)
-                .show(ui, |ui| readings::table(ui, "keys", KEYS.map(|(key, action)| (key, action.to_owned()))));
-        });
-        go_to
-    }
-
-    fn show_messages(&mut self, context: &egui::Context, readings: &Readings) {
-        self.news.retain(|(since, _)| since.elapsed() < NEWS_TIME);
-        let mut lines: Vec<&str> = self.news.iter().map(|(_, text)| text.as_str()).collect();
-        if readings.is_loading {
-            lines.push("loading");
-        }
-        if readings.is_recording {
-            lines.push("recording: R stops");
-        }
-        if self.frozen {
-            lines.push("selection frozen: F resumes");
-        }
-        if lines.is_empty() && self.error.is_none() {
-            return;
-        }
-        let window = egui::Window::new("messages").title_bar(false).auto_sized().anchor(Align2::RIGHT_TOP, [-8.0, 8.0]);
-        window.show(context, |ui| {
-            ui.set_max_width(560.0);
-            for line in lines {
-                ui.label(line);
+    pub fn put_cursor_into(&mut self, field: Field) {
+        match field {
+            Field::Place => {
+                self.tab = Tab::Go;
+                self.go_tab.search.wants_cursor = true;
             }
-            if let Some(error) = &self.error {
-                ui.label(RichText::new(error).monospace().color(Color32::LIGHT_RED));
-                if ui.button("dismiss").clicked() {
-                    self.error = None;
-                }
+            Field::File => {
+                self.tab = Tab::File;
+                self.file_tab.name.wants_cursor = true;
             }
-        });
+        }
     }
 
-    fn show_go_to(&mut self, ui: &mut egui::Ui, terrain: &Terrain) -> Option<GoTo> {
-        let extent_m = terrain.shape.extent_m();
-        let ranges = if terrain.shape.is_globe() {
-            [-180.0..=360.0, -90.0..=90.0]
-        } else {
-            [0.0..=extent_m.x, 0.0..=extent_m.y]
-        };
-        let mut go_to = None;
+    pub fn show(&mut self, context: &egui::Context, readings: &Readings, scene: &mut Scene, actions: &mut Vec<Action>) {
+        let mut taken_width = 0.0;
+        if scene.window.panel {
+            let area = egui::Area::new("panel".into()).anchor(Align2::LEFT_TOP, [MARGIN, MARGIN]).constrain(false);
+            let shown = area.fade_in(false).show(context, |ui| {
+                egui::Frame::popup(ui.style()).show(ui, |ui| self.show_contents(ui, readings, scene, actions));
+            });
+            taken_width = shown.response.rect.right();
+        }
+        self.messages.show(context, taken_width + MARGIN, readings, &mut self.error);
+    }
+
+    fn show_contents(&mut self, ui: &mut Ui, readings: &Readings, scene: &mut Scene, actions: &mut Vec<Action>) {
+        ui.set_width(WIDTH);
+        ui.spacing_mut().slider_width = SLIDER_WIDTH;
+        self.graph.show(ui);
         ui.horizontal(|ui| {
-            for (axis, range) in ranges.into_iter().enumerate() {
-                ui.add(egui::DragValue::new(&mut self.typed_coordinates[axis]).range(range).max_decimals(4));
-            }
-            if ui.button("go").clicked() {
-                go_to = Some(GoTo::Coordinates(self.typed_coordinates));
-            }
-            if Body::of(terrain) == Body::Mars {
-                ui.menu_button("go to a place", |ui| {
-                    egui::ScrollArea::vertical().show(ui, |ui| {
-                        for place in places::MARS.iter() {
-                            if ui.button(place.name).clicked() {
-                                go_to = Some(GoTo::Place(place));
-                            }
-                        }
-                    });
-                });
+            ui.spacing_mut().item_spacing.x = 3.0;
+            for &(tab, title) in TABS {
+                ui.selectable_value(&mut self.tab, tab, title);
             }
         });
-        go_to
+        ui.separator();
+        // An area offers only the room that it took in the frame before, so both limits are set.
+        let room = (ui.ctx().content_rect().bottom() - ui.cursor().top() - 2.0 * MARGIN).max(0.0);
+        let scroll = egui::ScrollArea::vertical().id_salt(self.tab as u8).max_height(room).min_scrolled_height(room);
+        scroll.auto_shrink([false, true]).show(ui, |ui| match self.tab {
+            Tab::Frame => self.frame_tab.show(ui, readings, scene),
+            Tab::Tiles => tiles_tab::show(ui, readings, scene),
+            Tab::Lod => lod_tab::show(ui, readings, scene, actions),
+            Tab::View => view_tab::show(ui, readings, scene),
+            Tab::Go => self.go_tab.show(ui, readings, actions),
+            Tab::File => self.file_tab.show(ui, readings, scene, actions),
+            Tab::Keys => widgets::table(ui, "keys", KEY_HELP.iter().map(|&(key, effect)| (key, effect.to_owned()))),
+        });
     }
 }

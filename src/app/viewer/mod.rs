@@ -1,5 +1,6 @@
-//! The open window: one frame of it, and what its keys do.
+//! The open window: its events, and one frame of it.
 
+mod actions;
 mod settings;
 
 use std::path::PathBuf;
@@ -11,9 +12,12 @@ use winit::event::{KeyEvent, WindowEvent};
 use winit::event_loop::ActiveEventLoop;
 use winit::keyboard::{KeyCode, PhysicalKey};
 
+use super::action::Action;
 use super::controls::Controls;
+use super::errand::Errand;
 use super::launch::Launch;
-use super::panel::{GoTo, Panel, Readings, Whereabouts};
+use super::panel::{Panel, Readings, Whereabouts};
+use super::playback::Playback;
 use super::recording::Recording;
 use super::reload::{Opened, Reloader};
 use super::screen::Screen;
@@ -21,18 +25,15 @@ use crate::engine::{Engine, FrameStats};
 use crate::figure::Annotations;
 use crate::geo::{Lens, Pose};
 use crate::lod::{FrameRequest, Streaming};
+use crate::output::write_numbered;
 use crate::render::Overlay;
-use crate::scene::{Choice, Scene, ViewMode};
+use crate::scene::Scene;
 use crate::tiles::Arrivals;
 use crate::vulkan::renderdoc::{self, RenderDoc};
-use crate::world::{World, scene_at};
+use crate::world::World;
 
 /// After a stall, the camera moves no further than it would in this time.
 const LONGEST_STEP_S: f64 = 0.25;
-const MODE_KEYS: [KeyCode; 9] = {
-    use KeyCode::*;
-    [Digit1, Digit2, Digit3, Digit4, Digit5, Digit6, Digit7, Digit8, Digit9]
-};
 
 pub struct Viewer {
     engine: Engine,
@@ -47,11 +48,17 @@ pub struct Viewer {
     #[cfg(feature = "shader-reload")]
     shader_watch: super::reload::Watch,
     controls: Controls,
+    playback: Playback,
+    /// Where the camera is being sent.
+    destination: Errand<Pose>,
+    is_frozen: bool,
     panel: Panel,
     annotations: Annotations,
     overlay: Overlay,
     renderdoc: Option<RenderDoc>,
-    capture_next: bool,
+    wants_capture: bool,
+    wants_screenshot: bool,
+    screenshot: Errand<PathBuf>,
     recording: Option<Recording>,
     last_frame: Instant,
     frames: u64,
@@ -79,11 +86,16 @@ impl Viewer {
             ),
             last_read: world.scene.clone(),
             controls: Controls::new(first_pose),
+            playback: Playback::default(),
+            destination: Errand::default(),
+            is_frozen: false,
             panel: Panel::default(),
             annotations: Annotations::default(),
             overlay: Overlay::default(),
             renderdoc: renderdoc::is_requested().then(RenderDoc::attach).transpose()?,
-            capture_next: false,
+            wants_capture: false,
+            wants_screenshot: false,
+            screenshot: Errand::default(),
             recording: None,
             last_frame: Instant::now(),
             frames: 0,
@@ -94,16 +106,15 @@ impl Viewer {
         })
     }
 
-    /// Saves a flight that is still being recorded.
-    pub fn close(mut self) -> Result<()> {
-        if self.recording.is_some() { self.toggle_recording() } else { Ok(()) }
-    }
-
     /// Returns whether to go on.
     pub fn handle(&mut self, event: &WindowEvent) -> Result<bool> {
         let taken = self.egui.on_window_event(&self.screen.window, event).consumed;
         let lens = self.lens(self.screen.size().unwrap_or(UVec2::ONE));
+        let pose_before = self.controls.pose;
         self.controls.handle(event, taken, self.engine.ground()?, lens);
+        if self.controls.is_steering() || self.controls.pose != pose_before {
+            self.playback.pause();
+        }
         match event {
             WindowEvent::CloseRequested => return Ok(false),
             WindowEvent::RedrawRequested => self.frame()?,
@@ -112,33 +123,18 @@ impl Viewer {
                 event: KeyEvent { physical_key: PhysicalKey::Code(key), state, repeat: false, .. },
                 is_synthetic: false,
                 ..
-            } if state.is_pressed() && !taken => {
+            } if state.is_pressed() && !taken && !self.controls.holds_modifier() => {
                 if *key == KeyCode::Escape {
                     return Ok(false);
                 }
-                let outcome = self.press(*key, lens);
-                self.report(outcome);
+                if let Some(action) = Action::of_key(*key) {
+                    let outcome = self.act(action);
+                    self.report(outcome);
+                }
             }
             _ => {}
         }
         Ok(self.exit_after.is_none_or(|limit| self.frames < limit))
-    }
-
-    fn press(&mut self, key: KeyCode, lens: Lens) -> Result<()> {
-        match key {
-            KeyCode::KeyH | KeyCode::F1 => self.world.scene.window.panel = !self.world.scene.window.panel,
-            KeyCode::KeyF => self.panel.frozen = !self.panel.frozen,
-            KeyCode::KeyG => self.controls.toggle_walking(self.engine.ground()?, lens),
-            KeyCode::Home => self.controls = Controls::new(self.world.opening_shot()?.pose),
-            KeyCode::KeyP => self.save("view", &self.current_scene(self.controls.pose))?,
-            KeyCode::KeyR => self.toggle_recording()?,
-            KeyCode::F12 => self.capture_next = true,
-            _ => {}
-        }
-        if let Some(index) = MODE_KEYS.iter().position(|&digit| digit == key) {
-            self.world.scene.view.mode = ViewMode::ALL[index];
-        }
-        Ok(())
     }
 
     /// Shows a failure that the window outlives.
@@ -157,6 +153,7 @@ impl Viewer {
     /// laid out, and only streaming, which nobody can see lag, is done a frame ahead while this one is recorded.
     fn frame(&mut self) -> Result<()> {
         self.reload();
+        self.collect_errands();
         let Some(size) = self.screen.size() else {
             self.idle_since = Some(Instant::now());
             return Ok(());
@@ -168,15 +165,12 @@ impl Viewer {
         let elapsed_s = frame_s.min(LONGEST_STEP_S);
 
         let lens = self.lens(size);
-        let ground = self.engine.ground()?;
-        self.controls.advance(elapsed_s, ground);
-        self.controls.pose = ground.lifted(self.controls.pose, self.world.clearance_m());
-        let whereabouts = Whereabouts::find(ground, self.controls.pose, lens, self.controls.cursor);
-        let is_frozen = self.panel.frozen;
+        let whereabouts = self.move_camera(elapsed_s, lens)?;
+        let is_frozen = self.is_frozen;
         let streaming = if is_frozen { Streaming::Freeze } else { Streaming::Hold };
         let request = FrameRequest { pose: self.controls.pose, lens, clearance_m: None, streaming };
         self.engine.request(request.clone())?;
-        let go_to = self.paint_overlay_and_receive(whereabouts)?;
+        let actions = self.paint_overlay_and_receive(whereabouts)?;
         if !is_frozen {
             let streaming = Streaming::Step { elapsed_s, arrivals: Arrivals::Live };
             self.engine.stream_ahead(FrameRequest { streaming, ..request })?;
@@ -187,26 +181,43 @@ impl Viewer {
         if let Some(stats) = stats {
             self.frames += 1;
             self.panel.add_frame(frame_s * 1e3, stats, self.engine.take_timings().last());
+            let outcome = self.take_screenshot_if_wanted();
+            self.report(outcome);
         }
         if let Some(recording) = &mut self.recording {
             recording.follow(self.controls.pose);
         }
-        if let Some(go_to) = go_to {
-            let outcome = self.go_to(go_to);
+        for action in actions {
+            let outcome = self.act(action);
             self.report(outcome);
         }
         Ok(())
     }
 
+    /// Along the path, or else by the keys that are held.
+    fn move_camera(&mut self, elapsed_s: f64, lens: Lens) -> Result<Whereabouts> {
+        let ground = self.engine.ground()?;
+        let mut clearance_m = self.world.clearance_m();
+        match self.playback.advance(elapsed_s) {
+            Some(shot) => {
+                self.controls.jump_to(shot.pose);
+                clearance_m = clearance_m.max(shot.clearance_m.unwrap_or(0.0));
+            }
+            None => self.controls.advance(elapsed_s, ground),
+        }
+        self.controls.pose = ground.lifted(self.controls.pose, clearance_m);
+        Ok(Whereabouts::find(ground, self.controls.pose, lens, self.controls.cursor))
+    }
+
     /// The panel needs only the last frame's figures, but labels and bounds need this frame's plan.
-    fn paint_overlay_and_receive(&mut self, whereabouts: Whereabouts) -> Result<Option<GoTo>> {
+    fn paint_overlay_and_receive(&mut self, whereabouts: Whereabouts) -> Result<Vec<Action>> {
         let context = self.egui.egui_ctx().clone();
         let input = self.egui.take_egui_input(&self.screen.window);
-        let mut go_to = None;
+        let mut actions = Vec::new();
         let mut received = None;
         // egui may lay a frame out twice.
         let mut output = context.run_ui(input, |ui| {
-            go_to = self.show_panel(ui.ctx(), whereabouts).or(go_to.take());
+            self.show_panel(ui.ctx(), whereabouts, &mut actions);
             received.get_or_insert_with(|| self.engine.receive().map(drop));
             let plan = &self.engine.current().plan;
             self.annotations.paint(ui.painter(), &self.world, plan, &plan.view);
@@ -214,25 +225,30 @@ impl Viewer {
         received.transpose()?;
         self.overlay.update(&context, &mut output, Vec2::ZERO);
         self.egui.handle_platform_output(&self.screen.window, output.platform_output);
-        Ok(go_to)
+        Ok(actions)
     }
 
-    fn show_panel(&mut self, context: &egui::Context, whereabouts: Whereabouts) -> Option<GoTo> {
+    fn show_panel(&mut self, context: &egui::Context, whereabouts: Whereabouts, actions: &mut Vec<Action>) {
         let readings = Readings {
             gpu: self.screen.gpu(),
+            present_modes: self.screen.present_modes(),
             terrain: &self.world.terrain(),
+            last_read: &self.last_read,
             last_planned: self.engine.current(),
             whereabouts,
-            is_loading: self.reloader.is_loading(),
+            speed: self.controls.speed,
+            playhead: self.playback.playhead(),
+            is_frozen: self.is_frozen,
+            is_loading: self.reloader.is_loading() || self.destination.is_under_way(),
             is_recording: self.recording.is_some(),
         };
-        self.panel.show(context, &readings, &mut self.world.scene)
+        self.panel.show(context, &readings, &mut self.world.scene, actions);
     }
 
     /// Under RenderDoc, if a capture of this frame was asked for.
     fn draw(&mut self) -> Result<Option<FrameStats>> {
-        let wants_capture = self.capture_next || self.world.scene.gpu.capture_frame == Some(self.frames);
-        self.capture_next = false;
+        let wants_capture = self.wants_capture || self.world.scene.gpu.capture_frame == Some(self.frames);
+        self.wants_capture = false;
         let mut draw = || self.screen.draw(&mut self.engine, Some(&self.overlay));
         if !wants_capture {
             return draw();
@@ -241,58 +257,17 @@ impl Viewer {
             self.panel.announce("start with --renderdoc to take captures".to_owned());
             return draw();
         };
-        let path = unused_name("capture", "rdc");
         // A frame that fails ends the window, but a capture that cannot be saved does not.
-        let mut drawn = Ok(None);
-        let captured = renderdoc.capture(&path, || {
-            drawn = draw();
-            Ok(())
+        let mut drawn = None;
+        let captured = write_numbered("capture", "rdc", |path| {
+            renderdoc.capture(path, || {
+                drawn = Some(draw());
+                Ok(())
+            })
         });
-        let outcome = captured.map(|()| self.panel.announce(format!("captured {}", path.display())));
+        let drawn = drawn.unwrap_or_else(draw);
+        let outcome = captured.map(|path| self.panel.announce(format!("captured {}", path.display())));
         self.report(outcome);
         drawn
     }
-
-    fn go_to(&mut self, go_to: GoTo) -> Result<()> {
-        let pose = match go_to {
-            GoTo::Place(place) => self.world.looking_at(place)?,
-            GoTo::Coordinates(coordinates) => {
-                let height_over_ground_m = self.engine.current().plan.selection.metric.height_m;
-                let height_m = self.engine.ground()?.height_m(coordinates) + height_over_ground_m;
-                Pose { position: coordinates.extend(height_m), ..self.controls.pose }
-            }
-        };
-        self.controls = Controls::new(pose);
-        Ok(())
-    }
-
-    fn current_scene(&self, pose: Pose) -> Scene {
-        let mut scene = scene_at(&self.world.scene, pose);
-        scene.window.size = self.screen.size().map_or(scene.window.size, Into::into);
-        scene
-    }
-
-    fn toggle_recording(&mut self) -> Result<()> {
-        let Some(recording) = self.recording.take() else {
-            self.recording = Some(Recording::start(self.controls.pose));
-            return Ok(());
-        };
-        let scene = self.current_scene(recording.first_pose);
-        self.save("flight", &Scene { path: recording.finish(self.controls.pose), ..scene })
-    }
-
-    fn save(&mut self, kind: &str, scene: &Scene) -> Result<()> {
-        let path = unused_name(kind, "toml");
-        crate::output::write_file(&path, |out| Ok(out.write_all(toml::to_string(scene)?.as_bytes())?))?;
-        self.panel.announce(format!("saved {}", path.display()));
-        Ok(())
-    }
-}
-
-/// The first of `view-1.toml`, `view-2.toml` and so on that the current folder does not have.
-fn unused_name(kind: &str, extension: &str) -> PathBuf {
-    (1..)
-        .map(|number| PathBuf::from(format!("{kind}-{number}.{extension}")))
-        .find(|path| !path.exists())
-        .expect("numbers do not run out")
 }

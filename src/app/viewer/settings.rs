@@ -4,6 +4,8 @@ use anyhow::Result;
 
 use super::Viewer;
 use crate::app::edits::{self, Merged};
+use crate::app::errand::Errand;
+use crate::app::playback::Playback;
 use crate::app::reload::{Attempt, Loaded, Opened};
 use crate::engine::Engine;
 use crate::figure::Annotations;
@@ -63,12 +65,14 @@ impl Viewer {
             self.engine = Engine::new(self.screen.gpu(), world.source.clone(), &world.scene)?;
             self.world = world;
             self.annotations = Annotations::default();
-            self.panel.frozen = false;
+            self.is_frozen = false;
         }
         self.last_read = just_read;
         if is_other_kind || !attempt.is_reload {
             self.controls.jump_to(first_pose);
             self.recording = None;
+            self.playback = Playback::default();
+            self.destination = Errand::default();
         }
         self.panel.announce(format!("loaded {}", attempt.name()));
         for remark in remarks {

@@ -1,0 +1,112 @@
+//! What a key or a control of the panel asks the window to do, and which key asks for what.
+
+use std::path::PathBuf;
+
+use glam::DVec2;
+use winit::keyboard::KeyCode;
+
+use crate::geo::places::Place;
+use crate::scene::ViewMode;
+
+pub enum Action {
+    TogglePanel,
+    ToggleFreeze,
+    ToggleWalking,
+    ToggleRecording,
+    TogglePlaying,
+    /// To this time of the path, in seconds.
+    Seek(f64),
+    GoHome,
+    GoToPlace(&'static Place),
+    GoToCoordinates(DVec2),
+    /// A factor on the speed of flying and walking.
+    SetSpeed(f64),
+    SetMode(ViewMode),
+    /// These two put the cursor into a field of the panel.
+    AskForPlace,
+    AskForFile,
+    Open(PathBuf),
+    UndoEdits,
+    SaveView,
+    TakeScreenshot,
+    TakeCapture,
+}
+
+pub struct ModeKey {
+    code: KeyCode,
+    /// On a US keyboard.
+    pub label: &'static str,
+    pub mode: ViewMode,
+}
+
+const fn mode_key(code: KeyCode, label: &'static str, mode: ViewMode) -> ModeKey {
+    ModeKey { code, label, mode }
+}
+
+/// Along the row of digits.
+pub const MODE_KEYS: &[ModeKey] = &[
+    mode_key(KeyCode::Digit1, "1", ViewMode::Shaded),
+    mode_key(KeyCode::Digit2, "2", ViewMode::Lambert),
+    mode_key(KeyCode::Digit3, "3", ViewMode::Wireframe),
+    mode_key(KeyCode::Digit4, "4", ViewMode::Lod),
+    mode_key(KeyCode::Digit5, "5", ViewMode::Morph),
+    mode_key(KeyCode::Digit6, "6", ViewMode::Quadrants),
+    mode_key(KeyCode::Digit7, "7", ViewMode::Tiles),
+    mode_key(KeyCode::Digit8, "8", ViewMode::Normals),
+    mode_key(KeyCode::Digit9, "9", ViewMode::Bounds),
+];
+
+/// What the panel says of the keys below, and of those that `Controls` follows.
+pub const KEY_HELP: &[(&str, &str)] = &[
+    ("left drag", "spin a globe, orbit a plane"),
+    ("middle or Ctrl drag", "tilt a globe, slide a plane"),
+    ("right drag", "look"),
+    ("wheel", "zoom to the cursor"),
+    ("W A S D, Q E", "fly; Shift is faster"),
+    ("G", "walk or fly"),
+    ("Home", "back to the start"),
+    ("T", "go to a place"),
+    ("Space", "play the path, and pause"),
+    ("the row of digits", "view mode"),
+    ("F", "freeze the selection"),
+    ("O", "open a file"),
+    ("P", "save the view as a scene"),
+    ("R", "record a flight, and stop"),
+    ("F2", "screenshot"),
+    ("F12", "RenderDoc capture"),
+    ("H", "hide this panel"),
+    ("Esc", "quit"),
+];
+
+impl Action {
+    pub fn of_key(key: KeyCode) -> Option<Self> {
+        Some(match key {
+            KeyCode::KeyH | KeyCode::F1 => Self::TogglePanel,
+            KeyCode::KeyF => Self::ToggleFreeze,
+            KeyCode::KeyG => Self::ToggleWalking,
+            KeyCode::KeyR => Self::ToggleRecording,
+            KeyCode::Space => Self::TogglePlaying,
+            KeyCode::Home => Self::GoHome,
+            KeyCode::KeyT => Self::AskForPlace,
+            KeyCode::KeyO => Self::AskForFile,
+            KeyCode::KeyP => Self::SaveView,
+            KeyCode::F2 => Self::TakeScreenshot,
+            KeyCode::F12 => Self::TakeCapture,
+            _ => Self::SetMode(MODE_KEYS.iter().find(|known| known.code == key)?.mode),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scene::Choice;
+
+    #[test]
+    fn every_view_mode_has_a_key_of_its_own() {
+        for &mode in ViewMode::ALL {
+            let key = MODE_KEYS.iter().find(|key| key.mode == mode).expect("a key");
+            assert!(matches!(Action::of_key(key.code), Some(Action::SetMode(set)) if set == mode), "{mode:?}");
+        }
+    }
+}

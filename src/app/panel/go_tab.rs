@@ -1,0 +1,144 @@
+//! Where the camera is, and ways to send it elsewhere: the path, a place or coordinates.
+
+use egui::{Slider, Ui};
+use glam::{DVec2, DVec3};
+
+use super::widgets::{TextField, slider, table};
+use super::{Readings, Whereabouts};
+use crate::app::action::Action;
+use crate::app::playback::Playhead;
+use crate::geo::places::{self, Place};
+use crate::render::look::Body;
+
+/// In points.
+const SCRUBBER_WIDTH: f32 = 220.0;
+
+#[derive(Default)]
+pub struct GoTab {
+    pub search: TextField,
+}
+
+impl GoTab {
+    pub fn show(&mut self, ui: &mut Ui, readings: &Readings, actions: &mut Vec<Action>) {
+        let mut speed = readings.speed;
+        if slider(ui, "\u{d7} speed", &mut speed, 0.01..=100.0) {
+            actions.push(Action::SetSpeed(speed));
+        }
+        match readings.playhead {
+            Some(playhead) => show_player(ui, playhead, actions),
+            None => {
+                ui.weak("The scene has no path to play. R records one.");
+            }
+        }
+        ui.separator();
+        show_whereabouts(ui, readings);
+        ui.separator();
+        self.show_search(ui, readings, actions);
+    }
+
+    fn show_search(&mut self, ui: &mut Ui, readings: &Readings, actions: &mut Vec<Action>) {
+        let has_places = Body::of(readings.terrain) == Body::Mars;
+        let axes = if readings.terrain.shape.is_globe() { "longitude, latitude" } else { "metres east, north" };
+        let hint = if has_places { format!("go to a place, or to {axes}") } else { format!("go to {axes}") };
+        let is_entered = self.search.show(ui, &hint);
+
+        if let Some(coordinates) = parse_coordinates(&self.search.text) {
+            if ui.button(format!("go to {}, {}", coordinates.x, coordinates.y)).clicked() || is_entered {
+                actions.push(Action::GoToCoordinates(coordinates));
+            }
+            return;
+        }
+        let found = if has_places { search(&self.search.text) } else { Vec::new() };
+        match found.first() {
+            Some(best) if is_entered && !self.search.text.trim().is_empty() => actions.push(Action::GoToPlace(best)),
+            None if !self.search.text.is_empty() => {
+                ui.weak(format!("That is no known place, nor {axes}."));
+            }
+            _ => {}
+        }
+        ui.columns(2, |columns| {
+            for (column, places) in columns.iter_mut().zip(found.chunks(found.len().div_ceil(2).max(1))) {
+                column.spacing_mut().item_spacing.y = 1.0;
+                for place in places {
+                    if column.selectable_label(false, place.name).clicked() {
+                        actions.push(Action::GoToPlace(place));
+                    }
+                }
+            }
+        });
+    }
+}
+
+fn show_player(ui: &mut Ui, playhead: Playhead, actions: &mut Vec<Action>) {
+    ui.horizontal(|ui| {
+        let title = if playhead.is_playing { "pause" } else { "play" };
+        if ui.add(egui::Button::new(title).min_size([44.0, 0.0].into())).clicked() {
+            actions.push(Action::TogglePlaying);
+        }
+        ui.spacing_mut().slider_width = SCRUBBER_WIDTH;
+        let mut time_s = playhead.time_s;
+        let scrubber = Slider::new(&mut time_s, playhead.start_s..=playhead.end_s).smart_aim(false).suffix(" s");
+        if ui.add(scrubber.custom_formatter(|time_s, _| format!("{time_s:.2}"))).changed() {
+            actions.push(Action::Seek(time_s));
+        }
+    });
+}
+
+fn show_whereabouts(ui: &mut Ui, readings: &Readings) {
+    let Whereabouts { pose, clearance_m, under_cursor } = readings.whereabouts;
+    let text = |at: DVec3| {
+        if readings.terrain.shape.is_globe() {
+            format!("{:.4}\u{b0} E  {:.4}\u{b0} N  {:.1} m", at.x, at.y, at.z)
+        } else {
+            format!("{:.1} E  {:.1} N  {:.1} m", at.x, at.y, at.z)
+        }
+    };
+    let rows = [
+        ("camera", text(pose.position)),
+        (
+            "",
+            format!("{clearance_m:.1} m up, heading {:.0}\u{b0}, pitch {:.0}\u{b0}", pose.heading_deg, pose.pitch_deg),
+        ),
+        ("cursor", under_cursor.map_or_else(|| "-".to_owned(), text)),
+    ];
+    table(ui, "place", rows);
+}
+
+/// The places whose names hold the text, in any case: first those that start with it, and each kind by the alphabet.
+fn search(text: &str) -> Vec<&'static Place> {
+    let text = text.trim().to_lowercase();
+    let mut found: Vec<_> = places::MARS.iter().filter(|place| place.name.to_lowercase().contains(&text)).collect();
+    found.sort_by_cached_key(|place| (!place.name.to_lowercase().starts_with(&text), place.name));
+    found
+}
+
+/// Two numbers, with a comma or spaces between them.
+fn parse_coordinates(text: &str) -> Option<DVec2> {
+    let words: Vec<&str> = text.split([',', ' ']).filter(|word| !word.is_empty()).collect();
+    let [x, y] = words[..] else { return None };
+    let coordinates = DVec2::new(x.parse().ok()?, y.parse().ok()?);
+    coordinates.is_finite().then_some(coordinates)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_search_finds_any_part_of_a_name_and_prefers_its_start() {
+        let names = |text| search(text).iter().map(|place| place.name).collect::<Vec<_>>();
+        assert_eq!(names(" VALLES"), ["Valles Marineris", "Kasei Valles"]);
+        assert_eq!(names("").len(), places::MARS.len());
+        assert!(names("Atlantis").is_empty());
+    }
+
+    #[test]
+    fn coordinates_are_two_finite_numbers() {
+        for text in ["137.4,-4.6", " 137.4, -4.6 ", "137.4 -4.6"] {
+            assert_eq!(parse_coordinates(text), Some(DVec2::new(137.4, -4.6)));
+        }
+        for text in ["", "137.4", "1,2,3", "nan,0", "inf 0", "Olympus Mons"] {
+            assert_eq!(parse_coordinates(text), None);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! News, states and errors. They show beside the panel, and also without it.
+
+use std::time::{Duration, Instant};
+
+use egui::{Align2, Color32, RichText};
+
+use super::{MARGIN, Readings};
+
+const NEWS_TIME: Duration = Duration::from_secs(4);
+/// In points.
+const WIDEST: f32 = 560.0;
+const NARROWEST: f32 = 160.0;
+
+#[derive(Default)]
+pub struct Messages {
+    /// Each with the time that it came.
+    news: Vec<(Instant, String)>,
+}
+
+impl Messages {
+    pub fn add(&mut self, text: String) {
+        self.news.push((Instant::now(), text));
+    }
+
+    /// `left` is in points from the window's edge.
+    pub fn show(&mut self, context: &egui::Context, left: f32, readings: &Readings, error: &mut Option<String>) {
+        self.news.retain(|(since, _)| since.elapsed() < NEWS_TIME);
+        let mut lines: Vec<String> = self.news.iter().map(|(_, text)| text.clone()).collect();
+        lines.extend(states(readings));
+        if lines.is_empty() && error.is_none() {
+            return;
+        }
+        let width = (context.content_rect().width() - left - 3.0 * MARGIN).clamp(NARROWEST, WIDEST);
+        egui::Area::new("messages".into()).anchor(Align2::LEFT_TOP, [left, MARGIN]).show(context, |ui| {
+            egui::Frame::popup(ui.style()).show(ui, |ui| {
+                ui.set_max_width(width);
+                for line in lines {
+                    ui.label(line);
+                }
+                if let Some(text) = error {
+                    ui.label(RichText::new(text.as_str()).monospace().color(Color32::LIGHT_RED));
+                    if ui.button("dismiss").clicked() {
+                        *error = None;
+                    }
+                }
+            });
+        });
+    }
+}
+
+fn states(readings: &Readings) -> Vec<String> {
+    let mut lines = Vec::new();
+    if readings.is_loading {
+        lines.push("loading".to_owned());
+    }
+    if readings.is_recording {
+        lines.push("recording: R stops".to_owned());
+    }
+    if readings.is_frozen {
+        lines.push("selection frozen: F resumes".to_owned());
+    }
+    lines
+}

@@ -1,0 +1,24 @@
+//! The tiles, and the GPU's memory.
+
+use egui::{ProgressBar, Ui};
+
+use super::Readings;
+use super::widgets::table;
+use crate::scene::Scene;
+
+pub fn show(ui: &mut Ui, readings: &Readings, scene: &Scene) {
+    let tiles = readings.last_planned.progress.tiles;
+    let used_mb = tiles.bytes >> 20;
+    let budget_mb = scene.streaming.memory_mb;
+    ui.add(ProgressBar::new(used_mb as f32 / budget_mb as f32).text(format!("tiles use {used_mb} of {budget_mb} MB")));
+    let counts = [
+        ("ready", tiles.ready),
+        ("cached", tiles.cached),
+        ("loading", tiles.loading),
+        ("unloaded", tiles.unloaded),
+        ("failed", tiles.failed),
+    ];
+    table(ui, "tiles", counts.map(|(state, count)| (state, count.to_string())));
+    ui.separator();
+    table(ui, "memory", [("GPU memory", format!("{} MB", readings.gpu.allocated_bytes() >> 20))]);
+}

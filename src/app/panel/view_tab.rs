@@ -1,0 +1,56 @@
+//! How the picture looks: the view mode, the lens, the style and the sun.
+
+use egui::Ui;
+
+use super::Readings;
+use super::widgets::{choice, slider};
+use crate::app::action::MODE_KEYS;
+use crate::plan::Terrain;
+use crate::render::look;
+use crate::scene::{Choice, Scene, ViewMode};
+
+const MODES_IN_A_ROW: usize = 4;
+const MOST_EXAGGERATION: f64 = 50.0;
+
+pub fn show(ui: &mut Ui, readings: &Readings, scene: &mut Scene) {
+    show_modes(ui, &mut scene.view.mode);
+    ui.separator();
+    slider(ui, "field of view", &mut scene.camera.fov, 1.0..=120.0);
+    slider(ui, "exaggeration", &mut scene.terrain.exaggeration, 0.1..=most_exaggeration(readings.terrain));
+    let has_turned = slider(ui, "sun azimuth", &mut scene.sun.azimuth, 0.0..=360.0);
+    let has_risen = slider(ui, "sun elevation", &mut scene.sun.elevation, -10.0..=90.0);
+    if has_turned || has_risen {
+        scene.sun.position = None;
+    }
+    slider(ui, "exposure", &mut scene.view.exposure, -3.0..=3.0);
+    slider(ui, "contours", &mut scene.view.contours, 0.0..=2000.0);
+    choice(ui, "style", &mut scene.view.style);
+    let mut atmosphere = look::atmosphere_of(scene, readings.terrain);
+    if choice(ui, "atmosphere", &mut atmosphere) {
+        scene.view.atmosphere = Some(atmosphere);
+    }
+    ui.horizontal(|ui| {
+        ui.checkbox(&mut scene.view.shadows, "shadows");
+        ui.checkbox(&mut scene.view.labels, "labels");
+        ui.checkbox(&mut scene.view.legend, "legend");
+    });
+}
+
+/// Each with its key.
+fn show_modes(ui: &mut Ui, mode: &mut ViewMode) {
+    egui::Grid::new("modes").spacing([2.0, 2.0]).show(ui, |ui| {
+        for keys in MODE_KEYS.chunks(MODES_IN_A_ROW) {
+            for key in keys {
+                ui.selectable_value(mode, key.mode, format!("{} {}", key.label, key.mode.word()));
+            }
+            ui.end_row();
+        }
+    });
+}
+
+/// Beyond this, the lowest ground would near a globe's centre.
+fn most_exaggeration(terrain: &Terrain) -> f64 {
+    let Some(radius_m) = terrain.shape.radius_m() else { return MOST_EXAGGERATION };
+    let deepest_m = (-terrain.height_range_m[0]).max(1.0);
+    (0.8 * radius_m / deepest_m).min(MOST_EXAGGERATION)
+}

@@ -1,0 +1,136 @@
+//! Flies the camera along the scene's `[[path]]`.
+
+use anyhow::Result;
+
+use super::errand::Errand;
+use crate::geo::Flight;
+use crate::scene::PathPose;
+use crate::world::{Shot, World};
+
+#[derive(Default)]
+pub struct Playback {
+    /// `None` if the scene has no path.
+    flight: Option<Flight>,
+    /// Making a flight reads the ground under its poses.
+    making: Errand<Option<Flight>>,
+    /// The path and the exaggeration that the last flight was made for.
+    made_for: Option<(Vec<PathPose>, f64)>,
+    time_s: f64,
+    is_playing: bool,
+    /// Whether the camera has yet to be put at the time that was sought.
+    owes_shot: bool,
+}
+
+/// What the panel shows of a playback.
+#[derive(Clone, Copy)]
+pub struct Playhead {
+    pub time_s: f64,
+    pub start_s: f64,
+    pub end_s: f64,
+    pub is_playing: bool,
+}
+
+impl Playback {
+    /// Call in every frame, to keep up with the scene.
+    pub fn follow(&mut self, world: &World) -> Result<()> {
+        let path = &world.scene.path;
+        let exaggeration = world.scene.terrain.exaggeration;
+        let is_current = self.made_for.as_ref().is_some_and(|(old_path, old)| old_path == path && *old == exaggeration);
+        if !is_current && !self.making.is_under_way() {
+            self.made_for = Some((path.clone(), exaggeration));
+            let world = world.clone();
+            self.making.start(move || Ok(world.flight()));
+        }
+        if let Some(made) = self.making.poll() {
+            self.flight = made?;
+            self.is_playing &= self.flight.is_some();
+        }
+        Ok(())
+    }
+
+    /// `None` without a path.
+    pub fn playhead(&self) -> Option<Playhead> {
+        let keys = self.flight.as_ref()?.keys();
+        let start_s = keys.first()?.time_s;
+        let end_s = keys.last()?.time_s;
+        Some(Playhead { time_s: self.time_s.clamp(start_s, end_s), start_s, end_s, is_playing: self.is_playing })
+    }
+
+    /// At the end of the path, playing starts it again.
+    pub fn toggle(&mut self) {
+        self.is_playing = !self.is_playing;
+        if let Some(playhead) = self.playhead()
+            && self.is_playing
+            && playhead.time_s == playhead.end_s
+        {
+            self.time_s = playhead.start_s;
+        }
+    }
+
+    pub fn pause(&mut self) {
+        self.is_playing = false;
+    }
+
+    pub fn seek(&mut self, time_s: f64) {
+        self.time_s = time_s;
+        self.is_playing = false;
+        self.owes_shot = true;
+    }
+
+    /// Where the path puts the camera in this frame, unless it leaves it alone.
+    pub fn advance(&mut self, elapsed_s: f64) -> Option<Shot> {
+        let playhead = self.playhead()?;
+        if self.is_playing {
+            self.time_s = (playhead.time_s + elapsed_s).min(playhead.end_s);
+            self.is_playing = self.time_s < playhead.end_s;
+        } else if !self.owes_shot {
+            return None;
+        }
+        self.owes_shot = false;
+        Some(Shot::along(self.flight.as_ref()?, self.time_s))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::{DVec2, DVec3};
+
+    use super::*;
+    use crate::geo::{Keyframe, Pose, Shape};
+
+    /// Level and at an even speed, from 100 m east at 10 s to 500 m east at 14 s.
+    fn playback() -> Playback {
+        let shape = Shape::Plane { root_size_m: DVec2::splat(1000.0), extent_uv: DVec2::ONE };
+        let key = |time_s, east_m| Keyframe {
+            time_s,
+            pose: Pose { position: DVec3::new(east_m, 0.0, 50.0), heading_deg: 0.0, pitch_deg: 0.0 },
+        };
+        let flight = Flight::new(shape, vec![key(10.0, 100.0), key(14.0, 500.0)], |_| 0.0);
+        Playback { flight: Some(flight), ..Playback::default() }
+    }
+
+    fn east_m(playback: &mut Playback, elapsed_s: f64) -> Option<f64> {
+        playback.advance(elapsed_s).map(|shot| shot.pose.position.x.round())
+    }
+
+    #[test]
+    fn it_plays_from_the_first_pose_stops_on_the_last_and_starts_again() {
+        let mut playback = playback();
+        assert_eq!(east_m(&mut playback, 1.0), None);
+        playback.toggle();
+        assert_eq!(east_m(&mut playback, 1.0), Some(200.0));
+        assert_eq!(east_m(&mut playback, 9.0), Some(500.0));
+        assert_eq!(east_m(&mut playback, 1.0), None);
+        playback.toggle();
+        assert_eq!(east_m(&mut playback, 2.0), Some(300.0));
+    }
+
+    #[test]
+    fn seeking_pauses_and_places_the_camera_once() {
+        let mut playback = playback();
+        playback.toggle();
+        playback.seek(13.0);
+        assert_eq!(east_m(&mut playback, 0.5), Some(400.0));
+        assert_eq!(east_m(&mut playback, 0.5), None);
+    }
+}

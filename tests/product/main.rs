@@ -2,6 +2,8 @@
 
 mod capture;
 #[cfg(feature = "gdal")]
+mod cogs;
+#[cfg(feature = "gdal")]
 mod coordinates;
 mod csv_files;
 mod faults;
@@ -11,6 +13,7 @@ mod films;
 mod georeferenced;
 #[cfg(feature = "gdal")]
 mod heights;
+mod layers;
 #[cfg(feature = "gdal")]
 mod mosaics;
 mod outputs;
@@ -20,6 +23,7 @@ mod plane;
 mod planet;
 mod rasterizers;
 mod scenes;
+mod services;
 mod stores;
 mod support;
 mod winding;

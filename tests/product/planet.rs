@@ -152,22 +152,24 @@ fn a_film_is_the_same_from_a_slow_disk_and_ends_naming_a_damaged_tile() {
     lab.ok(&format!("tharsis import {scene} -o hills.tiles"));
     let path = Camera::path(&[Camera::new([0.0, 0.0, 3e6], 0.0, -90.0), Camera::new([5.0, 5.0, 30_000.0], 0.0, -60.0)]);
     let film = |folder: &str, options: &str| {
-        lab.ok(&format!("tharsis render hills.tiles {path} --set window.size=[160,90] --set view.mode=normals --fps 3 --frames {folder} {options}"))
+        lab.run(&format!("tharsis render hills.tiles {path} --set window.size=[160,90] --set view.mode=normals --fps 3 --frames {folder} {options}"))
     };
     let frames = |folder: &str| {
         lab.files(folder).iter().map(|name| Frame::read(&lab.path(folder).join(name), None).image).collect::<Vec<_>>()
     };
-    film("fast", "");
-    film("slow", "--set streaming.delay_ms=30 --set streaming.uploads_per_frame=1");
+    film("fast", "").succeeded();
+    film("slow", "--set streaming.delay_ms=30 --set streaming.uploads_per_frame=1").succeeded();
     assert!(frames("fast").len() == 4 && frames("fast") == frames("slow"));
 
     let damage = "UPDATE heights SET png = substr(png, 1, 999) WHERE (level, face, x, y) = (1, 1, 1, 1); DELETE FROM heights WHERE (level, face, x, y) = (1, 1, 0, 1)";
     rusqlite::Connection::open(lab.path("hills.tiles")).unwrap().execute_batch(damage).unwrap();
-    let messages = film("damaged", "").err;
-    assert_eq!(
-        ["face 1 level 1 x 1 y 1", "face 1 level 1 x 0 y 1"].map(|tile| messages.matches(tile).count()),
-        [1, 1],
-        "{messages}"
-    );
-    assert!(frames("damaged")[3].pixels().all(|pixel| DVec3::from(pixel.0.map(f64::from)).z > 200.0));
+    film("damaged", "").failed(1, &["error: the tile at face 1 level 1", "x 1 y 1", "x 0 y 1", "is damaged"]);
+    assert!(frames("damaged").len() < 4);
+
+    // One picture is still written, with the tile's ancestor.
+    let still =
+        format!("tharsis render hills.tiles {path} --time 1 --set window.size=[160,90] --set view.mode=normals");
+    lab.run(&format!("{still} -o a.png")).failed(1, &["error: the tile at face 1 level 1"]);
+    let picture = Frame::read(&lab.path("a.png"), None).image;
+    assert!(picture.pixels().all(|pixel| DVec3::from(pixel.0.map(f64::from)).z > 200.0));
 }

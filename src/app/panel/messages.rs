@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 use egui::{Align2, Color32, RichText};
 
 use super::{MARGIN, Readings};
+use crate::net;
+use crate::secrets::hidden;
 
 const NEWS_TIME: Duration = Duration::from_secs(4);
 /// In points.
@@ -59,5 +61,14 @@ fn states(readings: &Readings) -> Vec<String> {
     if readings.is_frozen {
         lines.push("selection frozen: F resumes".to_owned());
     }
+    let hosts = net::status();
+    let is_explained = hosts.iter().any(|host| host.trouble.is_some());
+    for net::Status { host, awaited, trouble } in hosts {
+        lines.push(match trouble {
+            Some(trouble) => format!("{host} is failing, and will be tried again: {trouble}"),
+            None => format!("waiting for {host}: {awaited} requests"),
+        });
+    }
+    lines.extend(readings.last_planned.failure.as_deref().filter(|_| !is_explained).map(hidden));
     lines
 }

@@ -6,6 +6,7 @@ mod file_tab;
 mod frame_tab;
 mod go_tab;
 mod graph;
+mod layers_tab;
 mod lod_tab;
 mod messages;
 mod readings;
@@ -39,6 +40,7 @@ enum Tab {
     Tiles,
     Lod,
     View,
+    Layers,
     Go,
     File,
     Keys,
@@ -49,6 +51,7 @@ const TABS: &[(Tab, &str)] = &[
     (Tab::Tiles, "Tiles"),
     (Tab::Lod, "LOD"),
     (Tab::View, "View"),
+    (Tab::Layers, "Layers"),
     (Tab::Go, "Go"),
     (Tab::File, "File"),
     (Tab::Keys, "Keys"),
@@ -83,7 +86,7 @@ impl Panel {
     /// Logs it, and shows it for a few seconds.
     pub fn announce(&mut self, text: String) {
         tracing::info!("{text}");
-        self.messages.add(text);
+        self.messages.add(crate::secrets::hidden(&text));
     }
 
     pub fn put_cursor_into(&mut self, field: Field) {
@@ -130,6 +133,7 @@ impl Panel {
             Tab::Tiles => tiles_tab::show(ui, readings, scene),
             Tab::Lod => lod_tab::show(ui, readings, scene, actions),
             Tab::View => view_tab::show(ui, readings, scene),
+            Tab::Layers => layers_tab::show(ui, readings, scene),
             Tab::Go => self.go_tab.show(ui, readings, actions),
             Tab::File => self.file_tab.show(ui, readings, scene, actions),
             Tab::Keys => widgets::table(ui, "keys", KEY_HELP.iter().map(|&(key, effect)| (key, effect.to_owned()))),

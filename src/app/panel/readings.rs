@@ -5,7 +5,7 @@ use glam::{DVec2, DVec3};
 use crate::app::playback::Playhead;
 use crate::geo::{Lens, Pose, View};
 use crate::lod::{Ground, Planned};
-use crate::plan::Terrain;
+use crate::plan::{LayerFacts, Terrain};
 use crate::scene::{PresentMode, Scene};
 use crate::vulkan::Gpu;
 
@@ -14,6 +14,7 @@ pub struct Readings<'a> {
     /// Those that the display has.
     pub present_modes: &'a [PresentMode],
     pub terrain: &'a Terrain,
+    pub layers: &'a [LayerFacts],
     /// The scene as its files gave it.
     pub last_read: &'a Scene,
     pub last_planned: &'a Planned,

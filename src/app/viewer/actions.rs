@@ -12,7 +12,7 @@ use crate::error::refuse;
 use crate::geo::Pose;
 use crate::output::{write_file, write_numbered};
 use crate::scene::Scene;
-use crate::tiles::Probe;
+use crate::tiles::MAX_TILE_LEVEL;
 use crate::world::{World, scene_at};
 
 impl Viewer {
@@ -115,7 +115,7 @@ impl Viewer {
         let pose = self.controls.pose;
         let clearance_m = self.engine.ground()?.clearance_m(pose.position);
         self.travel(move |world| {
-            let reading = Probe::new(&world.measured()).read(shape.locate(coordinates))?;
+            let reading = world.measured().read(shape.locate(coordinates), MAX_TILE_LEVEL)?;
             let ground_m = reading.height_m * world.scene.terrain.exaggeration;
             Ok(Pose { position: coordinates.extend(ground_m + clearance_m), ..pose })
         });

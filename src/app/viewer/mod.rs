@@ -28,7 +28,7 @@ use crate::lod::{FrameRequest, Streaming};
 use crate::output::write_numbered;
 use crate::render::Overlay;
 use crate::scene::Scene;
-use crate::tiles::Arrivals;
+use crate::tiles::{Arrivals, TileSource};
 use crate::vulkan::renderdoc::{self, RenderDoc};
 use crate::world::World;
 
@@ -141,7 +141,7 @@ impl Viewer {
     fn report(&mut self, outcome: Result<()>) {
         if let Err(error) = outcome {
             tracing::error!("{error:#}");
-            self.panel.error = Some(format!("{error:#}"));
+            self.panel.error = Some(crate::secrets::hidden(&format!("{error:#}")));
         }
     }
 
@@ -233,6 +233,7 @@ impl Viewer {
             gpu: self.screen.gpu(),
             present_modes: self.screen.present_modes(),
             terrain: &self.world.terrain(),
+            layers: &self.world.source.description().layers,
             last_read: &self.last_read,
             last_planned: self.engine.current(),
             whereabouts,

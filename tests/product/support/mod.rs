@@ -3,6 +3,7 @@
 mod desktop;
 mod frame;
 mod grid;
+mod server;
 
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
@@ -12,6 +13,7 @@ pub use desktop::Desktop;
 pub use frame::{Camera, Frame};
 pub use grid::{Grid, Random, letter_f};
 use serde_json::Value;
+pub use server::{Reply, Request, Server};
 
 const PATIENCE: Duration = Duration::from_secs(240);
 
@@ -82,6 +84,8 @@ impl Lab {
             words.map(|word| if word == "tharsis" { env!("CARGO_BIN_EXE_tharsis").to_owned() } else { word });
         let mut command = Command::new(words.next().unwrap());
         command.args(words).current_dir(self.0.path()).env("XDG_CACHE_HOME", self.path("cache"));
+        // No test may reach the real services.
+        command.env("THARSIS_MIRROR", "http://127.0.0.1:0").env("NO_PROXY", "127.0.0.1");
         command.env("XDG_RUNTIME_DIR", self.0.path()).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
         command
     }

@@ -7,8 +7,8 @@ use gdal::{Dataset, DatasetOptions};
 
 use crate::error::unavailable;
 
-/// What masked samples read as. A raster takes any value this large for a void.
-const VOID_OPTION: &str = "NDV=-3e38";
+/// LERC 1 does not say its type, and would be read as bytes. Masked samples read as the marker.
+const OPEN_OPTIONS: &[&str] = &["DATATYPE=Float32", "NDV=-32768"];
 
 /// `check_size` gets the columns and rows before any sample is read.
 pub fn decode_lerc(body: &[u8], check_size: impl Fn(u32, u32) -> Result<()>) -> Result<Vec<f32>> {
@@ -24,7 +24,7 @@ pub fn decode_lerc(body: &[u8], check_size: impl Fn(u32, u32) -> Result<()>) -> 
 fn read(path: &str, check_size: impl Fn(u32, u32) -> Result<()>) -> Result<Vec<f32>> {
     let damaged = |_| unavailable!("its reply is no whole LERC tile");
     let options =
-        DatasetOptions { allowed_drivers: Some(&["MRF"]), open_options: Some(&[VOID_OPTION]), ..Default::default() };
+        DatasetOptions { allowed_drivers: Some(&["MRF"]), open_options: Some(OPEN_OPTIONS), ..Default::default() };
     let dataset = Dataset::open_ex(path, options).map_err(damaged)?;
     let size = dataset.raster_size();
     check_size(size.0 as u32, size.1 as u32)?;

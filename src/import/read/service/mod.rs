@@ -153,17 +153,18 @@ impl ServiceLevel {
     fn window<T>(&self, corner: UVec2, size: UVec2, value_of: impl Fn(Option<&Pixels>, usize) -> T) -> Result<Vec<T>> {
         let format = self.service.format;
         let mut values = Vec::with_capacity(size.element_product() as usize);
-        let mut tile = self.tile_holding(corner);
-        let mut pixels = self.pixels(tile)?;
-        for y in corner.y..corner.y + size.y {
-            for x in corner.x..corner.x + size.x {
-                let sample = UVec2::new(x, y);
-                if self.tile_holding(sample) != tile {
-                    tile = self.tile_holding(sample);
-                    pixels = self.pixels(tile)?;
-                }
-                let within = sample - tile * format.cells();
-                values.push(value_of(Option::as_ref(&pixels), (within.y * format.side + within.x) as usize));
+        let end = corner + size;
+        for y in corner.y..end.y {
+            let mut x = corner.x;
+            // One run for each tile that the row crosses.
+            while x < end.x {
+                let tile = self.tile_holding(UVec2::new(x, y));
+                let within = UVec2::new(x, y) - tile * format.cells();
+                let length = (format.side - within.x).min(end.x - x);
+                let first = (within.y * format.side + within.x) as usize;
+                let pixels = self.pixels(tile)?;
+                values.extend((first..first + length as usize).map(|index| value_of(Option::as_ref(&pixels), index)));
+                x += length;
             }
         }
         Ok(values)

@@ -98,6 +98,7 @@ numbered!(BINDINGS {
     AERIAL_PERSPECTIVE_BINDING,
     RADIANCE_BINDING,
     PICTURE_BINDING,
+    OVERDRAW_BINDING,
     FONT_ATLAS_BINDING,
     QUESTIONS_BINDING,
 });
@@ -133,6 +134,30 @@ numbered!(MODES {
     MODE_TILES,
     MODE_NORMALS,
     MODE_BOUNDS,
+    MODE_ERROR,
+    MODE_TRIANGLES,
+    MODE_OVERDRAW,
+});
+
+shared!(DEBUG_VIEWS {
+    /// Colours are 0xRRGGBB. These are the classes of the views that measure: four cool ones, then three hot ones.
+    CLASS_COLOR_0 = 0x2F_4B_A8;
+    CLASS_COLOR_1 = 0x3F_8F_D8;
+    CLASS_COLOR_2 = 0x6F_D0_D0;
+    CLASS_COLOR_3 = 0xB8_E8_A8;
+    CLASS_COLOR_4 = 0xFF_DC_3C;
+    CLASS_COLOR_5 = 0xFF_88_28;
+    CLASS_COLOR_6 = 0xE0_20_38;
+    /// The classes that end at an error of one pixel, and at an area of one pixel.
+    ERROR_CLASS_UP_TO_ONE_PIXEL = 3;
+    TRIANGLE_CLASS_UP_TO_ONE_PIXEL = 5;
+    UNMORPHED_COLOR = 0x26_59_E6;
+    MORPHED_COLOR = 0xFF_8C_1A;
+    WHOLE_PATCH_COLOR = 0x99_99_99;
+    SOUTH_WEST_COLOR = 0xF2_59_5A;
+    SOUTH_EAST_COLOR = 0x8D_34_E5;
+    NORTH_WEST_COLOR = 0x26_BE_C0;
+    NORTH_EAST_COLOR = 0x89_E6_35;
 });
 
 numbered!(STYLES { STYLE_IMAGERY, STYLE_NATURAL, STYLE_HEIGHT, STYLE_SLOPE });
@@ -142,5 +167,6 @@ pub const SPECIALISATION_COUNT: usize = SPECIALISATION_IDS.len();
 /// Every constant above, with its name.
 #[allow(dead_code, reason = "read where shaders are compiled")]
 pub fn shader_macros() -> Vec<(&'static str, u32)> {
-    [SIZES, PAGE_TABLE, GRID, RASTERISER, BINDINGS, SPECIALISATION_IDS, BLENDS, SHAPES, MODES, STYLES].concat()
+    let numbering = [BINDINGS, SPECIALISATION_IDS, BLENDS, SHAPES, MODES, STYLES].concat();
+    [SIZES, PAGE_TABLE, GRID, RASTERISER, DEBUG_VIEWS, &numbering].concat()
 }

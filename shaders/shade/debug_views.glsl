@@ -2,6 +2,7 @@
 #ifndef SHADE_DEBUG_VIEWS_GLSL
 #define SHADE_DEBUG_VIEWS_GLSL
 
+#include "shade/classes.glsl"
 #include "shade/map_lines.glsl"
 
 // One light, along east, north and up, and one albedo, as other renderers are compared by.
@@ -35,12 +36,29 @@ vec3 tileColor(Surface surface, vec2 pixel) {
     return distinctColor(float(level)) * (1.0 - edge);
 }
 
-// For the views that colour patches, this is the grey that `forward/terrain.frag` tints.
+// From the middle of the frame.
+vec2 pixelOf(vec3 position) {
+    vec4 clip = camera.positionToClip * vec4(position, 1.0);
+    return clip.xy / max(clip.w, 1e-6) * 0.5 * camera.sizePx;
+}
+
+// How far a pixel of the mesh would move if it were put on the data, which is what `profile/judge.rs` measures.
+float meshErrorPx(Surface surface) {
+    float dataRiseM = riseAt(surface.spot, int(surface.level), 0.0) * camera.exaggeration;
+    vec3 onData = surface.position + surface.up * (dataRiseM - riseOf(surface.position));
+    return distance(pixelOf(onData), pixelOf(surface.position));
+}
+
+// For some views this is only a grey, which `forward/terrain.frag` or `overdraw/tint.comp` then tints.
 vec3 debugColor(Surface surface, vec2 pixel) {
     vec3 normal = normalOf(surface, look.normalStrength) * localFrame(surface.up);
     if (MODE == MODE_NORMALS) return normal * 0.5 + 0.5;
     float lambert = max(dot(normal, LAMBERT_LIGHT), 0.0);
     if (MODE == MODE_LAMBERT) return vec3(LAMBERT_ALBEDO * lambert);
+    // The views that measure have faint relief, so that their classes stay apart.
+    vec3 pale = vec3(0.7 + 0.3 * lambert);
+    if (MODE == MODE_ERROR) return pale * errorColor(meshErrorPx(surface));
+    if (MODE == MODE_TRIANGLES || MODE == MODE_OVERDRAW) return pale;
     vec3 grey = vec3(0.35 + 0.75 * lambert);
     if (MODE == MODE_TILES) return grey * tileColor(surface, pixel);
     return MODE == MODE_BOUNDS ? grey * 0.55 : grey;

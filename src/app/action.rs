@@ -54,6 +54,9 @@ pub const MODE_KEYS: &[ModeKey] = &[
     mode_key(KeyCode::Digit7, "7", ViewMode::Tiles),
     mode_key(KeyCode::Digit8, "8", ViewMode::Normals),
     mode_key(KeyCode::Digit9, "9", ViewMode::Bounds),
+    mode_key(KeyCode::Digit0, "0", ViewMode::Error),
+    mode_key(KeyCode::Minus, "-", ViewMode::Triangles),
+    mode_key(KeyCode::Equal, "=", ViewMode::Overdraw),
 ];
 
 /// What the panel says of the keys below, and of those that `Controls` follows.
@@ -67,7 +70,7 @@ pub const KEY_HELP: &[(&str, &str)] = &[
     ("Home", "back to the start"),
     ("T", "go to a place"),
     ("Space", "play the path, and pause"),
-    ("the row of digits", "view mode"),
+    ("1 to 9, 0, -, =", "view mode"),
     ("F", "freeze the selection"),
     ("O", "open a file"),
     ("P", "save the view as a scene"),

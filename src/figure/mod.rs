@@ -12,7 +12,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 use glam::{DVec2, UVec2};
 
-pub use annotations::Annotations;
+pub use annotations::{Annotations, FrozenSelection, Viewpoint};
 
 use self::average::{Average, sample_shifts_px};
 use self::piece::Piece;

@@ -80,6 +80,10 @@ impl Planner {
             // Full detail: a level is then wholly in use before its samples grow past a pixel.
             self.settings.texel_pixels *= FRAC_1_SQRT_2;
         }
+        if scene.view.mode == ViewMode::Error {
+            // The mesh is held against samples that are at most a pixel apart, as in a benchmark.
+            self.settings.texel_pixels = 0.5;
+        }
         self.make_ranges();
     }
 

@@ -34,6 +34,8 @@ const RECIPES: &[Recipe] = &[
     plain("atmosphere/tables.comp"),
     plain("atmosphere/atmosphere.comp"),
     plain("resolve/resolve.comp"),
+    plain("overdraw/count.frag"),
+    plain("overdraw/tint.comp"),
     plain("overlay/overlay.vert"),
     plain("overlay/overlay.frag"),
     plain("tests/parity.comp"),

@@ -23,6 +23,7 @@ pub struct Variant {
     pub is_hdr: bool,
     pub has_shadows: bool,
     pub has_air: bool,
+    pub shows_overdraw: bool,
     pub reuses_depth: bool,
     pub culls_back_faces: bool,
 }
@@ -50,8 +51,10 @@ impl Variant {
         set(LAYER_COUNT_ID, layers.len() as u32);
         set(HAS_UNLIT_LAYERS_ID, u32::from(layers.iter().any(|layer| !layer.is_lit)));
 
-        let shows_patches =
-            matches!(view.mode, ViewMode::Wireframe | ViewMode::Lod | ViewMode::Morph | ViewMode::Quadrants);
+        let shows_patches = matches!(
+            view.mode,
+            ViewMode::Wireframe | ViewMode::Lod | ViewMode::Morph | ViewMode::Quadrants | ViewMode::Triangles
+        );
         let is_forward = shows_patches || scene.gpu.shading == Shading::Forward;
         let gpu_name = &adapter.summary().name;
         let gains_by_reuse = GAIN_BY_REUSING_DEPTH.iter().any(|model| gpu_name.contains(model));
@@ -63,6 +66,7 @@ impl Variant {
             is_hdr: view.mode == ViewMode::Shaded,
             has_shadows,
             has_air,
+            shows_overdraw: view.mode == ViewMode::Overdraw,
             // The forward path finds the sky by its cleared depth, and a capture reads better with one.
             reuses_depth: scene.gpu.reuse_depth.unwrap_or(gains_by_reuse) && !is_forward && !renderdoc::is_requested(),
             culls_back_faces,
@@ -93,6 +97,9 @@ fn mode_number(mode: ViewMode) -> u32 {
         ViewMode::Tiles => MODE_TILES,
         ViewMode::Normals => MODE_NORMALS,
         ViewMode::Bounds => MODE_BOUNDS,
+        ViewMode::Error => MODE_ERROR,
+        ViewMode::Triangles => MODE_TRIANGLES,
+        ViewMode::Overdraw => MODE_OVERDRAW,
     }
 }
 

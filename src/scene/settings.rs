@@ -12,7 +12,20 @@ choice!(RangeRule { Error, Screen, Distance });
 choice!(PresentMode { Fifo, Mailbox, Immediate });
 choice!(Rasterizer { Hardware, Compute, Batched });
 choice!(Shading { Compute, Forward });
-choice!(ViewMode { Shaded, Lambert, Wireframe, Lod, Morph, Quadrants, Tiles, Normals, Bounds });
+choice!(ViewMode {
+    Shaded,
+    Lambert,
+    Wireframe,
+    Lod,
+    Morph,
+    Quadrants,
+    Tiles,
+    Normals,
+    Bounds,
+    Error,
+    Triangles,
+    Overdraw
+});
 choice!(Style { Imagery, Natural, Height, Slope });
 choice!(Atmosphere { Mars, Earth, None });
 
@@ -124,6 +137,8 @@ table! {
     ViewSettings {
         /// The full picture, plain Lambert shading, or a debug view.
         mode: ViewMode = ViewMode::Shaded,
+        /// Shows what the colours of a debug view mean.
+        color_key: bool = true,
         /// What colours the ground. Imagery falls back to natural colours where there is none.
         style: Style = Style::Imagery,
         /// Metres at the two ends of the height ramp. By default the terrain's range.

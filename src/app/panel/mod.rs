@@ -14,7 +14,7 @@ mod tiles_tab;
 mod view_tab;
 mod widgets;
 
-use egui::{Align2, Ui};
+use egui::{Align2, Color32, Ui};
 
 pub use readings::{Readings, Whereabouts};
 
@@ -117,7 +117,9 @@ impl Panel {
     fn show_contents(&mut self, ui: &mut Ui, readings: &Readings, scene: &mut Scene, actions: &mut Vec<Action>) {
         ui.set_width(WIDTH);
         ui.spacing_mut().slider_width = SLIDER_WIDTH;
+        ui.visuals_mut().weak_text_color = Some(Color32::from_gray(120));
         self.graph.show(ui);
+        ui.add_space(2.0);
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 3.0;
             for &(tab, title) in TABS {

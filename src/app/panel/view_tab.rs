@@ -33,6 +33,7 @@ pub fn show(ui: &mut Ui, readings: &Readings, scene: &mut Scene) {
         ui.checkbox(&mut scene.view.shadows, "shadows");
         ui.checkbox(&mut scene.view.labels, "labels");
         ui.checkbox(&mut scene.view.legend, "legend");
+        ui.checkbox(&mut scene.view.color_key, "color_key");
     });
 }
 

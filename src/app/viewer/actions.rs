@@ -9,6 +9,7 @@ use crate::app::panel::Field;
 use crate::app::recording::Recording;
 use crate::app::screenshot;
 use crate::error::refuse;
+use crate::figure::{FrozenSelection, Viewpoint};
 use crate::geo::Pose;
 use crate::output::{write_file, write_numbered};
 use crate::scene::Scene;
@@ -86,7 +87,10 @@ impl Viewer {
     }
 
     fn toggle_freeze(&mut self) -> Result<()> {
-        self.is_frozen = !self.is_frozen;
+        if self.annotations.frozen.take().is_none() {
+            let viewpoint = Viewpoint::of(self.engine.current(), self.engine.scene().lod.ranges);
+            self.annotations.frozen = Some(FrozenSelection::new(&viewpoint, self.engine.ground()?));
+        }
         Ok(())
     }
 

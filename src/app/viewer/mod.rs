@@ -51,7 +51,6 @@ pub struct Viewer {
     playback: Playback,
     /// Where the camera is being sent.
     destination: Errand<Pose>,
-    is_frozen: bool,
     panel: Panel,
     annotations: Annotations,
     overlay: Overlay,
@@ -88,7 +87,6 @@ impl Viewer {
             controls: Controls::new(first_pose),
             playback: Playback::default(),
             destination: Errand::default(),
-            is_frozen: false,
             panel: Panel::default(),
             annotations: Annotations::default(),
             overlay: Overlay::default(),
@@ -166,7 +164,7 @@ impl Viewer {
 
         let lens = self.lens(size);
         let whereabouts = self.move_camera(elapsed_s, lens)?;
-        let is_frozen = self.is_frozen;
+        let is_frozen = self.annotations.frozen.is_some();
         let streaming = if is_frozen { Streaming::Freeze } else { Streaming::Hold };
         let request = FrameRequest { pose: self.controls.pose, lens, clearance_m: None, streaming };
         self.engine.request(request.clone())?;
@@ -239,7 +237,7 @@ impl Viewer {
             whereabouts,
             speed: self.controls.speed,
             playhead: self.playback.playhead(),
-            is_frozen: self.is_frozen,
+            is_frozen: self.annotations.frozen.is_some(),
             is_loading: self.reloader.is_loading() || self.destination.is_under_way(),
             is_recording: self.recording.is_some(),
         };

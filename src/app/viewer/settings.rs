@@ -65,7 +65,6 @@ impl Viewer {
             self.engine = Engine::new(self.screen.gpu(), world.source.clone(), &world.scene)?;
             self.world = world;
             self.annotations = Annotations::default();
-            self.is_frozen = false;
         }
         self.last_read = just_read;
         if is_other_kind || !attempt.is_reload {

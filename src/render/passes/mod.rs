@@ -9,6 +9,7 @@ mod atmosphere;
 mod compute_terrain;
 mod forward;
 mod output;
+mod overdraw;
 mod overlay;
 mod patch_draws;
 mod resolve;
@@ -28,6 +29,7 @@ pub use upload::UploadPass;
 use self::atmosphere::AtmospherePass;
 use self::compute_terrain::ComputeTerrainPass;
 use self::forward::ForwardPass;
+use self::overdraw::OverdrawPass;
 use self::overlay::OverlayPass;
 use self::resolve::ResolvePass;
 use self::shade::ShadePass;
@@ -68,6 +70,7 @@ pub struct Passes {
     shading: Shading,
     atmosphere: Option<AtmospherePass>,
     resolve: Option<ResolvePass>,
+    overdraw: Option<OverdrawPass>,
     pub overlay: OverlayPass,
 }
 
@@ -88,6 +91,9 @@ impl Passes {
             Some(resolve) => resolve.record(commands, frame, depth, shaded),
             None => shaded,
         };
+        if let Some(overdraw) = &self.overdraw {
+            overdraw.record(commands, frame, picture);
+        }
         if let Some(overlay) = overlay {
             self.overlay.record(commands, frame, overlay, picture);
         }
@@ -107,9 +113,10 @@ impl Passes {
         };
         let atmosphere = variant.has_air.then(|| AtmospherePass::new(&mut setup)).transpose()?;
         let resolve = variant.is_hdr.then(|| ResolvePass::new(&mut setup)).transpose()?;
+        let overdraw = variant.shows_overdraw.then(|| OverdrawPass::new(&mut setup)).transpose()?;
         let overlay = OverlayPass::new(&mut setup)?;
         setup.compiler.finish()?;
-        Ok(Self { variant, size: None, shading, atmosphere, resolve, overlay })
+        Ok(Self { variant, size: None, shading, atmosphere, resolve, overdraw, overlay })
     }
 
     /// Writes what a frame's commands will read from the CPU's memory.
@@ -138,6 +145,9 @@ impl Passes {
         }
         if let Some(resolve) = &mut self.resolve {
             resolve.resize(gpu, size)?;
+        }
+        if let Some(overdraw) = &mut self.overdraw {
+            overdraw.resize(gpu, size)?;
         }
         self.size = Some(size);
         Ok(())

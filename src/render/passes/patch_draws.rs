@@ -1,4 +1,4 @@
-//! Draws the plan's patches with the hardware rasteriser, for the terrain pass and the forward pass.
+//! Draws the plan's patches with the hardware rasteriser, for the terrain, forward and overdraw passes.
 
 use anyhow::Result;
 use ash::vk;
@@ -17,13 +17,14 @@ pub struct PatchDraws {
 impl PatchDraws {
     /// Without a `color` format, there is only a vertex shader.
     pub fn new(setup: &mut Setup, name: &str, shaders: &[&str], color: Option<vk::Format>) -> Result<Self> {
-        let raster = Raster {
-            color,
-            // Depth is reversed.
-            depth_test: Some(vk::CompareOp::GREATER),
-            culls_back_faces: setup.variant.culls_back_faces,
-            ..Raster::default()
-        };
+        // Depth is reversed.
+        let raster = Raster { color, depth_test: Some(vk::CompareOp::GREATER), ..Raster::default() };
+        Self::with_raster(setup, name, shaders, raster)
+    }
+
+    /// Culling is as the scene has it.
+    pub fn with_raster(setup: &mut Setup, name: &str, shaders: &[&str], raster: Raster) -> Result<Self> {
+        let raster = Raster { culls_back_faces: setup.variant.culls_back_faces, ..raster };
         let shaders: Vec<_> = shaders.iter().map(|name| setup.shader(name)).collect();
         let grid = setup.variant.grid;
         Ok(Self {

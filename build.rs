@@ -1,4 +1,4 @@
-//! Compiles the GLSL in `shaders/` to SPIR-V.
+//! Compiles the GLSL in `shaders/` to SPIR-V, and puts both into the binary.
 
 #[allow(dead_code, reason = "the build needs only the macros")]
 #[path = "src/constants.rs"]
@@ -6,8 +6,11 @@ mod constants;
 #[path = "src/render/glsl.rs"]
 mod glsl;
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
+
+use shaderc::ResolvedInclude;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=shaders");
@@ -21,15 +24,44 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("cargo::rustc-link-arg=-Wl,--exclude-libs,ALL");
     }
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
-    let shaders = glsl::compile_all(Path::new(".")).unwrap_or_else(|message| {
-        eprintln!("{message}");
-        std::process::exit(1)
-    });
+    let product_files = write_shaders(&out)?;
+    Ok(write_sources(&out, &product_files)?)
+}
+
+/// Writes the table of compiled shaders. Returns the files that went into those that are not for tests.
+fn write_shaders(out: &Path) -> Result<BTreeSet<String>, Box<dyn std::error::Error>> {
     let mut table = String::new();
-    for (name, spirv) in shaders {
-        let file = format!("{}.spv", name.replace('/', "_"));
-        std::fs::write(out.join(&file), spirv)?;
-        write!(table, "({name:?}, include_bytes!({file:?})),")?;
+    let mut product_files = BTreeSet::new();
+    for recipe in glsl::RECIPES {
+        let compiled = recipe.compile(&read_source).unwrap_or_else(|message| {
+            eprintln!("{message}");
+            std::process::exit(1)
+        });
+        let name = recipe.name;
+        let spirv_file = format!("{}.spv", name.replace('/', "_"));
+        std::fs::write(out.join(&spirv_file), compiled.spirv)?;
+        let files = Vec::from_iter(compiled.files);
+        write!(table, "BuiltIn {{ name: {name:?}, spirv: include_bytes!({spirv_file:?}), files: &{files:?} }},")?;
+        if !name.starts_with("tests/") {
+            product_files.extend(files);
+        }
     }
-    Ok(std::fs::write(out.join("shaders.rs"), format!("&[{table}]"))?)
+    std::fs::write(out.join("shaders.rs"), format!("&[{table}]"))?;
+    Ok(product_files)
+}
+
+fn write_sources(out: &Path, files: &BTreeSet<String>) -> std::io::Result<()> {
+    let mut table = Vec::new();
+    for file in files {
+        table.push((file, std::fs::read_to_string(Path::new("shaders").join(file))?));
+    }
+    std::fs::write(out.join("shader_sources.rs"), format!("&{table:?}"))
+}
+
+fn read_source(file: &str) -> Result<ResolvedInclude, String> {
+    let resolved_name = format!("shaders/{file}");
+    match std::fs::read_to_string(&resolved_name) {
+        Ok(content) => Ok(ResolvedInclude { resolved_name, content }),
+        Err(error) => Err(format!("{resolved_name}: {error}")),
+    }
 }

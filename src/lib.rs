@@ -27,5 +27,6 @@ mod secrets;
 mod tiles;
 mod vulkan;
 mod world;
+mod zones;
 
 pub use cli::run;

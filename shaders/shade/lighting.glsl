@@ -5,6 +5,7 @@
 
 #include "common/air_tables.glsl"
 #include "shade/debug_views.glsl"
+#include "shade/hook.glsl"
 #include "shade/map_lines.glsl"
 #include "shade/material.glsl"
 
@@ -48,7 +49,8 @@ vec3 shadeGround(vec3 position, vec2 pixel, float sunSeen) {
     float openness = 0.5 + 0.5 * dot(normal, surface.up);
     vec3 sky = daylight.sky * openness * (1.0 + 0.5 * dot(normal - surface.up, look.toSun));
     vec3 bounce = look.groundAlbedo * (daylight.sun * max(sunCos, 0.0) + daylight.sky) * (1.1 - openness);
-    return withMapLines(albedoOf(surface) * (direct + sky + bounce), surface);
+    vec3 albedo = withCustomMaterial(albedoOf(surface), surface);
+    return withMapLines(albedo * (direct + sky + bounce), surface);
 }
 
 #endif

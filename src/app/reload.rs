@@ -7,7 +7,8 @@ use anyhow::Result;
 
 use super::errand::Errand;
 use crate::geo::Pose;
-use crate::scene::SceneSource;
+use crate::render::Shaders;
+use crate::scene::{Scene, SceneSource};
 use crate::tiles::FileStamp;
 use crate::world::World;
 
@@ -25,6 +26,11 @@ pub struct Watch {
 impl Watch {
     pub fn new(read: Vec<FileStamp>) -> Self {
         Self { seen: read.clone(), read, looked: Instant::now() }
+    }
+
+    pub fn of_shaders(scene: &Scene) -> Self {
+        let paths = Shaders::watched_paths(scene.gpu.shaders.as_deref());
+        Self::new(paths.iter().map(|path| FileStamp::of(path)).collect())
     }
 
     /// True once for a change, when the files have stopped changing.

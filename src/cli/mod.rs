@@ -12,6 +12,7 @@ mod log;
 mod probe;
 mod render;
 mod scene_arguments;
+mod shaders;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -52,6 +53,11 @@ enum Command {
     Compare(compare::Arguments),
     /// Take a RenderDoc capture of one frame of the benchmark
     Capture(capture::Arguments),
+    /// Write the built-in GLSL to a folder, to edit and to name as gpu.shaders
+    Shaders {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
     /// Build a tile store from elevation files, or from a scene's [terrain]
     Import(import::Arguments),
     /// Describe a terrain and its LOD ranges
@@ -126,6 +132,7 @@ fn dispatch(arguments: Arguments, started: Instant) -> Result<u8> {
         Some(Command::Bench(arguments)) => bench::run(&arguments, started, out)?,
         Some(Command::Compare(arguments)) => compare::run(&arguments, out)?,
         Some(Command::Capture(arguments)) => capture::run(&arguments, out)?,
+        Some(Command::Shaders { folder }) => shaders::run(&folder, out)?,
         Some(Command::Import(arguments)) => import::run(&arguments, out)?,
         Some(Command::Info(arguments)) => info::run(&arguments, out)?,
         Some(Command::Probe(arguments)) => probe::run(&arguments, out)?,

@@ -19,10 +19,10 @@ use glam::{DVec2, UVec2};
 
 use crate::lod::{FrameRequest, Ground, Planned, Progress, Worker};
 use crate::plan::TileChanges;
-use crate::render::{Destination, Overlay, Picture, Readback, Recorded, Renderer};
+use crate::render::{Destination, Overlay, Picture, Readback, Recorded, Renderer, Shaders};
 use crate::scene::Scene;
 use crate::tiles::TileSource;
-use crate::vulkan::{Gpu, GpuFrame};
+use crate::vulkan::{ClockReading, Gpu, GpuFrame};
 
 /// What the CPU knows of a frame once it is submitted.
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,10 +42,15 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(gpu: &Rc<Gpu>, source: Arc<dyn TileSource>, scene: &Scene) -> Result<Self> {
+        Self::with_shaders(gpu, source, scene, Shaders::load(scene.gpu.shaders.as_deref())?)
+    }
+
+    /// For many engines that must run the same shaders, whatever becomes of their files.
+    pub fn with_shaders(gpu: &Rc<Gpu>, source: Arc<dyn TileSource>, scene: &Scene, shaders: Shaders) -> Result<Self> {
         let terrain = source.description().terrain;
         let layers = source.description().layers.clone();
         let (worker, current) = Worker::new(source, scene, gpu.adapter.limits().max_image_array_layers)?;
-        let renderer = Renderer::new(gpu, terrain, layers, worker.tile_slots, scene)?;
+        let renderer = Renderer::new(gpu, terrain, layers, worker.tile_slots, scene, shaders)?;
         Ok(Self { renderer, worker, current, owes_tiles: false })
     }
 
@@ -63,7 +68,7 @@ impl Engine {
         self.renderer.configure(scene)
     }
 
-    #[cfg(feature = "shader-reload")]
+    /// Reads their files again. On an error the old shaders stay.
     pub fn reload_shaders(&mut self) -> Result<()> {
         self.renderer.reload_shaders()
     }
@@ -160,6 +165,11 @@ impl Engine {
     /// Waits for every frame in flight.
     pub fn finish(&mut self) -> Result<()> {
         self.renderer.finish()
+    }
+
+    /// Waits for the GPU, and reads its clock beside the CPU's. `None` where it has no timestamps.
+    pub fn read_clocks(&mut self) -> Result<Option<ClockReading>> {
+        self.renderer.read_clocks()
     }
 
     /// The GPU's timings of the frames that have been seen to finish since the last call.

@@ -140,7 +140,7 @@ impl Planner {
 
     /// The first half of planning. What it changes goes into the next plan.
     pub fn stream(&mut self, request: &FrameRequest) {
-        profiling::scope!("stream");
+        crate::zones::zone!("stream");
         let is_frozen = matches!(request.streaming, Streaming::Freeze);
         if self.focal_px != request.lens.focal_px && !is_frozen {
             self.focal_px = request.lens.focal_px;
@@ -173,7 +173,7 @@ impl Planner {
     }
 
     fn select(&mut self, view: View) {
-        profiling::scope!("select");
+        crate::zones::zone!("select");
         let sight = self.sight(view);
         let cache = &self.streamer.cache;
         self.selector.select(&Inputs { settings: &self.settings, ranges: &self.ranges, sight: &sight, cache });

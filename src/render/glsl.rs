@@ -1,13 +1,17 @@
-//! GLSL to SPIR-V, for `build.rs` and for reloading shaders while running.
+//! GLSL to SPIR-V, for `build.rs` and for users' shaders while running.
 
-use std::path::Path;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 use shaderc::{CompileOptions, Compiler, EnvVersion, ResolvedInclude, ShaderKind, TargetEnv};
 
+/// Only a file that includes itself goes deeper.
+const DEEPEST_INCLUDE: usize = 32;
+
 /// One shader to compile.
-struct Recipe {
+pub struct Recipe {
     /// What passes ask for it by.
-    name: &'static str,
+    pub name: &'static str,
     /// Under `shaders/`.
     file: &'static str,
     /// A macro that selects one of the file's forms.
@@ -18,7 +22,7 @@ const fn plain(file: &'static str) -> Recipe {
     Recipe { name: file, file, define: None }
 }
 
-const RECIPES: &[Recipe] = &[
+pub const RECIPES: &[Recipe] = &[
     plain("terrain/terrain.vert"),
     Recipe { name: "forward/terrain.vert", file: "terrain/terrain.vert", define: Some("FORWARD") },
     plain("forward/terrain.frag"),
@@ -41,44 +45,58 @@ const RECIPES: &[Recipe] = &[
     plain("tests/parity.comp"),
 ];
 
-/// Compiles `shaders/` under `root` into names and their SPIR-V. An error starts with the file and the line.
-pub fn compile_all(root: &Path) -> Result<Vec<(&'static str, Vec<u8>)>, String> {
-    let compiler = Compiler::new().map_err(|error| error.to_string())?;
-    let mut compiled = Vec::new();
-    for recipe in RECIPES {
-        let source = read(root, recipe.file)?;
-        let spirv = compile(&compiler, root, recipe, &source).map_err(|error| error.to_string())?;
-        compiled.push((recipe.name, spirv));
-    }
-    Ok(compiled)
+pub struct Compiled {
+    pub spirv: Vec<u8>,
+    /// Every file that went into it, by its name under `shaders/`.
+    pub files: BTreeSet<String>,
 }
 
-fn compile(compiler: &Compiler, root: &Path, recipe: &Recipe, source: &ResolvedInclude) -> shaderc::Result<Vec<u8>> {
-    let mut options = CompileOptions::new()?;
-    options.set_target_env(TargetEnv::Vulkan, EnvVersion::Vulkan1_1 as u32);
-    // Drivers optimise anyway. Left as written, a capture shows the source and every member's name.
-    options.set_generate_debug_info();
-    options.set_warnings_as_errors();
-    options.set_include_callback(|file, _, _, _| read(root, file));
-    for (name, value) in crate::constants::shader_macros() {
-        options.add_macro_definition(name, Some(&value.to_string()));
-    }
-    if let Some(name) = recipe.define {
-        options.add_macro_definition(name, None);
-    }
-    let kind = match recipe.file.rsplit('.').next() {
-        Some("vert") => ShaderKind::Vertex,
-        Some("frag") => ShaderKind::Fragment,
-        _ => ShaderKind::Compute,
-    };
-    let spirv = compiler.compile_into_spirv(&source.content, kind, &source.resolved_name, "main", Some(&options))?;
-    Ok(spirv.as_binary_u8().to_vec())
-}
+/// Finds a file by its name under `shaders/`. Errors and captures call the file by its `resolved_name`.
+pub type ReadFile<'a> = &'a dyn Fn(&str) -> Result<ResolvedInclude, String>;
 
-fn read(root: &Path, file: &str) -> Result<ResolvedInclude, String> {
-    let resolved_name = format!("shaders/{file}");
-    match std::fs::read_to_string(root.join(&resolved_name)) {
-        Ok(content) => Ok(ResolvedInclude { resolved_name, content }),
-        Err(error) => Err(format!("{resolved_name}: {error}")),
+impl Recipe {
+    /// Each line of an error starts with the file and the line.
+    pub fn compile(&self, read: ReadFile) -> Result<Compiled, String> {
+        let files = RefCell::new(BTreeSet::new());
+        let read_and_note = |file: &str| {
+            files.borrow_mut().insert(file.to_owned());
+            read(file)
+        };
+        let source = read_and_note(self.file)?;
+        match self.compile_source(&source, &read_and_note) {
+            Ok(spirv) => Ok(Compiled { spirv, files: files.take() }),
+            Err(shaderc::Error::CompilationError(_, lines)) => Err(lines.trim_end().to_owned()),
+            Err(error) => Err(format!("{}: {error}", source.resolved_name)),
+        }
+    }
+
+    fn compile_source(&self, source: &ResolvedInclude, read: ReadFile) -> shaderc::Result<Vec<u8>> {
+        let mut options = CompileOptions::new()?;
+        options.set_target_env(TargetEnv::Vulkan, EnvVersion::Vulkan1_1 as u32);
+        // Drivers optimise anyway. Left as written, a capture has the source, its lines and every local's name.
+        options.set_generate_debug_info();
+        options.set_warnings_as_errors();
+        options.set_include_callback(|file, _, _, depth| {
+            if depth > DEEPEST_INCLUDE {
+                Err(format!("{file} includes itself; guard it with #ifndef"))
+            } else {
+                read(file)
+            }
+        });
+        for (name, value) in crate::constants::shader_macros() {
+            options.add_macro_definition(name, Some(&value.to_string()));
+        }
+        if let Some(name) = self.define {
+            options.add_macro_definition(name, None);
+        }
+        let kind = match self.file.rsplit('.').next() {
+            Some("vert") => ShaderKind::Vertex,
+            Some("frag") => ShaderKind::Fragment,
+            _ => ShaderKind::Compute,
+        };
+        let compiler = Compiler::new()?;
+        let spirv =
+            compiler.compile_into_spirv(&source.content, kind, &source.resolved_name, "main", Some(&options))?;
+        Ok(spirv.as_binary_u8().to_vec())
     }
 }

@@ -4,7 +4,6 @@ mod air;
 mod blocks;
 mod depth_band;
 mod frame;
-#[cfg(feature = "shader-reload")]
 mod glsl;
 mod grid;
 pub mod look;
@@ -12,6 +11,7 @@ mod overlay;
 mod passes;
 mod picture;
 mod renderer;
+mod shader_sources;
 mod shaders;
 mod target;
 mod variant;
@@ -22,5 +22,5 @@ pub use picture::{Picture, Readback};
 #[cfg(test)]
 pub use renderer::Question;
 pub use renderer::{Recorded, Renderer};
-#[cfg(feature = "shader-reload")]
-pub use shaders::source_files as shader_files;
+pub use shader_sources::BUILT_IN_SOURCES;
+pub use shaders::Shaders;

@@ -12,13 +12,14 @@ use super::blocks::{Camera, Layer, Look};
 use super::depth_band::DepthBand;
 use super::frame::{Frame, Samplers};
 use super::grid::draws_of;
-use super::passes::{Destination, Passes, UploadPass};
+use super::passes::{Destination, Passes, Staged, UploadPass};
 use super::shaders::Shaders;
 use super::variant::Variant;
 use crate::constants::{CAMERA_BINDING, LAYERS_BINDING, LOOK_BINDING, MAX_LAYERS};
 use crate::plan::{FramePlan, LayerFacts, LayerLook, Terrain, TileChanges, TileSlots};
 use crate::scene::{Rasterizer, Scene};
-use crate::vulkan::{Binding, Frames, Gpu, GpuFrame, HostBuffer, Resource};
+use crate::vulkan::{Binding, ClockReading, Commands, Frames, Gpu, GpuFrame, HostBuffer, Resource};
+use crate::zones::zone;
 
 /// What it took to record and submit a frame.
 #[derive(Clone, Copy, Debug, Default)]
@@ -76,6 +77,7 @@ impl Renderer {
         layer_facts: Vec<LayerFacts>,
         slots: TileSlots,
         scene: &Scene,
+        shaders: Shaders,
     ) -> Result<Self> {
         let layers = LayerLook::all_of(&layer_facts, scene);
         let mut frames = Frames::new(gpu, scene.gpu.frames_in_flight as usize)?;
@@ -86,7 +88,6 @@ impl Renderer {
             air: AirTables::new(&mut frames, air)?,
             samplers: Samplers::new(gpu)?,
         };
-        let shaders = Shaders::built_in();
         let variant = Variant::new(scene, &terrain.shape, &layers, air.is_some(), &gpu.adapter);
         let passes = Passes::new(&mut frames, &shaders, variant)?;
         let scene = scene.clone();
@@ -113,7 +114,7 @@ impl Renderer {
         &self.scene
     }
 
-    /// Takes a scene with the same terrain, streaming and frames in flight.
+    /// Takes a scene with the same terrain, streaming, shaders and frames in flight.
     pub fn configure(&mut self, scene: &Scene) -> Result<()> {
         let air = Air::of(scene, &self.terrain);
         if air != self.inputs.air.air {
@@ -129,9 +130,8 @@ impl Renderer {
     }
 
     /// On an error the old shaders stay.
-    #[cfg(feature = "shader-reload")]
     pub fn reload_shaders(&mut self) -> Result<()> {
-        let shaders = Shaders::recompiled()?;
+        let shaders = Shaders::load(self.scene.gpu.shaders.as_deref())?;
         self.passes = Passes::new(&mut self.frames, &shaders, self.passes.variant)?;
         self.shaders = shaders;
         Ok(())
@@ -174,17 +174,7 @@ impl Renderer {
         let turn = self.wait_for_turn()?;
         let wait_ms = clock.lap_ms();
 
-        profiling::scope!("record");
-        let band = self.write_blocks(plan, turn)?;
-        self.passes.prepare(turn, plan, &self.terrain)?;
-        if let Some(overlay) = overlay {
-            self.passes.overlay.update_mesh(turn, overlay)?;
-        }
-        let mut commands = self.frames.begin(self.counts_statistics)?;
-        self.inputs.tiles.record(&mut commands, staged);
-        let samplers = &self.inputs.samplers;
-        let frame = Frame { plan, terrain: &self.terrain, turn, band, samplers, shared: &self.inputs.bindings(turn) };
-        self.passes.record(&mut commands, &frame, overlay, destination);
+        let commands = self.record(plan, turn, staged, overlay, destination)?;
         let record_ms = clock.lap_ms();
         self.frames.submit(commands, Some(self.frames_drawn))?;
         let submit_ms = clock.lap_ms();
@@ -209,9 +199,30 @@ impl Renderer {
         Ok(recorded)
     }
 
+    fn record(
+        &mut self,
+        plan: &FramePlan,
+        turn: usize,
+        staged: Staged,
+        overlay: Option<&Overlay>,
+        destination: Destination,
+    ) -> Result<Commands> {
+        zone!("record");
+        let band = self.write_blocks(plan, turn)?;
+        self.passes.prepare(turn, plan, &self.terrain)?;
+        if let Some(overlay) = overlay {
+            self.passes.overlay.update_mesh(turn, overlay)?;
+        }
+        let mut commands = self.frames.begin(self.counts_statistics)?;
+        self.inputs.tiles.record(&mut commands, staged);
+        let samplers = &self.inputs.samplers;
+        let frame = Frame { plan, terrain: &self.terrain, turn, band, samplers, shared: &self.inputs.bindings(turn) };
+        self.passes.record(&mut commands, &frame, overlay, destination);
+        Ok(commands)
+    }
+
     /// Waits until the next frame can be recorded, and returns its turn.
     pub fn wait_for_turn(&mut self) -> Result<usize> {
-        profiling::scope!("wait");
         self.frames.wait_for_turn()
     }
 
@@ -223,6 +234,10 @@ impl Renderer {
     /// The GPU's timings of the frames that have been seen to finish since the last call.
     pub fn take_timings(&mut self) -> impl Iterator<Item = GpuFrame> {
         self.frames.take_timings()
+    }
+
+    pub fn read_clocks(&mut self) -> Result<Option<ClockReading>> {
+        self.frames.read_clocks()
     }
 
     /// Returns the frame's band of depths.

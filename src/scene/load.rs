@@ -135,6 +135,9 @@ fn anchor_paths(scene: &mut Table, folder: &Path) {
     if let Some(layers) = scene.get_mut("layer") {
         anchor(layers, folder);
     }
+    if let Some(shaders) = scene.get_mut("gpu").and_then(|gpu| gpu.get_mut("shaders")) {
+        anchor(shaders, folder);
+    }
     let Some(Value::Table(terrain)) = scene.get_mut("terrain") else { return };
     for key in PATH_KEYS {
         if let Some(value) = terrain.get_mut(key) {

@@ -119,6 +119,8 @@ table! {
         reuse_depth: Option<bool> = None,
         /// Whether triangles that face away are skipped. By default they are, except on a software driver.
         cull_back_faces: Option<bool> = None,
+        /// A folder whose files replace the built-in shaders of the same name; `tharsis shaders` writes those.
+        shaders: Option<PathBuf> = None,
         /// Takes a RenderDoc capture of this frame of the window.
         capture_frame: Option<u64> = None,
     }
@@ -242,5 +244,6 @@ impl Scene {
             && self.terrain.detail() == other.terrain.detail()
             && self.streaming == other.streaming
             && self.gpu.frames_in_flight == other.gpu.frames_in_flight
+            && self.gpu.shaders == other.gpu.shaders
     }
 }

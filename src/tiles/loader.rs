@@ -64,8 +64,8 @@ impl Shared {
 
     fn load_pending(&self) {
         while let Some(Request { node, parent }) = self.start_next() {
+            crate::zones::zone!("load tile", node);
             std::thread::sleep(self.delay);
-            profiling::scope!("load tile");
             let tile = catch_unwind(AssertUnwindSafe(|| self.source.load(node, Some(&parent))))
                 .unwrap_or_else(|_| Err(anyhow!("loading the tile at {node} hit a bug")));
             let mut queue = self.lock();

@@ -2,16 +2,21 @@
 
 use std::collections::VecDeque;
 use std::rc::Rc;
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use ash::vk::{self, PipelineStageFlags2 as Stage};
 
+use super::clock::{ClockReading, GpuClock};
 use super::device::Owned;
 use super::queries::Queries;
 use super::{Buffer, Commands, Gpu, GpuFrame, HostBuffer, Image, ImageDescription, Usage};
+use crate::zones::zone;
 
 /// Timings that nobody collects are dropped past this many.
 const KEPT_TIMINGS: usize = 32;
+/// The clocks are read this many times, and the quickest reading counts.
+const CLOCK_READINGS: usize = 8;
 
 struct Turn {
     pool: Owned<vk::CommandPool>,
@@ -42,12 +47,14 @@ pub struct Frames {
     turns: Vec<Turn>,
     next_turn: usize,
     timings: VecDeque<GpuFrame>,
+    clock: GpuClock,
 }
 
 impl Frames {
     pub fn new(gpu: &Rc<Gpu>, count: usize) -> Result<Self> {
         let turns = (0..count).map(|turn| Turn::new(gpu, &format!("frame {turn}"))).collect::<Result<_>>()?;
-        Ok(Self { gpu: gpu.clone(), turns, next_turn: 0, timings: VecDeque::with_capacity(KEPT_TIMINGS) })
+        let clock = GpuClock::new(gpu.adapter.timestamp_bits, gpu.adapter.limits.timestamp_period);
+        Ok(Self { gpu: gpu.clone(), turns, next_turn: 0, timings: VecDeque::with_capacity(KEPT_TIMINGS), clock })
     }
 
     pub fn gpu(&self) -> &Rc<Gpu> {
@@ -77,6 +84,23 @@ impl Frames {
         self.timings.drain(..)
     }
 
+    /// Waits for every frame. An empty frame's timestamp then lies between its submission and the end of the wait for it.
+    pub fn read_clocks(&mut self) -> Result<Option<ClockReading>> {
+        self.wait_for_all()?;
+        let mut readings = Vec::new();
+        for _ in 0..CLOCK_READINGS {
+            let turn = self.next_turn;
+            let commands = self.begin(false)?;
+            let before = Instant::now();
+            self.submit(commands, None)?;
+            self.finish(turn)?;
+            let within = before.elapsed() / 2;
+            let timed = self.turns[turn].queries.read(0, &mut self.clock)?;
+            readings.extend(timed.start_ms.map(|gpu_ms| ClockReading { cpu: before + within, gpu_ms, within }));
+        }
+        Ok(readings.into_iter().min_by_key(|reading| reading.within))
+    }
+
     fn finish(&mut self, turn: usize) -> Result<()> {
         let turn = &mut self.turns[turn];
         self.gpu.wait_for(turn.serial)?;
@@ -84,7 +108,7 @@ impl Frames {
             if self.timings.len() == KEPT_TIMINGS {
                 self.timings.pop_front();
             }
-            self.timings.push_back(turn.queries.read(frame)?);
+            self.timings.push_back(turn.queries.read(frame, &mut self.clock)?);
         }
         Ok(())
     }
@@ -107,6 +131,7 @@ impl Frames {
 
     /// The timings come back under the number `timed_as`. Without one they are dropped.
     pub fn submit(&mut self, commands: Commands, timed_as: Option<u64>) -> Result<()> {
+        zone!("submit");
         let turn = &mut self.turns[self.next_turn];
         assert_eq!(commands.raw, turn.commands, "the commands were begun elsewhere");
         // This passes on the failure of any wait while recording.

@@ -1,5 +1,6 @@
-//! The memory behind a buffer or an image.
+//! The memory behind a buffer or an image, and what all of it is for.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -8,6 +9,37 @@ use gpu_allocator::MemoryLocation;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
 
 use super::Gpu;
+
+/// Smaller purposes are counted together.
+const LEAST_LISTED_BYTES: u64 = 1 << 20;
+
+impl Gpu {
+    /// The bytes that each kind of buffer and image takes, largest first. They add up to [`Gpu::allocated_bytes`].
+    ///
+    /// A purpose is a resource's name, less the number of its turn. "other" is all that is small, and "unused" is the
+    /// room that is left in the allocator's blocks.
+    pub fn memory_by_purpose(&self) -> Vec<(String, u64)> {
+        let report = self.allocator.borrow().generate_report();
+        let mut by_name = BTreeMap::<&str, u64>::new();
+        for allocation in &report.allocations {
+            let name = allocation.name.trim_end_matches(|letter: char| letter.is_ascii_digit()).trim_end();
+            *by_name.entry(name).or_default() += allocation.size;
+        }
+        let mut purposes = Vec::new();
+        let mut other_bytes = 0;
+        for (name, bytes) in by_name {
+            if bytes >= LEAST_LISTED_BYTES {
+                purposes.push((name.to_owned(), bytes));
+            } else {
+                other_bytes += bytes;
+            }
+        }
+        purposes.sort_by_key(|&(_, bytes)| std::cmp::Reverse(bytes));
+        purposes.push(("other".to_owned(), other_bytes));
+        purposes.push(("unused".to_owned(), report.total_capacity_bytes - report.total_allocated_bytes));
+        purposes
+    }
+}
 
 /// Dropping it retires it.
 pub(super) struct Memory {

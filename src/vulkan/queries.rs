@@ -7,6 +7,7 @@ use anyhow::Result;
 use ash::vk::{self, QueryPipelineStatisticFlags as Count};
 
 use super::Gpu;
+use super::clock::GpuClock;
 use super::device::Owned;
 
 const MOST_PASSES: usize = 12;
@@ -17,9 +18,9 @@ pub const STATISTIC_NAMES: [&str; 5] =
     ["primitives", "vertex_invocations", "clipped_primitives", "fragment_invocations", "compute_invocations"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct PassTime {
-    name: &'static str,
-    ms: f64,
+pub struct PassTime {
+    pub name: &'static str,
+    pub ms: f64,
 }
 
 /// What the GPU reports of one frame. What it cannot measure is absent, not zero.
@@ -27,18 +28,29 @@ struct PassTime {
 pub struct GpuFrame {
     /// The number that it was submitted under.
     pub frame: u64,
+    /// When the GPU began it, on a clock that all frames of one [`Frames`](super::Frames) share.
+    pub start_ms: Option<f64>,
     passes: [Option<PassTime>; MOST_PASSES],
     pub statistics: Option<[u64; STATISTIC_NAMES.len()]>,
 }
 
 impl GpuFrame {
+    /// In their order. Each starts where the one before it ends.
+    pub fn passes(&self) -> impl Iterator<Item = PassTime> {
+        self.passes.into_iter().flatten()
+    }
+
+    pub fn end_ms(&self) -> Option<f64> {
+        Some(self.start_ms? + self.total_ms()?)
+    }
+
     /// Of all the passes with this name.
     pub fn pass_ms(&self, name: &str) -> Option<f64> {
-        self.passes.iter().flatten().filter(|pass| pass.name == name).map(|pass| pass.ms).reduce(|sum, ms| sum + ms)
+        self.passes().filter(|pass| pass.name == name).map(|pass| pass.ms).reduce(|sum, ms| sum + ms)
     }
 
     pub fn total_ms(&self) -> Option<f64> {
-        self.passes.iter().flatten().map(|pass| pass.ms).reduce(|sum, ms| sum + ms)
+        self.passes().map(|pass| pass.ms).reduce(|sum, ms| sum + ms)
     }
 }
 
@@ -111,7 +123,7 @@ impl Queries {
     }
 
     /// Call once the frame has finished.
-    pub fn read(&self, frame: u64) -> Result<GpuFrame> {
+    pub fn read(&self, frame: u64, clock: &mut GpuClock) -> Result<GpuFrame> {
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
         let mut result = GpuFrame { frame, ..GpuFrame::default() };
         if let Some(pool) = &self.timestamps {
@@ -119,8 +131,8 @@ impl Queries {
             let mut ticks = [0u64; TIMESTAMPS as usize];
             // SAFETY: exactly these queries were written, by a frame that has finished.
             unsafe { pool.gpu.raw.get_query_pool_results(pool.raw, 0, &mut ticks[..=names.len()], flags) }?;
-            let adapter = &pool.gpu.adapter;
-            result.passes = pass_times(&names, &ticks, adapter.timestamp_bits, adapter.limits.timestamp_period);
+            result.start_ms = Some(clock.advance_to(ticks[0]));
+            result.passes = pass_times(&names, &ticks, clock);
         }
         if let Some(pool) = self.statistics_in_use() {
             let mut counts = [[0; STATISTIC_NAMES.len()]];
@@ -144,17 +156,10 @@ impl Queries {
     }
 }
 
-fn pass_times(
-    names: &[&'static str],
-    ticks: &[u64],
-    valid_bits: u32,
-    period_ns: f32,
-) -> [Option<PassTime>; MOST_PASSES] {
-    let valid_mask = u64::MAX >> (64 - valid_bits);
+fn pass_times(names: &[&'static str], ticks: &[u64], clock: &GpuClock) -> [Option<PassTime>; MOST_PASSES] {
     let mut passes = [None; MOST_PASSES];
     for (index, &name) in names.iter().enumerate() {
-        let elapsed = ticks[index + 1].wrapping_sub(ticks[index]) & valid_mask;
-        passes[index] = Some(PassTime { name, ms: elapsed as f64 * f64::from(period_ns) / 1e6 });
+        passes[index] = Some(PassTime { name, ms: clock.between_ms(ticks[index], ticks[index + 1]) });
     }
     passes
 }
@@ -165,7 +170,7 @@ mod tests {
 
     #[test]
     fn times_use_the_period_survive_wrap_around_and_land_on_their_pass() {
-        let passes = pass_times(&["first", "second"], &[(1 << 36) - 10_000, 15_000, 65_000], 36, 40.0);
+        let passes = pass_times(&["first", "second"], &[(1 << 36) - 10_000, 15_000, 65_000], &GpuClock::new(36, 40.0));
         let frame = GpuFrame { passes, ..GpuFrame::default() };
         assert_eq!(["first", "second", "third"].map(|name| frame.pass_ms(name)), [Some(1.0), Some(2.0), None]);
         assert_eq!(frame.total_ms(), Some(3.0));

@@ -1,6 +1,6 @@
 //! Compiled shaders, and the bindings that they declare.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow};
 use ash::vk::DescriptorType as Kind;
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, Op, StorageClass};
@@ -35,46 +35,52 @@ impl Shader {
 
     /// Read from the SPIR-V, so that a pipeline's layout cannot disagree with its shaders.
     pub(super) fn bindings(&self) -> Result<Vec<Declared>> {
-        // Decorations come before types, and types before variables, so one walk is enough. Both maps are by id.
-        let mut numbers = FxHashMap::default();
-        let mut image_kinds = FxHashMap::default();
-        let mut declared = Vec::new();
-        for (op, operands) in spirv_instructions(&self.words) {
-            match (op, operands) {
-                (Some(Op::Decorate), &[target, decoration, number]) if decoration == Decoration::Binding as u32 => {
-                    numbers.insert(target, number);
-                }
-                (Some(Op::TypeImage), &[id, ..]) => {
-                    image_kinds.insert(id, Kind::STORAGE_IMAGE);
-                }
-                (Some(Op::TypeSampledImage), &[id, ..]) => {
-                    image_kinds.insert(id, Kind::COMBINED_IMAGE_SAMPLER);
-                }
-                (Some(Op::TypePointer), &[id, _, pointee]) => {
-                    if let Some(&kind) = image_kinds.get(&pointee) {
-                        image_kinds.insert(id, kind);
-                    }
-                }
-                (Some(Op::Variable), &[pointer, id, class, ..]) => {
-                    let Some(&number) = numbers.get(&id) else { continue };
-                    let kind = match (StorageClass::from_u32(class), image_kinds.get(&pointer)) {
-                        (Some(StorageClass::Uniform), _) => Kind::UNIFORM_BUFFER,
-                        (Some(StorageClass::StorageBuffer), _) => Kind::STORAGE_BUFFER,
-                        (_, Some(&kind)) => kind,
-                        _ => bail!("binding {number} of {} is neither a buffer nor an image", self.name),
-                    };
-                    declared.push(Declared { number, kind });
-                }
-                (Some(Op::Function), _) => break,
-                _ => {}
-            }
-        }
-        Ok(declared)
+        declared_bindings(&self.words)
+            .map_err(|number| anyhow!("binding {number} of {} is neither a buffer nor an image", self.name))
     }
 }
 
+/// An error is the number of one that is neither a buffer nor an image.
+pub(super) fn declared_bindings(words: &[u32]) -> Result<Vec<Declared>, u32> {
+    // Decorations come before types, and types before variables, so one walk is enough. Both maps are by id.
+    let mut numbers = FxHashMap::default();
+    let mut image_kinds = FxHashMap::default();
+    let mut declared = Vec::new();
+    for (op, operands) in spirv_instructions(words) {
+        match (op, operands) {
+            (Some(Op::Decorate), &[target, decoration, number]) if decoration == Decoration::Binding as u32 => {
+                numbers.insert(target, number);
+            }
+            (Some(Op::TypeImage), &[id, ..]) => {
+                image_kinds.insert(id, Kind::STORAGE_IMAGE);
+            }
+            (Some(Op::TypeSampledImage), &[id, ..]) => {
+                image_kinds.insert(id, Kind::COMBINED_IMAGE_SAMPLER);
+            }
+            (Some(Op::TypePointer), &[id, _, pointee]) => {
+                if let Some(&kind) = image_kinds.get(&pointee) {
+                    image_kinds.insert(id, kind);
+                }
+            }
+            (Some(Op::Variable), &[pointer, id, class, ..]) => {
+                let Some(&number) = numbers.get(&id) else { continue };
+                let kind = match (StorageClass::from_u32(class), image_kinds.get(&pointer)) {
+                    (Some(StorageClass::Uniform), _) => Kind::UNIFORM_BUFFER,
+                    (Some(StorageClass::StorageBuffer), _) => Kind::STORAGE_BUFFER,
+                    (_, Some(&kind)) => kind,
+                    _ => return Err(number),
+                };
+                declared.push(Declared { number, kind });
+            }
+            (Some(Op::Function), _) => break,
+            _ => {}
+        }
+    }
+    Ok(declared)
+}
+
 /// Each with its operands. An instruction's first word holds its length in the high half and its opcode in the low half.
-pub fn spirv_instructions(words: &[u32]) -> impl Iterator<Item = (Option<Op>, &[u32])> {
+pub(super) fn spirv_instructions(words: &[u32]) -> impl Iterator<Item = (Option<Op>, &[u32])> {
     let mut rest = &words[HEADER_WORDS..];
     std::iter::from_fn(move || {
         let &first = rest.first()?;

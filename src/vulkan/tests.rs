@@ -101,6 +101,18 @@ fn an_image_that_the_gpu_cannot_make_is_refused_by_name() {
 }
 
 #[test]
+fn memory_is_counted_by_purpose_and_adds_up() {
+    const MB: usize = 1 << 20;
+    let (gpu, _) = open();
+    let sizes = [("staging 0", 2 * MB), ("staging 1", 2 * MB), ("table", 3 * MB), ("camera 0", 256), ("look", 256)];
+    let _buffers = sizes.map(|(name, size_bytes)| Buffer::new(&gpu, name, size_bytes).unwrap());
+    drop(Buffer::new(&gpu, "freed", MB).unwrap());
+    let unused_bytes = gpu.allocated_bytes() as usize - 7 * MB - 512;
+    let expected = [("staging", 4 * MB), ("table", 3 * MB), ("other", 512), ("unused", unused_bytes)];
+    assert_eq!(gpu.memory_by_purpose(), expected.map(|(name, bytes)| (name.to_owned(), bytes as u64)));
+}
+
+#[test]
 fn no_frame_follows_one_that_was_never_submitted() {
     let (_, mut frames) = open();
     drop(frames.begin(false).unwrap());

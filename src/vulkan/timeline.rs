@@ -10,6 +10,7 @@ use anyhow::Result;
 use ash::vk;
 
 use super::Gpu;
+use crate::zones::zone;
 
 /// A frame that takes longer is taken for a hang. A software driver can need many seconds.
 const HANG_NS: u64 = 300_000_000_000;
@@ -70,6 +71,7 @@ impl Gpu {
         if timeline.has_finished(serial) {
             return Ok(());
         }
+        zone!("wait");
         let semaphores = [timeline.semaphore];
         let values = [serial];
         let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);

@@ -19,7 +19,7 @@ use super::launch::Launch;
 use super::panel::{Panel, Readings, Whereabouts};
 use super::playback::Playback;
 use super::recording::Recording;
-use super::reload::{Opened, Reloader};
+use super::reload::{Opened, Reloader, Watch};
 use super::screen::Screen;
 use crate::engine::{Engine, FrameStats};
 use crate::figure::Annotations;
@@ -45,8 +45,7 @@ pub struct Viewer {
     /// The scene as its files gave it. Where the world's differs, it was changed in the window.
     last_read: Scene,
     reloader: Reloader,
-    #[cfg(feature = "shader-reload")]
-    shader_watch: super::reload::Watch,
+    shader_watch: Watch,
     controls: Controls,
     playback: Playback,
     /// Where the camera is being sent.
@@ -79,10 +78,7 @@ impl Viewer {
                 None,
             ),
             idle_since: None,
-            #[cfg(feature = "shader-reload")]
-            shader_watch: super::reload::Watch::new(
-                crate::render::shader_files().iter().map(|file| crate::tiles::FileStamp::of(file)).collect(),
-            ),
+            shader_watch: Watch::of_shaders(&world.scene),
             last_read: world.scene.clone(),
             controls: Controls::new(first_pose),
             playback: Playback::default(),

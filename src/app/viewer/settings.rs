@@ -6,7 +6,7 @@ use super::Viewer;
 use crate::app::edits::{self, Merged};
 use crate::app::errand::Errand;
 use crate::app::playback::Playback;
-use crate::app::reload::{Attempt, Loaded, Opened};
+use crate::app::reload::{Attempt, Loaded, Opened, Watch};
 use crate::engine::Engine;
 use crate::figure::Annotations;
 use crate::scene::{Scene, validate};
@@ -15,8 +15,9 @@ use crate::world::World;
 impl Viewer {
     /// Takes what has changed on disk.
     pub(super) fn reload(&mut self) {
-        #[cfg(feature = "shader-reload")]
         if self.shader_watch.changed() {
+            // Files may have come or gone.
+            self.shader_watch = Watch::of_shaders(&self.world.scene);
             self.panel.error = None;
             let outcome = self.engine.reload_shaders().map(|()| self.panel.announce("reloaded the shaders".to_owned()));
             self.report(outcome);
@@ -62,6 +63,7 @@ impl Viewer {
             configure_or_restore(&mut self.engine, &world.scene)?;
             self.world.scene = world.scene;
         } else {
+            self.shader_watch = Watch::of_shaders(&world.scene);
             self.engine = Engine::new(self.screen.gpu(), world.source.clone(), &world.scene)?;
             self.world = world;
             self.annotations = Annotations::default();

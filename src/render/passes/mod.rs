@@ -24,7 +24,7 @@ use anyhow::Result;
 use glam::UVec2;
 
 pub use output::Destination;
-pub use upload::UploadPass;
+pub use upload::{Staged, UploadPass};
 
 use self::atmosphere::AtmospherePass;
 use self::compute_terrain::ComputeTerrainPass;

@@ -11,6 +11,7 @@ use crate::constants::{
 use crate::plan::{PAGES, PEAKS_SIZE, Page, TileSlots, Upload};
 use crate::render::frame::Samplers;
 use crate::vulkan::{Binding, Buffer, Commands, Frames, HostBuffer, Image, ImageDescription, Resource, Usage};
+use crate::zones::zone;
 
 pub const NAME: &str = "upload";
 
@@ -100,6 +101,7 @@ impl UploadPass {
         if staged.is_empty() {
             return Ok(staged);
         }
+        zone!("upload");
         self.staging.rotate_left(1);
         let staging = &mut self.staging[0];
         staging.write(0, pages)?;

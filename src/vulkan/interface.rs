@@ -1,0 +1,102 @@
+//! What a shader asks of its pipeline and of the GPU, to tell whether it can stand in for another.
+
+use std::collections::BTreeMap;
+use std::ffi::CStr;
+
+use spirv::{Capability, Decoration, Op};
+
+use super::shader::{Declared, declared_bindings, spirv_instructions};
+
+/// Those that need no feature to be turned on.
+const FREE_CAPABILITIES: &[Capability] = &[
+    Capability::Shader,
+    Capability::Matrix,
+    Capability::ImageQuery,
+    Capability::DerivativeControl,
+    Capability::StorageImageExtendedFormats,
+    Capability::GroupNonUniform,
+    Capability::GroupNonUniformVote,
+    Capability::GroupNonUniformArithmetic,
+    Capability::GroupNonUniformBallot,
+    Capability::GroupNonUniformShuffle,
+    Capability::GroupNonUniformShuffleRelative,
+    Capability::GroupNonUniformClustered,
+    Capability::GroupNonUniformQuad,
+];
+
+pub struct ShaderInterface {
+    /// Each struct that lies in a buffer or in push constants, by name: its members' names and offsets in bytes.
+    pub blocks: BTreeMap<String, Vec<(String, usize)>>,
+    /// `None` is one that is newer than the `spirv` crate.
+    pub capabilities: Vec<Option<Capability>>,
+    /// An error names one that cannot be pushed.
+    bindings: Result<Vec<Declared>, u32>,
+    highest_set: u32,
+}
+
+impl ShaderInterface {
+    /// `spirv` is a compiler's output, with its names.
+    pub fn of(spirv: &[u8]) -> Self {
+        let words: Vec<u32> = bytemuck::pod_collect_to_vec(spirv);
+        let mut interface = Self {
+            blocks: BTreeMap::new(),
+            capabilities: Vec::new(),
+            bindings: declared_bindings(&words),
+            highest_set: 0,
+        };
+        // Names come before decorations. Both maps are by id.
+        let mut names = BTreeMap::new();
+        let mut member_names = BTreeMap::new();
+        for instruction in spirv_instructions(&words) {
+            match instruction {
+                (Some(Op::Capability), &[number]) => interface.capabilities.push(Capability::from_u32(number)),
+                (Some(Op::Name), &[id, ref name @ ..]) => {
+                    names.insert(id, text(name));
+                }
+                (Some(Op::MemberName), &[id, member, ref name @ ..]) => {
+                    member_names.insert((id, member), text(name));
+                }
+                (Some(Op::MemberDecorate), &[id, member, decoration, offset])
+                    if decoration == Decoration::Offset as u32 =>
+                {
+                    let block_name = names.get(&id).cloned().unwrap_or_default();
+                    let member_name = member_names.remove(&(id, member)).unwrap_or_default();
+                    interface.blocks.entry(block_name).or_default().push((member_name, offset as usize));
+                }
+                (Some(Op::Decorate), &[_, decoration, set]) if decoration == Decoration::DescriptorSet as u32 => {
+                    interface.highest_set = interface.highest_set.max(set);
+                }
+                _ => {}
+            }
+        }
+        interface
+    }
+
+    /// What it asks that is not given to `original`, as the end of a sentence about it.
+    pub fn misfit_in_place_of(&self, original: &Self) -> Option<String> {
+        for capability in &self.capabilities {
+            match capability {
+                Some(known) if FREE_CAPABILITIES.contains(known) => {}
+                Some(known) => return Some(format!("needs {known:?}, a feature of the GPU that is not turned on")),
+                None => return Some("needs a feature of the GPU that is not turned on".to_owned()),
+            }
+        }
+        if self.highest_set > 0 {
+            return Some(format!("uses descriptor set {}, and there is only set 0", self.highest_set));
+        }
+        let offered = original.bindings.as_deref().unwrap_or_default();
+        let unoffered = match &self.bindings {
+            Ok(declared) => declared.iter().find(|binding| !offered.contains(binding)).map(|binding| binding.number),
+            Err(number) => Some(*number),
+        };
+        if let Some(number) = unoffered {
+            return Some(format!("declares a binding {number} that its pass does not fill"));
+        }
+        let (name, _) = self.blocks.iter().find(|(name, members)| original.blocks.get(*name) != Some(members))?;
+        Some(format!("has a block {name} that is not laid out as this version fills it"))
+    }
+}
+
+fn text(words: &[u32]) -> String {
+    CStr::from_bytes_until_nul(bytemuck::cast_slice(words)).unwrap_or_default().to_string_lossy().into_owned()
+}

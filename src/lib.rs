@@ -7,6 +7,7 @@
 
 mod app;
 mod cancel;
+mod chart;
 mod cli;
 mod constants;
 mod engine;

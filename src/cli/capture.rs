@@ -25,7 +25,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "OUT.rdc")]
     output: PathBuf,
     #[command(flatten)]
-    script: super::bench::ScriptArguments,
+    script: super::timing::ScriptArguments,
     /// Also write the frame's patches, in the order that they are drawn
     #[arg(long, value_name = "OUT.json")]
     selection: Option<PathBuf>,

@@ -7,54 +7,88 @@ use anyhow::{Result, ensure};
 
 use crate::error::refuse;
 use crate::output::{check_writable, write_file};
-use crate::profile::compare;
+use crate::profile::compare::{self, LETTERS, Named};
+use crate::profile::noise::Slowdown;
+use crate::profile::plot;
 use crate::profile::report::Report;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The baseline
-    #[arg(value_name = "A.json")]
-    a: PathBuf,
-    #[arg(value_name = "B.json")]
-    b: PathBuf,
-    /// Plot both runs' frame times
+    /// The baseline, and then up to seven others
+    #[arg(value_name = "REPORT.json", required = true, num_args = 2..)]
+    reports: Vec<PathBuf>,
+    /// Plot the frame times of each
     #[arg(long, value_name = "OUT.svg")]
     svg: Option<PathBuf>,
-    /// Exit with 1 if B's mean frame time is over this much above A's and the noise, or if B has more holes
-    #[arg(long, value_name = "PERCENT")]
+    /// Exit with 1 if a mean frame time is over this much above the baseline's and the noise, or if there are more holes
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     fail_above: Option<f64>,
+    /// Exit with 1 if a mesh's p99 error is over this much above the baseline's, or if there are more holes
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    fail_error_above: Option<f64>,
+}
+
+fn parse_percent(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|percent| (0.0..1e6).contains(percent)).ok_or("expected a percentage of 0 or more")
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    if arguments.fail_above.is_some_and(|percent| !(0.0..1e6).contains(&percent)) {
-        refuse!("--fail-above must be a percentage of 0 or more");
+    if arguments.reports.len() > LETTERS.len() {
+        refuse!("compare takes at most {} reports; `tharsis sweep` ranks more settings", LETTERS.len());
     }
-    let a = Report::read(&arguments.a)?;
-    let b = Report::read(&arguments.b)?;
-    let name_a = arguments.a.to_string_lossy();
-    let name_b = arguments.b.to_string_lossy();
-    let names: [&str; 2] = [&name_a, &name_b];
-    if a.poses.is_empty() != b.poses.is_empty() {
-        tracing::warn!("one report flies its path and the other holds its poses, so their times do not compare");
+    let mut reports = Vec::new();
+    for path in &arguments.reports {
+        reports.push(Named { name: path.to_string_lossy().into_owned(), report: Report::read(path)? });
+    }
+    let baseline = &reports[0];
+    if reports.iter().any(|other| other.report.poses.is_empty() != baseline.report.poses.is_empty()) {
+        tracing::warn!("one report flies its path and another holds its poses, so their times do not compare");
     }
     if let Some(path) = &arguments.svg {
-        check_writable(path, [&arguments.a, &arguments.b])?;
-        let plot = compare::svg(names, [&a, &b]);
+        check_writable(path, &arguments.reports)?;
+        let plot = plot::frame_times(&reports);
         write_file(path, |file| Ok(file.write_all(plot.as_bytes())?))?;
     }
-    compare::print(out, names, &a, &b)?;
-    if let Some(percent) = arguments.fail_above {
-        check_no_regression(&a, &b, percent)?;
+    compare::print(out, &reports)?;
+
+    for (other, letter) in reports.iter().zip(LETTERS).skip(1) {
+        if let Some(percent) = arguments.fail_above {
+            check_time(&baseline.report, &other.report, letter, percent)?;
+        }
+        if let Some(percent) = arguments.fail_error_above {
+            check_error(baseline, other, letter, percent)?;
+        }
+        if arguments.fail_above.is_some() || arguments.fail_error_above.is_some() {
+            check_holes(&baseline.report, &other.report, letter)?;
+        }
     }
     Ok(())
 }
 
-fn check_no_regression(a: &Report, b: &Report, percent: f64) -> Result<()> {
-    let (slowdown, noise) = compare::slowdown(a, b);
+fn check_time(baseline: &Report, other: &Report, letter: char, percent: f64) -> Result<()> {
+    let Slowdown { share, noise } = Slowdown::between(baseline, other);
     let allowed = (percent / 100.0).max(noise.unwrap_or(0.0));
-    ensure!(slowdown <= allowed, "regression: B takes {:.1}% more time, and {percent}% is allowed", slowdown * 100.0);
-    if let (Some((_, holes_a)), Some((_, holes_b))) = (a.quality(), b.quality()) {
-        ensure!(holes_b <= holes_a, "regression: B has more holes");
+    ensure!(share <= allowed, "regression: {letter} takes {:.1}% more time, and {percent}% is allowed", share * 100.0);
+    Ok(())
+}
+
+fn check_error(baseline: &Named, other: &Named, letter: char, percent: f64) -> Result<()> {
+    let error_px = |named: &Named| match named.report.mesh_error_px() {
+        Some(error_px) => Ok(error_px),
+        None => refuse!("{} has no error of the mesh; run `tharsis bench` again, with --samples above 0", named.name),
+    };
+    let baseline_px = error_px(baseline)?;
+    let other_px = error_px(other)?;
+    ensure!(
+        other_px <= baseline_px * (1.0 + percent / 100.0),
+        "regression: {letter} has an error of {other_px:.2} px against {baseline_px:.2}, and {percent}% more is allowed"
+    );
+    Ok(())
+}
+
+fn check_holes(baseline: &Report, other: &Report, letter: char) -> Result<()> {
+    if let (Some(baseline_holes), Some(other_holes)) = (baseline.holes(), other.holes()) {
+        ensure!(other_holes <= baseline_holes, "regression: {letter} has more holes");
     }
     Ok(())
 }

@@ -13,6 +13,8 @@ mod probe;
 mod render;
 mod scene_arguments;
 mod shaders;
+mod sweep;
+mod timing;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -49,7 +51,9 @@ enum Command {
     Render(render::Arguments),
     /// Time the scene's path, or its poses
     Bench(bench::Arguments),
-    /// Show two benchmarks side by side
+    /// Benchmark every combination of some settings, and rank them by time and error
+    Sweep(sweep::Arguments),
+    /// Show benchmarks side by side
     Compare(compare::Arguments),
     /// Take a RenderDoc capture of one frame of the benchmark
     Capture(capture::Arguments),
@@ -130,6 +134,7 @@ fn dispatch(arguments: Arguments, started: Instant) -> Result<u8> {
         None => crate::app::run(arguments.scene.source(), arguments.exit_after)?,
         Some(Command::Render(arguments)) => render::run(&arguments, out)?,
         Some(Command::Bench(arguments)) => bench::run(&arguments, started, out)?,
+        Some(Command::Sweep(arguments)) => sweep::run(&arguments, out)?,
         Some(Command::Compare(arguments)) => compare::run(&arguments, out)?,
         Some(Command::Capture(arguments)) => capture::run(&arguments, out)?,
         Some(Command::Shaders { folder }) => shaders::run(&folder, out)?,

@@ -3,6 +3,11 @@
 pub mod bench;
 pub mod compare;
 mod judge;
-mod plot;
+pub mod noise;
+pub mod plot;
 pub mod report;
+pub mod rows;
 pub mod script;
+pub mod stopwatch;
+pub mod sweep;
+pub mod trace;

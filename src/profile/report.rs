@@ -1,4 +1,4 @@
-//! A benchmark's JSON report and its CSV. Fields may be added, with defaults; none may change.
+//! A benchmark's JSON report. Fields may be added, with defaults; none may change.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -6,11 +6,10 @@ use std::path::Path;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::rows::Row;
 use super::script::ArrivalLog;
-use crate::engine::FrameStats;
 use crate::error::{ReadingFile, bad_input, refuse};
 use crate::render::PASS_NAMES;
-use crate::vulkan::GpuFrame;
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -43,17 +42,6 @@ impl Summary {
             max,
         })
     }
-}
-
-/// One timed frame.
-#[derive(Clone, Copy)]
-pub struct Row {
-    pub run: usize,
-    pub frame: usize,
-    pub time_s: f64,
-    pub frame_ms: f64,
-    pub cpu: FrameStats,
-    pub gpu: GpuFrame,
 }
 
 /// Milliseconds a frame. What the GPU cannot time is absent.
@@ -94,6 +82,13 @@ impl Timings {
         }
     }
 
+    /// All that [`Timings::named`] can give, in its order.
+    pub fn names() -> Vec<String> {
+        let passes_ms = PASS_NAMES.map(|name| (name.to_owned(), Summary::default())).into();
+        let complete = Self { gpu_ms: Some(Summary::default()), passes_ms, ..Self::default() };
+        complete.named().into_iter().map(|(name, _)| name).collect()
+    }
+
     /// The rows of a table, in their order.
     pub fn named(&self) -> Vec<(String, Summary)> {
         let mut rows = vec![("frame".to_owned(), self.frame_ms)];
@@ -132,7 +127,11 @@ pub struct PoseResult {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Sample {
     pub frame: usize,
+    /// With the tiles that the frame had.
     pub p99_px: Option<f64>,
+    /// With every tile that it wants.
+    #[serde(default)]
+    pub mesh_p99_px: Option<f64>,
     pub holes: usize,
     /// Equal for equal pixels.
     pub image_hash: String,
@@ -157,6 +156,9 @@ pub struct Report {
     pub warnings: Vec<String>,
     /// As plain JSON, so that a report outlives changes to scenes.
     pub scene: serde_json::Value,
+    /// The files that ran in place of built-in shaders, each with a hash of its text.
+    #[serde(default)]
+    pub shaders: BTreeMap<String, String>,
     pub fps: f64,
     /// From the start of the process until the GPU finished the first frame.
     pub first_frame_ms: f64,
@@ -165,6 +167,9 @@ pub struct Report {
     pub triangles: Summary,
     pub draws: Summary,
     pub peak_tile_bytes: u64,
+    /// By purpose, at the end of the last run.
+    #[serde(default)]
+    pub gpu_memory_bytes: BTreeMap<String, u64>,
     /// Each repeat on its own.
     pub runs: Vec<Timings>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -192,10 +197,23 @@ impl Report {
         serde_json::from_value(json).map_err(not_a_report)
     }
 
-    /// The worst error and the sum of holes over the sampled frames.
-    pub fn quality(&self) -> Option<(f64, usize)> {
-        let worst_px = self.samples.iter().filter_map(|sample| sample.p99_px).reduce(f64::max)?;
-        Some((worst_px, self.samples.iter().map(|sample| sample.holes).sum()))
+    /// The worst of the sampled frames, with the tiles that they had.
+    pub fn error_as_streamed_px(&self) -> Option<f64> {
+        self.samples.iter().filter_map(|sample| sample.p99_px).reduce(f64::max)
+    }
+
+    /// The worst of the sampled frames once their tiles have loaded.
+    pub fn mesh_error_px(&self) -> Option<f64> {
+        if !self.poses.is_empty() {
+            // Held poses are always loaded, also in reports that lack the field.
+            return self.error_as_streamed_px();
+        }
+        self.samples.iter().filter_map(|sample| sample.mesh_p99_px).reduce(f64::max)
+    }
+
+    /// In all the sampled frames together.
+    pub fn holes(&self) -> Option<usize> {
+        self.samples.iter().map(|sample| sample.holes).reduce(|sum, holes| sum + holes)
     }
 
     pub fn print(&self, out: &mut dyn std::io::Write) -> Result<()> {
@@ -213,58 +231,33 @@ impl Report {
         for pose in &self.poses {
             writeln!(out, "pose at {} s: {:.3} ms, {} triangles", pose.time, pose.wall_ms, pose.triangles)?;
         }
-        if let Some((p99_px, holes)) = self.quality() {
-            writeln!(out, "{} sampled frames: p99 error {p99_px:.2} px at worst, {holes} holes", self.samples.len())?;
+        self.print_memory(out)?;
+        for (file, hash) in &self.shaders {
+            writeln!(out, "with your {file} ({hash})")?;
         }
+        self.print_quality(out)?;
         for worst in &self.worst_frames {
             writeln!(out, "frame {} took {:.3} ms: {}", worst.frame, worst.frame_ms, worst.capture)?;
         }
         Ok(())
     }
-}
 
-/// A row for each frame.
-pub fn write_csv(path: &Path, rows: &[Row]) -> Result<()> {
-    crate::output::write_file(path, |out| {
-        let mut writer = csv::Writer::from_writer(out);
-        for (index, row) in rows.iter().enumerate() {
-            let (names, cells): (Vec<_>, Vec<_>) = columns(row).into_iter().unzip();
-            if index == 0 {
-                writer.write_record(names)?;
-            }
-            writer.write_record(cells)?;
+    fn print_memory(&self, out: &mut dyn std::io::Write) -> Result<()> {
+        let mut purposes: Vec<_> = self.gpu_memory_bytes.iter().collect();
+        purposes.sort_by_key(|&(_, bytes)| std::cmp::Reverse(bytes));
+        let each: Vec<String> = purposes.iter().map(|&(name, bytes)| format!("{name} {}", bytes >> 20)).collect();
+        let total_bytes: u64 = self.gpu_memory_bytes.values().sum();
+        Ok(writeln!(out, "{} MB of GPU memory: {}", total_bytes >> 20, each.join(", "))?)
+    }
+
+    fn print_quality(&self, out: &mut dyn std::io::Write) -> Result<()> {
+        let (Some(mesh_px), Some(holes)) = (self.mesh_error_px(), self.holes()) else { return Ok(()) };
+        write!(out, "{} sampled frames: p99 error {mesh_px:.2} px at worst", self.samples.len())?;
+        if self.poses.is_empty()
+            && let Some(streamed_px) = self.error_as_streamed_px()
+        {
+            write!(out, " once loaded, {streamed_px:.2} px as streamed")?;
         }
-        Ok(writer.flush()?)
-    })
-}
-
-/// Each column's name, and its cell in this row. A time that was not taken is an empty cell.
-fn columns(row: &Row) -> Vec<(String, String)> {
-    let FrameStats { planning, recording } = row.cpu;
-    let count = |name: &str, count: u64| (name.to_owned(), count.to_string());
-    let time = |name: &str, time: Option<f64>| {
-        (name.to_owned(), time.map_or_else(String::new, |time| format!("{:?}", time as f32)))
-    };
-    let mut columns = vec![
-        count("run", row.run as u64),
-        count("frame", row.frame as u64),
-        time("time_s", Some(row.time_s)),
-        time("frame_ms", Some(row.frame_ms)),
-        time("select_ms", Some(planning.select_ms)),
-        time("record_ms", Some(recording.record_ms)),
-        time("submit_ms", Some(recording.submit_ms)),
-        time("stream_ms", Some(planning.stream_ms)),
-        time("upload_ms", Some(recording.upload_ms)),
-        time("wait_ms", Some(recording.wait_ms)),
-        time("gpu_ms", row.gpu.total_ms()),
-    ];
-    columns.extend(PASS_NAMES.map(|pass| time(&format!("gpu_{pass}_ms"), row.gpu.pass_ms(pass))));
-    columns.extend([
-        count("triangles", recording.triangles),
-        count("draws", recording.draws.into()),
-        count("uploads", recording.uploads as u64),
-        count("tiles_resident", planning.tiles.resident() as u64),
-        count("tile_bytes", planning.tiles.bytes),
-    ]);
-    columns
+        Ok(writeln!(out, ", {holes} holes")?)
+    }
 }

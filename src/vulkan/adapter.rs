@@ -83,6 +83,10 @@ impl Adapter {
         &self.limits
     }
 
+    pub fn has_timestamps(&self) -> bool {
+        self.timestamp_bits > 0
+    }
+
     pub fn is_software(&self) -> bool {
         self.summary.kind == AdapterKind::Software
     }

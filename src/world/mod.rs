@@ -24,9 +24,15 @@ use crate::tiles::{MAX_TILE_LEVEL, Manifest, Refinement, TileSource};
 pub struct World {
     pub scene: Scene,
     pub source: Arc<Landscape>,
-    /// The heights under the scene's own cameras, by the bits of their coordinates and whether they are as drawn. They
-    /// are read at the first use, so that the window never waits for them again.
-    grounds_m: Arc<Mutex<HashMap<([u64; 2], bool), f64>>>,
+    /// The heights under the scene's own cameras. They are read at the first use, so that the window never waits for
+    /// them again.
+    grounds_m: Arc<Mutex<HashMap<GroundKey, f64>>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct GroundKey {
+    coordinate_bits: [u64; 2],
+    is_as_drawn: bool,
 }
 
 /// A camera, and how far above the ground it must stay, if at all.
@@ -207,7 +213,7 @@ impl World {
 
     /// Exaggerated. `is_as_drawn` says which kind of probe it is.
     fn ground_m(&self, probe: &mut HeightProbe, coordinates: DVec2, is_as_drawn: bool) -> Result<f64> {
-        let key = (coordinates.to_array().map(f64::to_bits), is_as_drawn);
+        let key = GroundKey { coordinate_bits: coordinates.to_array().map(f64::to_bits), is_as_drawn };
         let mut known = self.grounds_m.lock().unwrap_or_else(PoisonError::into_inner);
         let height_m = match known.get(&key) {
             Some(&height_m) => height_m,

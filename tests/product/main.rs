@@ -6,6 +6,7 @@ mod cogs;
 #[cfg(feature = "gdal")]
 mod coordinates;
 mod csv_files;
+mod debug_views;
 mod faults;
 mod figures;
 mod films;
@@ -24,8 +25,10 @@ mod planet;
 mod rasterizers;
 mod scenes;
 mod services;
+mod shaders;
 mod stores;
 mod support;
+mod timing;
 mod winding;
 mod window;
 mod workbench;

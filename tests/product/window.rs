@@ -217,3 +217,28 @@ fn on_wayland_the_swapchain_follows_the_window() {
 fn with_no_display_the_error_offers_render() {
     lab_with_scene().run("tharsis scene.toml").failed(1, &["no display", "tharsis render"]);
 }
+
+#[test]
+fn keys_play_the_path_go_to_a_place_and_open_a_file() {
+    let lab = lab_with_scene();
+    let path = "[[path]]\ntime = 0\nposition = [500, 500, 600]\n[[path]]\ntime = 0.5\nposition = [900, 700, 600]\n";
+    lab.write("scene.toml", format!("{SCENE}{path}"));
+    lab.write("other.toml", SCENE.replace("[1280, 600, 400]", "[200, 300, 500]"));
+    let desktop = Desktop::new(&lab);
+    let (mut viewer, _) = desktop.open("tharsis scene.toml");
+    desktop.ok("xdotool key space");
+    wait_until("the path's end", || camera(&lab, &desktop).position.distance([900.0, 700.0, 600.0].into()) < 0.01);
+
+    // A field takes the cursor in a later frame, which the screenshot waits for.
+    let type_into = |key: &str, text: &str, shot: &str| {
+        desktop.ok(&format!("xdotool key F2 key {key}"));
+        wait_until("a frame", || lab.path(shot).exists());
+        desktop.ok(&format!("xdotool sleep 1 type '{text}\n'"));
+    };
+    type_into("o", "other.toml", "screenshot-1.png");
+    viewer.wait_for("loaded other.toml");
+    assert_eq!(camera(&lab, &desktop).position, [200.0, 300.0, 500.0].into());
+    type_into("t", "2000, 1800", "screenshot-2.png");
+    desktop.ok("xdotool sleep 1");
+    wait_until("the camera to arrive", || (camera(&lab, &desktop).position.x - 2000.0).abs() < 1.0);
+}

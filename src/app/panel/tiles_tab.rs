@@ -20,5 +20,7 @@ pub fn show(ui: &mut Ui, readings: &Readings, scene: &Scene) {
     ];
     table(ui, "tiles", counts.map(|(state, count)| (state, count.to_string())));
     ui.separator();
-    table(ui, "memory", [("GPU memory", format!("{} MB", readings.gpu.allocated_bytes() >> 20))]);
+    ui.strong(format!("{} MB of GPU memory", readings.gpu.allocated_bytes() >> 20));
+    let purposes = readings.gpu.memory_by_purpose();
+    table(ui, "memory", purposes.iter().map(|(purpose, bytes)| (purpose.as_str(), format!("{} MB", bytes >> 20))));
 }

@@ -1,4 +1,7 @@
-"""Replays a RenderDoc capture and prints its labelled actions and its resources as JSON."""
+"""Replays a RenderDoc capture and prints its labelled actions and its resources as JSON.
+
+With the name of a compute pass as a second argument, it describes that pass's shader instead.
+"""
 
 import json
 import struct
@@ -29,13 +32,29 @@ def describe(controller, action, labels):
     }
 
 
+def describe_shader(controller, action):
+    controller.SetFrameEvent(action.eventId, False)
+    state = controller.GetPipelineState()
+    shader = state.GetShaderReflection(rd.ShaderStage.Compute)
+    return {
+        "disassembly": controller.DisassembleShader(state.GetComputePipelineObject(), shader, ""),
+        "files": [file.filename for file in shader.debugInfo.files],
+        "can_step_through_source": shader.debugInfo.debuggable and shader.debugInfo.entryLocation.lineStart > 0,
+    }
+
+
 rd.InitialiseReplay(rd.GlobalEnvironment(), [])
 capture = rd.OpenCaptureFile()
 assert capture.OpenFile(sys.argv[1], "", None).OK()
 status, controller = capture.OpenCapture(rd.ReplayOptions(), None)
 assert status.OK(), status.Message()
-actions = [describe(controller, *leaf) for leaf in leaves(controller.GetRootActions(), [])]
-print(json.dumps({"actions": actions, "resources": [resource.name for resource in controller.GetResources()]}))
+found = list(leaves(controller.GetRootActions(), []))
+if len(sys.argv) > 2:
+    action = next(action for action, labels in found if labels == [sys.argv[2]])
+    print(json.dumps(describe_shader(controller, action)))
+else:
+    actions = [describe(controller, *leaf) for leaf in found]
+    print(json.dumps({"actions": actions, "resources": [resource.name for resource in controller.GetResources()]}))
 controller.Shutdown()
 capture.Shutdown()
 rd.ShutdownReplay()

@@ -1,24 +1,30 @@
 //! Scores a drawn frame against the terrain's finest data, because a coarser mesh always wins on time.
 
+mod mesh;
+#[cfg(test)]
+mod tests;
+
 use anyhow::Result;
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
+use self::mesh::Patches;
 use super::report::percentile;
+use crate::engine::Engine;
 use crate::geo::{Node, View};
+use crate::lod::Ground;
 use crate::render::Picture;
 use crate::tiles::MAX_TILE_LEVEL;
 use crate::world::World;
 
 /// Errors are measured at about this many pixels.
 const MOST_PIXELS: usize = 40_000;
-/// A pixel that sees this much farther than those on both sides may be looking through a crack.
+/// A pixel that sees this much farther than a neighbour may be looking through a crack.
 const GAP_RATIO: f32 = 1.02;
-const MOST_GAPS: usize = 4000;
-/// A gap's ray is tried at this many points, out to this multiple of the distance of its sides.
+const MOST_GAPS: usize = 50_000;
+/// A gap's ray is tried at this many points, out to this multiple of the distance of that neighbour.
 const GAP_STEPS: u32 = 6;
 const GAP_REACH: f32 = 1.5;
-/// A ray has gone through the ground when it is deeper than this many of the frame's worst error, and the margin.
-const ERRORS_ALLOWED: f64 = 2.0;
+/// A ray has gone through the ground when it is this far under it, as seen from the side.
 const MARGIN_PX: f64 = 2.0;
 /// Carries a point on the terrain's rim inside it, whatever the rounding.
 const PAST_THE_RIM: f64 = 1.0 + 1e-9;
@@ -30,14 +36,17 @@ pub struct Score {
     pub holes: usize,
 }
 
-/// Scores a picture that was drawn from `view` and read back with its distances.
-pub fn score(world: &World, view: &View, picture: &Picture) -> Result<Score> {
+/// Scores a picture of the engine's current plan, which was read back with its distances.
+pub fn score(world: &World, engine: &mut Engine, picture: &Picture) -> Result<Score> {
+    let plan = &engine.current().plan;
+    let patches = Patches::new(&plan.selection, world.scene.lod.grid);
+    let view = &plan.view.clone();
     let judge = Judge { world, view, width: picture.size.x as usize, distances_m: &picture.distance_m };
     let errors = judge.errors()?;
 
     let mut holes = judge.sky_where_ground_must_be();
     let gaps = judge.entered_from_above(judge.gaps(), errors.worst_px)?;
-    holes.extend(judge.through_the_ground(&gaps, errors.worst_px)?);
+    holes.extend(judge.through_the_mesh(&gaps, &patches, engine.ground()?));
     holes.sort_unstable();
     holes.dedup();
     Ok(Score { p99_px: errors.p99_px, holes: holes.len() })
@@ -63,15 +72,15 @@ struct RayPoint {
     distance_m: f32,
 }
 
-/// A pixel that sees farther than those on both sides of it.
+/// A pixel that sees farther than a neighbour.
 struct Gap {
     pixel: usize,
-    sides_m: f32,
+    neighbour_m: f32,
 }
 
 /// The data straight above or below a point.
 #[derive(Clone, Copy, Default)]
-struct Ground {
+struct Truth {
     world: DVec3,
     /// How far under it the point lies; 0 off the map.
     depth_m: f64,
@@ -157,22 +166,14 @@ impl Judge<'_> {
         (0..self.distances_m.len()).filter_map(|pixel| self.gap_at(pixel)).take(MOST_GAPS).collect()
     }
 
-    /// Looks along the row and along the column, and keeps the nearer pair of sides.
     fn gap_at(&self, pixel: usize) -> Option<Gap> {
-        let distances_m = self.distances_m;
-        let mut gap: Option<Gap> = None;
-        for step in [1, self.width] {
-            if pixel < step || pixel + step >= distances_m.len() {
-                continue;
-            }
-            let sides_m = distances_m[pixel - step].max(distances_m[pixel + step]);
-            let is_gap = distances_m[pixel] > sides_m * GAP_RATIO;
-            let is_nearer = gap.as_ref().is_none_or(|gap| sides_m < gap.sides_m);
-            if is_gap && is_nearer {
-                gap = Some(Gap { pixel, sides_m });
-            }
-        }
-        gap
+        let column = pixel % self.width;
+        let left = (column > 0).then(|| pixel - 1);
+        let right = (column + 1 < self.width).then_some(pixel + 1);
+        let neighbours = [left, right, pixel.checked_sub(self.width), Some(pixel + self.width)];
+        let distances_m = neighbours.into_iter().filter_map(|neighbour| self.distances_m.get(neighbour?).copied());
+        let neighbour_m = distances_m.fold(f32::INFINITY, f32::min);
+        (self.distances_m[pixel] > neighbour_m * GAP_RATIO).then_some(Gap { pixel, neighbour_m })
     }
 
     /// From beside a plane, a ray can slip under its rim without passing through the surface. This drops those.
@@ -181,7 +182,7 @@ impl Judge<'_> {
         let grounds = self.grounds(&entries)?;
         let mut kept = Vec::new();
         for (index, gap) in gaps.into_iter().enumerate() {
-            let worst_m = worst_px * entries[index].distance(self.view.eye) / self.view.lens.focal_px;
+            let worst_m = (worst_px + MARGIN_PX) * entries[index].distance(self.view.eye) / self.view.lens.focal_px;
             let clearance_m = -grounds[index].depth_m;
             if clearance_m >= worst_m {
                 kept.push(gap);
@@ -203,29 +204,27 @@ impl Judge<'_> {
         eye + ray * to_rim_m * PAST_THE_RIM
     }
 
-    /// The pixels whose rays go deeper under the ground than the frame's worst error explains; some repeat.
-    fn through_the_ground(&self, gaps: &[Gap], worst_px: f64) -> Result<Vec<usize>> {
-        let mut tried = Vec::new();
-        for &Gap { pixel, sides_m } in gaps {
-            let end_m = self.distances_m[pixel].min(sides_m * GAP_REACH);
-            for step in 1..=GAP_STEPS {
-                let distance_m = sides_m + (end_m - sides_m) * step as f32 / (GAP_STEPS + 1) as f32;
-                tried.push(RayPoint { pixel, distance_m });
-            }
-        }
-        let points: Vec<DVec3> = tried.iter().map(|point| self.in_world(point)).collect();
-        let allowed_px = ERRORS_ALLOWED * worst_px + MARGIN_PX;
+    /// The pixels whose rays go under the mesh before they end.
+    fn through_the_mesh(&self, gaps: &[Gap], patches: &Patches, ground: Ground) -> Vec<usize> {
         let mut pixels = Vec::new();
-        for (point, ground) in tried.iter().zip(self.grounds(&points)?) {
-            if self.apparent_px(ground.depth_m, point) > allowed_px {
-                pixels.push(point.pixel);
+        for &Gap { pixel, neighbour_m } in gaps {
+            let end_m = self.distances_m[pixel].min(neighbour_m * GAP_REACH);
+            let is_under_at = |step: u32| {
+                // The first steps are short, so that they find a thin ridge.
+                let share = (step as f32 / (GAP_STEPS + 1) as f32).powi(2);
+                let point = RayPoint { pixel, distance_m: neighbour_m + (end_m - neighbour_m) * share };
+                let depth_m = patches.least_depth_m(ground, self.in_world(&point));
+                self.apparent_px(depth_m, &point) > MARGIN_PX
+            };
+            if (1..=GAP_STEPS).any(is_under_at) {
+                pixels.push(pixel);
             }
         }
-        Ok(pixels)
+        pixels
     }
 
     /// The ground at each of some points of world space.
-    fn grounds(&self, points: &[DVec3]) -> Result<Vec<Ground>> {
+    fn grounds(&self, points: &[DVec3]) -> Result<Vec<Truth>> {
         let shape = self.world.shape();
         let positions: Vec<DVec3> = points.iter().map(|&point| shape.position_of(point)).collect();
         // In the order of the tree, points that share a tile come together.
@@ -236,14 +235,14 @@ impl Judge<'_> {
         });
 
         let mut probe = self.world.as_drawn();
-        let mut grounds = vec![Ground::default(); points.len()];
+        let mut grounds = vec![Truth::default(); points.len()];
         for index in order {
             let position = positions[index];
             let level = self.finest_useful_level(points[index]);
             let reading = probe.read(shape.locate(position.xy()), level)?;
             let height_m = reading.height_m * self.world.scene.terrain.exaggeration;
             let depth_m = if shape.covers(position.xy(), 0.0) { height_m - position.z } else { 0.0 };
-            grounds[index] = Ground { world: shape.to_world(position.with_z(height_m)), depth_m };
+            grounds[index] = Truth { world: shape.to_world(position.with_z(height_m)), depth_m };
         }
         Ok(grounds)
     }

@@ -1,0 +1,146 @@
+//! The options that `bench`, `sweep` and `capture` share, and the GPU and window that they ask for.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use anyhow::Result;
+use clap::builder::RangedU64ValueParser;
+
+use crate::app::BenchWindow;
+use crate::engine::{Engine, FrameStats, gpu};
+use crate::error::refuse;
+use crate::profile::bench::{Bench, Method};
+use crate::profile::report::Report;
+use crate::profile::script::{ArrivalLog, Script};
+use crate::profile::trace::Trace;
+use crate::render::Destination;
+use crate::scene::Scene;
+use crate::secrets::hidden;
+use crate::tiles::Arrivals;
+use crate::vulkan::Gpu;
+use crate::world::World;
+
+const DEFAULT_FPS: f64 = 60.0;
+const MAX_TIMED_FRAMES: usize = 2_000_000;
+/// A frame takes about 2 kB of a trace.
+const MAX_TRACED_FRAMES: usize = 100_000;
+
+#[derive(clap::Args)]
+pub struct TimingArguments {
+    /// Hold each pose of the path, loaded and warm, for this many frames
+    #[arg(long, value_name = "FRAMES", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1_000_000), conflicts_with_all = ["replay", "lockstep"])]
+    pub still: Option<usize>,
+    #[command(flatten)]
+    pub script: ScriptArguments,
+    /// Load tiles in step with the frames, so that every run draws the same
+    #[arg(long, conflicts_with = "replay")]
+    lockstep: bool,
+    /// Untimed frames before the timed ones
+    #[arg(long, value_name = "FRAMES", default_value_t = 20)]
+    warmup: usize,
+    /// Frames to draw again afterwards, to measure their error and holes
+    #[arg(long, value_name = "N", default_value_t = 6)]
+    pub samples: usize,
+    /// Draw into a window, with the scene's gpu.present_mode
+    #[arg(long)]
+    pub window: bool,
+    /// Write a timeline of CPU threads, GPU passes and tile loads, for Perfetto
+    #[arg(long, value_name = "OUT.json")]
+    pub trace: Option<PathBuf>,
+}
+
+pub fn parse_repeats() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=1000)
+}
+
+impl TimingArguments {
+    /// A benchmark of each world, unless `repeats` runs of them all would be too long.
+    pub fn benches(&self, worlds: Vec<World>, repeats: usize, gpu: &Rc<Gpu>) -> Result<Vec<Bench>> {
+        if self.still.is_some() && self.script.fps != DEFAULT_FPS {
+            tracing::warn!("--fps has no effect beside --still");
+        }
+        let method = Method { still: self.still, warmup: self.warmup, samples: self.samples };
+        let limit = if self.trace.is_some() { MAX_TRACED_FRAMES } else { MAX_TIMED_FRAMES };
+        let mut frames = 0;
+        let mut benches = Vec::new();
+        for world in worlds {
+            let arrivals = if self.lockstep { Arrivals::Lockstep } else { Arrivals::Live };
+            let script = self.script.read(&world, arrivals)?;
+            let frames_per_run = match self.still {
+                Some(held) => held * script.keys(&world).len(),
+                None => script.frame_count(),
+            };
+            frames += frames_per_run * repeats;
+            if frames > limit {
+                refuse!("that would time {frames} frames, over the limit of {limit}; lower --fps, --still or --repeat");
+            }
+            benches.push(Bench::new(world, script, method, gpu.clone())?);
+        }
+        Ok(benches)
+    }
+
+    pub fn start_trace(&self) -> Option<Trace> {
+        self.trace.is_some().then(Trace::new)
+    }
+
+    pub fn write_trace(&self, trace: Option<Trace>) -> Result<()> {
+        match (trace, &self.trace) {
+            (Some(trace), Some(path)) => trace.write(path),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// What `bench` and `capture` must agree on for frame N to be the same frame.
+#[derive(clap::Args)]
+pub struct ScriptArguments {
+    /// Frames for each second of the path
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_FPS, value_parser = super::parse_fps, conflicts_with = "replay")]
+    pub fps: f64,
+    /// Have tiles arrive in the frames that they did in this report
+    #[arg(long, value_name = "REPORT.json")]
+    pub replay: Option<PathBuf>,
+}
+
+impl ScriptArguments {
+    /// Without `--replay`, tiles arrive `otherwise`.
+    pub fn read(&self, world: &World, otherwise: Arrivals<ArrivalLog>) -> Result<Script> {
+        let Some(path) = &self.replay else { return Script::new(world, self.fps, otherwise) };
+        let report = Report::read(path)?;
+        if !report.poses.is_empty() || super::parse_fps(&report.fps.to_string()).is_err() {
+            refuse!(
+                "{} has no arrivals to replay; make it with `tharsis bench --json`, without --still",
+                path.display()
+            );
+        }
+        let scene: serde_json::Value = serde_json::from_str(&hidden(&serde_json::to_string(&world.scene)?))?;
+        let sections = ["terrain", "lod", "streaming", "window", "camera", "path"];
+        if sections.iter().any(|section| report.scene[section] != scene[section]) {
+            tracing::warn!("{} is of other settings, so tiles may not arrive as they did", path.display());
+        }
+        Script::new(world, report.fps, Arrivals::Replay(report.arrivals))
+    }
+}
+
+/// Where timed frames are drawn.
+pub struct Stage {
+    pub gpu: Rc<Gpu>,
+    window: Option<BenchWindow>,
+}
+
+impl Stage {
+    pub fn open(scene: &Scene, has_window: bool) -> Result<Self> {
+        if !has_window {
+            return Ok(Self { gpu: gpu::headless(&scene.gpu)?, window: None });
+        }
+        let mut window = BenchWindow::open(scene)?;
+        Ok(Self { gpu: window.gpu()?, window: Some(window) })
+    }
+
+    pub fn draw(&mut self, engine: &mut Engine) -> Result<FrameStats> {
+        match &mut self.window {
+            Some(window) => window.draw(engine),
+            None => engine.draw(None, Destination::Nowhere),
+        }
+    }
+}

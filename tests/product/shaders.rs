@@ -40,8 +40,7 @@ fn a_changed_material_is_drawn_reported_and_captured_with_its_names() {
     let listing = lab.ok("/usr/bin/python3 read_capture.py a.rdc shade").out;
     let shader: serde_json::Value = serde_json::from_str(&listing).unwrap();
     assert_has(shader["disassembly"].as_str().unwrap(), &["lawn", "customAlbedo"]);
-    assert_has(&shader["files"].to_string(), &["mine/hooks/material.glsl"]);
-    assert_eq!(shader["can_step_through_source"], true);
+    assert_has(&shader["lines"].to_string(), &["mine/hooks/material.glsl:2", "shade/lighting.glsl:"]);
 }
 
 #[test]

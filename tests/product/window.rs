@@ -233,7 +233,8 @@ fn keys_play_the_path_go_to_a_place_and_open_a_file() {
     let type_into = |key: &str, text: &str, shot: &str| {
         desktop.ok(&format!("xdotool key F2 key {key}"));
         wait_until("a frame", || lab.path(shot).exists());
-        desktop.ok(&format!("xdotool sleep 1 type '{text}\n'"));
+        desktop.ok(&format!("xdotool sleep 1 type '{text}'"));
+        desktop.ok("xdotool key Return");
     };
     type_into("o", "other.toml", "screenshot-1.png");
     viewer.wait_for("loaded other.toml");

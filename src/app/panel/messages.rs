@@ -33,7 +33,9 @@ impl Messages {
             return;
         }
         let width = (context.content_rect().width() - left - 3.0 * MARGIN).clamp(NARROWEST, WIDEST);
-        egui::Area::new("messages".into()).anchor(Align2::LEFT_TOP, [left, MARGIN]).show(context, |ui| {
+        let area = egui::Area::new("messages".into()).anchor(Align2::LEFT_TOP, [left, MARGIN]);
+        // Only an error has a button. Otherwise a drag goes through to the terrain.
+        area.interactable(error.is_some()).show(context, |ui| {
             egui::Frame::popup(ui.style()).show(ui, |ui| {
                 ui.set_max_width(width);
                 for line in lines {

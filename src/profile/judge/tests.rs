@@ -35,8 +35,9 @@ fn draw(heights_m: &[f32], folder: &tempfile::TempDir) -> (World, Engine, Pictur
     };
     let store = folder.path().join("cliffs.tiles");
     import_to_file(&scene_of(file, &["terrain.spacing=1"]).terrain, &store).unwrap();
-    let camera = "camera={position=[128,2,110],heading=0,pitch=-40}";
-    let scene = scene_of(store, &["window.size=[160,90]", "view.mode=lambert", "lod.pixel_error=8", camera]);
+    let camera = ["camera.position=[128,2,110]", "camera.pitch=-40"];
+    let picture = ["window.size=[160,90]", "view.mode=lambert", "lod.pixel_error=8"];
+    let scene = scene_of(store, &[&camera[..], &picture].concat());
     let world = World::open(scene).unwrap();
     let mut engine = Engine::headless(world.source.clone(), &world.scene).unwrap();
     engine.plan(world.opening_shot().unwrap().request(world.lens(), Streaming::Settle)).unwrap();

@@ -13,9 +13,7 @@ impl<'a> Desktop<'a> {
         let server = lab.start(&mut lab.command("Xvfb -displayfd 1 -noreset -nolisten tcp -screen 0 1024x768x24"));
         wait_until("Xvfb", || server.out().ends_with('\n'));
         let mut desktop = Self { lab, display: format!(":{}", server.out().trim()), processes: vec![server] };
-        // With its usual mouse bindings, openbox grabs each press and replays it, which can lose the start of a drag.
-        lab.write("openbox.xml", "<openbox_config xmlns='http://openbox.org/3.4/rc'><mouse/></openbox_config>");
-        desktop.processes.insert(0, desktop.start("openbox --sm-disable --config-file openbox.xml"));
+        desktop.processes.insert(0, desktop.start("openbox --sm-disable"));
         wait_until("the window manager", || desktop.start("wmctrl -m").finish().status == Some(0));
         desktop
     }

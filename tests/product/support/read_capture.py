@@ -32,14 +32,29 @@ def describe(controller, action, labels):
     }
 
 
+def source_lines(spirv):
+    """FILE:LINE for each OpLine."""
+    op_string, op_line, header_bytes = 7, 8, 20
+    strings = {}
+    at = header_bytes
+    while at < len(spirv):
+        opcode, words = struct.unpack_from("<HH", spirv, at)
+        if opcode == op_string:
+            (name,) = struct.unpack_from("<I", spirv, at + 4)
+            strings[name] = spirv[at + 8 : at + 4 * words].rstrip(b"\0").decode()
+        elif opcode == op_line:
+            file, line = struct.unpack_from("<II", spirv, at + 4)
+            yield f"{strings[file]}:{line}"
+        at += 4 * words
+
+
 def describe_shader(controller, action):
     controller.SetFrameEvent(action.eventId, False)
     state = controller.GetPipelineState()
     shader = state.GetShaderReflection(rd.ShaderStage.Compute)
     return {
         "disassembly": controller.DisassembleShader(state.GetComputePipelineObject(), shader, ""),
-        "files": [file.filename for file in shader.debugInfo.files],
-        "can_step_through_source": shader.debugInfo.debuggable and shader.debugInfo.entryLocation.lineStart > 0,
+        "lines": sorted(set(source_lines(bytes(shader.rawBytes)))),
     }
 
 

@@ -26,7 +26,7 @@ const WINDOW_COUNTS: [usize; 4] = [16, 12, 6, 4];
 const USUAL_RATIO: f64 = 0.6;
 /// Takes the tail of the windows to that of a whole level. It was fitted, to keep `lod.pixel_error` on maps of the
 /// Moon, Puget Sound and the Pyrenees.
-const TAIL_MARGIN: f64 = 1.1;
+const TAIL_MARGIN: f64 = 1.3;
 /// Somewhere outside the windows, the greatest error and relief are larger. The factor is a guess.
 const EXTREME_MARGIN: f64 = 2.0;
 

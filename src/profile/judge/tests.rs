@@ -34,7 +34,10 @@ fn draw(heights_m: &[f32], folder: &tempfile::TempDir) -> (World, Engine, Pictur
         SceneSource { file: Some(file), overrides }.load().unwrap()
     };
     let store = folder.path().join("cliffs.tiles");
-    import_to_file(&scene_of(file, &["terrain.spacing=1"]).terrain, &store).unwrap();
+    // No process may read one of its own outputs.
+    let output = store.with_file_name("output.tiles");
+    import_to_file(&scene_of(file, &["terrain.spacing=1"]).terrain, &output).unwrap();
+    std::fs::rename(output, &store).unwrap();
     let camera = ["camera.position=[128,2,110]", "camera.pitch=-40"];
     let picture = ["window.size=[160,90]", "view.mode=lambert", "lod.pixel_error=8"];
     let scene = scene_of(store, &[&camera[..], &picture].concat());

@@ -84,6 +84,8 @@ impl Lab {
             words.map(|word| if word == "tharsis" { env!("CARGO_BIN_EXE_tharsis").to_owned() } else { word });
         let mut command = Command::new(words.next().unwrap());
         command.args(words).current_dir(self.0.path()).env("XDG_CACHE_HOME", self.path("cache"));
+        // Compiling shaders would take most of each run, so the driver's cache of them is shared.
+        command.env("MESA_SHADER_CACHE_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/shader-cache"));
         // No test may reach the real services.
         command.env("THARSIS_MIRROR", "http://127.0.0.1:0").env("NO_PROXY", "127.0.0.1");
         command.env("XDG_RUNTIME_DIR", self.0.path()).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");

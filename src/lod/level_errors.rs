@@ -22,7 +22,7 @@ pub fn tail_error_m(description: &Description, level: i32) -> f64 {
         against_finer_data_m = tail_of(description, level).error_m.hypot(tail_error_m(description, level + 1));
     }
     let mut invented_m = 0.0;
-    if level >= description.base_level.into() {
+    if level >= description.terrain.base_level.into() {
         invented_m = invented_error_m(terrain.cell_size_m(level), terrain.detail);
     }
     against_finer_data_m.max(within_cells_m(description, level).hypot(invented_m))
@@ -36,7 +36,9 @@ fn tail_of(description: &Description, level: i32) -> Tail {
 /// Between its finest samples the surface is curved, and each halving of the mesh quarters the error of that.
 fn within_cells_m(description: &Description, level: i32) -> f64 {
     let mut worst_m: f64 = 0.0;
-    for data_level in i32::from(description.base_level)..=level.min(description.terrain.deepest_data_level.into()) {
+    for data_level in
+        i32::from(description.terrain.base_level)..=level.min(description.terrain.deepest_data_level.into())
+    {
         let measured = tail_of(description, data_level);
         let bend_m = if description.interpolation == Interpolation::Cubic { measured.bend_m } else { 0.0 };
         worst_m = worst_m.max(measured.twist_m.hypot(bend_m) * SHARE_OF_PEAK * 0.25f64.powi(level - data_level));
@@ -62,7 +64,7 @@ pub fn greatest_relief_m(description: &Description, level: i32, cells: u32) -> f
         measured.map_or(0.0, |measured| measured.max_error_m)
     };
     // A box holds the node's own level and the one on either side.
-    let levels_in_box = [level - 1, level, level + 1, (level + 1).min(description.base_level.into())];
+    let levels_in_box = [level - 1, level, level + 1, (level + 1).min(description.terrain.base_level.into())];
     let measured_m = levels_in_box.map(relief_in_m).into_iter().fold(0.0, f64::max);
     let node_size_m = terrain.cell_size_m(level) * f64::from(cells);
     let invented_m = invented_relief_m(node_size_m, terrain.detail);

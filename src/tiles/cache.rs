@@ -10,7 +10,6 @@ use std::time::Duration;
 use anyhow::Result;
 use rustc_hash::FxBuildHasher;
 
-use super::capacity::SLOT_BYTES;
 use super::failures::Failures;
 use super::loader::{Loader, MAX_OUTSTANDING, Request};
 use super::resident::Resident;
@@ -210,7 +209,7 @@ impl TileCache {
         let loading = self.loader.outstanding() + self.loaded.len();
         let colored = self.capacity.slots.colors - self.free_color_slots.len();
         let layered = self.capacity.slots.layers - self.free_layer_slots.len();
-        let bytes = (resident + colored + layered) as u64 * SLOT_BYTES;
+        let bytes = (resident + colored + layered) as u64 * self.capacity.slot_bytes;
         let unloaded = self.missing.saturating_sub(loading);
         TileCounts { unloaded, loading, ready, cached: resident - ready, failed: self.failures.count(), bytes }
     }
@@ -295,7 +294,8 @@ impl TileCache {
             layers.push(LayerUpload { layer: own.layer, slot: layer_slot, texels: own.texels });
         }
         let peaks_m = peaks_image(|square| tile.heights.bounds_m(0, square)[1]);
-        self.uploads.push(Upload { node, slot, heights_m: tile.heights.shared_samples_m(), peaks_m, color, layers });
+        let heights_m = tile.heights.shared_samples_m();
+        self.uploads.push(Upload { node, slot, heights_m, peaks_m, cover: tile.cover, color, layers });
     }
 
     /// For one tile with so many layers. Returns whether there is room now.

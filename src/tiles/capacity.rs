@@ -4,7 +4,9 @@ use super::{Description, SAMPLES};
 use crate::plan::{PAGES, PEAKS_SIZE, TileSlots};
 
 /// Heights are one f32 a sample, and colour is four bytes. Both are counted with the peaks, which only heights have.
-pub const SLOT_BYTES: u64 = 4 * ((SAMPLES * SAMPLES) as u64 + (PEAKS_SIZE.x * PEAKS_SIZE.y) as u64);
+const SLOT_BYTES: u64 = 4 * ((SAMPLES * SAMPLES) as u64 + (PEAKS_SIZE.x * PEAKS_SIZE.y) as u64);
+
+const FEWEST_SLOTS: u64 = 14;
 
 /// The budget is shared out as if no more layers than this lay over one another. Where more do, the view is coarser.
 const USUAL_MOST_LAYERS: u64 = 4;
@@ -16,6 +18,8 @@ pub struct Capacity {
     pub holds_everything: bool,
     /// The layer slots to fill, which leaves some for tiles that are fading out.
     pub layer_room: usize,
+    /// What a slot of any kind is counted as.
+    pub slot_bytes: u64,
 }
 
 impl Capacity {
@@ -23,7 +27,10 @@ impl Capacity {
     ///
     /// Colour slots never run out first: there is one for each coloured tile, or else one for each height slot.
     pub fn within(memory_mb: u32, most_slots: u32, description: &Description) -> Self {
-        let budget = (u64::from(memory_mb) << 20) / SLOT_BYTES;
+        let cover_bytes = if description.terrain.has_cover() { SAMPLES * SAMPLES } else { 0 };
+        let slot_bytes = SLOT_BYTES + cover_bytes as u64;
+        // The least budget that a scene may give must hold a globe's roots, with their colour.
+        let budget = ((u64::from(memory_mb) << 20) / slot_bytes).max(FEWEST_SLOTS);
         let layers = LayerSlots::within(budget, most_slots, description);
         let affordable = budget - layers.from_budget;
         let useful = description.tile_count.min(most_slots.into()).min(PAGES as u64 / 2);
@@ -32,6 +39,7 @@ impl Capacity {
         Self {
             slots: TileSlots { heights: heights as usize, colors: colors as usize, layers: layers.count as usize },
             layer_room: layers.room as usize,
+            slot_bytes,
             holds_everything: heights == description.tile_count,
         }
     }

@@ -7,13 +7,19 @@ use crate::scene::Interpolation;
 /// Samples along the part of a parent that a child and its apron depend on.
 pub const COARSE: usize = CELLS / 2 + 1 + 2 * APRON;
 
-pub fn derive(parent: &Heights, shape: &Shape, node: Node, refinement: Refinement) -> Vec<f32> {
+pub struct Derived {
+    pub heights_m: Vec<f32>,
+    /// What was invented to cover each sample, if anything was.
+    pub cover: Option<Vec<u8>>,
+}
+
+pub fn derive(parent: &Heights, shape: &Shape, node: Node, refinement: Refinement) -> Derived {
+    let Refinement { interpolation, detail } = refinement;
     let parent_m = parent.samples_m();
-    let mut samples_m = subdivide(&parent_m[quadrant_start(node.quadrant())..], SAMPLES, refinement.interpolation);
-    if refinement.detail > 0.0 {
-        invent::add_relief(&mut samples_m, parent_m, shape, node, refinement.detail as f32);
-    }
-    samples_m
+    let mut heights_m = subdivide(&parent_m[quadrant_start(node.quadrant())..], SAMPLES, interpolation);
+    let cover =
+        (detail > 0.0).then(|| invent::add_relief(&mut heights_m, parent_m, shape, node, interpolation, detail as f32));
+    Derived { heights_m, cover }
 }
 
 /// Where that part starts in the parent's samples.

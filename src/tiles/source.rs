@@ -12,7 +12,7 @@ use crate::scene::{Interpolation, TerrainSettings};
 
 /// After this many halvings, the facets of a cubic surface are too flat to see.
 const CUBIC_LEVELS: u8 = 5;
-const FINEST_INVENTED_CELL_M: f64 = 0.05;
+const FINEST_INVENTED_CELL_M: f64 = 0.025;
 
 /// Where tiles come from. A tile is a pure function of its node.
 pub trait TileSource: Send + Sync {
@@ -34,8 +34,6 @@ pub struct Description {
     pub terrain: Terrain,
     /// Between the finest samples.
     pub interpolation: Interpolation,
-    /// Measured heights cover the whole terrain down to this level. Deeper ones lie only under overlays.
-    pub base_level: u8,
     /// What was measured of each level that has data.
     pub levels: Vec<Level>,
     /// Typical distance to the root tiles' samples from triangles that use every 2nd, 4th, 8th and 16th.
@@ -62,11 +60,12 @@ impl Description {
                 height_range_m: manifest.height_range_m,
                 body_radius_m: manifest.body_radius_m,
                 deepest_data_level: manifest.deepest_level(),
+                base_level: manifest.base_level,
                 deepest_color_level: None,
+                has_voids: false,
                 detail: refinement.detail,
             },
             interpolation: refinement.interpolation,
-            base_level: manifest.base_level,
             levels: manifest.levels.clone(),
             stride_errors_m: manifest.stride_errors_m,
             deepest_level: 0,
@@ -93,6 +92,9 @@ pub struct Tile {
     pub heights: Arc<Heights>,
     /// sRGB with coverage in alpha.
     pub color: Option<Vec<u8>>,
+    /// A byte for each sample. Down to the deepest level that has data, it is 255 where this level has a measured height,
+    /// and `None` is that throughout. Deeper, it is what was invented: see [`COVER_SOIL`](crate::constants::COVER_SOIL).
+    pub cover: Option<Vec<u8>>,
     /// Those that show in it.
     pub layers: Vec<LayerTile>,
     /// The greatest distance from the parent's surface.
@@ -110,7 +112,7 @@ pub struct LayerTile {
 impl Tile {
     pub fn new(node: Node, samples_m: Vec<f32>, color: Option<Vec<u8>>, parent: Option<&Heights>) -> Self {
         let deviation_m = parent.map_or(0.0, |parent| deviation_m(node, &samples_m, parent));
-        Self { heights: Arc::new(Heights::new(samples_m)), color, layers: Vec::new(), deviation_m }
+        Self { heights: Arc::new(Heights::new(samples_m)), color, cover: None, layers: Vec::new(), deviation_m }
     }
 }
 

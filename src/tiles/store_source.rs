@@ -5,8 +5,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 
+use super::derive::Derived;
 use super::source::Tile;
-use super::{Description, Heights, Refinement, Store, TileSource, codec, derive};
+use super::{Description, Heights, Refinement, SAMPLES, Store, TileSource, codec, derive};
 use crate::geo::Node;
 
 pub struct StoreSource {
@@ -25,6 +26,7 @@ pub(super) struct Samples {
     pub heights_m: Vec<f32>,
     /// How much of each is data, up to 255. `None` is 255 throughout.
     pub coverage: Option<Vec<u8>>,
+    invented_cover: Option<Vec<u8>>,
 }
 
 impl StoreSource {
@@ -48,16 +50,20 @@ impl StoreSource {
             ..Description::of(manifest, refinement)
         };
         description.terrain.deepest_color_level = color_tiles.iter().map(|node| node.level).max();
+        // A root that cannot be read is reported when it is loaded.
+        let has_voids = |root| store.tables.heights(root).ok().flatten().is_some_and(|row| row.coverage.is_some());
+        description.terrain.has_voids = shape.roots().any(has_voids);
         Self { store, refinement, description, full_level, overlay_tiles, color_tiles, sparse_tiles }
     }
 
-    pub(super) fn is_stored(&self, node: Node) -> bool {
+    pub fn is_stored(&self, node: Node) -> bool {
         node.level <= self.store.manifest.base_level || self.overlay_tiles.contains(&node)
     }
 
     pub(super) fn samples(&self, node: Node, parent: Option<&Heights>) -> Result<Samples> {
         if !self.is_stored(node) {
-            return Ok(Samples { heights_m: self.derived_m(node, parent), coverage: None });
+            let Derived { heights_m, cover } = self.derived(node, parent);
+            return Ok(Samples { heights_m, coverage: None, invented_cover: cover });
         }
         let manifest = &self.store.manifest;
         let row = self.store.tables.heights(node)?.context("it is missing")?;
@@ -66,12 +72,12 @@ impl StoreSource {
         if let Some(coverage) = &coverage
             && node.level > manifest.base_level
         {
-            blend_overlay(&mut heights_m, coverage, &self.derived_m(node, parent));
+            blend_overlay(&mut heights_m, coverage, &self.derived(node, parent).heights_m);
         }
-        Ok(Samples { heights_m, coverage })
+        Ok(Samples { heights_m, coverage, invented_cover: None })
     }
 
-    fn derived_m(&self, node: Node, parent: Option<&Heights>) -> Vec<f32> {
+    fn derived(&self, node: Node, parent: Option<&Heights>) -> Derived {
         let parent = parent.expect("only a root has no parent, and roots are stored");
         derive(parent, &self.store.manifest.shape, node, self.refinement)
     }
@@ -79,6 +85,22 @@ impl StoreSource {
     /// Down to the base level, it needs no parent.
     pub fn heights_m(&self, node: Node, parent: Option<&Heights>) -> Result<Vec<f32>> {
         Ok(self.samples(node, parent).map_err(|error| self.explain(node, &error))?.heights_m)
+    }
+
+    /// As [`Tile::cover`] for a level that has data.
+    pub fn measured_shares(&self, node: Node) -> Result<Vec<u8>> {
+        if !self.is_stored(node) {
+            return Ok(vec![0; SAMPLES * SAMPLES]);
+        }
+        let read = || {
+            let row = self.store.tables.heights(node)?.context("it is missing")?;
+            row.coverage.as_deref().map(codec::decode_coverage).transpose()
+        };
+        let Some(coverage) = read().map_err(|error| self.explain(node, &error))? else {
+            return Ok(vec![u8::MAX; SAMPLES * SAMPLES]);
+        };
+        let void_coverage = self.store.manifest.void_coverage;
+        Ok(coverage.into_iter().map(|share| if share > void_coverage { u8::MAX } else { 0 }).collect())
     }
 
     pub fn color(&self, node: Node) -> Result<Option<Vec<u8>>> {
@@ -101,7 +123,14 @@ impl TileSource for StoreSource {
     }
 
     fn load(&self, node: Node, parent: Option<&Heights>) -> Result<Tile> {
-        Ok(Tile::new(node, self.heights_m(node, parent)?, self.color(node)?, parent))
+        let samples = self.samples(node, parent).map_err(|error| self.explain(node, &error))?;
+        let terrain = &self.description.terrain;
+        let cover = if node.level > terrain.deepest_data_level {
+            samples.invented_cover
+        } else {
+            terrain.has_voids.then(|| self.measured_shares(node)).transpose()?
+        };
+        Ok(Tile { cover, ..Tile::new(node, samples.heights_m, self.color(node)?, parent) })
     }
 }
 

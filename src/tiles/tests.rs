@@ -79,11 +79,12 @@ pub fn level_description(shape: Shape, deepest_level: u8) -> Description {
             height_range_m: [0.0; 2],
             body_radius_m: None,
             deepest_data_level: deepest_level,
+            base_level: deepest_level,
             deepest_color_level: None,
+            has_voids: false,
             detail: 0.0,
         },
         interpolation: Interpolation::Linear,
-        base_level: deepest_level,
         levels: vec![Level::default(); usize::from(deepest_level) + 1],
         stride_errors_m: [0.0; 4],
         deepest_level,
@@ -133,6 +134,7 @@ fn cache_of(source: FakeSource, slots: usize, uploads_per_frame: u32) -> (TileCa
         slots: TileSlots { heights: slots, colors: 0, layers: 0 },
         holds_everything: false,
         layer_room: usize::MAX / 4,
+        slot_bytes: 1,
     };
     let settings = StreamingSettings { uploads_per_frame, fade_seconds: 4.0, ..StreamingSettings::default() };
     let mut cache = TileCache::new(source.clone(), capacity, &settings).unwrap();
@@ -275,7 +277,7 @@ fn samples_that_tiles_share_are_identical_stored_or_invented() {
         let shape = source.description().terrain.shape;
         let mut parents = FxHashMap::<Node, Arc<Heights>>::default();
         let mut shared = 0;
-        for level in 0..=source.description().base_level + 2 {
+        for level in 0..=source.description().terrain.base_level + 2 {
             let mut known = FxHashMap::default();
             for node in shape.nodes(level) {
                 let heights = source.load(node, node.parent().map(|parent| &*parents[&parent])).unwrap().heights;

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{IVec2, USizeVec2};
+use glam::{DVec3, IVec2, USizeVec2};
 
 use super::drape::Drape;
 use super::errors::{estimate, raise_to};
 use super::open::{OnFailure, Role, Stack};
+use super::outline;
 use super::relief::{Ground, Relief};
 use super::split::Split;
 use crate::constants::MAX_LAYERS;
@@ -19,7 +20,6 @@ use crate::import::open::{open_terrain, show_notes};
 use crate::import::reduce::last_sample;
 use crate::import::{SourceHeight, unused};
 use crate::output::protect;
-use crate::plan::Terrain;
 use crate::scene::{Scene, TerrainSettings, credits_of};
 use crate::tiles::{
     CELLS, Description, Heights, LayerTile, Manifest, Note, NoteKind, Probe, Reading, Refinement, Store, StoreSource,
@@ -125,12 +125,13 @@ impl Landscape {
             description.deepest_level = own.deepest_level;
             description.tile_count = own.tile_count;
             description.colored_tile_count = own.colored_tile_count;
-            description.terrain =
-                Terrain { deepest_color_level: own.terrain.deepest_color_level, ..description.terrain };
+            description.terrain.deepest_color_level = own.terrain.deepest_color_level;
+            description.terrain.has_voids = own.terrain.has_voids;
         }
         let mut sheets: Vec<_> = self.drapes.iter().map(|drape| (&drape.laid, drape.laid.depth)).collect();
         if let Some(relief) = &self.relief {
             description.is_estimated = true;
+            description.terrain.has_voids |= matches!(relief.ground, Ground::Level(_));
             sheets.extend(relief.insets.iter().map(|inset| (&inset.surface.laid, relief.depth_of(inset))));
             if let Ground::Sheet(surface) = &relief.ground {
                 sheets.push((&surface.laid, relief.full_level));
@@ -163,6 +164,23 @@ impl Landscape {
         self.relief.as_ref().map(|_| self.roots[usize::from(point.face)].heights.at(point.uv))
     }
 
+    /// Some of the places that have data, evenly over all of them, in world space at height 0. `None` if all may have.
+    pub fn measured_places(&self) -> Result<Option<Vec<DVec3>>> {
+        if !self.description.terrain.has_voids {
+            return Ok(None);
+        }
+        let shares = |node| match (&self.relief, &self.stored) {
+            (Some(relief), _) => relief.measured_shares(node),
+            (None, Some(stored)) => stored.tiles.measured_shares(node),
+            (None, None) => unreachable!("heights come from one or the other"),
+        };
+        let is_worth_a_look = |node: Node| match (&self.relief, &self.stored) {
+            (Some(relief), _) => relief.insets.iter().any(|inset| inset.surface.laid.reach.touches(node)),
+            (None, stored) => stored.as_ref().is_some_and(|stored| stored.tiles.is_stored(node)),
+        };
+        outline::measured_places(&self.description.terrain, shares, is_worth_a_look).map(Some)
+    }
+
     pub fn probe(&self, refinement: Refinement) -> HeightProbe {
         match (&self.relief, self.store()) {
             (Some(relief), _) => HeightProbe::OnDemand(relief.refined(refinement)),
@@ -176,7 +194,10 @@ impl Landscape {
         let mut tile = match (&self.relief, stored) {
             (Some(relief), _) => {
                 let color = stored.map(|stored| stored.color(node)).transpose()?.flatten();
-                Tile::new(node, relief.samples_m(node)?, color, parent)
+                let terrain = &self.description.terrain;
+                let may_be_void = terrain.has_voids && node.level <= terrain.deepest_data_level;
+                let cover = may_be_void.then(|| relief.measured_shares(node)).transpose()?;
+                Tile { cover, ..Tile::new(node, relief.samples_m(node)?, color, parent) }
             }
             (None, Some(stored)) => stored.load(node, parent)?,
             (None, None) => unreachable!("heights come from one or the other"),

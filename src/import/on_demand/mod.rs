@@ -15,6 +15,7 @@ mod errors;
 mod laid;
 mod landscape;
 mod open;
+mod outline;
 mod reach;
 mod region;
 mod relief;

@@ -134,6 +134,23 @@ impl Relief {
         Ok(samples_m)
     }
 
+    /// As [`Tile::cover`](crate::tiles::Tile::cover) for a level that has data. Voids inside a ground that is a sheet
+    /// are not known.
+    pub fn measured_shares(&self, node: Node) -> Result<Vec<u8>> {
+        let mut shares = match (&self.ground, &self.stored) {
+            (_, Some(stored)) => stored.measured_shares(node)?,
+            (Ground::Level(_), None) => vec![0; SAMPLES * SAMPLES],
+            (_, None) => vec![u8::MAX; SAMPLES * SAMPLES],
+        };
+        for inset in self.insets.iter().filter(|inset| inset.surface.laid.reach.touches(node)) {
+            let positions = inset.surface.laid.placement.locate_tile(&self.shape, node)?;
+            for (share, _) in shares.iter_mut().zip(positions).filter(|(_, position)| inset.weight(*position) > 0.0) {
+                *share = u8::MAX;
+            }
+        }
+        Ok(shares)
+    }
+
     /// From the deepest tile that exists there, down to `deepest_level`.
     pub fn height_m(&self, point: FacePoint, deepest_level: u8) -> Result<f64> {
         let nodes = (0..=deepest_level.min(MAX_TILE_LEVEL)).map(|level| self.shape.node_at(point, level));
@@ -185,7 +202,7 @@ impl Relief {
             return stored.heights_m(node, parent.as_deref());
         }
         match (&self.ground, parent) {
-            (_, Some(parent)) => Ok(derive(&parent, &self.shape, node, self.refinement)),
+            (_, Some(parent)) => Ok(derive(&parent, &self.shape, node, self.refinement).heights_m),
             (Ground::Sheet(surface), None) => {
                 let positions = surface.laid.placement.locate_tile(&self.shape, node)?;
                 let sums = surface.laid.sample(&positions, node.level, self.sampling())?;

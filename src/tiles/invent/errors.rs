@@ -8,21 +8,20 @@ struct Knot {
 
 /// Fitted to the 99th percentile on the canyon walls and crater fields of the built-in Mars, finest first. Whatever
 /// changes the relief changes these, and a test notices.
-const KNOTS: [Knot; 10] = [
+const KNOTS: [Knot; 9] = [
     // Nothing finer is invented, and only the curves of rocks are left.
-    Knot { cell_m: 0.01, error_cells: 0.015 },
-    Knot { cell_m: 0.08, error_cells: 0.12 },
+    Knot { cell_m: 0.01, error_cells: 0.03 },
     // Rocks.
-    Knot { cell_m: 0.16, error_cells: 0.36 },
-    Knot { cell_m: 0.32, error_cells: 0.30 },
-    // Roughness, and gullies that grow with the cell.
-    Knot { cell_m: 1.3, error_cells: 0.165 },
-    Knot { cell_m: 10.0, error_cells: 0.205 },
+    Knot { cell_m: 0.08, error_cells: 0.28 },
+    Knot { cell_m: 0.32, error_cells: 0.24 },
+    // Ledges.
+    Knot { cell_m: 1.3, error_cells: 0.27 },
+    Knot { cell_m: 10.0, error_cells: 0.29 },
     // Gullies and craters at their fullest.
     Knot { cell_m: 160.0, error_cells: 0.32 },
-    Knot { cell_m: 650.0, error_cells: 0.32 },
+    Knot { cell_m: 650.0, error_cells: 0.27 },
     // Both fade out.
-    Knot { cell_m: 2600.0, error_cells: 0.13 },
+    Knot { cell_m: 2600.0, error_cells: 0.11 },
     Knot { cell_m: 10_000.0, error_cells: 0.05 },
 ];
 
@@ -61,7 +60,7 @@ mod tests {
 
     /// As on the built-in Mars, where its data ends.
     const ROOT_CELL_M: f64 = 10_419.0;
-    const OCTAVES: u8 = 17;
+    const OCTAVES: u8 = 18;
     const WALL_SLOPE: f64 = 0.15;
 
     /// The 99th percentile of the distance from a tile's samples to its parent's triangles.
@@ -90,7 +89,7 @@ mod tests {
             node = node.child(0);
             let under_tile_m = &parent_m[quadrant_start(node.quadrant())..];
             let mut samples_m = subdivide(under_tile_m, SAMPLES, Interpolation::Cubic);
-            add_relief(&mut samples_m, &parent_m, &shape, node, 1.0);
+            add_relief(&mut samples_m, &parent_m, &shape, node, Interpolation::Cubic, 1.0);
 
             // The stated error also holds the finer octaves, and steeper walls.
             let share = octave_error_m(&samples_m, under_tile_m) / invented_error_m(cell_m, 1.0);

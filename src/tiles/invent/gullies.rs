@@ -1,96 +1,93 @@
-//! Spurs and gullies that run straight downhill. The next octave runs down their sides, so they branch.
+//! Spurs and gullies that run straight down steep walls. The next octave runs down their sides, so they branch.
 //!
 //! The ground is cut into square plots. A zigzag wave of random phase spreads across the slope from each
 //! corner of a plot, and a sample blends the four waves around it.
 
+use std::ops::Range;
+
 use glam::{IVec2, Vec2, Vec4};
 
-use super::random::{self, GULLY_STREAM};
-use super::site::{Site, Window};
+use super::at_own_samples;
+use super::random::Stream;
+use super::site::Site;
 use super::slopes::Slopes;
+use crate::geo::Shape;
 use crate::tiles::{APRON, CELLS, SAMPLES};
 
+/// The sizes of cell that get gullies. Up close a slope is scree, and far off the real shapes must still show.
+const GULLY_CELLS_M: Range<f32> = 30.0..1400.0;
+/// They are fullest in cells of this size, and fade both ways.
+const FULLEST_CELL_M: f32 = 500.0;
 /// The slope of a gully's sides, as a share of the slope that it runs down.
-const SIDE_STEEPNESS: f32 = 0.8;
-const SPACING_CELLS: f32 = 5.5;
+const SIDE_STEEPNESS: f32 = 0.7;
+const SPACING_CELLS: f32 = 6.0;
 const PLOT_CELLS: i32 = 8;
 /// Corners along a side of a tile, with one more plot at each end for the apron.
 const CORNERS: usize = CELLS / PLOT_CELLS as usize + 3;
 
-/// Gullies fade in smaller cells than this, because up close a slope is scree.
-const SMALLEST_FULL_CELL_M: f32 = 60.0;
-/// They also fade in larger cells than this, because far off the real shapes must still show.
-const LARGEST_FULL_CELL_M: f32 = 800.0;
-
-/// Plains have no gullies: they start at this slope, and grow at this rate.
-const GENTLEST_SLOPE: f32 = 0.05;
-const FADE_IN_RATE: f32 = 1.5;
+/// The flanks of volcanoes and mounds have no gullies: they start at this slope, and grow at this rate.
+const GENTLEST_SLOPE: f32 = 0.17;
+const FADE_IN_RATE: f32 = 2.0;
 /// Cliffs get no steeper: gullies shrink at this rate, to end at this slope.
 const FADE_OUT_RATE: f32 = 0.6;
 const STEEPEST_SLOPE: f32 = 0.85;
-/// Two faces of a cube would not agree on the way downhill, so gullies fade over this many cells to an edge.
+/// Two faces would not agree on the way downhill, so gullies fade over this many cells to an edge or a pole.
 const EDGE_FADE_CELLS: f32 = 2.0;
 
-pub fn add(samples_m: &mut [f32], site: &Site, parent_slopes: &Slopes, strength: f32) {
-    let strength = strength * share_for_cell_size(site.cell_m.y);
-    let window = site.own_window();
-    let on_cube = site.is_on_cube();
+pub fn add(samples_m: &mut [f32], site: &Site, slopes: &Slopes) {
+    let cell_m = site.cell_m();
+    if !GULLY_CELLS_M.contains(&cell_m) {
+        return;
+    }
+    let fullness = (cell_m / FULLEST_CELL_M).sqrt().min(FULLEST_CELL_M / cell_m);
+    // A zigzag rises from its middle to its crest in a quarter of its length.
+    let scale_m = site.strength * fullness * cell_m * SIDE_STEEPNESS * SPACING_CELLS / 4.0;
     let phases = corner_phases(site);
-    let slopes = parent_slopes.subdivided();
-    for y in 0..SAMPLES {
-        let row = y as i32 - APRON as i32;
-        let cell_m = site.shorter_side_m(window.first.y + row, window.span);
-        // A zigzag rises from its middle to its crest in a quarter of its length.
-        let scale_m = strength * cell_m * SIDE_STEEPNESS * SPACING_CELLS / 4.0;
-        for x in 0..SAMPLES {
-            let index = y * SAMPLES + x;
-            let at = IVec2::new(x as i32 - APRON as i32, row);
-            let uphill = slopes.uphill(index);
-            let slope = uphill.length();
-            let mut steepness = faded_slope(slope);
-            if on_cube {
-                steepness *= share_near_face_edge(window, at);
-            }
-            if steepness <= 0.0 {
-                continue;
-            }
-            let waves_per_cell = uphill.perp() / (slope * SPACING_CELLS);
-            samples_m[index] += blended_zigzag(&phases, at, waves_per_cell) * steepness * scale_m;
+    let steepness = at_own_samples(&slopes.steepness);
+    let [along_x_m, along_y_m] = slopes.along_contour_m.each_ref().map(|metres| at_own_samples(metres));
+    for (index, sample_m) in samples_m.iter_mut().enumerate() {
+        let at = IVec2::new((index % SAMPLES) as i32, (index / SAMPLES) as i32);
+        let share = faded_slope(steepness[index]).max(0.0) * share_near_edge(site, at);
+        if share > 0.0 {
+            let waves_per_cell = Vec2::new(along_x_m[index], along_y_m[index]) / (SPACING_CELLS * cell_m);
+            *sample_m += blended_zigzag(&phases, at - APRON as i32, waves_per_cell) * share * scale_m;
         }
     }
 }
 
-fn share_for_cell_size(cell_m: f32) -> f32 {
-    let up_close = (cell_m / SMALLEST_FULL_CELL_M).sqrt();
-    let far_off = LARGEST_FULL_CELL_M / cell_m;
-    up_close.min(far_off).min(1.0)
-}
-
-/// The slope itself, but less on plains and cliffs. It is negative where there are no gullies.
+/// The slope itself, but less on gentle ground and cliffs. It is negative where there are no gullies.
 #[inline]
 fn faded_slope(slope: f32) -> f32 {
-    let on_plains = FADE_IN_RATE * (slope - GENTLEST_SLOPE);
+    let on_gentle_ground = FADE_IN_RATE * (slope - GENTLEST_SLOPE);
     let on_cliffs = FADE_OUT_RATE * (STEEPEST_SLOPE - slope);
-    on_plains.min(slope).min(on_cliffs)
+    on_gentle_ground.min(slope).min(on_cliffs)
 }
 
+/// `at` counts the apron.
 #[inline]
-fn share_near_face_edge(window: Window, at: IVec2) -> f32 {
+fn share_near_edge(site: &Site, at: IVec2) -> f32 {
+    let window = site.own.window;
     let on_face = window.first + at;
-    let cells_to_edge = on_face.min(window.span - on_face).min_element();
-    (cells_to_edge as f32 / EDGE_FADE_CELLS).clamp(0.0, 1.0)
+    let to_edges = on_face.min(window.span - on_face).abs();
+    let cells_to_edge = match site.shape {
+        Shape::Plane { .. } => return 1.0,
+        Shape::Cube { .. } => to_edges.min_element(),
+        Shape::Equirectangular { .. } => to_edges.y,
+    };
+    (cells_to_edge as f32 / EDGE_FADE_CELLS).min(1.0)
 }
 
 /// `CORNERS` x `CORNERS` phases from 0 to 1, starting one plot before the tile.
 fn corner_phases(site: &Site) -> Vec<f32> {
-    let window = site.own_window();
-    let first_corner = window.first / PLOT_CELLS - 1;
-    let plots_across_face = window.span / PLOT_CELLS;
+    let window = site.own.window;
+    let first_corner = (window.first + APRON as i32) / PLOT_CELLS - 1;
+    let seed = site.octave.seed(Stream::Gullies);
     let mut phases = Vec::with_capacity(CORNERS * CORNERS);
     for y in 0..CORNERS as i32 {
         for x in 0..CORNERS as i32 {
-            let place = site.shared_place(first_corner + IVec2::new(x, y), plots_across_face);
-            phases.push(random::share(place, site.node.level, GULLY_STREAM));
+            // The two sides of the equirectangular seam are one place.
+            let corner = (first_corner + IVec2::new(x, y)).rem_euclid(IVec2::splat(window.span / PLOT_CELLS));
+            phases.push(seed.at(corner.extend(0)).share());
         }
     }
     phases

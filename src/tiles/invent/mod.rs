@@ -1,29 +1,69 @@
-//! Invented relief: each level past the data adds one octave of roughness, gullies, craters and rocks.
+//! Invented relief: each level past the data adds one octave of each kind of landform.
 //!
-//! It is added to tiles as they load, so bounds, collision, normals and shadows see it like any
-//! other height. Every value follows from the sample's place and its parent, so neighbours agree.
+//! It is added to tiles as they load, so bounds, collision, normals and shadows see it like any other height.
+//! Landforms are laid out in world space, so they know nothing of tiles, faces or poles. Every value follows from the
+//! sample's place and its parent, so neighbours agree.
 //!
 //! The numbers that shape the relief are chosen by eye. None is a measurement of Mars.
 
+mod craters;
 mod errors;
-mod features;
 mod gullies;
+mod ledges;
+mod places;
 mod random;
+mod rocks;
 mod roughness;
+mod sand;
+mod scatter;
 mod site;
 mod slopes;
 
+use super::derive::{COARSE, quadrant_start, subdivide};
+use crate::constants::COVER_SOIL;
 use crate::geo::{Node, Shape};
+use crate::scene::Interpolation;
 pub use errors::{invented_error_m, invented_relief_m};
 use site::Site;
 use slopes::Slopes;
 
-/// Adds one octave to the samples of `node`, which were subdivided from its parent's.
-pub fn add_relief(samples_m: &mut [f32], parent_m: &[f32], shape: &Shape, node: Node, strength: f32) {
-    let site = Site::new(shape, node);
-    let slopes = Slopes::of_parent(parent_m, &site);
-    roughness::add(samples_m, &site, &slopes, strength);
-    gullies::add(samples_m, &site, &slopes, strength);
-    features::add_craters(samples_m, &site, strength);
-    features::add_rocks(samples_m, &site, strength);
+/// Adds one octave to the samples of `node`, which were subdivided from its parent's by `interpolation`.
+///
+/// Returns what covers each sample, from 0 for sand through [`COVER_SOIL`] to 255 for rock.
+pub fn add_relief(
+    samples_m: &mut [f32],
+    parent_m: &[f32],
+    shape: &Shape,
+    node: Node,
+    interpolation: Interpolation,
+    strength: f32,
+) -> Vec<u8> {
+    let site = Site::new(shape, node, strength);
+    let slopes = Slopes::of_parent(&parent_m[quadrant_start(node.quadrant())..], &site);
+    let sand = sand::shares(&site);
+    let fine_sand = at_own_samples(&sand);
+    ledges::add(samples_m, &site, &slopes, &sand);
+    roughness::add(samples_m, &site, &slopes, &sand);
+    gullies::add(samples_m, &site, &slopes);
+    craters::add(samples_m, &site, &fine_sand);
+    sand::add_waves(samples_m, &site, &fine_sand);
+    let rock = rocks::add(samples_m, &site, interpolation);
+
+    let cover = |(rock, sand): (&f32, &f32)| {
+        let sand_to_rock = rock - sand * (1.0 - rock);
+        (COVER_SOIL as f32 + 127.0 * sand_to_rock).round() as u8
+    };
+    rock.iter().zip(&fine_sand).map(cover).collect()
+}
+
+/// From the parent's samples under a tile.
+fn at_own_samples(coarse: &[f32]) -> Vec<f32> {
+    subdivide(coarse, COARSE, Interpolation::Linear)
+}
+
+/// Rises smoothly from 0 at `from` to 1 at `to`, which may be the lower.
+#[inline]
+fn ramp(from: f32, to: f32, value: f32) -> f32 {
+    let share = ((value - from) / (to - from)).clamp(0.0, 1.0);
+    share * share * (3.0 - 2.0 * share)
 }

@@ -1,37 +1,29 @@
-//! Smooth noise, two cells from one random value to the next.
+//! Smooth noise, a few cells from one random value to the next.
 
-use glam::IVec2;
-
-use super::random::{self, ROUGHNESS_STREAM};
+use super::at_own_samples;
+use super::random::Stream;
 use super::site::Site;
 use super::slopes::Slopes;
 use crate::scene::Interpolation;
 use crate::tiles::derive::{COARSE, subdivide};
 
 /// An octave's height on level ground, in cells.
-const PLAIN_ROUGHNESS: f32 = 0.022;
+const PLAIN_ROUGHNESS: f32 = 0.04;
 /// What each unit of slope adds to that: cliffs are rougher than plains.
-const SLOPE_ROUGHNESS: f32 = 0.30;
+const SLOPE_ROUGHNESS: f32 = 0.36;
 /// Steeper ground gets no rougher.
 const STEEPEST_SLOPE: f32 = 0.55;
+/// The share that sand smooths away.
+const BURIED_SHARE: f32 = 0.85;
 
-pub fn add(samples_m: &mut [f32], site: &Site, parent_slopes: &Slopes, strength: f32) {
-    let window = site.parent_window();
-    let mut noise = vec![0.0; COARSE * COARSE];
-    let mut amplitude_m = vec![0.0; COARSE * COARSE];
-    for y in 0..COARSE {
-        let scale_m = strength * site.shorter_side_m(window.first.y + y as i32, window.span);
-        for x in 0..COARSE {
-            let index = y * COARSE + x;
-            let place = site.shared_place(window.first + IVec2::new(x as i32, y as i32), window.span);
-            noise[index] = random::share(place, site.node.level, ROUGHNESS_STREAM) * 2.0 - 1.0;
-            let slope = parent_slopes.uphill(index).length().min(STEEPEST_SLOPE);
-            amplitude_m[index] = scale_m * (PLAIN_ROUGHNESS + SLOPE_ROUGHNESS * slope);
-        }
-    }
-    let noise = subdivide(&noise, COARSE, Interpolation::Cubic);
-    let amplitude_m = subdivide(&amplitude_m, COARSE, Interpolation::Linear);
-    for ((sample_m, noise), amplitude_m) in samples_m.iter_mut().zip(noise).zip(amplitude_m) {
+pub fn add(samples_m: &mut [f32], site: &Site, slopes: &Slopes, sand: &[f32]) {
+    let amplitude_m = |(steepness, sand): (&f32, &f32)| {
+        let cells = PLAIN_ROUGHNESS + SLOPE_ROUGHNESS * steepness.min(STEEPEST_SLOPE);
+        cells * (1.0 - BURIED_SHARE * sand) * site.cell_m() * site.strength
+    };
+    let amplitudes_m: Vec<f32> = slopes.steepness.iter().zip(sand).map(amplitude_m).collect();
+    let noise = subdivide(&site.coarse_noise(site.octave, Stream::Roughness), COARSE, Interpolation::Cubic);
+    for ((sample_m, noise), amplitude_m) in samples_m.iter_mut().zip(noise).zip(at_own_samples(&amplitudes_m)) {
         *sample_m += noise * amplitude_m;
     }
 }

@@ -1,58 +1,79 @@
 //! The slopes of a tile's parent, which decide how rough the tile is and which way its gullies run.
 
-use glam::Vec2;
+use glam::{DVec3, IVec2, Vec2};
 
 use super::site::Site;
-use crate::scene::Interpolation;
+use crate::geo::Shape;
 use crate::tiles::SAMPLES;
-use crate::tiles::derive::{COARSE, quadrant_start, subdivide};
+use crate::tiles::derive::COARSE;
 
-/// Rise over run, at each sample of a square grid.
+/// At the `COARSE` x `COARSE` samples of the parent that lie under the tile. The outermost stay 0.
 pub struct Slopes {
-    along_x: Vec<f32>,
-    along_y: Vec<f32>,
+    /// Rise over run.
+    pub steepness: Vec<f32>,
+    /// How many metres one of the tile's cells leads along the contour: a step in x, and one in y.
+    pub along_contour_m: [Vec<f32>; 2],
+}
+
+/// From one neighbour of a sample to the opposite one.
+struct Chord {
+    run: DVec3,
+    rise_m: f64,
 }
 
 impl Slopes {
-    /// At the `COARSE` x `COARSE` samples of the parent that lie under the tile.
-    pub fn of_parent(parent_m: &[f32], site: &Site) -> Self {
-        let under_tile_m = &parent_m[quadrant_start(site.node.quadrant())..];
-        Self { along_x: along_axis(under_tile_m, site, 0), along_y: along_axis(under_tile_m, site, 1) }
-    }
-
-    /// At the tile's own samples.
-    pub fn subdivided(&self) -> Self {
-        Self {
-            along_x: subdivide(&self.along_x, COARSE, Interpolation::Linear),
-            along_y: subdivide(&self.along_y, COARSE, Interpolation::Linear),
+    pub fn of_parent(under_tile_m: &[f32], site: &Site) -> Self {
+        let window = site.coarse.window;
+        let blank = || vec![0.0; COARSE * COARSE];
+        let mut slopes = Self { steepness: blank(), along_contour_m: [blank(), blank()] };
+        for y in 1..COARSE - 1 {
+            for x in 1..COARSE - 1 {
+                let index = y * COARSE + x;
+                let in_parent = y * SAMPLES + x;
+                let chord = |step: usize, parent_step: usize| Chord {
+                    run: site.coarse.all[index + step] - site.coarse.all[index - step],
+                    rise_m: f64::from(under_tile_m[in_parent + parent_step] - under_tile_m[in_parent - parent_step]),
+                };
+                let chords = [chord(1, 1), chord(COARSE, SAMPLES)];
+                match shared_axes(site, window.first + IVec2::new(x as i32, y as i32)) {
+                    [true, true] => {
+                        let (steepness, along_contour_m) = slope_of(&chords);
+                        slopes.steepness[index] = steepness;
+                        slopes.along_contour_m[0][index] = along_contour_m.x;
+                        slopes.along_contour_m[1][index] = along_contour_m.y;
+                    }
+                    [true, false] => slopes.steepness[index] = steepness_along_edge(&chords[0]),
+                    [false, true] => slopes.steepness[index] = steepness_along_edge(&chords[1]),
+                    [false, false] => {}
+                }
+            }
         }
-    }
-
-    /// Points uphill, and is as long as the slope is steep.
-    #[inline]
-    pub fn uphill(&self, index: usize) -> Vec2 {
-        Vec2::new(self.along_x[index], self.along_y[index])
+        slopes
     }
 }
 
-/// Central differences. The outermost samples stay 0.
-fn along_axis(parent_m: &[f32], site: &Site, axis: usize) -> Vec<f32> {
-    let window = site.parent_window();
-    let step = if axis == 0 { 1 } else { SAMPLES };
-    // Two of the parent's cells are four of the tile's.
-    let run_m = 4.0 * site.cell_m[axis];
-    let on_cube = site.is_on_cube();
-    let mut slopes = vec![0.0; COARSE * COARSE];
-    for y in 1..COARSE - 1 {
-        for x in 1..COARSE - 1 {
-            let on_face = if axis == 0 { window.first.x + x as i32 } else { window.first.y + y as i32 };
-            // Two faces see different slopes across the edge they share, so only the slope along it counts.
-            if on_cube && (on_face == 0 || on_face == window.span) {
-                continue;
-            }
-            let at = y * SAMPLES + x;
-            slopes[y * COARSE + x] = (parent_m[at + step] - parent_m[at - step]) / run_m;
-        }
+/// Whether every tile that has this sample has the same neighbours of it, in x and in y.
+fn shared_axes(site: &Site, on_face: IVec2) -> [bool; 2] {
+    let is_inside = |step: i32| step != 0 && step != site.coarse.window.span;
+    match site.shape {
+        Shape::Plane { .. } => [true, true],
+        Shape::Cube { .. } => [is_inside(on_face.x), is_inside(on_face.y)],
+        Shape::Equirectangular { .. } => [is_inside(on_face.y); 2],
     }
-    slopes
+}
+
+/// On average, a slope is steeper by this than it is along any one line.
+fn steepness_along_edge(chord: &Chord) -> f32 {
+    (chord.rise_m.abs() / chord.run.length() * std::f64::consts::FRAC_PI_2) as f32
+}
+
+/// The chords need be neither of one length nor at a right angle.
+fn slope_of([x, y]: &[Chord; 2]) -> (f32, Vec2) {
+    // This runs along the contour, and is as long as the steepness times the area between the chords.
+    let contour = x.run * y.rise_m - y.run * x.rise_m;
+    let steepness = contour.length() / x.run.cross(y.run).length();
+    let direction = contour.normalize_or_zero();
+    // A chord spans four of the tile's cells.
+    let along_contour_m = Vec2::new(direction.dot(x.run) as f32, direction.dot(y.run) as f32) / 4.0;
+    (steepness as f32, along_contour_m)
 }

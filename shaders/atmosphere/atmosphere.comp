@@ -32,6 +32,6 @@ void main() {
     bool missesAir = ray.fromNadir > look.airRimAngle;
     if (missesAir) return;
     Veil veil = seen.isGround ? veilOverGround(ray, seen.position) : readVeil(skyView, coordinatesOf(ray), 0.0);
-    vec3 behind = imageLoad(radianceImage, pixel).rgb;
-    imageStore(radianceImage, pixel, vec4(behind * (1.0 - veil.taken) + veil.added, 1.0));
+    vec4 behind = imageLoad(radianceImage, pixel);
+    imageStore(radianceImage, pixel, vec4(behind.rgb * (1.0 - veil.taken) + veil.added, behind.a));
 }

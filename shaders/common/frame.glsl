@@ -23,6 +23,13 @@ layout(constant_id = HAS_CONTOURS_ID) const bool HAS_CONTOURS = false;
 layout(constant_id = HAS_GRATICULE_ID) const bool HAS_GRATICULE = false;
 layout(constant_id = LAYER_COUNT_ID) const int LAYER_COUNT = 0;
 layout(constant_id = HAS_UNLIT_LAYERS_ID) const bool HAS_UNLIT_LAYERS = false;
+layout(constant_id = HAS_OCCLUSION_ID) const bool HAS_OCCLUSION = false;
+layout(constant_id = HAS_COMPUTED_MATERIALS_ID) const bool HAS_COMPUTED_MATERIALS = false;
+layout(constant_id = MATERIAL_COUNT_ID) const int MATERIAL_COUNT = 0;
+layout(constant_id = SHOWS_VOIDS_ID) const bool SHOWS_VOIDS = false;
+layout(constant_id = HAS_WATER_ID) const bool HAS_WATER = false;
+layout(constant_id = HAS_BASE_ID) const bool HAS_BASE = false;
+layout(constant_id = HAS_BACKGROUND_ID) const bool HAS_BACKGROUND = false;
 
 const float PI = 3.14159265358979;
 const int LATTICE_SPAN = 1 << LATTICE_BITS;
@@ -105,7 +112,15 @@ layout(binding = LOOK_BINDING, std140) uniform Look {
     float horizonAngle;
     float airRimAngle;
     float sunCosRadius;
-    int coarsestGrainBits; // The largest cells of grain are 2^this lattice steps wide.
+    int coarsestGrainBits; // The largest cells of grain are 2^this metres wide.
+
+    // See `common/pattern.glsl`: whole metres, and the rest.
+    ivec3 eyeInPatternM;
+    int deepestDataLevel; // This and `baseLevel` are as in `Terrain`.
+    vec3 eyeInPatternFraction;
+    int baseLevel;
+    vec4 background; // sRGB, premultiplied.
+    float waterLevelM; // Before exaggeration.
 } look;
 
 // Through a point of the frame, and one metre deep. Pixel centres lie at halves.

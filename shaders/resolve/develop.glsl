@@ -2,8 +2,7 @@
 #ifndef RESOLVE_DEVELOP_GLSL
 #define RESOLVE_DEVELOP_GLSL
 
-#include "common/frame.glsl"
-#include "common/noise.glsl"
+#include "common/dither.glsl"
 #include "common/srgb.glsl"
 
 const vec3 LUMINANCE = vec3(0.2126, 0.7152, 0.0722);
@@ -21,13 +20,6 @@ vec3 shoulder(vec3 light) {
     vec3 tint = (light / luminance - 1.0) * shown;
     float overflow = max(tint.r, max(tint.g, tint.b)) / (1.0 - shown);
     return shown + tint / max(overflow, 1.0);
-}
-
-// Under half a code either way, against banding. It goes by the place in the whole picture, so pieces match.
-float dither(ivec2 pixel) {
-    uvec2 inPicture = uvec2(pixel + camera.cornerPx);
-    float noise = float(scramble(inPicture.x + scramble(inPicture.y))) * exp2(-32.0);
-    return (noise - 0.5) * 0.98 / 255.0;
 }
 
 vec3 develop(vec3 light, ivec2 pixel) {

@@ -11,10 +11,14 @@ layout(binding = PICTURE_BINDING, rgba8) uniform writeonly image2D pictureImage;
 void main() {
     ivec2 pixel = thisPixel();
     if (!isInFrame(pixel)) return;
-    vec3 color = develop(imageLoad(radianceImage, pixel).rgb, pixel);
-    if (HAS_UNLIT_LAYERS) {
+    vec4 radiance = imageLoad(radianceImage, pixel);
+    vec4 color = vec4(develop(radiance.rgb, pixel), 1.0);
+    if (HAS_UNLIT_LAYERS || HAS_BACKGROUND) {
         Seen seen = seenAt(pixel);
-        if (seen.isGround) color = withUnlitLayers(color, surfaceAt(seen.position));
+        // The scenery pass clears the alpha of what is not part of the map.
+        bool isOnMap = seen.isGround && radiance.a > 0.0;
+        if (HAS_UNLIT_LAYERS && isOnMap) color.rgb = withUnlitLayers(color.rgb, surfaceAt(seen.position));
+        if (HAS_BACKGROUND && !seen.isGround) color = look.background;
     }
-    imageStore(pictureImage, pixel, vec4(color, 1.0));
+    imageStore(pictureImage, pixel, color);
 }

@@ -107,19 +107,23 @@ vec3 blendLayer(int index, vec3 beneath, vec4 color) {
 struct Layered {
     vec3 albedo; // Linear.
     float naturalShare; // What colour maps leave uncovered. Only that may be mottled, or values would be misread.
+    float uncoveredShare; // Of the ground beneath.
 };
 
 Layered withLitLayers(vec3 albedo, Surface surface) {
-    if (LAYER_COUNT == 0) return Layered(albedo, 1.0);
+    if (LAYER_COUNT == 0) return Layered(albedo, 1.0, 1.0);
     vec3 code = encodeSrgb(albedo);
     float naturalShare = 1.0;
+    float uncoveredShare = 1.0;
     for (int index = 0; index < LAYER_COUNT; index++) {
         if (!layers[index].isLit) continue;
         vec4 color = layerColor(index, surface);
         code = blendLayer(index, code, color);
-        if (layers[index].hasColormap && layers[index].blend == BLEND_NORMAL) naturalShare *= 1.0 - color.a;
+        if (layers[index].blend != BLEND_NORMAL) continue;
+        uncoveredShare *= 1.0 - color.a;
+        if (layers[index].hasColormap) naturalShare *= 1.0 - color.a;
     }
-    return Layered(decodeSrgb(code), naturalShare);
+    return Layered(decodeSrgb(code), naturalShare, uncoveredShare);
 }
 
 // Over the finished picture, which holds the lit layers already.

@@ -1,34 +1,16 @@
 // From a position to the light that leaves it. The forward and the compute path both come here.
-// Light is in units where white ground that faces the sun gives 1.
 #ifndef SHADE_LIGHTING_GLSL
 #define SHADE_LIGHTING_GLSL
 
-#include "common/air_tables.glsl"
+#include "shade/daylight.glsl"
 #include "shade/debug_views.glsl"
 #include "shade/hook.glsl"
 #include "shade/map_lines.glsl"
 #include "shade/material.glsl"
+#include "shade/occlusion.glsl"
 
-// These two keep shadows and the night from being black, and were chosen by eye.
-const float AIRLESS_AMBIENT = 0.045;
-const float STARLIGHT = 0.002;
-
-// What falls on a place: from the sun on ground that faces it, and from the sky on level ground.
-struct Daylight {
-    vec3 sun;
-    vec3 sky;
-};
-
-Daylight daylightAt(Surface surface, float sunCos) {
-    if (HAS_AIR) {
-        float altitudeM = look.eyeAltitudeM + surface.riseM * camera.exaggeration;
-        return Daylight(sunTransmittance(altitudeM, sunCos), skylight(altitudeM, sunCos) + STARLIGHT);
-    }
-    // On an airless globe, slopes past the terminator must not catch a sun that has set.
-    float sun = smoothstep(-0.08, 0.0, sunCos);
-    float ambient = AIRLESS_AMBIENT * (0.15 + smoothstep(-0.1, 0.3, sunCos));
-    return Daylight(vec3(sun), vec3(ambient));
-}
+// The sun outshines the sky, so hollows would hardly show at noon. This share of their occlusion dims it too.
+const float OCCLUDED_SUN = 0.45;
 
 // Wide cells average slopes away. Where detail is invented anyway, the light gets them back.
 float lostSlopeGain(Surface surface) {
@@ -36,21 +18,26 @@ float lostSlopeGain(Surface surface) {
     return 1.0 + min(look.detail, 1.0) * clamp(0.5 * log2(cellM / 250.0), 0.0, 3.0);
 }
 
+vec3 withBumps(vec3 normal, vec3 bumpSlope) {
+    return normalize(normal - bumpSlope + normal * dot(bumpSlope, normal));
+}
+
 // `sunSeen` is from 0 in full shadow to 1.
 vec3 shadeGround(vec3 position, vec2 pixel, float sunSeen) {
-    Surface surface = surfaceAt(position);
+    Surface surface = visibleSurfaceAt(position);
     if (MODE != MODE_SHADED) return debugColor(surface, pixel);
 
-    vec3 normal = normalOf(surface, look.normalStrength * lostSlopeGain(surface));
-    float sunCos = dot(surface.up, look.toSun);
-    Daylight daylight = daylightAt(surface, sunCos);
-    vec3 direct = daylight.sun * (sunSeen * max(dot(normal, look.toSun), 0.0));
-    // A slope sees less sky, most of it on the sun's side, and some sunlit ground instead.
-    float openness = 0.5 + 0.5 * dot(normal, surface.up);
-    vec3 sky = daylight.sky * openness * (1.0 + 0.5 * dot(normal - surface.up, look.toSun));
-    vec3 bounce = look.groundAlbedo * (daylight.sun * max(sunCos, 0.0) + daylight.sky) * (1.1 - openness);
-    vec3 albedo = withCustomMaterial(albedoOf(surface), surface);
-    return withMapLines(albedo * (direct + sky + bounce), surface);
+    Coat coat = coatOf(surface);
+    coat.albedo = withCustomMaterial(coat.albedo, surface);
+    vec3 normal = withBumps(normalOf(surface, look.normalStrength * lostSlopeGain(surface)), coat.bumpSlope);
+    float occlusion = occlusionAt(surface);
+    Daylight daylight = daylightAt(surface.riseM * camera.exaggeration, surface.up);
+    vec3 light = coat.albedo * lightOn(normal, daylight, sunSeen * (1.0 - OCCLUDED_SUN * occlusion), occlusion);
+
+    // What fills a void is a guess, so none of its relief shows.
+    float voidShare = voidShareAt(surface);
+    if (voidShare > 0.0) light = mix(light, voidAlbedo(surface) * lightOn(surface.up, daylight, 1.0, 0.0), voidShare);
+    return withMapLines(light, surface);
 }
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef SHADE_MAP_LINES_GLSL
 #define SHADE_MAP_LINES_GLSL
 
-#include "shade/surface.glsl"
+#include "shade/cover.glsl"
 
 // How much of a pixel is covered by lines where `value` is a whole number. Lines fade before they merge.
 float lines(float value, vec2 perPixel, float widthPx) {
@@ -18,7 +18,7 @@ float contourInk(Surface surface) {
     vec2 perPixel = surface.slope * surface.perPixel / look.contourM;
     float everyOne = 0.7 * lines(value, perPixel, 1.0);
     float everyFifth = 0.9 * lines(value / 5.0, perPixel / 5.0, 1.8);
-    return max(everyOne, everyFifth);
+    return max(everyOne, everyFifth) * (1.0 - voidShareAt(surface));
 }
 
 float graticuleInk(Surface surface) {

@@ -2,8 +2,10 @@
 #ifndef SHADE_MATERIAL_GLSL
 #define SHADE_MATERIAL_GLSL
 
-#include "shade/grain.glsl"
+#include "shade/earth.glsl"
 #include "shade/layers.glsl"
+#include "shade/regolith.glsl"
+#include "shade/textures.glsl"
 
 layout(binding = COLOR_TILES_BINDING) uniform sampler2DArray colorTiles;
 
@@ -28,35 +30,49 @@ vec4 imagery(Surface surface) {
     return sum;
 }
 
-// Dust settles on level ground and in hollows, and leaves steep ground and crests as darker, greyer rock.
-vec3 withBareRock(vec3 albedo, Surface surface, float grain) {
-    // Beds of uneven thickness, which fade out before a pixel spans one.
-    float strata = sin(heightOf(surface) / 47.0 + 2.0 * sin(heightOf(surface) / 131.0) + grain);
-    strata *= 1.0 - smoothstep(20.0, 90.0, length(surface.up * surface.perPixel));
-    float exposed = length(surface.slope) * (1.0 + 0.2 * strata) - 0.9 * surface.hollow + 0.08 * grain;
-    float bare = min(smoothstep(0.1, 0.75, exposed) * look.detail, 1.0);
-    vec3 warmGrey = dot(albedo, vec3(0.33)) * vec3(1.15, 1.0, 0.8);
-    vec3 rock = mix(albedo, warmGrey, 0.45) * 0.66;
-    return mix(albedo, rock, bare * 0.85);
+// A picture of the ground, with the invented detail that is finer than its pixels.
+Coat mottled(vec3 albedo, Surface surface, Grain grain) {
+    if (HAS_DETAIL) return regolithCoat(albedo, surface, grain);
+    return Coat(albedo * exp2(grain.mottle * vec3(0.11, 0.10, 0.085) + 0.2 * grain.grit), 0.07 * grain.gritSlope);
 }
 
-vec3 albedoOf(Surface surface) {
-    float heightShare = (heightOf(surface) - look.rampRangeM.x) / (look.rampRangeM.y - look.rampRangeM.x);
-    float slope = length(surface.slope);
-    float slopeShare = degrees(atan(slope)) / float(STEEPEST_SHOWN_DEGREES);
-    if (STYLE == STYLE_HEIGHT) return withLitLayers(rampColor(heightShare), surface).albedo;
-    if (STYLE == STYLE_SLOPE) return withLitLayers(rampColor(slopeShare), surface).albedo;
+// What lies under the layers. Pictures and ramps are *plain*: they have no detail of their own from close by.
+struct Ground {
+    Coat coat;
+    float plainShare;
+};
 
-    vec3 albedo = mix(rampColor(heightShare), look.rockColor, 0.8 * smoothstep(0.3, 0.9, slope));
-    if (STYLE == STYLE_IMAGERY) {
-        vec4 picture = imagery(surface);
-        albedo = picture.rgb + albedo * (1.0 - picture.a);
+Ground groundAt(Surface surface, Grain grain, float heightShare) {
+    vec4 picture = STYLE == STYLE_IMAGERY ? imagery(surface) : vec4(0.0);
+    Ground ground = Ground(Coat(picture.rgb, vec3(0.0)), HAS_COMPUTED_MATERIALS ? picture.a : 1.0);
+    Textured textured = texturesAt(surface);
+    if (picture.a < 1.0 && textured.bareShare > 0.0) {
+        float steep = smoothstep(0.3, 0.9, length(surface.slope));
+        Coat computed = Coat(mix(rampColor(heightShare), look.rockColor, 0.8 * steep), vec3(0.0));
+        if (HAS_COMPUTED_MATERIALS) computed = earthCoat(surface, grain, heightShare);
+        ground.coat.albedo += (1.0 - picture.a) * computed.albedo;
+        ground.coat.bumpSlope = (1.0 - picture.a) * computed.bumpSlope;
     }
-    float grain = HAS_GRAIN ? look.grain * grainAt(surface) : 0.0;
-    Layered layered = withLitLayers(albedo, surface);
-    vec3 mottled = layered.albedo * exp2(grain * vec3(0.11, 0.10, 0.085));
-    if (HAS_DETAIL) mottled = withBareRock(mottled, surface, grain);
-    return LAYER_COUNT == 0 ? mottled : mix(layered.albedo, mottled, layered.naturalShare);
+    ground.coat.albedo = textured.coat.albedo + textured.bareShare * ground.coat.albedo;
+    ground.coat.bumpSlope = textured.coat.bumpSlope + textured.bareShare * ground.coat.bumpSlope;
+    ground.plainShare *= textured.bareShare;
+    return ground;
+}
+
+Coat coatOf(Surface surface) {
+    float heightShare = (heightOf(surface) - look.rampRangeM.x) / (look.rampRangeM.y - look.rampRangeM.x);
+    float slopeShare = degrees(atan(length(surface.slope))) / float(STEEPEST_SHOWN_DEGREES);
+    if (STYLE == STYLE_HEIGHT || STYLE == STYLE_SLOPE) {
+        vec3 ramp = rampColor(STYLE == STYLE_HEIGHT ? heightShare : slopeShare);
+        return Coat(withLitLayers(ramp, surface).albedo, vec3(0.0));
+    }
+
+    Grain grain = grainAt(surface);
+    Ground ground = groundAt(surface, grain, heightShare);
+    Layered layered = withLitLayers(ground.coat.albedo, surface);
+    Coat coat = Coat(layered.albedo, ground.coat.bumpSlope * layered.uncoveredShare);
+    float plainShare = mix(1.0, ground.plainShare, layered.uncoveredShare) * layered.naturalShare;
+    return plainShare > 0.0 ? mixCoats(coat, mottled(coat.albedo, surface, grain), plainShare) : coat;
 }
 
 #endif

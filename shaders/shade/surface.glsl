@@ -5,6 +5,8 @@
 #include "common/projection.glsl"
 #include "common/tiles.glsl"
 
+const int MOST_STEPS_BACK = 3;
+
 struct Surface {
     vec3 position;
     Spot spot;
@@ -26,6 +28,23 @@ vec3 normalOf(Surface surface, float steepen) {
     return normalize(surface.up - surface.slope * (camera.exaggeration * steepen));
 }
 
+// Nearer the short side of a pixel's footprint, so that grazing ground stays crisp.
+float pixelSizeM(Surface surface) {
+    float acrossM = length(surface.perPixel[0]);
+    float downM = length(surface.perPixel[1]);
+    return mix(min(acrossM, downM), max(acrossM, downM), 0.15);
+}
+
+// What the ground is made of, at one pixel.
+struct Coat {
+    vec3 albedo; // Linear.
+    vec3 bumpSlope; // Uphill on its bumps, and as long as they are steep.
+};
+
+Coat mixCoats(Coat from, Coat to, float share) {
+    return Coat(mix(from.albedo, to.albedo, share), mix(from.bumpSlope, to.bumpSlope, share));
+}
+
 // The heights round a spot. Differences are per lattice step.
 struct Relief {
     float riseM;
@@ -33,8 +52,15 @@ struct Relief {
     float laplacian;
 };
 
-// Central differences at the four corners of the cell, interpolated, so that normals are continuous.
-Relief reliefInTile(TilePoint point, int level) {
+// The rise at a point, and how much higher the ground is one cell from it each way.
+struct Cross {
+    float centreM;
+    vec2 aheadM; // East and north.
+    vec2 behindM;
+};
+
+// Taken at the four corners of the cell, and interpolated, so that its differences are continuous.
+Cross crossAt(TilePoint point) {
     // Four blocks of 2 x 2 samples, which meet in the middle of the cell.
     vec4 sw = gatherRises(point, vec2(-1.0, -1.0));
     vec4 se = gatherRises(point, vec2(1.0, -1.0));
@@ -50,10 +76,16 @@ Relief reliefInTile(TilePoint point, int level) {
     vec2 far = point.share;
     vec2 near = 1.0 - far;
     vec4 blend = vec4(near.x * near.y, far.x * near.y, near.x * far.y, far.x * far.y);
+    vec2 aheadM = vec2(dot(blend, east - centre), dot(blend, north - centre));
+    vec2 behindM = vec2(dot(blend, west - centre), dot(blend, south - centre));
+    return Cross(dot(blend, centre), aheadM, behindM);
+}
+
+Relief reliefInTile(TilePoint point, int level) {
+    Cross near = crossAt(point);
     float perStep = 0.5 * powerOfTwo(level + TILE_BITS - LATTICE_BITS);
-    vec2 gradient = vec2(dot(blend, east - west), dot(blend, north - south)) * perStep;
-    float laplacian = dot(blend, east + west + north + south - 4.0 * centre) * perStep;
-    return Relief(dot(blend, centre), gradient, laplacian);
+    float laplacian = dot(near.aheadM + near.behindM, vec2(perStep));
+    return Relief(near.centreM, (near.aheadM - near.behindM) * perStep, laplacian);
 }
 
 // Blends tiles as `riseAt` does.
@@ -115,6 +147,22 @@ Surface surfaceAt(vec3 position) {
         if (nearPole > 0.0) surface.slope = mix(surface.slope, polarSlope(surface), nearPole);
     }
     surface.perPixel = positionPerPixel(position, normalOf(surface, 1.0));
+    return surface;
+}
+
+// On a crest, a pixel of the mesh can lie on the data's far side, which no eye sees and which may be in shadow. This
+// steps back along the ray to ground that faces the eye, by one shading cell, then two, then four.
+Surface visibleSurfaceAt(vec3 position) {
+    float stepShare = camera.rootSizeM / camera.rootShadingReachM * powerOfTwo(-TILE_BITS);
+    Surface surface;
+    for (int steps = 0; steps <= MOST_STEPS_BACK; steps++) {
+        surface = surfaceAt(position);
+        float facingCos = -dot(normalOf(surface, 1.0), normalize(position));
+        // A sharp crest turns away within the pixel.
+        float turnInCell = clamp(-2.0 * surface.hollow * camera.exaggeration, 0.0, 0.3);
+        if (MODE != MODE_SHADED || facingCos >= turnInCell) break;
+        position *= 1.0 - min(stepShare * float(1 << steps), 0.1);
+    }
     return surface;
 }
 

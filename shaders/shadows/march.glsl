@@ -142,8 +142,8 @@ float refine(Sunray ray, Course course, Crest crest) {
     return crest.clearance;
 }
 
-// From 0 in full shadow to 1.
-float sunlight(vec3 position) {
+// From 0 in full shadow to 1. A position that `isOnMesh` is first put on the data.
+float sunlight(vec3 position, bool isOnMesh) {
     Course course = setCourse(position, 0.0);
     // Far round the night side nothing is lit; high peaks are until well past the terminator.
     if (course.climb < -0.2) return 0.0;
@@ -151,8 +151,9 @@ float sunlight(vec3 position) {
     ray.finestLevel = shadingLevel(length(position));
     ray.firstM = 1.5 * cellM(min(ray.finestLevel, float(camera.deepestTileLevel) + 0.5));
     float groundM = shadedRiseAt(course.spot, ray.finestLevel) * camera.exaggeration;
-    ray.start = position + upAt(position) * (groundM - course.riseM);
-    course.riseM = groundM;
+    float startM = isOnMesh ? groundM : max(groundM, course.riseM);
+    ray.start = position + upAt(position) * (startM - course.riseM);
+    course.riseM = startM;
     return smoothstep(-HALF_PENUMBRA, HALF_PENUMBRA, refine(ray, course, march(ray, course)));
 }
 

@@ -2,6 +2,7 @@
 // How much of the sun each pixel of ground sees.
 
 #include "common/depth.glsl"
+#include "shade/surface.glsl"
 #include "shadows/march.glsl"
 
 layout(binding = SUNLIGHT_BINDING, r32f) uniform writeonly image2D sunlightImage;
@@ -10,5 +11,5 @@ void main() {
     ivec2 pixel = thisPixel();
     if (!isInFrame(pixel)) return;
     Seen seen = seenAt(pixel);
-    if (seen.isGround) imageStore(sunlightImage, pixel, vec4(sunlight(seen.position)));
+    if (seen.isGround) imageStore(sunlightImage, pixel, vec4(sunlight(visibleSurfaceAt(seen.position).position, true)));
 }

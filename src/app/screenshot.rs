@@ -9,7 +9,7 @@ use super::errand::Errand;
 use crate::engine::Engine;
 use crate::figure::{Annotations, egui_input, files};
 use crate::output::write_numbered;
-use crate::render::{Overlay, Picture};
+use crate::render::{Destination, Overlay, Picture};
 use crate::scene::Scene;
 use crate::world::World;
 
@@ -26,8 +26,9 @@ pub fn draw(
     let mut output = context.run_ui(input, |ui| annotations.paint(ui.painter(), world, plan, &plan.view));
     let mut overlay = Overlay::default();
     overlay.update(&context, &mut output, Vec2::ZERO);
-    let (picture, _) = engine.draw_picture(Some(&overlay))?;
-    Ok(picture)
+    let mut readback = engine.color_readback(plan.view.lens.size_px)?;
+    engine.draw(Some(&overlay), Destination::Readback(&mut readback))?;
+    readback.picture()
 }
 
 /// The file carries the scene, as those of `tharsis render` do.

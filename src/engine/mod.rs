@@ -19,8 +19,8 @@ use glam::{DVec2, UVec2};
 
 use crate::lod::{FrameRequest, Ground, Planned, Progress, Worker};
 use crate::plan::TileChanges;
-use crate::render::{Destination, Overlay, Picture, Readback, Recorded, Renderer, Shaders};
-use crate::scene::Scene;
+use crate::render::{Destination, Overlay, Picture, Readback, Recorded, Renderer, Shaders, jitter_px};
+use crate::scene::{Antialiasing, Scene};
 use crate::tiles::TileSource;
 use crate::vulkan::{ClockReading, Gpu, GpuFrame};
 
@@ -38,6 +38,7 @@ pub struct Engine {
     current: Planned,
     /// Whether the GPU has yet to get that plan's tiles. They stay in the plan, so that the worker does the freeing.
     owes_tiles: bool,
+    frames_jittered: u64,
 }
 
 impl Engine {
@@ -51,7 +52,7 @@ impl Engine {
         let layers = source.description().layers.clone();
         let (worker, current) = Worker::new(source, scene, gpu.adapter.limits().max_image_array_layers)?;
         let renderer = Renderer::new(gpu, terrain, layers, worker.tile_slots, scene, shaders)?;
-        Ok(Self { renderer, worker, current, owes_tiles: false })
+        Ok(Self { renderer, worker, current, owes_tiles: false, frames_jittered: 0 })
     }
 
     pub fn headless(source: Arc<dyn TileSource>, scene: &Scene) -> Result<Self> {
@@ -109,27 +110,42 @@ impl Engine {
         self.worker.ground()
     }
 
-    /// Draws the current plan.
+    /// Draws the current plan as the next frame of a sequence, with the scene's antialiasing.
     pub fn draw(&mut self, overlay: Option<&Overlay>, destination: Destination) -> Result<FrameStats> {
-        let plan = &self.current.plan;
-        let changes = if self.owes_tiles { &plan.tiles } else { &TileChanges::default() };
-        let recording = self.renderer.draw(plan, changes, overlay, destination)?;
-        self.owes_tiles = false;
-        Ok(FrameStats { planning: self.current.progress, recording })
+        if self.scene().view.antialiasing() == Antialiasing::None {
+            return self.draw_shifted(DVec2::ZERO, overlay, destination);
+        }
+        self.frames_jittered += 1;
+        let jitter_px = jitter_px(self.frames_jittered);
+        self.draw_through(jitter_px, Some(jitter_px), overlay, destination)
     }
 
-    /// Draws the current plan through a lens that is moved by under a pixel. The worker is left to its job.
+    /// Draws the current plan on its own, through a lens that is moved by under a pixel. The worker is left to its job.
     pub fn draw_shifted(
         &mut self,
         shift_px: DVec2,
         overlay: Option<&Overlay>,
         destination: Destination,
     ) -> Result<FrameStats> {
-        let lens = self.current.plan.view.lens;
-        self.current.plan.view.lens = lens.crop(shift_px, lens.size_px);
-        let stats = self.draw(overlay, destination);
-        self.current.plan.view.lens = lens;
-        stats
+        self.draw_through(shift_px, None, overlay, destination)
+    }
+
+    fn draw_through(
+        &mut self,
+        shift_px: DVec2,
+        jitter_px: Option<DVec2>,
+        overlay: Option<&Overlay>,
+        destination: Destination,
+    ) -> Result<FrameStats> {
+        let plan = &mut self.current.plan;
+        let lens = plan.view.lens;
+        plan.view.lens = lens.crop(shift_px, lens.size_px);
+        let changes = if self.owes_tiles { &plan.tiles } else { &TileChanges::default() };
+        let recorded = self.renderer.draw(plan, jitter_px, changes, overlay, destination);
+        plan.view.lens = lens;
+        let recording = recorded?;
+        self.owes_tiles = false;
+        Ok(FrameStats { planning: self.current.progress, recording })
     }
 
     /// A place to draw frames of this size to, again and again, without their distances.
@@ -137,10 +153,10 @@ impl Engine {
         Readback::new(self.renderer.gpu(), size_px, false)
     }
 
-    /// Draws the current plan, and waits for the picture.
+    /// Draws the current plan on its own, through the pixels' centres, and waits for the picture.
     pub fn draw_picture(&mut self, overlay: Option<&Overlay>) -> Result<(Picture, FrameStats)> {
         let mut readback = Readback::new(self.renderer.gpu(), self.current.plan.view.lens.size_px, true)?;
-        let stats = self.draw(overlay, Destination::Readback(&mut readback))?;
+        let stats = self.draw_shifted(DVec2::ZERO, overlay, Destination::Readback(&mut readback))?;
         self.finish()?;
         Ok((readback.picture()?, stats))
     }

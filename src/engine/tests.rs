@@ -122,3 +122,70 @@ fn shaders_and_rust_agree_on_heights_and_lod_distances_while_tiles_fade_in() {
         assert!(most_faded_m > 1.0, "no tile below the roots of {shape:?} showed");
     }
 }
+
+/// How far two frames differ, in codes, on average.
+fn mean_difference(first: &[[u8; 4]], second: &[[u8; 4]]) -> f64 {
+    let codes = first.as_flattened().iter().zip(second.as_flattened());
+    codes.map(|(&first, &second)| f64::from(first.abs_diff(second))).sum::<f64>() / first.len() as f64
+}
+
+/// Frames of ridges against the sky.
+struct Pan {
+    engine: Engine,
+    readback: Readback,
+}
+
+impl Pan {
+    fn new() -> Self {
+        let mut scene = Scene::default();
+        scene.terrain.exaggeration = 4.0;
+        scene.view.shadows = false;
+        let engine = Engine::headless(Hills::new(PLANE, 2), &scene).unwrap();
+        Self { readback: engine.color_readback(request(0.0).lens.size_px).unwrap(), engine }
+    }
+
+    fn antialiased(&mut self, heading_deg: f64, east_m: f64) -> Vec<[u8; 4]> {
+        let pose = Pose { position: [east_m, 30.0, 0.0].into(), heading_deg, pitch_deg: -15.0 };
+        let settled = FrameRequest { pose, streaming: Streaming::Settle, clearance_m: Some(1300.0), ..request(0.0) };
+        self.engine.plan(settled).unwrap();
+        self.engine.draw(None, Destination::Readback(&mut self.readback)).unwrap();
+        self.readback.rgba().unwrap().to_vec()
+    }
+
+    fn shifted(&mut self, shift_px: DVec2) -> Vec<[u8; 4]> {
+        self.engine.draw_shifted(shift_px, None, Destination::Readback(&mut self.readback)).unwrap();
+        self.readback.rgba().unwrap().to_vec()
+    }
+
+    /// The codes of the mean light of a grid of 16 samples.
+    fn reference(&mut self) -> Vec<[u8; 4]> {
+        let shift_px = |index: u32| (DVec2::new((index % 4).into(), (index / 4).into()) - 1.5) / 4.0;
+        let frames: Vec<_> = (0..16).map(|index| self.shifted(shift_px(index))).collect();
+        let mean = |pixel: usize, channel: usize| {
+            let light = |frame: &Vec<[u8; 4]>| f64::from(frame[pixel][channel]).powf(2.2);
+            (frames.iter().map(light).sum::<f64>() / 16.0).powf(1.0 / 2.2).round() as u8
+        };
+        (0..frames[0].len()).map(|pixel| std::array::from_fn(|channel| mean(pixel, channel))).collect()
+    }
+}
+
+#[test]
+fn on_a_slow_pan_antialiasing_halves_the_difference_from_sixteen_samples_and_a_cut_leaves_no_ghost() {
+    let mut pan = Pan::new();
+    let mut plain_difference = 0.0;
+    let mut antialiased_difference = 0.0;
+    for frame in 0..40 {
+        // About a tenth of a pixel a frame.
+        let antialiased = pan.antialiased(30.0 + 0.12 * f64::from(frame), 4000.0 + 0.5 * f64::from(frame));
+        if frame >= 20 && frame % 5 == 0 {
+            let reference = pan.reference();
+            plain_difference += mean_difference(&pan.shifted(DVec2::ZERO), &reference);
+            antialiased_difference += mean_difference(&antialiased, &reference);
+        }
+    }
+    assert!(antialiased_difference <= 0.5 * plain_difference, "{antialiased_difference} and {plain_difference}");
+
+    let before_cut = pan.reference();
+    let after_cut = pan.antialiased(35.0, 7000.0);
+    assert!(mean_difference(&after_cut, &pan.reference()) < 0.3 * mean_difference(&after_cut, &before_cut));
+}

@@ -2,9 +2,11 @@
 
 use std::sync::LazyLock;
 
-use egui::ecolor::{gamma_u8_from_linear_f32, linear_f32_from_gamma_u8};
+use egui::ecolor::{Color32, gamma_u8_from_linear_f32, linear_f32_from_gamma_u8};
 use glam::DVec2;
 use rayon::prelude::*;
+
+use crate::render::unmultiplied;
 
 const GOLDEN_FRACTION: f64 = 0.618_034;
 /// Equal spans of linear light. sRGB codes lie at least 1/3295 apart, so at most one starts within a span.
@@ -13,8 +15,8 @@ const SPANS: usize = 4096;
 static SRGB: LazyLock<Srgb> = LazyLock::new(Srgb::new);
 
 type Rgba = [u8; 4];
-/// Red, green and blue in linear light.
-type Light = [f32; 3];
+/// Red, green and blue in linear light, times alpha, and alpha.
+type Light = [f32; 4];
 
 /// How far each sample lies from the pixel's centre: a Fibonacci lattice whose mean is zero.
 pub fn sample_shifts_px(count: u32) -> Vec<DVec2> {
@@ -39,7 +41,7 @@ impl Average {
 
     /// Takes a batch that is not the last.
     pub fn add(&mut self, batch: &[&[Rgba]]) {
-        self.sums.resize(batch[0].len(), [0.0; 3]);
+        self.sums.resize(batch[0].len(), [0.0; 4]);
         self.sums.par_chunks_mut(self.width).enumerate().for_each(|(y, sums)| add_row(sums, batch, y));
         self.summed_count += batch.len();
     }
@@ -48,16 +50,21 @@ impl Average {
     pub fn finish<'a>(self, batch: &[&[Rgba]], rows: impl IndexedParallelIterator<Item = &'a mut [Rgba]>) {
         let srgb = &*SRGB;
         let count = (self.summed_count + batch.len()) as f32;
-        let blank_row = || vec![[0.0; 3]; self.width];
+        let blank_row = || vec![[0.0; 4]; self.width];
         rows.enumerate().for_each_init(blank_row, |sums, (y, row)| {
             if self.sums.is_empty() {
-                sums.fill([0.0; 3]);
+                sums.fill([0.0; 4]);
             } else {
                 sums.copy_from_slice(&self.sums[y * self.width..][..self.width]);
             }
             add_row(sums, batch, y);
-            for (pixel, &[red, green, blue]) in row.iter_mut().zip(sums.iter()) {
-                *pixel = [srgb.code(red / count), srgb.code(green / count), srgb.code(blue / count), u8::MAX];
+            for (pixel, &[red, green, blue, alpha]) in row.iter_mut().zip(sums.iter()) {
+                let [red, green, blue] = [red, green, blue].map(|sum| srgb.code(sum / alpha.max(f32::MIN_POSITIVE)));
+                *pixel = if alpha == count {
+                    [red, green, blue, u8::MAX]
+                } else {
+                    Color32::from_rgba_unmultiplied(red, green, blue, (alpha / count * 255.0).round() as u8).to_array()
+                };
             }
         });
     }
@@ -67,10 +74,13 @@ fn add_row(sums: &mut [Light], batch: &[&[Rgba]], y: usize) {
     let linear = &SRGB.linear;
     let width = sums.len();
     for frame in batch {
-        for (sum, &[red, green, blue, _]) in sums.iter_mut().zip(&frame[y * width..][..width]) {
-            sum[0] += linear[usize::from(red)];
-            sum[1] += linear[usize::from(green)];
-            sum[2] += linear[usize::from(blue)];
+        for (sum, &pixel) in sums.iter_mut().zip(&frame[y * width..][..width]) {
+            let [red, green, blue, alpha] = unmultiplied(pixel);
+            let share = f32::from(alpha) / 255.0;
+            sum[0] += linear[usize::from(red)] * share;
+            sum[1] += linear[usize::from(green)] * share;
+            sum[2] += linear[usize::from(blue)] * share;
+            sum[3] += share;
         }
     }
 }

@@ -7,7 +7,7 @@ use npyz::WriterBuilder;
 
 use crate::error::{ReadingFile, refuse};
 use crate::output::write_file;
-use crate::render::Picture;
+use crate::render::{Picture, unmultiplied};
 use crate::scene::Scene;
 
 const SCENE_KEYWORD: &str = "tharsis scene";
@@ -15,15 +15,20 @@ const SCENE_KEYWORD: &str = "tharsis scene";
 pub fn write_png(path: &Path, picture: &Picture, scene: &Scene) -> Result<()> {
     write_file(path, |out| {
         let mut encoder = png::Encoder::new(out, picture.size.x, picture.size.y);
-        encoder.set_color(png::ColorType::Rgb);
+        let has_alpha = scene.view.background.as_ref().is_some_and(|color| !color.is_opaque());
+        encoder.set_color(if has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb });
         encoder.set_compression(png::Compression::Fast);
         encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
         encoder.add_itxt_chunk(SCENE_KEYWORD.to_owned(), crate::secrets::hidden(&toml::to_string(scene)?))?;
         let mut writer = encoder.write_header()?;
         let mut rows = writer.stream_writer_with_size(1 << 16)?;
         for row in picture.rgba.chunks_exact(picture.size.x as usize) {
-            let rgb: Vec<[u8; 3]> = row.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect();
-            std::io::Write::write_all(&mut rows, rgb.as_flattened())?;
+            let bytes = if has_alpha {
+                row.iter().copied().map(unmultiplied).collect::<Vec<_>>().into_flattened()
+            } else {
+                row.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect::<Vec<_>>().into_flattened()
+            };
+            std::io::Write::write_all(&mut rows, &bytes)?;
         }
         rows.finish()?;
         Ok(writer.finish()?)

@@ -20,10 +20,9 @@ use crate::engine::{Engine, FrameStats};
 use crate::geo::{Pose, View};
 use crate::lod::Streaming;
 use crate::render::{Destination, Overlay, Picture, Readback};
-use crate::scene::ViewMode;
+use crate::scene::Antialiasing;
 use crate::world::{Shot, World};
 
-const DEFAULT_SHADED_SAMPLES: u32 = 4;
 /// Samples that are drawn before any is read. Each needs a readback, so this bounds their memory.
 const BATCH_SAMPLES: usize = 8;
 /// Annotations grow with the picture, whose shorter side is this many of egui's points.
@@ -62,13 +61,14 @@ pub struct Studio<'a> {
 
 impl<'a> Studio<'a> {
     pub fn new(world: &'a World) -> Result<Self> {
-        let view = &world.scene.view;
-        let default_samples = if view.mode == ViewMode::Shaded { DEFAULT_SHADED_SAMPLES } else { 1 };
+        // A picture is the plain average of its samples, whatever was drawn before it.
+        let mut scene = world.scene.clone();
+        scene.view.antialiasing = Some(Antialiasing::None);
         Ok(Self {
             world,
-            engine: Engine::headless(world.source.clone(), &world.scene)?,
+            engine: Engine::headless(world.source.clone(), &scene)?,
             pieces: Piece::all_of(world.lens()),
-            sample_shifts_px: sample_shifts_px(view.samples.unwrap_or(default_samples)),
+            sample_shifts_px: sample_shifts_px(scene.view.samples()),
             readbacks: Vec::new(),
             annotations: Annotations::default(),
             context: egui::Context::default(),

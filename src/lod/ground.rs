@@ -9,6 +9,9 @@ use crate::tiles::{MAX_TILE_LEVEL, ResidentTiles};
 
 /// The places round the eye that count towards its distance from the terrain.
 const PLACES_AROUND: u32 = 6;
+/// A camera keeps this share of its clearance from a wall, which keeps the near plane out of the wall.
+const ELBOW_ROOM: f64 = 0.4;
+const MOST_ELBOW_ROOM_M: f64 = 0.4;
 /// Each halving doubles the precision of a picked point.
 const PICK_HALVINGS: u32 = 24;
 
@@ -40,9 +43,18 @@ impl Ground<'_> {
         position.z - self.height_m(position.xy())
     }
 
-    /// The pose, raised if need be to `clearance_m` over the ground.
+    /// The pose, raised if need be to `clearance_m` over the ground, and clear of any wall beside it.
     pub fn lifted(&self, mut pose: Pose, clearance_m: f64) -> Pose {
-        pose.position.z = pose.position.z.max(self.height_m(pose.position.xy()) + clearance_m);
+        let coordinates = pose.position.xy();
+        pose.position.z = pose.position.z.max(self.height_m(coordinates) + clearance_m);
+        let eye = self.shape.to_world(pose.position);
+        let to_world = self.shape.local_frame(coordinates);
+        let aside_m = (ELBOW_ROOM * clearance_m).min(MOST_ELBOW_ROOM_M);
+        for index in 0..PLACES_AROUND {
+            let direction = DVec2::from_angle(f64::from(index) * TAU / f64::from(PLACES_AROUND));
+            let place = self.shape.position_of(eye + to_world * (direction * aside_m).extend(0.0));
+            pose.position.z = pose.position.z.max(self.height_m(place.xy()));
+        }
         pose
     }
 

@@ -146,6 +146,8 @@ pub struct Upload {
     pub heights_m: Arc<Vec<f32>>,
     /// See [`peaks_image`].
     pub peaks_m: Vec<f32>,
+    /// A byte for each sample, which `shaders/shade/cover.glsl` explains. `None` is plain ground throughout.
+    pub cover: Option<Vec<u8>>,
     pub color: Option<ColorUpload>,
     pub layers: Vec<LayerUpload>,
 }

@@ -17,12 +17,21 @@ pub struct Terrain {
     pub body_radius_m: Option<f64>,
     /// The deepest tile level that has measured heights.
     pub deepest_data_level: u8,
+    /// Measured heights cover the whole terrain down to this level. Deeper ones lie only under overlays.
+    pub base_level: u8,
     pub deepest_color_level: Option<u8>,
+    /// Whether any of it may have no measured height.
+    pub has_voids: bool,
     /// The strength of invented relief.
     pub detail: f64,
 }
 
 impl Terrain {
+    /// Whether its tiles say what covers each sample.
+    pub fn has_cover(&self) -> bool {
+        self.has_voids || self.detail > 0.0
+    }
+
     /// The longer side of a cell of a tile level.
     pub fn cell_size_m(&self, tile_level: i32) -> f64 {
         self.shape.root_size_m().max_element() / f64::from(1 << TILE_BITS) * 0.5f64.powi(tile_level)

@@ -228,6 +228,9 @@ fn describe(world: &World, script: &Script, gpu: &Gpu) -> Result<Report> {
     if world.scene.gpu.validation {
         warnings.push("validation is on: all times are too high");
     }
+    if world.scene.view.samples.is_some_and(|samples| samples > 1) {
+        warnings.push("view.samples is for `render`: these frames have one sample each, and view.antialiasing");
+    }
     if !matches!(script.arrivals, Arrivals::Live) {
         warnings.push("frames wait for their tiles: frame and stream times include loading");
     }

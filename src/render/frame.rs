@@ -10,6 +10,7 @@ use super::shaders::Shaders;
 use super::variant::Variant;
 use crate::constants::{WORKGROUP_HEIGHT, WORKGROUP_WIDTH};
 use crate::plan::{FramePlan, Terrain};
+use crate::scene::Scene;
 use crate::vulkan::{Binding, Commands, Compiler, ComputePipeline, Frames, Gpu, Sampler, Shader};
 
 /// What a pass is made from.
@@ -34,6 +35,8 @@ pub struct Samplers {
     pub nearest: Sampler,
     pub linear: Sampler,
     pub anisotropic: Sampler,
+    pub mipmapped: Sampler,
+    pub tiling: Sampler,
 }
 
 impl Samplers {
@@ -41,7 +44,9 @@ impl Samplers {
         Ok(Self {
             nearest: Sampler::nearest(gpu)?,
             linear: Sampler::linear(gpu)?,
-            anisotropic: Sampler::anisotropic(gpu, 8.0)?,
+            anisotropic: Sampler::anisotropic(gpu)?,
+            mipmapped: Sampler::mipmapped(gpu, false)?,
+            tiling: Sampler::mipmapped(gpu, true)?,
         })
     }
 }
@@ -50,6 +55,9 @@ impl Samplers {
 pub struct Frame<'a> {
     pub plan: &'a FramePlan,
     pub terrain: &'a Terrain,
+    pub scene: &'a Scene,
+    /// Whether its lens is moved for antialiasing. If not, it stands alone and leaves no history.
+    pub is_jittered: bool,
     /// Which of the frames in flight it is.
     pub turn: usize,
     pub band: DepthBand,
@@ -70,7 +78,21 @@ impl Frame<'_> {
 
     /// The same for an image of another size.
     pub fn for_each_texel(&self, commands: &mut Commands, pipeline: &ComputePipeline, own: &[Binding], size: UVec2) {
-        let workgroups = UVec3::new(size.x.div_ceil(WORKGROUP_WIDTH), size.y.div_ceil(WORKGROUP_HEIGHT), 1);
-        commands.compute(pipeline, &[self.shared, own]).dispatch(&(), workgroups);
+        commands.compute(pipeline, &[self.shared, own]).dispatch(&(), workgroups_over(size));
     }
+
+    /// The same with push constants.
+    pub fn for_each_pixel_with<Push: bytemuck::Pod>(
+        &self,
+        commands: &mut Commands,
+        pipeline: &ComputePipeline<Push>,
+        own: &[Binding],
+        constants: &Push,
+    ) {
+        commands.compute(pipeline, &[self.shared, own]).dispatch(constants, workgroups_over(self.size()));
+    }
+}
+
+fn workgroups_over(size: UVec2) -> UVec3 {
+    UVec3::new(size.x.div_ceil(WORKGROUP_WIDTH), size.y.div_ceil(WORKGROUP_HEIGHT), 1)
 }

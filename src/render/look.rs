@@ -1,6 +1,6 @@
 //! What a scene leaves to its terrain: which body it is, and from that its colours, its sun and its kind of air.
 
-use glam::{DVec2, DVec3};
+use glam::{DVec2, DVec3, Vec3};
 
 use crate::constants::RAMP_STOPS;
 use crate::geo::{MARS_RADIUS_M, Pose, Shape, direction_of};
@@ -8,6 +8,8 @@ use crate::plan::Terrain;
 use crate::scene::{Atmosphere, Scene, Style, SunSettings};
 
 pub(super) const EARTH_RADIUS_M: f64 = 6_371_000.0;
+/// As a share of the map's longer side.
+const USUAL_BASE_DEPTH: f64 = 0.04;
 
 /// Evenly spaced sRGB colours.
 pub type Ramp = [[u8; 3]; RAMP_STOPS as usize];
@@ -120,4 +122,16 @@ pub fn atmosphere_of(scene: &Scene, terrain: &Terrain) -> Atmosphere {
         Body::Earth => Atmosphere::Earth,
         Body::Other => Atmosphere::None,
     })
+}
+
+/// The height, as drawn, of the bottom of the block that a plane stands on, if it does.
+pub fn base_bottom_m(scene: &Scene, terrain: &Terrain) -> Option<f64> {
+    let depth_m = scene.view.base_depth.unwrap_or(USUAL_BASE_DEPTH * terrain.shape.extent_m().max_element());
+    let has_base = scene.view.base && !terrain.shape.is_globe();
+    has_base.then_some(terrain.height_range_m[0] * scene.terrain.exaggeration - depth_m)
+}
+
+/// From sRGB codes to linear light.
+pub(super) fn linear(srgb: [u8; 3]) -> Vec3 {
+    srgb.map(egui::ecolor::linear_f32_from_gamma_u8).into()
 }

@@ -7,6 +7,7 @@ mod frame;
 mod glsl;
 mod grid;
 pub mod look;
+mod materials;
 mod overlay;
 mod passes;
 mod picture;
@@ -17,8 +18,8 @@ mod target;
 mod variant;
 
 pub use overlay::Overlay;
-pub use passes::{Destination, PASS_NAMES};
-pub use picture::{Picture, Readback};
+pub use passes::{Destination, PASS_NAMES, jitter_px};
+pub use picture::{Picture, Readback, unmultiplied};
 #[cfg(test)]
 pub use renderer::Question;
 pub use renderer::{Recorded, Renderer};

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use anyhow::Result;
+use egui::Color32;
 use glam::{DVec2, UVec2};
 
 use super::depth_band::DepthBand;
@@ -12,6 +13,7 @@ use crate::vulkan::{Gpu, HostBuffer};
 /// A frame on the CPU, top row first.
 pub struct Picture {
     pub size: UVec2,
+    /// sRGB, premultiplied by alpha.
     pub rgba: Vec<[u8; 4]>,
     /// Along the ray through each pixel's centre; infinite for the sky.
     pub distance_m: Vec<f32>,
@@ -23,6 +25,15 @@ impl Picture {
         let pixel_count = size.element_product() as usize;
         let distance_count = if with_distances { pixel_count } else { 0 };
         Self { size, rgba: vec![[0; 4]; pixel_count], distance_m: vec![0.0; distance_count] }
+    }
+}
+
+/// One of a picture's pixels, with its colour as it would be if it were opaque.
+#[inline]
+pub fn unmultiplied(pixel: [u8; 4]) -> [u8; 4] {
+    match pixel {
+        [_, _, _, u8::MAX] => pixel,
+        [red, green, blue, alpha] => Color32::from_rgba_premultiplied(red, green, blue, alpha).to_srgba_unmultiplied(),
     }
 }
 

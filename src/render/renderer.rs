@@ -4,18 +4,19 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use anyhow::Result;
-use glam::UVec2;
+use glam::{DVec2, UVec2};
 
 use super::Overlay;
 use super::air::{Air, AirTables};
-use super::blocks::{Camera, Layer, Look};
+use super::blocks::{Camera, Layer, Look, Material};
 use super::depth_band::DepthBand;
 use super::frame::{Frame, Samplers};
 use super::grid::draws_of;
+use super::materials::MaterialTextures;
 use super::passes::{Destination, Passes, Staged, UploadPass};
 use super::shaders::Shaders;
 use super::variant::Variant;
-use crate::constants::{CAMERA_BINDING, LAYERS_BINDING, LOOK_BINDING, MAX_LAYERS};
+use crate::constants::{CAMERA_BINDING, LAYERS_BINDING, LOOK_BINDING, MATERIALS_BINDING, MAX_LAYERS, MAX_MATERIALS};
 use crate::plan::{FramePlan, LayerFacts, LayerLook, Terrain, TileChanges, TileSlots};
 use crate::scene::{Rasterizer, Scene};
 use crate::vulkan::{Binding, ClockReading, Commands, Frames, Gpu, GpuFrame, HostBuffer, Resource};
@@ -43,6 +44,7 @@ struct Turn {
     camera: HostBuffer,
     look: HostBuffer,
     layers: HostBuffer,
+    materials: HostBuffer,
 }
 
 /// What any pass may read.
@@ -50,6 +52,7 @@ struct Inputs {
     turns: Vec<Turn>,
     tiles: UploadPass,
     air: AirTables,
+    materials: MaterialTextures,
     samplers: Samplers,
 }
 
@@ -82,13 +85,15 @@ impl Renderer {
         let layers = LayerLook::all_of(&layer_facts, scene);
         let mut frames = Frames::new(gpu, scene.gpu.frames_in_flight as usize)?;
         let air = Air::of(scene, &terrain);
+        let uploads_per_frame = scene.streaming.uploads_per_frame as usize;
         let inputs = Inputs {
             turns: (0..frames.count()).map(|turn| Turn::new(gpu, turn)).collect::<Result<_>>()?,
-            tiles: UploadPass::new(&frames, slots, layers.len(), scene.streaming.uploads_per_frame as usize)?,
+            tiles: UploadPass::new(&frames, slots, &terrain, layers.len(), uploads_per_frame)?,
+            materials: MaterialTextures::new(&mut frames, &scene.material)?,
             air: AirTables::new(&mut frames, air)?,
             samplers: Samplers::new(gpu)?,
         };
-        let variant = Variant::new(scene, &terrain.shape, &layers, air.is_some(), &gpu.adapter);
+        let variant = Variant::new(scene, &terrain, &layers, air.is_some(), &gpu.adapter);
         let passes = Passes::new(&mut frames, &shaders, variant)?;
         let scene = scene.clone();
         Ok(Self {
@@ -114,14 +119,14 @@ impl Renderer {
         &self.scene
     }
 
-    /// Takes a scene with the same terrain, streaming, shaders and frames in flight.
+    /// Takes a scene with the same terrain, materials, streaming, shaders and frames in flight.
     pub fn configure(&mut self, scene: &Scene) -> Result<()> {
         let air = Air::of(scene, &self.terrain);
         if air != self.inputs.air.air {
             self.inputs.air = AirTables::new(&mut self.frames, air)?;
         }
         self.layers = LayerLook::all_of(&self.layer_facts, scene);
-        let variant = Variant::new(scene, &self.terrain.shape, &self.layers, air.is_some(), &self.gpu().adapter);
+        let variant = Variant::new(scene, &self.terrain, &self.layers, air.is_some(), &self.gpu().adapter);
         if variant != self.passes.variant {
             self.passes = Passes::new(&mut self.frames, &self.shaders, variant)?;
         }
@@ -152,10 +157,12 @@ impl Renderer {
         self.inputs.tiles.submit(&mut self.frames, last_uploads, &changes.pages)
     }
 
-    /// `changes` are the plan's own, unless the GPU has had those.
+    /// `changes` are the plan's own, unless the GPU has had those. With `jitter_px`, by which the plan's lens has been
+    /// moved, the frame is blended with those before it.
     pub fn draw(
         &mut self,
         plan: &FramePlan,
+        jitter_px: Option<DVec2>,
         changes: &TileChanges,
         overlay: Option<&Overlay>,
         destination: Destination,
@@ -174,7 +181,7 @@ impl Renderer {
         let turn = self.wait_for_turn()?;
         let wait_ms = clock.lap_ms();
 
-        let commands = self.record(plan, turn, staged, overlay, destination)?;
+        let commands = self.record(plan, jitter_px, turn, staged, overlay, destination)?;
         let record_ms = clock.lap_ms();
         self.frames.submit(commands, Some(self.frames_drawn))?;
         let submit_ms = clock.lap_ms();
@@ -202,6 +209,7 @@ impl Renderer {
     fn record(
         &mut self,
         plan: &FramePlan,
+        jitter_px: Option<DVec2>,
         turn: usize,
         staged: Staged,
         overlay: Option<&Overlay>,
@@ -209,14 +217,22 @@ impl Renderer {
     ) -> Result<Commands> {
         zone!("record");
         let band = self.write_blocks(plan, turn)?;
-        self.passes.prepare(turn, plan, &self.terrain)?;
+        self.passes.prepare(turn, plan, &self.terrain, jitter_px)?;
         if let Some(overlay) = overlay {
             self.passes.overlay.update_mesh(turn, overlay)?;
         }
         let mut commands = self.frames.begin(self.counts_statistics)?;
         self.inputs.tiles.record(&mut commands, staged);
-        let samplers = &self.inputs.samplers;
-        let frame = Frame { plan, terrain: &self.terrain, turn, band, samplers, shared: &self.inputs.bindings(turn) };
+        let frame = Frame {
+            plan,
+            terrain: &self.terrain,
+            scene: &self.scene,
+            is_jittered: jitter_px.is_some(),
+            turn,
+            band,
+            samplers: &self.inputs.samplers,
+            shared: &self.inputs.bindings(turn),
+        };
         self.passes.record(&mut commands, &frame, overlay, destination);
         Ok(commands)
     }
@@ -256,28 +272,50 @@ impl Renderer {
         for (index, look) in self.layers.iter().enumerate() {
             turn.layers.write(index * size_of::<Layer>(), &[Layer::new(look, self.scene.view.style)])?;
         }
+        for (index, (settings, layout)) in self.scene.material.iter().zip(&self.inputs.materials.layouts).enumerate() {
+            let material = Material::new(settings, layout, plan.view.eye, self.terrain.height_range_m);
+            turn.materials.write(index * size_of::<Material>(), &[material])?;
+        }
         Ok(band)
     }
 }
 
 impl Turn {
     fn new(gpu: &Rc<Gpu>, turn: usize) -> Result<Self> {
+        let block = |name: &str, size_bytes| HostBuffer::for_shaders(gpu, &format!("{name} {turn}"), size_bytes);
         Ok(Self {
-            camera: HostBuffer::for_shaders(gpu, &format!("camera {turn}"), size_of::<Camera>())?,
-            look: HostBuffer::for_shaders(gpu, &format!("look {turn}"), size_of::<Look>())?,
-            layers: HostBuffer::for_shaders(gpu, &format!("layers {turn}"), MAX_LAYERS as usize * size_of::<Layer>())?,
+            camera: block("camera", size_of::<Camera>())?,
+            look: block("look", size_of::<Look>())?,
+            layers: block("layers", MAX_LAYERS as usize * size_of::<Layer>())?,
+            materials: block("materials", MAX_MATERIALS as usize * size_of::<Material>())?,
         })
     }
 }
 
 impl Inputs {
-    fn bindings(&self, turn: usize) -> [Binding<'_>; 11] {
-        let camera = (CAMERA_BINDING, Resource::Uniforms(&self.turns[turn].camera));
-        let look = (LOOK_BINDING, Resource::Uniforms(&self.turns[turn].look));
-        let layers = (LAYERS_BINDING, Resource::Uniforms(&self.turns[turn].layers));
-        let [pages, heights, peaks, colors, layer_tiles, layer_slots] = self.tiles.bindings(&self.samplers);
+    fn bindings(&self, turn: usize) -> [Binding<'_>; 16] {
+        let turn = &self.turns[turn];
+        let [pages, heights, peaks, covers, colors, layer_tiles, layer_slots] = self.tiles.bindings(&self.samplers);
         let [transmittance, scattering] = self.air.bindings(&self.samplers);
-        [camera, look, layers, pages, heights, peaks, colors, layer_tiles, layer_slots, transmittance, scattering]
+        let [material_colors, material_normals, material_masks] = self.materials.bindings(&self.samplers);
+        [
+            (CAMERA_BINDING, Resource::Uniforms(&turn.camera)),
+            (LOOK_BINDING, Resource::Uniforms(&turn.look)),
+            (LAYERS_BINDING, Resource::Uniforms(&turn.layers)),
+            (MATERIALS_BINDING, Resource::Uniforms(&turn.materials)),
+            pages,
+            heights,
+            peaks,
+            covers,
+            colors,
+            layer_tiles,
+            layer_slots,
+            transmittance,
+            scattering,
+            material_colors,
+            material_normals,
+            material_masks,
+        ]
     }
 }
 

@@ -23,6 +23,11 @@ impl Target {
         Self { name, description: ImageDescription::plain(format, UVec2::ZERO, usages), image: None }
     }
 
+    pub fn with_layers(mut self, layers: u32) -> Self {
+        self.description.layers = Some(layers);
+        self
+    }
+
     /// Has compute shaders see its bits in another format.
     pub fn stored_as(mut self, format: vk::Format) -> Self {
         self.description.storage_format = Some(format);

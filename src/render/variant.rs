@@ -1,10 +1,11 @@
 //! What a scene's settings come to, as far as the passes and their pipelines depend on them.
 
 use super::grid::Grid;
+use super::look::Body;
 use crate::constants::*;
 use crate::geo::Shape;
-use crate::plan::LayerLook;
-use crate::scene::{RangeRule, Rasterizer, Scene, Shading, Style, ViewMode};
+use crate::plan::{LayerLook, Terrain};
+use crate::scene::{Antialiasing, RangeRule, Rasterizer, Scene, Shading, Style, ViewMode};
 use crate::vulkan::{Adapter, renderdoc};
 
 /// The GPUs on which `gpu.reuse_depth` measured faster. Others clear depth for nearly nothing, and its tiny depths may
@@ -23,15 +24,22 @@ pub struct Variant {
     pub is_hdr: bool,
     pub has_shadows: bool,
     pub has_air: bool,
+    /// Water or a base.
+    pub has_scenery: bool,
+    pub is_antialiased: bool,
     pub shows_overdraw: bool,
     pub reuses_depth: bool,
     pub culls_back_faces: bool,
 }
 
 impl Variant {
-    pub fn new(scene: &Scene, shape: &Shape, layers: &[LayerLook], has_air: bool, adapter: &Adapter) -> Self {
+    pub fn new(scene: &Scene, terrain: &Terrain, layers: &[LayerLook], has_air: bool, adapter: &Adapter) -> Self {
         let view = &scene.view;
-        let has_shadows = view.shadows && view.mode == ViewMode::Shaded;
+        let shape = &terrain.shape;
+        let is_shaded = view.mode == ViewMode::Shaded;
+        let has_shadows = view.shadows && is_shaded;
+        let has_base = view.base && !shape.is_globe();
+        let has_scenery = is_shaded && (has_base || scene.water.is_some());
         // Lavapipe can drop a sliver as back-facing that, snapped to its subpixel grid, covers a pixel.
         let culls_back_faces = scene.gpu.cull_back_faces.unwrap_or(!adapter.is_software());
         let mut constants = [0; SPECIALISATION_COUNT];
@@ -50,6 +58,13 @@ impl Variant {
         set(HAS_GRATICULE_ID, u32::from(view.graticule > 0.0));
         set(LAYER_COUNT_ID, layers.len() as u32);
         set(HAS_UNLIT_LAYERS_ID, u32::from(layers.iter().any(|layer| !layer.is_lit)));
+        set(HAS_OCCLUSION_ID, u32::from(view.occlusion));
+        set(HAS_COMPUTED_MATERIALS_ID, u32::from(view.materials && Body::of(terrain) == Body::Earth));
+        set(MATERIAL_COUNT_ID, if view.materials { scene.material.len() as u32 } else { 0 });
+        set(SHOWS_VOIDS_ID, u32::from(view.no_data && terrain.has_voids));
+        set(HAS_WATER_ID, u32::from(scene.water.is_some()));
+        set(HAS_BASE_ID, u32::from(has_base));
+        set(HAS_BACKGROUND_ID, u32::from(view.background.is_some()));
 
         let shows_patches = matches!(
             view.mode,
@@ -58,17 +73,21 @@ impl Variant {
         let is_forward = shows_patches || scene.gpu.shading == Shading::Forward;
         let gpu_name = &adapter.summary().name;
         let gains_by_reuse = GAIN_BY_REUSING_DEPTH.iter().any(|model| gpu_name.contains(model));
+        // The forward path finds the sky by its cleared depth, scenery reaches past the terrain's band of depths, and a
+        // capture reads better with a clear.
+        let needs_clear = is_forward || has_scenery || renderdoc::is_requested();
         Self {
             constants,
             grid: Grid { cells: scene.lod.grid, has_skirts: scene.lod.skirts },
             rasterizer: if is_forward { Rasterizer::Hardware } else { scene.gpu.rasterizer },
             is_forward,
-            is_hdr: view.mode == ViewMode::Shaded,
+            is_hdr: is_shaded,
             has_shadows,
             has_air,
+            has_scenery,
+            is_antialiased: view.antialiasing() == Antialiasing::Temporal,
             shows_overdraw: view.mode == ViewMode::Overdraw,
-            // The forward path finds the sky by its cleared depth, and a capture reads better with one.
-            reuses_depth: scene.gpu.reuse_depth.unwrap_or(gains_by_reuse) && !is_forward && !renderdoc::is_requested(),
+            reuses_depth: scene.gpu.reuse_depth.unwrap_or(gains_by_reuse) && !needs_clear,
             culls_back_faces,
         }
     }

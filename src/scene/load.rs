@@ -13,7 +13,8 @@ use crate::error::{ReadingFile, bad_input, refuse};
 
 /// The value of `terrain.source` that stands for the Mars inside the binary.
 pub const BUILTIN_MARS: &str = "builtin:mars";
-const PATH_KEYS: [&str; 4] = ["source", "color", "overlays", "color_overlays"];
+const TERRAIN_PATH_KEYS: [&str; 4] = ["source", "color", "overlays", "color_overlays"];
+const MATERIAL_PATH_KEYS: [&str; 3] = ["color", "normal", "mask"];
 const MAX_SCENE_BYTES: u64 = 16 << 20;
 const MAX_EXTENDS: usize = 32;
 
@@ -116,7 +117,7 @@ fn parse_override(assignment: &str) -> Result<Table> {
     let value = text.trim().parse().unwrap_or_else(|_| Value::from(text));
     let mut table = match key.trim().split_once('.') {
         Some((section, key)) => table_of(section, table_of(key, value).into()),
-        None if ["path", "layer"].contains(&key.trim()) => table_of(key.trim(), value),
+        None if ["path", "layer", "material"].contains(&key.trim()) => table_of(key.trim(), value),
         None => refuse!("--set {assignment}: the key needs its section, as in --set lod.pixel_error=2"),
     };
     if let Err(error) = table.clone().try_into::<Scene>() {
@@ -135,12 +136,20 @@ fn anchor_paths(scene: &mut Table, folder: &Path) {
     if let Some(layers) = scene.get_mut("layer") {
         anchor(layers, folder);
     }
+    for material in scene.get_mut("material").and_then(Value::as_array_mut).into_iter().flatten() {
+        anchor_keys(material, &MATERIAL_PATH_KEYS, folder);
+    }
     if let Some(shaders) = scene.get_mut("gpu").and_then(|gpu| gpu.get_mut("shaders")) {
         anchor(shaders, folder);
     }
-    let Some(Value::Table(terrain)) = scene.get_mut("terrain") else { return };
-    for key in PATH_KEYS {
-        if let Some(value) = terrain.get_mut(key) {
+    if let Some(terrain) = scene.get_mut("terrain") {
+        anchor_keys(terrain, &TERRAIN_PATH_KEYS, folder);
+    }
+}
+
+fn anchor_keys(table: &mut Value, keys: &[&str], folder: &Path) {
+    for key in keys {
+        if let Some(value) = table.get_mut(key) {
             anchor(value, folder);
         }
     }
@@ -167,7 +176,7 @@ fn anchor(value: &mut Value, folder: &Path) {
     }
 }
 
-/// Sections merge key by key. A key's value is replaced whole, as are `[[path]]` and `[[layer]]`.
+/// Sections merge key by key. A key's value is replaced whole, as are lists such as `[[path]]`.
 fn merge(base: &mut Table, changes: Table) {
     for (key, value) in changes {
         match (base.get_mut(&key), value) {

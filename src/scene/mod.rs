@@ -1,8 +1,10 @@
 //! Scenes: every setting, where it comes from, and whether it makes sense.
 
+mod color;
 mod declare;
 mod layer;
 mod load;
+mod material;
 mod online;
 mod settings;
 mod source;
@@ -11,9 +13,11 @@ mod units;
 mod unused;
 mod validate;
 
+pub use color::Color;
 pub use declare::Choice;
 pub use layer::{Colormap, LayerBlend, LayerSettings};
 pub use load::{BUILTIN_MARS, SceneSource, has_extension};
+pub use material::{Channel, Mask, MaterialSettings, NormalConvention};
 pub use settings::*;
 pub use source::{Encoding, OneOrMany, Remote, Source, TileGrid, credits_of, is_gdal_address, is_http, is_url};
 pub use terrain::*;

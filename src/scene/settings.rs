@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::declare::{choice, table};
-use super::{LayerSettings, Source, TerrainSettings};
+use super::{Color, LayerSettings, MaterialSettings, Source, TerrainSettings};
 
 choice!(RangeRule { Error, Screen, Distance });
 choice!(PresentMode { Fifo, Mailbox, Immediate });
@@ -28,6 +28,7 @@ choice!(ViewMode {
 });
 choice!(Style { Imagery, Natural, Height, Slope });
 choice!(Atmosphere { Mars, Earth, None });
+choice!(Antialiasing { Temporal, None });
 
 table! {
     /// A tharsis scene.
@@ -43,6 +44,12 @@ table! {
         view: ViewSettings = ViewSettings::default(),
         sun: SunSettings = SunSettings::default(),
         camera: CameraSettings = CameraSettings::default(),
+        /// A sea. There is none without this table.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        water: Option<WaterSettings> = None,
+        /// Tiling ground textures, from the bottom up.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        material: Vec<MaterialSettings> = Vec::new(),
         /// Rasters over the terrain's colour, from the bottom up.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         layer: Vec<LayerSettings> = Vec::new(),
@@ -165,12 +172,51 @@ table! {
         grain: f64 = 1.0,
         /// Terrain shadows.
         shadows: bool = true,
+        /// Darkens hollows, which see less of the sky.
+        occlusion: bool = true,
+        /// Draws each `[[material]]`, and computed grass, rock, scree and snow on Earth.
+        materials: bool = true,
+        /// Hatches the ground where there are no measured heights.
+        no_data: bool = true,
+        /// Stands a plane on a block.
+        base: bool = false,
+        /// Metres, as drawn, from the lowest ground to the bottom of that block. By default in proportion to the map.
+        base_depth: Option<f64> = None,
+        /// A colour in place of the sky, or "transparent".
+        background: Option<Color> = None,
         /// Stops brighter or darker.
         exposure: f64 = 0.0,
         /// Multiplies slopes for lighting only.
         normal_strength: f64 = 1.0,
         /// Samples a pixel in `render`. By default 4 for the shaded mode and 1 for the others.
         samples: Option<u32> = None,
+        /// In the window and in `bench`. By default "temporal" wherever `render` takes several samples.
+        antialiasing: Option<Antialiasing> = None,
+    }
+}
+
+impl ViewSettings {
+    const USUAL_SHADED_SAMPLES: u32 = 4;
+
+    pub fn samples(&self) -> u32 {
+        self.samples.unwrap_or(if self.mode == ViewMode::Shaded { Self::USUAL_SHADED_SAMPLES } else { 1 })
+    }
+
+    pub fn antialiasing(&self) -> Antialiasing {
+        self.antialiasing.unwrap_or(if self.samples() > 1 { Antialiasing::Temporal } else { Antialiasing::None })
+    }
+}
+
+table! {
+    WaterSettings {
+        /// Its height in metres, before exaggeration.
+        level: f64 = 0.0,
+        /// Of deep water.
+        color: Color = Color::from_rgb([14, 52, 72]),
+        /// The depth in metres at which the bed is all but lost from sight.
+        clarity: f64 = 15.0,
+        /// Goes on past the edges of a plane, to the horizon.
+        endless: bool = false,
     }
 }
 
@@ -230,9 +276,9 @@ impl Scene {
         self.terrain.sources().chain(self.layer.iter().map(|layer| &layer.source))
     }
 
-    /// Those of them that are files or folders.
+    /// Those of them that are files or folders, and the materials' pictures.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.sources().filter_map(Source::file)
+        self.sources().filter_map(Source::file).chain(self.material.iter().flat_map(MaterialSettings::files))
     }
 
     /// Whether, on the same store, an engine that runs one scene can be reconfigured for the other.
@@ -240,6 +286,7 @@ impl Scene {
         let same_layers = self.layer.len() == other.layer.len()
             && self.layer.iter().zip(&other.layer).all(|(own, others)| own.has_same_tiles(others));
         same_layers
+            && self.material == other.material
             && self.terrain.interpolation() == other.terrain.interpolation()
             && self.terrain.detail() == other.terrain.detail()
             && self.streaming == other.streaming

@@ -34,6 +34,17 @@ pub fn unused_keys(scene: &Scene, on_globe: bool, on_mars: bool) -> Vec<String> 
     check("view.ramp", view.ramp.is_some(), view.style != Style::Slope, "while view.style is \"slope\"");
     check("view.labels", view.labels, on_mars, "on a terrain that is not known to be on Mars");
 
+    check("view.base", view.base, !on_globe, "on a globe");
+    check("view.base_depth", view.base_depth.is_some(), view.base, "unless view.base is true");
+    check("water.endless", scene.water.as_ref().is_some_and(|water| water.endless), !on_globe, "on a globe");
+    for (index, material) in scene.material.iter().enumerate() {
+        let key = format!("material.{index}.normal_convention");
+        check(&key, material.normal_convention.is_some(), material.normal.is_some(), "without a normal map");
+        let lies_everywhere = material.mask.is_none() && material.height.is_none() && material.slope.is_none();
+        let hidden = format!("under material.{index}, which has no mask, height or slope; put that one first");
+        check("material.0", index > 0, !lies_everywhere, &hidden);
+    }
+
     let sun_is_placed = on_globe && sun.position.is_some();
     check("sun.position", sun.position.is_some(), on_globe, "on a plane; set sun.azimuth and sun.elevation");
     check("sun.azimuth", sun.azimuth != usual.sun.azimuth, !sun_is_placed, "beside sun.position");

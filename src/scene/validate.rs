@@ -1,7 +1,9 @@
 //! Refuses values that are of the right type but impossible.
 
-use super::{HeightUnit, LayerSettings, Offset, Overlay, Rasterizer, Scene, Shading, Source, is_http, is_url};
-use crate::constants::MAX_LAYERS;
+use super::{
+    HeightUnit, LayerSettings, MaterialSettings, Offset, Overlay, Rasterizer, Scene, Shading, Source, is_http, is_url,
+};
+use crate::constants::{MAX_LAYERS, MAX_MATERIALS};
 use crate::geo::places;
 
 /// Deeper, a patch's corner no longer survives the trip through an f32 push constant.
@@ -92,6 +94,27 @@ fn layer(index: usize, layer: &LayerSettings) -> Result<(), Problem> {
     require(&key("nodata"), layer.nodata.is_none_or(f64::is_finite), "must be a number; NaN is always a void")
 }
 
+fn material(index: usize, material: &MaterialSettings) -> Result<(), Problem> {
+    let key = |name| format!("material.{index}.{name}");
+    if let Some(url) = material.files().find(|file| is_url(&file.to_string_lossy())) {
+        return fail(&format!("material.{index}"), format!("names {}; download it, and name the file", url.display()));
+    }
+    within(&key("size"), [material.size], 0.01, 1e6)?;
+    rising_range(&key("height"), material.height)?;
+    within(&key("slope"), material.slope.into_iter().flatten(), 0.0, 90.0)?;
+    rising_range(&key("slope"), material.slope)
+}
+
+fn scenery(scene: &Scene) -> Result<(), Problem> {
+    require("material", scene.material.len() <= MAX_MATERIALS as usize, &format!("may have {MAX_MATERIALS} entries"))?;
+    scene.material.iter().enumerate().try_for_each(|(index, each)| material(index, each))?;
+    within("view.base_depth", scene.view.base_depth, 0.0, MAX_METRES)?;
+    let Some(water) = &scene.water else { return Ok(()) };
+    within("water.level", [water.level], -1e8, 1e8)?;
+    within("water.clarity", [water.clarity], 0.01, 1e6)?;
+    require("water.color", water.color.is_opaque(), "must be opaque; water.clarity says how far one sees into it")
+}
+
 fn sources(scene: &Scene) -> Result<(), Problem> {
     let terrain = &scene.terrain;
     terrain.source.iter().try_for_each(|each| source("terrain.source", each))?;
@@ -105,6 +128,7 @@ fn sources(scene: &Scene) -> Result<(), Problem> {
 pub fn validate(scene: &Scene) -> Result<(), Problem> {
     let Scene { terrain, lod, streaming, gpu, window, view, sun, camera, path, .. } = scene;
     sources(scene)?;
+    scenery(scene)?;
     within("terrain.radius", terrain.radius, 1.0, 1e9)?;
     within("terrain.spacing", terrain.spacing, 1e-4, 1e6)?;
     rising_range("terrain.height_range", terrain.height_range)?;

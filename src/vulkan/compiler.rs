@@ -155,7 +155,8 @@ impl Job {
                 .blend_enable(raster.blends)
                 .src_color_blend_factor(vk::BlendFactor::ONE)
                 .dst_color_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
-                .dst_alpha_blend_factor(vk::BlendFactor::ONE)
+                .src_alpha_blend_factor(vk::BlendFactor::ONE)
+                .dst_alpha_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
                 .color_write_mask(vk::ColorComponentFlags::RGBA)
         });
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(attachment.as_slice());

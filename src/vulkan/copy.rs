@@ -18,21 +18,24 @@ impl Commands {
         unsafe { self.gpu.raw.cmd_copy_buffer(self.raw, source, target, &[region]) }
     }
 
-    /// Fills one layer of `target` with the bytes from `offset_bytes` on.
-    pub fn copy_to_layer(&mut self, source: &HostBuffer, offset_bytes: usize, target: &Image, layer: u32) {
+    /// Fills one layer of `target`, mip level after mip level, with the bytes from `offset_bytes` on.
+    pub fn copy_to_layer(&mut self, source: &HostBuffer, mut offset_bytes: usize, target: &Image, layer: u32) {
         check_holds(source, offset_bytes, target.description.layer_bytes());
         assert!(offset_bytes.is_multiple_of(format_bytes(target.description.format)), "the copy starts inside a texel");
-        let region = whole_layer(target, layer).buffer_offset(offset_bytes as u64);
         let source = self.use_host_buffer(source);
-        let layout = self.use_image(target, Usage::CopyTarget);
-        // SAFETY: the layer exists, the buffer holds all of it, and by tracking the layout is the image's.
-        unsafe { self.gpu.raw.cmd_copy_buffer_to_image(self.raw, source, target.handle.raw, layout, &[region]) }
+        for mip in 0..target.description.mip_count() {
+            let region = whole_mip(target, layer, mip).buffer_offset(offset_bytes as u64);
+            let layout = self.use_image(target, Usage::CopyTarget);
+            // SAFETY: the layer exists, the buffer holds all of it, and by tracking the layout is the image's.
+            unsafe { self.gpu.raw.cmd_copy_buffer_to_image(self.raw, source, target.handle.raw, layout, &[region]) };
+            offset_bytes += target.description.mip_bytes(mip);
+        }
     }
 
     /// Copies the first layer to where the CPU can read it once the frame has finished.
     pub fn read_image(&mut self, source: &Image, target: &HostBuffer) {
         check_holds(target, 0, source.description.layer_bytes());
-        let region = whole_layer(source, 0);
+        let region = whole_mip(source, 0, 0);
         let layout = self.use_image(source, Usage::CopySource);
         let target = self.use_host_buffer(target);
         // SAFETY: the buffer holds the whole layer, and by tracking the layout is the image's.
@@ -67,7 +70,7 @@ impl Commands {
         let outside = |layout| Scope { stages: Stage::ALL_TRANSFER, access: Access::NONE, layout };
         let copying = Usage::CopyTarget.scope();
         let color = vk::ImageAspectFlags::COLOR;
-        let layer = whole_layer(source, 0).image_subresource;
+        let layer = whole_mip(source, 0, 0).image_subresource;
         let region = vk::ImageBlit {
             src_subresource: layer,
             src_offsets: corners(source.size()),
@@ -97,13 +100,16 @@ fn check_holds(buffer: &HostBuffer, offset_bytes: usize, size_bytes: usize) {
     assert!(offset_bytes.saturating_add(size_bytes) <= buffer.size_bytes(), "the copy runs past its buffer");
 }
 
-fn whole_layer(image: &Image, layer: u32) -> vk::BufferImageCopy {
+fn whole_mip(image: &Image, layer: u32, mip: u32) -> vk::BufferImageCopy {
     assert!(layer < image.description.layer_count(), "the image has no layer {layer}");
     let subresource = vk::ImageSubresourceLayers::default()
         .aspect_mask(image.description.aspect())
+        .mip_level(mip)
         .base_array_layer(layer)
         .layer_count(1);
-    vk::BufferImageCopy::default().image_subresource(subresource).image_extent(extent(image.size()).into())
+    vk::BufferImageCopy::default()
+        .image_subresource(subresource)
+        .image_extent(extent(image.description.mip_size(mip)).into())
 }
 
 fn corners(size: UVec2) -> [vk::Offset3D; 2] {

@@ -12,12 +12,16 @@ use super::memory::Memory;
 use super::usage::Tracker;
 use super::{Gpu, Usage};
 
+const MOST_ANISOTROPY: f32 = 8.0;
+
 #[derive(Clone, Copy)]
 pub struct ImageDescription {
     pub format: vk::Format,
     pub size: UVec2,
     /// `None` for a plain 2D image, rather than an array.
     pub layers: Option<u32>,
+    /// Whether it has every mip level, down to one texel.
+    pub has_mips: bool,
     /// All that it will be used for.
     pub usages: &'static [Usage],
     /// Another format of the same size, in which [`Usage::Storage`] sees the same bits.
@@ -26,7 +30,7 @@ pub struct ImageDescription {
 
 impl ImageDescription {
     pub const fn plain(format: vk::Format, size: UVec2, usages: &'static [Usage]) -> Self {
-        Self { format, size, layers: None, usages, storage_format: None }
+        Self { format, size, layers: None, has_mips: false, usages, storage_format: None }
     }
 
     pub const fn array(format: vk::Format, size: UVec2, layers: u32, usages: &'static [Usage]) -> Self {
@@ -48,6 +52,14 @@ impl ImageDescription {
         self.layers.unwrap_or(1)
     }
 
+    pub(super) fn mip_count(&self) -> u32 {
+        if self.has_mips { self.size.max_element().ilog2() + 1 } else { 1 }
+    }
+
+    pub(super) fn mip_size(&self, mip: u32) -> UVec2 {
+        (self.size >> mip).max(UVec2::ONE)
+    }
+
     pub(super) fn aspect(&self) -> vk::ImageAspectFlags {
         match self.format {
             vk::Format::D32_SFLOAT => vk::ImageAspectFlags::DEPTH,
@@ -55,9 +67,14 @@ impl ImageDescription {
         }
     }
 
-    /// Of one layer, tightly packed.
+    /// Of one mip level of one layer, tightly packed.
+    pub(super) fn mip_bytes(&self, mip: u32) -> usize {
+        self.mip_size(mip).as_usizevec2().element_product() * format_bytes(self.format)
+    }
+
+    /// Of one layer, with its mip levels in order.
     pub fn layer_bytes(&self) -> usize {
-        self.size.x as usize * self.size.y as usize * format_bytes(self.format)
+        (0..self.mip_count()).map(|mip| self.mip_bytes(mip)).sum()
     }
 
     /// Says what the GPU lacks, where making the image would be undefined.
@@ -89,6 +106,7 @@ impl ImageDescription {
         if size.cmpgt(largest).any() {
             bail!("the image {name:?} would be {size} pixels, and {gpu_name} allows {largest}; choose a smaller size");
         }
+        assert!(!self.has_mips || usages == [Usage::CopyTarget, Usage::ShaderRead], "mip levels are only sampled");
         if layers > supported.max_array_layers {
             bail!(
                 "the image {name:?} would have {layers} layers, and {gpu_name} allows {}",
@@ -103,6 +121,7 @@ impl ImageDescription {
 pub(super) fn format_bytes(format: vk::Format) -> usize {
     use vk::Format;
     match format {
+        Format::R8_UNORM => 1,
         Format::R8G8B8A8_UNORM | Format::R8G8B8A8_SRGB | Format::R32_SFLOAT | Format::D32_SFLOAT => 4,
         Format::R32_UINT => 4,
         Format::R16G16B16A16_SFLOAT | Format::R32G32_SFLOAT => 8,
@@ -111,7 +130,7 @@ pub(super) fn format_bytes(format: vk::Format) -> usize {
     }
 }
 
-/// A 2D image or an array of them, with one mip level.
+/// A 2D image or an array of them.
 pub struct Image {
     pub(super) view: Owned<vk::ImageView>,
     /// Where the description has a `storage_format`.
@@ -135,7 +154,7 @@ impl Image {
             .image_type(vk::ImageType::TYPE_2D)
             .format(description.format)
             .extent(extent(description.size).into())
-            .mip_levels(1)
+            .mip_levels(description.mip_count())
             .array_layers(description.layer_count())
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(description.flags());
@@ -177,41 +196,56 @@ pub(super) fn extent(size: UVec2) -> vk::Extent2D {
 }
 
 pub(super) fn all_layers(aspect: vk::ImageAspectFlags) -> vk::ImageSubresourceRange {
-    vk::ImageSubresourceRange::default().aspect_mask(aspect).level_count(1).layer_count(vk::REMAINING_ARRAY_LAYERS)
+    vk::ImageSubresourceRange::default()
+        .aspect_mask(aspect)
+        .level_count(vk::REMAINING_MIP_LEVELS)
+        .layer_count(vk::REMAINING_ARRAY_LAYERS)
 }
 
-/// Clamps to the edge.
 pub struct Sampler(pub(super) Owned<vk::Sampler>);
 
 impl Sampler {
+    /// Like the next two, it clamps to the edge and reads only the first mip level.
     pub fn nearest(gpu: &Rc<Gpu>) -> Result<Self> {
-        Self::new(gpu, "nearest", vk::Filter::NEAREST, None)
+        Self::new(gpu, "nearest", filtered(vk::Filter::NEAREST, vk::SamplerAddressMode::CLAMP_TO_EDGE))
     }
 
     pub fn linear(gpu: &Rc<Gpu>) -> Result<Self> {
-        Self::new(gpu, "linear", vk::Filter::LINEAR, None)
+        Self::new(gpu, "linear", filtered(vk::Filter::LINEAR, vk::SamplerAddressMode::CLAMP_TO_EDGE))
     }
 
-    /// As anisotropic as the GPU can be, up to `most`.
-    pub fn anisotropic(gpu: &Rc<Gpu>, most: f32) -> Result<Self> {
-        let adapter = &gpu.adapter;
-        // Lavapipe's anisotropic filter blurs magnified texels, and is very slow.
-        let is_usable = adapter.features.sampler_anisotropy == vk::TRUE && !adapter.is_software();
-        let anisotropy = is_usable.then(|| most.clamp(1.0, adapter.limits.max_sampler_anisotropy));
-        Self::new(gpu, "anisotropic", vk::Filter::LINEAR, anisotropy)
+    pub fn anisotropic(gpu: &Rc<Gpu>) -> Result<Self> {
+        Self::new(gpu, "anisotropic", anisotropic(gpu, vk::SamplerAddressMode::CLAMP_TO_EDGE))
     }
 
-    fn new(gpu: &Rc<Gpu>, name: &str, filter: vk::Filter, anisotropy: Option<f32>) -> Result<Self> {
-        let info = vk::SamplerCreateInfo::default()
-            .mag_filter(filter)
-            .min_filter(filter)
-            .address_mode_u(vk::SamplerAddressMode::CLAMP_TO_EDGE)
-            .address_mode_v(vk::SamplerAddressMode::CLAMP_TO_EDGE)
-            .address_mode_w(vk::SamplerAddressMode::CLAMP_TO_EDGE)
-            .anisotropy_enable(anisotropy.is_some())
-            .max_anisotropy(anisotropy.unwrap_or(1.0));
+    /// Anisotropic, and between mip levels.
+    pub fn mipmapped(gpu: &Rc<Gpu>, repeats: bool) -> Result<Self> {
+        let edges = if repeats { vk::SamplerAddressMode::REPEAT } else { vk::SamplerAddressMode::CLAMP_TO_EDGE };
+        let info = anisotropic(gpu, edges).mipmap_mode(vk::SamplerMipmapMode::LINEAR).max_lod(vk::LOD_CLAMP_NONE);
+        Self::new(gpu, "mipmapped", info)
+    }
+
+    fn new(gpu: &Rc<Gpu>, name: &str, info: vk::SamplerCreateInfo) -> Result<Self> {
         // SAFETY: anisotropy is asked for only where its feature is enabled, and within its limit.
         let raw = unsafe { gpu.raw.create_sampler(&info, None) }?;
         Ok(Self(gpu.own(raw, ash::Device::destroy_sampler, name)))
     }
+}
+
+fn filtered(filter: vk::Filter, edges: vk::SamplerAddressMode) -> vk::SamplerCreateInfo<'static> {
+    vk::SamplerCreateInfo::default()
+        .mag_filter(filter)
+        .min_filter(filter)
+        .address_mode_u(edges)
+        .address_mode_v(edges)
+        .address_mode_w(edges)
+}
+
+/// As anisotropic as the GPU can be, up to `MOST_ANISOTROPY`.
+fn anisotropic(gpu: &Gpu, edges: vk::SamplerAddressMode) -> vk::SamplerCreateInfo<'static> {
+    let adapter = &gpu.adapter;
+    // Lavapipe's anisotropic filter blurs magnified texels, and is very slow.
+    let is_usable = adapter.features.sampler_anisotropy == vk::TRUE && !adapter.is_software();
+    let anisotropy = if is_usable { MOST_ANISOTROPY.min(adapter.limits.max_sampler_anisotropy) } else { 1.0 };
+    filtered(vk::Filter::LINEAR, edges).anisotropy_enable(is_usable).max_anisotropy(anisotropy)
 }

@@ -10,7 +10,7 @@ use super::Gpu;
 use super::clock::GpuClock;
 use super::device::Owned;
 
-const MOST_PASSES: usize = 12;
+const MOST_PASSES: usize = 16;
 const TIMESTAMPS: u32 = MOST_PASSES as u32 + 1;
 
 /// In the order of their bits in `VkQueryPipelineStatisticFlags`.

@@ -9,6 +9,8 @@ use crate::plan::Terrain;
 const FROM_THE_SOUTH: DVec3 = DVec3::new(0.0, -0.62, 0.78);
 /// A larger feature is framed as if it were this wide, or the planet's curve would hide it.
 const WIDEST_FEATURE_M: f64 = 2.2e6;
+/// Data that reaches this many of the globe's radii from its centre covers a hemisphere.
+const WIDEST_REGION_RADII: f64 = std::f64::consts::SQRT_2;
 
 /// `target` is in coordinates and exaggerated height.
 pub fn feature(shape: &Shape, target: DVec3, diameter_m: f64, fov_deg: f64) -> Pose {
@@ -19,8 +21,28 @@ pub fn feature(shape: &Shape, target: DVec3, diameter_m: f64, fov_deg: f64) -> P
     Pose { position, heading_deg: local.x.atan2(local.y).to_degrees(), pitch_deg: local.z.asin().to_degrees() }
 }
 
-pub fn whole(terrain: &Terrain, lens: Lens, exaggeration: f64) -> Pose {
+/// The places of a globe that have data, in world space. `None` if they are spread too widely to be seen at once.
+pub fn region(terrain: &Terrain, places: &[DVec3], fov_deg: f64, exaggeration: f64) -> Option<Pose> {
+    let radius_m = terrain.shape.radius_m()?;
+    let centre = places.iter().sum::<DVec3>().try_normalize()? * radius_m;
+    let reach_m = places.iter().map(|place| place.distance(centre)).fold(0.0, f64::max);
+    if reach_m > WIDEST_REGION_RADII * radius_m {
+        return None;
+    }
     let [low_m, high_m] = terrain.height_range_m.map(|height_m| height_m * exaggeration);
+    let target = terrain.shape.position_of(centre).with_z(low_m.midpoint(high_m));
+    let diameter_m =
+        (2.0 * reach_m).max(2.0 * (high_m - low_m)).max(terrain.cell_size_m(terrain.deepest_data_level.into()));
+    if diameter_m <= WIDEST_FEATURE_M {
+        return Some(feature(&terrain.shape, target, diameter_m, fov_deg));
+    }
+    let height_m = high_m + reach_m / (fov_deg.to_radians() / 2.0).tan();
+    Some(Pose { position: target.with_z(height_m), heading_deg: 0.0, pitch_deg: -90.0 })
+}
+
+/// `low_m` is the exaggerated height of the lowest thing that is drawn.
+pub fn whole(terrain: &Terrain, lens: Lens, exaggeration: f64, low_m: f64) -> Pose {
+    let high_m = terrain.height_range_m[1] * exaggeration;
     if let Some(radius_m) = terrain.shape.radius_m() {
         let half_angle = (f64::from(lens.size_px.min_element()) / 2.0 / lens.focal_px).atan();
         let height_m = (radius_m + high_m) / (0.9 * half_angle).sin() - radius_m;

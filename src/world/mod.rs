@@ -184,11 +184,26 @@ impl World {
         } else if let Some(flight) = self.flight() {
             return Ok(Shot::along(&flight, 0.0));
         } else {
-            framing::whole(&self.terrain(), self.lens(), self.scene.terrain.exaggeration)
+            self.overview()?
         };
         pose.heading_deg = camera.heading.unwrap_or(pose.heading_deg);
         pose.pitch_deg = camera.pitch.unwrap_or(pose.pitch_deg);
         Ok(Shot { pose, clearance_m: Some(self.clearance_m() / 2.0) })
+    }
+
+    /// Of all the data.
+    fn overview(&self) -> Result<Pose> {
+        let terrain = self.terrain();
+        let exaggeration = self.scene.terrain.exaggeration;
+        if terrain.shape.is_globe()
+            && let Some(places) = self.source.measured_places()?
+            && let Some(pose) = framing::region(&terrain, &places, self.scene.camera.fov, exaggeration)
+        {
+            return Ok(pose);
+        }
+        let lowest_m = terrain.height_range_m[0] * exaggeration;
+        let bottom_m = crate::render::look::base_bottom_m(&self.scene, &terrain).unwrap_or(lowest_m);
+        Ok(framing::whole(&terrain, self.lens(), exaggeration, bottom_m))
     }
 
     fn standing_at(&self, mut position: DVec3) -> Result<Pose> {

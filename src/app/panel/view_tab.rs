@@ -7,7 +7,7 @@ use super::widgets::{choice, slider};
 use crate::app::action::MODE_KEYS;
 use crate::plan::Terrain;
 use crate::render::look;
-use crate::scene::{Choice, Scene, ViewMode};
+use crate::scene::{Choice, Scene, ViewMode, WaterSettings};
 
 const MODES_IN_A_ROW: usize = 4;
 const MOST_EXAGGERATION: f64 = 50.0;
@@ -29,11 +29,34 @@ pub fn show(ui: &mut Ui, readings: &Readings, scene: &mut Scene) {
     if choice(ui, "atmosphere", &mut atmosphere) {
         scene.view.atmosphere = Some(atmosphere);
     }
-    ui.horizontal(|ui| {
+    let mut antialiasing = scene.view.antialiasing();
+    if choice(ui, "antialiasing", &mut antialiasing) {
+        scene.view.antialiasing = Some(antialiasing);
+    }
+    ui.horizontal_wrapped(|ui| {
         ui.checkbox(&mut scene.view.shadows, "shadows");
+        ui.checkbox(&mut scene.view.occlusion, "occlusion");
+        ui.checkbox(&mut scene.view.materials, "materials");
+        if !readings.terrain.shape.is_globe() {
+            ui.checkbox(&mut scene.view.base, "base");
+        }
         ui.checkbox(&mut scene.view.labels, "labels");
         ui.checkbox(&mut scene.view.legend, "legend");
         ui.checkbox(&mut scene.view.color_key, "color_key");
+    });
+    show_water(ui, readings.terrain, &mut scene.water);
+}
+
+fn show_water(ui: &mut Ui, terrain: &Terrain, water: &mut Option<WaterSettings>) {
+    let [lowest_m, highest_m] = terrain.height_range_m;
+    ui.horizontal(|ui| {
+        let mut has_water = water.is_some();
+        if ui.checkbox(&mut has_water, "water").changed() {
+            *water = has_water.then(|| WaterSettings { level: lowest_m.max(0.0), ..WaterSettings::default() });
+        }
+        if let Some(water) = water {
+            slider(ui, "level", &mut water.level, lowest_m..=highest_m);
+        }
     });
 }
 

@@ -59,7 +59,9 @@ impl Viewer {
         }
 
         let is_other_kind = world.shape().is_globe() != self.world.shape().is_globe();
-        if world.manifest() == self.world.manifest() && world.scene.needs_same_engine(&self.world.scene) {
+        // A material's picture may be what has changed.
+        let keeps_engine = world.scene.needs_same_engine(&self.world.scene) && world.scene.material.is_empty();
+        if keeps_engine && world.manifest() == self.world.manifest() {
             configure_or_restore(&mut self.engine, &world.scene)?;
             self.world.scene = world.scene;
         } else {

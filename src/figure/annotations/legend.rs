@@ -75,6 +75,12 @@ fn notes(scene: &Scene, terrain: &Terrain) -> Vec<String> {
         let unit = if terrain.shape.is_globe() { "\u{b0}" } else { " m" };
         lines.push(format!("Grid every {}{unit}", view.graticule));
     }
+    if terrain.has_voids && view.no_data {
+        lines.push("Hatched ground has no data".to_owned());
+    }
+    if let Some(water) = &scene.water {
+        lines.push(format!("Water at {} m", water.level));
+    }
     if terrain.detail > 0.0 {
         lines.push("Relief finer than the data is invented".to_owned());
     }

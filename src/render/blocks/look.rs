@@ -1,19 +1,26 @@
 //! Sun, air and colours, as shaders read them.
 
-use glam::{DVec2, DVec3, Vec2, Vec3, Vec3Swizzles};
+use glam::{DMat3, DVec2, DVec3, IVec3, Vec2, Vec3, Vec3Swizzles};
 
-use crate::constants::{LATTICE_BITS, RAMP_STOPS, TILE_BITS};
+use crate::constants::RAMP_STOPS;
 use crate::geo::{Pose, Shape};
 use crate::plan::{FramePlan, LayerLook, Terrain};
 use crate::render::air::Air;
-use crate::render::look::{Body, ramp, ramp_range_m, to_sun};
-use crate::scene::{Scene, Style};
+use crate::render::look::{Body, linear, ramp, ramp_range_m, to_sun};
+use crate::scene::{Color, Scene, Style};
 
 /// With the sun high. Like the other numbers of the exposure, it was chosen by eye.
 const DAYLIGHT_EXPOSURE: f64 = 1.55;
 
 /// On the air's floor, the rays that meet it would have no length.
 const LEAST_EYE_ALTITUDE_M: f64 = 0.1;
+
+/// As `shaders/common/pattern.glsl` has it.
+const WORLD_TO_PATTERN: DMat3 = DMat3::from_cols(
+    DVec3::new(2.0 / 7.0, 3.0 / 7.0, 6.0 / 7.0),
+    DVec3::new(3.0 / 7.0, -6.0 / 7.0, 2.0 / 7.0),
+    DVec3::new(6.0 / 7.0, 2.0 / 7.0, -3.0 / 7.0),
+);
 
 block!(Look {
     to_sun: Vec3,
@@ -44,6 +51,13 @@ block!(Look {
     air_rim_angle: f32,
     sun_cos_radius: f32,
     coarsest_grain_bits: i32,
+    eye_in_pattern_m: IVec3,
+    deepest_data_level: i32,
+    eye_in_pattern_fraction: Vec3,
+    base_level: i32,
+    background: [f32; 4],
+    water_level_m: f32,
+    padding: Vec3,
 });
 
 impl Look {
@@ -59,6 +73,7 @@ impl Look {
         let eye_over_floor_m = eye_altitude_m.max(LEAST_EYE_ALTITUDE_M);
         let adaptation = adaptation(&terrain.shape, pose, eye_altitude_m, to_sun);
         let sun_radius_deg: f32 = if body == Body::Mars { 0.175 } else { 0.267 };
+        let eye_in_pattern = WORLD_TO_PATTERN * plan.view.eye;
         Self {
             to_sun: to_sun.as_vec3(),
             exposure: (DAYLIGHT_EXPOSURE * adaptation * view.exposure.exp2()) as f32,
@@ -89,12 +104,21 @@ impl Look {
                 as f32,
             sun_cos_radius: sun_radius_deg.to_radians().cos(),
             coarsest_grain_bits: coarsest_grain_bits(terrain, layers),
+            eye_in_pattern_m: eye_in_pattern.floor().as_ivec3(),
+            deepest_data_level: terrain.deepest_data_level.into(),
+            eye_in_pattern_fraction: eye_in_pattern.fract_gl().as_vec3(),
+            base_level: terrain.base_level.into(),
+            background: view.background.as_ref().map(premultiplied).unwrap_or_default(),
+            water_level_m: scene.water.as_ref().map_or(0.0, |water| water.level as f32),
+            padding: Vec3::ZERO,
         }
     }
 }
 
-fn linear(srgb: [u8; 3]) -> Vec3 {
-    srgb.map(egui::ecolor::linear_f32_from_gamma_u8).into()
+/// sRGB from 0 to 1, times its alpha.
+fn premultiplied(color: &Color) -> [f32; 4] {
+    let [red, green, blue, alpha] = color.rgba().map(|code| f32::from(code) / 255.0);
+    [red * alpha, green * alpha, blue * alpha, alpha]
 }
 
 /// The level direction towards the sun. Under a sun in the zenith it is east.
@@ -118,11 +142,8 @@ fn adaptation(shape: &Shape, pose: &Pose, altitude_m: f64, to_sun: DVec3) -> f64
 
 /// Over measured data, grain stays smaller than a sample, so that it cannot pass for a feature.
 fn coarsest_grain_bits(terrain: &Terrain, layers: &[LayerLook]) -> i32 {
-    let half_root_cell_bits = (LATTICE_BITS - TILE_BITS) as i32 - 1;
-    if terrain.detail > 0.0 {
-        return half_root_cell_bits;
-    }
     let pictures = layers.iter().filter(|layer| !layer.holds_values).map(|layer| layer.deepest_level);
-    half_root_cell_bits
-        - i32::from(pictures.chain(terrain.deepest_color_level).max().unwrap_or(terrain.deepest_data_level))
+    let finest_level = pictures.chain(terrain.deepest_color_level).max().unwrap_or(terrain.deepest_data_level);
+    let level = if terrain.detail > 0.0 { 0 } else { finest_level };
+    (terrain.cell_size_m(level.into()) / 2.0).log2().floor() as i32
 }

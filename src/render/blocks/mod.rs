@@ -1,4 +1,4 @@
-//! The blocks that shaders read. `shaders/common/frame.glsl` and `shaders/terrain/patch.glsl` say what members mean.
+//! The blocks that shaders read. Their twins in GLSL say what the members mean.
 
 /// Declares a block, and for the test lists each member's name and offset.
 macro_rules! block {
@@ -18,11 +18,17 @@ macro_rules! block {
 mod camera;
 mod layer;
 mod look;
+mod material;
 mod patch;
+mod reprojection;
+mod scenery;
 #[cfg(test)]
 mod tests;
 
 pub use camera::Camera;
 pub use layer::Layer;
 pub use look::Look;
+pub use material::Material;
 pub use patch::TerrainPatchPushConstants;
+pub use reprojection::Reprojection;
+pub use scenery::Scenery;

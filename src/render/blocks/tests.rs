@@ -29,6 +29,10 @@ fn every_member_of_every_block_lies_where_the_shaders_read_it() {
         ("Look", Look::MEMBERS),
         ("Layer", Layer::MEMBERS),
         ("Layers", &[("layers", 0)]),
+        ("Material", Material::MEMBERS),
+        ("Materials", &[("materials", 0)]),
+        ("Reprojection", Reprojection::MEMBERS),
+        ("Scenery", Scenery::MEMBERS),
         ("Batch", &[("patch_count", 0)]),
         ("Patches", &[("patches", 0)]),
         // Only shaders touch a piece, but its size is that of its last member, a vec3, rounded up to 16 bytes.

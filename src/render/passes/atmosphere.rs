@@ -41,7 +41,8 @@ impl AtmospherePass {
         })
     }
 
-    pub fn record(&self, commands: &mut Commands, frame: &Frame, depth: &Image, radiance: &Image) {
+    /// Returns the sky view.
+    pub fn record_tables(&self, commands: &mut Commands, frame: &Frame) -> &Image {
         let Self { sky_view, aerial_perspective, .. } = self;
         commands.pass(NAME, |commands| {
             commands.barrier(&[sky_view.discarded_to(Usage::Storage), aerial_perspective.discarded_to(Usage::Storage)]);
@@ -50,7 +51,13 @@ impl AtmospherePass {
                 (AERIAL_PERSPECTIVE_BINDING, Resource::StorageImage(aerial_perspective)),
             ];
             frame.for_each_texel(commands, &self.table_pipeline, &bindings, TABLE_SIZE);
+        });
+        sky_view
+    }
 
+    pub fn record_veil(&self, commands: &mut Commands, frame: &Frame, depth: &Image, radiance: &Image) {
+        let Self { sky_view, aerial_perspective, .. } = self;
+        commands.pass(NAME, |commands| {
             commands.barrier(&[
                 sky_view.to(Usage::ShaderRead),
                 aerial_perspective.to(Usage::ShaderRead),

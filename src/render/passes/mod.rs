@@ -1,10 +1,11 @@
 //! The passes of a frame. Each is one file, which owns its name, its pipelines, its bindings and its images.
 //!
 //! ```text
-//! upload -> terrain -> shadows -> shade -> atmosphere -> resolve -> overlay -> output
-//! tiles     depth      sunlight   radiance (in place)    picture    (in place)
+//! upload -> terrain -> shadows -> shade -> scenery -> atmosphere -> resolve -> antialias -> overlay -> output
+//! tiles     depth      sunlight   radiance (in place) (in place)    picture    picture      (in place)
 //! ```
 
+mod antialias;
 mod atmosphere;
 mod compute_terrain;
 mod forward;
@@ -13,6 +14,7 @@ mod overdraw;
 mod overlay;
 mod patch_draws;
 mod resolve;
+mod scenery;
 mod shade;
 mod shadows;
 mod terrain;
@@ -21,17 +23,20 @@ mod upload;
 use std::rc::Rc;
 
 use anyhow::Result;
-use glam::UVec2;
+use glam::{DVec2, UVec2};
 
+pub use antialias::jitter_px;
 pub use output::Destination;
 pub use upload::{Staged, UploadPass};
 
+use self::antialias::AntialiasPass;
 use self::atmosphere::AtmospherePass;
 use self::compute_terrain::ComputeTerrainPass;
 use self::forward::ForwardPass;
 use self::overdraw::OverdrawPass;
 use self::overlay::OverlayPass;
 use self::resolve::ResolvePass;
+use self::scenery::SceneryPass;
 use self::shade::ShadePass;
 use self::shadows::ShadowPass;
 use self::terrain::TerrainPass;
@@ -44,13 +49,15 @@ use crate::scene::Rasterizer;
 use crate::vulkan::{Commands, Compiler, Frames, Gpu, Image};
 
 /// In their order. Captures and reports both go by these.
-pub const PASS_NAMES: [&str; 8] = [
+pub const PASS_NAMES: [&str; 10] = [
     upload::NAME,
     terrain::NAME,
     shadows::NAME,
     shade::NAME,
+    scenery::NAME,
     atmosphere::NAME,
     resolve::NAME,
+    antialias::NAME,
     overlay::NAME,
     output::NAME,
 ];
@@ -68,15 +75,17 @@ pub struct Passes {
     /// Of the images, once there are any.
     size: Option<UVec2>,
     shading: Shading,
+    scenery: Option<SceneryPass>,
     atmosphere: Option<AtmospherePass>,
     resolve: Option<ResolvePass>,
     overdraw: Option<OverdrawPass>,
+    antialias: Option<AntialiasPass>,
     pub overlay: OverlayPass,
 }
 
 impl Passes {
     pub fn record(&self, commands: &mut Commands, frame: &Frame, overlay: Option<&Overlay>, destination: Destination) {
-        let (depth, shaded) = match &self.shading {
+        let (terrain_depth, shaded) = match &self.shading {
             Shading::Compute { terrain, shadows, shade } => {
                 let depth = terrain.record(commands, frame);
                 let sunlight = shadows.as_ref().map(|shadows| shadows.record(commands, frame, depth));
@@ -84,20 +93,29 @@ impl Passes {
             }
             Shading::Forward(forward) => forward.record(commands, frame),
         };
+        // Water mirrors the sky, and the air then veils the water.
+        let sky_view = self.atmosphere.as_ref().map(|atmosphere| atmosphere.record_tables(commands, frame));
+        let depth = match &self.scenery {
+            Some(scenery) => scenery.record(commands, frame, terrain_depth, sky_view, shaded),
+            None => terrain_depth,
+        };
         if let Some(atmosphere) = &self.atmosphere {
-            atmosphere.record(commands, frame, depth, shaded);
+            atmosphere.record_veil(commands, frame, depth, shaded);
         }
-        let picture = match &self.resolve {
+        let mut picture = match &self.resolve {
             Some(resolve) => resolve.record(commands, frame, depth, shaded),
             None => shaded,
         };
         if let Some(overdraw) = &self.overdraw {
             overdraw.record(commands, frame, picture);
         }
+        if let Some(antialias) = self.antialias.as_ref().filter(|_| frame.is_jittered) {
+            picture = antialias.record(commands, frame, depth, picture);
+        }
         if let Some(overlay) = overlay {
             self.overlay.record(commands, frame, overlay, picture);
         }
-        output::record(commands, frame, picture, depth, destination);
+        output::record(commands, frame, picture, terrain_depth, destination);
     }
 
     pub fn new(frames: &mut Frames, shaders: &Shaders, variant: Variant) -> Result<Self> {
@@ -111,16 +129,27 @@ impl Passes {
                 shade: ShadePass::new(&mut setup)?,
             }
         };
+        let scenery = variant.has_scenery.then(|| SceneryPass::new(&mut setup)).transpose()?;
         let atmosphere = variant.has_air.then(|| AtmospherePass::new(&mut setup)).transpose()?;
         let resolve = variant.is_hdr.then(|| ResolvePass::new(&mut setup)).transpose()?;
         let overdraw = variant.shows_overdraw.then(|| OverdrawPass::new(&mut setup)).transpose()?;
+        let antialias = variant.is_antialiased.then(|| AntialiasPass::new(&mut setup)).transpose()?;
         let overlay = OverlayPass::new(&mut setup)?;
         setup.compiler.finish()?;
-        Ok(Self { variant, size: None, shading, atmosphere, resolve, overdraw, overlay })
+        Ok(Self { variant, size: None, shading, scenery, atmosphere, resolve, overdraw, antialias, overlay })
     }
 
     /// Writes what a frame's commands will read from the CPU's memory.
-    pub fn prepare(&mut self, turn: usize, plan: &FramePlan, terrain: &Terrain) -> Result<()> {
+    pub fn prepare(
+        &mut self,
+        turn: usize,
+        plan: &FramePlan,
+        terrain: &Terrain,
+        jitter_px: Option<DVec2>,
+    ) -> Result<()> {
+        if let Some((antialias, jitter_px)) = self.antialias.as_mut().zip(jitter_px) {
+            antialias.prepare(turn, plan.view, jitter_px)?;
+        }
         match &mut self.shading {
             Shading::Compute { terrain: Rasteriser::Compute(pass), .. } => pass.prepare(turn, plan, terrain),
             _ => Ok(()),
@@ -143,11 +172,17 @@ impl Passes {
             }
             Shading::Forward(forward) => forward.resize(gpu, size)?,
         }
+        if let Some(scenery) = &mut self.scenery {
+            scenery.resize(gpu, size)?;
+        }
         if let Some(resolve) = &mut self.resolve {
             resolve.resize(gpu, size)?;
         }
         if let Some(overdraw) = &mut self.overdraw {
             overdraw.resize(gpu, size)?;
+        }
+        if let Some(antialias) = &mut self.antialias {
+            antialias.resize(gpu, size)?;
         }
         self.size = Some(size);
         Ok(())

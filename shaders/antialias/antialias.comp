@@ -1,0 +1,94 @@
+#version 450
+// Averages each pixel over the last few frames, each of which saw another part of it.
+//
+// The ground is still, so the cameras tell which texel of an old frame lies within this pixel. Old frames are kept as
+// they were drawn, and not blended into one, so nothing is filtered twice and a still view is quite still. A texel that
+// is unlike the pixel's surroundings now was hidden, or has had a tile arrive. It is left out, and leaves no ghost.
+
+#include "common/depth.glsl"
+#include "common/dither.glsl"
+
+layout(binding = PICTURE_BINDING, rgba8) uniform readonly image2D pictureImage;
+layout(binding = HISTORY_BINDING, rgba8) uniform image2DArray historyImage;
+layout(binding = ANTIALIASED_BINDING, rgba8) uniform writeonly image2D antialiasedImage;
+
+layout(binding = REPROJECTION_BINDING, std140) uniform Reprojection {
+    mat4 positionToPixel[HISTORY_FRAMES]; // For each layer of the history, in x and y over w.
+    vec2 jitterPx; // From the middle of a pixel to where this frame saw it.
+    int ownLayer; // Which this frame replaces.
+    int layersFilled;
+} reprojection;
+
+const float CODE = 1.0 / 255.0;
+// Surroundings that differ by no more than this are left alone, which keeps their dither.
+const float SMOOTH_SPREAD = 3.5 * CODE;
+
+// What the nine pixels round one hold.
+struct Surroundings {
+    vec4 least;
+    vec4 most;
+    mat2x4 perPixel; // How they change in x and in y.
+    float nearestDepth; // An edge moves with its nearer side.
+};
+
+Surroundings surroundingsOf(ivec2 pixel) {
+    Surroundings around = Surroundings(vec4(1.0), vec4(0.0), mat2x4(0.0), 0.0);
+    for (int index = 0; index < 9; index++) {
+        ivec2 step = ivec2(index % 3, index / 3) - 1;
+        ivec2 other = clamp(pixel + step, ivec2(0), ivec2(camera.sizePx) - 1);
+        vec4 codes = imageLoad(pictureImage, other);
+        around.least = min(around.least, codes);
+        around.most = max(around.most, codes);
+        if (step.x == 0 || step.y == 0) around.perPixel += outerProduct(codes, vec2(step) / 2.0);
+        around.nearestDepth = max(around.nearestDepth, texelFetch(depthImage, other, 0).r);
+    }
+    return around;
+}
+
+float largest(vec4 values) {
+    return max(max(values.r, values.g), max(values.b, values.a));
+}
+
+// A square is near enough to the sRGB curve for averaging, and a root undoes it.
+vec4 lightOf(vec4 codes) {
+    return vec4(codes.rgb * codes.rgb, codes.a);
+}
+
+vec4 averageAt(ivec2 pixel, vec4 own, Surroundings around) {
+    // The middle of the pixel, as it would be with no jitter. The sky is infinitely far.
+    bool isGround = around.nearestDepth > camera.skyDepth;
+    vec3 ray = rayThrough(centreOf(pixel) - reprojection.jitterPx);
+    vec4 position = vec4(ray, isGround ? around.nearestDepth / camera.metresByDepth : 0.0);
+    float tolerance = 0.5 * largest(around.most - around.least);
+
+    vec4 light = lightOf(own);
+    vec2 offsetPx = reprojection.jitterPx;
+    float weights = 1.0;
+    for (int layer = 0; layer < reprojection.layersFilled; layer++) {
+        vec4 projected = reprojection.positionToPixel[layer] * position;
+        vec2 at = projected.xy / projected.w;
+        bool wasInFrame = projected.w > 0.0 && all(greaterThan(at, vec2(0.0))) && all(lessThan(at, camera.sizePx));
+        if (layer == reprojection.ownLayer || !wasInFrame) continue;
+        vec4 codes = imageLoad(historyImage, ivec3(at, layer));
+        float unlikeness = largest(max(around.least - codes, codes - around.most));
+        float weight = 1.0 - smoothstep(0.5 * tolerance, tolerance, unlikeness);
+        // Unlike dithers would average out, and bands would show.
+        if (MODE == MODE_SHADED) codes.rgb += dither(pixel) - dither(ivec2(at));
+        light += weight * lightOf(codes);
+        offsetPx += weight * (0.5 - fract(at));
+        weights += weight;
+    }
+    // While the camera moves, the samples lie unevenly in the pixel. This takes their mean back to its middle.
+    vec4 mean = vec4(sqrt(light.rgb / weights), light.a / weights);
+    return mean - around.perPixel * (offsetPx / weights);
+}
+
+void main() {
+    ivec2 pixel = thisPixel();
+    if (!isInFrame(pixel)) return;
+    vec4 own = imageLoad(pictureImage, pixel);
+    Surroundings around = surroundingsOf(pixel);
+    bool isSmooth = largest(around.most - around.least) < SMOOTH_SPREAD;
+    imageStore(antialiasedImage, pixel, isSmooth ? own : averageAt(pixel, own, around));
+    imageStore(historyImage, ivec3(pixel, reprojection.ownLayer), own);
+}

@@ -1,0 +1,65 @@
+#version 450
+// Puts water and a plane's base in front of what they hide, and writes the depth of all that is then seen.
+
+#include "common/depth.glsl"
+#include "scenery/base.glsl"
+#include "scenery/water.glsl"
+
+layout(binding = RADIANCE_BINDING, rgba16f) uniform image2D radianceImage;
+layout(binding = SCENERY_DEPTH_BINDING, r32f) uniform writeonly image2D sceneryDepthImage;
+
+// The nearest thing along a ray so far.
+struct Hit {
+    float distanceM;
+    vec3 light;
+    bool isOnMap;
+};
+
+Hit withWater(Hit hit, vec3 ray) {
+    float distanceM = distanceToWaterM(ray);
+    if (scenery.eyeOverWaterM < 0.0 && (scenery.isEndless || insideMapM(vec3(0.0)) > 0.0)) {
+        vec3 deepLight = deepWaterLight(daylightAt(0.0, camera.anchorUp), 1.0);
+        hit.light = throughWater(hit.light, min(distanceM, hit.distanceM), deepLight);
+        return hit;
+    }
+    if (distanceM == NEVER_M) return hit;
+
+    if (hit.isOnMap) {
+        vec3 bed = ray * hit.distanceM;
+        float depthM = depthUnderM(bed);
+        if (depthM < 0.0) return hit;
+        distanceM = min(distanceM, hit.distanceM);
+        return Hit(distanceM, shadeWater(ray * distanceM, hit.light, apparentDepthM(bed, depthM)), true);
+    }
+    vec3 position = ray * distanceM;
+    bool isOnMap = insideMapM(position) > 0.0;
+    bool isWet = isOnMap ? depthUnderM(position) > 0.0 : scenery.isEndless;
+    if (!isWet || distanceM > hit.distanceM) return hit;
+    return Hit(distanceM, shadeWater(position, vec3(0.0), NEVER_M), isOnMap);
+}
+
+// Over the base's walls, the water is cut through too.
+Hit withBase(Hit hit, vec3 ray, bool meetsNothing) {
+    Entry entry = entryOf(ray);
+    if (entry.distanceM >= hit.distanceM) return hit;
+    bool isUnderWater = HAS_WATER && scenery.eyeOverWaterM + ray.z * entry.distanceM < 0.0;
+    if (meetsBase(entry, ray, meetsNothing && !isUnderWater)) return Hit(entry.distanceM, shadeBase(entry, ray), false);
+    if (!isUnderWater || scenery.isEndless) return hit;
+    Daylight daylight = daylightAt(riseOf(ray * entry.distanceM), camera.anchorUp);
+    return Hit(entry.distanceM, deepWaterLight(daylight, 1.0), false);
+}
+
+void main() {
+    ivec2 pixel = thisPixel();
+    if (!isInFrame(pixel)) return;
+    Seen seen = seenAt(pixel);
+    vec3 ray = normalize(seen.position);
+    Hit hit = Hit(seen.isGround ? length(seen.position) : NEVER_M, imageLoad(radianceImage, pixel).rgb, seen.isGround);
+    if (HAS_BASE) hit = withBase(hit, ray, !seen.isGround);
+    if (HAS_WATER) hit = withWater(hit, ray);
+
+    float alongAxisM = hit.distanceM / length(rayThrough(centreOf(pixel)));
+    float depth = hit.distanceM == NEVER_M ? 0.0 : camera.metresByDepth / alongAxisM;
+    imageStore(sceneryDepthImage, pixel, vec4(depth));
+    imageStore(radianceImage, pixel, vec4(hit.light, float(hit.isOnMap)));
+}

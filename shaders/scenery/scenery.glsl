@@ -1,0 +1,36 @@
+// What the parts of the scenery share.
+#ifndef SCENERY_SCENERY_GLSL
+#define SCENERY_SCENERY_GLSL
+
+#include "common/projection.glsl"
+#include "common/tiles.glsl"
+
+// Heights are as drawn, and places are from the eye.
+layout(push_constant) uniform Scenery {
+    vec3 waterColor;
+    float eyeOverWaterM;
+    // The south-west and north-east corners of a plane.
+    vec2 mapLow;
+    vec2 mapHigh;
+    float eyeOverBottomM; // Of the base.
+    float clarityM;
+    bool hasBed; // Whether the heights go on under the water.
+    bool isEndless;
+} scenery;
+
+// The distance to what a ray does not meet.
+const float NEVER_M = 1e20;
+
+// How far inside the edge of a plane a position lies.
+float insideMapM(vec3 position) {
+    if (SHAPE != PLANE) return NEVER_M;
+    vec2 toEdgesM = min(position.xy - scenery.mapLow, scenery.mapHigh - position.xy);
+    return min(toEdgesM.x, toEdgesM.y);
+}
+
+// Of the data under a position, over the anchor and before exaggeration.
+float groundRiseUnder(vec3 position) {
+    return shadedRiseAt(locate(position), shadingLevel(length(position)));
+}
+
+#endif

@@ -1,0 +1,67 @@
+// Each sample has a byte of cover. At levels that have data, it is 255 where the height was measured and 0 in a void. At
+// deeper ones it is what was invented there: 0 for sand, COVER_SOIL for soil and 255 for rock.
+#ifndef SHADE_COVER_GLSL
+#define SHADE_COVER_GLSL
+
+#include "shade/surface.glsl"
+
+layout(binding = COVER_TILES_BINDING) uniform sampler2DArray coverTiles;
+
+float coverInTile(TilePoint point) {
+    vec2 at = (point.cell + point.share + 0.5) / float(TILE_SAMPLES);
+    return textureLod(coverTiles, vec3(at, float(point.heightSlot)), 0.0).r;
+}
+
+// From -1 for sand to 1 for rock. It blends tiles as `riseAt` does.
+float inventedCoverAt(Surface surface) {
+    float sum = 0.0;
+    float weightLeft = 1.0;
+    int finest = min(int(surface.level), camera.deepestTileLevel);
+    for (int level = finest; level > look.deepestDataLevel && weightLeft > 0.0; level--) {
+        TilePoint point = findTile(surface.spot, level);
+        float weight = point.weight * levelWeight(level, surface.level);
+        if (weight == 0.0) continue;
+        sum += weightLeft * weight * (coverInTile(point) * 255.0 - float(COVER_SOIL)) / 127.0;
+        weightLeft *= 1.0 - weight;
+    }
+    return sum;
+}
+
+// From 0 where the heights are measured to 1 in a void.
+float voidShareAt(Surface surface) {
+    if (!SHOWS_VOIDS) return 0.0;
+    float inSource = 0.0;
+    float inOverlays = 0.0;
+    float weightLeft = 1.0;
+    int finest = min(int(surface.level), min(camera.deepestTileLevel, look.deepestDataLevel));
+    for (int level = finest; level >= 0 && weightLeft > 0.0; level--) {
+        TilePoint point = findTile(surface.spot, level);
+        float weight = point.weight * levelWeight(level, surface.level);
+        if (weight == 0.0) continue;
+        if (level > look.baseLevel) {
+            // The source shows through a void in an overlay.
+            inOverlays = max(inOverlays, weight * coverInTile(point));
+        } else {
+            inSource += weightLeft * weight * coverInTile(point);
+            weightLeft *= 1.0 - weight;
+        }
+    }
+    return smoothstep(0.55, 0.45, max(inSource, inOverlays));
+}
+
+// From 0 to 1 across stripes that are 2^bits lattice steps apart.
+float stripes(Spot spot, int bits) {
+    int steps = (spot.lattice.x - spot.lattice.y) & ((1 << bits) - 1);
+    float share = fract((float(steps) + spot.fraction.x - spot.fraction.y) * powerOfTwo(-bits));
+    return smoothstep(0.22, 0.1, min(share, 1.0 - share));
+}
+
+// Grey, with stripes that lie on the ground and stay about a dozen pixels apart.
+vec3 voidAlbedo(Surface surface) {
+    vec2 stepsPerPixel = (surface.gradients[0] - surface.gradients[1]) * surface.perPixel;
+    float bits = clamp(log2(12.0 * length(stepsPerPixel)), 0.0, float(LATTICE_BITS - 2));
+    float ink = mix(stripes(surface.spot, int(bits)), stripes(surface.spot, int(bits) + 1), fract(bits));
+    return vec3(mix(0.2, 0.08, ink));
+}
+
+#endif

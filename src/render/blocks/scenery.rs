@@ -1,0 +1,41 @@
+//! The push constants of `shaders/scenery/scenery.comp`.
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+
+use crate::plan::{FramePlan, Terrain};
+use crate::render::look::{base_bottom_m, linear};
+use crate::scene::Scene;
+
+/// A map whose lowest ground is within this of the water's level has the sea's surface, and not its bed.
+const LEAST_BED_DEPTH_M: f64 = 0.5;
+
+block!(Scenery {
+    water_color: Vec3,
+    eye_over_water_m: f32,
+    map_low: Vec2,
+    map_high: Vec2,
+    eye_over_bottom_m: f32,
+    clarity_m: f32,
+    has_bed: u32,
+    is_endless: u32,
+});
+
+impl Scenery {
+    pub fn new(scene: &Scene, plan: &FramePlan, terrain: &Terrain) -> Self {
+        let eye = plan.view.pose.position;
+        let mut scenery = Self {
+            map_low: -eye.xy().as_vec2(),
+            map_high: (terrain.shape.extent_m() - eye.xy()).as_vec2(),
+            eye_over_bottom_m: (eye.z - base_bottom_m(scene, terrain).unwrap_or(0.0)) as f32,
+            ..Self::default()
+        };
+        if let Some(water) = &scene.water {
+            scenery.water_color = linear(water.color.rgb());
+            scenery.eye_over_water_m = (eye.z - water.level * plan.exaggeration) as f32;
+            scenery.clarity_m = water.clarity as f32;
+            scenery.has_bed = (terrain.height_range_m[0] < water.level - LEAST_BED_DEPTH_M).into();
+            scenery.is_endless = water.endless.into();
+        }
+        scenery
+    }
+}

@@ -12,9 +12,11 @@ mod figures;
 mod films;
 #[cfg(feature = "gdal")]
 mod georeferenced;
+mod ground;
 #[cfg(feature = "gdal")]
 mod heights;
 mod layers;
+mod materials;
 #[cfg(feature = "gdal")]
 mod mosaics;
 mod outputs;
@@ -23,6 +25,7 @@ mod plain_files;
 mod plane;
 mod planet;
 mod rasterizers;
+mod scenery;
 mod scenes;
 mod services;
 mod shaders;

@@ -143,19 +143,25 @@ fn a_server_that_stumbles_gives_the_same_picture_and_its_pause_is_obeyed() {
 fn a_failed_tile_is_named_and_not_cached_and_an_absent_one_shows_its_ancestor() {
     let server = Server::new(|request| Reply::Body(terrain_rgb(request)));
     let view = format!("scene.toml {} {SMALL}", camera_over(10.0, 10.0, 30_000.0, -90.0));
-    let lab = lab_for(&server, 4);
     let expected = lab_for(&server, 4).render(&view);
-    let faults: [fn() -> Reply; 3] = [|| Reply::Status(503, ""), || Reply::Body(b"<html>".to_vec()), || Reply::Stall];
-    for fault in faults {
+    let fails_and_recovers = |fault: fn() -> Reply| {
+        let server = Server::new(|request| Reply::Body(terrain_rgb(request)));
+        let lab = lab_for(&server, 4);
         server.answer_with(
             move |request| if request.tile() == [4, 7, 16] { fault() } else { Reply::Body(terrain_rgb(request)) },
         );
         let line = format!("tharsis render {view} --set streaming.timeout_seconds=2 -o a.png --depth a.npy");
         lab.run(&line).failed(1, &["error: the tile at face", "cannot fetch"]);
         assert_eq!(Frame::read(&lab.path("a.png"), Some(&lab.path("a.npy"))).sky_pixels(), 0);
-    }
-    server.answer_with(|request| Reply::Body(terrain_rgb(request)));
-    assert!(lab.render(&view).image == expected.image);
+        server.answer_with(|request| Reply::Body(terrain_rgb(request)));
+        assert!(lab.render(&view).image == expected.image);
+    };
+    // Side by side, since each mostly waits between its tries.
+    std::thread::scope(|scope| {
+        scope.spawn(|| fails_and_recovers(|| Reply::Status(503, "")));
+        scope.spawn(|| fails_and_recovers(|| Reply::Body(b"<html>".to_vec())));
+        scope.spawn(|| fails_and_recovers(|| Reply::Stall));
+    });
 
     server.answer_with(
         |request| if request.tile()[0] > 2 { Reply::Status(404, "") } else { Reply::Body(terrain_rgb(request)) },

@@ -15,8 +15,8 @@ const KNOTS: [Knot; 9] = [
     Knot { cell_m: 0.08, error_cells: 0.28 },
     Knot { cell_m: 0.32, error_cells: 0.24 },
     // Ledges.
-    Knot { cell_m: 1.3, error_cells: 0.27 },
-    Knot { cell_m: 10.0, error_cells: 0.29 },
+    Knot { cell_m: 1.3, error_cells: 0.31 },
+    Knot { cell_m: 10.0, error_cells: 0.32 },
     // Gullies and craters at their fullest.
     Knot { cell_m: 160.0, error_cells: 0.32 },
     Knot { cell_m: 650.0, error_cells: 0.27 },

@@ -165,7 +165,8 @@ fn antialiasing_the_legend_and_every_style_and_debug_view_change_the_picture() {
 fn grain_mottles_the_ground_up_close_and_leaves_a_distant_view_alone() {
     let lab = lab_with_cone();
     let changed = |up: f64| {
-        let scene = format!("{CONE} {} --set window.size=[64,64]", Camera::new([1280.0, 1280.0, up], 0.0, -90.0));
+        let camera = Camera::new([1280.0, 1280.0, up], 0.0, -90.0);
+        let scene = format!("{CONE} {camera} --set window.size=[64,64] --set view.materials=false");
         lab.render(&scene).differing(&lab.render(&format!("{scene} --set view.grain=1")), 2.0)
     };
     assert!(changed(3.0) > 1000 && changed(300.0) == 0);

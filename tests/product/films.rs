@@ -11,7 +11,7 @@ fn lab_and_scene(size: [u32; 2]) -> (Lab, String) {
     let lab = Lab::new();
     Grid::new(65, 65, |x, y| 4.0 * (x / 4.0).sin() * (y / 5.0).cos()).save(&lab, "map.r32");
     let path = Camera::path(&[10.0, 40.0].map(|north| Camera::new([32.0, north, 20.0], 0.0, -60.0)));
-    (lab, format!("map.r32 {path} --set 'window.size={size:?}' --set view.atmosphere=none"))
+    (lab, format!("map.r32 {path} --set 'window.size={size:?}' --set view.atmosphere=none --set view.materials=false"))
 }
 
 fn picture(lab: &Lab, name: &str) -> Frame {

@@ -99,7 +99,7 @@ fn they_agree_at_poles_seams_and_corners_and_two_metres_above_mars() {
 #[test]
 fn they_leave_no_holes_and_show_the_same_error_while_tiles_are_missing() {
     let lab = Lab::new();
-    let camera = Camera::new([-72.5, -10.5, 3000.0], 20.0, -42.0);
+    let camera = Camera::new([-72.5, -10.5, -2000.0], 20.0, -42.0);
     // In lockstep, with two tiles a frame, every run draws the same half-loaded frames.
     let bench = format!("tharsis bench {SMALL} --lockstep --fps 12 --warmup 0 --json a.json");
     let options = "--set streaming.uploads_per_frame=2 --set gpu.validation=true --set gpu.reuse_depth=true";

@@ -60,7 +60,9 @@ fn the_manual_has_every_key_of_the_schema_once() {
     let manual = lab.text(&format!("{ROOT}/docs/scenes.md"));
     let mut keys = 0;
     for (section, property) in schema["properties"].as_object().unwrap() {
-        let Some(reference) = property["$ref"].as_str().or(property["items"]["$ref"].as_str()) else { continue };
+        // A section is a table, a list of tables, or a table that may be left out.
+        let places = [property, &property["items"], &property["anyOf"][0]];
+        let Some(reference) = places.iter().find_map(|place| place["$ref"].as_str()) else { continue };
         for key in schema.pointer(&reference[1..]).unwrap()["properties"].as_object().unwrap().keys() {
             assert_eq!(manual.matches(&format!("\n| `{section}.{key}` |")).count(), 1, "{section}.{key}");
             keys += 1;

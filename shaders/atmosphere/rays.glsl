@@ -21,7 +21,7 @@ struct Crossing {
     float fromM;
     float toM;
     float lowestAtM; // Where its line passes nearest to the planet's centre.
-    float densestM; // The same, within the crossing.
+    float finestM; // Where its steps are shortest.
 };
 
 float eyeRadiusM() {
@@ -67,18 +67,19 @@ Crossing crossingOf(float downward, bool meetsFloor) {
     float fromM = max(lowestAtM - inTopM, 0.0);
     float toM = meetsFloor ? lowestAtM - sqrt(max(inFloorM2, 0.0)) : lowestAtM + inTopM;
     toM = max(toM, fromM);
-    return Crossing(fromM, toM, lowestAtM, clamp(lowestAtM, fromM, toM));
+    // The lowest point would not do for rays that miss the floor: near the level it moves too fast from row to row.
+    return Crossing(fromM, toM, lowestAtM, meetsFloor ? toM : fromM);
 }
 
-// Steps are even in the signed square root of the distance from the densest point, so they are shortest there.
+// Steps are even in the signed square root of the distance from the finest point.
 float rootAt(Crossing crossing, float distanceM) {
-    float pastM = distanceM - crossing.densestM;
+    float pastM = distanceM - crossing.finestM;
     return sign(pastM) * sqrt(abs(pastM));
 }
 
 float distanceAfter(Crossing crossing, float steps) {
     float root = mix(rootAt(crossing, crossing.fromM), rootAt(crossing, crossing.toM), steps / float(AIR_VIEW_STEPS));
-    return crossing.densestM + root * abs(root);
+    return crossing.finestM + root * abs(root);
 }
 
 // How many steps reach a distance. The fraction is a share of that step's length.

@@ -8,11 +8,34 @@
 const int OCCLUSION_RINGS = 3;
 // A ring misses the peaks between its samples, so its slopes count for more. It was chosen by eye.
 const float OCCLUSION_GAIN = 1.6;
+// No tile is coarser than a root, but a plane's has room for one more ring. Any wider, and a peak would cast four spots.
+const int WIDEST_RING_LEVEL = SHAPE == PLANE ? -2 : 0;
+
+// The mean height of the two sides of a ring, along u and along v.
+vec2 ringInTile(TilePoint point) {
+    Cross ring = crossAt(point);
+    return ring.centreM + (ring.aheadM + ring.behindM) / 2.0;
+}
+
+float riseBeside(TilePoint point, vec2 offsetCells) {
+    vec2 fromCell = point.share + offsetCells;
+    return bilinear(gatherRises(point, floor(fromCell)), fract(fromCell));
+}
+
+// It narrows at the map's edges.
+vec2 ringInRoot(TilePoint point, float radiusCells) {
+    vec2 atCells = point.cell - float(TILE_APRON) + point.share;
+    vec2 extentCells = vec2(camera.extentLattice) * powerOfTwo(TILE_BITS - LATTICE_BITS);
+    vec2 reach = clamp(min(atCells, extentCells - atCells), 0.0, radiusCells);
+    float alongU = riseBeside(point, vec2(reach.x, 0.0)) + riseBeside(point, vec2(-reach.x, 0.0));
+    float alongV = riseBeside(point, vec2(0.0, reach.y)) + riseBeside(point, vec2(0.0, -reach.y));
+    return vec2(alongU, alongV) / 2.0;
+}
 
 // The mean slope up to the ring, along u and along v. On an even slope, what one side hides the other frees.
 vec2 slopesToRing(Surface surface, TilePoint point, int level) {
-    Cross ring = crossAt(point);
-    vec2 overPixelM = ring.centreM - surface.riseM + (ring.aheadM + ring.behindM) / 2.0;
+    vec2 ringM = level < 0 ? ringInRoot(point, powerOfTwo(-level)) : ringInTile(point);
+    vec2 overPixelM = ringM - surface.riseM;
     vec2 stepsPerM = vec2(length(surface.gradients[0]), length(surface.gradients[1]));
     // Towards a pole, cells narrow to nothing.
     if (SHAPE == EQUIRECTANGULAR) stepsPerM.x = min(stepsPerM.x, stepsPerM.y);
@@ -27,11 +50,11 @@ float occlusionAt(Surface surface) {
     vec2 sum = vec2(0.0);
     for (int ring = 0; ring < OCCLUSION_RINGS; ring++) {
         int level = 2 * (int(floor(finest / 2.0)) - ring);
-        if (level < 0) break;
+        if (level < WIDEST_RING_LEVEL) break;
         // Rings fade in and out as the distance changes.
         float levelsUp = finest - float(level);
         float share = min(levelsUp, 1.0) * min(float(2 * OCCLUSION_RINGS) - levelsUp, 1.0);
-        TilePoint point = findTile(surface.spot, level);
+        TilePoint point = findTile(surface.spot, max(level, 0));
         if (point.weight == 0.0) continue;
         vec2 slopes = max(slopesToRing(surface, point, level), 0.0) * share * point.weight;
         steepest = max(steepest, slopes);

@@ -10,9 +10,11 @@ const FROM_ABOVE: &str = "--set window.size=[128,128] --set camera.position=[128
 #[test]
 fn the_floor_of_a_pit_is_darker_at_noon_than_open_ground_and_an_even_slope_is_not() {
     let lab = Lab::new();
-    let pit = |x: f64, y: f64| (DVec2::new(x, y).distance(DVec2::splat(512.0)) - 20.0).clamp(0.0, 40.0) - 40.0;
+    let pit = |x: f64, y: f64| (DVec2::new(x, y).distance(DVec2::splat(512.0)) - 6.0).clamp(0.0, 20.0) - 20.0;
     Grid::new(1025, 1025, |x, y| pit(x, y) + (x - 700.0).max(0.0) / 2.0).save(&lab, "pit.r32");
-    let view = format!("pit.r32 {FROM_ABOVE} --set camera.position=[612,512,600] --set sun.elevation=90");
+    // Exposed as white, the ground would hide its shading in the top of the tone curve.
+    let noon = "--set sun.elevation=90 --set view.exposure=-2";
+    let view = format!("pit.r32 {FROM_ABOVE} --set camera.position=[612,512,600] {noon}");
     let open = lab.render(&format!("{view} --set view.occlusion=false"));
     let occluded = lab.render(&view);
     let darkening = |x: f64| (open.color(DVec2::new(x, 64.0)) - occluded.color(DVec2::new(x, 64.0))).max_element();
@@ -85,4 +87,16 @@ fn crests_that_face_the_sun_have_no_dark_speckles() {
     );
     let speckles = frame.ground_pixels().filter(|&pixel| frame.color(pixel).y < 90.0).count();
     assert!(speckles < 10, "{speckles}");
+}
+
+#[test]
+fn haze_draws_no_line_across_a_slope_at_the_eyes_own_height() {
+    let lab = Lab::new();
+    Grid::new(65, 65, |_, y| 50.0 * (y - 40.0).max(0.0)).save(&lab, "slope.r32");
+    let frame = lab.render(
+        "slope.r32 --set terrain.spacing=50 --set window.size=[16,200] --set camera.fov=4 --set view.samples=1 \
+        --set camera.position=[1600,0,480] --set camera.pitch=0 --set sun.azimuth=0 --set sun.elevation=14 \
+        --set view.materials=false --set view.grain=0 --set view.atmosphere=earth",
+    );
+    assert!(frame.sky_pixels() == 0 && frame.largest_color_step() <= 3.0, "{}", frame.largest_color_step());
 }

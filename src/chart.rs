@@ -14,6 +14,8 @@ const RIGHT: f64 = LEFT + WIDTH;
 const BOTTOM: f64 = TOP + HEIGHT;
 const CAPTIONS_TOP: f64 = BOTTOM + 70.0;
 const LINE_HEIGHT: f64 = 18.0;
+/// The room that a dot's name takes.
+const NAME_SIZE: DVec2 = DVec2::new(22.0, 11.0);
 
 /// A linear axis has about this many steps.
 const STEPS: f64 = 6.0;
@@ -83,13 +85,15 @@ pub struct Chart {
     y: Axis,
     document: Document,
     caption_count: u32,
+    /// Where the names of dots stand on the page.
+    names_at: Vec<DVec2>,
 }
 
 impl Chart {
     pub fn new(x: Axis, y: Axis) -> Self {
         let background = Rectangle::new().set("width", "100%").set("height", "100%").set("fill", "white");
         let document = Document::new().set("font-family", "sans-serif").set("font-size", 13).add(background);
-        let mut chart = Self { x, y, document, caption_count: 0 };
+        let mut chart = Self { x, y, document, caption_count: 0, names_at: Vec::new() };
         chart.draw_axes();
         chart
     }
@@ -127,11 +131,16 @@ impl Chart {
         self.document.append(line.set("opacity", 0.85));
     }
 
-    /// With a few letters beside it.
+    /// With up to three letters beside it, which move right until they cover no others.
     pub fn dot(&mut self, point: DVec2, color: &str, name: &str) {
         let at = self.on_page(point);
         self.document.append(Circle::new().set("cx", at.x).set("cy", at.y).set("r", 4).set("fill", color));
-        self.document.append(text(at + DVec2::new(6.0, -5.0), "start", name).set("fill", color).set("font-size", 11));
+        let mut name_at = at + DVec2::new(6.0, -5.0);
+        while self.names_at.iter().any(|&other| (other - name_at).abs().cmplt(NAME_SIZE).all()) {
+            name_at.x += 2.0;
+        }
+        self.names_at.push(name_at);
+        self.document.append(text(name_at, "start", name).set("fill", color).set("font-size", 11));
     }
 
     /// Adds a line of words under the chart.
@@ -143,7 +152,8 @@ impl Chart {
 
     pub fn into_svg(self) -> String {
         let height = CAPTIONS_TOP + LINE_HEIGHT * f64::from(self.caption_count);
-        self.document.set("viewBox", (0, 0, RIGHT + 36.0, height)).to_string()
+        let right = self.names_at.iter().map(|at| at.x).fold(RIGHT, f64::max) + 36.0;
+        self.document.set("viewBox", (0, 0, right, height)).to_string()
     }
 }
 
@@ -159,6 +169,15 @@ mod tests {
 
     fn labels(axis: Axis) -> String {
         axis.ticks.iter().map(|&tick| axis.label(tick)).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn the_names_of_dots_in_one_place_stand_side_by_side() {
+        let mut chart = Chart::new(Axis::linear("", 0.0, 1.0), Axis::linear("", 0.0, 1.0));
+        for name in ["1", "2", "3"] {
+            chart.dot(DVec2::splat(0.5), "black", name);
+        }
+        assert!(chart.names_at.windows(2).all(|pair| pair[1].x - pair[0].x >= NAME_SIZE.x));
     }
 
     #[test]

@@ -7,7 +7,7 @@ use crate::geo::{FacePoint, Georef, Node, Shape};
 use crate::tiles::{APRON, CELLS, SAMPLES};
 
 /// Positions in the raster are computed every so many cells, at the knots of a mesh, and interpolated between...
-const MESH_CELLS: i32 = 16;
+const MESH_CELLS: i32 = 8;
 /// ...unless that would be off by more than this many of its samples.
 const MESH_TOLERANCE: f64 = 0.02;
 /// Knots beyond each edge of a tile: one to cover the apron, and one to tell how much that one bends.

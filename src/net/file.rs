@@ -104,6 +104,7 @@ impl RemoteFile {
     }
 
     /// Has the bytes fetched again, because they made no sense.
+    #[cfg(feature = "gdal")]
     pub fn forget(&self, range: Range<u64>) {
         *lock(&self.whole) = None;
         if range.start == 0 {

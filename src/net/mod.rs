@@ -15,6 +15,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 pub use cache::{CACHE_FILE, Key};
+#[cfg(feature = "gdal")]
 pub use client::USER_AGENT;
 pub use file::RemoteFile;
 pub use host::{CONNECTIONS_PER_HOST, Status, status};

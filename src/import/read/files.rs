@@ -86,6 +86,7 @@ impl Input {
     }
 
     /// For what only GDAL can reach by `path`.
+    #[cfg(feature = "gdal")]
     pub fn through_gdal(name: String, path: PathBuf) -> Self {
         Self { name, path, is_on_disk: false, remote: None }
     }

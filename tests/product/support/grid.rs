@@ -52,7 +52,6 @@ impl Grid {
         Self { columns, rows, values }
     }
 
-    #[cfg(feature = "gdal")]
     pub fn level(side: usize, height: f64) -> Self {
         Self::new(side, side, |_, _| height)
     }

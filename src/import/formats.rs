@@ -17,8 +17,6 @@ pub const STRIDES: [usize; 4] = [2, 4, 8, 16];
 /// What a pyramid needs to know about its kind of tile.
 pub trait Format: Sync {
     const CHANNELS: usize;
-    /// Whether the ground's voids are still marked on the coarser levels.
-    const KEEPS_VOIDS: bool;
     /// One coarse sample from the five fine ones around it.
     fn filter(near: [f32; 5]) -> f32;
     /// `finer` is the window that the tile was filtered from, if any.
@@ -143,7 +141,6 @@ fn nearest_code(steps: f64) -> i32 {
 
 impl Format for HeightFormat<'_> {
     const CHANNELS: usize = 1;
-    const KEEPS_VOIDS: bool = false;
 
     fn filter(near: [f32; 5]) -> f32 {
         reduce::fit_lines(near)
@@ -189,7 +186,6 @@ pub struct ColorFormat<'a> {
 
 impl Format for ColorFormat<'_> {
     const CHANNELS: usize = 3;
-    const KEEPS_VOIDS: bool = true;
 
     fn filter(near: [f32; 5]) -> f32 {
         reduce::tent(near)

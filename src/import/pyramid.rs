@@ -115,9 +115,7 @@ impl<'a> Pyramid<'a> {
         }
         let filtered = beneath.as_ref().map(|window| reduce(&self.shape, node, window, F::filter));
         let tile = match filtered {
-            Some(filtered) if self.is_full(node.level + 1) => {
-                Planes { channels: filtered.channels, coverage: filtered.coverage.filter(|_| F::KEEPS_VOIDS) }
-            }
+            Some(filtered) if self.is_full(node.level + 1) => filtered,
             filtered => self.compose(node, F::CHANNELS, filtered)?,
         };
         let needed = has_children || self.is_full(node.level) || tile.covers_anything();

@@ -40,6 +40,25 @@ fn a_void_is_grey_and_hatched_with_no_contours() {
 }
 
 #[test]
+fn a_void_and_nothing_else_is_hatched_on_every_level_of_a_larger_map() {
+    let lab = Lab::new();
+    let is_void = |x: f64, y: f64| DVec2::new(x, y).distance(DVec2::new(450.0, 400.0)) < 100.0;
+    Grid::new(900, 800, |x, y| if is_void(x, y) { f64::NAN } else { y / 40.0 }).save(&lab, "gap.r32");
+    for up_m in [200.0, 400.0, 900.0] {
+        let camera = Camera::new([450.0, 400.0, up_m], 0.0, -90.0);
+        let view = format!("gap.r32 --set terrain.size=[900,800] {FROM_ABOVE} --set camera.position=[450,400,{up_m}]");
+        let hatched = lab.render(&view);
+        let filled = lab.render(&format!("{view} --set view.no_data=false"));
+        for pixel in hatched.ground_pixels() {
+            let from_middle_m = hatched.seen(camera, pixel).truncate().distance(DVec2::new(450.0, 400.0));
+            let is_marked = hatched.color(pixel) != filled.color(pixel);
+            let is_near_the_rim = (from_middle_m - 100.0).abs() < 15.0;
+            assert!(is_near_the_rim || is_marked == (from_middle_m < 100.0), "{pixel} from {up_m} m");
+        }
+    }
+}
+
+#[test]
 fn a_camera_that_is_lifted_onto_a_wall_does_not_see_through_it() {
     let lab = Lab::new();
     Grid::new(257, 257, |x, _| if x > 100.0 { 30.0 } else { 0.0 }).save(&lab, "wall.r32");

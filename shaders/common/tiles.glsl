@@ -95,6 +95,12 @@ vec4 gatherRises(TilePoint point, vec2 first) {
     return textureGather(heightTiles, vec3(between, float(point.heightSlot))).wzxy - camera.anchorHeightM;
 }
 
+// The height over the anchor's at some cells from a point, in the same tile.
+float riseInTile(TilePoint point, vec2 cellsFurther) {
+    vec2 cells = point.share + cellsFurther;
+    return bilinear(gatherRises(point, floor(cells)), fract(cells));
+}
+
 // The height over the anchor's, before exaggeration. `coarsen` blends from `level` into the one above it.
 // `ResidentTiles::height_m` does the same on the CPU, and a test holds the two together.
 float riseAt(Spot spot, int level, float coarsen) {

@@ -17,18 +17,13 @@ vec2 ringInTile(TilePoint point) {
     return ring.centreM + (ring.aheadM + ring.behindM) / 2.0;
 }
 
-float riseBeside(TilePoint point, vec2 offsetCells) {
-    vec2 fromCell = point.share + offsetCells;
-    return bilinear(gatherRises(point, floor(fromCell)), fract(fromCell));
-}
-
 // It narrows at the map's edges.
 vec2 ringInRoot(TilePoint point, float radiusCells) {
     vec2 atCells = point.cell - float(TILE_APRON) + point.share;
     vec2 extentCells = vec2(camera.extentLattice) * powerOfTwo(TILE_BITS - LATTICE_BITS);
     vec2 reach = clamp(min(atCells, extentCells - atCells), 0.0, radiusCells);
-    float alongU = riseBeside(point, vec2(reach.x, 0.0)) + riseBeside(point, vec2(-reach.x, 0.0));
-    float alongV = riseBeside(point, vec2(0.0, reach.y)) + riseBeside(point, vec2(0.0, -reach.y));
+    float alongU = riseInTile(point, vec2(reach.x, 0.0)) + riseInTile(point, vec2(-reach.x, 0.0));
+    float alongV = riseInTile(point, vec2(0.0, reach.y)) + riseInTile(point, vec2(0.0, -reach.y));
     return vec2(alongU, alongV) / 2.0;
 }
 

@@ -51,11 +51,6 @@ float levelAt(Sunray ray, float alongM, float levelsFiner) {
     return clamp(log2(cellM(0.0) / (alongM * CELLS_PER_DISTANCE)) + levelsFiner, 0.0, ray.finestLevel);
 }
 
-float riseInTile(TilePoint point, vec2 cellsFurther) {
-    vec2 cells = point.share + cellsFurther;
-    return bilinear(gatherRises(point, floor(cells)), fract(cells));
-}
-
 // Samples a stretch that the pyramid could not rule out, blending its tile over the parent as `riseAt` would.
 // Returns where the next sample is due.
 float sampleStretch(Sunray ray, Course course, Stretch stretch, float stepM, inout Crest crest) {

@@ -36,7 +36,8 @@ impl Recording {
         let time = self.started.elapsed().as_millis() as f64 / 1e3;
         if self.path.last().is_none_or(|last| time > last.time + least_step_s) {
             let Pose { position, heading_deg, pitch_deg } = pose;
-            self.path.push(PathPose { time, position: position.into(), heading: heading_deg, pitch: pitch_deg });
+            let position = position.into();
+            self.path.push(PathPose { time, position, heading: heading_deg, pitch: pitch_deg, ..PathPose::default() });
         }
     }
 }

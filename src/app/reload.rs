@@ -6,11 +6,10 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::errand::Errand;
-use crate::geo::Pose;
 use crate::render::Shaders;
 use crate::scene::{Scene, SceneSource};
 use crate::tiles::FileStamp;
-use crate::world::World;
+use crate::world::{Shot, World};
 
 const POLL: Duration = Duration::from_millis(250);
 
@@ -78,7 +77,7 @@ impl Attempt {
 pub struct Opened {
     pub world: World,
     /// Finding it reads the ground, so it is part of the load.
-    pub first_pose: Pose,
+    pub first_shot: Shot,
 }
 
 /// Opens a scene, and notes the files to watch even if that fails.
@@ -101,8 +100,8 @@ fn open_noting_files(source: &SceneSource, files: &mut Vec<FileStamp>) -> Result
     if !world.scene.terrain.is_store() {
         files.extend(world.manifest().sources.iter().cloned());
     }
-    let first_pose = world.opening_shot()?.pose;
-    Ok(Opened { world, first_pose })
+    let first_shot = world.opening_shot()?;
+    Ok(Opened { world, first_shot })
 }
 
 /// Loads the scene again when its files change, or another one when asked. One load runs at a time.

@@ -7,9 +7,10 @@ use glam::DVec2;
 use serde_json::{Value, json};
 
 use super::SceneArguments;
-use crate::geo::{Crs, Shape};
+use crate::geo::{Body, Crs, Pose, Shape, Time, lon_lat_of, mars24_sun_latitude_deg};
 use crate::lod::Ranges;
 use crate::plan::LayerLook;
+use crate::render::look;
 use crate::secrets::hidden;
 use crate::tiles::{Manifest, NoteKind, TileSource};
 use crate::world::World;
@@ -30,7 +31,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         tracing::warn!("{warning}");
     }
     if arguments.json {
-        return Ok(writeln!(out, "{}", hidden(&format!("{:#}", as_json(&world, &ranges))))?);
+        return Ok(writeln!(out, "{}", hidden(&format!("{:#}", as_json(&world, &ranges)?)))?);
     }
     print_terrain(&world, out)?;
     print_levels(world.manifest(), &ranges, out)
@@ -43,11 +44,6 @@ fn projection(shape: Shape) -> Option<&'static str> {
         Shape::Cube { .. } => Some("cube"),
         Shape::Equirectangular { .. } => Some("equirectangular"),
     }
-}
-
-/// Between the samples of a plane.
-fn spacing_m(manifest: &Manifest) -> DVec2 {
-    manifest.shape.extent_m() / (manifest.size.as_dvec2() - 1.0)
 }
 
 /// Of a plane's south-west and north-east samples, if it lies on a body.
@@ -68,7 +64,7 @@ fn notes(manifest: &Manifest, kind: NoteKind) -> Vec<String> {
     manifest.notes.iter().filter(|note| note.kind == kind).map(|note| note.text.clone()).collect()
 }
 
-fn as_json(world: &World, ranges: &Ranges) -> Value {
+fn as_json(world: &World, ranges: &Ranges) -> Result<Value> {
     let manifest = world.manifest();
     let is_plane = manifest.shape.radius_m().is_none();
     let mut levels = Vec::new();
@@ -85,15 +81,16 @@ fn as_json(world: &World, ranges: &Ranges) -> Value {
     }
     warnings.extend(world.unused_keys());
     warnings.extend(ranges.warning.clone());
-    json!({
+    Ok(json!({
         "shape": if is_plane { "plane" } else { "globe" },
         "projection": projection(manifest.shape),
         "radius": manifest.shape.radius_m(),
         "size": manifest.size,
         "extent": is_plane.then(|| manifest.shape.extent_m()),
-        "spacing": is_plane.then(|| spacing_m(manifest)),
+        "spacing": is_plane.then(|| manifest.locator().spacing_m()),
         "corners": corners_deg(manifest),
         "height_range": manifest.height_range_m,
+        "sun": sun_json(world)?,
         "levels": levels,
         "lod": lod,
         "store": world.source.store().map(|store| &store.name),
@@ -104,7 +101,43 @@ fn as_json(world: &World, ranges: &Ranges) -> Value {
         "read": notes(manifest, NoteKind::Read),
         "assumed": notes(manifest, NoteKind::Assumed),
         "warnings": warnings,
-    })
+    }))
+}
+
+/// Where the sun stands for the first view.
+struct Sun {
+    time: Option<Time>,
+    /// `None` unless the terrain is georeferenced.
+    beneath_deg: Option<DVec2>,
+    /// From the camera.
+    seen: Pose,
+}
+
+impl Sun {
+    fn of(world: &World) -> Result<Self> {
+        let terrain = world.terrain();
+        let shot = world.opening_shot()?;
+        let to_sun = look::to_sun(&world.scene.sun, shot.sun_time, &terrain, &shot.pose);
+        let far_m = 1e12;
+        let sun = terrain.shape.to_world(shot.pose.position) + to_sun * far_m;
+        Ok(Self {
+            time: shot.sun_time.or(world.scene.sun.time),
+            beneath_deg: terrain.body_to_world.map(|body_to_world| lon_lat_of(body_to_world.transpose() * to_sun)),
+            seen: Pose::looking_at(&terrain.shape, shot.pose.position, sun, 0.0),
+        })
+    }
+}
+
+fn sun_json(world: &World) -> Result<Value> {
+    let sun = Sun::of(world)?;
+    let on_mars = world.terrain().known_body() == Some(Body::Mars);
+    Ok(json!({
+        "time": sun.time,
+        "position": sun.beneath_deg,
+        "planetographic_latitude": sun.time.filter(|_| on_mars).map(mars24_sun_latitude_deg),
+        "azimuth": sun.seen.heading_deg.rem_euclid(360.0),
+        "elevation": sun.seen.pitch_deg,
+    }))
 }
 
 fn layer_json(layer: &LayerLook) -> Value {
@@ -117,7 +150,7 @@ fn print_terrain(world: &World, out: &mut dyn Write) -> Result<()> {
         writeln!(out, "shape    globe of radius {radius_m} m, {projection}")?;
     } else {
         let [width_m, depth_m] = manifest.shape.extent_m().as_vec2().to_array();
-        let [east_m, north_m] = spacing_m(manifest).as_vec2().to_array();
+        let [east_m, north_m] = manifest.locator().spacing_m().as_vec2().to_array();
         writeln!(out, "shape    plane of {width_m} x {depth_m} m, samples {east_m} x {north_m} m apart")?;
     }
     writeln!(out, "size     {} x {} samples", manifest.size.x, manifest.size.y)?;
@@ -126,6 +159,11 @@ fn print_terrain(world: &World, out: &mut dyn Write) -> Result<()> {
     }
     let [low_m, high_m] = manifest.height_range_m.map(|height_m| height_m as f32);
     writeln!(out, "heights  {low_m} to {high_m} m")?;
+    if let Some(time) = world.scene.sun.time
+        && let Some(beneath) = look::beneath_sun_deg(&world.scene.sun, None, &world.terrain())
+    {
+        writeln!(out, "sun      over {:.3} E {:.3} N at {time}", beneath.x, beneath.y)?;
+    }
     if world.source.description().is_estimated {
         writeln!(out, "tiles    are made on demand, so the heights and errors here are estimates")?;
     }

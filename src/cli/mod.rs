@@ -23,6 +23,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
+use glam::DVec2;
 
 use self::scene_arguments::SceneArguments;
 use crate::engine::gpu::explain_failure;
@@ -159,6 +160,13 @@ fn parse_fps(text: &str) -> Result<f64, String> {
         .ok()
         .filter(|fps| (0.001..=1000.0).contains(fps))
         .ok_or_else(|| "expected a number from 0.001 to 1000".to_owned())
+}
+
+fn parse_point(text: &str) -> Result<DVec2, &'static str> {
+    const EXPECTED: &str = "expected two numbers with a comma between, as in 137.4,-4.6";
+    let number = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.is_finite()).ok_or(EXPECTED);
+    let (x, y) = text.split_once(',').ok_or(EXPECTED)?;
+    Ok(DVec2::new(number(x)?, number(y)?))
 }
 
 fn parse_bounds(text: &str) -> Result<[f64; 4], &'static str> {

@@ -5,8 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use glam::DVec2;
 
-use super::SceneArguments;
-use crate::error::refuse;
+use super::{SceneArguments, parse_point};
 use crate::world::{HeightReader, World};
 
 #[derive(clap::Args)]
@@ -16,13 +15,6 @@ pub struct Arguments {
     /// Longitude and latitude where the source is georeferenced, else metres east and north
     #[arg(long, value_name = "X,Y", required = true, allow_hyphen_values = true, value_parser = parse_point)]
     at: Vec<DVec2>,
-}
-
-fn parse_point(text: &str) -> Result<DVec2, &'static str> {
-    const EXPECTED: &str = "expected two numbers with a comma between, as in 137.4,-4.6";
-    let number = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.is_finite()).ok_or(EXPECTED);
-    let (x, y) = text.split_once(',').ok_or(EXPECTED)?;
-    Ok(DVec2::new(number(x)?, number(y)?))
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
@@ -45,13 +37,6 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
 
 /// In the terrain's own coordinates.
 fn locate(world: &World, at: DVec2) -> Result<DVec2> {
-    let located = world.coordinates_of(at)?;
-    if located.is_some() && (at.y.abs() > 90.0 || at.x.abs() > 720.0) {
-        refuse!(
-            "--at {},{}: this terrain is georeferenced, so give longitude and then latitude, in degrees",
-            at.x,
-            at.y
-        );
-    }
-    Ok(located.unwrap_or(at))
+    world.locator().check_given("--at", at)?;
+    world.locator().point_to_terrain(at)
 }

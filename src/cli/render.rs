@@ -15,7 +15,7 @@ use crate::output::{check_writable, write_json};
 use crate::render::Destination;
 use crate::scene::has_extension;
 use crate::tiles::Arrivals;
-use crate::world::{Shot, World, scene_at};
+use crate::world::{Shot, World};
 
 /// `--after` streams at the pace of a 60 Hz window.
 const FRAME: Duration = Duration::from_micros(16_667);
@@ -73,7 +73,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         None => studio.settled(shot, arguments.depth.is_some())?,
     };
     if let Some(path) = &arguments.output {
-        files::write_png(path, &figure.picture, &scene_at(&world.scene, figure.pose))?;
+        files::write_png(path, &figure.picture, &figure.shot.fixed_in(&world.scene))?;
     }
     if let Some(path) = &arguments.depth {
         files::write_distances(path, &figure.picture)?;
@@ -100,5 +100,5 @@ fn streaming(studio: &mut Studio, world: &World, shot: Shot, last_frame: u32) ->
         std::thread::sleep(FRAME.saturating_sub(started.elapsed()));
     }
     studio.engine.plan(request)?;
-    studio.as_planned()
+    studio.as_planned(shot)
 }

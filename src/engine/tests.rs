@@ -13,6 +13,7 @@ use crate::tiles::Arrivals;
 
 fn request(heading_deg: f64) -> FrameRequest {
     FrameRequest {
+        sun_time: None,
         pose: Pose { position: [40.0, 30.0, 900.0].into(), heading_deg, pitch_deg: -40.0 },
         lens: Lens::new([96, 54].into(), 60.0),
         clearance_m: Some(1.0),

@@ -21,7 +21,7 @@ use super::video::Video;
 use super::{Figure, Studio, files};
 use crate::geo::Flight;
 use crate::scene::Scene;
-use crate::world::{Shot, scene_at};
+use crate::world::Shot;
 
 const MAX_PNG_THREADS: usize = 8;
 /// For the frames that PNG threads hold. Large frames get fewer threads, down to one.
@@ -131,7 +131,7 @@ fn first_of(failures: &Receiver<anyhow::Error>) -> Result<()> {
 
 fn write_png(folder: &Path, frame: &Frame, scene: &Scene) -> Result<()> {
     let path = frame_file(folder, frame.number);
-    files::write_png(&path, &frame.figure.picture, &scene_at(scene, frame.figure.pose))
+    files::write_png(&path, &frame.figure.picture, &frame.figure.shot.fixed_in(scene))
 }
 
 fn png_thread_count(scene: &Scene) -> usize {

@@ -17,8 +17,8 @@ pub use annotations::{Annotations, FrozenSelection, Viewpoint};
 use self::average::{Average, sample_shifts_px};
 use self::piece::Piece;
 use crate::engine::{Engine, FrameStats};
-use crate::geo::{Pose, View};
-use crate::lod::Streaming;
+use crate::geo::View;
+use crate::lod::{FrameRequest, Streaming};
 use crate::render::{Destination, Overlay, Picture, Readback};
 use crate::scene::Antialiasing;
 use crate::world::{Shot, World};
@@ -33,7 +33,7 @@ const LEAST_PIXELS_PER_POINT: f32 = 0.8;
 pub struct Figure {
     pub picture: Picture,
     /// After any lift above the ground.
-    pub pose: Pose,
+    pub shot: Shot,
     /// Draws and triangles are summed over the pieces; tiles are those of the last.
     pub stats: FrameStats,
     /// Why a tile is missing from it, if one is.
@@ -67,7 +67,7 @@ impl<'a> Studio<'a> {
         Ok(Self {
             world,
             engine: Engine::headless(world.source.clone(), &scene)?,
-            pieces: Piece::all_of(world.lens()),
+            pieces: Piece::all_of(world.lens().size_px),
             sample_shifts_px: sample_shifts_px(scene.view.samples()),
             readbacks: Vec::new(),
             annotations: Annotations::default(),
@@ -83,11 +83,11 @@ impl<'a> Studio<'a> {
     }
 
     /// Draws what was last planned as it is, one sample a pixel.
-    pub fn as_planned(&mut self) -> Result<Figure> {
-        let pose = self.engine.current().plan.view.pose;
-        self.annotate(pose, UVec2::ZERO);
+    pub fn as_planned(&mut self, shot: Shot) -> Result<Figure> {
+        let shot = Shot { pose: self.engine.current().plan.view.pose, ..shot };
+        self.annotate(shot, UVec2::ZERO);
         let (picture, stats) = self.engine.draw_picture(Some(&self.overlay))?;
-        Ok(Figure { picture, pose, stats, failure: self.engine.current().failure.clone() })
+        Ok(Figure { picture, shot, stats, failure: self.engine.current().failure.clone() })
     }
 
     /// Has the worker start on a shot's tiles, and returns at once.
@@ -98,10 +98,10 @@ impl<'a> Studio<'a> {
     /// Draws the shot that was started, and starts `next_shot` as soon as the worker is free.
     fn finish(&mut self, shot: Shot, next_shot: Option<Shot>, with_distances: bool) -> Result<Figure> {
         let picture = Picture::blank(self.world.lens().size_px, with_distances);
-        let mut figure = Figure { picture, pose: shot.pose, stats: FrameStats::default(), failure: None };
+        let mut figure = Figure { picture, shot, stats: FrameStats::default(), failure: None };
         for index in 0..self.pieces.len() {
             let planned = self.engine.receive()?;
-            figure.pose = planned.plan.view.pose;
+            figure.shot.pose = planned.plan.view.pose;
             figure.failure = figure.failure.or(planned.failure.clone());
             if let Some(&next_piece) = self.pieces.get(index + 1) {
                 self.request(shot, next_piece)?;
@@ -109,7 +109,7 @@ impl<'a> Studio<'a> {
                 self.start(next_shot)?;
             }
             let piece = self.pieces[index];
-            self.annotate(figure.pose, piece.corner_px);
+            self.annotate(figure.shot, piece.corner_px);
             let stats = self.draw_piece(piece, &mut figure.picture, with_distances)?;
             figure.stats.planning = stats.planning;
             figure.stats.recording.draws += stats.recording.draws;
@@ -119,7 +119,8 @@ impl<'a> Studio<'a> {
     }
 
     fn request(&mut self, shot: Shot, piece: Piece) -> Result<()> {
-        self.engine.request(shot.request(piece.lens(), Streaming::Settle))
+        let whole = shot.request(self.world.lens(), Streaming::Settle);
+        self.engine.request(FrameRequest { lens: piece.lens(whole.lens), ..whole })
     }
 
     /// Draws the current plan into its place in the picture.
@@ -168,13 +169,13 @@ impl<'a> Studio<'a> {
     }
 
     /// Lays the annotations out over the whole picture, for the piece whose top left corner is `corner_px`.
-    fn annotate(&mut self, pose: Pose, corner_px: UVec2) {
+    fn annotate(&mut self, shot: Shot, corner_px: UVec2) {
         let world = self.world;
         if !Annotations::any_in(world) {
             return;
         }
         let plan = &self.engine.current().plan;
-        let view = View::new(&world.shape(), pose, world.lens());
+        let view = View::new(&world.shape(), shot.pose, shot.lens(world.lens()));
         let size_px = view.lens.size_px;
         let pixels_per_point = (size_px.min_element() as f32 / SHORTER_SIDE_POINTS).max(LEAST_PIXELS_PER_POINT);
         let input = egui_input(size_px, pixels_per_point);

@@ -12,31 +12,32 @@ pub struct Piece {
     /// Its top left corner in the whole picture.
     pub corner_px: UVec2,
     pub size_px: UVec2,
-    whole: Lens,
+    whole_width_px: u32,
 }
 
 impl Piece {
     /// Row by row from the top left. There is at least one.
-    pub fn all_of(whole: Lens) -> Vec<Self> {
+    pub fn all_of(whole_px: UVec2) -> Vec<Self> {
         let mut pieces = Vec::new();
-        for top in (0..whole.size_px.y).step_by(LARGEST_PX.y as usize) {
-            for left in (0..whole.size_px.x).step_by(LARGEST_PX.x as usize) {
+        for top in (0..whole_px.y).step_by(LARGEST_PX.y as usize) {
+            for left in (0..whole_px.x).step_by(LARGEST_PX.x as usize) {
                 let corner_px = UVec2::new(left, top);
-                pieces.push(Self { corner_px, size_px: LARGEST_PX.min(whole.size_px - corner_px), whole });
+                let size_px = LARGEST_PX.min(whole_px - corner_px);
+                pieces.push(Self { corner_px, size_px, whole_width_px: whole_px.x });
             }
         }
         pieces
     }
 
-    pub fn lens(self) -> Lens {
-        self.whole.crop(self.corner_px.as_dvec2(), self.size_px)
+    pub fn lens(self, whole: Lens) -> Lens {
+        whole.crop(self.corner_px.as_dvec2(), self.size_px)
     }
 
     /// Its rows among the pixels of the whole picture.
     pub fn rows_in<T: Send>(self, whole: &mut [T]) -> impl IndexedParallelIterator<Item = &mut [T]> {
         let left = self.corner_px.x as usize;
         let right = left + self.size_px.x as usize;
-        let whole_rows = whole.par_chunks_mut(self.whole.size_px.x as usize);
+        let whole_rows = whole.par_chunks_mut(self.whole_width_px as usize);
         whole_rows.skip(self.corner_px.y as usize).take(self.size_px.y as usize).map(move |row| &mut row[left..right])
     }
 

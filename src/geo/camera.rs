@@ -26,6 +26,15 @@ impl Pose {
         shape.local_frame(self.position.xy()) * DMat3::from_cols(right, up, forward)
     }
 
+    /// From `position` towards a point in world space. Straight up or down, it keeps `heading_deg`.
+    pub fn looking_at(shape: &Shape, position: DVec3, target: DVec3, heading_deg: f64) -> Self {
+        let towards = shape.local_frame(position.xy()).transpose() * (target - shape.to_world(position));
+        let level_m = towards.xy().length();
+        let is_vertical = level_m <= 1e-9 * towards.length();
+        let heading_deg = if is_vertical { heading_deg } else { towards.x.atan2(towards.y).to_degrees() };
+        Self { position, heading_deg, pitch_deg: towards.z.atan2(level_m).to_degrees() }
+    }
+
     /// Moves the eye and carries the direction of view along, so that passing a pole turns nothing.
     pub fn moved_to(&self, shape: &Shape, eye: DVec3) -> Self {
         let position = shape.position_of(eye);

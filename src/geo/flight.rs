@@ -4,7 +4,7 @@
 
 use glam::{DVec3, Vec3Swizzles};
 
-use super::{Pose, Shape, direction_of};
+use super::{Pose, Shape, Time, direction_of};
 
 /// A time this near to a key's is that key's.
 const SAME_TIME_S: f64 = 1e-9;
@@ -21,6 +21,17 @@ const KEPT_CLEARANCE: f64 = 0.5;
 pub struct Keyframe {
     pub time_s: f64,
     pub pose: Pose,
+    /// What the pose looks at, in world space.
+    pub target: Option<DVec3>,
+    /// Every key of a flight has one, or none has.
+    pub fov_deg: Option<f64>,
+    pub sun_time: Option<Time>,
+}
+
+impl Keyframe {
+    pub fn new(time_s: f64, pose: Pose) -> Self {
+        Self { time_s, pose, target: None, fov_deg: None, sun_time: None }
+    }
 }
 
 /// Height above the ground changes by the same factor each second, and the speed over the ground
@@ -64,17 +75,53 @@ impl Flight {
 
     /// The pose at a time; and, between keys, the clearance that the path should keep there.
     pub fn at(&self, time_s: f64) -> (Pose, Option<f64>) {
-        let next = self.keys.partition_point(|key| key.time_s <= time_s + SAME_TIME_S);
-        let leg = next.saturating_sub(1);
+        let (leg, is_at_key) = self.leg_at(time_s);
         let from = self.keys[leg];
-        if next == self.keys.len() || time_s <= from.time_s + SAME_TIME_S {
+        if is_at_key {
             return (from.pose, None);
         }
+        let next = leg + 1;
         let mut pose = from.pose.moved_to(&self.shape, self.eye(leg, time_s));
         pose.heading_deg += self.turn_deg(leg) * self.ease(leg, time_s, Self::turn_deg);
         pose.pitch_deg += self.tilt_deg(leg) * self.ease(leg, time_s, Self::tilt_deg);
+        if let Some((first, last)) = from.target.zip(self.keys[next].target) {
+            let target = first.lerp(last, self.travelled(leg, time_s));
+            pose = Pose::looking_at(&self.shape, pose.position, target, pose.heading_deg);
+        }
         let lower_clearance_m = self.log_clearance[leg].min(self.log_clearance[next]).exp();
         (pose, Some(KEPT_CLEARANCE * lower_clearance_m))
+    }
+
+    /// It changes by the same factor each second, as clearance does.
+    pub fn fov_deg_at(&self, time_s: f64) -> Option<f64> {
+        let (leg, is_at_key) = self.leg_at(time_s);
+        let zoomed = if is_at_key { 0.0 } else { self.zoom(leg) * self.ease(leg, time_s, Self::zoom) };
+        self.keys[leg].fov_deg.map(|fov_deg| fov_deg * zoomed.exp())
+    }
+
+    /// It runs evenly between the keys that have one, and stands still before and after them.
+    pub fn sun_time_at(&self, time_s: f64) -> Option<Time> {
+        let (earlier, later) = self.keys.split_at(self.keys.partition_point(|key| key.time_s <= time_s));
+        let timed = |key: &Keyframe| Some((key.time_s, key.sun_time?));
+        match (earlier.iter().rev().find_map(timed), later.iter().find_map(timed)) {
+            (Some((from_s, from)), Some((to_s, to))) => {
+                Some(from.after(to.seconds_since(from) * (time_s - from_s) / (to_s - from_s)))
+            }
+            (before, after) => before.or(after).map(|(_, time)| time),
+        }
+    }
+
+    /// The last key that has been reached, and whether the camera stands at it.
+    fn leg_at(&self, time_s: f64) -> (usize, bool) {
+        let next = self.keys.partition_point(|key| key.time_s <= time_s + SAME_TIME_S);
+        let leg = next.saturating_sub(1);
+        (leg, next == self.keys.len() || time_s <= self.keys[leg].time_s + SAME_TIME_S)
+    }
+
+    /// The logarithm of the factor by which the field of view grows over a leg.
+    fn zoom(&self, leg: usize) -> f64 {
+        let ends_deg = self.keys[leg].fov_deg.zip(self.keys[leg + 1].fov_deg);
+        ends_deg.map_or(0.0, |(from_deg, to_deg)| (to_deg / from_deg).ln())
     }
 
     /// Where the camera is in world space, at a time within a leg.

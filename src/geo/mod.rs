@@ -4,24 +4,30 @@
 //! south-west sample. On a globe, z leaves the centre through the north pole and x through longitude 0.
 //! *Face* coordinates `uv` run from 0 to 1 across the root of a quadtree.
 
+mod body;
 mod bounds;
 mod camera;
 pub mod cube;
 mod flight;
 mod georef;
+mod locator;
 mod node;
 pub mod places;
 mod reproject;
 mod shape;
+mod time;
 
+pub use body::{Body, EARTH_RADIUS_M, mars24_sun_latitude_deg};
 pub use bounds::{Footprint, Frustum, OrientedBox};
 pub use camera::{Lens, Pose, View};
 pub use flight::{Flight, Keyframe};
 #[cfg(feature = "gdal")]
 pub use georef::is_earth;
 pub use georef::{Crs, Georef};
+pub use locator::Locator;
 pub use node::Node;
-pub use shape::{FacePoint, Shape, direction_of};
+pub use shape::{FacePoint, Shape, direction_of, east_north_up, lon_lat_of};
+pub use time::{DAY_S, Time};
 
 /// At the equator. Mars is drawn as a sphere of this radius.
 pub const MARS_RADIUS_M: f64 = 3_396_190.0;

@@ -199,14 +199,16 @@ impl Shape {
 
     /// Columns east, north and up. At a pole, north continues the meridian of the given longitude.
     pub fn local_frame(&self, coordinates: DVec2) -> DMat3 {
-        if !self.is_globe() {
-            return DMat3::IDENTITY;
-        }
-        let (sin_lon, cos_lon) = coordinates.x.to_radians().sin_cos();
-        let east = DVec3::new(-sin_lon, cos_lon, 0.0);
-        let up = direction_of(coordinates);
-        DMat3::from_cols(east, up.cross(east), up)
+        if self.is_globe() { east_north_up(coordinates) } else { DMat3::IDENTITY }
     }
+}
+
+/// As columns, on a globe.
+pub fn east_north_up(lon_lat_deg: DVec2) -> DMat3 {
+    let (sin_lon, cos_lon) = lon_lat_deg.x.to_radians().sin_cos();
+    let east = DVec3::new(-sin_lon, cos_lon, 0.0);
+    let up = direction_of(lon_lat_deg);
+    DMat3::from_cols(east, up.cross(east), up)
 }
 
 fn wrap_equirectangular(mut uv: DVec2) -> DVec2 {

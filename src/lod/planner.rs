@@ -120,6 +120,7 @@ impl Planner {
             self.select(plan.view);
         }
         plan.selection.copy_from(self.selector.selection());
+        plan.sun_time = request.sun_time;
         plan.exaggeration = self.exaggeration;
         plan.root_shading_reach_m = self.streamer.root_shading_reach_m;
         let select_ms = selecting.elapsed().as_secs_f64() * 1e3;

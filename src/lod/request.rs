@@ -1,6 +1,6 @@
 //! What the planner is asked.
 
-use crate::geo::{Lens, Pose};
+use crate::geo::{Lens, Pose, Time};
 use crate::tiles::Arrivals;
 
 /// A frame to plan.
@@ -10,6 +10,8 @@ pub struct FrameRequest {
     pub lens: Lens,
     /// Lifts the camera to at least this far above the ground.
     pub clearance_m: Option<f64>,
+    /// It is handed on to the plan.
+    pub sun_time: Option<Time>,
     pub streaming: Streaming,
 }
 

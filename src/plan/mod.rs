@@ -17,12 +17,14 @@ pub use peaks::{PEAKS_SIZE, peaks_image};
 pub use terrain::Terrain;
 
 use crate::constants::ALL_QUADRANTS;
-use crate::geo::{Lens, Node, Pose, Shape, View};
+use crate::geo::{Lens, Node, Pose, Shape, Time, View};
 
 /// One frame, ready to record.
 pub struct FramePlan {
     /// The camera to draw with.
     pub view: View,
+    /// Where a path has it, in place of the scene's.
+    pub sun_time: Option<Time>,
     pub exaggeration: f64,
     /// No ground that shows is higher, before exaggeration.
     pub highest_m: f64,
@@ -40,6 +42,7 @@ impl FramePlan {
         let selection = Selection::blank(shape);
         Self {
             view: selection.view,
+            sun_time: None,
             exaggeration: 1.0,
             highest_m: 0.0,
             selection,

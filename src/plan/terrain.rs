@@ -1,9 +1,9 @@
 //! The few facts about a terrain that drawing it takes.
 
-use glam::UVec2;
+use glam::{DMat3, UVec2};
 
 use crate::constants::TILE_BITS;
-use crate::geo::Shape;
+use crate::geo::{Body, Shape};
 
 /// None of it changes while the terrain is open.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,6 +15,8 @@ pub struct Terrain {
     pub height_range_m: [f64; 2],
     /// Of the body, where the source names one.
     pub body_radius_m: Option<f64>,
+    /// Turns directions of the body into world space, at the middle of a plane. `None` unless it is georeferenced.
+    pub body_to_world: Option<DMat3>,
     /// The deepest tile level that has measured heights.
     pub deepest_data_level: u8,
     /// Measured heights cover the whole terrain down to this level. Deeper ones lie only under overlays.
@@ -27,6 +29,17 @@ pub struct Terrain {
 }
 
 impl Terrain {
+    /// Known by its radius. Terrain that names no body looks like Earth's, unless it is over 1000 km wide.
+    pub fn body(&self) -> Body {
+        let is_vast = self.shape.extent_m().max_element() > 1e6;
+        self.body_radius_m.map_or(if is_vast { Body::Other } else { Body::Earth }, Body::of_radius)
+    }
+
+    /// `None` unless it has longitudes and latitudes.
+    pub fn known_body(&self) -> Option<Body> {
+        self.body_to_world.map(|_| self.body_radius_m.map_or(Body::Other, Body::of_radius))
+    }
+
     /// Whether its tiles say what covers each sample.
     pub fn has_cover(&self) -> bool {
         self.has_voids || self.detail > 0.0

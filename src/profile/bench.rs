@@ -16,7 +16,7 @@ use crate::lod::{FrameRequest, Streaming};
 use crate::render::{Picture, Shaders};
 use crate::tiles::Arrivals;
 use crate::vulkan::{Gpu, STATISTIC_NAMES};
-use crate::world::{Shot, World};
+use crate::world::World;
 
 #[derive(Clone, Copy)]
 pub struct Method {
@@ -144,7 +144,7 @@ impl Bench {
     }
 
     fn request_at(&self, key: &Keyframe, streaming: Streaming) -> FrameRequest {
-        Shot { pose: key.pose, clearance_m: None }.request(self.script.lens, streaming)
+        self.script.shot_at(key).request(self.script.lens, streaming)
     }
 
     fn judge_poses(&self, frames: usize) -> Result<Vec<Sample>> {

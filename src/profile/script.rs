@@ -30,7 +30,7 @@ impl Script {
             Some(flight) => flight,
             None => {
                 let pose = world.opening_shot()?.pose;
-                let keys = [0.0, HOLD_S].map(|time_s| Keyframe { time_s, pose });
+                let keys = [0.0, HOLD_S].map(|time_s| Keyframe::new(time_s, pose));
                 Flight::new(world.shape(), keys.into(), |position| position.z)
             }
         };
@@ -48,6 +48,10 @@ impl Script {
     /// Each pose of the path, or the one pose of a scene that has none.
     pub fn keys(&self, world: &World) -> Vec<Keyframe> {
         self.flight.keys()[..world.scene.path.len().max(1)].to_vec()
+    }
+
+    pub fn shot_at(&self, key: &Keyframe) -> Shot {
+        Shot::along(&self.flight, key.time_s)
     }
 
     pub fn request(&self, frame: usize) -> FrameRequest {

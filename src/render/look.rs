@@ -1,13 +1,12 @@
-//! What a scene leaves to its terrain: which body it is, and from that its colours, its sun and its kind of air.
+//! What a scene leaves to its terrain: by its body, its colours, its sun and its kind of air.
 
 use glam::{DVec2, DVec3, Vec3};
 
 use crate::constants::RAMP_STOPS;
-use crate::geo::{MARS_RADIUS_M, Pose, Shape, direction_of};
+use crate::geo::{Body, Pose, Time, direction_of};
 use crate::plan::Terrain;
 use crate::scene::{Atmosphere, Scene, Style, SunSettings};
 
-pub(super) const EARTH_RADIUS_M: f64 = 6_371_000.0;
 /// As a share of the map's longer side.
 const USUAL_BASE_DEPTH: f64 = 0.04;
 
@@ -65,31 +64,6 @@ const BARE_GROUND: Ramp = [
     [166, 164, 160],
 ];
 
-/// Known by its radius. Terrain that names no body is taken for Earth's, unless it is over 1000 km wide.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Body {
-    Mars,
-    Earth,
-    Other,
-}
-
-impl Body {
-    pub fn of(terrain: &Terrain) -> Self {
-        let Some(radius_m) = terrain.body_radius_m else {
-            let is_vast = terrain.shape.extent_m().max_element() > 1e6;
-            return if is_vast { Self::Other } else { Self::Earth };
-        };
-        let is_near = |known_m: f64| (radius_m / known_m - 1.0).abs() < 0.01;
-        if is_near(MARS_RADIUS_M) {
-            Self::Mars
-        } else if is_near(EARTH_RADIUS_M) {
-            Self::Earth
-        } else {
-            Self::Other
-        }
-    }
-}
-
 /// The colours of a style: by slope for the slope style, and else by height.
 pub fn ramp(style: Style, body: Body) -> Ramp {
     match (style, body) {
@@ -97,7 +71,7 @@ pub fn ramp(style: Style, body: Body) -> Ramp {
         (Style::Slope, _) => SLOPE_RAMP,
         (_, Body::Mars) => MARS_GROUND,
         (_, Body::Earth) => EARTH_GROUND,
-        (_, Body::Other) => BARE_GROUND,
+        (_, Body::Moon | Body::Other) => BARE_GROUND,
     }
 }
 
@@ -107,20 +81,26 @@ pub fn ramp_range_m(scene: &Scene, terrain: &Terrain) -> [f64; 2] {
     [low_m, high_m.max(low_m + 1e-3 * low_m.abs().max(1.0))]
 }
 
+/// The longitude and latitude beneath the sun, if the scene fixes those. `path_time` is a path's `sun_time`.
+pub fn beneath_sun_deg(sun: &SunSettings, path_time: Option<Time>, terrain: &Terrain) -> Option<DVec2> {
+    let body = terrain.known_body()?;
+    path_time.or(sun.time).and_then(|time| body.beneath_sun_deg(time)).or(sun.position.map(DVec2::from))
+}
+
 /// A unit vector in world space, for a camera at `pose`.
-pub fn to_sun(sun: &SunSettings, shape: &Shape, pose: &Pose) -> DVec3 {
-    match sun.position {
-        Some(beneath) if shape.is_globe() => direction_of(DVec2::from(beneath)),
-        _ => Pose { heading_deg: sun.azimuth, pitch_deg: sun.elevation, ..*pose }.axes(shape).z_axis,
+pub fn to_sun(sun: &SunSettings, path_time: Option<Time>, terrain: &Terrain, pose: &Pose) -> DVec3 {
+    match beneath_sun_deg(sun, path_time, terrain).zip(terrain.body_to_world) {
+        Some((beneath_deg, body_to_world)) => body_to_world * direction_of(beneath_deg),
+        None => Pose { heading_deg: sun.azimuth, pitch_deg: sun.elevation, ..*pose }.axes(&terrain.shape).z_axis,
     }
 }
 
 /// The scene's choice, or else the body's own.
 pub fn atmosphere_of(scene: &Scene, terrain: &Terrain) -> Atmosphere {
-    scene.view.atmosphere.unwrap_or(match Body::of(terrain) {
+    scene.view.atmosphere.unwrap_or(match terrain.body() {
         Body::Mars => Atmosphere::Mars,
         Body::Earth => Atmosphere::Earth,
-        Body::Other => Atmosphere::None,
+        Body::Moon | Body::Other => Atmosphere::None,
     })
 }
 

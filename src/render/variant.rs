@@ -1,7 +1,7 @@
 //! What a scene's settings come to, as far as the passes and their pipelines depend on them.
 
 use super::grid::Grid;
-use super::look::Body;
+use crate::geo::Body;
 use crate::constants::*;
 use crate::geo::Shape;
 use crate::plan::{LayerLook, Terrain};
@@ -59,7 +59,7 @@ impl Variant {
         set(LAYER_COUNT_ID, layers.len() as u32);
         set(HAS_UNLIT_LAYERS_ID, u32::from(layers.iter().any(|layer| !layer.is_lit)));
         set(HAS_OCCLUSION_ID, u32::from(view.occlusion));
-        set(HAS_COMPUTED_MATERIALS_ID, u32::from(view.materials && Body::of(terrain) == Body::Earth));
+        set(HAS_COMPUTED_MATERIALS_ID, u32::from(view.materials && terrain.body() == Body::Earth));
         set(MATERIAL_COUNT_ID, if view.materials { scene.material.len() as u32 } else { 0 });
         set(SHOWS_VOIDS_ID, u32::from(view.no_data && terrain.has_voids));
         set(HAS_WATER_ID, u32::from(scene.water.is_some()));

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::declare::{choice, table};
 use super::{Color, LayerSettings, MaterialSettings, Source, TerrainSettings};
+use crate::geo::Time;
 
 choice!(RangeRule { Error, Screen, Distance });
 choice!(PresentMode { Fifo, Mailbox, Immediate });
@@ -226,8 +227,10 @@ table! {
         azimuth: f64 = 250.0,
         /// Degrees above the horizon, where the camera stands.
         elevation: f64 = 32.0,
-        /// Longitude and latitude beneath the sun, on a globe. Overrides azimuth and elevation.
+        /// Longitude and latitude beneath the sun, on a georeferenced terrain. Overrides azimuth and elevation.
         position: Option<[f64; 2]> = None,
+        /// Puts the sun where it stands at this moment, on Mars, the Moon or Earth. Overrides the other keys.
+        time: Option<Time> = None,
     }
 }
 
@@ -241,14 +244,45 @@ table! {
         heading: Option<f64> = None,
         /// Degrees; negative looks down.
         pitch: Option<f64> = None,
-        /// A named feature of Mars to look at, in place of a position.
+        /// A point to look at, in place of a heading and a pitch. Without a height, it lies on the ground.
+        target: Option<Target> = None,
+        /// On a georeferenced plane, takes positions and targets, also the path's, as longitude and latitude.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        in_degrees: bool = false,
+        /// A named feature of Mars, or a vector's label, to look at in place of a position.
         place: Option<String> = None,
         /// Counts the height of `position` from the ground.
         above_ground: bool = false,
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Target {
+    OnGround([f64; 2]),
+    AtHeight([f64; 3]),
+}
+
+impl<'de> Deserialize<'de> for Target {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Vec::<f64>::deserialize(deserializer)?[..] {
+            [x, y] => Ok(Self::OnGround([x, y])),
+            [x, y, height] => Ok(Self::AtHeight([x, y, height])),
+            _ => Err(serde::de::Error::custom("expected two coordinates, or those and a height")),
+        }
+    }
+}
+
+impl Target {
+    pub fn numbers(&self) -> &[f64] {
+        match self {
+            Self::OnGround(numbers) => numbers,
+            Self::AtHeight(numbers) => numbers,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PathPose {
     /// Seconds.
@@ -261,6 +295,12 @@ pub struct PathPose {
     /// Degrees; negative looks down.
     #[serde(default)]
     pub pitch: f64,
+    /// As `camera.target`.
+    pub target: Option<Target>,
+    /// By default `camera.fov`.
+    pub fov: Option<f64>,
+    /// As `sun.time`. It runs evenly between the poses that have one.
+    pub sun_time: Option<Time>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -3,9 +3,18 @@
 //! Those of `[terrain]` depend on the files, so the import finds them.
 
 use super::{Atmosphere, RangeRule, Scene, Shading, Style};
+use crate::geo::Body;
+
+/// What the terrain turned out to be.
+pub struct Setting {
+    pub on_globe: bool,
+    /// `None` unless it has longitudes and latitudes.
+    pub body: Option<Body>,
+}
 
 /// One warning for each such key. A key at its default counts as not set, since saved scenes hold every key.
-pub fn unused_keys(scene: &Scene, on_globe: bool, on_mars: bool) -> Vec<String> {
+pub fn unused_keys(scene: &Scene, Setting { on_globe, body }: Setting) -> Vec<String> {
+    let on_mars = body == Some(Body::Mars);
     let Scene { lod, gpu, view, sun, camera, .. } = scene;
     let usual = Scene::default();
     let mut warnings = Vec::new();
@@ -45,10 +54,18 @@ pub fn unused_keys(scene: &Scene, on_globe: bool, on_mars: bool) -> Vec<String> 
         check("material.0", index > 0, !lies_everywhere, &hidden);
     }
 
-    let sun_is_placed = on_globe && sun.position.is_some();
-    check("sun.position", sun.position.is_some(), on_globe, "on a plane; set sun.azimuth and sun.elevation");
-    check("sun.azimuth", sun.azimuth != usual.sun.azimuth, !sun_is_placed, "beside sun.position");
-    check("sun.elevation", sun.elevation != usual.sun.elevation, !sun_is_placed, "beside sun.position");
+    let knows_sun = body.is_some_and(|body| body != Body::Other);
+    let needs_body = "on a terrain that is not known to be on Mars, the Moon or Earth";
+    check("sun.time", sun.time.is_some(), knows_sun, needs_body);
+    check("path.sun_time", scene.path.iter().any(|pose| pose.sun_time.is_some()), knows_sun, needs_body);
+    let is_timed = knows_sun && sun.time.is_some();
+    let needs_degrees = "on a plane that is not georeferenced; set sun.azimuth and sun.elevation";
+    check("sun.position", sun.position.is_some(), body.is_some(), needs_degrees);
+    check("sun.position", sun.position.is_some(), !is_timed, "beside sun.time");
+    let sun_is_placed = is_timed || body.is_some() && sun.position.is_some();
+    let placed_by = if is_timed { "beside sun.time" } else { "beside sun.position" };
+    check("sun.azimuth", sun.azimuth != usual.sun.azimuth, !sun_is_placed, placed_by);
+    check("sun.elevation", sun.elevation != usual.sun.elevation, !sun_is_placed, placed_by);
 
     let uses_position = camera.position.is_some() && camera.place.is_none();
     check("camera.position", camera.position.is_some(), uses_position, "beside camera.place");
@@ -57,5 +74,8 @@ pub fn unused_keys(scene: &Scene, on_globe: bool, on_mars: bool) -> Vec<String> 
     let on_path = "where the path gives the first view; set camera.position too";
     check("camera.heading", camera.heading.is_some(), !follows_path, on_path);
     check("camera.pitch", camera.pitch.is_some(), !follows_path, on_path);
+    check("camera.target", camera.target.is_some(), !follows_path, on_path);
+    check("camera.heading", camera.heading.is_some(), camera.target.is_none(), "beside camera.target");
+    check("camera.pitch", camera.pitch.is_some(), camera.target.is_none(), "beside camera.target");
     warnings
 }

@@ -1,7 +1,7 @@
 //! Refuses values that are of the right type but impossible.
 
 use super::{
-    HeightUnit, LayerSettings, MaterialSettings, Offset, Overlay, Rasterizer, Scene, Shading, Source, is_http, is_url,
+    HeightUnit, LayerSettings, MaterialSettings, Offset, Overlay, Rasterizer, Scene, Shading, Source, Target, is_http, is_url,
 };
 use crate::constants::{MAX_LAYERS, MAX_MATERIALS};
 use crate::geo::places;
@@ -179,6 +179,7 @@ pub fn validate(scene: &Scene) -> Result<(), Problem> {
     within("camera.position", camera.position.into_iter().flatten(), -MAX_METRES, MAX_METRES)?;
     within("camera.heading", camera.heading, -1e6, 1e6)?;
     within("camera.pitch", camera.pitch, -90.0, 90.0)?;
+    within("camera.target", camera.target.iter().flat_map(Target::numbers).copied(), -MAX_METRES, MAX_METRES)?;
     if camera.place.as_ref().is_some_and(|name| places::find(name).is_none()) {
         let names: Vec<_> = places::MARS.iter().map(|place| place.name).collect();
         return fail("camera.place", format!("must be one of: {}", names.join(", ")));
@@ -190,6 +191,8 @@ pub fn validate(scene: &Scene) -> Result<(), Problem> {
         within(&key("position"), pose.position, -MAX_METRES, MAX_METRES)?;
         within(&key("heading"), [pose.heading], -1e6, 1e6)?;
         within(&key("pitch"), [pose.pitch], -90.0, 90.0)?;
+        within(&key("target"), pose.target.iter().flat_map(Target::numbers).copied(), -MAX_METRES, MAX_METRES)?;
+        within(&key("fov"), pose.fov, 0.1, 160.0)?;
     }
     Ok(())
 }

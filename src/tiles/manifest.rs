@@ -9,7 +9,7 @@ use glam::UVec2;
 use serde::{Deserialize, Serialize};
 
 use super::{CELLS, MAX_TILE_LEVEL};
-use crate::geo::{Crs, Georef, Shape};
+use crate::geo::{Crs, Georef, Locator, Shape};
 
 /// For stores that hold only typical errors. Maps of the Moon, Puget Sound and the Pyrenees measure 1.6 to 1.9.
 /// A few sharp crests among smooth slopes measure 3 or more, and such a store is drawn too coarsely.
@@ -185,6 +185,10 @@ impl Manifest {
     pub fn format(&self) -> i32 {
         let converts_angles = |georef: &Georef| georef.planetographic || matches!(georef.crs, Crs::Geographic { .. });
         if self.void_coverage > 0 || self.georef.as_ref().is_some_and(converts_angles) { 2 } else { 1 }
+    }
+
+    pub fn locator(&self) -> Locator<'_> {
+        Locator { shape: self.shape, size: self.size, georef: self.georef.as_ref() }
     }
 
     pub fn deepest_level(&self) -> u8 {

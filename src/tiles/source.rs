@@ -59,6 +59,7 @@ impl Description {
                 size: manifest.size,
                 height_range_m: manifest.height_range_m,
                 body_radius_m: manifest.body_radius_m,
+                body_to_world: manifest.locator().body_to_world(manifest.shape.extent_m() / 2.0),
                 deepest_data_level: manifest.deepest_level(),
                 base_level: manifest.base_level,
                 deepest_color_level: None,

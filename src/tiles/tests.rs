@@ -78,6 +78,7 @@ pub fn level_description(shape: Shape, deepest_level: u8) -> Description {
             size: UVec2::splat(257),
             height_range_m: [0.0; 2],
             body_radius_m: None,
+            body_to_world: None,
             deepest_data_level: deepest_level,
             base_level: deepest_level,
             deepest_color_level: None,

@@ -16,9 +16,7 @@ const WIDEST_REGION_RADII: f64 = std::f64::consts::SQRT_2;
 pub fn feature(shape: &Shape, target: DVec3, diameter_m: f64, fov_deg: f64) -> Pose {
     let away = FROM_THE_SOUTH * diameter_m.min(WIDEST_FEATURE_M) / (fov_deg.to_radians() / 2.0).tan() * 0.62;
     let position = shape.position_of(shape.to_world(target) + shape.local_frame(target.xy()) * away);
-    let towards = (shape.to_world(target) - shape.to_world(position)).normalize();
-    let local = shape.local_frame(position.xy()).transpose() * towards;
-    Pose { position, heading_deg: local.x.atan2(local.y).to_degrees(), pitch_deg: local.z.asin().to_degrees() }
+    Pose::looking_at(shape, position, shape.to_world(target), 0.0)
 }
 
 /// The places of a globe that have data, in world space. `None` if they are spread too widely to be seen at once.

@@ -30,14 +30,10 @@ impl<'a> HeightReader<'a> {
 
     /// At the terrain's own coordinates. `None` off the terrain, and in a void.
     pub fn at(&mut self, coordinates: DVec2) -> Result<Option<Height>> {
-        let manifest = self.world.manifest();
-        let spacing_m = manifest.shape.extent_m() / (manifest.size.as_dvec2() - 1.0);
-        // A georeferenced sample stands for the cell around it.
-        let margin_m = spacing_m.max_element() * if manifest.georef.is_some() { 0.5 } else { 1e-6 };
-        if !coordinates.is_finite() || !manifest.shape.covers(coordinates, margin_m) {
+        if !self.world.locator().has_cell_at(coordinates) {
             return Ok(None);
         }
-        let point = manifest.shape.locate(coordinates);
+        let point = self.world.shape().locate(coordinates);
         let caveat = match self.in_source(point)? {
             Some(SourceHeight::Metres(metres)) => return Ok(Some(Height { metres, caveat: None })),
             Some(SourceHeight::Outside) => return Ok(None),

@@ -8,7 +8,7 @@ use super::{Readings, Whereabouts};
 use crate::app::action::Action;
 use crate::app::playback::Playhead;
 use crate::geo::places::{self, Place};
-use crate::render::look::Body;
+use crate::geo::Body;
 
 /// In points.
 const SCRUBBER_WIDTH: f32 = 220.0;
@@ -37,7 +37,7 @@ impl GoTab {
     }
 
     fn show_search(&mut self, ui: &mut Ui, readings: &Readings, actions: &mut Vec<Action>) {
-        let has_places = Body::of(readings.terrain) == Body::Mars;
+        let has_places = readings.terrain.body() == Body::Mars;
         let axes = if readings.terrain.shape.is_globe() { "longitude, latitude" } else { "metres east, north" };
         let hint = if has_places { format!("go to a place, or to {axes}") } else { format!("go to {axes}") };
         let is_entered = self.search.show(ui, &hint);

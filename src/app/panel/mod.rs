@@ -10,6 +10,7 @@ mod layers_tab;
 mod lod_tab;
 mod messages;
 mod readings;
+mod sun;
 mod tiles_tab;
 mod view_tab;
 mod widgets;
@@ -23,6 +24,7 @@ use self::frame_tab::FrameTab;
 use self::go_tab::GoTab;
 use self::graph::Graph;
 use self::messages::Messages;
+use self::sun::SunControls;
 use super::action::{Action, KEY_HELP};
 use crate::engine::FrameStats;
 use crate::scene::Scene;
@@ -72,6 +74,7 @@ pub struct Panel {
     graph: Graph,
     tab: Tab,
     frame_tab: FrameTab,
+    sun: SunControls,
     go_tab: GoTab,
     file_tab: FileTab,
 }
@@ -134,7 +137,7 @@ impl Panel {
             Tab::Frame => self.frame_tab.show(ui, readings, scene),
             Tab::Tiles => tiles_tab::show(ui, readings, scene),
             Tab::Lod => lod_tab::show(ui, readings, scene, actions),
-            Tab::View => view_tab::show(ui, readings, scene),
+            Tab::View => view_tab::show(ui, readings, &mut self.sun, scene),
             Tab::Layers => layers_tab::show(ui, readings, scene),
             Tab::Go => self.go_tab.show(ui, readings, actions),
             Tab::File => self.file_tab.show(ui, readings, scene, actions),

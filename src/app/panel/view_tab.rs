@@ -3,6 +3,7 @@
 use egui::Ui;
 
 use super::Readings;
+use super::sun::SunControls;
 use super::widgets::{choice, slider};
 use crate::app::action::MODE_KEYS;
 use crate::plan::Terrain;
@@ -12,16 +13,12 @@ use crate::scene::{Choice, Scene, ViewMode, WaterSettings};
 const MODES_IN_A_ROW: usize = 4;
 const MOST_EXAGGERATION: f64 = 50.0;
 
-pub fn show(ui: &mut Ui, readings: &Readings, scene: &mut Scene) {
+pub fn show(ui: &mut Ui, readings: &Readings, sun: &mut SunControls, scene: &mut Scene) {
     show_modes(ui, &mut scene.view.mode);
     ui.separator();
     slider(ui, "field of view", &mut scene.camera.fov, 1.0..=120.0);
     slider(ui, "exaggeration", &mut scene.terrain.exaggeration, 0.1..=most_exaggeration(readings.terrain));
-    let has_turned = slider(ui, "sun azimuth", &mut scene.sun.azimuth, 0.0..=360.0);
-    let has_risen = slider(ui, "sun elevation", &mut scene.sun.elevation, -10.0..=90.0);
-    if has_turned || has_risen {
-        scene.sun.position = None;
-    }
+    sun.show(ui, readings.terrain, &mut scene.sun);
     slider(ui, "exposure", &mut scene.view.exposure, -3.0..=3.0);
     slider(ui, "contours", &mut scene.view.contours, 0.0..=2000.0);
     choice(ui, "style", &mut scene.view.style);

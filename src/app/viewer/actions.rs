@@ -14,7 +14,7 @@ use crate::geo::Pose;
 use crate::output::{write_file, write_numbered};
 use crate::scene::Scene;
 use crate::tiles::MAX_TILE_LEVEL;
-use crate::world::{World, scene_at};
+use crate::world::{Shot, World};
 
 impl Viewer {
     pub(super) fn act(&mut self, action: Action) -> Result<()> {
@@ -127,7 +127,7 @@ impl Viewer {
     }
 
     fn current_scene(&self, pose: Pose) -> Scene {
-        let mut scene = scene_at(&self.world.scene, pose);
+        let mut scene = Shot::at(pose).fixed_in(&self.world.scene);
         scene.window.size = self.screen.size().map_or(scene.window.size, Into::into);
         scene
     }

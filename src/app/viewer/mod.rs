@@ -30,7 +30,7 @@ use crate::render::Overlay;
 use crate::scene::Scene;
 use crate::tiles::{Arrivals, TileSource};
 use crate::vulkan::renderdoc::{self, RenderDoc};
-use crate::world::World;
+use crate::world::{Shot, World};
 
 /// After a stall, the camera moves no further than it would in this time.
 const LONGEST_STEP_S: f64 = 0.25;
@@ -65,9 +65,9 @@ pub struct Viewer {
 
 impl Viewer {
     pub fn new(event_loop: &ActiveEventLoop, launch: Launch, exit_after: Option<u64>) -> Result<Self> {
-        let (screen, Opened { world, first_pose }, reloader) = launch.finish(event_loop)?;
+        let (screen, Opened { world, first_shot }, reloader) = launch.finish(event_loop)?;
         let window = &*screen.window;
-        Ok(Self {
+        let mut viewer = Self {
             engine: Engine::new(screen.gpu(), world.source.clone(), &world.scene)?,
             egui: egui_winit::State::new(
                 egui::Context::default(),
@@ -80,7 +80,7 @@ impl Viewer {
             idle_since: None,
             shader_watch: Watch::of_shaders(&world.scene),
             last_read: world.scene.clone(),
-            controls: Controls::new(first_pose),
+            controls: Controls::new(first_shot.pose),
             playback: Playback::default(),
             destination: Errand::default(),
             panel: Panel::default(),
@@ -97,7 +97,9 @@ impl Viewer {
             world,
             reloader,
             exit_after,
-        })
+        };
+        viewer.take_lens_and_sun_of(first_shot);
+        Ok(viewer)
     }
 
     /// Returns whether to go on.
@@ -152,17 +154,21 @@ impl Viewer {
             self.idle_since = Some(Instant::now());
             return Ok(());
         };
-        self.apply_settings();
         let now = Instant::now();
         let frame_s = (now - self.last_frame).as_secs_f64();
         self.last_frame = now;
         let elapsed_s = frame_s.min(LONGEST_STEP_S);
 
+        let shot = self.playback.advance(elapsed_s);
+        if let Some(shot) = shot {
+            self.take_lens_and_sun_of(shot);
+        }
+        self.apply_settings();
         let lens = self.lens(size);
-        let whereabouts = self.move_camera(elapsed_s, lens)?;
+        let whereabouts = self.move_camera(shot, elapsed_s, lens)?;
         let is_frozen = self.annotations.frozen.is_some();
         let streaming = if is_frozen { Streaming::Freeze } else { Streaming::Hold };
-        let request = FrameRequest { pose: self.controls.pose, lens, clearance_m: None, streaming };
+        let request = FrameRequest { pose: self.controls.pose, lens, clearance_m: None, sun_time: None, streaming };
         self.engine.request(request.clone())?;
         let actions = self.paint_overlay_and_receive(whereabouts)?;
         if !is_frozen {
@@ -188,11 +194,18 @@ impl Viewer {
         Ok(())
     }
 
+    /// They become the scene's, so that they stay when the path is paused, and the panel shows them.
+    fn take_lens_and_sun_of(&mut self, shot: Shot) {
+        let scene = &mut self.world.scene;
+        scene.camera.fov = shot.fov_deg.unwrap_or(scene.camera.fov);
+        scene.sun.time = shot.sun_time.or(scene.sun.time);
+    }
+
     /// Along the path, or else by the keys that are held.
-    fn move_camera(&mut self, elapsed_s: f64, lens: Lens) -> Result<Whereabouts> {
+    fn move_camera(&mut self, on_path: Option<Shot>, elapsed_s: f64, lens: Lens) -> Result<Whereabouts> {
         let ground = self.engine.ground()?;
         let mut clearance_m = self.world.clearance_m();
-        match self.playback.advance(elapsed_s) {
+        match on_path {
             Some(shot) => {
                 self.controls.jump_to(shot.pose);
                 clearance_m = clearance_m.max(shot.clearance_m.unwrap_or(0.0));

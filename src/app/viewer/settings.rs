@@ -45,7 +45,7 @@ impl Viewer {
 
     /// On a reload the edits stay, and so does the camera, unless its coordinates now mean something else.
     fn switch_to(&mut self, opened: Opened, attempt: &Attempt) -> Result<()> {
-        let Opened { mut world, first_pose } = opened;
+        let Opened { mut world, first_shot } = opened;
         let just_read = world.scene.clone();
         let mut remarks = self.keys_that_need_a_restart(&just_read);
         if attempt.is_reload {
@@ -72,7 +72,8 @@ impl Viewer {
         }
         self.last_read = just_read;
         if is_other_kind || !attempt.is_reload {
-            self.controls.jump_to(first_pose);
+            self.controls.jump_to(first_shot.pose);
+            self.take_lens_and_sun_of(first_shot);
             self.recording = None;
             self.playback = Playback::default();
             self.destination = Errand::default();

@@ -5,7 +5,7 @@ use egui::{Align2, Color32, FontId, Painter, Rect, Stroke, Vec2, pos2, vec2};
 use super::SHADE;
 use crate::constants::STEEPEST_SHOWN_DEGREES;
 use crate::plan::Terrain;
-use crate::render::look::{self, Body};
+use crate::render::look;
 use crate::scene::{Scene, Style};
 use crate::world::World;
 
@@ -43,7 +43,7 @@ pub fn paint(painter: &Painter, world: &World) {
 /// The style's, and then each layer's that shows.
 fn scales(world: &World) -> Vec<Scale> {
     let scene = &world.scene;
-    let stops = look::ramp(scene.view.style, Body::of(&world.terrain())).to_vec();
+    let stops = look::ramp(scene.view.style, world.terrain().body()).to_vec();
     let mut scales = match scene.view.style {
         Style::Height => {
             vec![Scale { title: "Height (m)".to_owned(), stops, range: look::ramp_range_m(scene, &world.terrain()) }]

@@ -17,7 +17,7 @@ use self::color_key::{ColorKey, Depths};
 use self::labels::Labels;
 use crate::geo::View;
 use crate::plan::FramePlan;
-use crate::render::look::Body;
+use crate::geo::Body;
 use crate::scene::ViewMode;
 use crate::tiles::TileSource;
 use crate::world::World;
@@ -46,7 +46,7 @@ impl Annotations {
         if let Some(frozen) = &self.frozen {
             frozen.paint(painter, &world.terrain(), plan.exaggeration, view);
         }
-        if world.scene.view.labels && Body::of(&world.terrain()) == Body::Mars {
+        if world.scene.view.labels && world.terrain().body() == Body::Mars {
             self.labels.paint(painter, world, view);
         }
         let deepest_tile_level = world.source.description().deepest_level;

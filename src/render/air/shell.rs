@@ -3,7 +3,8 @@
 use glam::Vec3;
 
 use crate::plan::Terrain;
-use crate::render::look::{EARTH_RADIUS_M, atmosphere_of};
+use crate::geo::EARTH_RADIUS_M;
+use crate::render::look::atmosphere_of;
 use crate::scene::{Atmosphere, Scene, ViewMode};
 
 /// Coefficients are per metre at the datum, for red, green and blue.

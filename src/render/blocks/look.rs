@@ -3,10 +3,10 @@
 use glam::{DMat3, DVec2, DVec3, IVec3, Vec2, Vec3, Vec3Swizzles};
 
 use crate::constants::RAMP_STOPS;
-use crate::geo::{Pose, Shape};
+use crate::geo::{Body, Pose, Shape};
 use crate::plan::{FramePlan, LayerLook, Terrain};
 use crate::render::air::Air;
-use crate::render::look::{Body, linear, ramp, ramp_range_m, to_sun};
+use crate::render::look::{linear, ramp, ramp_range_m, to_sun};
 use crate::scene::{Color, Scene, Style};
 
 /// With the sun high. Like the other numbers of the exposure, it was chosen by eye.
@@ -64,8 +64,8 @@ impl Look {
     pub fn new(scene: &Scene, plan: &FramePlan, terrain: &Terrain, layers: &[LayerLook], air: Option<Air>) -> Self {
         let view = &scene.view;
         let pose = &plan.view.pose;
-        let body = Body::of(terrain);
-        let to_sun = to_sun(&scene.sun, &terrain.shape, pose);
+        let body = terrain.body();
+        let to_sun = to_sun(&scene.sun, plan.sun_time, terrain, pose);
         let ground = ramp(Style::Natural, body);
         // Light bounces off the ground with no air too.
         let air = air.unwrap_or(Air { ground_albedo: linear(ground[3]), ..Air::default() });

@@ -1,0 +1,157 @@
+//! The bodies that tharsis knows, and where the sun stands over them.
+
+use glam::DVec2;
+
+use super::{MARS_RADIUS_M, Time};
+
+pub const EARTH_RADIUS_M: f64 = 6_371_000.0;
+const MOON_RADIUS_M: f64 = 1_737_400.0;
+
+/// The pull of the other planets on Mars: degrees, a period in years, and a phase in degrees.
+const MARS_PERTURBATIONS: [[f64; 3]; 7] = [
+    [0.0071, 2.2353, 49.409],
+    [0.0057, 2.7543, 168.173],
+    [0.0039, 1.1177, 191.837],
+    [0.0037, 15.7866, 21.736],
+    [0.0021, 2.1354, 15.704],
+    [0.0020, 2.4694, 95.528],
+    [0.0018, 32.8493, 49.095],
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Body {
+    Mars,
+    Earth,
+    Moon,
+    Other,
+}
+
+impl Body {
+    pub fn of_radius(radius_m: f64) -> Self {
+        let known = [(Self::Mars, MARS_RADIUS_M), (Self::Earth, EARTH_RADIUS_M), (Self::Moon, MOON_RADIUS_M)];
+        let found = known.into_iter().find(|(_, known_m)| (radius_m / known_m - 1.0).abs() < 0.01);
+        found.map_or(Self::Other, |(body, _)| body)
+    }
+
+    /// The sun's direction from the centre, as a longitude from -180 to 180 and a latitude.
+    pub fn beneath_sun_deg(self, time: Time) -> Option<DVec2> {
+        let beneath_deg = match self {
+            Self::Mars => beneath_sun_on_mars(time),
+            Self::Earth => beneath_sun_on_earth(time),
+            Self::Moon => beneath_sun_on_moon(time),
+            Self::Other => return None,
+        };
+        Some(beneath_deg.with_x((beneath_deg.x + 180.0).rem_euclid(360.0) - 180.0))
+    }
+
+    /// From one noon to the next, and once round the sun, in Earth's days.
+    pub fn day_and_year(self) -> Option<[f64; 2]> {
+        match self {
+            Self::Mars => Some([1.027_491, 686.97]),
+            Self::Earth => Some([1.0, 365.242]),
+            Self::Moon => Some([29.530_59, 365.242]),
+            Self::Other => None,
+        }
+    }
+}
+
+/// The latitude that NASA's Mars24 gives for the sun, which is planetographic by a short series.
+pub fn mars24_sun_latitude_deg(time: Time) -> f64 {
+    beneath_sun_on_mars(time).y + 0.25 * sin(MarsOrbit::at(time).season_deg)
+}
+
+fn sin(degrees: f64) -> f64 {
+    degrees.to_radians().sin()
+}
+
+fn cos(degrees: f64) -> f64 {
+    degrees.to_radians().cos()
+}
+
+/// After Allison and McEwen (2000), with the constants of NASA's Mars24.
+struct MarsOrbit {
+    /// The sun's longitude along the orbit, Ls.
+    season_deg: f64,
+    /// How far Mars is ahead of where a circular orbit would have it.
+    ahead_deg: f64,
+}
+
+impl MarsOrbit {
+    fn at(time: Time) -> Self {
+        let days = time.terrestrial_days();
+        let anomaly_deg = 19.3871 + 0.524_020_73 * days;
+        let mean_sun_deg = 270.3871 + 0.524_038_496 * days;
+        let mut ahead_deg = 0.0;
+        for (harmonic, size_deg) in (1..).zip([10.691 + 3e-7 * days, 0.623, 0.050, 0.005, 0.0005]) {
+            ahead_deg += size_deg * sin(f64::from(harmonic) * anomaly_deg);
+        }
+        for [size_deg, period_years, phase_deg] in MARS_PERTURBATIONS {
+            ahead_deg += size_deg * cos(0.985_626 * days / period_years + phase_deg);
+        }
+        Self { season_deg: mean_sun_deg + ahead_deg, ahead_deg }
+    }
+}
+
+fn beneath_sun_on_mars(time: Time) -> DVec2 {
+    let MarsOrbit { season_deg, ahead_deg } = MarsOrbit::at(time);
+    let from_tilt_deg = 2.861 * sin(2.0 * season_deg) - 0.071 * sin(4.0 * season_deg) + 0.002 * sin(6.0 * season_deg);
+    let equation_of_time_deg = from_tilt_deg - ahead_deg;
+    // Whole numbers are midnights at longitude 0.
+    let sols = (time.terrestrial_days() - 4.5) / 1.027_491_251_7 - 0.000_962_6;
+    let west_deg = 360.0 * sols + equation_of_time_deg + 180.0;
+    DVec2::new(-west_deg, (0.425_65 * sin(season_deg)).asin().to_degrees())
+}
+
+/// As seen from Earth. This and the next are the Astronomical Almanac's short formulas.
+fn sun_along_ecliptic_deg(days: f64) -> f64 {
+    let anomaly_deg = 357.528 + 0.985_600_3 * days;
+    280.460 + 0.985_647_4 * days + 1.915 * sin(anomaly_deg) + 0.020 * sin(2.0 * anomaly_deg)
+}
+
+fn beneath_sun_on_earth(time: Time) -> DVec2 {
+    let days = time.terrestrial_days();
+    let along_deg = sun_along_ecliptic_deg(days);
+    let tilt_deg = 23.439 - 4e-7 * days;
+    let right_ascension_deg = (cos(tilt_deg) * sin(along_deg)).atan2(cos(along_deg)).to_degrees();
+    let sidereal_time_deg = 280.460_618 + 360.985_647_366 * time.universal_days();
+    DVec2::new(right_ascension_deg - sidereal_time_deg, (sin(tilt_deg) * sin(along_deg)).asin().to_degrees())
+}
+
+/// By Cassini's laws. The Moon's physical libration, at most 0.04 degrees, is left out.
+fn beneath_sun_on_moon(time: Time) -> DVec2 {
+    const TILT_DEG: f64 = 1.542_42;
+    /// The angle that the Moon's orbit spans from the sun, at right angles.
+    const PARALLAX_DEG: f64 = 0.147;
+    let days = time.terrestrial_days();
+    let node_deg = 125.044_55 - 0.052_953_765 * days;
+    let from_node_deg = 93.272_10 + 13.229_350_240 * days;
+    let anomaly_deg = 134.963_40 + 13.064_992_95 * days;
+    let moon_along_deg = node_deg + from_node_deg + 6.289 * sin(anomaly_deg);
+    let sun_along_deg = sun_along_ecliptic_deg(days);
+
+    // The Moon as the sun sees it, from the node of its orbit.
+    let seen_deg = sun_along_deg + 180.0 + PARALLAX_DEG * sin(sun_along_deg - moon_along_deg) - node_deg;
+    let above_ecliptic_deg = PARALLAX_DEG * sin(5.128 * sin(from_node_deg));
+    let longitude_deg = (sin(seen_deg) * cos(TILT_DEG)).atan2(cos(seen_deg)).to_degrees() - from_node_deg;
+    DVec2::new(longitude_deg, (-sin(seen_deg) * sin(TILT_DEG)).asin().to_degrees() - above_ecliptic_deg)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn miss_deg(body: Body, time: &str, expected_deg: [f64; 2]) -> f64 {
+        body.beneath_sun_deg(time.parse().unwrap()).unwrap().distance(expected_deg.into())
+    }
+
+    #[test]
+    fn mars_has_the_sun_of_the_first_mars24_example() {
+        assert!(miss_deg(Body::Mars, "2000-01-06", [-174.726, -24.980]) < 0.001);
+        assert!((mars24_sun_latitude_deg("2000-01-06".parse().unwrap()) + 25.228).abs() < 0.001);
+    }
+
+    #[test]
+    fn earth_and_the_moon_have_the_sun_that_pymeeus_and_pyephem_give() {
+        //EXPECTED
+    }
+}

@@ -1,0 +1,233 @@
+//! The cameras that a scene gives on its terrain.
+
+use std::sync::PoisonError;
+
+use anyhow::Result;
+use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
+
+use super::{World, framing};
+use crate::error::refuse;
+use crate::geo::places;
+use crate::geo::{Flight, Keyframe, Lens, Pose, Time};
+use crate::import::HeightProbe;
+use crate::lod::{FrameRequest, Streaming};
+use crate::scene::{PathPose, Scene, Target};
+use crate::tiles::MAX_TILE_LEVEL;
+
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct GroundKey {
+    coordinate_bits: [u64; 2],
+    is_as_drawn: bool,
+}
+
+/// A camera at one moment.
+#[derive(Clone, Copy, Debug)]
+pub struct Shot {
+    pub pose: Pose,
+    /// How far above the ground it must stay, if at all.
+    pub clearance_m: Option<f64>,
+    /// These two are the path's, where it has them.
+    pub fov_deg: Option<f64>,
+    pub sun_time: Option<Time>,
+}
+
+impl Shot {
+    pub fn at(pose: Pose) -> Self {
+        Self { pose, clearance_m: None, fov_deg: None, sun_time: None }
+    }
+
+    pub fn along(flight: &Flight, time_s: f64) -> Self {
+        let (pose, clearance_m) = flight.at(time_s);
+        Self { pose, clearance_m, fov_deg: flight.fov_deg_at(time_s), sun_time: flight.sun_time_at(time_s) }
+    }
+
+    /// The scene's lens, with the shot's field of view.
+    pub fn lens(self, of_scene: Lens) -> Lens {
+        self.fov_deg.map_or(of_scene, |fov_deg| Lens::new(of_scene.size_px, fov_deg))
+    }
+
+    pub fn request(self, of_scene: Lens, streaming: Streaming) -> FrameRequest {
+        let Self { pose, clearance_m, sun_time, .. } = self;
+        FrameRequest { pose, lens: self.lens(of_scene), clearance_m, sun_time, streaming }
+    }
+
+    /// The scene with its camera fixed here.
+    pub fn fixed_in(self, scene: &Scene) -> Scene {
+        let mut scene = Scene { path: Vec::new(), ..scene.clone() };
+        scene.sun.time = self.sun_time.or(scene.sun.time);
+        let camera = &mut scene.camera;
+        camera.fov = self.fov_deg.unwrap_or(camera.fov);
+        camera.position = Some(self.pose.position.into());
+        camera.heading = Some(self.pose.heading_deg);
+        camera.pitch = Some(self.pose.pitch_deg);
+        camera.target = None;
+        camera.place = None;
+        camera.in_degrees = false;
+        camera.above_ground = false;
+        scene
+    }
+}
+
+impl World {
+    /// Of the scene's own window.
+    pub fn lens(&self) -> Lens {
+        Lens::new(UVec2::from(self.scene.window.size), self.scene.camera.fov)
+    }
+
+    /// The least that a free camera stays above the ground.
+    pub fn clearance_m(&self) -> f64 {
+        (self.shape().extent_m().max_element() / 1000.0).min(1.0)
+    }
+
+    /// `[camera]`, or else the path's first pose, or else a view of the whole terrain.
+    pub fn opening_shot(&self) -> Result<Shot> {
+        let camera = &self.scene.camera;
+        let mut pose = if let Some(place) = camera.place.as_deref().and_then(places::find) {
+            self.looking_at(place)?
+        } else if let Some(position) = camera.position {
+            self.standing_at(self.placed(position)?)?
+        } else if let Some(flight) = self.flight() {
+            return Ok(Shot::along(&flight, 0.0));
+        } else {
+            self.overview()?
+        };
+        pose.heading_deg = camera.heading.unwrap_or(pose.heading_deg);
+        pose.pitch_deg = camera.pitch.unwrap_or(pose.pitch_deg);
+        if let Some(target) = camera.target {
+            let target = self.target_in_world(&mut self.measured(), target)?;
+            pose = Pose::looking_at(&self.shape(), pose.position, target, pose.heading_deg);
+        }
+        Ok(Shot { clearance_m: Some(self.clearance_m() / 2.0), ..Shot::at(pose) })
+    }
+
+    /// The scene's `[[path]]`, if it has one.
+    pub fn flight(&self) -> Option<Flight> {
+        if self.scene.path.is_empty() {
+            return None;
+        }
+        let mut probe = self.measured();
+        let mut keys: Vec<Keyframe> = self.scene.path.iter().map(|pose| self.keyframe(&mut probe, pose)).collect();
+        if keys.iter().any(|key| key.fov_deg.is_some()) {
+            for key in &mut keys {
+                key.fov_deg.get_or_insert(self.scene.camera.fov);
+            }
+        }
+        if keys.iter().any(|key| key.sun_time.is_some()) {
+            keys[0].sun_time = keys[0].sun_time.or(self.scene.sun.time);
+        }
+        // A damaged tile is reported when it is drawn; here it only makes the pace less even.
+        let ground_m = |position: DVec3| self.ground_m(&mut probe, position.xy(), false).unwrap_or(0.0);
+        Some(Flight::new(self.shape(), keys, ground_m))
+    }
+
+    /// [`World::check_cameras`] has refused what cannot be placed.
+    fn keyframe(&self, probe: &mut HeightProbe, written: &PathPose) -> Keyframe {
+        let position = self.placed(written.position).unwrap_or_default();
+        let target = written.target.and_then(|target| self.target_in_world(probe, target).ok());
+        let pose = match target {
+            Some(target) => Pose::looking_at(&self.shape(), position, target, written.heading),
+            None => Pose { position, heading_deg: written.heading, pitch_deg: written.pitch },
+        };
+        Keyframe { time_s: written.time, pose, target, fov_deg: written.fov, sun_time: written.sun_time }
+    }
+
+    /// From a position as the scene writes it, to the terrain's coordinates and a height.
+    pub fn placed(&self, [x, y, height_m]: [f64; 3]) -> Result<DVec3> {
+        let written = DVec2::new(x, y);
+        let coordinates = if self.scene.camera.in_degrees { self.locator().point_to_terrain(written)? } else { written };
+        Ok(coordinates.extend(height_m))
+    }
+
+    fn target_in_world(&self, probe: &mut HeightProbe, target: Target) -> Result<DVec3> {
+        let position = match target {
+            Target::AtHeight(position) => self.placed(position)?,
+            Target::OnGround([x, y]) => {
+                let coordinates = self.placed([x, y, 0.0])?.xy();
+                coordinates.extend(self.ground_m(probe, coordinates, false)?)
+            }
+        };
+        Ok(self.shape().to_world(position))
+    }
+
+    /// Refuses positions that are possible in themselves, but not on this terrain.
+    pub(super) fn check_cameras(&self) -> Result<()> {
+        let camera = &self.scene.camera;
+        if camera.in_degrees && !self.locator().is_on_a_body() {
+            refuse!("camera.in_degrees needs a terrain that is georeferenced; give metres, or set terrain.crs");
+        }
+        for pose in &self.scene.path {
+            self.check_position("a position of the path", &pose.position)?;
+            pose.target.iter().try_for_each(|target| self.check_position("a target of the path", target.numbers()))?;
+        }
+        camera.position.iter().try_for_each(|position| self.check_position("camera.position", position))?;
+        camera.target.iter().try_for_each(|target| self.check_position("camera.target", target.numbers()))
+    }
+
+    fn check_position(&self, key: &str, numbers: &[f64]) -> Result<()> {
+        let radius_m = self.shape().radius_m();
+        if radius_m.is_none() && !self.scene.camera.in_degrees {
+            return Ok(());
+        }
+        let is_past_centre = numbers.get(2).zip(radius_m).is_some_and(|(height_m, radius_m)| *height_m <= -radius_m);
+        if numbers[1].abs() > 90.0 || numbers[0].abs() > 720.0 || is_past_centre {
+            let cause = if radius_m.is_some() { "on a globe" } else { "with camera.in_degrees" };
+            refuse!("{key} is {numbers:?}, but {cause} it is [longitude, latitude, height], with latitude from -90 to 90");
+        }
+        if !self.placed([numbers[0], numbers[1], 0.0])?.is_finite() {
+            refuse!("{key} is {numbers:?}, which the terrain's map projection does not reach");
+        }
+        Ok(())
+    }
+
+    /// A pose is met exactly, even where that shows the terrain from below.
+    pub(super) fn warn_of_buried_poses(&self) {
+        let mut probe = self.measured();
+        for pose in &self.scene.path {
+            let Ok(position) = self.placed(pose.position) else { return };
+            if !self.shape().covers(position.xy(), 0.0) {
+                continue;
+            }
+            let Ok(ground_m) = self.ground_m(&mut probe, position.xy(), false) else { return };
+            let depth_m = ground_m - position.z;
+            if depth_m > 0.0 {
+                let time_s = pose.time;
+                return tracing::warn!("the path's pose at {time_s} s lies {depth_m:.1} m under the ground; raise it");
+            }
+        }
+    }
+
+    /// Of all the data.
+    fn overview(&self) -> Result<Pose> {
+        let terrain = self.terrain();
+        let exaggeration = self.scene.terrain.exaggeration;
+        if terrain.shape.is_globe()
+            && let Some(places) = self.source.measured_places()?
+            && let Some(pose) = framing::region(&terrain, &places, self.scene.camera.fov, exaggeration)
+        {
+            return Ok(pose);
+        }
+        let lowest_m = terrain.height_range_m[0] * exaggeration;
+        let bottom_m = crate::render::look::base_bottom_m(&self.scene, &terrain).unwrap_or(lowest_m);
+        Ok(framing::whole(&terrain, self.lens(), exaggeration, bottom_m))
+    }
+
+    fn standing_at(&self, mut position: DVec3) -> Result<Pose> {
+        let is_in_orbit = self.shape().radius_m().is_some_and(|radius_m| position.z > 0.15 * radius_m);
+        if self.scene.camera.above_ground {
+            position.z += self.ground_m(&mut self.as_drawn(), position.xy(), true)?;
+        }
+        Ok(Pose { position, heading_deg: 0.0, pitch_deg: if is_in_orbit { -90.0 } else { 0.0 } })
+    }
+
+    /// Exaggerated. `is_as_drawn` says which kind of probe it is.
+    pub(super) fn ground_m(&self, probe: &mut HeightProbe, coordinates: DVec2, is_as_drawn: bool) -> Result<f64> {
+        let key = GroundKey { coordinate_bits: coordinates.to_array().map(f64::to_bits), is_as_drawn };
+        let mut known = self.grounds_m.lock().unwrap_or_else(PoisonError::into_inner);
+        let height_m = match known.get(&key) {
+            Some(&height_m) => height_m,
+            None => probe.read(self.shape().locate(coordinates), MAX_TILE_LEVEL)?.height_m,
+        };
+        known.insert(key, height_m);
+        Ok(height_m * self.scene.terrain.exaggeration)
+    }
+}

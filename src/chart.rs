@@ -36,7 +36,7 @@ impl Axis {
     /// From a round number under `low` to one over `high`.
     pub fn linear(title: &str, low: f64, high: f64) -> Self {
         let span = if high > low { high - low } else { 1.0 };
-        let step = round_numbers_from(span / STEPS).find(|&step| step >= span / STEPS).unwrap_or(span);
+        let step = round_step(span / STEPS);
         let first = (low / step).floor() as i64;
         let last = ((high / step).ceil() as i64).max(first + 1);
         let ticks = (first..=last).map(|count| count as f64 * step).collect();
@@ -72,6 +72,11 @@ impl Axis {
         let decimals = (-(least_digit * 1.001).log10().floor()).max(0.0) as usize;
         format!("{tick:.decimals$}")
     }
+}
+
+/// The least of 1, 2 or 5 times a power of ten that is no less than `least`, which is above 0.
+pub fn round_step(least: f64) -> f64 {
+    round_numbers_from(least).find(|&step| step >= least).unwrap_or(least)
 }
 
 /// 1, 2, 5, 10, 20 and so on, from the power of ten under `start`.
@@ -124,6 +129,12 @@ impl Chart {
         (DVec2::new(x, y) * 10.0).round() / 10.0
     }
 
+    /// How many times steeper than it is a slope looks, on linear axes of one unit.
+    pub fn steepening(&self) -> f64 {
+        let span = |axis: &Axis| axis.ticks[axis.ticks.len() - 1] - axis.ticks[0];
+        HEIGHT / span(&self.y) / (WIDTH / span(&self.x))
+    }
+
     pub fn line(&mut self, points: impl Iterator<Item = DVec2>, color: &str) {
         let corners: Vec<String> =
             points.map(|point| self.on_page(point)).map(|at| format!("{},{}", at.x, at.y)).collect();
@@ -158,8 +169,9 @@ impl Chart {
 }
 
 fn text(at: DVec2, anchor: &str, words: &str) -> Text {
-    // XML cannot hold most control characters.
-    let words: String = crate::secrets::hidden(words).chars().filter(|letter| !letter.is_control()).collect();
+    // XML cannot hold most control characters, nor these two.
+    let is_allowed = |letter: &char| !letter.is_control() && !['\u{fffe}', '\u{ffff}'].contains(letter);
+    let words: String = crate::secrets::hidden(words).chars().filter(is_allowed).collect();
     Text::new(words).set("x", at.x).set("y", at.y).set("text-anchor", anchor)
 }
 

@@ -35,6 +35,9 @@ shared!(SIZES {
     MAX_LAYERS = 64;
     COLORMAP_STOPS = 32;
     MAX_MATERIALS = 16;
+    MAX_VECTORS = 64;
+    /// Of a workgroup that draws vectors' lines and points.
+    STROKE_INVOCATIONS = 64;
     /// Antialiasing averages this many frames.
     HISTORY_FRAMES = 8;
     /// In a tile of invented cover, the byte between sand at 0 and rock at 255.
@@ -113,6 +116,11 @@ numbered!(BINDINGS {
     HISTORY_BINDING,
     ANTIALIASED_BINDING,
     OVERDRAW_BINDING,
+    VECTOR_STYLES_BINDING,
+    VECTOR_VERTICES_BINDING,
+    FILL_NODES_BINDING,
+    FILL_EDGES_BINDING,
+    INK_BINDING,
     FONT_ATLAS_BINDING,
     QUESTIONS_BINDING,
 });
@@ -139,9 +147,12 @@ numbered!(SPECIALISATION_IDS {
     HAS_WATER_ID,
     HAS_BASE_ID,
     HAS_BACKGROUND_ID,
+    IS_LIT_ID,
 });
 
 numbered!(BLENDS { BLEND_NORMAL, BLEND_MULTIPLY, BLEND_LUMINOSITY });
+
+numbered!(VERTEX_ROLES { VERTEX_ENDS, VERTEX_JOINS_NEXT, VERTEX_DOT });
 
 numbered!(SHAPES { PLANE, CUBE, EQUIRECTANGULAR });
 
@@ -188,6 +199,6 @@ pub const SPECIALISATION_COUNT: usize = SPECIALISATION_IDS.len();
 /// Every constant above, with its name.
 #[allow(dead_code, reason = "read where shaders are compiled")]
 pub fn shader_macros() -> Vec<(&'static str, u32)> {
-    let numbering = [BINDINGS, SPECIALISATION_IDS, BLENDS, SHAPES, MODES, STYLES].concat();
+    let numbering = [BINDINGS, SPECIALISATION_IDS, BLENDS, VERTEX_ROLES, SHAPES, MODES, STYLES].concat();
     [SIZES, PAGE_TABLE, GRID, RASTERISER, DEBUG_VIEWS, &numbering].concat()
 }

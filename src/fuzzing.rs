@@ -3,12 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use glam::DVec2;
+use glam::{DVec2, UVec2};
 
+use crate::geo::Shape;
 use crate::import::Landscape;
 use crate::lod::Ranges;
-use crate::scene::{OneOrMany, Scene, SceneSource, Source, TerrainSettings};
-use crate::tiles::{Heights, MAX_TILE_LEVEL, Probe, Refinement, Store, StoreSource, TileSource, codec};
+use crate::scene::{Color, OneOrMany, Scene, SceneSource, Source, TerrainSettings, VectorSettings};
+use crate::tiles::{
+    Heights, Level, MAX_TILE_LEVEL, Manifest, Probe, Refinement, Store, StoreSource, TileSource, codec,
+};
 use crate::world::World;
 
 const FROZEN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen");
@@ -68,6 +71,23 @@ pub fn raw(bytes: &[u8]) {
 
 pub fn csv(bytes: &[u8]) {
     import(".csv", bytes, TerrainSettings::default());
+}
+
+/// The first byte chooses the format, and whether the terrain is a globe.
+pub fn vector(bytes: &[u8]) {
+    let Some((&choice, bytes)) = bytes.split_first() else { return };
+    let shape = match choice & 2 {
+        0 => Shape::Plane { root_size_m: DVec2::splat(256.0), extent_uv: DVec2::ONE },
+        _ => Shape::Cube { radius_m: 1000.0 },
+    };
+    let manifest = Manifest { levels: vec![Level::default()], ..Manifest::blank(shape, UVec2::splat(257)) };
+    with_file([".geojson", ".csv"][usize::from(choice & 1)], bytes, |path| {
+        let fill = Some(Color::from_rgb([0; 3]));
+        let settings = VectorSettings { fill, label: Some("name".to_owned()), ..VectorSettings::of(path.to_owned()) };
+        if let Err(error) = crate::import::lay_vectors(&[settings], &manifest, &mut Default::default()) {
+            assert!(crate::error::is_bad_input(&error), "{error:#}");
+        }
+    });
 }
 
 pub fn tile(bytes: &[u8]) {
@@ -140,6 +160,11 @@ mod tests {
     #[test]
     fn csv_files() {
         fuzz_briefly("csv", csv, Vec::new());
+    }
+
+    #[test]
+    fn vectors() {
+        fuzz_briefly("vector", vector, Vec::new());
     }
 
     #[test]

@@ -12,12 +12,14 @@ mod cli;
 mod constants;
 mod engine;
 mod error;
+mod export;
 mod figure;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod geo;
 mod import;
 mod lod;
+mod measure;
 mod net;
 mod output;
 mod plan;

@@ -30,6 +30,7 @@ layout(constant_id = SHOWS_VOIDS_ID) const bool SHOWS_VOIDS = false;
 layout(constant_id = HAS_WATER_ID) const bool HAS_WATER = false;
 layout(constant_id = HAS_BASE_ID) const bool HAS_BASE = false;
 layout(constant_id = HAS_BACKGROUND_ID) const bool HAS_BACKGROUND = false;
+layout(constant_id = IS_LIT_ID) const bool IS_LIT = true;
 
 const float PI = 3.14159265358979;
 const int LATTICE_SPAN = 1 << LATTICE_BITS;

@@ -12,7 +12,7 @@ void main() {
     ivec2 pixel = thisPixel();
     if (!isInFrame(pixel)) return;
     vec4 radiance = imageLoad(radianceImage, pixel);
-    vec4 color = vec4(develop(radiance.rgb, pixel), 1.0);
+    vec4 color = vec4(IS_LIT ? develop(radiance.rgb, pixel) : encodeSrgb(clamp(radiance.rgb, 0.0, 1.0)), 1.0);
     if (HAS_UNLIT_LAYERS || HAS_BACKGROUND) {
         Seen seen = seenAt(pixel);
         // The scenery pass clears the alpha of what is not part of the map.

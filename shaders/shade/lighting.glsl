@@ -29,6 +29,10 @@ vec3 shadeGround(vec3 position, vec2 pixel, float sunSeen) {
 
     Coat coat = coatOf(surface);
     coat.albedo = withCustomMaterial(coat.albedo, surface);
+    if (!IS_LIT) {
+        float voidShare = voidShareAt(surface);
+        return withMapLines(voidShare > 0.0 ? mix(coat.albedo, voidAlbedo(surface), voidShare) : coat.albedo, surface);
+    }
     vec3 normal = withBumps(normalOf(surface, look.normalStrength * lostSlopeGain(surface)), coat.bumpSlope);
     float occlusion = occlusionAt(surface);
     Daylight daylight = daylightAt(surface.riseM * camera.exaggeration, surface.up);

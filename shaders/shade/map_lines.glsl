@@ -40,7 +40,7 @@ float graticuleInk(Surface surface) {
 // Over a lit colour: contours in black, and the graticule in a white that exposure does not change.
 vec3 withMapLines(vec3 light, Surface surface) {
     if (HAS_CONTOURS) light *= 1.0 - contourInk(surface);
-    if (HAS_GRATICULE) light = mix(light, vec3(0.9) / look.exposure, 0.6 * graticuleInk(surface));
+    if (HAS_GRATICULE) light = mix(light, vec3(0.9) / (IS_LIT ? look.exposure : 1.0), 0.6 * graticuleInk(surface));
     return light;
 }
 

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use glam::DVec2;
 use winit::keyboard::KeyCode;
 
-use crate::geo::places::Place;
+use super::ruler::RulerEdit;
+use crate::geo::places::Landmark;
 use crate::scene::ViewMode;
 
 pub enum Action {
@@ -17,7 +18,7 @@ pub enum Action {
     /// To this time of the path, in seconds.
     Seek(f64),
     GoHome,
-    GoToPlace(&'static Place),
+    GoToPlace(Landmark),
     GoToCoordinates(DVec2),
     /// A factor on the speed of flying and walking.
     SetSpeed(f64),
@@ -27,6 +28,10 @@ pub enum Action {
     AskForFile,
     Open(PathBuf),
     UndoEdits,
+    /// Shows the ruler, and once it shows, changes between a line and a polygon.
+    Measure,
+    EditRuler(RulerEdit),
+    SaveMeasurement,
     SaveView,
     TakeScreenshot,
     TakeCapture,
@@ -69,6 +74,8 @@ pub const KEY_HELP: &[(&str, &str)] = &[
     ("G", "walk or fly"),
     ("Home", "back to the start"),
     ("T", "go to a place"),
+    ("M", "measure: click a line; again, a polygon"),
+    ("Backspace, Delete, J", "undo a point, clear, save as GeoJSON"),
     ("Space", "play the path, and pause"),
     ("1 to 9, 0, -, =", "view mode"),
     ("F", "freeze the selection"),
@@ -91,6 +98,10 @@ impl Action {
             KeyCode::Space => Self::TogglePlaying,
             KeyCode::Home => Self::GoHome,
             KeyCode::KeyT => Self::AskForPlace,
+            KeyCode::KeyM => Self::Measure,
+            KeyCode::Backspace => Self::EditRuler(RulerEdit::Undo),
+            KeyCode::Delete => Self::EditRuler(RulerEdit::Clear),
+            KeyCode::KeyJ => Self::SaveMeasurement,
             KeyCode::KeyO => Self::AskForFile,
             KeyCode::KeyP => Self::SaveView,
             KeyCode::F2 => Self::TakeScreenshot,

@@ -11,6 +11,7 @@ mod panel;
 mod playback;
 mod recording;
 mod reload;
+mod ruler;
 mod screen;
 mod screenshot;
 mod viewer;

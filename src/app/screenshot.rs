@@ -14,12 +14,7 @@ use crate::scene::Scene;
 use crate::world::World;
 
 /// Draws the engine's current plan once more.
-pub fn draw(
-    engine: &mut Engine,
-    annotations: &mut Annotations,
-    world: &World,
-    pixels_per_point: f32,
-) -> Result<Picture> {
+pub fn draw(engine: &mut Engine, annotations: &Annotations, world: &World, pixels_per_point: f32) -> Result<Picture> {
     let plan = &engine.current().plan;
     let context = egui::Context::default();
     let input = egui_input(plan.view.lens.size_px, pixels_per_point);

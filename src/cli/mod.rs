@@ -5,16 +5,20 @@ mod cache;
 mod capture;
 mod compare;
 mod devices;
+mod export;
 mod film;
 mod import;
 mod info;
 mod log;
+mod measure;
 mod probe;
+mod profile;
 mod render;
 mod scene_arguments;
 mod shaders;
 mod sweep;
 mod timing;
+mod values;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -23,9 +27,9 @@ use std::time::Instant;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-use glam::DVec2;
 
 use self::scene_arguments::SceneArguments;
+use self::values::{parse_bounds, parse_fps, parse_length, parse_number, parse_point};
 use crate::engine::gpu::explain_failure;
 use crate::scene::Scene;
 use crate::vulkan::{Instance, renderdoc};
@@ -69,6 +73,12 @@ enum Command {
     Info(info::Arguments),
     /// Print heights in metres
     Probe(probe::Arguments),
+    /// Give the heights along a line, as a table or a chart
+    Profile(profile::Arguments),
+    /// Give the area and the volume inside a polygon
+    Measure(measure::Arguments),
+    /// Write heights, slopes, shadows, a viewshed or the picture as a GeoTIFF, or a mesh as glTF
+    Export(export::Arguments),
     /// List the GPUs, and why any is unusable
     Devices,
     /// Show where imported terrain is cached, or empty the cache
@@ -142,6 +152,9 @@ fn dispatch(arguments: Arguments, started: Instant) -> Result<u8> {
         Some(Command::Import(arguments)) => import::run(&arguments, out)?,
         Some(Command::Info(arguments)) => info::run(&arguments, out)?,
         Some(Command::Probe(arguments)) => probe::run(&arguments, out)?,
+        Some(Command::Profile(arguments)) => profile::run(&arguments, out)?,
+        Some(Command::Measure(arguments)) => measure::run(&arguments, out)?,
+        Some(Command::Export(arguments)) => export::run(&arguments, out)?,
         Some(Command::Devices) => devices::run(out)?,
         Some(Command::Cache(arguments)) => cache::run(&arguments, out)?,
         Some(Command::Scene { picture }) => write!(out, "{}", crate::figure::files::scene_in_png(&picture)?)?,
@@ -153,30 +166,6 @@ fn dispatch(arguments: Arguments, started: Instant) -> Result<u8> {
         }
     }
     Ok(0)
-}
-
-fn parse_fps(text: &str) -> Result<f64, String> {
-    text.parse()
-        .ok()
-        .filter(|fps| (0.001..=1000.0).contains(fps))
-        .ok_or_else(|| "expected a number from 0.001 to 1000".to_owned())
-}
-
-fn parse_point(text: &str) -> Result<DVec2, &'static str> {
-    const EXPECTED: &str = "expected two numbers with a comma between, as in 137.4,-4.6";
-    let number = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.is_finite()).ok_or(EXPECTED);
-    let (x, y) = text.split_once(',').ok_or(EXPECTED)?;
-    Ok(DVec2::new(number(x)?, number(y)?))
-}
-
-fn parse_bounds(text: &str) -> Result<[f64; 4], &'static str> {
-    const EXPECTED: &str = "expected west,south,east,north, as in 137,-5.5,138,-4.5";
-    let number = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.is_finite()).ok_or(EXPECTED);
-    let numbers: Vec<f64> = text.split(',').map(number).collect::<Result<_, _>>()?;
-    match numbers[..] {
-        [west, south, east, north] if south < north && west != east => Ok([west, south, east, north]),
-        _ => Err(EXPECTED),
-    }
 }
 
 /// A command for the user to paste into a POSIX shell.

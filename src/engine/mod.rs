@@ -50,8 +50,9 @@ impl Engine {
     pub fn with_shaders(gpu: &Rc<Gpu>, source: Arc<dyn TileSource>, scene: &Scene, shaders: Shaders) -> Result<Self> {
         let terrain = source.description().terrain;
         let layers = source.description().layers.clone();
+        let vectors = source.description().vectors.clone();
         let (worker, current) = Worker::new(source, scene, gpu.adapter.limits().max_image_array_layers)?;
-        let renderer = Renderer::new(gpu, terrain, layers, worker.tile_slots, scene, shaders)?;
+        let renderer = Renderer::new(gpu, terrain, layers, vectors, worker.tile_slots, scene, shaders)?;
         Ok(Self { renderer, worker, current, owes_tiles: false, frames_jittered: 0 })
     }
 
@@ -164,6 +165,11 @@ impl Engine {
     /// Makes every frame's images now, so that no timed frame has to.
     pub fn resize(&mut self, size_px: UVec2) -> Result<()> {
         self.renderer.resize(size_px)
+    }
+
+    /// Gives later frames a height ramp with these ends, in place of the scene's.
+    pub fn fit_ramp(&mut self, range_m: Option<[f64; 2]>) {
+        self.renderer.fitted_ramp_m = range_m;
     }
 
     /// Has later frames gather pipeline statistics, which can slow them.

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 use glam::{DVec2, UVec2};
 
-pub use annotations::{Annotations, FrozenSelection, Viewpoint};
+pub use annotations::{Annotations, FrozenSelection, Lookout, Viewpoint, paint_edge};
 
 use self::average::{Average, sample_shifts_px};
 use self::piece::Piece;
@@ -85,6 +85,7 @@ impl<'a> Studio<'a> {
     /// Draws what was last planned as it is, one sample a pixel.
     pub fn as_planned(&mut self, shot: Shot) -> Result<Figure> {
         let shot = Shot { pose: self.engine.current().plan.view.pose, ..shot };
+        self.survey(shot)?;
         self.annotate(shot, UVec2::ZERO);
         let (picture, stats) = self.engine.draw_picture(Some(&self.overlay))?;
         Ok(Figure { picture, shot, stats, failure: self.engine.current().failure.clone() })
@@ -92,17 +93,46 @@ impl<'a> Studio<'a> {
 
     /// Has the worker start on a shot's tiles, and returns at once.
     fn start(&mut self, shot: Shot) -> Result<()> {
-        self.request(shot, self.pieces[0])
+        if !self.needs_overview() {
+            return self.request(shot, self.pieces[0]);
+        }
+        let whole = shot.request(self.world.lens(), Streaming::Settle);
+        self.engine.request(FrameRequest { lens: Piece::shrunk_to_one(whole.lens), ..whole })
+    }
+
+    /// Annotations must be the same in every piece, so they are found on the ground of one coarser plan of the whole.
+    fn needs_overview(&self) -> bool {
+        self.pieces.len() > 1 && Annotations::need_ground(self.world)
+    }
+
+    /// On the ground of the plan that was received last.
+    fn survey(&mut self, shot: Shot) -> Result<()> {
+        let world = self.world;
+        let view = View::new(&world.shape(), self.engine.current().plan.view.pose, shot.lens(world.lens()));
+        let pixels_per_point = pixels_per_point(view.lens.size_px).into();
+        let lookout = Lookout { world, ground: self.engine.ground()?, view: &view, pixels_per_point };
+        self.annotations.survey(lookout);
+        self.annotations.find_scale(lookout);
+        self.engine.fit_ramp(self.annotations.fitted_ramp_m());
+        Ok(())
     }
 
     /// Draws the shot that was started, and starts `next_shot` as soon as the worker is free.
     fn finish(&mut self, shot: Shot, next_shot: Option<Shot>, with_distances: bool) -> Result<Figure> {
         let picture = Picture::blank(self.world.lens().size_px, with_distances);
         let mut figure = Figure { picture, shot, stats: FrameStats::default(), failure: None };
+        if self.needs_overview() {
+            self.engine.receive()?;
+            self.survey(shot)?;
+            self.request(shot, self.pieces[0])?;
+        }
         for index in 0..self.pieces.len() {
             let planned = self.engine.receive()?;
             figure.shot.pose = planned.plan.view.pose;
             figure.failure = figure.failure.or(planned.failure.clone());
+            if self.pieces.len() == 1 {
+                self.survey(shot)?;
+            }
             if let Some(&next_piece) = self.pieces.get(index + 1) {
                 self.request(shot, next_piece)?;
             } else if let Some(next_shot) = next_shot {
@@ -177,11 +207,14 @@ impl<'a> Studio<'a> {
         let plan = &self.engine.current().plan;
         let view = View::new(&world.shape(), shot.pose, shot.lens(world.lens()));
         let size_px = view.lens.size_px;
-        let pixels_per_point = (size_px.min_element() as f32 / SHORTER_SIDE_POINTS).max(LEAST_PIXELS_PER_POINT);
-        let input = egui_input(size_px, pixels_per_point);
+        let input = egui_input(size_px, pixels_per_point(size_px));
         let mut output = self.context.run_ui(input, |ui| self.annotations.paint(ui.painter(), world, plan, &view));
         self.overlay.update(&self.context, &mut output, corner_px.as_vec2());
     }
+}
+
+fn pixels_per_point(size_px: UVec2) -> f32 {
+    (size_px.min_element() as f32 / SHORTER_SIDE_POINTS).max(LEAST_PIXELS_PER_POINT)
 }
 
 /// Tells egui of a screen as large as the picture.

@@ -29,6 +29,13 @@ impl Piece {
         pieces
     }
 
+    /// The same view in no more pixels than one piece has.
+    pub fn shrunk_to_one(whole: Lens) -> Lens {
+        let share = (LARGEST_PX.as_dvec2() / whole.size_px.as_dvec2()).min_element();
+        let size_px = (whole.size_px.as_dvec2() * share).ceil().as_uvec2();
+        Lens { size_px, focal_px: whole.focal_px * share, principal_px: whole.principal_px * share }
+    }
+
     pub fn lens(self, whole: Lens) -> Lens {
         whole.crop(self.corner_px.as_dvec2(), self.size_px)
     }

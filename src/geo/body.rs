@@ -151,7 +151,15 @@ mod tests {
     }
 
     #[test]
-    fn earth_and_the_moon_have_the_sun_that_pymeeus_and_pyephem_give() {
-        //EXPECTED
+    fn earth_has_the_sun_of_pyephem_and_the_moon_that_of_astronomy_engine() {
+        for (time, on_earth_deg, on_moon_deg) in [
+            ("1969-07-20 20:17", [-122.680, 20.585], [102.794, 1.300]),
+            ("2000-01-06 00:00", [-178.659, -22.599], [-172.636, 0.536]),
+            ("2021-02-18 20:55", [-130.287, -11.320], [98.423, -1.498]),
+            ("2040-09-01 06:00", [89.972, 8.038], [-117.645, 1.529]),
+        ] {
+            assert!(miss_deg(Body::Earth, time, on_earth_deg) < 0.02, "{time}");
+            assert!(miss_deg(Body::Moon, time, on_moon_deg) < 0.06, "{time}");
+        }
     }
 }

@@ -38,17 +38,28 @@ pub struct Georef {
     /// Whether those latitudes must still be made planetocentric.
     #[serde(default)]
     pub planetographic: bool,
+    /// Where the file's own system was turned into plain degrees.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub named: Option<NamedSystem>,
+}
+
+/// A coordinate system as a file named it, so that exports can name the same.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NamedSystem {
+    pub wkt: String,
+    pub from_degrees: DAffine2,
+    /// Of its ellipsoid, whichever kind its latitudes are.
+    pub flattening: f64,
 }
 
 /// Whether a body of this equatorial radius is Earth. Venus, the nearest in size, has 6052 km.
-#[cfg(feature = "gdal")]
 pub fn is_earth(radius_m: f64) -> bool {
     (6.35e6..6.40e6).contains(&radius_m)
 }
 
 impl Georef {
     pub fn new(sample_to_crs: DAffine2, size: UVec2, crs: Crs) -> Self {
-        Self { sample_to_crs, size, crs, radius_m: None, flattening: 0.0, planetographic: false }
+        Self { sample_to_crs, size, crs, radius_m: None, flattening: 0.0, planetographic: false, named: None }
     }
 
     pub fn from_first_sample(first: DVec2, step: DVec2, size: UVec2, crs: Crs) -> Self {
@@ -82,6 +93,16 @@ impl Georef {
             Crs::Geographic { units_per_turn, .. } => Some(units_per_turn),
             Crs::Projected { .. } | Crs::Local => None,
         }
+    }
+
+    /// A step down a column, in the map's own metres or in those of a meridian.
+    pub fn row_spacing_m(&self, radius_m: f64) -> f64 {
+        let metres_per_unit = match (&self.crs, self.units_per_turn()) {
+            (Crs::Projected { metres_per_unit, .. }, _) => *metres_per_unit,
+            (_, Some(turn)) => std::f64::consts::TAU * radius_m / turn,
+            (_, None) => 1.0,
+        };
+        self.step().y * metres_per_unit
     }
 
     /// Columns to a full turn, if the grid goes all the way round.
@@ -203,7 +224,7 @@ fn mercator_y(from_deg: f64, towards: Towards) -> f64 {
 }
 
 /// The tangent of a planetocentric latitude is (polar radius / equatorial radius)^2 times the planetographic one's.
-fn scale_tangents_of_latitude(points: &mut [DVec2], factor: f64) {
+pub(super) fn scale_tangents_of_latitude(points: &mut [DVec2], factor: f64) {
     for point in points {
         let (sin, cos) = point.y.to_radians().sin_cos();
         point.y = (sin * factor).atan2(cos).to_degrees();

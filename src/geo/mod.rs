@@ -9,6 +9,7 @@ mod bounds;
 mod camera;
 pub mod cube;
 mod flight;
+mod geodesy;
 mod georef;
 mod locator;
 mod node;
@@ -21,9 +22,12 @@ pub use body::{Body, EARTH_RADIUS_M, mars24_sun_latitude_deg};
 pub use bounds::{Footprint, Frustum, OrientedBox};
 pub use camera::{Lens, Pose, View};
 pub use flight::{Flight, Keyframe};
+pub use geodesy::{Course, Geodesy};
 #[cfg(feature = "gdal")]
-pub use georef::is_earth;
+pub use geodesy::{WGS84_FLATTENING, WGS84_RADIUS_M};
 pub use georef::{Crs, Georef};
+#[cfg(feature = "gdal")]
+pub use georef::{NamedSystem, is_earth};
 pub use locator::Locator;
 pub use node::Node;
 pub use shape::{FacePoint, Shape, direction_of, east_north_up, lon_lat_of};

@@ -2,6 +2,8 @@
 
 use glam::DVec2;
 
+use super::Locator;
+
 pub struct Place {
     pub name: &'static str,
     pub lon_lat_deg: DVec2,
@@ -45,13 +47,76 @@ pub const MARS: &[Place] = &[
     place("Gusev", 175.5, -14.5, 158.0),
     place("Korolev", 164.6, 72.8, 81.0),
     place("Jezero", 77.7, 18.4, 48.0),
+    // Landing sites. Their size is that of the view that shows one.
+    place("Curiosity landing site", 137.4417, -4.5895, 20.0),
+    place("Perseverance landing site", 77.4508, 18.4447, 10.0),
+    place("Opportunity landing site", -5.5266, -1.9462, 20.0),
+    place("Spirit landing site", 175.4726, -14.5684, 20.0),
+    place("InSight landing site", 135.6234, 4.5024, 20.0),
+    place("Phoenix landing site", -125.7492, 68.2188, 20.0),
+    place("Pathfinder landing site", -33.25, 19.10, 20.0),
+    place("Viking 1 landing site", -47.95, 22.27, 20.0),
+    place("Viking 2 landing site", 134.28, 47.67, 20.0),
+    place("Zhurong landing site", 109.925, 25.066, 20.0),
+    place("Beagle 2 landing site", 90.4295, 11.5265, 20.0),
+    // Their landmarks.
+    place("Aeolis Mons (Mount Sharp)", 137.85, -5.08, 89.0),
+    place("Peace Vallis", 137.23, -4.21, 35.0),
+    place("Gediz Vallis", 137.44, -4.85, 8.0),
+    place("Neretva Vallis", 77.20, 18.55, 17.0),
+    place("Belva", 77.38, 18.48, 1.0),
+    place("Endeavour", -5.23, -2.28, 22.0),
+    place("Victoria", -5.50, -2.05, 0.9),
+    place("Columbia Hills", 175.53, -14.59, 4.0),
+    place("Ma'adim Vallis", 177.3, -22.0, 910.0),
+    place("Elysium Planitia", 154.7, 3.0, 3000.0),
+    place("Heimdal", -124.6, 68.3, 10.0),
+    place("Ares Vallis", -25.8, 10.3, 1760.0),
+    place("Mie", 139.7, 48.2, 100.0),
 ];
+
+/// A place or a label on one terrain.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Landmark {
+    pub name: String,
+    /// The terrain's own.
+    pub coordinates: DVec2,
+    /// Of the view that shows it.
+    pub diameter_m: f64,
+    /// The index of its `[[vector]]`. `None` for a feature of Mars.
+    pub vector: Option<usize>,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    Point,
+    Line,
+    Area,
+}
+
+impl Place {
+    /// `None` if it lies off the terrain.
+    pub fn on(&self, locator: Locator) -> Option<Landmark> {
+        let coordinates = locator.point_to_terrain(self.lon_lat_deg).ok()?;
+        let is_on_terrain = locator.is_on_a_body() && coordinates.is_finite() && locator.shape.covers(coordinates, 0.0);
+        let name = self.name.to_owned();
+        is_on_terrain.then_some(Landmark {
+            name,
+            coordinates,
+            diameter_m: self.diameter_m,
+            vector: None,
+            form: Form::Area,
+        })
+    }
+}
 
 /// The first place whose name starts with `name`, in any letter case.
 pub fn find(name: &str) -> Option<&'static Place> {
-    let name = name.trim().to_lowercase();
-    if name.is_empty() {
-        return None;
-    }
-    MARS.iter().find(|place| place.name.to_lowercase().starts_with(&name))
+    MARS.iter().find(|place| starts_with(place.name, name))
+}
+
+/// In any letter case. Nothing starts with nothing.
+pub fn starts_with(name: &str, start: &str) -> bool {
+    !start.trim().is_empty() && name.to_lowercase().starts_with(&start.trim().to_lowercase())
 }

@@ -76,7 +76,11 @@ impl FromStr for Time {
         let upper_case = text.trim().to_uppercase();
         let written = upper_case.trim_end_matches("UTC").trim_end().parse().ok();
         written.and_then(Self::of).ok_or_else(|| {
-            format!("{text:?} is not a time from {} to {}, such as \"2021-02-18T20:55:00Z\"", YEARS.start(), YEARS.end())
+            format!(
+                "{text:?} is not a time from {} to {}, such as \"2021-02-18T20:55:00Z\"",
+                YEARS.start(),
+                YEARS.end()
+            )
         })
     }
 }

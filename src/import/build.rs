@@ -59,6 +59,7 @@ pub fn import(terrain: &TerrainSettings, destination: Option<Destination>) -> Re
         levels,
         stride_errors_m: format.stride_errors_m(),
         georef: plan.layout.plane_georef().cloned(),
+        globe_georef: plan.layout.globe_georef.clone(),
         body_radius_m: plan.layout.body_radius_m,
         notes: plan.notes.notes,
         sources: plan.notes.sources,

@@ -14,7 +14,7 @@ use crate::scene::{OneOrMany, StreamingSettings, TerrainSettings};
 use crate::tiles::{FileStamp, Store};
 
 /// Raise it when the same sources would give other tiles or notes, so that caches are made again.
-const IMPORTER_REVISION: u32 = 5;
+const IMPORTER_REVISION: u32 = 6;
 
 pub fn cache_folder() -> Option<PathBuf> {
     dirs::cache_dir().map(|folder| folder.join("tharsis"))

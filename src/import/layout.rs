@@ -26,6 +26,7 @@ pub struct Layout {
     pub size: UVec2,
     pub body_radius_m: Option<f64>,
     pub plane: Option<Plane>,
+    pub globe_georef: Option<Georef>,
 }
 
 /// How the source's samples become a plane's.
@@ -50,13 +51,15 @@ impl Layout {
             body_radius_m = Some(MARS_RADIUS_M);
         }
         let radius_m = body_radius_m.unwrap_or(MARS_RADIUS_M);
-        let mut layout = Self { shape: Shape::Cube { radius_m }, size: source.size, body_radius_m, plane: None };
+        let shape = Shape::Cube { radius_m };
+        let mut layout = Self { shape, size: source.size, body_radius_m, plane: None, globe_georef: None };
         if on_globe {
             notes.used("terrain.projection");
             if terrain.projection == Some(Projection::Equirectangular) {
                 layout.shape = Shape::Equirectangular { radius_m };
             }
             place_on_globe(source, -180.0, notes)?;
+            layout.globe_georef = source.georef.clone();
         } else {
             layout.lay_flat(source, terrain, notes)?;
         }
@@ -75,7 +78,8 @@ impl Layout {
         let Manifest { shape, size, body_radius_m, .. } = *manifest;
         let span = (f64::from(size.x - 1) / shape.extent_uv().x).round();
         let plane = Plane { span, uv_to_source: DAffine2::IDENTITY, georef: manifest.georef.clone() };
-        Self { shape, size, body_radius_m, plane: (!shape.is_globe()).then_some(plane) }
+        let globe_georef = manifest.globe_georef.clone();
+        Self { shape, size, body_radius_m, plane: (!shape.is_globe()).then_some(plane), globe_georef }
     }
 
     /// Chosen by eye, and rounded to one digit.

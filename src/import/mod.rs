@@ -4,6 +4,7 @@
 //! `survey` scans each raster once; `plan` places them on the shape as `Layer`s; `pyramid` resamples those into the
 //! finest tiles and filters each coarser level from the last. `on_demand` makes tiles from the same rasters with no store.
 
+mod between;
 mod blend;
 mod build;
 mod cache;
@@ -30,12 +31,18 @@ mod sample_box;
 mod step;
 mod survey;
 mod unused;
+mod vectors;
 mod voids;
 
 #[cfg(any(test, fuzzing))]
 pub use build::import;
+pub use build::progress_bar;
 pub use cache::{cache_folder, configure_network};
 pub use on_demand::{HeightProbe, Landscape, OnFailure, Region, import_region};
 pub use open::import_to_file;
 pub use probe::{SourceHeight, SourceProbe};
+pub use sample_box::SampleBox;
 pub use unused::keys_fixed_in_store;
+#[cfg(any(test, fuzzing))]
+pub use vectors::lay as lay_vectors;
+pub use vectors::only_line_in;

@@ -15,6 +15,7 @@ const KNOT_MARGIN: usize = 2;
 const KNOTS: usize = CELLS / MESH_CELLS as usize + 1 + 2 * KNOT_MARGIN;
 
 /// How a point of the terrain finds its column and row in a raster.
+#[expect(clippy::large_enum_variant, reason = "there is one for each raster")]
 pub enum Placement {
     /// Straight from face coordinates.
     Affine(DAffine2),

@@ -61,6 +61,21 @@ impl SourceProbe {
         Ok(Self { shape: layout.shape, source_placement: layout.source_placement(&source)?, source, overlays })
     }
 
+    /// Puts the value of the topmost file that has data there in place of each NaN. Nothing is blended or filled.
+    pub fn fill_measured(&self, points: &[FacePoint], heights_m: &mut [f32]) -> Result<()> {
+        let overlays = self.overlays.iter().map(|overlay| (&overlay.raster, &overlay.placement));
+        for (raster, placement) in overlays.chain([(&self.source, &self.source_placement)]) {
+            let mut open: Vec<usize> = (0..points.len()).filter(|&index| heights_m[index].is_nan()).collect();
+            let mut samples = placement.locate(&self.shape, open.iter().map(|&index| points[index]))?;
+            let edges = edges_of(raster);
+            (open, samples) = open.into_iter().zip(samples).filter(|&(_, sample)| edges.contains(sample)).unzip();
+            for (index, height_m) in open.into_iter().zip(raster.heights_at(&samples)?) {
+                heights_m[index] = height_m;
+            }
+        }
+        Ok(())
+    }
+
     pub fn read(&mut self, point: FacePoint) -> Result<SourceHeight> {
         for overlay in &mut self.overlays {
             let Some(sample) = sample_on(&overlay.raster, &overlay.placement, &self.shape, point)? else { continue };

@@ -13,8 +13,6 @@ pub const MAX_SIDE: u64 = 1 << 22;
 pub const MAX_SAMPLES: u64 = 1 << 36;
 /// For a raster that is read on demand. It is finer than the deepest tiles.
 pub const MAX_SIDE_ON_DEMAND: u64 = 1 << 30;
-/// A position this close to a sample is that sample, but for the rounding of coordinates.
-const SNAP: f64 = 1e-6;
 
 /// A file's values as they are stored, with NaN where the file itself marks a void.
 pub trait Reader: Send + Sync {
@@ -193,31 +191,6 @@ impl Raster {
         values.into_iter().map(|value| self.scaled(value)).collect()
     }
 
-    /// The file's own value at a column and row, bilinear between samples. NaN if the nearest sample is a void.
-    pub fn height_at(&self, sample: DVec2) -> Result<f32> {
-        if let Some(value) = self.reader.original_at(sample)? {
-            return Ok(self.scaled(value));
-        }
-        let sample = sample.map(|along| if (along - along.round()).abs() < SNAP { along.round() } else { along });
-        let near = self.read_padded(0, sample.floor().as_ivec2(), UVec2::splat(2))?;
-        let share = sample - sample.floor();
-        let nearest = share.round().as_usizevec2();
-        if near[2 * nearest.y + nearest.x].is_nan() {
-            return Ok(f32::NAN);
-        }
-        let rest = 1.0 - share;
-        let weights = [rest.x * rest.y, share.x * rest.y, rest.x * share.y, share.x * share.y];
-        let mut sum = 0.0;
-        let mut known_weight = 0.0;
-        for (value, weight) in near.into_iter().zip(weights) {
-            if !value.is_nan() {
-                sum += f64::from(value) * weight;
-                known_weight += weight;
-            }
-        }
-        Ok((sum / known_weight) as f32)
-    }
-
     /// The box that the raster's cells fill, which reach half a step past its samples.
     pub fn cells(&self) -> SampleBox {
         SampleBox::of_size(self.size).grown(0.5)
@@ -270,7 +243,7 @@ impl Raster {
         Ok(Vec::new())
     }
 
-    fn scaled(&self, value: f64) -> f32 {
+    pub(super) fn scaled(&self, value: f64) -> f32 {
         // Infinities and the ends of the float range, which ISIS and ArcGIS use as markers, are no heights.
         if value.abs() < 1e30 { (value * self.scale + self.offset) as f32 } else { f32::NAN }
     }

@@ -5,6 +5,7 @@ mod metric;
 mod page_table;
 mod peaks;
 mod terrain;
+mod vectors;
 
 use std::sync::Arc;
 
@@ -15,6 +16,7 @@ pub use metric::{Metric, far_colatitude};
 pub use page_table::{PAGES, Page, PageTable, Slot, TileSlots};
 pub use peaks::{PEAKS_SIZE, peaks_image};
 pub use terrain::Terrain;
+pub use vectors::{FillNode, VectorContents, VectorGeometry, VectorVertex, split_metres};
 
 use crate::constants::ALL_QUADRANTS;
 use crate::geo::{Lens, Node, Pose, Shape, Time, View};

@@ -76,8 +76,8 @@ pub fn ramp(style: Style, body: Body) -> Ramp {
 }
 
 /// The heights at the two ends of the ramp. They differ even on level ground.
-pub fn ramp_range_m(scene: &Scene, terrain: &Terrain) -> [f64; 2] {
-    let [low_m, high_m] = scene.view.ramp.unwrap_or(terrain.height_range_m);
+pub fn ramp_range_m(scene: &Scene, terrain: &Terrain, fitted_m: Option<[f64; 2]>) -> [f64; 2] {
+    let [low_m, high_m] = fitted_m.or(scene.view.ramp).unwrap_or(terrain.height_range_m);
     [low_m, high_m.max(low_m + 1e-3 * low_m.abs().max(1.0))]
 }
 

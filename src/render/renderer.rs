@@ -1,6 +1,7 @@
 //! Owns everything on the GPU, remakes what a change of settings or of size outdates, and submits frames.
 
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -17,7 +18,7 @@ use super::passes::{Destination, Passes, Staged, UploadPass};
 use super::shaders::Shaders;
 use super::variant::Variant;
 use crate::constants::{CAMERA_BINDING, LAYERS_BINDING, LOOK_BINDING, MATERIALS_BINDING, MAX_LAYERS, MAX_MATERIALS};
-use crate::plan::{FramePlan, LayerFacts, LayerLook, Terrain, TileChanges, TileSlots};
+use crate::plan::{FramePlan, LayerFacts, LayerLook, Terrain, TileChanges, TileSlots, VectorGeometry};
 use crate::scene::{Rasterizer, Scene};
 use crate::vulkan::{Binding, ClockReading, Commands, Frames, Gpu, GpuFrame, HostBuffer, Resource};
 use crate::zones::zone;
@@ -62,6 +63,7 @@ pub struct Renderer {
     layer_facts: Vec<LayerFacts>,
     /// What the scene makes of those.
     layers: Vec<LayerLook>,
+    vectors: Arc<VectorGeometry>,
     scene: Scene,
     shaders: Shaders,
     inputs: Inputs,
@@ -71,6 +73,8 @@ pub struct Renderer {
     frames_drawn: u64,
     /// Whether frames gather pipeline statistics, which can slow them.
     pub counts_statistics: bool,
+    /// The ends of the height ramp, where it was fitted to the view.
+    pub fitted_ramp_m: Option<[f64; 2]>,
 }
 
 impl Renderer {
@@ -78,6 +82,7 @@ impl Renderer {
         gpu: &Rc<Gpu>,
         terrain: Terrain,
         layer_facts: Vec<LayerFacts>,
+        vectors: Arc<VectorGeometry>,
         slots: TileSlots,
         scene: &Scene,
         shaders: Shaders,
@@ -94,13 +99,14 @@ impl Renderer {
             samplers: Samplers::new(gpu)?,
         };
         let variant = Variant::new(scene, &terrain, &layers, air.is_some(), &gpu.adapter);
-        let passes = Passes::new(&mut frames, &shaders, variant)?;
+        let passes = Passes::new(&mut frames, &shaders, variant, &vectors)?;
         let scene = scene.clone();
         Ok(Self {
             frames,
             terrain,
             layer_facts,
             layers,
+            vectors,
             scene,
             shaders,
             inputs,
@@ -108,6 +114,7 @@ impl Renderer {
             last_band: None,
             frames_drawn: 0,
             counts_statistics: false,
+            fitted_ramp_m: None,
         })
     }
 
@@ -128,7 +135,7 @@ impl Renderer {
         self.layers = LayerLook::all_of(&self.layer_facts, scene);
         let variant = Variant::new(scene, &self.terrain, &self.layers, air.is_some(), &self.gpu().adapter);
         if variant != self.passes.variant {
-            self.passes = Passes::new(&mut self.frames, &self.shaders, variant)?;
+            self.passes = Passes::new(&mut self.frames, &self.shaders, variant, &self.vectors)?;
         }
         self.scene = scene.clone();
         Ok(())
@@ -137,7 +144,7 @@ impl Renderer {
     /// On an error the old shaders stay.
     pub fn reload_shaders(&mut self) -> Result<()> {
         let shaders = Shaders::load(self.scene.gpu.shaders.as_deref())?;
-        self.passes = Passes::new(&mut self.frames, &shaders, self.passes.variant)?;
+        self.passes = Passes::new(&mut self.frames, &shaders, self.passes.variant, &self.vectors)?;
         self.shaders = shaders;
         Ok(())
     }
@@ -217,7 +224,7 @@ impl Renderer {
     ) -> Result<Commands> {
         zone!("record");
         let band = self.write_blocks(plan, turn)?;
-        self.passes.prepare(turn, plan, &self.terrain, jitter_px)?;
+        self.passes.prepare(turn, plan, &self.terrain, &self.scene, jitter_px)?;
         if let Some(overlay) = overlay {
             self.passes.overlay.update_mesh(turn, overlay)?;
         }
@@ -268,7 +275,8 @@ impl Renderer {
         };
         self.last_band = Some(band);
         turn.camera.write(0, &[Camera::new(plan, &self.terrain, variant, band, self.frames_drawn)])?;
-        turn.look.write(0, &[Look::new(&self.scene, plan, &self.terrain, &self.layers, self.inputs.air.air)])?;
+        let look = Look::new(&self.scene, plan, &self.terrain, &self.layers, self.inputs.air.air, self.fitted_ramp_m);
+        turn.look.write(0, &[look])?;
         for (index, look) in self.layers.iter().enumerate() {
             turn.layers.write(index * size_of::<Layer>(), &[Layer::new(look, self.scene.view.style)])?;
         }

@@ -1,8 +1,8 @@
 //! What a scene's settings come to, as far as the passes and their pipelines depend on them.
 
 use super::grid::Grid;
-use crate::geo::Body;
 use crate::constants::*;
+use crate::geo::Body;
 use crate::geo::Shape;
 use crate::plan::{LayerLook, Terrain};
 use crate::scene::{Antialiasing, RangeRule, Rasterizer, Scene, Shading, Style, ViewMode};
@@ -37,7 +37,7 @@ impl Variant {
         let view = &scene.view;
         let shape = &terrain.shape;
         let is_shaded = view.mode == ViewMode::Shaded;
-        let has_shadows = view.shadows && is_shaded;
+        let has_shadows = view.shadows && view.lit && is_shaded;
         let has_base = view.base && !shape.is_globe();
         let has_scenery = is_shaded && (has_base || scene.water.is_some());
         // Lavapipe can drop a sliver as back-facing that, snapped to its subpixel grid, covers a pixel.
@@ -52,7 +52,7 @@ impl Variant {
         set(HAS_SKIRTS_ID, u32::from(scene.lod.skirts));
         set(HAS_AIR_ID, u32::from(has_air));
         set(HAS_SHADOWS_ID, u32::from(has_shadows));
-        set(HAS_GRAIN_ID, u32::from(view.grain > 0.0));
+        set(HAS_GRAIN_ID, u32::from(view.grain > 0.0 && view.lit));
         set(HAS_DETAIL_ID, u32::from(scene.terrain.detail() > 0.0));
         set(HAS_CONTOURS_ID, u32::from(view.contours > 0.0));
         set(HAS_GRATICULE_ID, u32::from(view.graticule > 0.0));
@@ -65,6 +65,7 @@ impl Variant {
         set(HAS_WATER_ID, u32::from(scene.water.is_some()));
         set(HAS_BASE_ID, u32::from(has_base));
         set(HAS_BACKGROUND_ID, u32::from(view.background.is_some()));
+        set(IS_LIT_ID, u32::from(view.lit));
 
         let shows_patches = matches!(
             view.mode,

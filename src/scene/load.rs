@@ -117,7 +117,7 @@ fn parse_override(assignment: &str) -> Result<Table> {
     let value = text.trim().parse().unwrap_or_else(|_| Value::from(text));
     let mut table = match key.trim().split_once('.') {
         Some((section, key)) => table_of(section, table_of(key, value).into()),
-        None if ["path", "layer", "material"].contains(&key.trim()) => table_of(key.trim(), value),
+        None if ["path", "layer", "material", "vector"].contains(&key.trim()) => table_of(key.trim(), value),
         None => refuse!("--set {assignment}: the key needs its section, as in --set lod.pixel_error=2"),
     };
     if let Err(error) = table.clone().try_into::<Scene>() {
@@ -133,8 +133,10 @@ fn table_of(key: &str, value: Value) -> Table {
 
 /// Makes paths absolute, so that a saved scene works from anywhere.
 fn anchor_paths(scene: &mut Table, folder: &Path) {
-    if let Some(layers) = scene.get_mut("layer") {
-        anchor(layers, folder);
+    for key in ["layer", "vector"] {
+        if let Some(list) = scene.get_mut(key) {
+            anchor(list, folder);
+        }
     }
     for material in scene.get_mut("material").and_then(Value::as_array_mut).into_iter().flatten() {
         anchor_keys(material, &MATERIAL_PATH_KEYS, folder);

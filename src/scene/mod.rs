@@ -12,6 +12,7 @@ mod terrain;
 mod units;
 mod unused;
 mod validate;
+mod vector;
 
 pub use color::Color;
 pub use declare::Choice;
@@ -24,3 +25,4 @@ pub use terrain::*;
 pub use units::{HeightUnit, metres_per, metres_per_unit_in};
 pub use unused::{Setting, unused_keys};
 pub use validate::{MAX_LEVEL, validate};
+pub use vector::VectorSettings;

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::declare::{choice, table};
-use super::{Color, LayerSettings, MaterialSettings, Source, TerrainSettings};
+use super::{Color, LayerSettings, MaterialSettings, Source, TerrainSettings, VectorSettings};
 use crate::geo::Time;
 
 choice!(RangeRule { Error, Screen, Distance });
@@ -54,6 +54,9 @@ table! {
         /// Rasters over the terrain's colour, from the bottom up.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         layer: Vec<LayerSettings> = Vec::new(),
+        /// Points, lines and polygons on the ground, from the bottom up.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        vector: Vec<VectorSettings> = Vec::new(),
         /// Poses to fly through, in order of time.
         path: Vec<PathPose> = Vec::new(),
     }
@@ -153,10 +156,18 @@ table! {
         style: Style = Style::Imagery,
         /// Metres at the two ends of the height ramp. By default the terrain's range.
         ramp: Option<[f64; 2]> = None,
+        /// Fits the height ramp to what is in view, in place of `ramp`.
+        fit_ramp: bool = false,
+        /// False shows the ground's colours as they are, with no light, shadow or air, so that they match the legend.
+        lit: bool = true,
         /// Metres between contour lines; 0 for none.
         contours: f64 = 0.0,
         /// Degrees (metres on a plane) between grid lines; 0 for none.
         graticule: f64 = 0.0,
+        /// Writes their values on contours and grid lines.
+        numbers: bool = true,
+        /// Shows a scale bar and a north arrow.
+        scale_bar: bool = false,
         /// Names the features of Mars.
         labels: bool = false,
         /// Shows the colour scale, the contour interval and the exaggeration.
@@ -201,6 +212,12 @@ impl ViewSettings {
 
     pub fn samples(&self) -> u32 {
         self.samples.unwrap_or(if self.mode == ViewMode::Shaded { Self::USUAL_SHADED_SAMPLES } else { 1 })
+    }
+
+    /// With no words or bars over the picture. Vectors' labels are up to the scene.
+    pub fn without_annotations(&self) -> Self {
+        let [labels, legend, credits, numbers, scale_bar, color_key] = [false; 6];
+        Self { labels, legend, credits, numbers, scale_bar, color_key, ..self.clone() }
     }
 
     pub fn antialiasing(&self) -> Antialiasing {
@@ -316,16 +333,20 @@ impl Scene {
         self.terrain.sources().chain(self.layer.iter().map(|layer| &layer.source))
     }
 
-    /// Those of them that are files or folders, and the materials' pictures.
+    /// Those of them that are files or folders, the materials' pictures, and the vectors.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.sources().filter_map(Source::file).chain(self.material.iter().flat_map(MaterialSettings::files))
+        let pictures = self.material.iter().flat_map(MaterialSettings::files);
+        self.sources().filter_map(Source::file).chain(pictures).chain(self.vector.iter().map(|vector| &vector.source))
     }
 
     /// Whether, on the same store, an engine that runs one scene can be reconfigured for the other.
     pub fn needs_same_engine(&self, other: &Self) -> bool {
         let same_layers = self.layer.len() == other.layer.len()
             && self.layer.iter().zip(&other.layer).all(|(own, others)| own.has_same_tiles(others));
+        let same_vectors = self.vector.len() == other.vector.len()
+            && self.vector.iter().zip(&other.vector).all(|(own, others)| own.has_same_features(others));
         same_layers
+            && same_vectors
             && self.material == other.material
             && self.terrain.interpolation() == other.terrain.interpolation()
             && self.terrain.detail() == other.terrain.detail()

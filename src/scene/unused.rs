@@ -41,6 +41,8 @@ pub fn unused_keys(scene: &Scene, Setting { on_globe, body }: Setting) -> Vec<St
     check("view.haze", view.haze != usual.view.haze, has_air, needs_air);
     check("view.aerial_perspective", view.aerial_perspective != usual.view.aerial_perspective, has_air, needs_air);
     check("view.ramp", view.ramp.is_some(), view.style != Style::Slope, "while view.style is \"slope\"");
+    check("view.ramp", view.ramp.is_some(), !view.fit_ramp || view.style != Style::Height, "beside view.fit_ramp");
+    check("view.fit_ramp", view.fit_ramp, view.style == Style::Height, "unless view.style is \"height\"");
     check("view.labels", view.labels, on_mars, "on a terrain that is not known to be on Mars");
 
     check("view.base", view.base, !on_globe, "on a globe");

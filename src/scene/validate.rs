@@ -1,9 +1,10 @@
 //! Refuses values that are of the right type but impossible.
 
 use super::{
-    HeightUnit, LayerSettings, MaterialSettings, Offset, Overlay, Rasterizer, Scene, Shading, Source, Target, is_http, is_url,
+    HeightUnit, LayerSettings, MaterialSettings, Offset, Overlay, Rasterizer, Scene, Shading, Source, Target,
+    VectorSettings, is_http, is_url,
 };
-use crate::constants::{MAX_LAYERS, MAX_MATERIALS};
+use crate::constants::{MAX_LAYERS, MAX_MATERIALS, MAX_VECTORS};
 use crate::geo::places;
 
 /// Deeper, a patch's corner no longer survives the trip through an f32 push constant.
@@ -105,6 +106,13 @@ fn material(index: usize, material: &MaterialSettings) -> Result<(), Problem> {
     rising_range(&key("slope"), material.slope)
 }
 
+fn vector(index: usize, vector: &VectorSettings) -> Result<(), Problem> {
+    let key = |name| format!("vector.{index}.{name}");
+    require(&key("source"), !is_url(&vector.source.to_string_lossy()), "is a URL; download it, and name the file")?;
+    within(&key("width"), [vector.width], 0.0, 32.0)?;
+    within(&key("size"), [vector.size], 0.0, 64.0)
+}
+
 fn scenery(scene: &Scene) -> Result<(), Problem> {
     require("material", scene.material.len() <= MAX_MATERIALS as usize, &format!("may have {MAX_MATERIALS} entries"))?;
     scene.material.iter().enumerate().try_for_each(|(index, each)| material(index, each))?;
@@ -121,6 +129,8 @@ fn sources(scene: &Scene) -> Result<(), Problem> {
     terrain.color.iter().try_for_each(|each| source("terrain.color", each))?;
     terrain.color_overlays.iter().try_for_each(|each| source("terrain.color_overlays", each))?;
     require("layer", scene.layer.len() <= MAX_LAYERS as usize, &format!("may have {MAX_LAYERS} entries"))?;
+    require("vector", scene.vector.len() <= MAX_VECTORS as usize, &format!("may have {MAX_VECTORS} entries"))?;
+    scene.vector.iter().enumerate().try_for_each(|(index, each)| vector(index, each))?;
     scene.layer.iter().enumerate().try_for_each(|(index, each)| layer(index, each))
 }
 
@@ -180,7 +190,9 @@ pub fn validate(scene: &Scene) -> Result<(), Problem> {
     within("camera.heading", camera.heading, -1e6, 1e6)?;
     within("camera.pitch", camera.pitch, -90.0, 90.0)?;
     within("camera.target", camera.target.iter().flat_map(Target::numbers).copied(), -MAX_METRES, MAX_METRES)?;
-    if camera.place.as_ref().is_some_and(|name| places::find(name).is_none()) {
+    // A label is known only once its file is read.
+    let has_labels = scene.vector.iter().any(|vector| vector.label.is_some());
+    if !has_labels && camera.place.as_ref().is_some_and(|name| places::find(name).is_none()) {
         let names: Vec<_> = places::MARS.iter().map(|place| place.name).collect();
         return fail("camera.place", format!("must be one of: {}", names.join(", ")));
     }

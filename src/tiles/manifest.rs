@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use anyhow::{Result, ensure};
-use glam::UVec2;
+use glam::{DVec2, UVec2};
 use serde::{Deserialize, Serialize};
 
 use super::{CELLS, MAX_TILE_LEVEL};
@@ -30,6 +30,9 @@ pub struct Manifest {
     pub stride_errors_m: [f64; 4],
     /// Of a plane's samples, with row 0 in the south.
     pub georef: Option<Georef>,
+    /// Of the source of a globe. Older stores have none.
+    #[serde(default)]
+    pub globe_georef: Option<Georef>,
     /// Of the body, where the source names one.
     pub body_radius_m: Option<f64>,
     pub notes: Vec<Note>,
@@ -170,6 +173,7 @@ impl Manifest {
             levels: Vec::new(),
             stride_errors_m: [0.0; 4],
             georef: None,
+            globe_georef: None,
             body_radius_m: None,
             notes: Vec::new(),
             sources: Vec::new(),
@@ -189,6 +193,17 @@ impl Manifest {
 
     pub fn locator(&self) -> Locator<'_> {
         Locator { shape: self.shape, size: self.size, georef: self.georef.as_ref() }
+    }
+
+    /// Where the source's samples lie. On a plane, row 0 is in the south.
+    pub fn source_grid(&self) -> Georef {
+        if let Some(georef) = self.georef.as_ref().or(self.globe_georef.as_ref()) {
+            return georef.clone();
+        }
+        if self.shape.is_globe() {
+            return Georef::whole_globe(UVec2::new(2, 1) * ((CELLS as u32 * 2) << self.base_level), -180.0);
+        }
+        Georef::from_first_sample(DVec2::ZERO, self.locator().spacing_m(), self.size, Crs::Local)
     }
 
     pub fn deepest_level(&self) -> u8 {

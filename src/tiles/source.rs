@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::derive::{quadrant_start, subdivide};
 use super::{CELLS, Heights, Level, MAX_TILE_LEVEL, Manifest, SAMPLES};
 use crate::geo::{Node, Shape};
-use crate::plan::{LayerFacts, Terrain};
+use crate::plan::{LayerFacts, Terrain, VectorGeometry};
 use crate::scene::{Interpolation, TerrainSettings};
 
 /// After this many halvings, the facets of a cubic surface are too flat to see.
@@ -44,6 +44,7 @@ pub struct Description {
     pub colored_tile_count: u64,
     /// From the bottom up.
     pub layers: Vec<LayerFacts>,
+    pub vectors: Arc<VectorGeometry>,
     /// Whether the errors and the range of heights come from a sample of the data, rather than from all of it.
     pub is_estimated: bool,
     /// Whether loading a tile mostly waits for a server.
@@ -73,6 +74,7 @@ impl Description {
             tile_count: 0,
             colored_tile_count: 0,
             layers: Vec::new(),
+            vectors: Arc::default(),
             is_estimated: false,
             is_remote: false,
         }

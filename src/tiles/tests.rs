@@ -92,6 +92,7 @@ pub fn level_description(shape: Shape, deepest_level: u8) -> Description {
         tile_count: u64::MAX,
         colored_tile_count: 0,
         layers: Vec::new(),
+        vectors: Default::default(),
         is_estimated: false,
         is_remote: false,
     }

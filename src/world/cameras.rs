@@ -7,7 +7,6 @@ use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
 use super::{World, framing};
 use crate::error::refuse;
-use crate::geo::places;
 use crate::geo::{Flight, Keyframe, Lens, Pose, Time};
 use crate::import::HeightProbe;
 use crate::lod::{FrameRequest, Streaming};
@@ -82,8 +81,8 @@ impl World {
     /// `[camera]`, or else the path's first pose, or else a view of the whole terrain.
     pub fn opening_shot(&self) -> Result<Shot> {
         let camera = &self.scene.camera;
-        let mut pose = if let Some(place) = camera.place.as_deref().and_then(places::find) {
-            self.looking_at(place)?
+        let mut pose = if let Some(name) = &camera.place {
+            self.looking_at(&self.landmark_called(name)?)?
         } else if let Some(position) = camera.position {
             self.standing_at(self.placed(position)?)?
         } else if let Some(flight) = self.flight() {
@@ -134,7 +133,8 @@ impl World {
     /// From a position as the scene writes it, to the terrain's coordinates and a height.
     pub fn placed(&self, [x, y, height_m]: [f64; 3]) -> Result<DVec3> {
         let written = DVec2::new(x, y);
-        let coordinates = if self.scene.camera.in_degrees { self.locator().point_to_terrain(written)? } else { written };
+        let coordinates =
+            if self.scene.camera.in_degrees { self.locator().point_to_terrain(written)? } else { written };
         Ok(coordinates.extend(height_m))
     }
 
@@ -171,7 +171,9 @@ impl World {
         let is_past_centre = numbers.get(2).zip(radius_m).is_some_and(|(height_m, radius_m)| *height_m <= -radius_m);
         if numbers[1].abs() > 90.0 || numbers[0].abs() > 720.0 || is_past_centre {
             let cause = if radius_m.is_some() { "on a globe" } else { "with camera.in_degrees" };
-            refuse!("{key} is {numbers:?}, but {cause} it is [longitude, latitude, height], with latitude from -90 to 90");
+            refuse!(
+                "{key} is {numbers:?}, but {cause} it is [longitude, latitude, height], with latitude from -90 to 90"
+            );
         }
         if !self.placed([numbers[0], numbers[1], 0.0])?.is_finite() {
             refuse!("{key} is {numbers:?}, which the terrain's map projection does not reach");

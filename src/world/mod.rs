@@ -8,19 +8,21 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
-use glam::DVec3;
 
 pub use cameras::Shot;
 pub use heights::HeightReader;
 
 use self::cameras::GroundKey;
-use crate::error::{is_unavailable, refuse};
-use crate::geo::places::Place;
-use crate::geo::{Locator, Pose, Shape};
+use crate::error::{bad_input, is_unavailable, refuse};
+use crate::geo::places::{self, Landmark};
+use crate::geo::{Geodesy, Locator, Pose, Shape};
 use crate::import::{HeightProbe, Landscape, OnFailure, configure_network};
 use crate::plan::{LayerLook, Terrain};
 use crate::scene::{Scene, Setting};
 use crate::tiles::{Manifest, Refinement, TileSource};
+
+/// A larger landmark takes its height from the root tiles, which needs no server.
+const SMALLEST_ROUGHLY_PLACED_M: f64 = 40_000.0;
 
 #[derive(Clone)]
 pub struct World {
@@ -91,6 +93,26 @@ impl World {
         self.manifest().locator()
     }
 
+    /// On the source's own ellipsoid.
+    pub fn geodesy(&self) -> Geodesy {
+        Geodesy::of(&self.manifest().source_grid(), self.manifest().body_radius_m)
+    }
+
+    /// Between the rows of the finest measured heights; under overlays, at most that.
+    pub fn finest_spacing_m(&self) -> f64 {
+        let manifest = self.manifest();
+        let grid = manifest.source_grid();
+        let of_source_m = match manifest.shape.radius_m() {
+            Some(radius_m) => grid.row_spacing_m(radius_m),
+            None => self.locator().spacing_m().min_element(),
+        };
+        if self.has_finer_overlays() { manifest.cell_size_m(manifest.deepest_level().into()) } else { of_source_m }
+    }
+
+    pub fn has_finer_overlays(&self) -> bool {
+        !self.scene.terrain.overlays.is_empty() && self.manifest().deepest_level() > self.manifest().base_level
+    }
+
     /// Reads the terrain as it was measured, with nothing smoothed or invented.
     pub fn measured(&self) -> HeightProbe {
         self.source.probe(Refinement::NONE)
@@ -117,22 +139,28 @@ impl World {
         Ok(())
     }
 
-    /// The top of the ground at a place, in coordinates and exaggerated height.
-    pub fn position_of(&self, place: &Place) -> Result<Option<DVec3>> {
-        let at = self.locator().point_to_terrain(place.lon_lat_deg)?;
-        if !self.locator().is_on_a_body() || !self.shape().covers(at, 0.0) {
-            return Ok(None);
+    /// A label with this very name, or else the first label or feature of Mars whose name starts so.
+    fn landmark_called(&self, name: &str) -> Result<Landmark> {
+        let matches: Vec<_> =
+            self.source.landmarks.iter().filter(|each| places::starts_with(&each.name, name)).collect();
+        let exact = matches.iter().find(|each| each.name.len() == name.trim().len());
+        if let Some(&found) = exact.or(matches.first()) {
+            return Ok(found.clone());
         }
-        let height_m = match self.source.rough_height_m(self.shape().locate(at)) {
+        let Some(place) = places::find(name) else {
+            refuse!("camera.place is {name:?}, but no label on the terrain and no feature of Mars starts so");
+        };
+        place.on(self.locator()).ok_or_else(|| bad_input!("{} is not on this terrain", place.name))
+    }
+
+    /// From the south, with the landmark filling most of the view.
+    pub fn looking_at(&self, landmark: &Landmark) -> Result<Pose> {
+        let at = landmark.coordinates;
+        let rough_m = self.source.rough_height_m(self.shape().locate(at));
+        let height_m = match rough_m.filter(|_| landmark.diameter_m > SMALLEST_ROUGHLY_PLACED_M) {
             Some(rough_m) => rough_m * self.scene.terrain.exaggeration,
             None => self.ground_m(&mut self.measured(), at, false)?,
         };
-        Ok(Some(at.extend(height_m)))
-    }
-
-    /// From the south, with the place filling most of the view.
-    pub fn looking_at(&self, place: &Place) -> Result<Pose> {
-        let Some(target) = self.position_of(place)? else { refuse!("{} is not on this terrain", place.name) };
-        Ok(framing::feature(&self.shape(), target, place.diameter_m, self.scene.camera.fov))
+        Ok(framing::feature(&self.shape(), at.extend(height_m), landmark.diameter_m, self.scene.camera.fov))
     }
 }

@@ -7,11 +7,11 @@ use super::widgets::{TextField, slider, table};
 use super::{Readings, Whereabouts};
 use crate::app::action::Action;
 use crate::app::playback::Playhead;
-use crate::geo::places::{self, Place};
-use crate::geo::Body;
+use crate::geo::places::Landmark;
 
 /// In points.
 const SCRUBBER_WIDTH: f32 = 220.0;
+const MOST_LISTED: usize = 80;
 
 #[derive(Default)]
 pub struct GoTab {
@@ -37,7 +37,7 @@ impl GoTab {
     }
 
     fn show_search(&mut self, ui: &mut Ui, readings: &Readings, actions: &mut Vec<Action>) {
-        let has_places = readings.terrain.body() == Body::Mars;
+        let has_places = !readings.landmarks.is_empty();
         let axes = if readings.terrain.shape.is_globe() { "longitude, latitude" } else { "metres east, north" };
         let hint = if has_places { format!("go to a place, or to {axes}") } else { format!("go to {axes}") };
         let is_entered = self.search.show(ui, &hint);
@@ -48,9 +48,11 @@ impl GoTab {
             }
             return;
         }
-        let found = if has_places { search(&self.search.text) } else { Vec::new() };
+        let found = search(readings.landmarks, &self.search.text);
         match found.first() {
-            Some(best) if is_entered && !self.search.text.trim().is_empty() => actions.push(Action::GoToPlace(best)),
+            Some(&best) if is_entered && !self.search.text.trim().is_empty() => {
+                actions.push(Action::GoToPlace(best.clone()))
+            }
             None if !self.search.text.is_empty() => {
                 ui.weak(format!("That is no known place, nor {axes}."));
             }
@@ -59,9 +61,9 @@ impl GoTab {
         ui.columns(2, |columns| {
             for (column, places) in columns.iter_mut().zip(found.chunks(found.len().div_ceil(2).max(1))) {
                 column.spacing_mut().item_spacing.y = 1.0;
-                for place in places {
-                    if column.selectable_label(false, place.name).clicked() {
-                        actions.push(Action::GoToPlace(place));
+                for &place in places {
+                    if column.selectable_label(false, &place.name).clicked() {
+                        actions.push(Action::GoToPlace(place.clone()));
                     }
                 }
             }
@@ -105,10 +107,11 @@ fn show_whereabouts(ui: &mut Ui, readings: &Readings) {
 }
 
 /// The places whose names hold the text, in any case: first those that start with it, and each kind by the alphabet.
-fn search(text: &str) -> Vec<&'static Place> {
+fn search<'a>(landmarks: &'a [Landmark], text: &str) -> Vec<&'a Landmark> {
     let text = text.trim().to_lowercase();
-    let mut found: Vec<_> = places::MARS.iter().filter(|place| place.name.to_lowercase().contains(&text)).collect();
-    found.sort_by_cached_key(|place| (!place.name.to_lowercase().starts_with(&text), place.name));
+    let mut found: Vec<_> = landmarks.iter().filter(|place| place.name.to_lowercase().contains(&text)).collect();
+    found.sort_by_cached_key(|place| (!place.name.to_lowercase().starts_with(&text), &place.name));
+    found.truncate(MOST_LISTED);
     found
 }
 
@@ -126,7 +129,10 @@ mod tests {
 
     #[test]
     fn a_search_finds_any_part_of_a_name_and_prefers_its_start() {
-        let names = |text| search(text).iter().map(|place| place.name).collect::<Vec<_>>();
+        use crate::geo::{Locator, Shape, places};
+        let globe = Locator { shape: Shape::Cube { radius_m: 1.0 }, size: glam::UVec2::ONE, georef: None };
+        let landmarks: Vec<_> = places::MARS.iter().filter_map(|place| place.on(globe)).collect();
+        let names = |text| search(&landmarks, text).iter().map(|place| place.name.clone()).collect::<Vec<_>>();
         assert_eq!(names(" VALLES"), ["Valles Marineris", "Kasei Valles"]);
         assert_eq!(names("").len(), places::MARS.len());
         assert!(names("Atlantis").is_empty());

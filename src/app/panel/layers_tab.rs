@@ -1,4 +1,4 @@
-//! The scene's layers, the topmost first. No change here reads a tile again.
+//! The scene's vectors and layers, the topmost first. No change here reads a tile again.
 
 use egui::{ComboBox, DragValue, Ui};
 
@@ -8,8 +8,14 @@ use crate::plan::LayerFacts;
 use crate::scene::{Choice, Colormap, LayerSettings, Scene};
 
 pub fn show(ui: &mut Ui, readings: &Readings, scene: &mut Scene) {
-    if scene.layer.is_empty() {
-        ui.weak("The scene has no [[layer]].");
+    if scene.layer.is_empty() && scene.vector.is_empty() {
+        ui.weak("The scene has no [[layer]] and no [[vector]].");
+    }
+    for vector in scene.vector.iter_mut().rev() {
+        ui.strong(vector.name());
+        slider(ui, "width", &mut vector.width, 0.0..=12.0);
+        slider(ui, "size", &mut vector.size, 0.0..=32.0);
+        ui.separator();
     }
     for facts in readings.layers.iter().rev() {
         let Some(index) = facts.scene_index else { continue };

@@ -10,6 +10,7 @@ mod layers_tab;
 mod lod_tab;
 mod messages;
 mod readings;
+mod ruler_tab;
 mod sun;
 mod tiles_tab;
 mod view_tab;
@@ -31,7 +32,7 @@ use crate::scene::Scene;
 use crate::vulkan::GpuFrame;
 
 /// These are in egui's points.
-const WIDTH: f32 = 340.0;
+const WIDTH: f32 = 356.0;
 const MARGIN: f32 = 8.0;
 const SLIDER_WIDTH: f32 = 140.0;
 
@@ -46,6 +47,7 @@ enum Tab {
     Go,
     File,
     Keys,
+    Ruler,
 }
 
 const TABS: &[(Tab, &str)] = &[
@@ -57,6 +59,7 @@ const TABS: &[(Tab, &str)] = &[
     (Tab::Go, "Go"),
     (Tab::File, "File"),
     (Tab::Keys, "Keys"),
+    (Tab::Ruler, "Ruler"),
 ];
 
 /// A text field that a key leads to.
@@ -90,6 +93,14 @@ impl Panel {
     pub fn announce(&mut self, text: String) {
         tracing::info!("{text}");
         self.messages.add(crate::secrets::hidden(&text));
+    }
+
+    pub fn is_on_ruler(&self) -> bool {
+        self.tab == Tab::Ruler
+    }
+
+    pub fn turn_to_ruler(&mut self) {
+        self.tab = Tab::Ruler;
     }
 
     pub fn put_cursor_into(&mut self, field: Field) {
@@ -141,6 +152,7 @@ impl Panel {
             Tab::Layers => layers_tab::show(ui, readings, scene),
             Tab::Go => self.go_tab.show(ui, readings, actions),
             Tab::File => self.file_tab.show(ui, readings, scene, actions),
+            Tab::Ruler => ruler_tab::show(ui, readings.ruler, actions),
             Tab::Keys => widgets::table(ui, "keys", KEY_HELP.iter().map(|&(key, effect)| (key, effect.to_owned()))),
         });
     }

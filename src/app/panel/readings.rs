@@ -3,6 +3,8 @@
 use glam::{DVec2, DVec3};
 
 use crate::app::playback::Playhead;
+use crate::app::ruler::Ruler;
+use crate::geo::places::Landmark;
 use crate::geo::{Lens, Pose, View};
 use crate::lod::{Ground, Planned};
 use crate::plan::{LayerFacts, Terrain};
@@ -19,6 +21,8 @@ pub struct Readings<'a> {
     pub last_read: &'a Scene,
     pub last_planned: &'a Planned,
     pub whereabouts: Whereabouts,
+    pub landmarks: &'a [Landmark],
+    pub ruler: &'a Ruler,
     pub speed: f64,
     pub playhead: Option<Playhead>,
     pub is_frozen: bool,

@@ -40,6 +40,10 @@ pub fn show(ui: &mut Ui, readings: &Readings, sun: &mut SunControls, scene: &mut
         ui.checkbox(&mut scene.view.labels, "labels");
         ui.checkbox(&mut scene.view.legend, "legend");
         ui.checkbox(&mut scene.view.color_key, "color_key");
+        ui.checkbox(&mut scene.view.scale_bar, "scale_bar");
+        ui.checkbox(&mut scene.view.numbers, "numbers");
+        ui.checkbox(&mut scene.view.lit, "lit");
+        ui.checkbox(&mut scene.view.fit_ramp, "fit_ramp");
     });
     show_water(ui, readings.terrain, &mut scene.water);
 }

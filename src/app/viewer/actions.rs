@@ -33,7 +33,7 @@ impl Viewer {
             Action::TogglePlaying => self.playback.toggle(),
             Action::Seek(time_s) => self.playback.seek(time_s),
             Action::GoHome => self.travel(|world| Ok(world.opening_shot()?.pose)),
-            Action::GoToPlace(place) => self.travel(|world| world.looking_at(place)),
+            Action::GoToPlace(place) => self.travel(move |world| world.looking_at(&place)),
             Action::GoToCoordinates(coordinates) => self.go_to_coordinates(coordinates)?,
             Action::SetSpeed(speed) => self.controls.speed = speed,
             Action::SetMode(mode) => self.world.scene.view.mode = mode,
@@ -43,6 +43,9 @@ impl Viewer {
             Action::UndoEdits => {
                 self.world.scene = Scene { window: self.world.scene.window.clone(), ..self.last_read.clone() }
             }
+            Action::Measure => self.start_measuring(),
+            Action::EditRuler(edit) => self.ruler.edit(edit),
+            Action::SaveMeasurement => self.wants_measurement_saved = true,
             Action::SaveView => self.save("view", &self.current_scene(self.controls.pose))?,
             Action::TakeScreenshot => self.wants_screenshot = true,
             Action::TakeCapture => self.wants_capture = true,
@@ -60,6 +63,8 @@ impl Viewer {
             let outcome = saved.map(|path| self.panel.announce(format!("saved {}", path.display())));
             self.report(outcome);
         }
+        let outcome = self.follow_ruler();
+        self.report(outcome);
         let outcome = self.playback.follow(&self.world);
         self.report(outcome);
     }
@@ -71,7 +76,7 @@ impl Viewer {
         }
         self.wants_screenshot = false;
         let pixels_per_point = self.egui.egui_ctx().pixels_per_point();
-        let picture = screenshot::draw(&mut self.engine, &mut self.annotations, &self.world, pixels_per_point)?;
+        let picture = screenshot::draw(&mut self.engine, &self.annotations, &self.world, pixels_per_point)?;
         let scene = self.current_scene(self.engine.current().plan.view.pose);
         screenshot::start_saving(&mut self.screenshot, picture, scene);
         Ok(())

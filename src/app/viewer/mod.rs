@@ -1,6 +1,7 @@
 //! The open window: its events, and one frame of it.
 
 mod actions;
+mod measuring;
 mod settings;
 
 use std::path::PathBuf;
@@ -8,7 +9,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use glam::{UVec2, Vec2};
-use winit::event::{KeyEvent, WindowEvent};
+use winit::event::{KeyEvent, MouseButton, WindowEvent};
 use winit::event_loop::ActiveEventLoop;
 use winit::keyboard::{KeyCode, PhysicalKey};
 
@@ -20,6 +21,7 @@ use super::panel::{Panel, Readings, Whereabouts};
 use super::playback::Playback;
 use super::recording::Recording;
 use super::reload::{Opened, Reloader, Watch};
+use super::ruler::{Clicks, Ruler};
 use super::screen::Screen;
 use crate::engine::{Engine, FrameStats};
 use crate::figure::Annotations;
@@ -52,6 +54,10 @@ pub struct Viewer {
     destination: Errand<Pose>,
     panel: Panel,
     annotations: Annotations,
+    surveyed: Option<Instant>,
+    ruler: Ruler,
+    clicks: Clicks,
+    wants_measurement_saved: bool,
     overlay: Overlay,
     renderdoc: Option<RenderDoc>,
     wants_capture: bool,
@@ -85,6 +91,10 @@ impl Viewer {
             destination: Errand::default(),
             panel: Panel::default(),
             annotations: Annotations::default(),
+            surveyed: None,
+            ruler: Ruler::default(),
+            clicks: Clicks::default(),
+            wants_measurement_saved: false,
             overlay: Overlay::default(),
             renderdoc: renderdoc::is_requested().then(RenderDoc::attach).transpose()?,
             wants_capture: false,
@@ -114,6 +124,9 @@ impl Viewer {
         match event {
             WindowEvent::CloseRequested => return Ok(false),
             WindowEvent::RedrawRequested => self.frame()?,
+            WindowEvent::MouseInput { button: MouseButton::Left, state, .. } if !taken => {
+                self.handle_button(*state, lens)?
+            }
             WindowEvent::DroppedFile(file) => self.reloader.open(file.clone()),
             WindowEvent::KeyboardInput {
                 event: KeyEvent { physical_key: PhysicalKey::Code(key), state, repeat: false, .. },
@@ -166,6 +179,7 @@ impl Viewer {
         self.apply_settings();
         let lens = self.lens(size);
         let whereabouts = self.move_camera(shot, elapsed_s, lens)?;
+        self.survey(lens)?;
         let is_frozen = self.annotations.frozen.is_some();
         let streaming = if is_frozen { Streaming::Freeze } else { Streaming::Hold };
         let request = FrameRequest { pose: self.controls.pose, lens, clearance_m: None, sun_time: None, streaming };
@@ -228,6 +242,7 @@ impl Viewer {
             received.get_or_insert_with(|| self.engine.receive().map(drop));
             let plan = &self.engine.current().plan;
             self.annotations.paint(ui.painter(), &self.world, plan, &plan.view);
+            self.ruler.paint(ui.painter(), &plan.view);
         });
         received.transpose()?;
         self.overlay.update(&context, &mut output, Vec2::ZERO);
@@ -244,6 +259,8 @@ impl Viewer {
             last_read: &self.last_read,
             last_planned: self.engine.current(),
             whereabouts,
+            landmarks: &self.world.source.landmarks,
+            ruler: &self.ruler,
             speed: self.controls.speed,
             playhead: self.playback.playhead(),
             is_frozen: self.annotations.frozen.is_some(),

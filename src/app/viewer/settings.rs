@@ -7,6 +7,7 @@ use crate::app::edits::{self, Merged};
 use crate::app::errand::Errand;
 use crate::app::playback::Playback;
 use crate::app::reload::{Attempt, Loaded, Opened, Watch};
+use crate::app::ruler::RulerEdit;
 use crate::engine::Engine;
 use crate::figure::Annotations;
 use crate::scene::{Scene, validate};
@@ -71,6 +72,8 @@ impl Viewer {
             self.annotations = Annotations::default();
         }
         self.last_read = just_read;
+        self.surveyed = None;
+        self.ruler.edit(if is_other_kind || !attempt.is_reload { RulerEdit::Clear } else { RulerEdit::Refresh });
         if is_other_kind || !attempt.is_reload {
             self.controls.jump_to(first_shot.pose);
             self.take_lens_and_sun_of(first_shot);

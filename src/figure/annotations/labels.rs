@@ -1,63 +1,92 @@
-//! The names of the features of Mars.
+//! The labels of vectors, and the names of the features of Mars. Earlier ones win where there is no room for all.
 
-use egui::{Align2, Color32, FontId, Painter, Rect, Stroke, vec2};
-use glam::{DVec3, Vec3Swizzles};
+use std::collections::HashSet;
 
-use super::{SHADE, project};
+use egui::{Color32, Rect, Stroke, Vec2, vec2};
+use glam::{DVec2, DVec3};
+
+use super::project;
+use super::sheet::{Sheet, WHITE_INK};
+use super::survey::Lookout;
 use crate::geo::View;
-use crate::geo::places::{self, Place};
+use crate::geo::places::{Form, Landmark};
 use crate::world::World;
 
-/// A place is named once it is this many points across.
+/// A feature of Mars is named once it is this many points across.
 const SMALLEST_NAMED: f64 = 16.0;
+/// In points. Of the labels in one such box only the first is tried, since a ray to each would be slow.
+const CROWDED_BOX: DVec2 = DVec2::new(24.0, 12.0);
+const MOST_TRIED: usize = 600;
+const FONT_SIZE: f32 = 14.0;
+const MARS_DOT_RADIUS: f32 = 2.5;
 
-#[derive(Default)]
-pub struct Labels {
-    /// Each place on the terrain, with where it stands in world space.
-    located: Vec<(&'static Place, DVec3)>,
-    /// The exaggeration that they were located for.
-    located_for: Option<f64>,
+pub struct Label {
+    /// Among the world's.
+    landmark: usize,
+    /// In world space.
+    at: DVec3,
 }
 
-impl Labels {
-    pub fn paint(&mut self, painter: &Painter, world: &World, view: &View) {
-        self.locate(world);
-        let shape = world.shape();
-        let mut taken: Vec<Rect> = Vec::new();
-        for &(place, at) in &self.located {
-            let to_eye = view.eye - at;
-            let up = shape.local_frame(shape.position_of(at).xy()).z_axis;
-            let faces_eye = up.dot(to_eye.normalize()) > -0.02;
-            let size = place.diameter_m / to_eye.length() * view.lens.focal_px / f64::from(painter.pixels_per_point());
-            let Some(point) = project(painter, view, at) else { continue };
-            if !faces_eye || size <= SMALLEST_NAMED || !painter.clip_rect().contains(point) {
-                continue;
+pub fn are_shown(world: &World) -> bool {
+    world.source.landmarks.iter().any(|landmark| is_wanted(world, landmark))
+}
+
+fn is_wanted(world: &World, landmark: &Landmark) -> bool {
+    landmark.vector.map_or(world.scene.view.labels, |vector| world.scene.vector[vector].label.is_some())
+}
+
+pub fn in_sight(lookout: Lookout) -> Vec<Label> {
+    let mut labels = Vec::new();
+    let mut boxes = HashSet::new();
+    for (index, landmark) in lookout.world.source.landmarks.iter().enumerate() {
+        if !is_wanted(lookout.world, landmark) || boxes.len() == MOST_TRIED {
+            continue;
+        }
+        let at = lookout.on_ground(landmark.coordinates);
+        let Some(pixel) = lookout.pixel_of(at) else { continue };
+        let facing_cos = lookout.up_at(at).dot((lookout.view.eye - at).normalize());
+        let is_seen = match landmark.vector {
+            // Its middle may well be hidden where most of it shows.
+            None => {
+                let size = landmark.diameter_m / lookout.metres_per_pixel_at(at) / lookout.pixels_per_point;
+                facing_cos > -0.02 && size > SMALLEST_NAMED
             }
-            let text = painter.layout_no_wrap(place.name.to_owned(), FontId::proportional(14.0), Color32::WHITE);
-            let area = Align2::LEFT_CENTER.anchor_size(point + vec2(7.0, 0.0), text.size());
-            if taken.iter().any(|other| other.intersects(area.expand(4.0))) {
-                continue;
+            Some(_) => {
+                let is_round_the_back = lookout.ground.shape.is_globe() && facing_cos < -0.2;
+                let own_box = (pixel / lookout.pixels_per_point / CROWDED_BOX).as_ivec2();
+                !is_round_the_back && boxes.insert(own_box) && lookout.sees(at)
             }
-            painter.circle(point, 2.5, Color32::WHITE, Stroke::new(1.0, Color32::BLACK));
-            for outline in [vec2(1.0, 0.0), vec2(-1.0, 0.0), vec2(0.0, 1.0), vec2(0.0, -1.0)] {
-                painter.galley_with_override_text_color(area.min + outline, text.clone(), SHADE);
-            }
-            painter.galley(area.min, text, Color32::WHITE);
-            taken.push(area);
+        };
+        if is_seen {
+            labels.push(Label { landmark: index, at });
         }
     }
+    labels
+}
 
-    fn locate(&mut self, world: &World) {
-        let exaggeration = Some(world.scene.terrain.exaggeration);
-        if self.located_for == exaggeration {
-            return;
+pub fn paint(sheet: &mut Sheet, world: &World, view: &View, labels: &[Label]) {
+    let painter = sheet.painter;
+    let placed = labels.iter().filter_map(|label| {
+        let landmark = world.source.landmarks.get(label.landmark).filter(|landmark| is_wanted(world, landmark))?;
+        Some((landmark, project(painter, view, label.at)?))
+    });
+    for (landmark, point) in placed {
+        let mark_radius = match landmark.vector.map(|vector| &world.scene.vector[vector]) {
+            Some(vector) if landmark.form == Form::Point => vector.size as f32 / 2.0 / painter.pixels_per_point(),
+            Some(vector) => vector.width as f32 / 2.0 / painter.pixels_per_point(),
+            None => MARS_DOT_RADIUS,
+        };
+        let text = sheet.lay_out(&landmark.name, FONT_SIZE);
+        let reach = text.size() / 2.0 + Vec2::splat(mark_radius + 4.5);
+        let beside = [vec2(reach.x, 0.0), vec2(-reach.x, 0.0), vec2(0.0, -reach.y), vec2(0.0, reach.y)];
+        // A polygon's middle has no mark to keep clear of.
+        let on_it = landmark.vector.filter(|_| landmark.form == Form::Area).map(|_| Vec2::ZERO);
+        if !on_it.into_iter().chain(beside).any(|shift| sheet.write(&text, point + shift, 0.0, WHITE_INK)) {
+            continue;
         }
-        self.located_for = exaggeration;
-        self.located.clear();
-        for place in places::MARS.iter() {
-            if let Ok(Some(position)) = world.position_of(place) {
-                self.located.push((place, world.shape().to_world(position)));
-            }
+        sheet.reserve(Rect::from_center_size(point, Vec2::splat(2.0 * mark_radius)));
+        if landmark.vector.is_none() {
+            painter.circle(point, MARS_DOT_RADIUS, Color32::WHITE, Stroke::new(1.0, Color32::BLACK));
         }
     }
 }

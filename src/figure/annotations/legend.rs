@@ -1,17 +1,21 @@
 //! The colour scale, and notes on how to read the picture. Sizes are in egui's points.
 
-use egui::{Align2, Color32, FontId, Painter, Rect, Stroke, Vec2, pos2, vec2};
+use egui::{Align2, Color32, FontId, Painter, Rect, Stroke, StrokeKind, Vec2, pos2, vec2};
 
 use super::SHADE;
+use crate::chart::round_step;
 use crate::constants::STEEPEST_SHOWN_DEGREES;
-use crate::plan::Terrain;
+use crate::plan::{Terrain, VectorContents};
 use crate::render::look;
-use crate::scene::{Scene, Style};
+use crate::scene::{Color, Scene, Style, VectorSettings};
+use crate::tiles::TileSource;
 use crate::world::World;
 
 const FONT: FontId = FontId::proportional(13.0);
 /// The room that a colour scale takes above the notes.
 const SCALE_SIZE: Vec2 = vec2(280.0, 58.0);
+/// That of a vector's symbol, before its name.
+const SYMBOL_SIZE: Vec2 = vec2(34.0, 19.0);
 const MOST_TICK_GAPS: f64 = 6.0;
 
 /// Colours, and the values at their two ends.
@@ -21,32 +25,82 @@ struct Scale {
     range: [f64; 2],
 }
 
-pub fn paint(painter: &Painter, world: &World) {
-    let scales = scales(world);
+/// In the bottom right corner. Returns what it covers.
+pub fn paint(painter: &Painter, world: &World, fitted_ramp_m: Option<[f64; 2]>) -> Rect {
+    let scales = scales(world, fitted_ramp_m);
+    let vectors = &world.scene.vector;
+    let names: Vec<_> =
+        vectors.iter().map(|vector| painter.layout_no_wrap(vector.name(), FONT, Color32::WHITE)).collect();
     let notes = painter.layout_no_wrap(notes(&world.scene, &world.terrain()).join("\n"), FONT, Color32::WHITE);
-    let mut size = notes.size();
-    if !scales.is_empty() {
-        size = vec2(size.x.max(SCALE_SIZE.x), size.y + SCALE_SIZE.y * scales.len() as f32);
-    }
+    let widths = names.iter().map(|name| SYMBOL_SIZE.x + name.size().x).chain(scales.iter().map(|_| SCALE_SIZE.x));
+    let height = SYMBOL_SIZE.y * names.len() as f32 + SCALE_SIZE.y * scales.len() as f32 + notes.size().y;
+    let size = vec2(widths.fold(notes.size().x, f32::max), height);
     let area = Align2::RIGHT_BOTTOM.anchor_size(painter.clip_rect().right_bottom() - vec2(26.0, 26.0), size);
-    painter.rect_filled(area.expand2(vec2(16.0, 10.0)), 4.0, SHADE);
-    painter.galley(area.left_bottom() - vec2(0.0, notes.size().y), notes, Color32::WHITE);
-    for (index, scale) in scales.into_iter().enumerate() {
-        let corner = area.left_top() + vec2(0.0, SCALE_SIZE.y * index as f32);
+    let backdrop = area.expand2(vec2(16.0, 10.0));
+    painter.rect_filled(backdrop, 4.0, SHADE);
+
+    let mut corner = area.left_top();
+    for ((vector, contents), name) in vectors.iter().zip(&world.source.description().vectors.contents).zip(names) {
+        paint_symbol(painter, Rect::from_min_size(corner + vec2(0.0, 2.0), vec2(26.0, 11.0)), vector, contents);
+        painter.galley(corner + vec2(SYMBOL_SIZE.x, 0.0), name, Color32::WHITE);
+        corner.y += SYMBOL_SIZE.y;
+    }
+    for scale in scales {
         painter.text(corner, Align2::LEFT_TOP, scale.title, FONT, Color32::WHITE);
         let bar = Rect::from_min_size(corner + vec2(0.0, 19.0), vec2(size.x, 13.0));
         paint_ramp(painter, bar, &scale.stops);
         paint_ticks(painter, bar, scale.range);
+        corner.y += SCALE_SIZE.y;
+    }
+    painter.galley(corner, notes, Color32::WHITE);
+    backdrop
+}
+
+fn paint_symbol(painter: &Painter, area: Rect, vector: &VectorSettings, contents: &VectorContents) {
+    let color_of = |color: &Color| {
+        let [red, green, blue, alpha] = color.rgba();
+        Color32::from_rgba_unmultiplied(red, green, blue, alpha)
+    };
+    let in_points = |pixels: f64| (pixels as f32 / painter.pixels_per_point()).min(area.height());
+    let stroke = Stroke::new(in_points(vector.width), color_of(&vector.color));
+    if contents.has_polygons {
+        painter.rect(
+            area,
+            0.0,
+            vector.fill.as_ref().map_or(Color32::TRANSPARENT, color_of),
+            stroke,
+            StrokeKind::Inside,
+        );
+    } else if contents.has_lines {
+        painter.hline(area.x_range(), area.center().y, stroke);
+    }
+    if contents.has_points {
+        painter.circle_filled(area.center(), in_points(vector.size) / 2.0, stroke.color);
     }
 }
 
+/// The shader mixes a style's colours in linear light, and egui would mix their codes.
+fn with_stops_between(ramp: &[[u8; 3]]) -> Vec<[u8; 3]> {
+    const STEPS: u8 = 8;
+    let light = |[red, green, blue]: [u8; 3]| egui::Rgba::from(Color32::from_rgb(red, green, blue));
+    let mut stops = vec![ramp[0]];
+    for ends in ramp.windows(2) {
+        for step in 1..=STEPS {
+            let mixed = Color32::from(egui::lerp(light(ends[0])..=light(ends[1]), f32::from(step) / f32::from(STEPS)));
+            stops.push([mixed.r(), mixed.g(), mixed.b()]);
+        }
+    }
+    stops
+}
+
 /// The style's, and then each layer's that shows.
-fn scales(world: &World) -> Vec<Scale> {
+fn scales(world: &World, fitted_ramp_m: Option<[f64; 2]>) -> Vec<Scale> {
     let scene = &world.scene;
-    let stops = look::ramp(scene.view.style, world.terrain().body()).to_vec();
+    let stops = with_stops_between(&look::ramp(scene.view.style, world.terrain().body()));
     let mut scales = match scene.view.style {
         Style::Height => {
-            vec![Scale { title: "Height (m)".to_owned(), stops, range: look::ramp_range_m(scene, &world.terrain()) }]
+            let range = look::ramp_range_m(scene, &world.terrain(), fitted_ramp_m);
+            vec![Scale { title: "Height (m)".to_owned(), stops, range }]
         }
         Style::Slope => {
             vec![Scale { title: "Slope (degrees)".to_owned(), stops, range: [0.0, STEEPEST_SHOWN_DEGREES.into()] }]
@@ -103,10 +157,7 @@ fn paint_ramp(painter: &Painter, bar: Rect, ramp: &[[u8; 3]]) {
 }
 
 fn paint_ticks(painter: &Painter, bar: Rect, [low, high]: [f64; 2]) {
-    // The step is 1, 2 or 5 times a power of ten.
-    let decade = 10f64.powf(((high - low) / MOST_TICK_GAPS).log10().floor());
-    let spans_range = |digit: &f64| digit * decade * MOST_TICK_GAPS >= high - low;
-    let step = [1.0, 2.0, 5.0].into_iter().find(spans_range).unwrap_or(10.0) * decade;
+    let step = round_step((high - low) / MOST_TICK_GAPS);
     for count in (low / step).ceil() as i64..=(high / step).floor() as i64 {
         let value = count as f64 * step;
         let x = bar.left() + bar.width() * ((value - low) / (high - low)) as f32;

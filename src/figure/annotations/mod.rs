@@ -1,4 +1,4 @@
-//! What is painted over the picture: place names, the legend, credits, and the lines and keys of the debug views.
+//! What is painted over the picture: labels, numbers, the legend, the scale bar, credits, and the lines and keys of the debug views.
 
 mod bounds;
 mod color_key;
@@ -7,17 +7,24 @@ mod edges;
 mod frozen;
 mod labels;
 mod legend;
+mod numbers;
+mod scale_bar;
+mod sheet;
+mod survey;
 
 use egui::{Color32, Painter, Pos2};
 use glam::DVec3;
 
+pub use edges::paint_edge;
 pub use frozen::{FrozenSelection, Viewpoint};
+pub use survey::Lookout;
 
 use self::color_key::{ColorKey, Depths};
-use self::labels::Labels;
+use self::scale_bar::ScaleBar;
+use self::sheet::Sheet;
+use self::survey::Survey;
 use crate::geo::View;
 use crate::plan::FramePlan;
-use crate::geo::Body;
 use crate::scene::ViewMode;
 use crate::tiles::TileSource;
 use crate::world::World;
@@ -27,7 +34,8 @@ const SHADE: Color32 = Color32::from_black_alpha(200);
 
 #[derive(Default)]
 pub struct Annotations {
-    labels: Labels,
+    survey: Survey,
+    scale_bar: Option<ScaleBar>,
     pub frozen: Option<FrozenSelection>,
 }
 
@@ -35,32 +43,54 @@ impl Annotations {
     pub fn any_in(world: &World) -> bool {
         let view = &world.scene.view;
         let is_debug_view = !matches!(view.mode, ViewMode::Shaded | ViewMode::Lambert);
-        view.labels || view.legend || is_debug_view || credits::are_shown(world)
+        Self::need_ground(world) || view.legend || is_debug_view || credits::are_shown(world)
+    }
+
+    pub fn need_ground(world: &World) -> bool {
+        world.scene.view.scale_bar || Survey::is_needed_in(world)
+    }
+
+    /// Finds the labels and numbers that are in sight, and fits the ramp. They stay on the ground until the next survey.
+    pub fn survey(&mut self, lookout: Lookout) {
+        self.survey = if Survey::is_needed_in(lookout.world) { Survey::take(lookout) } else { Survey::default() };
+    }
+
+    /// Call for every frame.
+    pub fn find_scale(&mut self, lookout: Lookout) {
+        self.scale_bar = lookout.world.scene.view.scale_bar.then(|| ScaleBar::find(lookout));
+    }
+
+    pub fn fitted_ramp_m(&self) -> Option<[f64; 2]> {
+        self.survey.ramp_m
     }
 
     /// `view` is of the whole picture, of which the plan may be a piece.
-    pub fn paint(&mut self, painter: &Painter, world: &World, plan: &FramePlan, view: &View) {
+    pub fn paint(&self, painter: &Painter, world: &World, plan: &FramePlan, view: &View) {
         if world.scene.view.mode == ViewMode::Bounds {
             bounds::paint(painter, &world.shape(), plan, view);
         }
         if let Some(frozen) = &self.frozen {
             frozen.paint(painter, &world.terrain(), plan.exaggeration, view);
         }
-        if world.scene.view.labels && world.terrain().body() == Body::Mars {
-            self.labels.paint(painter, world, view);
+        let mut sheet = Sheet::new(painter);
+        if world.scene.view.legend {
+            sheet.reserve(legend::paint(painter, world, self.survey.ramp_m));
         }
+        if let Some(scale_bar) = &self.scale_bar {
+            sheet.reserve(scale_bar.paint(painter));
+        }
+        if credits::are_shown(world) {
+            sheet.reserve(credits::paint(painter, world));
+        }
+        labels::paint(&mut sheet, world, view, &self.survey.labels);
+        numbers::paint(&mut sheet, view, &self.survey.numbers);
+
         let deepest_tile_level = world.source.description().deepest_level;
         let depths = Depths { coarsest_lod: plan.selection.deepest_level(), deepest_tile_level };
         if world.scene.view.color_key
             && let Some(key) = ColorKey::of(world.scene.view.mode, depths)
         {
             key.paint(painter);
-        }
-        if world.scene.view.legend {
-            legend::paint(painter, world);
-        }
-        if credits::are_shown(world) {
-            credits::paint(painter, world);
         }
     }
 }

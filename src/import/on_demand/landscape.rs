@@ -13,14 +13,16 @@ use super::relief::{Ground, Relief};
 use super::split::Split;
 use crate::constants::MAX_LAYERS;
 use crate::error::refuse;
+use crate::geo::places::Landmark;
 use crate::geo::{FacePoint, Node};
 use crate::import::formats::STRIDES;
 use crate::import::measure::{Errors, Measured};
+use crate::import::notes::Notes;
 use crate::import::open::{open_terrain, show_notes};
 use crate::import::reduce::last_sample;
-use crate::import::{SourceHeight, unused};
+use crate::import::{SourceHeight, unused, vectors};
 use crate::output::protect;
-use crate::scene::{Scene, TerrainSettings, credits_of};
+use crate::scene::{Scene, TerrainSettings, VectorSettings, credits_of};
 use crate::tiles::{
     CELLS, Description, Heights, LayerTile, Manifest, Note, NoteKind, Probe, Reading, Refinement, Store, StoreSource,
     Tile, TileSource, union,
@@ -30,6 +32,8 @@ pub struct Landscape {
     /// The store's, with what is read on demand added to it.
     pub manifest: Manifest,
     pub stored: Option<Stored>,
+    /// The labels of the vectors, and then the features of Mars.
+    pub landmarks: Vec<Landmark>,
     /// `None` where the store gives all the heights.
     pub(super) relief: Option<Relief>,
     /// From the bottom up, as in the description.
@@ -86,7 +90,23 @@ impl Landscape {
         for file in &stack.notes.sources {
             protect(&file.path)?;
         }
-        Self::of_stack(stack, stored, credits_of(scene.sources()))
+        let mut landscape = Self::of_stack(stack, stored, credits_of(scene.sources()))?;
+        landscape.lay_vectors(&scene.vector)?;
+        Ok(landscape)
+    }
+
+    pub fn lay_vectors(&mut self, settings: &[VectorSettings]) -> Result<()> {
+        let mut notes = Notes::default();
+        let laid = vectors::lay(settings, &self.manifest, &mut notes)?;
+        show_notes(&notes.notes);
+        for file in &notes.sources {
+            protect(&file.path)?;
+        }
+        self.manifest.notes.extend(notes.notes);
+        self.manifest.sources.extend(notes.sources);
+        self.description.vectors = Arc::new(laid.geometry);
+        self.landmarks = laid.landmarks;
+        Ok(())
     }
 
     /// With nothing read on demand.
@@ -108,7 +128,8 @@ impl Landscape {
             measure(relief, &mut manifest)?;
         }
         let description = Description { layers, ..Description::of(&manifest, refinement) };
-        let mut landscape = Self { manifest, stored, relief, drapes, description, roots: Vec::new() };
+        let landmarks = Vec::new();
+        let mut landscape = Self { manifest, stored, landmarks, relief, drapes, description, roots: Vec::new() };
         landscape.count_tiles();
         if landscape.relief.is_some() || !landscape.drapes.is_empty() {
             let roots = landscape.manifest.shape.roots().map(|root| landscape.make(root, None));
@@ -157,6 +178,11 @@ impl Landscape {
     /// Straight from the rasters that are read on demand. `None` where none of those lies.
     pub fn source_height(&self, point: FacePoint) -> Result<Option<SourceHeight>> {
         self.relief.as_ref().map_or(Ok(None), |relief| relief.source_height(point))
+    }
+
+    /// Puts the value of the topmost raster that is read on demand in place of each NaN, where one has data.
+    pub fn fill_measured(&self, points: &[FacePoint], heights_m: &mut [f32]) -> Result<()> {
+        self.relief.as_ref().map_or(Ok(()), |relief| relief.fill_measured(points, heights_m))
     }
 
     /// From the root tiles, which never waits. `None` unless heights are read on demand.
@@ -259,6 +285,7 @@ fn manifest_of(stack: &Stack, credits: Vec<String>) -> Manifest {
         ground => Manifest {
             base_level: ground.base_level(),
             georef: layout.plane_georef().cloned(),
+            globe_georef: layout.globe_georef.clone(),
             body_radius_m: layout.body_radius_m,
             ..Manifest::blank(layout.shape, layout.size)
         },

@@ -57,7 +57,7 @@ pub fn import_region(scene: &Scene, region: Region, destination: &Path) -> Resul
     write_store(destination, |to| {
         // A store holds only what was measured.
         let terrain = TerrainSettings { detail: Some(0.0), ..scene.terrain.clone() };
-        let scene = Scene { terrain, ..scene.clone() };
+        let scene = Scene { terrain, vector: Vec::new(), ..scene.clone() };
         save(&Landscape::open(&scene, OnFailure::Fail)?, &scene, region, to)
     })
 }

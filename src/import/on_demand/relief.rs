@@ -19,6 +19,7 @@ use crate::tiles::{Heights, MAX_TILE_LEVEL, Refinement, SAMPLES, Store, StoreSou
 /// Of the ground alone, which its children are made from.
 const KEPT_GROUND_TILES: usize = 96;
 const KEPT_PROBED_TILES: usize = 32;
+const AS_MEASURED: Sampling = Sampling { fill: Fill::AbsentBlocks, interpolation: Interpolation::Linear };
 
 /// A sheet of heights.
 pub struct Surface {
@@ -163,8 +164,7 @@ impl Relief {
     pub fn source_height(&self, point: FacePoint) -> Result<Option<SourceHeight>> {
         let position_on = |laid: &Laid| anyhow::Ok(laid.placement.locate(&self.shape, std::iter::once(point))?[0]);
         let read = |laid: &Laid, position: DVec2, offset_m: f32| {
-            let how = Sampling { fill: Fill::AbsentBlocks, interpolation: Interpolation::Linear };
-            let sum = laid.sheet.sample(&[position], |_| 0.0, how)?[0];
+            let sum = laid.sheet.sample(&[position], |_| 0.0, AS_MEASURED)?[0];
             Ok(Some(if sum.w < 0.5 { SourceHeight::Outside } else { SourceHeight::Metres(value_of(sum) + offset_m) }))
         };
         for (index, inset) in self.insets.iter().enumerate().rev() {
@@ -184,6 +184,28 @@ impl Relief {
             Ground::Level(_) => Ok(Some(SourceHeight::Outside)),
             Ground::Store(_) => Ok(None),
         }
+    }
+
+    /// See [`Landscape::fill_measured`](super::Landscape::fill_measured).
+    pub fn fill_measured(&self, points: &[FacePoint], heights_m: &mut [f32]) -> Result<()> {
+        let mut surfaces: Vec<_> = self.insets.iter().rev().map(|inset| (&inset.surface, inset.offset_m)).collect();
+        if let Ground::Sheet(surface) = &self.ground {
+            surfaces.push((surface, 0.0));
+        }
+        for (surface, offset_m) in surfaces {
+            let laid = &surface.laid;
+            let mut positions = laid.placement.locate(&self.shape, points.iter().copied())?;
+            for (position, height_m) in positions.iter_mut().zip(&*heights_m) {
+                if !height_m.is_nan() || laid.inside_by(*position) < 0.0 {
+                    *position = DVec2::NAN;
+                }
+            }
+            let sums = laid.sheet.sample(&positions, |_| 0.0, AS_MEASURED)?;
+            for (height_m, sum) in heights_m.iter_mut().zip(sums).filter(|(_, sum)| sum.w >= 0.5) {
+                *height_m = value_of(sum) + offset_m;
+            }
+        }
+        Ok(())
     }
 
     fn sampling(&self) -> Sampling {

@@ -16,6 +16,7 @@ mod seams;
 mod service;
 mod sidecars;
 mod table;
+pub mod vector;
 
 use std::path::PathBuf;
 

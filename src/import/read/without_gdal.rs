@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::files::Input;
+use super::vector::Features;
 use super::{Given, Options, Purpose};
 use crate::error::{bad_input, refuse};
 use crate::geo::Georef;
@@ -29,6 +30,10 @@ pub fn place_in_given_crs(_grid: Georef, given: Given, _name: &str, _notes: &mut
 
 pub fn vertical_of_given_crs(given: Given) -> Result<Vertical> {
     Err(needs_gdal(given.key))
+}
+
+pub fn read_features(input: &Input, _features: &mut Features, _notes: &mut Notes) -> Result<()> {
+    refuse!("{} needs a build with the `gdal` feature; this one reads vectors from GeoJSON and CSV", input.name)
 }
 
 pub fn members(archive: &Path) -> Result<Vec<Input>> {

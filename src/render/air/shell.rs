@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 
-use crate::plan::Terrain;
 use crate::geo::EARTH_RADIUS_M;
+use crate::plan::Terrain;
 use crate::render::look::atmosphere_of;
 use crate::scene::{Atmosphere, Scene, ViewMode};
 
@@ -76,7 +76,7 @@ pub struct Step {
 impl Air {
     /// `None` where the scene has no air, or its view shows none. The floor is the terrain's lowest point.
     pub fn of(scene: &Scene, terrain: &Terrain) -> Option<Self> {
-        if scene.view.mode != ViewMode::Shaded {
+        if scene.view.mode != ViewMode::Shaded || !scene.view.lit {
             return None;
         }
         // Under a plane lies a sphere so large that it is nearly flat across it.

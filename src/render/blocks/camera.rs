@@ -84,6 +84,11 @@ impl Anchor {
     }
 }
 
+/// In world space, at height 0.
+pub(super) fn ground_under_anchor(shape: &Shape, plan: &FramePlan) -> DVec3 {
+    Anchor::new(shape, &plan.view, plan.exaggeration).ground
+}
+
 /// Depth is reversed and has no far plane: z is the near distance, and w the distance along the axis.
 fn position_to_clip(View { axes, lens, .. }: &View, near_m: f64) -> DMat4 {
     let size_px = lens.size_px.as_dvec2();

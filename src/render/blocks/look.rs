@@ -61,7 +61,14 @@ block!(Look {
 });
 
 impl Look {
-    pub fn new(scene: &Scene, plan: &FramePlan, terrain: &Terrain, layers: &[LayerLook], air: Option<Air>) -> Self {
+    pub fn new(
+        scene: &Scene,
+        plan: &FramePlan,
+        terrain: &Terrain,
+        layers: &[LayerLook],
+        air: Option<Air>,
+        fitted_ramp_m: Option<[f64; 2]>,
+    ) -> Self {
         let view = &scene.view;
         let pose = &plan.view.pose;
         let body = terrain.body();
@@ -80,7 +87,7 @@ impl Look {
             rock_color: if body == Body::Earth { linear([112, 104, 96]) } else { linear(ground[2]) * 0.6 },
             aerial_perspective: view.aerial_perspective as f32,
             ramp: ramp(view.style, body).map(|stop| linear(stop).extend(1.0).into()),
-            ramp_range_m: DVec2::from(ramp_range_m(scene, terrain)).as_vec2(),
+            ramp_range_m: DVec2::from(ramp_range_m(scene, terrain, fitted_ramp_m)).as_vec2(),
             contour_m: view.contours as f32,
             graticule: view.graticule as f32,
             normal_strength: view.normal_strength as f32,

@@ -24,6 +24,7 @@ mod reprojection;
 mod scenery;
 #[cfg(test)]
 mod tests;
+mod vectors;
 
 pub use camera::Camera;
 pub use layer::Layer;
@@ -32,3 +33,4 @@ pub use material::Material;
 pub use patch::TerrainPatchPushConstants;
 pub use reprojection::Reprojection;
 pub use scenery::Scenery;
+pub use vectors::{VectorFrame, VectorStyle};

@@ -7,7 +7,7 @@ use spirv::Capability;
 
 use super::*;
 use crate::constants::{PIECE_BYTES, PIECE_COUNT_BYTES};
-use crate::plan::Page;
+use crate::plan::{FillNode, Page, VectorVertex};
 use crate::render::shaders::BUILT_IN;
 use crate::vulkan::ShaderInterface;
 
@@ -24,6 +24,20 @@ fn every_member_of_every_block_lies_where_the_shaders_read_it() {
         ("slots", offset_of!(Page, slots)),
         ("corner_weights", offset_of!(Page, corner_weights)),
     ];
+    let vertex = [
+        ("whole_m", offset_of!(VectorVertex, whole_m)),
+        ("vector", offset_of!(VectorVertex, vector)),
+        ("fraction_m", offset_of!(VectorVertex, fraction_m)),
+        ("role", offset_of!(VectorVertex, role)),
+    ];
+    let fill_node = [
+        ("whole_m", offset_of!(FillNode, whole_m)),
+        ("winding", offset_of!(FillNode, winding)),
+        ("fraction_m", offset_of!(FillNode, fraction_m)),
+        ("first_child", offset_of!(FillNode, first_child)),
+        ("first_edge", offset_of!(FillNode, first_edge)),
+        ("edge_count", offset_of!(FillNode, edge_count)),
+    ];
     let host = BTreeMap::from([
         ("Camera", Camera::MEMBERS),
         ("Look", Look::MEMBERS),
@@ -33,6 +47,14 @@ fn every_member_of_every_block_lies_where_the_shaders_read_it() {
         ("Materials", &[("materials", 0)]),
         ("Reprojection", Reprojection::MEMBERS),
         ("Scenery", Scenery::MEMBERS),
+        ("VectorFrame", VectorFrame::MEMBERS),
+        ("VectorStyle", VectorStyle::MEMBERS),
+        ("VectorStyles", &[("styles", 0)]),
+        ("VectorVertex", &vertex),
+        ("VectorVertices", &[("vertices", 0)]),
+        ("FillNode", &fill_node),
+        ("FillNodes", &[("fill_nodes", 0)]),
+        ("FillEdges", &[("fill_edges", 0)]),
         ("Batch", &[("patch_count", 0)]),
         ("Patches", &[("patches", 0)]),
         // Only shaders touch a piece, but its size is that of its last member, a vec3, rounded up to 16 bytes.

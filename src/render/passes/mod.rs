@@ -1,8 +1,8 @@
 //! The passes of a frame. Each is one file, which owns its name, its pipelines, its bindings and its images.
 //!
 //! ```text
-//! upload -> terrain -> shadows -> shade -> scenery -> atmosphere -> resolve -> antialias -> overlay -> output
-//! tiles     depth      sunlight   radiance (in place) (in place)    picture    picture      (in place)
+//! upload -> terrain -> shadows -> shade -> scenery -> atmosphere -> resolve -> vectors -> antialias -> overlay -> output
+//! tiles     depth      sunlight   radiance (in place) (in place)    picture    (in place) picture      (in place)
 //! ```
 
 mod antialias;
@@ -19,8 +19,10 @@ mod shade;
 mod shadows;
 mod terrain;
 mod upload;
+mod vectors;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::Result;
 use glam::{DVec2, UVec2};
@@ -40,16 +42,17 @@ use self::scenery::SceneryPass;
 use self::shade::ShadePass;
 use self::shadows::ShadowPass;
 use self::terrain::TerrainPass;
+use self::vectors::VectorsPass;
 use super::Overlay;
 use super::frame::{Frame, Setup};
 use super::shaders::Shaders;
 use super::variant::Variant;
-use crate::plan::{FramePlan, Terrain};
-use crate::scene::Rasterizer;
+use crate::plan::{FramePlan, Terrain, VectorGeometry};
+use crate::scene::{Rasterizer, Scene};
 use crate::vulkan::{Commands, Compiler, Frames, Gpu, Image};
 
 /// In their order. Captures and reports both go by these.
-pub const PASS_NAMES: [&str; 10] = [
+pub const PASS_NAMES: [&str; 11] = [
     upload::NAME,
     terrain::NAME,
     shadows::NAME,
@@ -57,6 +60,7 @@ pub const PASS_NAMES: [&str; 10] = [
     scenery::NAME,
     atmosphere::NAME,
     resolve::NAME,
+    vectors::NAME,
     antialias::NAME,
     overlay::NAME,
     output::NAME,
@@ -79,6 +83,7 @@ pub struct Passes {
     atmosphere: Option<AtmospherePass>,
     resolve: Option<ResolvePass>,
     overdraw: Option<OverdrawPass>,
+    vectors: Option<VectorsPass>,
     antialias: Option<AntialiasPass>,
     pub overlay: OverlayPass,
 }
@@ -109,6 +114,9 @@ impl Passes {
         if let Some(overdraw) = &self.overdraw {
             overdraw.record(commands, frame, picture);
         }
+        if let Some(vectors) = &self.vectors {
+            vectors.record(commands, frame, terrain_depth, picture);
+        }
         if let Some(antialias) = self.antialias.as_ref().filter(|_| frame.is_jittered) {
             picture = antialias.record(commands, frame, depth, picture);
         }
@@ -118,7 +126,12 @@ impl Passes {
         output::record(commands, frame, picture, terrain_depth, destination);
     }
 
-    pub fn new(frames: &mut Frames, shaders: &Shaders, variant: Variant) -> Result<Self> {
+    pub fn new(
+        frames: &mut Frames,
+        shaders: &Shaders,
+        variant: Variant,
+        geometry: &Arc<VectorGeometry>,
+    ) -> Result<Self> {
         let mut setup = Setup { compiler: Compiler::new(frames.gpu()), frames, shaders, variant };
         let shading = if variant.is_forward {
             Shading::Forward(ForwardPass::new(&mut setup)?)
@@ -133,10 +146,12 @@ impl Passes {
         let atmosphere = variant.has_air.then(|| AtmospherePass::new(&mut setup)).transpose()?;
         let resolve = variant.is_hdr.then(|| ResolvePass::new(&mut setup)).transpose()?;
         let overdraw = variant.shows_overdraw.then(|| OverdrawPass::new(&mut setup)).transpose()?;
+        let has_vectors = !geometry.contents.is_empty();
+        let vectors = has_vectors.then(|| VectorsPass::new(&mut setup, geometry.clone())).transpose()?;
         let antialias = variant.is_antialiased.then(|| AntialiasPass::new(&mut setup)).transpose()?;
         let overlay = OverlayPass::new(&mut setup)?;
         setup.compiler.finish()?;
-        Ok(Self { variant, size: None, shading, scenery, atmosphere, resolve, overdraw, antialias, overlay })
+        Ok(Self { variant, size: None, shading, scenery, atmosphere, resolve, overdraw, vectors, antialias, overlay })
     }
 
     /// Writes what a frame's commands will read from the CPU's memory.
@@ -145,8 +160,12 @@ impl Passes {
         turn: usize,
         plan: &FramePlan,
         terrain: &Terrain,
+        scene: &Scene,
         jitter_px: Option<DVec2>,
     ) -> Result<()> {
+        if let Some(vectors) = &mut self.vectors {
+            vectors.prepare(turn, &scene.vector)?;
+        }
         if let Some((antialias, jitter_px)) = self.antialias.as_mut().zip(jitter_px) {
             antialias.prepare(turn, plan.view, jitter_px)?;
         }
@@ -180,6 +199,9 @@ impl Passes {
         }
         if let Some(overdraw) = &mut self.overdraw {
             overdraw.resize(gpu, size)?;
+        }
+        if let Some(vectors) = &mut self.vectors {
+            vectors.resize(gpu, size)?;
         }
         if let Some(antialias) = &mut self.antialias {
             antialias.resize(gpu, size)?;

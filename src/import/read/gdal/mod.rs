@@ -13,6 +13,7 @@ mod parts;
 mod place;
 mod pool;
 mod regrid;
+mod vector;
 mod vertical;
 
 use std::path::Path;
@@ -38,6 +39,7 @@ pub use lerc::decode_lerc;
 pub use mounts::mount;
 pub use network::is_service_description;
 pub use place::place_in_given_crs;
+pub use vector::read_features;
 pub use vertical::vertical_of_given_crs;
 
 /// Holds a few hundred rows of the widest striped mosaics.

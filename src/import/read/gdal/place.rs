@@ -10,15 +10,13 @@ use glam::{DAffine2, DMat2, DVec2, UVec2};
 use super::axes::{Axes, AxisUnit};
 use super::label::Label;
 use crate::error::refuse;
-use crate::geo::{Crs, Georef, is_earth};
+use crate::geo::{Crs, Georef, NamedSystem, WGS84_FLATTENING, WGS84_RADIUS_M, is_earth};
 use crate::import::notes::Notes;
 use crate::import::read::{Given, Options};
 use crate::import::sample_box::SampleBox;
 
 /// A grid is taken as one of plain degrees if that moves none of its points by more than this many samples.
 const DEGREES_TOLERANCE: f64 = 1e-3;
-const WGS84_RADIUS_M: f64 = 6_378_137.0;
-const WGS84_FLATTENING: f64 = 1.0 / 298.257_223_563;
 
 /// `None` if the file does not say.
 pub fn georef(
@@ -184,6 +182,8 @@ fn place(grid: Georef, crs: &SpatialRef, name: &str, notes: &mut Notes) -> Resul
     if (is_equirectangular || !crs.is_projected())
         && let Some(sample_to_degrees) = as_plain_degrees(&georef, is_earth(radius_m) && !is_equirectangular)?
     {
+        let from_degrees = georef.sample_to_crs * sample_to_degrees.inverse();
+        georef.named = Some(NamedSystem { wkt: wkt2(crs), from_degrees, flattening });
         georef.sample_to_crs = sample_to_degrees;
         georef.crs = Crs::Degrees;
     }
@@ -239,7 +239,7 @@ fn within_half_a_turn(degrees: DVec2) -> DVec2 {
 }
 
 /// The older WKT, which is all that the `gdal` crate writes, cannot say that latitudes are planetocentric.
-fn wkt2(crs: &SpatialRef) -> String {
+pub fn wkt2(crs: &SpatialRef) -> String {
     let options = [c"FORMAT=WKT2".as_ptr(), std::ptr::null()];
     let mut text = std::ptr::null_mut();
     // SAFETY: the handle lives as long as `crs`, and the options end in null. GDAL leaves null or a C string that

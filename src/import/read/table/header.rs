@@ -6,8 +6,8 @@ use super::rows::{Row, is_number};
 use crate::error::refuse;
 use crate::scene::{metres_per, metres_per_unit_in};
 
-const X_NAMES: &[&str] = &["x", "e", "east", "easting", "eastings", "lon", "long", "lng", "longitude"];
-const Y_NAMES: &[&str] = &["y", "n", "north", "northing", "northings", "lat", "latitude"];
+pub const X_NAMES: &[&str] = &["x", "e", "east", "easting", "eastings", "lon", "long", "lng", "longitude"];
+pub const Y_NAMES: &[&str] = &["y", "n", "north", "northing", "northings", "lat", "latitude"];
 const HEIGHT_NAMES: &[&str] = &[
     "z",
     "h",
@@ -69,7 +69,7 @@ pub fn words(title: &str) -> impl Iterator<Item = &str> {
     title.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
-fn is_called(title: &str, names: &[&str]) -> bool {
+pub fn is_called(title: &str, names: &[&str]) -> bool {
     // In "east longitude" or "latitude (N)" the long word decides.
     let long_word = words(title).find(|word| word.starts_with("lon") || word.starts_with("lat"));
     long_word.or(words(title).next()).is_some_and(|word| names.contains(&word))

@@ -1,6 +1,7 @@
 //! A table of numbers as a grid: rows of x, y and height in any order, or a matrix.
 
 mod cells;
+mod features;
 mod header;
 mod matrix;
 mod points;
@@ -9,6 +10,8 @@ mod rows;
 use std::io::Read;
 
 use anyhow::Result;
+
+pub use features::read_features;
 
 use self::cells::Cells;
 use super::Options;

@@ -7,7 +7,7 @@ use csv::{ByteRecord, ReaderBuilder, StringRecord, Trim};
 /// Room for a matrix a million heights wide.
 const MAX_LINE_BYTES: usize = 8 << 20;
 /// Earlier ones win a tie: a file with semicolons may well hold commas too.
-const SEPARATORS: [u8; 5] = [b';', b'\t', b'|', b',', b' '];
+pub const SEPARATORS: [u8; 5] = [b';', b'\t', b'|', b',', b' '];
 const ROWS_JUDGED: usize = 200;
 
 pub struct Row {

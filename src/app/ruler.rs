@@ -1,0 +1,129 @@
+//! The line or polygon that is being clicked, and its measurement.
+
+use anyhow::Result;
+use egui::{Color32, Painter, Pos2, Stroke};
+use glam::{DVec2, DVec3};
+
+use super::errand::Errand;
+use crate::figure::paint_edge;
+use crate::geo::View;
+use crate::lod::Ground;
+use crate::measure::{Area, Measurement, Profile, points_along};
+use crate::world::World;
+
+const DRAWN_POINTS: u32 = 400;
+const COLOR: Color32 = Color32::from_rgb(255, 80, 200);
+
+#[derive(Default)]
+pub struct Ruler {
+    pub is_polygon: bool,
+    /// The terrain's coordinates.
+    corners: Vec<DVec2>,
+    /// Of the corners as they now are, or why they have none.
+    pub outcome: Option<Result<Measurement, String>>,
+    /// Measuring reads the source's files.
+    measuring: Errand<Measurement>,
+    is_outdated: bool,
+    /// The terrain's coordinates along the geodesics between the corners.
+    outline: Vec<DVec2>,
+    /// The corners and the outline on the ground, in world space.
+    laid_corners: Vec<DVec3>,
+    laid_outline: Vec<DVec3>,
+}
+
+/// A change to what is measured.
+#[derive(Clone, Copy)]
+pub enum RulerEdit {
+    Add(DVec2),
+    Undo,
+    Clear,
+    SetPolygon(bool),
+    /// The terrain's heights have changed.
+    Refresh,
+}
+
+impl Ruler {
+    pub fn edit(&mut self, edit: RulerEdit) {
+        match edit {
+            RulerEdit::Add(corner) => self.corners.push(corner),
+            RulerEdit::Undo => drop(self.corners.pop()),
+            RulerEdit::Clear => self.corners.clear(),
+            RulerEdit::SetPolygon(is_polygon) => self.is_polygon = is_polygon,
+            RulerEdit::Refresh => {}
+        }
+        self.outcome = None;
+        self.is_outdated = true;
+    }
+
+    pub fn corner_count(&self) -> usize {
+        self.corners.len()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.is_outdated || self.measuring.is_under_way()
+    }
+
+    /// Call in every frame.
+    pub fn follow(&mut self, world: &World) -> Result<()> {
+        if let Some(outcome) = self.measuring.poll().filter(|_| !self.is_outdated) {
+            self.outcome = Some(outcome.map_err(|error| crate::secrets::hidden(&format!("{error:#}"))));
+        }
+        if !self.is_outdated || self.measuring.is_under_way() {
+            return Ok(());
+        }
+        self.is_outdated = false;
+        self.outline.clear();
+        let mut corners = self.corners.clone();
+        world.locator().to_given(&mut corners)?;
+        if corners.len() < 2 {
+            return Ok(());
+        }
+        let closing = if self.is_polygon { &corners[..1] } else { &[] };
+        self.outline = points_along(&world.geodesy(), &[&corners, closing].concat(), DRAWN_POINTS);
+        world.locator().to_terrain(&mut self.outline)?;
+        let world = world.clone();
+        if !self.is_polygon {
+            self.measuring.start(move || Profile::along(&world, &corners, None).map(Measurement::Line));
+        } else if corners.len() > 2 {
+            self.measuring.start(move || Area::inside(&world, &corners, None).map(Measurement::Polygon));
+        }
+        Ok(())
+    }
+
+    pub fn lay_on(&mut self, ground: Ground) {
+        let on_ground = |&at: &DVec2| ground.shape.to_world(at.extend(ground.height_m(at)));
+        self.laid_corners = self.corners.iter().map(on_ground).collect();
+        self.laid_outline = self.outline.iter().filter(|at| at.is_finite()).map(on_ground).collect();
+    }
+
+    /// Ridges do not hide it, so that all of what is measured shows.
+    pub fn paint(&self, painter: &Painter, view: &View) {
+        for ends in self.laid_outline.windows(2) {
+            paint_edge(painter, view, [ends[0], ends[1]], Stroke::new(2.0, COLOR));
+        }
+        for pixel in self.laid_corners.iter().filter_map(|&corner| view.project(corner)) {
+            let point = pixel.as_vec2() / painter.pixels_per_point();
+            painter.circle(Pos2::new(point.x, point.y), 4.0, Color32::WHITE, Stroke::new(1.5, COLOR));
+        }
+    }
+}
+
+/// Tells a click from a drag.
+#[derive(Default)]
+pub struct Clicks {
+    pressed_at: Option<DVec2>,
+}
+
+impl Clicks {
+    const MOST_MOVED_PX: f64 = 3.0;
+
+    pub fn press(&mut self, cursor: Option<DVec2>) {
+        self.pressed_at = cursor;
+    }
+
+    /// The pixel that was clicked, if one was.
+    pub fn release(&mut self, cursor: Option<DVec2>) -> Option<DVec2> {
+        let pressed_at = self.pressed_at.take()?;
+        cursor.filter(|cursor| cursor.distance(pressed_at) <= Self::MOST_MOVED_PX)
+    }
+}

@@ -1,0 +1,85 @@
+//! Clicks for the ruler, and what annotations need of the ground.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use glam::{DVec2, Vec3Swizzles};
+use winit::event::ElementState;
+
+use super::Viewer;
+use crate::app::ruler::RulerEdit;
+use crate::figure::Lookout;
+use crate::geo::{Lens, View};
+use crate::output::{write_file, write_numbered};
+
+/// A survey takes milliseconds, so most frames go by the last one.
+const SURVEY_EVERY: Duration = Duration::from_millis(250);
+
+impl Viewer {
+    fn is_measuring(&self) -> bool {
+        self.world.scene.window.panel && self.panel.is_on_ruler()
+    }
+
+    pub(super) fn start_measuring(&mut self) {
+        if self.is_measuring() {
+            self.ruler.edit(RulerEdit::SetPolygon(!self.ruler.is_polygon));
+        }
+        self.world.scene.window.panel = true;
+        self.panel.turn_to_ruler();
+    }
+
+    /// Of the left button, where the panel has not taken it.
+    pub(super) fn handle_button(&mut self, state: ElementState, lens: Lens) -> Result<()> {
+        if state.is_pressed() {
+            self.clicks.press(self.controls.cursor);
+        } else if let Some(pixel) = self.clicks.release(self.controls.cursor).filter(|_| self.is_measuring()) {
+            if self.is_under_panel(pixel) {
+                return Ok(());
+            }
+            let ground = self.engine.ground()?;
+            if let Some(point) = ground.pick(&View::new(&ground.shape, self.controls.pose, lens), pixel) {
+                self.ruler.edit(RulerEdit::Add(ground.shape.position_of(point).xy()));
+            }
+        }
+        Ok(())
+    }
+
+    /// egui takes a click only if it saw the cursor over the panel in an earlier frame.
+    fn is_under_panel(&self, pixel: DVec2) -> bool {
+        let context = self.egui.egui_ctx();
+        let point = pixel.as_vec2() / context.pixels_per_point();
+        context.layer_id_at(egui::pos2(point.x, point.y)).is_some_and(|layer| layer.order != egui::Order::Background)
+    }
+
+    /// A measurement that is wanted before it is made is saved once it is.
+    pub(super) fn follow_ruler(&mut self) -> Result<()> {
+        self.ruler.follow(&self.world)?;
+        if self.ruler.is_busy() || !std::mem::take(&mut self.wants_measurement_saved) {
+            return Ok(());
+        }
+        let Some(Ok(measurement)) = &self.ruler.outcome else {
+            self.panel.announce("there is no measurement to save; M starts one".to_owned());
+            return Ok(());
+        };
+        let write = |out: &mut dyn std::io::Write| measurement.write_geojson(self.world.locator(), out);
+        let path = write_numbered("measurement", "geojson", |path| write_file(path, write))?;
+        self.panel.announce(format!("saved {}", path.display()));
+        Ok(())
+    }
+
+    /// Call before the worker takes the ground away to plan.
+    pub(super) fn survey(&mut self, lens: Lens) -> Result<()> {
+        let ground = self.engine.ground()?;
+        self.ruler.lay_on(ground);
+        let view = View::new(&ground.shape, self.controls.pose, lens);
+        let pixels_per_point = self.egui.egui_ctx().pixels_per_point().into();
+        let lookout = Lookout { world: &self.world, ground, view: &view, pixels_per_point };
+        self.annotations.find_scale(lookout);
+        if self.surveyed.is_none_or(|surveyed| surveyed.elapsed() >= SURVEY_EVERY) {
+            self.annotations.survey(lookout);
+            self.surveyed = Some(Instant::now());
+        }
+        self.engine.fit_ramp(self.annotations.fitted_ramp_m());
+        Ok(())
+    }
+}

@@ -1,0 +1,114 @@
+//! `tharsis profile`
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use glam::DVec2;
+
+use super::{SceneArguments, parse_length, parse_point};
+use crate::error::refuse;
+use crate::geo::places::Form;
+use crate::measure::plot::{self, Mark};
+use crate::measure::{Measurement, Profile};
+use crate::output::{check_writable, write_file};
+use crate::world::World;
+
+/// A labelled point is marked if it lies within this share of the line's length from it.
+const NEAR_SHARE: f64 = 0.005;
+const MOST_MARKS: usize = 99;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    scene: SceneArguments,
+    /// A point of the line, as for probe; give two or more
+    #[arg(long, value_name = "X,Y", required_unless_present = "follow")]
+    #[arg(allow_hyphen_values = true, value_parser = parse_point)]
+    along: Vec<DVec2>,
+    /// Take the line from a vector file that holds one
+    #[arg(long, value_name = "FILE", conflicts_with = "along")]
+    follow: Option<PathBuf>,
+    /// Metres between heights [default: about that between the finest samples]
+    #[arg(long, value_name = "M", value_parser = parse_length)]
+    step: Option<f64>,
+    /// Write distance_m, x, y and height_m here; with no output, they are printed
+    #[arg(long, value_name = "OUT")]
+    csv: Option<PathBuf>,
+    /// Write a chart
+    #[arg(long, value_name = "OUT")]
+    svg: Option<PathBuf>,
+    /// Write the line and its figures
+    #[arg(long, value_name = "OUT")]
+    geojson: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
+    if arguments.along.len() == 1 {
+        refuse!("a line needs two points; give --along again");
+    }
+    let scene = arguments.scene.source().load()?;
+    let outputs: Vec<&PathBuf> = [&arguments.csv, &arguments.svg, &arguments.geojson].into_iter().flatten().collect();
+    for output in &outputs {
+        check_writable(output, arguments.scene.file.iter().chain(scene.files()).chain(&arguments.follow))?;
+    }
+    let world = World::open(scene)?;
+    for &corner in &arguments.along {
+        world.locator().check_given("--along", corner)?;
+    }
+    let corners = match &arguments.follow {
+        Some(file) => line_in(file, &world)?,
+        None => arguments.along.clone(),
+    };
+    let profile = Profile::along(&world, &corners, arguments.step)?;
+    if profile.height_range_m().is_none() {
+        tracing::warn!("the line has no heights: it lies off the terrain, or in a void");
+    }
+    let marks = marks_on(&profile, &world)?;
+    if outputs.is_empty() {
+        return plot::write_csv(&profile, &marks, out);
+    }
+    if let Some(path) = &arguments.csv {
+        write_file(path, |out| plot::write_csv(&profile, &marks, out))?;
+    }
+    if let Some(path) = &arguments.svg {
+        write_file(path, |out| Ok(out.write_all(plot::svg(&profile, &marks).as_bytes())?))?;
+    }
+    let measurement = Measurement::Line(profile);
+    if let Some(path) = &arguments.geojson {
+        write_file(path, |out| measurement.write_geojson(world.locator(), out))?;
+    }
+    // What goes to a pipe must stay of one format.
+    if outputs.iter().any(|output| crate::output::is_stream(output)) { Ok(()) } else { measurement.write_text(out) }
+}
+
+/// With the keys that the scene gives the same file, if it does.
+fn line_in(file: &Path, world: &World) -> Result<Vec<DVec2>> {
+    let source = std::path::absolute(file)?;
+    let in_scene = world.scene.vector.iter().find(|vector| vector.source == source).cloned();
+    let settings = in_scene.unwrap_or_else(|| crate::scene::VectorSettings::of(source));
+    crate::import::only_line_in(&settings, world.manifest())
+}
+
+/// The labelled points of the scene's vectors, in their order along the line.
+fn marks_on(profile: &Profile, world: &World) -> Result<Vec<Mark>> {
+    let shape = world.shape();
+    let mut stations: Vec<DVec2> = profile.stations.iter().map(|station| station.point).collect();
+    world.locator().to_terrain(&mut stations)?;
+    let stations: Vec<_> = stations.into_iter().map(|at| shape.to_world(at.extend(0.0))).collect();
+    let near_m = profile.length_m() * NEAR_SHARE.max(0.5 / stations.len() as f64);
+    let mut marks = Vec::new();
+    for landmark in world.source.landmarks.iter().filter(|landmark| landmark.form == Form::Point) {
+        let at = shape.to_world(landmark.coordinates.extend(0.0));
+        let near = stations.iter().map(|station| station.distance(at)).enumerate().filter(|&(_, m)| m <= near_m);
+        if let Some((station, _)) = near.min_by(|(_, one_m), (_, other_m)| one_m.total_cmp(other_m)) {
+            marks.push(Mark { station, label: landmark.name.clone() });
+        }
+        if marks.len() == MOST_MARKS {
+            tracing::warn!("only the first {MOST_MARKS} labelled points on the line are marked");
+            break;
+        }
+    }
+    marks.sort_by_key(|mark| mark.station);
+    Ok(marks)
+}

@@ -1,0 +1,62 @@
+//! Rasters and meshes for other programs, from measured heights alone.
+
+mod bands;
+#[cfg_attr(not(feature = "gdal"), path = "without_gdal.rs")]
+mod gdal;
+mod glb;
+mod grid;
+mod mesh;
+mod picture;
+mod shadow;
+mod slope;
+mod viewshed;
+
+use std::path::Path;
+
+use anyhow::Result;
+
+pub use gdal::check_available as check_geotiff_available;
+pub use grid::Grid;
+pub use viewshed::Observer;
+
+use self::bands::Bands;
+use self::gdal::write_geotiff;
+use crate::world::World;
+
+/// In a raster of yes and no.
+const NO_ANSWER: u8 = u8::MAX;
+/// As `gdaldem` has it.
+const NO_ANGLE: f32 = -9999.0;
+
+pub enum Product {
+    Height,
+    Slope,
+    Aspect,
+    Shadow,
+    Viewshed(Observer),
+    Picture,
+    Mesh { error_m: Option<f64> },
+}
+
+/// Returns a line that says what was written.
+pub fn export(world: &World, grid: &Grid, product: &Product, path: &Path) -> Result<String> {
+    let (bands, meaning) = match product {
+        Product::Mesh { error_m } => return mesh::export(world, grid, *error_m, path),
+        Product::Height => (Bands::Numbers(grid.heights(world)?.values_m, f32::MIN), "heights in metres"),
+        Product::Slope => (Bands::Numbers(slope::slopes_deg(world, grid)?, NO_ANGLE), "slopes in degrees"),
+        Product::Aspect => {
+            (Bands::Numbers(slope::aspects_deg(world, grid)?, NO_ANGLE), "aspects in degrees, clockwise from up")
+        }
+        Product::Shadow => (Bands::Answers(shadow::shadows(world, grid)?), "1 in shadow, 0 in the sun"),
+        Product::Viewshed(observer) => {
+            (Bands::Answers(viewshed::viewshed(world, grid, observer)?), "1 where visible, 0 where hidden")
+        }
+        Product::Picture => (Bands::Colors(picture::orthographic(world, grid)?), "the picture from straight above"),
+    };
+    if bands.is_all_void() {
+        tracing::warn!("no cell of {} has data", path.display());
+    }
+    write_geotiff(path, grid, bands, meaning)?;
+    let size = grid.size();
+    Ok(format!("{} x {} cells of {} m: {meaning}", size.x, size.y, grid.spacing_m() as f32))
+}

@@ -1,0 +1,150 @@
+//! A table of places: a point a row, or any geometry in a column of WKT.
+
+use std::io::Read;
+
+use anyhow::Result;
+use wkt::TryFromWkt;
+
+use super::header::{X_NAMES, Y_NAMES, is_called, speaks_of_degrees, words};
+use super::rows::{self, Row, SEPARATORS, number};
+use crate::error::{ReadingFile, refuse};
+use crate::import::notes::listed;
+use crate::import::read::files::LocalFile;
+use crate::import::read::vector::{Declared, Features};
+
+const WKT_NAMES: [&str; 4] = ["wkt", "geometry", "geom", "the_geom"];
+/// The header must lie among so many rows.
+const MOST_ROWS_ABOVE: usize = 200;
+/// The parser of WKT calls itself for each.
+const MOST_COLLECTIONS: usize = 16;
+
+#[derive(Clone, Copy)]
+enum Columns {
+    Point { x: usize, y: usize },
+    Wkt(usize),
+}
+
+struct Header {
+    separator: u8,
+    line: u32,
+    titles: Vec<String>,
+}
+
+pub fn read_features(file: &LocalFile, features: &mut Features) -> Result<()> {
+    let name = &file.name;
+    let mut text = Vec::new();
+    encoding_rs_io::DecodeReaderBytes::new(file.open()?).read_to_end(&mut text).reading(file.shown())?;
+    let Some(header) = SEPARATORS.into_iter().find_map(|separator| Header::find(&text, separator)) else {
+        refuse!("{name} has no header that names its coordinates; title them lon and lat, x and y, or WKT");
+    };
+    let columns = header.columns(name)?;
+    let label_column = features.find_label_field(header.titles.iter().map(String::as_str));
+    let mut eastward = 1.0;
+    if let Columns::Point { x, .. } = columns {
+        let title = header.titles[x].to_lowercase();
+        features.declared = if speaks_of_degrees(&title) { Declared::Degrees } else { Declared::Nothing };
+        eastward = if words(&title).any(|word| ["w", "west"].contains(&word)) { -1.0 } else { 1.0 };
+    }
+
+    for row in rows::rows(&text[..], header.separator) {
+        let row = row.reading(file.shown())?;
+        if row.line <= header.line
+            || row.is_empty()
+            || row.cells[0].starts_with('#') && row.cells.len() < header.titles.len()
+        {
+            continue;
+        }
+        // A separator in a label that is not quoted would move the coordinates.
+        if row.cells.iter().skip(header.titles.len()).any(|cell| !cell.is_empty()) {
+            refuse!(
+                "{name}, line {}: more cells than the header has; put quotes round text that holds the separator",
+                row.line
+            );
+        }
+        let geometry = match columns {
+            Columns::Point { x, y } => {
+                geo_types::Point::new(eastward * coordinate(&row, x, name)?, coordinate(&row, y, name)?).into()
+            }
+            Columns::Wkt(column) => geometry(&row, column, name)?,
+        };
+        features.add(&geometry, label_column.and_then(|column| row.cells.get(column)))?;
+    }
+    Ok(())
+}
+
+impl Header {
+    /// The last row that names coordinates and is followed by some.
+    fn find(text: &[u8], separator: u8) -> Option<Self> {
+        let mut header: Option<Self> = None;
+        for row in rows::rows(text, separator).map_while(Result::ok).filter(|row| !row.is_empty()).take(MOST_ROWS_ABOVE)
+        {
+            let titles = row.cells.iter().skip(usize::from(&row.cells[0] == "#"));
+            let titles = titles.map(|title| title.trim_start_matches(['#', ' ']).to_owned()).collect();
+            let candidate = Self { separator, line: row.line, titles };
+            let has_point = !candidate.called(X_NAMES).is_empty() && !candidate.called(Y_NAMES).is_empty();
+            if row.number_count() == 0 && has_point || candidate.wkt_column().is_some() {
+                header = Some(candidate);
+            } else if header.is_some() {
+                break;
+            }
+        }
+        header
+    }
+
+    fn wkt_column(&self) -> Option<usize> {
+        self.titles.iter().position(|title| WKT_NAMES.contains(&title.to_lowercase().as_str()))
+    }
+
+    fn called(&self, names: &[&str]) -> Vec<usize> {
+        (0..self.titles.len()).filter(|&column| is_called(&self.titles[column].to_lowercase(), names)).collect()
+    }
+
+    /// Of several, the one in degrees; of several of those, the centre's, as the IAU's gazetteer has it.
+    fn only_one(&self, names: &[&str], name: &str) -> Result<usize> {
+        let mut columns = self.called(names);
+        let titles: Vec<&String> = columns.iter().map(|&column| &self.titles[column]).collect();
+        for starts in [["lon", "lat"], ["center", "centre"]] {
+            let is_preferred = |column: &usize| {
+                words(&self.titles[*column].to_lowercase())
+                    .any(|word| starts.iter().any(|start| word.starts_with(start)))
+            };
+            if columns.iter().any(is_preferred) {
+                columns.retain(is_preferred);
+            }
+        }
+        match columns[..] {
+            [column] => Ok(column),
+            _ => refuse!("{name}: cannot tell which of {} to take; rename the others", listed(&titles)),
+        }
+    }
+
+    fn columns(&self, name: &str) -> Result<Columns> {
+        match self.wkt_column() {
+            Some(column) => Ok(Columns::Wkt(column)),
+            None => Ok(Columns::Point { x: self.only_one(X_NAMES, name)?, y: self.only_one(Y_NAMES, name)? }),
+        }
+    }
+}
+
+fn coordinate(row: &Row, column: usize, name: &str) -> Result<f64> {
+    let cell = row.cells.get(column).unwrap_or_default();
+    match number(cell).filter(|number| !number.is_nan()) {
+        Some(number) => Ok(number),
+        None => refuse!(
+            "{name}, line {}, column {}: {cell:.40?} is not a number; correct it, or remove the row",
+            row.line,
+            column + 1
+        ),
+    }
+}
+
+fn geometry(row: &Row, column: usize, name: &str) -> Result<geo_types::Geometry> {
+    let cell = row.cells.get(column).unwrap_or_default();
+    if cell.to_uppercase().matches("COLLECTION").count() > MOST_COLLECTIONS {
+        refuse!("{name}, line {}: the WKT has over the limit of {MOST_COLLECTIONS} collections", row.line);
+    }
+    match geo_types::Geometry::try_from_wkt_str(cell) {
+        Ok(geometry) => Ok(geometry),
+        Err(error) => refuse!("{name}, line {}: {cell:.40?} is not WKT ({error}); correct it", row.line),
+    }
+}

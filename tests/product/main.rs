@@ -1,5 +1,6 @@
 //! Runs the `tharsis` binary as users do, on generated files. Drawing needs lavapipe and the validation layer.
 
+mod annotations;
 mod capture;
 #[cfg(feature = "gdal")]
 mod cogs;
@@ -7,6 +8,7 @@ mod cogs;
 mod coordinates;
 mod csv_files;
 mod debug_views;
+mod exports;
 mod faults;
 mod figures;
 mod films;
@@ -17,6 +19,7 @@ mod ground;
 mod heights;
 mod layers;
 mod materials;
+mod measuring;
 #[cfg(feature = "gdal")]
 mod mosaics;
 mod outputs;
@@ -30,8 +33,10 @@ mod scenes;
 mod services;
 mod shaders;
 mod stores;
+mod sun;
 mod support;
 mod timing;
+mod vectors;
 mod winding;
 mod window;
 mod workbench;

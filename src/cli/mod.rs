@@ -98,6 +98,7 @@ pub fn run() -> ExitCode {
     let started = Instant::now();
     let arguments = Arguments::parse();
     log::start();
+    crate::output::prepare_sqlite();
     #[cfg(feature = "tracy")]
     let _client = profiling::tracy_client::Client::start();
     let interrupted = ctrlc::set_handler(|| {

@@ -9,8 +9,14 @@ use ash::vk;
 use raw_window_handle::RawDisplayHandle;
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
-pub(super) const NO_DRIVER: &str = "no Vulkan 1.3 driver was found; install your GPU's driver, or the packages \
-    libvulkan1 and mesa-vulkan-drivers for a software one";
+pub(super) const NO_DRIVER: &str = if cfg!(target_os = "macos") {
+    "no Vulkan 1.3 driver was found; install the Vulkan SDK, or run: brew install vulkan-loader molten-vk"
+} else if cfg!(windows) {
+    "no Vulkan 1.3 driver was found; install the latest driver from the maker of your GPU"
+} else {
+    "no Vulkan 1.3 driver was found; install your GPU's driver, or the packages libvulkan1 and mesa-vulkan-drivers for \
+     a software one"
+};
 
 /// Counted for the whole process, so that messages about teardown are seen too.
 static VALIDATION_MESSAGES: AtomicUsize = AtomicUsize::new(0);
@@ -31,8 +37,7 @@ pub struct Instance {
 impl Instance {
     /// With a `display`, the instance can make surfaces on it.
     pub fn new(validation: bool, display: Option<RawDisplayHandle>) -> Result<Rc<Self>> {
-        // SAFETY: the library is the system's Vulkan loader, and `entry` outlives everything made from it.
-        let entry = unsafe { ash::Entry::load() }.map_err(|error| anyhow!("{NO_DRIVER} ({error})"))?;
+        let entry = load_library().map_err(|error| anyhow!("{NO_DRIVER} ({error})"))?;
         // SAFETY: the query has no preconditions.
         let available = unsafe { entry.enumerate_instance_extension_properties(None) }?;
         let has = |name: &CStr| available.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name));
@@ -91,6 +96,19 @@ impl Instance {
     fn debug_utils(&self) -> ash::ext::debug_utils::Instance {
         ash::ext::debug_utils::Instance::new(&self.entry, &self.raw)
     }
+}
+
+/// macOS does not look for a library's bare name where the Vulkan SDK and Homebrew put it.
+fn load_library() -> Result<ash::Entry, ash::LoadingError> {
+    // SAFETY: the library is the system's Vulkan loader, and an instance keeps it until all made from it is gone.
+    let by_name = unsafe { ash::Entry::load() };
+    if by_name.is_ok() || !cfg!(target_os = "macos") {
+        return by_name;
+    }
+    let prefixes = std::env::var_os("VULKAN_SDK").into_iter().chain(["/usr/local".into(), "/opt/homebrew".into()]);
+    let mut paths = prefixes.map(|prefix| std::path::Path::new(&prefix).join("lib/libvulkan.1.dylib"));
+    // SAFETY: as above.
+    paths.find_map(|path| unsafe { ash::Entry::load_from(path) }.ok()).map_or(by_name, Ok)
 }
 
 fn check_for_validation_layer(entry: &ash::Entry) -> Result<()> {

@@ -4,8 +4,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
+#[cfg(not(any(windows, target_os = "macos")))]
 const MISSING: &str = "RenderDoc is not installed, or its Vulkan layer is not registered; install the renderdoc \
     package, or get it from https://renderdoc.org and run `renderdoccmd vulkanlayer --register --user`";
+#[cfg(windows)]
+const MISSING: &str = "RenderDoc is not installed, or its Vulkan layer is not registered; install it from \
+    https://renderdoc.org, or for its portable zip run `renderdoccmd vulkanlayer --register --system` as administrator";
 /// Turns on RenderDoc's implicit layer, which the loader then brings into the process.
 const LAYER_SWITCH: &str = "ENABLE_VULKAN_RENDERDOC_CAPTURE";
 

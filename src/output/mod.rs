@@ -3,6 +3,10 @@
 //! Whatever reads a file names it to [`protect`], and whatever will write one names it to [`check_writable`]. The
 //! two meet in one ledger, so a clash is refused in every command, whichever of them comes first.
 
+#[cfg_attr(windows, path = "windows.rs")]
+#[cfg_attr(not(windows), path = "unix.rs")]
+mod system;
+
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -10,6 +14,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
+
+pub use system::prepare_sqlite;
 
 use crate::error::{bad_input, refuse};
 
@@ -120,8 +126,7 @@ pub struct PartialFile {
     file: tempfile::NamedTempFile,
     destination: PathBuf,
     target: Target,
-    /// Held while the file is alive, which tells it from one that a killed process left.
-    _folder_lock: Option<File>,
+    _guard: system::Guard,
 }
 
 impl PartialFile {
@@ -141,15 +146,8 @@ impl PartialFile {
             Target::Stream => std::env::temp_dir().join("tharsis"),
         };
         let folder = beside.parent().context("a file lies in a folder")?;
-        let prefix = format!(".{}.", beside.file_name().unwrap_or_default().to_string_lossy());
-        let folder_lock = File::open(folder).ok();
-        if let Some(lock) = &folder_lock {
-            if lock.try_lock().is_ok() {
-                remove_leftovers(folder, &prefix);
-            }
-            // Where folders cannot be locked, leftovers merely stay.
-            lock.lock_shared().ok();
-        }
+        let prefix = prefix_for(&beside);
+        let guard = system::sweep_and_guard(folder, || leftovers_in(folder, &prefix));
         // Held throughout, so that Ctrl-C finds every file that exists in the list.
         let mut ledger = ledger();
         let file = tempfile::Builder::new()
@@ -158,7 +156,7 @@ impl PartialFile {
             .make_in(folder, |path| File::create_new(path))
             .map_err(|error| cannot_write(destination, &error))?;
         ledger.unfinished.push(file.path().to_owned());
-        Ok(Self { file, destination: destination.to_owned(), target, _folder_lock: folder_lock })
+        Ok(Self { file, destination: destination.to_owned(), target, _guard: guard })
     }
 
     pub fn path(&self) -> &Path {
@@ -177,8 +175,7 @@ impl PartialFile {
         // Held until the file has its name, for the same reason as in `create`.
         let mut ledger = ledger();
         ledger.unfinished.retain(|path| path != self.file.path());
-        self.file.persist(real).map_err(|failed| failed.error).with_context(failure)?;
-        Ok(())
+        system::replace(self.file, real).with_context(failure)
     }
 }
 
@@ -235,12 +232,16 @@ pub fn remove_unfinished() {
     std::mem::forget(ledger);
 }
 
-fn remove_leftovers(folder: &Path, prefix: &str) {
-    let Ok(entries) = std::fs::read_dir(folder) else { return };
-    for entry in entries.flatten() {
+/// How the names of a file's partial files start.
+fn prefix_for(file: &Path) -> String {
+    format!(".{}.", file.file_name().unwrap_or_default().to_string_lossy())
+}
+
+/// Partial files, whether their process is alive or not.
+fn leftovers_in(folder: &Path, prefix: &str) -> Vec<PathBuf> {
+    let is_partial = |entry: &std::fs::DirEntry| {
         let name = entry.file_name().to_string_lossy().into_owned();
-        if name.starts_with(prefix) && name.ends_with(SUFFIX) {
-            std::fs::remove_file(entry.path()).ok();
-        }
-    }
+        name.starts_with(prefix) && name.ends_with(SUFFIX)
+    };
+    std::fs::read_dir(folder).into_iter().flatten().flatten().filter(is_partial).map(|entry| entry.path()).collect()
 }

@@ -46,7 +46,7 @@ fn every_example_scene_draws_with_no_other_files() {
     let lab = Lab::new();
     let scenes: Vec<_> =
         lab.files(&format!("{ROOT}/assets")).into_iter().filter(|name| name.ends_with(".toml")).collect();
-    assert_eq!(scenes.len(), 3);
+    assert_eq!(scenes.len(), 4);
     for scene in scenes {
         let frame = lab.render(&format!("'{ROOT}/assets/{scene}' --set window.size=[96,54] --set view.samples=1"));
         assert!(frame.ground_pixels().count() > 1000, "{scene}");

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use glam::{DVec2, UVec2};
 
 use crate::geo::Shape;
-use crate::import::Landscape;
+use crate::import::{Landscape, ServiceTileFormat};
 use crate::lod::Ranges;
-use crate::scene::{Color, OneOrMany, Scene, SceneSource, Source, TerrainSettings, VectorSettings};
+use crate::scene::{Color, Encoding, OneOrMany, Scene, SceneSource, Source, TerrainSettings, VectorSettings};
 use crate::tiles::{
     Heights, Level, MAX_TILE_LEVEL, Manifest, Probe, Refinement, Store, StoreSource, TileSource, codec,
 };
@@ -90,6 +90,21 @@ pub fn vector(bytes: &[u8]) {
     });
 }
 
+/// The first byte chooses EXR or else PNG and JPEG, and whether heights are packed into colours.
+pub fn picture(bytes: &[u8]) {
+    let Some((&choice, bytes)) = bytes.split_first() else { return };
+    let settings =
+        TerrainSettings { encoding: (choice & 2 != 0).then_some(Encoding::TerrainRgb), ..Default::default() };
+    import([".png", ".exr"][usize::from(choice & 1)], bytes, settings);
+}
+
+/// A tile service's reply. The first byte chooses whether it holds heights.
+pub fn service(bytes: &[u8]) {
+    let Some((&choice, bytes)) = bytes.split_first() else { return };
+    let format = ServiceTileFormat { side: 16, encoding: (choice & 1 != 0).then_some(Encoding::Terrarium) };
+    format.decode(bytes, "a tile").ok();
+}
+
 pub fn tile(bytes: &[u8]) {
     codec::decode_heights(bytes, 0.0, 0.25, i32::MAX).map(Heights::new).ok();
     codec::decode_coverage(bytes).ok();
@@ -165,6 +180,16 @@ mod tests {
     #[test]
     fn vectors() {
         fuzz_briefly("vector", vector, Vec::new());
+    }
+
+    #[test]
+    fn pictures() {
+        fuzz_briefly("picture", picture, Vec::new());
+    }
+
+    #[test]
+    fn replies_of_services() {
+        fuzz_briefly("service", service, Vec::new());
     }
 
     #[test]

@@ -41,6 +41,8 @@ pub use cache::{cache_folder, configure_network};
 pub use on_demand::{HeightProbe, Landscape, OnFailure, Region, import_region};
 pub use open::import_to_file;
 pub use probe::{SourceHeight, SourceProbe};
+#[cfg(any(test, fuzzing))]
+pub use read::ServiceTileFormat;
 pub use sample_box::SampleBox;
 pub use unused::keys_fixed_in_store;
 #[cfg(any(test, fuzzing))]

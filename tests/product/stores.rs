@@ -41,6 +41,24 @@ fn stores_of_format_1_open_whole() {
 }
 
 #[test]
+fn stores_of_format_2_open_whole() {
+    let lab = Lab::new();
+    // Its rows lie at planetographic latitudes, here 45.05 and 45.55 degrees.
+    let centric =
+        |graphic: f64| (graphic.to_radians().tan() * (3_376_200.0 / 3_396_190f64).powi(2)).atan().to_degrees();
+    let samples = [[10.55, centric(45.05)], [11.05, centric(45.55)]];
+    assert_near(&lab.probe(&format!("'{FROZEN}/format2.tiles'"), &samples), &[105.0, 160.0], 0.01);
+    let places = [[10.01, 0.99], [15.01, 5.99], [10.03, 0.99], [12.0, 0.99]];
+    let islands = format!("'{FROZEN}/format2-islands.tiles'");
+    assert_near(&lab.probe(&islands, &places), &[100.0, 300.0, f64::NAN, f64::NAN], 0.01);
+
+    let scene = format!("'{FROZEN}/scene2.toml' --set window.size=[64,48] --set view.samples=1");
+    assert_eq!(lab.warnings(&scene), "");
+    let frame = lab.render(&scene);
+    assert!(frame.pixels().any(|pixel| frame.color(pixel) == [0.0, 255.0, 255.0].into()));
+}
+
+#[test]
 fn a_scene_and_a_report_of_the_first_release_open() {
     let lab = Lab::new();
     assert_eq!(numbers(&lab.info(&format!("'{FROZEN}/scene1.toml'"))["size"]), [41.0, 21.0]);

@@ -31,6 +31,8 @@ pub use builtin::{mars_color, mars_heights};
 pub use gdal::{has_overviews, is_service_description};
 pub use metres::{apply_height_range, is_another_body};
 pub use mosaic::Joined;
+#[cfg(any(test, fuzzing))]
+pub use service::tile::Format as ServiceTileFormat;
 
 /// What a scene adds to a file, or corrects in it.
 #[derive(Clone, Copy)]

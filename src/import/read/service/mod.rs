@@ -1,6 +1,6 @@
 //! A `{z}/{y}/{x}` tile service as a raster of the whole globe, with its coarser levels as overviews.
 
-mod tile;
+pub mod tile;
 
 use std::sync::Arc;
 

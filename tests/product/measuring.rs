@@ -70,7 +70,7 @@ fn a_cone_on_a_slope_has_its_volume_within_half_a_percent() {
 fn labels_on_a_profile_stay_text_in_its_table_and_its_chart() {
     let lab = Lab::new();
     Grid::level(9, 5.0).save(&lab, "map.r32");
-    lab.write("sites.csv", "x,y,name\n2,4,\"=1+1, \"\"a\"\"\"\n6,4,<script>&\n6,8,far off\n");
+    lab.write("sites.csv", "x,y (km),name\n2,0.004,\"=1+1, \"\"a\"\"\"\n6,0.004,<script>&\n6,0.008,far off\n");
     let scene = "map.r32 --set 'vector=[{source=\"sites.csv\",label=\"name\"}]'";
     lab.ok(&format!("tharsis profile {scene} --along 0,4 --along 8,4 --csv a.csv --svg a.svg"));
     assert_has(&lab.text("a.csv"), &["height_m,label", "2,2,4,5,\"'=1+1, \"\"a\"\"\"", "6,6,4,5,<script>&"]);

@@ -71,6 +71,22 @@ fn the_manual_has_every_key_of_the_schema_once() {
     assert_eq!(keys, manual.matches("\n| `").count());
 }
 
+/// At its prompt, zsh takes no comments, and refuses a pattern that matches no file.
+#[test]
+fn the_manuals_commands_hold_nothing_that_zsh_reads_otherwise() {
+    let lab = Lab::new();
+    let pages = lab.files(&format!("{ROOT}/docs")).into_iter().filter(|name| name.ends_with(".md"));
+    let mut blocks = 0;
+    for page in pages.map(|name| format!("docs/{name}")).chain(["README.md".to_owned()]) {
+        for block in lab.text(&format!("{ROOT}/{page}")).split("```").filter_map(|block| block.strip_prefix("sh\n")) {
+            let unquoted: String = block.split('\'').step_by(2).collect();
+            assert!(!unquoted.contains(['#', '[', '{', '?', '*', '$', '!']), "{page}: {block}");
+            blocks += 1;
+        }
+    }
+    assert!(blocks > 15);
+}
+
 #[test]
 fn completions_come_from_the_binary() {
     assert_has(&Lab::new().ok("tharsis completions bash").out, &["render", "--exit-after"]);

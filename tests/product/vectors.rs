@@ -113,7 +113,7 @@ fn a_csv_gives_the_same_place_however_it_is_saved() {
     for table in [
         "name,lon,lat\nSite \u{e4},-20.5,10.25\n".as_bytes(),
         "\u{feff}Landing sites, by lat and lon;;\r\n;;\r\nLatitude;LONGITUDE;Name\r\n\r\n10,25;-20,5;Site \u{e4}\r\n;;\r\n".as_bytes(),
-        "NAME|West longitude|Lat (N)\nSite \u{e4}|20.5|10.25".as_bytes(),
+        "NAME|West longitude|Lat (S)\nSite \u{e4}|20.5|-10.25".as_bytes(),
         "Name,Center_Longitude,Center_Latitude,Northern_Latitude\nSite \u{e4},339.5,10.25,11\n".as_bytes(),
         "name,wkt\nSite \u{e4},POINT Z (-20.5 10.25 7)\n".as_bytes(),
         &utf16,

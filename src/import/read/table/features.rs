@@ -5,12 +5,13 @@ use std::io::Read;
 use anyhow::Result;
 use wkt::TryFromWkt;
 
-use super::header::{X_NAMES, Y_NAMES, is_called, speaks_of_degrees, words};
+use super::header::{X_NAMES, Y_NAMES, is_called, speaks_of_degrees, unit_in, words};
 use super::rows::{self, Row, SEPARATORS, number};
 use crate::error::{ReadingFile, refuse};
 use crate::import::notes::listed;
 use crate::import::read::files::LocalFile;
 use crate::import::read::vector::{Declared, Features};
+use crate::scene::metres_per_unit_in;
 
 const WKT_NAMES: [&str; 4] = ["wkt", "geometry", "geom", "the_geom"];
 /// The header must lie among so many rows.
@@ -39,12 +40,12 @@ pub fn read_features(file: &LocalFile, features: &mut Features) -> Result<()> {
     };
     let columns = header.columns(name)?;
     let label_column = features.find_label_field(header.titles.iter().map(String::as_str));
-    let mut eastward = 1.0;
-    if let Columns::Point { x, .. } = columns {
-        let title = header.titles[x].to_lowercase();
-        features.declared = if speaks_of_degrees(&title) { Declared::Degrees } else { Declared::Nothing };
-        eastward = if words(&title).any(|word| ["w", "west"].contains(&word)) { -1.0 } else { 1.0 };
+    if let Columns::Point { x, .. } = columns
+        && speaks_of_degrees(&header.titles[x].to_lowercase())
+    {
+        features.declared = Declared::Degrees;
     }
+    let factors: Vec<f64> = header.titles.iter().map(|title| factor_in(&title.to_lowercase())).collect();
 
     for row in rows::rows(&text[..], header.separator) {
         let row = row.reading(file.shown())?;
@@ -63,7 +64,8 @@ pub fn read_features(file: &LocalFile, features: &mut Features) -> Result<()> {
         }
         let geometry = match columns {
             Columns::Point { x, y } => {
-                geo_types::Point::new(eastward * coordinate(&row, x, name)?, coordinate(&row, y, name)?).into()
+                let [x, y] = [x, y].map(|column| coordinate(&row, column, name).map(|number| number * factors[column]));
+                geo_types::Point::new(x?, y?).into()
             }
             Columns::Wkt(column) => geometry(&row, column, name)?,
         };
@@ -124,6 +126,13 @@ impl Header {
             None => Ok(Columns::Point { x: self.only_one(X_NAMES, name)?, y: self.only_one(Y_NAMES, name)? }),
         }
     }
+}
+
+/// From a column's numbers to metres or degrees, east or north.
+fn factor_in(title: &str) -> f64 {
+    let is_backward = words(title).any(|word| ["w", "west", "s", "south"].contains(&word));
+    let metres = unit_in(title).and_then(|unit| metres_per_unit_in(&unit)).unwrap_or(1.0);
+    if is_backward { -metres } else { metres }
 }
 
 fn coordinate(row: &Row, column: usize, name: &str) -> Result<f64> {

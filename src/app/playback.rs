@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::errand::Errand;
 use crate::geo::Flight;
-use crate::scene::PathPose;
+use crate::scene::Scene;
 use crate::world::{Shot, World};
 
 #[derive(Default)]
@@ -13,8 +13,8 @@ pub struct Playback {
     flight: Option<Flight>,
     /// Making a flight reads the ground under its poses.
     making: Errand<Option<Flight>>,
-    /// The path and the exaggeration that the last flight was made for.
-    made_for: Option<(Vec<PathPose>, f64)>,
+    /// The scene and the exaggeration that the last flight was made for.
+    made_for: Option<(Scene, f64)>,
     time_s: f64,
     is_playing: bool,
     /// Whether the camera has yet to be put at the time that was sought.
@@ -31,14 +31,15 @@ pub struct Playhead {
 }
 
 impl Playback {
-    /// Call in every frame, to keep up with the scene.
-    pub fn follow(&mut self, world: &World) -> Result<()> {
-        let path = &world.scene.path;
+    /// Call in every frame, to keep up with the scene. `last_read` is the scene as its files gave it.
+    pub fn follow(&mut self, world: &World, last_read: &Scene) -> Result<()> {
         let exaggeration = world.scene.terrain.exaggeration;
-        let is_current = self.made_for.as_ref().is_some_and(|(old_path, old)| old_path == path && *old == exaggeration);
+        let is_current =
+            self.made_for.as_ref().is_some_and(|(old_scene, old)| old_scene == last_read && *old == exaggeration);
         if !is_current && !self.making.is_under_way() {
-            self.made_for = Some((path.clone(), exaggeration));
-            let world = world.clone();
+            self.made_for = Some((last_read.clone(), exaggeration));
+            // Playing changes the shown scene's field of view and time, which poses without their own fall back on.
+            let world = world.with_scene(Scene { terrain: world.scene.terrain.clone(), ..last_read.clone() });
             self.making.start(move || Ok(world.flight()));
         }
         if let Some(made) = self.making.poll() {

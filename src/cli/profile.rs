@@ -9,9 +9,11 @@ use glam::DVec2;
 use super::{SceneArguments, parse_length, parse_point};
 use crate::error::refuse;
 use crate::geo::places::Form;
+use crate::import::only_line_in;
 use crate::measure::plot::{self, Mark};
 use crate::measure::{Measurement, Profile};
-use crate::output::{check_writable, write_file};
+use crate::output::{check_writable, is_stream, write_file};
+use crate::scene::VectorSettings;
 use crate::world::World;
 
 /// A labelled point is marked if it lies within this share of the line's length from it.
@@ -79,15 +81,15 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         write_file(path, |out| measurement.write_geojson(world.locator(), out))?;
     }
     // What goes to a pipe must stay of one format.
-    if outputs.iter().any(|output| crate::output::is_stream(output)) { Ok(()) } else { measurement.write_text(out) }
+    if outputs.iter().any(|output| is_stream(output)) { Ok(()) } else { measurement.write_text(out) }
 }
 
 /// With the keys that the scene gives the same file, if it does.
 fn line_in(file: &Path, world: &World) -> Result<Vec<DVec2>> {
     let source = std::path::absolute(file)?;
     let in_scene = world.scene.vector.iter().find(|vector| vector.source == source).cloned();
-    let settings = in_scene.unwrap_or_else(|| crate::scene::VectorSettings::of(source));
-    crate::import::only_line_in(&settings, world.manifest())
+    let settings = in_scene.unwrap_or_else(|| VectorSettings::of(source));
+    only_line_in(&settings, world.manifest())
 }
 
 /// The labelled points of the scene's vectors, in their order along the line.

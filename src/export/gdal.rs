@@ -10,14 +10,15 @@ use glam::{DVec2, UVec2};
 
 use super::NO_ANSWER;
 use super::bands::Bands;
-use super::grid::{Grid, Heights};
+use super::cells::Heights;
+use super::grid::Grid;
 use super::viewshed::Observer;
 use crate::geo::{Crs, is_earth};
 use crate::output::{PartialFile, check_not_an_input};
 
 const OPTIONS: [&str; 3] = ["COMPRESS=DEFLATE", "TILED=YES", "BIGTIFF=IF_SAFER"];
 /// GDAL puts there what a TIFF cannot hold, and readers put their statistics there.
-const SIDECAR: &str = ".aux.xml";
+const SIDECAR: &str = "aux.xml";
 
 pub fn check_available() -> Result<()> {
     Ok(())
@@ -43,7 +44,7 @@ pub fn write_geotiff(path: &Path, grid: &Grid, bands: Bands, meaning: &str) -> R
     copy.and_then(Dataset::close).with_context(failure)?;
     publish(&draft, path).with_context(failure)?;
 
-    let sidecar_of = |file: &Path| file.with_added_extension(&SIDECAR[1..]);
+    let sidecar_of = |file: &Path| file.with_added_extension(SIDECAR);
     if sidecar_of(&draft).exists() {
         publish(&sidecar_of(&draft), &sidecar_of(path))?;
     } else if check_not_an_input(&sidecar_of(path)).is_ok() {
@@ -114,7 +115,11 @@ pub fn visible_cells(heights: &Heights, from: UVec2, observer: &Observer) -> Res
     let mut dataset = with_bands(heights.size, vec![heights.values_m.clone()], None)?;
     dataset.set_geo_transform(&[0.0, 1.0, 0.0, 0.0, 0.0, -1.0])?;
     let band = dataset.rasterband(1)?;
-    let [visible, hidden, out_of_range, no_nodata, no_curve, no_limit] = [1.0, 0.0, 0.0, -1.0, 0.0, 0.0];
+    let visible = 1.0;
+    let hidden = 0.0;
+    let no_nodata = -1.0;
+    let no_curve = 0.0;
+    let no_limit = 0.0;
     // SAFETY: the band outlives the call, the names are C strings, and the lists and the callback may be null. GDAL
     // returns null or a dataset that the caller owns.
     let swept = unsafe {
@@ -129,7 +134,7 @@ pub fn visible_cells(heights: &Heights, from: UVec2, observer: &Observer) -> Res
             observer.target_m,
             visible,
             hidden,
-            out_of_range,
+            hidden,
             no_nodata,
             no_curve,
             gdal_sys::GDALViewshedMode::GVM_Edge,

@@ -1,8 +1,9 @@
-//! The cells of an export, and the heights at their centres.
+//! Where an export's cells lie, and the reading of the heights at their centres.
 
 use anyhow::Result;
 use glam::{DAffine2, DMat2, DVec2, UVec2};
 
+use super::cells::{Block, Heights, index_in};
 use crate::error::refuse;
 use crate::geo::{Crs, Georef, MARS_RADIUS_M};
 use crate::import::{SampleBox, progress_bar};
@@ -23,24 +24,6 @@ pub struct Grid {
     source_cells: SampleBox,
     /// Of the body, which gives angles their length.
     pub radius_m: f64,
-}
-
-/// Row by row, with NaN where nothing was measured.
-pub struct Heights {
-    pub size: UVec2,
-    pub values_m: Vec<f32>,
-}
-
-impl Heights {
-    pub fn at(&self, cell: UVec2) -> f32 {
-        self.values_m[cell.y as usize * self.size.x as usize + cell.x as usize]
-    }
-
-    /// `None` if it has none.
-    pub fn range_m(&self) -> Option<[f32; 2]> {
-        let known = || self.values_m.iter().copied().filter(|height_m| !height_m.is_nan());
-        Some([known().reduce(f32::min)?, known().reduce(f32::max)?])
-    }
 }
 
 impl Grid {
@@ -186,36 +169,6 @@ impl Grid {
         }
         progress.finish_and_clear();
         Ok(Heights { size, values_m })
-    }
-}
-
-/// Of a cell, in a list that runs row by row.
-pub fn index_in(size: UVec2, cell: UVec2) -> usize {
-    cell.y as usize * size.x as usize + cell.x as usize
-}
-
-/// A rectangle of cells.
-#[derive(Clone, Copy)]
-pub struct Block {
-    pub corner: UVec2,
-    pub size: UVec2,
-}
-
-impl Block {
-    pub fn all_of(whole: UVec2, side: u32) -> Vec<Self> {
-        let mut blocks = Vec::new();
-        for top in (0..whole.y).step_by(side as usize) {
-            for left in (0..whole.x).step_by(side as usize) {
-                let corner = UVec2::new(left, top);
-                blocks.push(Self { corner, size: (whole - corner).min(UVec2::splat(side)) });
-            }
-        }
-        blocks
-    }
-
-    /// Row by row.
-    pub fn cells(self) -> impl Iterator<Item = UVec2> {
-        (0..self.size.y).flat_map(move |y| (0..self.size.x).map(move |x| self.corner + UVec2::new(x, y)))
     }
 }
 

@@ -1,9 +1,9 @@
 //! Rasters and meshes for other programs, from measured heights alone.
 
 mod bands;
+mod cells;
 #[cfg_attr(not(feature = "gdal"), path = "without_gdal.rs")]
 mod gdal;
-mod glb;
 mod grid;
 mod mesh;
 mod picture;

@@ -6,7 +6,8 @@
 use anyhow::Result;
 use glam::{DVec2, DVec3, DVec4, UVec2, Vec3Swizzles};
 
-use super::grid::{Block, Grid, Heights, index_in};
+use super::cells::{Block, Heights, index_in};
+use super::grid::Grid;
 use crate::figure::Studio;
 use crate::geo::{Pose, View, lon_lat_of};
 use crate::import::progress_bar;

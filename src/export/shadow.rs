@@ -5,7 +5,8 @@ use glam::{DMat2, DVec2, DVec3, UVec2, Vec3Swizzles};
 use rayon::prelude::*;
 
 use super::NO_ANSWER;
-use super::grid::{Block, Grid, Heights, index_in};
+use super::cells::{Block, Heights, index_in};
+use super::grid::Grid;
 use crate::geo::{direction_of, east_north_up};
 use crate::render::look;
 use crate::world::World;

@@ -5,7 +5,8 @@
 use anyhow::Result;
 use glam::{DVec2, IVec2, UVec2};
 
-use super::grid::{Grid, Heights};
+use super::cells::Heights;
+use super::grid::Grid;
 use crate::world::World;
 
 /// So many cells of a row share one size.

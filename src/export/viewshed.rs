@@ -4,7 +4,8 @@ use anyhow::Result;
 use glam::{DVec2, UVec2};
 
 use super::NO_ANSWER;
-use super::grid::{Block, Grid, index_in};
+use super::cells::{Block, index_in};
+use super::grid::Grid;
 use crate::error::refuse;
 use crate::geo::Body;
 use crate::import::SampleBox;

@@ -6,7 +6,8 @@ use anyhow::Result;
 use glam::UVec2;
 
 use super::bands::Bands;
-use super::grid::{Grid, Heights};
+use super::cells::Heights;
+use super::grid::Grid;
 use super::viewshed::Observer;
 use crate::error::refuse;
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
-use chrono::{DateTime, NaiveDate, SecondsFormat};
+use chrono::{DateTime, Datelike, NaiveDate, SecondsFormat};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use toml::value::{Datetime, Offset};
@@ -49,7 +49,6 @@ impl Time {
 
     /// The same in terrestrial time, which orbits follow.
     pub fn terrestrial_days(self) -> f64 {
-        use chrono::Datelike;
         let leap_seconds = LEAP_SECONDS.iter().filter(|&&month| month <= (self.0.year(), self.0.month())).count();
         self.universal_days() + (FIRST_TT_AHEAD_S + leap_seconds as f64) / DAY_S
     }

@@ -65,11 +65,12 @@ impl SourceProbe {
     pub fn fill_measured(&self, points: &[FacePoint], heights_m: &mut [f32]) -> Result<()> {
         let overlays = self.overlays.iter().map(|overlay| (&overlay.raster, &overlay.placement));
         for (raster, placement) in overlays.chain([(&self.source, &self.source_placement)]) {
-            let mut open: Vec<usize> = (0..points.len()).filter(|&index| heights_m[index].is_nan()).collect();
-            let mut samples = placement.locate(&self.shape, open.iter().map(|&index| points[index]))?;
+            let open: Vec<usize> = (0..points.len()).filter(|&index| heights_m[index].is_nan()).collect();
+            let samples = placement.locate(&self.shape, open.iter().map(|&index| points[index]))?;
             let edges = edges_of(raster);
-            (open, samples) = open.into_iter().zip(samples).filter(|&(_, sample)| edges.contains(sample)).unzip();
-            for (index, height_m) in open.into_iter().zip(raster.heights_at(&samples)?) {
+            let on_raster = open.into_iter().zip(samples).filter(|&(_, sample)| edges.contains(sample));
+            let (indices, samples): (Vec<usize>, Vec<DVec2>) = on_raster.unzip();
+            for (index, height_m) in indices.into_iter().zip(raster.heights_at(&samples)?) {
                 heights_m[index] = height_m;
             }
         }

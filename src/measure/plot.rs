@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use glam::DVec2;
 
-use super::{Profile, metres};
+use super::{Profile, Station, metres};
 use crate::chart::{Axis, COLORS, Chart};
 
 /// A label, at one of a profile's stations.
@@ -50,7 +50,7 @@ pub fn svg(profile: &Profile, marks: &[Mark]) -> String {
     let distances = Axis::linear(&format!("Distance ({unit})"), 0.0, length_m / unit_m);
     let mut chart = Chart::new(distances, Axis::linear("Height (m)", low_m, high_m));
     let exaggeration = chart.steepening() * unit_m;
-    let on_chart = |station: &super::Station| DVec2::new(station.distance_m / unit_m, station.height_m.into());
+    let on_chart = |station: &Station| DVec2::new(station.distance_m / unit_m, station.height_m.into());
     for run in profile.runs() {
         chart.line(run.iter().map(on_chart), COLORS[0]);
     }

@@ -7,7 +7,7 @@ use geojson::{Feature, FeatureCollection, Geometry};
 use serde_json::json;
 
 use super::{Area, Profile};
-use crate::geo::Locator;
+use crate::geo::{Course, Locator};
 
 pub enum Measurement {
     Line(Profile),
@@ -76,7 +76,7 @@ impl Measurement {
 
 fn line_rows(profile: &Profile) -> Vec<(&'static str, String)> {
     let mut rows = vec![("length", metres(profile.length_m(), 1))];
-    let bearing = |leg: &crate::geo::Course| format!("{:.2}\u{b0}", leg.bearing_deg);
+    let bearing = |leg: &Course| format!("{:.2}\u{b0}", leg.bearing_deg);
     match &profile.legs[..] {
         [first, .., last] => rows.push(("bearing", format!("{} first, {} last", bearing(first), bearing(last)))),
         legs => rows.extend(legs.iter().map(|only| ("bearing", bearing(only)))),

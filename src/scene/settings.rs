@@ -216,8 +216,15 @@ impl ViewSettings {
 
     /// With no words or bars over the picture. Vectors' labels are up to the scene.
     pub fn without_annotations(&self) -> Self {
-        let [labels, legend, credits, numbers, scale_bar, color_key] = [false; 6];
-        Self { labels, legend, credits, numbers, scale_bar, color_key, ..self.clone() }
+        Self {
+            labels: false,
+            legend: false,
+            credits: false,
+            numbers: false,
+            scale_bar: false,
+            color_key: false,
+            ..self.clone()
+        }
     }
 
     pub fn antialiasing(&self) -> Antialiasing {

@@ -223,6 +223,8 @@ impl Manifest {
         ensure!(size.min_element() > 1e-6 && size.max_element() < 1e15, "its size is impossible");
         let extent = self.shape.extent_uv();
         ensure!(extent.min_element() > 1e-8 && extent.max_element() <= 1.0, "its extent is impossible");
+        let is_possible = |grid: &Georef| grid.size.min_element() > 0 && grid.sample_to_crs.inverse().is_finite();
+        ensure!(self.georef.iter().chain(&self.globe_georef).all(is_possible), "its georeferencing is impossible");
         let [low_m, high_m] = self.height_range_m;
         let heights_m = [low_m, high_m, self.height_origin_m];
         ensure!(low_m <= high_m && heights_m.iter().all(|height| height.abs() < 1e12), "its heights are impossible");

@@ -110,7 +110,9 @@ impl World {
     }
 
     pub fn has_finer_overlays(&self) -> bool {
-        !self.scene.terrain.overlays.is_empty() && self.manifest().deepest_level() > self.manifest().base_level
+        let manifest = self.manifest();
+        let has_overlays = !manifest.overlays.is_empty() || !self.scene.terrain.overlays.is_empty();
+        has_overlays && manifest.deepest_level() > manifest.base_level
     }
 
     /// Reads the terrain as it was measured, with nothing smoothed or invented.

@@ -65,7 +65,7 @@ impl Viewer {
         }
         let outcome = self.follow_ruler();
         self.report(outcome);
-        let outcome = self.playback.follow(&self.world);
+        let outcome = self.playback.follow(&self.world, &self.last_read);
         self.report(outcome);
     }
 

@@ -8,7 +8,9 @@ use super::project;
 use super::sheet::{BLACK_INK, Sheet, WHITE_INK};
 use super::survey::{Lookout, Sounding, Soundings};
 use crate::geo::View;
+use crate::import::HeightProbe;
 use crate::scene::ViewMode;
+use crate::tiles::TileSource;
 use crate::world::World;
 
 /// These are in egui's points.
@@ -122,12 +124,11 @@ fn on_contours(lookout: Lookout, soundings: &Soundings) -> Vec<Number> {
 struct Voids<'a> {
     world: &'a World,
     /// `None` if there are none, or if asking could wait for a server.
-    probe: Option<crate::import::HeightProbe>,
+    probe: Option<HeightProbe>,
 }
 
 impl<'a> Voids<'a> {
     fn of(world: &'a World) -> Self {
-        use crate::tiles::TileSource;
         let are_known = world.terrain().has_voids && !world.source.description().is_estimated;
         Self { world, probe: (are_known && world.scene.view.no_data).then(|| world.measured()) }
     }

@@ -8,7 +8,7 @@ use glam::{DVec2, DVec3};
 use super::fill::{self, Ring};
 use crate::constants::{VERTEX_DOT, VERTEX_ENDS, VERTEX_JOINS_NEXT};
 use crate::error::refuse;
-use crate::geo::{Locator, direction_of, lon_lat_of};
+use crate::geo::{Locator, MARS_RADIUS_M, direction_of, lon_lat_of};
 use crate::import::SampleBox;
 use crate::import::read::vector::{Features, PartKind};
 use crate::plan::{VectorVertex, split_metres};
@@ -85,7 +85,7 @@ impl<'a> Strokes<'a> {
         let directions = along_great_circles(lon_lat_deg, LONGEST_STRAIGHT_EDGE)?;
         let mut points: Vec<DVec2> = directions.iter().copied().map(lon_lat_of).collect();
         self.locator.to_terrain(&mut points)?;
-        let radius_m = self.locator.georef.and_then(|georef| georef.radius_m).unwrap_or(crate::geo::MARS_RADIUS_M);
+        let radius_m = self.locator.georef.and_then(|georef| georef.radius_m).unwrap_or(MARS_RADIUS_M);
         let is_true = |(ends, arc): &(&[DVec2], &[DVec3])| {
             ends[0].distance(ends[1]) <= MOST_STRETCH * radius_m * arc[0].distance(arc[1])
         };

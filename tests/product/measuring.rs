@@ -90,6 +90,11 @@ fn clicks_in_the_window_measure_a_line_and_a_polygon() {
          --set camera.position=[50,50,{height_m}] --set camera.pitch=-90"
     ));
     desktop.ok("xdotool key m");
+    // Each answer comes at the start of a frame, so by the third the panel has been laid out.
+    for answers in 1..=3 {
+        desktop.ok("xdotool key j");
+        wait_until("the answer", || viewer.err().matches("no measurement to save").count() == answers);
+    }
     // The second click falls on the panel.
     for [x, y] in [[450, 250], [200, 50], [650, 250], [650, 100]] {
         desktop.ok(&format!("xdotool mousemove --window {window} {x} {y} click 1"));

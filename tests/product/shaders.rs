@@ -19,7 +19,7 @@ fn is_green(frame: &Frame) -> bool {
 }
 
 #[test]
-fn a_changed_material_is_drawn_reported_and_captured_with_its_names() {
+fn a_changed_material_is_drawn_and_reported() {
     let lab = lab_with_shaders();
     let mine = format!("{MAP} --set gpu.shaders=mine");
     let built_in = lab.render(MAP);
@@ -34,8 +34,13 @@ fn a_changed_material_is_drawn_reported_and_captured_with_its_names() {
     let report = lab.json("a.json");
     assert_eq!(report["shaders"].as_object().unwrap().keys().collect::<Vec<_>>(), ["hooks/material.glsl"]);
     assert_has(&lab.ok("tharsis compare a.json a.json").out, &["with its own hooks/material.glsl"]);
+}
 
-    lab.ok(&format!("tharsis capture {mine} -o a.rdc"));
+#[test]
+fn a_capture_has_the_names_and_lines_of_a_changed_material() {
+    let lab = lab_with_shaders();
+    lab.write("mine/hooks/material.glsl", GREEN);
+    lab.ok(&format!("tharsis capture {MAP} --set gpu.shaders=mine -o a.rdc"));
     lab.write("read_capture.py", include_str!("support/read_capture.py"));
     let listing = lab.ok("/usr/bin/python3 read_capture.py a.rdc shade").out;
     let shader: serde_json::Value = serde_json::from_str(&listing).unwrap();

@@ -52,7 +52,8 @@ fn stores_of_format_2_open_whole() {
     let islands = format!("'{FROZEN}/format2-islands.tiles'");
     assert_near(&lab.probe(&islands, &places), &[100.0, 300.0, f64::NAN, f64::NAN], 0.01);
 
-    let scene = format!("'{FROZEN}/scene2.toml' --set window.size=[64,48] --set view.samples=1");
+    let scene =
+        format!("'{FROZEN}/scene2.toml' --set window.size=[64,48] --set view.samples=1 --set view.scale_bar=false");
     assert_eq!(lab.warnings(&scene), "");
     let frame = lab.render(&scene);
     assert!(frame.pixels().any(|pixel| frame.color(pixel) == [0.0, 255.0, 255.0].into()));

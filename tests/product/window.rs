@@ -179,15 +179,23 @@ fn on_headless_wayland_the_window_and_a_benchmark_run() {
     lab.ok("env WAYLAND_DISPLAY=wayland-test tharsis bench scene.toml --window --set gpu.present_mode=mailbox --fps 5 --warmup 1 --json a.json");
     assert!(lab.json("a.json")["passes_ms"]["output"]["mean"].as_f64() > Some(0.0));
 
-    // Wayland has no immediate mode. The rest of such a scene is taken, and so is the next one.
+    // Older drivers have no immediate mode on Wayland. The rest of such a scene is taken, and so is the next one.
+    let complaint = "gpu.present_mode is immediate, and this display has only fifo and mailbox";
+    let immediate =
+        lab.run("env WAYLAND_DISPLAY=wayland-test tharsis scene.toml --set gpu.present_mode=immediate --exit-after 1");
+    let lacks_immediate = immediate.status != Some(0);
+    if lacks_immediate {
+        immediate.failed(2, &[complaint]);
+    }
     let mut viewer = lab.start(&mut lab.command("env WAYLAND_DISPLAY=wayland-test tharsis scene.toml"));
     viewer.wait_for("drawing on");
     lab.write("scene.toml", SCENE.replace("[gpu]", "[gpu]\npresent_mode = 'immediate'"));
     viewer.wait_for("loaded scene.toml");
-    viewer.wait_for("gpu.present_mode is immediate, and this display has only fifo and mailbox");
     lab.write("scene.toml", SCENE.replace("[gpu]", "[gpu]\ndevice = 'Voodoo'"));
     viewer.wait_for("gpu.device takes effect at the next start");
-    assert_eq!(viewer.err().matches("error:").count(), 1, "{}", viewer.err());
+    for words in ["error:", complaint] {
+        assert_eq!(viewer.err().matches(words).count(), usize::from(lacks_immediate), "{}", viewer.err());
+    }
 }
 
 #[test]

@@ -36,8 +36,8 @@ bool isSeen(vec2 pixel, float depthM) {
     return camera.metresByDepth / farthest >= depthM * (1.0 - min(DEPTH_SLACK_PX * camera.pixelAngle, 0.05));
 }
 
-// With round ends. `ink` lacks its coverage.
-void stamp(vec2 from, vec2 to, float halfWidthPx, uint ink) {
+// With round ends. Past `coloredPx` from its middle, it is a dark rim.
+void stamp(vec2 from, vec2 to, float halfWidthPx, float coloredPx, uint vector) {
     vec2 low = max(ceil(min(from, to) - halfWidthPx - 1.0), 0.0);
     vec2 high = min(max(from, to) + halfWidthPx, camera.sizePx - 1.0);
     vec2 along = to - from;
@@ -48,9 +48,10 @@ void stamp(vec2 from, vec2 to, float halfWidthPx, uint ink) {
             float awayPx = distance(offset, along * clamp(dot(offset, perShare), 0.0, 1.0));
             float coverage = clamp(halfWidthPx + 0.5 - awayPx, 0.0, min(2.0 * halfWidthPx, 1.0));
             if (coverage == 0.0) continue;
-            uint covering = ink | uint(coverage * 255.0 + 0.5) << INK_COVERAGE_SHIFT;
+            uint ink = uint(coverage * 255.0 + 0.5) << INK_COVERAGE_SHIFT | vector << INK_VECTOR_SHIFT;
+            if (awayPx <= coloredPx) ink |= INK_IS_COLORED;
             // From afar, thousands of pieces fall on one pixel, and their atomics would queue.
-            if (imageLoad(inkImage, ivec2(x, y)).r < covering) imageAtomicMax(inkImage, ivec2(x, y), covering);
+            if (imageLoad(inkImage, ivec2(x, y)).r < ink) imageAtomicMax(inkImage, ivec2(x, y), ink);
         }
     }
 }
@@ -72,9 +73,7 @@ void drawPiece(vec3 fromPosition, vec3 toPosition, uint vector) {
         vec2 start = mix(from.pixel, to.pixel, step / steps);
         vec2 end = mix(from.pixel, to.pixel, (step + 1.0) / steps);
         float depthM = 1.0 / mix(1.0 / from.depthM, 1.0 / to.depthM, (step + 0.5) / steps);
-        if (isSeen((start + end) / 2.0 + lift, depthM)) {
-            stamp(start, end, halfWidthPx, vector << INK_VECTOR_SHIFT | INK_IS_COLORED);
-        }
+        if (isSeen((start + end) / 2.0 + lift, depthM)) stamp(start, end, halfWidthPx, halfWidthPx + 1.0, vector);
     }
 }
 
@@ -83,8 +82,8 @@ void drawDot(vec3 position, uint vector) {
     float radiusPx = styles[vector].dotRadiusPx;
     if (point.depthM <= 0.0 || radiusPx == 0.0 || missesFrame(point.pixel, point.pixel, radiusPx + 1.0)) return;
     if (!isSeen(point.pixel + liftPx(position, point), point.depthM)) return;
-    stamp(point.pixel, point.pixel, radiusPx, vector << INK_VECTOR_SHIFT);
-    stamp(point.pixel, point.pixel, 0.8 * radiusPx, vector << INK_VECTOR_SHIFT | INK_IS_COLORED);
+    // A small dot is all colour.
+    stamp(point.pixel, point.pixel, radiusPx, max(0.8 * radiusPx - 0.5, 2.5), vector);
 }
 
 #endif

@@ -154,14 +154,15 @@ Surface surfaceAt(vec3 position) {
 // steps back along the ray to ground that faces the eye, by one shading cell, then two, then four.
 Surface visibleSurfaceAt(vec3 position) {
     float stepShare = camera.rootSizeM / camera.rootShadingReachM * powerOfTwo(-TILE_BITS);
-    Surface surface;
-    for (int steps = 0; steps <= MOST_STEPS_BACK; steps++) {
-        surface = surfaceAt(position);
+    // With its only call inside the loop, lavapipe 26 gives a fragment shader wrong surfaces.
+    Surface surface = surfaceAt(position);
+    for (int steps = 0; steps < MOST_STEPS_BACK; steps++) {
         float facingCos = -dot(normalOf(surface, 1.0), normalize(position));
         // A sharp crest turns away within the pixel.
         float turnInCell = clamp(-2.0 * surface.hollow * camera.exaggeration, 0.0, 0.3);
         if (MODE != MODE_SHADED || facingCos >= turnInCell) break;
         position *= 1.0 - min(stepShare * float(1 << steps), 0.1);
+        surface = surfaceAt(position);
     }
     return surface;
 }

@@ -42,7 +42,11 @@ void stamp(vec2 from, vec2 to, float halfWidthPx, float coloredPx, uint vector) 
     vec2 high = min(max(from, to) + halfWidthPx, camera.sizePx - 1.0);
     vec2 along = to - from;
     vec2 perShare = along / max(dot(along, along), 1e-12);
-    for (float y = low.y; y <= high.y; y++) {
+    int rows = int(floor(high.y) - low.y) + 1;
+    for (int row = 0; row < rows; row++) {
+        // From afar, thousands of pieces fall on the same pixels, and their atomics would queue. So workgroups start on
+        // different rows, and skip what others have inked meanwhile.
+        float y = low.y + float((uint(row) + gl_WorkGroupID.x) % uint(rows));
         for (float x = low.x; x <= high.x; x++) {
             vec2 offset = vec2(x, y) + 0.5 - from;
             float awayPx = distance(offset, along * clamp(dot(offset, perShare), 0.0, 1.0));
@@ -50,7 +54,6 @@ void stamp(vec2 from, vec2 to, float halfWidthPx, float coloredPx, uint vector) 
             if (coverage == 0.0) continue;
             uint ink = uint(coverage * 255.0 + 0.5) << INK_COVERAGE_SHIFT | vector << INK_VECTOR_SHIFT;
             if (awayPx <= coloredPx) ink |= INK_IS_COLORED;
-            // From afar, thousands of pieces fall on one pixel, and their atomics would queue.
             if (imageLoad(inkImage, ivec2(x, y)).r < ink) imageAtomicMax(inkImage, ivec2(x, y), ink);
         }
     }

@@ -17,6 +17,8 @@ pub(super) const NO_DRIVER: &str = if cfg!(target_os = "macos") {
     "no Vulkan 1.3 driver was found; install your GPU's driver, or the packages libvulkan1 and mesa-vulkan-drivers for \
      a software one"
 };
+const CANNOT_PRESENT: &str = "no Vulkan driver can draw on this display; install your GPU's driver, or on Wayland unset \
+    WAYLAND_DISPLAY to use X11";
 
 /// Counted for the whole process, so that messages about teardown are seen too.
 static VALIDATION_MESSAGES: AtomicUsize = AtomicUsize::new(0);
@@ -44,7 +46,12 @@ impl Instance {
 
         let mut extensions = Vec::new();
         if let Some(display) = display {
-            extensions.extend(ash_window::enumerate_required_extensions(display)?);
+            for &extension in ash_window::enumerate_required_extensions(display)? {
+                // SAFETY: these are C strings that live as long as the program.
+                let name = unsafe { CStr::from_ptr(extension) };
+                ensure!(has(name), "{CANNOT_PRESENT} (none has {name:?})");
+                extensions.push(extension);
+            }
         }
         let has_debug_utils = validation || has(ash::ext::debug_utils::NAME);
         if has_debug_utils {

@@ -21,12 +21,11 @@ const fn case(name: &'static str, format: &'static str, crs: &'static str, corne
     Case { name, format, crs, corner, step }
 }
 
-const ON_EARTH: [Case; 12] = [
+const ON_EARTH: [Case; 11] = [
     case("utm.tif", "GTiff", "EPSG:32631", [200_000.0, 4_700_000.0], 30.0),
     case("mercator.gpkg", "GPKG", "EPSG:3857", [1e6, 8.4e6], 20.0),
     case("british.asc", "AAIGrid", "EPSG:27700", [530_000.0, 180_000.0], 5.0),
     case("feet.img", "HFA", "EPSG:2229", [6.5e6, 1.9e6], 10.0),
-    case("degrees.nc", "netCDF", "EPSG:4326", [-70.0, -33.0], 0.001),
     case("tokyo.tif", "COG", "EPSG:4301", [139.0, 35.5], 0.0005),
     case("grads.vrt", "VRT", "EPSG:4807", [1.0, 52.0], 0.001),
     case("antarctic.bil", "EHdr", "EPSG:3031", [-1.2e6, 9e5], 100.0),
@@ -85,7 +84,7 @@ fn check(case: &Case, degrees: &str, ellipsoid: &str, shapes: &[&str], random: &
 }
 
 #[test]
-fn probe_and_spacing_agree_with_gdal_and_proj_in_fifteen_systems() {
+fn probe_and_spacing_agree_with_gdal_and_proj_in_fourteen_systems() {
     let mut random = Random(13);
     for case in &ON_EARTH {
         eprintln!("{}", case.name);
@@ -97,6 +96,13 @@ fn probe_and_spacing_agree_with_gdal_and_proj_in_fifteen_systems() {
     check(&ON_MARS[0], MARS, "+R=3396190", &["plane"], &mut random);
     check(&ON_MARS[1], MARS, "+R=3396190", &["plane"], &mut random);
     check(&ON_MARS[2], MARS_ELLIPSOID, "+a=3396190 +b=3376200", &["plane", "globe"], &mut random);
+}
+
+/// On its own, since GDAL may have netCDF as a plugin.
+#[test]
+fn probe_and_spacing_agree_with_gdal_and_proj_in_netcdf() {
+    let degrees = case("degrees.nc", "netCDF", "EPSG:4326", [-70.0, -33.0], 0.001);
+    check(&degrees, "EPSG:4326", "+datum=WGS84", &["plane"], &mut Random(13));
 }
 
 #[test]

@@ -22,6 +22,11 @@ fn lab_with_faulty_loader() -> Lab {
     lab
 }
 
+/// For `env`. Other libraries may still need the path that is set.
+fn faulty_loader_first() -> String {
+    format!("'LD_LIBRARY_PATH=.:{}'", std::env::var("LD_LIBRARY_PATH").unwrap_or_default())
+}
+
 #[test]
 fn a_lost_or_hung_device_or_exhausted_memory_ends_in_a_clear_message_and_no_output() {
     let lab = lab_with_faulty_loader();
@@ -32,7 +37,8 @@ fn a_lost_or_hung_device_or_exhausted_memory_ends_in_a_clear_message_and_no_outp
         (format!("vkAllocateMemory,0,{OUT_OF_DEVICE_MEMORY}"), "streaming.memory_mb"),
         (format!("vkCreateImage,3,{OUT_OF_DEVICE_MEMORY}"), "streaming.memory_mb"),
     ] {
-        lab.run(&format!("env LD_LIBRARY_PATH=. FAULT={fault} tharsis render {SCENE} -o a.png")).failed(1, &[words]);
+        lab.run(&format!("env {} FAULT={fault} tharsis render {SCENE} -o a.png", faulty_loader_first()))
+            .failed(1, &[words]);
         assert!(!lab.path("a.png").exists());
     }
 }
@@ -44,7 +50,8 @@ fn the_window_recovers_from_a_lost_surface_and_reports_a_lost_device() {
     let run = |fault: String| {
         desktop
             .start(&format!(
-                "env LD_LIBRARY_PATH=. FAULT={fault} tharsis {SCENE} --set gpu.validation=true --exit-after 12"
+                "env {} FAULT={fault} tharsis {SCENE} --set gpu.validation=true --exit-after 12",
+                faulty_loader_first()
             ))
             .finish()
     };

@@ -105,21 +105,31 @@ fn a_mosaic_may_have_more_files_than_can_be_open_at_once() {
     assert_eq!(lab.ok("prlimit --nofile=256 tharsis probe tiles --at 11970,10").out, "299\n");
 }
 
+/// The member is level at height 1.
+fn assert_follows(lab: &Lab, source: &str, member: &str, place: &str) {
+    assert_eq!(numbers(&lab.info(source)["height_range"]), [1.0; 2]);
+    Grid::level(9, 2.0).translate(lab, member, place);
+    assert_eq!(numbers(&lab.info(source)["height_range"]), [2.0; 2]);
+    lab.refuses(&format!("tharsis bench {source} --json {member}"), &["would replace an input"]);
+}
+
+#[test]
+fn the_cache_follows_a_netcdf_variable_in_a_vrt() {
+    let lab = Lab::new();
+    let place = format!("{MARS} -a_ullr 0 1 1 0");
+    Grid::level(9, 1.0).translate(&lab, "b.nc", &place);
+    lab.ok("gdal_translate -q -of VRT NETCDF:b.nc:Band1 variable.vrt");
+    assert_follows(&lab, "variable.vrt", "b.nc", &place);
+}
+
 #[test]
 fn the_cache_follows_every_file_of_a_source() {
     let lab = Lab::new();
     let place = format!("{MARS} -a_ullr 0 1 1 0");
     Grid::level(9, 1.0).translate(&lab, "a.tif", &place);
-    Grid::level(9, 1.0).translate(&lab, "b.nc", &place);
     lab.ok("gdalbuildvrt -q inner.vrt a.tif");
     lab.ok("gdalbuildvrt -q outer.vrt inner.vrt");
-    lab.ok("gdal_translate -q -of VRT NETCDF:b.nc:Band1 variable.vrt");
-    for (source, member) in [("outer.vrt", "a.tif"), ("variable.vrt", "b.nc")] {
-        assert_eq!(numbers(&lab.info(source)["height_range"]), [1.0; 2]);
-        Grid::level(9, 2.0).translate(&lab, member, &place);
-        assert_eq!(numbers(&lab.info(source)["height_range"]), [2.0; 2]);
-        lab.refuses(&format!("tharsis bench {source} --json {member}"), &["would replace an input"]);
-    }
+    assert_follows(&lab, "outer.vrt", "a.tif", &place);
 
     Grid::level(9, 1.0).translate(&lab, "plain.tif", "");
     let spacing = || numbers(&lab.info("plain.tif")["spacing"])[0];

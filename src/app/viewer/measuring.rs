@@ -28,7 +28,7 @@ impl Viewer {
         self.panel.turn_to_ruler();
     }
 
-    /// Of the left button, where the panel has not taken it.
+    /// Of the left button.
     pub(super) fn handle_button(&mut self, state: ElementState, lens: Lens) -> Result<()> {
         if state.is_pressed() {
             self.clicks.press(self.controls.cursor);
@@ -44,7 +44,7 @@ impl Viewer {
         Ok(())
     }
 
-    /// egui takes a click only if it saw the cursor over the panel in an earlier frame.
+    /// Whether egui takes a click goes by where the cursor was in the last frame, so it is asked anew.
     fn is_under_panel(&self, pixel: DVec2) -> bool {
         let context = self.egui.egui_ctx();
         let point = pixel.as_vec2() / context.pixels_per_point();

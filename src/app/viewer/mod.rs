@@ -124,9 +124,7 @@ impl Viewer {
         match event {
             WindowEvent::CloseRequested => return Ok(false),
             WindowEvent::RedrawRequested => self.frame()?,
-            WindowEvent::MouseInput { button: MouseButton::Left, state, .. } if !taken => {
-                self.handle_button(*state, lens)?
-            }
+            WindowEvent::MouseInput { button: MouseButton::Left, state, .. } => self.handle_button(*state, lens)?,
             WindowEvent::DroppedFile(file) => self.reloader.open(file.clone()),
             WindowEvent::KeyboardInput {
                 event: KeyEvent { physical_key: PhysicalKey::Code(key), state, repeat: false, .. },

@@ -113,7 +113,7 @@ pub fn metres(value: f64, power: i32) -> String {
     let in_kilometres = value / 1000f64.powi(power);
     let least_in_kilometres = if power == 3 { 0.01 } else { 1.0 };
     let (number, unit) = if in_kilometres >= least_in_kilometres { (in_kilometres, "km") } else { (value, "m") };
-    let decimals = (4.0 - number.log10().floor()).clamp(0.0, 6.0) as usize;
+    let decimals = if number > 0.0 { (4.0 - number.log10().floor()).clamp(0.0, 6.0) as usize } else { 0 };
     let exponent = ["", "\u{b2}", "\u{b3}"][power as usize - 1];
     format!("{number:.decimals$} {unit}{exponent}")
 }

@@ -198,24 +198,34 @@ fn on_headless_wayland_the_window_and_a_benchmark_run() {
     }
 }
 
-#[test]
-fn on_wayland_the_swapchain_follows_the_window() {
-    let lab = lab_with_scene();
-    let desktop = Desktop::new(&lab);
+/// The compositor and the viewer, once the first has told the second to be 400 x 250. `None` if it never does.
+fn resized_under_weston(lab: &Lab, desktop: &Desktop, socket: &str) -> Option<(Running, Running)> {
     // The kiosk shell makes its client fill the output, which here is an X window that can be resized.
-    let _compositor = desktop.start("weston --no-config --backend=x11-backend.so --use-pixman --shell=kiosk-shell.so --socket=wayland-test --width=333 --height=222");
-    wait_until("weston", || lab.path("wayland-test").exists());
+    let compositor = desktop.start(&format!("weston --no-config --backend=x11-backend.so --use-pixman --shell=kiosk-shell.so --socket={socket} --width=333 --height=222"));
+    wait_until("weston", || lab.path(socket).exists());
     let mut viewer =
-        lab.start(&mut lab.command("env WAYLAND_DISPLAY=wayland-test WAYLAND_DEBUG=client tharsis scene.toml"));
+        lab.start(&mut lab.command(&format!("env WAYLAND_DISPLAY={socket} WAYLAND_DEBUG=client tharsis scene.toml")));
     viewer.wait_for(", 0, 333, 222, ");
     // Weston misses a resize that comes while it starts.
-    wait_until("weston to resize its client", || {
+    for _ in 0..10 {
         for width in [390, 400] {
             desktop.start(&format!("wmctrl -r Weston -e 0,-1,-1,{width},250")).finish();
             std::thread::sleep(Duration::from_millis(300));
         }
-        viewer.err().rsplit_once(".configure(400, 250").is_some_and(|(_, since)| !since.contains(".configure(390"))
-    });
+        if viewer.err().rsplit_once(".configure(400, 250").is_some_and(|(_, since)| !since.contains(".configure(390")) {
+            return Some((compositor, viewer));
+        }
+    }
+    None
+}
+
+#[test]
+fn on_wayland_the_swapchain_follows_the_window() {
+    let lab = lab_with_scene();
+    let desktop = Desktop::new(&lab);
+    // Now and then a Weston passes on no resize at all, so another is started.
+    let resized = (0..5).find_map(|attempt| resized_under_weston(&lab, &desktop, &format!("wayland-{attempt}")));
+    let (_compositor, mut viewer) = resized.expect("a weston that resizes its client");
     viewer.wait_for(", 0, 400, 250, ");
     desktop.ok("xdotool key Escape");
     viewer.finish().succeeded();

@@ -171,7 +171,7 @@ impl Chart {
 fn text(at: DVec2, anchor: &str, words: &str) -> Text {
     // XML cannot hold most control characters, nor these two.
     let is_allowed = |letter: &char| !letter.is_control() && !['\u{fffe}', '\u{ffff}'].contains(letter);
-    let words: String = crate::secrets::hidden(words).chars().filter(is_allowed).collect();
+    let words: String = words.chars().filter(is_allowed).collect();
     Text::new(words).set("x", at.x).set("y", at.y).set("text-anchor", anchor)
 }
 

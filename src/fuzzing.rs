@@ -63,7 +63,7 @@ pub fn raw(bytes: &[u8]) {
     let settings = TerrainSettings {
         size: (choice & 4 != 0).then(|| [2, (bytes.len() as u32 / 8).max(2)]),
         height_range: (choice & 8 != 0).then_some([-5.0, 5.0]),
-        nodata: (choice & 16 != 0).then_some(0.0),
+        nodata: (choice & 16 != 0).then_some(crate::scene::Nodata::Marker(0.0)),
         ..TerrainSettings::default()
     };
     import([".raw", ".r8", ".r16", ".r32"][usize::from(choice & 3)], bytes, settings);

@@ -59,7 +59,8 @@ vec4 averageAt(ivec2 pixel, vec4 own, Surroundings around) {
     bool isGround = around.nearestDepth > camera.skyDepth;
     vec3 ray = rayThrough(centreOf(pixel) - reprojection.jitterPx);
     vec4 position = vec4(ray, isGround ? around.nearestDepth / camera.metresByDepth : 0.0);
-    float tolerance = 0.5 * largest(around.most - around.least);
+    // smoothstep is undefined between equal edges.
+    float tolerance = max(0.5 * largest(around.most - around.least), 1e-6);
 
     vec4 light = lightOf(own);
     vec2 offsetPx = reprojection.jitterPx;

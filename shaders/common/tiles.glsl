@@ -7,6 +7,14 @@
 
 #include "common/spot.glsl"
 
+// Marks arithmetic that must give the same bits wherever a vertex is placed. Shading needs no such care, and under
+// MoltenVK each `precise` operation is a call that is not optimised.
+#ifdef PLACES_VERTICES
+#define AGREED precise
+#else
+#define AGREED
+#endif
+
 // `src/plan/page_table.rs` says what the members hold.
 struct Page {
     uint xFace;
@@ -34,7 +42,7 @@ struct TilePoint {
 
 // Exact at both ends, and the same wherever it is compiled.
 float lerp(float from, float to, float share) {
-    precise float result = from + (to - from) * share;
+    AGREED float result = from + (to - from) * share;
     return result;
 }
 
@@ -66,7 +74,7 @@ Page findPage(int face, ivec2 tile, int level) {
 float tileWeight(uint cornerWeights, vec2 cell, vec2 share) {
     if (cornerWeights == 0xFFFFFFFFu) return 1.0;
     vec4 corners = vec4((uvec4(cornerWeights) >> uvec4(0, 8, 16, 24)) & 0xFFu);
-    precise vec2 across = (cell + share) / float(1 << TILE_BITS);
+    AGREED vec2 across = (cell + share) / float(1 << TILE_BITS);
     float weight = bilinear(corners, across);
     // A division need not be exact.
     return weight == 255.0 ? 1.0 : weight / 255.0;
@@ -84,7 +92,7 @@ TilePoint findTile(Spot spot, int level) {
     ivec2 inTile = spot.lattice - (tile << tileShift);
     ivec2 inCell = inTile & ((1 << cellShift) - 1);
     vec2 cell = vec2(inTile >> cellShift);
-    precise vec2 share = (vec2(inCell) + spot.fraction) * powerOfTwo(-cellShift);
+    AGREED vec2 share = (vec2(inCell) + spot.fraction) * powerOfTwo(-cellShift);
     float weight = tileWeight(page.cornerWeights, cell, share);
     return TilePoint(page.slots & 0xFFFFu, page.slots >> 16, cell + float(TILE_APRON), share, weight);
 }
@@ -104,11 +112,11 @@ float riseInTile(TilePoint point, vec2 cellsFurther) {
 // The height over the anchor's, before exaggeration. `coarsen` blends from `level` into the one above it.
 // `ResidentTiles::height_m` does the same on the CPU, and a test holds the two together.
 float riseAt(Spot spot, int level, float coarsen) {
-    precise float sum = 0.0;
-    precise float weightLeft = 1.0;
+    AGREED float sum = 0.0;
+    AGREED float weightLeft = 1.0;
     for (int at = clamp(level, 0, camera.deepestTileLevel); at >= 0 && weightLeft > 0.0; at--) {
         TilePoint point = findTile(spot, at);
-        precise float weight = point.weight;
+        AGREED float weight = point.weight;
         if (at == level && at > 0) weight *= 1.0 - coarsen;
         if (weight > 0.0) {
             sum += weightLeft * weight * bilinear(gatherRises(point, vec2(0.0)), point.share);

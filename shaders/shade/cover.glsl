@@ -46,14 +46,14 @@ float voidShareAt(Surface surface) {
             weightLeft *= 1.0 - weight;
         }
     }
-    return smoothstep(0.55, 0.45, max(inSource, inOverlays));
+    return 1.0 - smoothstep(0.45, 0.55, max(inSource, inOverlays));
 }
 
 // From 0 to 1 across stripes that are 2^bits lattice steps apart.
 float stripes(Spot spot, int bits) {
     int steps = (spot.lattice.x - spot.lattice.y) & ((1 << bits) - 1);
     float share = fract((float(steps) + spot.fraction.x - spot.fraction.y) * powerOfTwo(-bits));
-    return smoothstep(0.22, 0.1, min(share, 1.0 - share));
+    return 1.0 - smoothstep(0.1, 0.22, min(share, 1.0 - share));
 }
 
 // Grey, with stripes that lie on the ground and stay about a dozen pixels apart.

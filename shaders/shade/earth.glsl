@@ -46,7 +46,7 @@ float bladesAt(Surface surface, Grain grain) {
 Coat grassCoat(Surface surface, Grain grain, float dryness) {
     vec3 albedo = mix(LUSH_GRASS, DRY_GRASS, clamp(dryness + 0.13 * grain.mottle + 0.1 * grain.grit, 0.0, 1.0));
     float blades = bladesAt(surface, grain) + 0.5 * grain.grit;
-    albedo = mix(albedo * exp2(0.12 * grain.mottle + 0.5 * blades), 0.5 * SOIL, smoothstep(-0.5, -1.3, blades));
+    albedo = mix(albedo * exp2(0.12 * grain.mottle + 0.5 * blades), 0.5 * SOIL, 1.0 - smoothstep(-1.3, -0.5, blades));
     return Coat(albedo, 0.03 * grain.mottleSlope + 0.14 * grain.gritSlope);
 }
 
@@ -69,7 +69,7 @@ Coat rockCoat(Surface surface, Grain grain, float ragged) {
         Noise noise = noiseAt(surface.position, bits);
         float fromCrack = noise.value + 0.04 * grain.mottle + 0.01 * grain.grit;
         coat.bumpSlope += visible * 0.22 * sign(fromCrack) * noise.gradient;
-        coat.albedo *= 1.0 - visible * 0.3 * smoothstep(0.05, 0.0, abs(fromCrack));
+        coat.albedo *= 1.0 - visible * 0.3 * (1.0 - smoothstep(0.0, 0.05, abs(fromCrack)));
     }
     return coat;
 }

@@ -43,13 +43,13 @@ Pebble pebbleAt(Surface surface, vec3 position, int bits, float chance) {
     vec3 normal = normalOf(surface, 1.0);
     vec4 facet = outermostFacet(offset, normal, cube.key);
     float edge = pixelSizeM(surface) * powerOfTwo(-bits) / LARGEST_PEBBLE_RADIUS;
-    pebble.share = visible * smoothstep(1.0, 1.0 - edge, facet.w);
+    pebble.share = visible * smoothstep(0.0, edge, 1.0 - facet.w);
     pebble.tone = dice.w / chance;
     pebble.slope = -facet.xyz * mix(0.15, 0.9, step(0.6, facet.w));
 
     // Its shadow is its own outline, moved away from the sun, and must end inside the cube.
     vec3 sunward = look.toSun - normal * dot(look.toSun, normal);
-    float inShadow = smoothstep(1.05, 0.8 - edge, outermostFacet(offset + 0.45 * sunward, normal, cube.key).w);
+    float inShadow = 1.0 - smoothstep(0.8 - edge, 1.05, outermostFacet(offset + 0.45 * sunward, normal, cube.key).w);
     vec3 toWalls = min(cube.within, 1.0 - cube.within);
     pebble.shade = visible * inShadow * smoothstep(0.0, 0.06, min(toWalls.x, min(toWalls.y, toWalls.z)));
     return pebble;

@@ -55,7 +55,7 @@ Coat regolithCoat(vec3 dustAlbedo, Surface surface, Grain grain) {
     }
 
     // Dust lies on a rock's top, in blotches.
-    float dusty = smoothstep(0.9, 0.0, slope + 0.2 * grain.mottle + 0.15 * grain.grit);
+    float dusty = 1.0 - smoothstep(0.0, 0.9, slope + 0.2 * grain.mottle + 0.15 * grain.grit);
     vec3 rockAlbedo = mix(stoneAlbedo * exp2(0.2 * grain.grit + 0.15 * grain.mottle), dustAlbedo, 0.6 * dusty);
     return mixCoats(coat, Coat(rockAlbedo, 0.05 * grain.mottleSlope + 0.09 * grain.gritSlope), rock);
 }

@@ -11,7 +11,7 @@ vec3 shadeSpace(vec3 ray) {
     if (MODE != MODE_SHADED) return vec3(0.0);
     // What a pixel's width changes in the cosine, at the rim of the disc.
     float edge = camera.pixelAngle * sqrt(1.0 - look.sunCosRadius * look.sunCosRadius);
-    float covered = smoothstep(look.sunCosRadius - edge, look.sunCosRadius + edge, dot(ray, look.toSun));
+    float covered = smoothstep(-edge, edge, dot(ray, look.toSun) - look.sunCosRadius);
     return vec3(SUN_RADIANCE * covered);
 }
 

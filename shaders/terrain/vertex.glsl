@@ -2,6 +2,11 @@
 #ifndef TERRAIN_VERTEX_GLSL
 #define TERRAIN_VERTEX_GLSL
 
+#ifdef COMMON_TILES_GLSL
+#error "include terrain/vertex.glsl before common/tiles.glsl"
+#endif
+#define PLACES_VERTICES
+
 #include "common/projection.glsl"
 #include "common/tiles.glsl"
 

@@ -12,6 +12,7 @@ mod playback;
 mod recording;
 mod reload;
 mod ruler;
+mod save_scene;
 mod screen;
 mod screenshot;
 mod viewer;
@@ -72,6 +73,14 @@ impl ApplicationHandler for Application {
             Ok(true) => {}
             Ok(false) => self.stop(event_loop, Ok(())),
             Err(error) => self.stop(event_loop, Err(error)),
+        }
+    }
+
+    /// The system may end the loop with no request to close the window, as Cmd-Q does on macOS.
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        if let Some(viewer) = self.viewer.take() {
+            // There the process ends without `run` returning.
+            viewer.close().unwrap_or_else(|error| tracing::error!("{error:#}"));
         }
     }
 

@@ -6,6 +6,7 @@ use glam::{DVec2, DVec3};
 
 use super::errand::Errand;
 use crate::figure::paint_edge;
+use crate::geo::Route;
 use crate::geo::View;
 use crate::lod::Ground;
 use crate::measure::{Area, Measurement, Profile, points_along};
@@ -83,7 +84,8 @@ impl Ruler {
         world.locator().to_terrain(&mut self.outline)?;
         let world = world.clone();
         if !self.is_polygon {
-            self.measuring.start(move || Profile::along(&world, &corners, None).map(Measurement::Line));
+            self.measuring
+                .start(move || Profile::along(&world, &Route::of_corners(&corners), None).map(Measurement::Line));
         } else if corners.len() > 2 {
             self.measuring.start(move || Area::inside(&world, &corners, None).map(Measurement::Polygon));
         }

@@ -1,7 +1,7 @@
 //! `tharsis bench`
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::Result;
@@ -12,6 +12,7 @@ use crate::output::{check_writable, write_json};
 use crate::profile::report::WorstFrame;
 use crate::profile::rows::{Row, write_csv};
 use crate::profile::stopwatch::Stopwatch;
+use crate::scene::{published_assignment, published_name};
 use crate::world::World;
 
 const WORST_FRAMES: usize = 3;
@@ -60,7 +61,11 @@ pub fn run(arguments: &Arguments, process_start: Instant, out: &mut dyn Write) -
         tracing::warn!("{warning}");
     }
     if let Some(path) = &arguments.json {
-        write_json(path, &report)?;
+        let mut published = report.clone();
+        for worst in &mut published.worst_frames {
+            worst.capture = capture_command(arguments, worst.frame, Audience::Anyone)?;
+        }
+        write_json(path, &published)?;
     }
     if let Some(path) = &arguments.csv {
         write_csv(path, &rows)?;
@@ -74,22 +79,39 @@ fn worst_frames(arguments: &Arguments, rows: &[Row]) -> Result<Vec<WorstFrame>> 
     let mut ranked: Vec<&Row> = rows.iter().filter(|row| row.run + 1 == arguments.repeat).collect();
     ranked.sort_by(|a, b| b.own_cost_ms().total_cmp(&a.own_cost_ms()));
     let describe = |row: &Row| {
-        let capture = capture_command(arguments, row.frame)?;
+        let capture = capture_command(arguments, row.frame, Audience::User)?;
         Ok(WorstFrame { frame: row.frame, frame_ms: row.own_cost_ms(), gpu_ms: row.gpu.total_ms(), capture })
     };
     ranked.into_iter().take(WORST_FRAMES).map(describe).collect()
 }
 
+/// Who will read a command. No URL's secret is shown to either.
+#[derive(Clone, Copy, PartialEq)]
+enum Audience {
+    User,
+    /// A report may be published, so it names no folder outside the current one.
+    Anyone,
+}
+
 /// The command that captures one frame of this benchmark.
-fn capture_command(arguments: &Arguments, frame: usize) -> Result<String> {
+fn capture_command(arguments: &Arguments, frame: usize, audience: Audience) -> Result<String> {
+    let is_as_typed = |text: &str| audience == Audience::User && !text.contains("://");
+    let file_argument = |path: &PathBuf| {
+        let name = path.to_string_lossy();
+        let shown = if is_as_typed(&name) { path.clone() } else { published_name(&name, Path::new("")).into() };
+        super::path_argument(&shown)
+    };
     let mut words = vec!["tharsis".to_owned(), "capture".to_owned()];
-    words.extend(arguments.scene.file.as_deref().map(super::path_argument));
+    words.extend(arguments.scene.file.as_ref().map(file_argument));
     let mut add_option = |name: &str, value: String| words.extend([name.to_owned(), value]);
     for assignment in &arguments.scene.overrides {
-        add_option("--set", assignment.clone());
+        add_option(
+            "--set",
+            if is_as_typed(assignment) { assignment.clone() } else { published_assignment(assignment)? },
+        );
     }
     match arguments.json.as_ref().or(arguments.timing.script.replay.as_ref()) {
-        Some(report) => add_option("--replay", super::path_argument(report)),
+        Some(report) => add_option("--replay", file_argument(report)),
         None => add_option("--fps", arguments.timing.script.fps.to_string()),
     }
     add_option("--frame", frame.to_string());

@@ -38,11 +38,12 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     }
     let mut reports = Vec::new();
     for path in &arguments.reports {
-        reports.push(Named { name: path.to_string_lossy().into_owned(), report: Report::read(path)? });
+        let name = crate::scene::published_name(&path.to_string_lossy(), std::path::Path::new(""));
+        reports.push(Named { name, report: Report::read(path)? });
     }
     let baseline = &reports[0];
     if reports.iter().any(|other| other.report.poses.is_empty() != baseline.report.poses.is_empty()) {
-        tracing::warn!("one report flies its path and another holds its poses, so their times do not compare");
+        refuse!("one report flies its path and another holds its poses; run both with --still, or both without");
     }
     if let Some(path) = &arguments.svg {
         check_writable(path, &arguments.reports)?;

@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::error::{bad_input, refuse};
 use crate::figure::Studio;
 use crate::figure::film::{Film, frame_file};
-use crate::figure::video::{PAD_TO_EVEN, Video};
+use crate::figure::video::{ENCODING, Video};
 use crate::output::{check_not_an_input, check_writable};
 use crate::world::World;
 
@@ -128,8 +128,9 @@ fn ffmpeg_command(folder: &Path, fps: f64, count: usize) -> Result<String> {
 
     let input = ["ffmpeg", "-framerate", &fps.to_string(), "-i", &pattern];
     // The count keeps an older film's frames out.
-    let filters = ["-frames:v", &count.to_string(), "-vf", PAD_TO_EVEN];
-    let output = ["-pix_fmt", "yuv420p", "-crf", "18", &video.to_string_lossy()];
-    let words: Vec<String> = input.into_iter().chain(filters).chain(output).map(str::to_owned).collect();
+    let count = ["-frames:v", &count.to_string()];
+    let mut words: Vec<String> =
+        input.into_iter().chain(count).chain(ENCODING.split_whitespace()).map(str::to_owned).collect();
+    words.push(video.to_string_lossy().into_owned());
     super::shell_command(&words)
 }

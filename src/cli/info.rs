@@ -11,7 +11,6 @@ use crate::geo::{Body, Crs, Pose, Shape, Time, lon_lat_of, mars24_sun_latitude_d
 use crate::lod::Ranges;
 use crate::plan::LayerLook;
 use crate::render::look;
-use crate::secrets::hidden;
 use crate::tiles::{Manifest, NoteKind, TileSource};
 use crate::world::World;
 
@@ -31,7 +30,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         tracing::warn!("{warning}");
     }
     if arguments.json {
-        return Ok(writeln!(out, "{}", hidden(&format!("{:#}", as_json(&world, &ranges)?)))?);
+        return Ok(writeln!(out, "{:#}", as_json(&world, &ranges)?)?);
     }
     print_terrain(&world, out)?;
     print_levels(world.manifest(), &ranges, out)
@@ -99,6 +98,7 @@ fn as_json(world: &World, ranges: &Ranges) -> Result<Value> {
         "credits": manifest.credits,
         "sources": sources(manifest),
         "read": notes(manifest, NoteKind::Read),
+        "inferred": notes(manifest, NoteKind::Inferred),
         "assumed": notes(manifest, NoteKind::Assumed),
         "warnings": warnings,
     }))
@@ -183,6 +183,9 @@ fn print_terrain(world: &World, out: &mut dyn Write) -> Result<()> {
     }
     for note in notes(manifest, NoteKind::Read) {
         writeln!(out, "read     {note}")?;
+    }
+    for note in notes(manifest, NoteKind::Inferred) {
+        writeln!(out, "inferred {note}")?;
     }
     for note in notes(manifest, NoteKind::Assumed) {
         writeln!(out, "assumed  {note}")?;

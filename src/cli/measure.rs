@@ -37,7 +37,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     }
     let measurement = Measurement::Polygon(Area::inside(&world, &arguments.around, arguments.base)?);
     if let Some(path) = &arguments.geojson {
-        write_file(path, |out| measurement.write_geojson(world.locator(), out))?;
+        write_file(path, |out| measurement.write_geojson(&world, out))?;
     }
     measurement.write_text(out)
 }

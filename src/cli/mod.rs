@@ -112,6 +112,7 @@ pub fn run() -> ExitCode {
         Instance::check_validation()?;
         Ok(status)
     });
+    crate::output::remove_scratch();
     ExitCode::from(match outcome {
         Ok(Ok(status)) => status,
         Ok(Err(error)) => report(&error),
@@ -171,8 +172,7 @@ fn dispatch(arguments: Arguments, started: Instant) -> Result<u8> {
 
 /// A command for the user to paste into a POSIX shell.
 fn shell_command(words: &[String]) -> Result<String> {
-    let shown: Vec<String> = words.iter().map(|word| crate::secrets::hidden(word)).collect();
-    Ok(shlex::try_join(shown.iter().map(String::as_str))?)
+    Ok(shlex::try_join(words.iter().map(String::as_str))?)
 }
 
 /// A path as an argument that cannot be taken for an option.

@@ -32,6 +32,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         }
         lines += &height.map_or("nodata\n".to_owned(), |height| format!("{}\n", height.metres));
     }
+    world.source.check_unchanged()?;
     Ok(out.write_all(lines.as_bytes())?)
 }
 

@@ -8,6 +8,7 @@ use glam::DVec2;
 
 use super::{SceneArguments, parse_length, parse_point};
 use crate::error::refuse;
+use crate::geo::Route;
 use crate::geo::places::Form;
 use crate::import::only_line_in;
 use crate::measure::plot::{self, Mark};
@@ -58,11 +59,11 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     for &corner in &arguments.along {
         world.locator().check_given("--along", corner)?;
     }
-    let corners = match &arguments.follow {
+    let route = match &arguments.follow {
         Some(file) => line_in(file, &world)?,
-        None => arguments.along.clone(),
+        None => Route::of_corners(&arguments.along),
     };
-    let profile = Profile::along(&world, &corners, arguments.step)?;
+    let profile = Profile::along(&world, &route, arguments.step)?;
     if profile.height_range_m().is_none() {
         tracing::warn!("the line has no heights: it lies off the terrain, or in a void");
     }
@@ -78,14 +79,14 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     }
     let measurement = Measurement::Line(profile);
     if let Some(path) = &arguments.geojson {
-        write_file(path, |out| measurement.write_geojson(world.locator(), out))?;
+        write_file(path, |out| measurement.write_geojson(&world, out))?;
     }
     // What goes to a pipe must stay of one format.
     if outputs.iter().any(|output| is_stream(output)) { Ok(()) } else { measurement.write_text(out) }
 }
 
 /// With the keys that the scene gives the same file, if it does.
-fn line_in(file: &Path, world: &World) -> Result<Vec<DVec2>> {
+fn line_in(file: &Path, world: &World) -> Result<Route> {
     let source = std::path::absolute(file)?;
     let in_scene = world.scene.vector.iter().find(|vector| vector.source == source).cloned();
     let settings = in_scene.unwrap_or_else(|| VectorSettings::of(source));

@@ -57,6 +57,9 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         check_writable(output, arguments.scene.file.iter().chain(scene.files()))?;
     }
     let world = World::open(scene)?;
+    if arguments.depth.is_some() {
+        world.source.check_complete()?;
+    }
     if arguments.film.asks_for_film() {
         return film::run(&arguments.film, arguments.scene.file.as_ref(), &world, out);
     }

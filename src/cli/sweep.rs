@@ -101,7 +101,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let mut results = Vec::new();
     for (settings, bench) in combinations.into_iter().zip(benches) {
         let (report, _) = bench.finish()?;
-        results.push((settings, report));
+        results.push((settings.iter().map(Setting::published).collect::<Result<_>>()?, report));
     }
     let sweep = Sweep::new(results);
     for warning in &sweep.warnings {

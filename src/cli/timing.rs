@@ -15,7 +15,6 @@ use crate::profile::script::{ArrivalLog, Script};
 use crate::profile::trace::Trace;
 use crate::render::Destination;
 use crate::scene::Scene;
-use crate::secrets::hidden;
 use crate::tiles::Arrivals;
 use crate::vulkan::Gpu;
 use crate::world::World;
@@ -64,6 +63,7 @@ impl TimingArguments {
         let mut frames = 0;
         let mut benches = Vec::new();
         for world in worlds {
+            world.source.check_complete()?;
             let arrivals = if self.lockstep { Arrivals::Lockstep } else { Arrivals::Live };
             let script = self.script.read(&world, arrivals)?;
             let frames_per_run = match self.still {
@@ -113,7 +113,7 @@ impl ScriptArguments {
                 path.display()
             );
         }
-        let scene: serde_json::Value = serde_json::from_str(&hidden(&serde_json::to_string(&world.scene)?))?;
+        let scene = serde_json::to_value(world.scene.published(std::path::Path::new(""))?)?;
         let sections = ["terrain", "lod", "streaming", "window", "camera", "path"];
         if sections.iter().any(|section| report.scene[section] != scene[section]) {
             tracing::warn!("{} is of other settings, so tiles may not arrive as they did", path.display());

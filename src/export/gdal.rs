@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use gdal::raster::{Buffer, ColorInterpretation, GdalType, RasterCreationOptions};
 use gdal::spatial_ref::SpatialRef;
 use gdal::{Dataset, DriverManager, Metadata};
+use gdal_sys::OGRAxisOrientation::OAO_Down;
 use glam::{DVec2, UVec2};
 
 use super::NO_ANSWER;
@@ -14,50 +15,78 @@ use super::cells::Heights;
 use super::grid::Grid;
 use super::viewshed::Observer;
 use crate::geo::{Crs, is_earth};
-use crate::output::{PartialFile, check_not_an_input};
+use crate::import::{HEIGHT_PRODUCT, PRODUCT_KEY};
+use crate::output::{PartialFile, check_not_an_input, is_stream};
 
 const OPTIONS: [&str; 3] = ["COMPRESS=DEFLATE", "TILED=YES", "BIGTIFF=IF_SAFER"];
 /// GDAL puts there what a TIFF cannot hold, and readers put their statistics there.
-const SIDECAR: &str = "aux.xml";
+const OWN_SIDECAR: &str = "aux.xml";
+/// Overviews and masks. Those of a file that is replaced would go on showing it.
+const OTHER_SIDECARS: [&str; 5] = ["ovr", "ovr.aux.xml", "msk", "msk.ovr", "aux"];
+const LOCAL_METRES: &str = r#"LOCAL_CS["Local", UNIT["metre", 1]]"#;
+/// Rows that are read back at a time: one row of the file's tiles.
+const ROWS_CHECKED: usize = 256;
 
 pub fn check_available() -> Result<()> {
     Ok(())
 }
 
-pub fn write_geotiff(path: &Path, grid: &Grid, bands: Bands, meaning: &str) -> Result<()> {
-    let failure = || format!("cannot write {}", path.display());
+/// `product` is what `--what` calls it.
+pub fn write_geotiff(path: &Path, grid: &Grid, bands: Bands, product: &str, meaning: &str) -> Result<()> {
     let mut dataset = in_memory(grid.size(), bands)?;
     let cell_to_map = grid.cell_to_map();
     let corner = cell_to_map.transform_point2(DVec2::splat(-0.5));
     let [along, down] = [cell_to_map.x_axis, cell_to_map.y_axis].map(without_specks);
     dataset.set_geo_transform(&[corner.x, along.x, down.x, corner.y, along.y, down.y])?;
-    if let Some(crs) = crs_of(grid)? {
-        dataset.set_spatial_ref(&crs)?;
-    }
+    dataset.set_spatial_ref(&crs_of(grid, product == HEIGHT_PRODUCT)?)?;
     dataset.set_metadata_item("TIFFTAG_IMAGEDESCRIPTION", meaning, "")?;
+    dataset.set_metadata_item(PRODUCT_KEY, product, "")?;
+    if product == HEIGHT_PRODUCT {
+        // SAFETY: the band lives through the call, and GDAL copies the C string.
+        unsafe { gdal_sys::GDALSetRasterUnitType(dataset.rasterband(1)?.c_rasterband(), c"metre".as_ptr()) };
+    }
 
-    // GDAL replaces the file that it is given, so it writes a draft elsewhere.
-    let folder = tempfile::tempdir().with_context(failure)?;
-    let draft = folder.path().join("draft.tif");
-    let options = RasterCreationOptions::from_iter(OPTIONS);
-    let copy = dataset.create_copy(&DriverManager::get_driver_by_name("GTiff")?, &draft, &options);
-    copy.and_then(Dataset::close).with_context(failure)?;
-    publish(&draft, path).with_context(failure)?;
-
-    let sidecar_of = |file: &Path| file.with_added_extension(SIDECAR);
-    if sidecar_of(&draft).exists() {
-        publish(&sidecar_of(&draft), &sidecar_of(path))?;
-    } else if check_not_an_input(&sidecar_of(path)).is_ok() {
-        // That of the file which was replaced would override this one's coordinates.
-        std::fs::remove_file(sidecar_of(path)).ok();
+    let partial = PartialFile::create(path)?;
+    let draft = partial.folder_for_drafts()?.join("draft.tif");
+    write_and_check(&dataset, &draft).with_context(|| format!("cannot write {}; is the disk full?", path.display()))?;
+    if is_stream(path) {
+        return partial.commit_draft(&draft);
+    }
+    let own_sidecar = path.with_added_extension(OWN_SIDECAR);
+    let mut stale = OTHER_SIDECARS.map(|extension| path.with_added_extension(extension)).to_vec();
+    let sidecar_draft = draft.with_added_extension(OWN_SIDECAR);
+    if sidecar_draft.exists() {
+        PartialFile::create(&own_sidecar)?.commit_draft(&sidecar_draft)?;
+    } else {
+        stale.push(own_sidecar);
+    }
+    stale.retain(|sidecar| sidecar.exists());
+    stale.iter().try_for_each(|sidecar| check_not_an_input(sidecar))?;
+    partial.commit_draft(&draft)?;
+    for sidecar in stale {
+        std::fs::remove_file(&sidecar).with_context(|| format!("cannot delete the stale {}", sidecar.display()))?;
     }
     Ok(())
 }
 
-fn publish(draft: &Path, path: &Path) -> Result<()> {
-    let partial = PartialFile::create(path)?;
-    std::io::copy(&mut std::fs::File::open(draft)?, &mut std::fs::File::options().write(true).open(partial.path())?)?;
-    partial.commit()
+/// GDAL does not report every failed write, so the file is read back.
+fn write_and_check(dataset: &Dataset, draft: &Path) -> Result<()> {
+    let options = RasterCreationOptions::from_iter(OPTIONS);
+    dataset.create_copy(&DriverManager::get_driver_by_name("GTiff")?, draft, &options)?.close()?;
+    let sidecar = std::fs::read_to_string(draft.with_added_extension(OWN_SIDECAR)).ok();
+    ensure!(sidecar.is_none_or(|xml| xml.trim_end().ends_with("</PAMDataset>")), "its sidecar is cut short");
+
+    let written = Dataset::open(draft)?;
+    ensure!(written.geo_transform().is_ok() && written.spatial_ref().is_ok(), "it has lost its coordinates");
+    let (columns, rows) = dataset.raster_size();
+    for top in (0..rows).step_by(ROWS_CHECKED) {
+        let size = (columns, ROWS_CHECKED.min(rows - top));
+        for band in 1..=dataset.raster_count() {
+            let read = |from: &Dataset| from.rasterband(band)?.read_as::<f32>((0, top as isize), size, size, None);
+            ensure!(read(&written)?.data() == read(dataset)?.data(), "it does not read back as it was written");
+        }
+    }
+    Ok(())
 }
 
 /// A rotation that is only rounding would have other programs warp the whole file.
@@ -65,14 +94,23 @@ fn without_specks(step: DVec2) -> DVec2 {
     step.map(|part| if part.abs() < 1e-9 * step.length() { 0.0 } else { part })
 }
 
-fn crs_of(grid: &Grid) -> Result<Option<SpatialRef>> {
-    Ok(Some(match (&grid.georef.named, &grid.georef.crs) {
+/// The source's system. Its vertical part stays only over heights, and only if it has them in metres upward.
+fn crs_of(grid: &Grid, holds_heights: bool) -> Result<SpatialRef> {
+    let crs = match (&grid.georef.named, &grid.georef.crs) {
         (Some(named), _) => SpatialRef::from_wkt(&named.wkt)?,
         (None, Crs::Projected { wkt, .. } | Crs::Geographic { wkt, .. }) => SpatialRef::from_wkt(wkt)?,
-        (None, Crs::Local) => return Ok(None),
+        (None, Crs::Local) => return Ok(SpatialRef::from_wkt(LOCAL_METRES)?),
         (None, _) if is_earth(grid.radius_m) => SpatialRef::from_epsg(4326)?,
         (None, _) => SpatialRef::from_proj4(&format!("+proj=longlat +R={}", grid.radius_m))?,
-    }))
+    };
+    let in_metres = crs.get_attr_value("VERT_CS|UNIT", 1)?.is_none_or(|metres| metres.parse() == Ok(1.0));
+    let is_downward = crs.is_vertical() && crs.axis_orientation("VERT_CS", 0).is_ok_and(|way| way == OAO_Down);
+    if crs.axes_count() == 3 && !(holds_heights && in_metres && !is_downward) {
+        // SAFETY: the handle lives as long as `crs`, and the name may be null.
+        let outcome = unsafe { gdal_sys::OSRDemoteTo2D(crs.to_c_hsrs(), std::ptr::null()) };
+        ensure!(outcome == gdal_sys::OGRErr::OGRERR_NONE, "GDAL cannot take the vertical part off the source's system");
+    }
+    Ok(crs)
 }
 
 fn in_memory(size: UVec2, bands: Bands) -> Result<Dataset> {

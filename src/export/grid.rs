@@ -168,6 +168,7 @@ impl Grid {
             progress.inc(1);
         }
         progress.finish_and_clear();
+        world.source.check_unchanged()?;
         Ok(Heights { size, values_m })
     }
 }

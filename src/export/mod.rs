@@ -38,6 +38,21 @@ pub enum Product {
     Mesh { error_m: Option<f64> },
 }
 
+impl Product {
+    /// As `--what` has it.
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Height => "height",
+            Self::Slope => "slope",
+            Self::Aspect => "aspect",
+            Self::Shadow => "shadow",
+            Self::Viewshed(_) => "viewshed",
+            Self::Picture => "picture",
+            Self::Mesh { .. } => "mesh",
+        }
+    }
+}
+
 /// Returns a line that says what was written.
 pub fn export(world: &World, grid: &Grid, product: &Product, path: &Path) -> Result<String> {
     let (bands, meaning) = match product {
@@ -56,7 +71,7 @@ pub fn export(world: &World, grid: &Grid, product: &Product, path: &Path) -> Res
     if bands.is_all_void() {
         tracing::warn!("no cell of {} has data", path.display());
     }
-    write_geotiff(path, grid, bands, meaning)?;
+    write_geotiff(path, grid, bands, product.name(), meaning)?;
     let size = grid.size();
     Ok(format!("{} x {} cells of {} m: {meaning}", size.x, size.y, grid.spacing_m() as f32))
 }

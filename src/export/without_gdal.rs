@@ -15,7 +15,7 @@ pub fn check_available() -> Result<()> {
     refuse!("writing a GeoTIFF needs a build with the `gdal` feature; this one exports only a mesh")
 }
 
-pub fn write_geotiff(_path: &Path, _grid: &Grid, _bands: Bands, _meaning: &str) -> Result<()> {
+pub fn write_geotiff(_path: &Path, _grid: &Grid, _bands: Bands, _product: &str, _meaning: &str) -> Result<()> {
     check_available()
 }
 

@@ -13,13 +13,14 @@ use crate::scene::Scene;
 const SCENE_KEYWORD: &str = "tharsis scene";
 
 pub fn write_png(path: &Path, picture: &Picture, scene: &Scene) -> Result<()> {
+    let carried = toml::to_string(&scene.published(&path.with_file_name(""))?)?;
     write_file(path, |out| {
         let mut encoder = png::Encoder::new(out, picture.size.x, picture.size.y);
         let has_alpha = scene.view.background.as_ref().is_some_and(|color| !color.is_opaque());
         encoder.set_color(if has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb });
         encoder.set_compression(png::Compression::Fast);
         encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
-        encoder.add_itxt_chunk(SCENE_KEYWORD.to_owned(), crate::secrets::hidden(&toml::to_string(scene)?))?;
+        encoder.add_itxt_chunk(SCENE_KEYWORD.to_owned(), carried)?;
         let mut writer = encoder.write_header()?;
         let mut rows = writer.stream_writer_with_size(1 << 16)?;
         for row in picture.rgba.chunks_exact(picture.size.x as usize) {
@@ -35,13 +36,13 @@ pub fn write_png(path: &Path, picture: &Picture, scene: &Scene) -> Result<()> {
     })
 }
 
-/// The scene that a picture from [`write_png`] carries.
+/// The scene that a picture from [`write_png`] carries, with its paths counting from the current folder.
 pub fn scene_in_png(path: &Path) -> Result<String> {
     let reader = png::Decoder::new(std::io::BufReader::new(std::fs::File::open(path).reading(path)?))
         .read_info()
         .reading(path)?;
     match reader.info().utf8_text.iter().find(|chunk| chunk.keyword == SCENE_KEYWORD) {
-        Some(chunk) => chunk.get_text().reading(path),
+        Some(chunk) => crate::scene::rebased(&chunk.get_text().reading(path)?, &path.with_file_name("")).reading(path),
         None => refuse!("{} carries no scene; only pictures straight from `tharsis render` do", path.display()),
     }
 }

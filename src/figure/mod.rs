@@ -21,6 +21,7 @@ use crate::geo::View;
 use crate::lod::{FrameRequest, Streaming};
 use crate::render::{Destination, Overlay, Picture, Readback};
 use crate::scene::Antialiasing;
+use crate::tiles::TileSource;
 use crate::world::{Shot, World};
 
 /// Samples that are drawn before any is read. Each needs a readback, so this bounds their memory.
@@ -144,6 +145,11 @@ impl<'a> Studio<'a> {
             figure.stats.planning = stats.planning;
             figure.stats.recording.draws += stats.recording.draws;
             figure.stats.recording.triangles += stats.recording.triangles;
+        }
+        // An import has been checked already, and is not read again.
+        let description = self.world.source.description();
+        if description.is_estimated || !description.layers.is_empty() {
+            self.world.source.check_unchanged()?;
         }
         Ok(figure)
     }

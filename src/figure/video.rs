@@ -2,9 +2,10 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{ErrorKind, Read, Seek, Write};
+use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::thread::JoinHandle;
 
 use anyhow::{Context, Result, anyhow, bail};
 use glam::UVec2;
@@ -14,19 +15,18 @@ use crate::output::PartialFile;
 use crate::render::Picture;
 use crate::scene::has_extension;
 
-/// Players want 4:2:0 chroma, which needs even sides.
-pub const PAD_TO_EVEN: &str = "pad=ceil(iw/2)*2:ceil(ih/2)*2";
-/// Slower presets would hold a 1080p film up.
-const CODEC: [&str; 8] = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "18", "-pix_fmt", "yuv420p"];
-/// Without these, players guess at the colours.
-const COLOR_TAGS: [&str; 6] = ["-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "iec61966-2-1"];
+/// Players want 4:2:0 chroma, which needs even sides, and guess at the colours of a film that has no tags. A slower
+/// preset would hold a 1080p film up.
+pub const ENCODING: &str = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709 \
+    -c:v libx264 -preset veryfast -crf 18 -pix_fmt yuv420p \
+    -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
 
 /// Dropping it unfinished stops ffmpeg, and leaves the destination as it was.
 pub struct Video {
     /// First, so that it stops before its file is removed.
     ffmpeg: Process,
-    /// What ffmpeg says. A pipe could fill and stall it.
-    messages: File,
+    /// Gathers what ffmpeg says, so that the pipe cannot fill and stall it.
+    messages: Option<JoinHandle<String>>,
     partial: PartialFile,
     destination: PathBuf,
 }
@@ -43,25 +43,29 @@ impl Video {
             refuse!("cannot write a video to {}: it is a pipe or a device; give a file name", destination.display());
         }
         let partial = PartialFile::create(destination)?;
-        let messages = tempfile::tempfile().context("cannot make a temporary file for ffmpeg's messages")?;
 
         let mut command = Command::new("ffmpeg");
         command.args(["-loglevel", "error", "-f", "rawvideo", "-pixel_format", "rgb0"]);
         command.args(["-video_size", &format!("{}x{}", size_px.x, size_px.y)]);
         command.args(["-framerate", &fps.to_string(), "-i", "pipe:0"]);
-        command.args(["-vf", &format!("{PAD_TO_EVEN},scale=out_color_matrix=bt709")]);
-        command.args(CODEC).args(COLOR_TAGS);
+        command.args(ENCODING.split_whitespace());
         command.args(["-f", "mp4", "-y"]).arg(output_url(&partial));
         command.stdin(Stdio::piped());
         command.stdout(File::options().write(true).open(partial.path())?);
-        command.stderr(messages.try_clone()?);
-        let ffmpeg = match command.spawn() {
+        command.stderr(Stdio::piped());
+        let mut ffmpeg = match command.spawn() {
             Ok(child) => Process(child),
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 bail!("a video needs ffmpeg, which is not on the PATH; install it, or write PNGs with --frames")
             }
             Err(error) => bail!("cannot start ffmpeg: {error}; install it again, or write PNGs with --frames"),
         };
+        let mut pipe = ffmpeg.0.stderr.take().expect("it was asked for");
+        let messages = Some(std::thread::spawn(move || {
+            let mut said = Vec::new();
+            pipe.read_to_end(&mut said).ok();
+            String::from_utf8_lossy(&said).into_owned()
+        }));
         Ok(Self { ffmpeg, messages, partial, destination: destination.to_owned() })
     }
 
@@ -76,8 +80,8 @@ impl Video {
     pub fn finish(mut self) -> Result<()> {
         // Waiting closes the pipe, which ends the video.
         let status = self.ffmpeg.0.wait()?;
-        let is_empty = self.partial.path().metadata()?.len() == 0;
-        if !status.success() || is_empty {
+        // Some versions exit with 0 after a failed write.
+        if !status.success() || !is_whole_mp4(self.partial.path()).unwrap_or(false) {
             return Err(self.failure());
         }
         self.partial.commit()
@@ -88,14 +92,41 @@ impl Video {
             Ok(status) => status.to_string(),
             Err(error) => error.to_string(),
         };
-        let mut said = Vec::new();
-        self.messages.rewind().and_then(|()| self.messages.read_to_end(&mut said)).ok();
+        let said = self.messages.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
         let summary = format!("ffmpeg could not write {} ({status})", self.destination.display());
-        match String::from_utf8_lossy(&said).trim() {
+        match said.trim() {
             "" => anyhow!("{summary}"),
             said => anyhow!("{summary}: {said}"),
         }
     }
+}
+
+/// Whether the file's boxes fill it exactly and include the index, which ffmpeg writes last (ISO/IEC 14496-12).
+fn is_whole_mp4(path: &Path) -> std::io::Result<bool> {
+    const HEADER_BYTES: u64 = 8;
+    let mut file = File::open(path)?;
+    let file_bytes = file.metadata()?.len();
+    let mut has_index = false;
+    let mut start = 0;
+    while start < file_bytes {
+        let mut header = [[0; 4]; 2];
+        file.seek(SeekFrom::Start(start))?;
+        file.read_exact(header.as_flattened_mut())?;
+        let [size, kind] = header;
+        let mut box_bytes = u64::from(u32::from_be_bytes(size));
+        // This size means that one of 64 bits follows.
+        if box_bytes == 1 {
+            let mut long_size = [0; 8];
+            file.read_exact(&mut long_size)?;
+            box_bytes = u64::from_be_bytes(long_size);
+        }
+        if box_bytes < HEADER_BYTES {
+            return Ok(false);
+        }
+        has_index |= kind == *b"moov";
+        start = start.saturating_add(box_bytes);
+    }
+    Ok(has_index && start == file_bytes)
 }
 
 impl Drop for Process {

@@ -119,6 +119,14 @@ impl Georef {
         self.columns_per_turn().is_some() && height_deg > 179.0
     }
 
+    /// Whether the coordinates of its samples could be longitudes and latitudes.
+    pub fn fits_degrees(&self) -> bool {
+        let last = self.size.as_dvec2() - 1.0;
+        let corners = [DVec2::ZERO, last.with_x(0.0), last.with_y(0.0), last];
+        let fits = |corner: DVec2| corner.x.abs() <= 360.001 && corner.y.abs() <= 90.001;
+        corners.into_iter().all(|corner| fits(self.sample_to_crs.transform_point2(corner)))
+    }
+
     /// Whether a row of a grid of angles lies within a step of a pole.
     pub fn is_polar_row(&self, row: u32) -> bool {
         let Some(turn) = self.units_per_turn() else { return false };
@@ -224,7 +232,7 @@ fn mercator_y(from_deg: f64, towards: Towards) -> f64 {
 }
 
 /// The tangent of a planetocentric latitude is (polar radius / equatorial radius)^2 times the planetographic one's.
-pub(super) fn scale_tangents_of_latitude(points: &mut [DVec2], factor: f64) {
+pub fn scale_tangents_of_latitude(points: &mut [DVec2], factor: f64) {
     for point in points {
         let (sin, cos) = point.y.to_radians().sin_cos();
         point.y = (sin * factor).atan2(cos).to_degrees();

@@ -8,6 +8,7 @@ mod body;
 mod bounds;
 mod camera;
 pub mod cube;
+mod edges;
 mod flight;
 mod geodesy;
 mod georef;
@@ -21,11 +22,12 @@ mod time;
 pub use body::{Body, EARTH_RADIUS_M, mars24_sun_latitude_deg};
 pub use bounds::{Footprint, Frustum, OrientedBox};
 pub use camera::{Lens, Pose, View};
+pub use edges::Route;
 pub use flight::{Flight, Keyframe};
 pub use geodesy::{Course, Geodesy};
 #[cfg(feature = "gdal")]
 pub use geodesy::{WGS84_FLATTENING, WGS84_RADIUS_M};
-pub use georef::{Crs, Georef};
+pub use georef::{Crs, Georef, scale_tangents_of_latitude};
 #[cfg(feature = "gdal")]
 pub use georef::{NamedSystem, is_earth};
 pub use locator::Locator;
@@ -35,3 +37,5 @@ pub use time::{DAY_S, Time};
 
 /// At the equator. Mars is drawn as a sphere of this radius.
 pub const MARS_RADIUS_M: f64 = 3_396_190.0;
+/// Of the IAU's ellipsoid, on which planetographic latitudes are given.
+pub const MARS_POLAR_RADIUS_M: f64 = 3_376_200.0;

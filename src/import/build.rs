@@ -13,7 +13,7 @@ use super::raster::Values;
 use super::unused::settings_of;
 use crate::output::PartialFile;
 use crate::scene::{TerrainSettings, credits_of};
-use crate::tiles::{CELLS, Level, Manifest, SAMPLES, Store, StoreWriter};
+use crate::tiles::{CELLS, FileStamp, Level, Manifest, SAMPLES, Store, StoreWriter};
 
 /// The file that a store is written into. The caller commits it.
 pub struct Destination<'a> {
@@ -67,9 +67,11 @@ pub fn import(terrain: &TerrainSettings, destination: Option<Destination>) -> Re
         overlays: plan.overlays,
         void_coverage: plan.void_coverage,
         credits: credits_of(terrain.sources()),
-        sealed_s: destination.and_then(|to| to.sealed_s),
+        sealed_s: destination.as_ref().and_then(|to| to.sealed_s),
     };
-    writer.finish(&manifest, name)
+    FileStamp::check_unchanged(&manifest.sources)?;
+    let is_the_users = destination.is_some_and(|to| to.sealed_s.is_none());
+    writer.finish(&if is_the_users { manifest.published() } else { manifest }, name)
 }
 
 /// On coarse levels an island is a few samples among many smooth ones, and the typical error would overlook it.

@@ -8,13 +8,14 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use anyhow::Result;
 
 use super::build::{Destination, import};
+use super::notes::protect_sources;
 use crate::net;
-use crate::output::{PartialFile, protect};
+use crate::output::{PartialFile, protect, release};
 use crate::scene::{OneOrMany, StreamingSettings, TerrainSettings};
 use crate::tiles::{FileStamp, Store};
 
 /// Raise it when the same sources would give other tiles or notes, so that caches are made again.
-const IMPORTER_REVISION: u32 = 6;
+const IMPORTER_REVISION: u32 = 7;
 
 pub fn cache_folder() -> Option<PathBuf> {
     dirs::cache_dir().map(|folder| folder.join("tharsis"))
@@ -39,16 +40,27 @@ pub fn open_cached(terrain: &TerrainSettings) -> Result<Store> {
             drop(stale);
             // If this fails, so does the next step.
             std::fs::create_dir_all(&folder).ok();
-            let Ok(partial) = PartialFile::create_replaceable(&path) else {
-                tracing::warn!("cannot write to the cache in {}, so the tiles stay in memory", folder.display());
-                return import(terrain, None);
-            };
-            import_and_seal(terrain, partial, &path)?
+            release(&path);
+            let imported = PartialFile::create(&path).ok().map(|partial| import_and_seal(terrain, partial, &path));
+            match imported {
+                Some(Ok(store)) => store,
+                Some(Err(error)) if !is_failed_write(&error) => return Err(error),
+                _ => {
+                    tracing::warn!("cannot write to the cache in {}, so the tiles stay in memory", folder.display());
+                    return import(terrain, None);
+                }
+            }
         }
     };
     protect(&path)?;
+    protect_sources(&store.manifest.sources)?;
     store.cached_at = Some(path);
     Ok(store)
+}
+
+/// A failure to read a source is bad input or a server's, and is neither of these.
+fn is_failed_write(error: &anyhow::Error) -> bool {
+    error.chain().any(|cause| cause.is::<rusqlite::Error>() || cause.is::<std::io::Error>())
 }
 
 /// The store's file is given a modification time that its manifest holds too. Any later write to the file breaks

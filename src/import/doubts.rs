@@ -1,22 +1,20 @@
-//! Looks for signs of a misread in heights that have been scanned.
+//! Refuses heights whose whole range shows that they were misread, or that leaves their reading open.
 
 use anyhow::Result;
 
 use super::layout::Layout;
-use super::notes::Notes;
 use super::raster::{Raster, Values};
-use super::sample_box::SampleBox;
+use super::read::open_question;
 use crate::error::refuse;
-use crate::geo::{Crs, Georef};
 
-/// Values that mean "no data" so often that, untagged, they are worth a warning.
-const USUAL_MARKERS: [f64; 7] = [-999.0, -9999.0, -99999.0, -999999.0, -32767.0, -32768.0, 32767.0];
 const MAX_HEIGHT_M: f32 = 1e8;
-/// Grids in metres are seldom finer than this, and grids in degrees mostly are.
-const FINEST_USUAL_STEP_M: f64 = 0.05;
+/// A body of over this radius is round.
+const LEAST_ROUND_RADIUS_M: f64 = 5e5;
+/// Everest has 8849 m.
+const HIGHEST_ON_EARTH_M: f32 = 10_000.0;
 
 /// `range_m` is the lowest and highest height of the raster.
-pub fn check_heights(raster: &Raster, range_m: [f32; 2], layout: &Layout, notes: &mut Notes) -> Result<()> {
+pub fn check_heights(raster: &Raster, range_m: [f32; 2], layout: &Layout) -> Result<()> {
     let name = &raster.name;
     let [low_m, high_m] = range_m;
     if low_m < -MAX_HEIGHT_M || high_m > MAX_HEIGHT_M {
@@ -33,47 +31,29 @@ pub fn check_heights(raster: &Raster, range_m: [f32; 2], layout: &Layout, notes:
              check terrain.radius and terrain.nodata"
         );
     }
-    let stored = |height_m: f32| ((f64::from(height_m) - raster.offset) / raster.scale) as f32;
-    let [low, high] = range_m.map(stored);
-    let can_be_negative = !matches!(raster.values, Values::Integers { low: 0.0, .. });
-    let is_an_end = |marker: &f64| range_m.contains(&((marker * raster.scale + raster.offset) as f32));
-    let vast =
-        layout.body_radius_m.is_some_and(|radius_m| radius_m > 5e5 && f64::from(high_m - low_m) > radius_m / 2.0);
-    if let Some(marker) = USUAL_MARKERS.into_iter().find(is_an_end).filter(|_| can_be_negative) {
-        notes.warn(format!(
-            "{name} holds {marker}, which usually marks a void; if it does, set terrain.nodata = {marker}"
-        ));
-    } else if vast {
-        notes.warn(format!(
+    let vertical = &raster.vertical;
+    if let Some((marker, _)) = vertical.doubtful_markers.iter().find(|(_, marker_m)| range_m.contains(marker_m)) {
+        return Err(open_question(name, *marker));
+    }
+    let [low, high] = range_m.map(|height_m| ((f64::from(height_m) - raster.offset) / raster.scale) as f32);
+    let is_vast = |radius_m: f64| radius_m > LEAST_ROUND_RADIUS_M && f64::from(high_m - low_m) > radius_m / 2.0;
+    if layout.body_radius_m.is_some_and(is_vast) {
+        refuse!(
             "{name} holds values from {low} to {high}, which span much of the body's radius; \
-             if one of them marks voids, set terrain.nodata"
-        ));
+             set terrain.nodata to the one that marks voids, or correct terrain.unit"
+        );
     }
     if raster.values == Values::Shares && (low < -0.5 || high > 1.5) {
-        notes.warn(format!(
+        refuse!(
             "{name} holds values from {low} to {high}, but terrain.height_range gives the heights at 0 and 1; \
-             remove it if they are metres"
-        ));
+             remove it if they are metres, or set terrain.nodata if one marks voids"
+        );
+    }
+    if vertical.is_on_earth_by_custom && high_m > HIGHEST_ON_EARTH_M {
+        refuse!(
+            "{name} names no body, and with heights of {high_m} m it is not of Earth; \
+             set terrain.radius, which is 3396190 for Mars and 1737400 for the Moon, or terrain.unit"
+        );
     }
     Ok(())
-}
-
-/// For a source whose coordinates were taken as metres.
-pub fn check_for_degrees(georef: &Georef, name: &str, [low_m, high_m]: [f32; 2], notes: &mut Notes) {
-    let corners: Vec<_> = SampleBox::of_size(georef.size).points(2).collect();
-    let corners: Vec<_> = corners.into_iter().map(|corner| georef.sample_to_crs.transform_point2(corner)).collect();
-    let fits_degrees = corners.iter().all(|corner| corner.x.abs() <= 360.0 && corner.y.abs() <= 90.0);
-    if georef.crs != Crs::Local || !fits_degrees {
-        return;
-    }
-    let step = georef.step().max_element();
-    let width = (georef.step() * georef.size.as_dvec2()).max_element();
-    let taller_than_wide = f64::from(high_m - low_m) > width;
-    let could_be_a_globe = Georef { crs: Crs::Degrees, ..georef.clone() }.covers_globe();
-    if step < FINEST_USUAL_STEP_M || step < 1.0 && taller_than_wide || could_be_a_globe {
-        notes.warn(format!(
-            "the coordinates of {name} look like degrees, but it does not say so and they are taken as metres; \
-             if they are degrees on Earth, set terrain.crs = \"EPSG:4326\""
-        ));
-    }
 }

@@ -33,6 +33,7 @@ pub fn options(terrain: &TerrainSettings, corrects: bool, body_radius_m: Option<
         on_demand: false,
         crs: terrain.crs.as_deref().map(|text| Given { text, key: "terrain.crs", corrects }),
         unit: terrain.unit.as_deref().map(|text| Given { text, key: "terrain.unit", corrects }),
+        band: terrain.band.as_ref().filter(|_| corrects).map(|band| (band, "terrain.band")),
         height_range: None,
         body_radius_m,
     }
@@ -75,6 +76,7 @@ impl OpenOverlay {
         let options = Options {
             crs: settings.crs.as_deref().map(|text| own(text, "the overlay's crs")).or(options.crs),
             unit: settings.unit.as_deref().map(|text| own(text, "the overlay's unit")).or(options.unit),
+            band: settings.band.as_ref().map(|band| (band, "the overlay's band")).or(options.band),
             ..options
         };
         let joined = read::elevation(std::slice::from_ref(&settings.source), &options, notes)?;

@@ -3,11 +3,13 @@
 use anyhow::Result;
 use glam::{DAffine2, DMat2, DVec2, UVec2};
 
+use super::body::{check_same_body, infer_radius_m};
 use super::notes::Notes;
 use super::placement::Placement;
-use super::raster::{Raster, Values};
+use super::raster::{Raster, Values, Vertical};
 use super::read;
 use super::sample_box::SampleBox;
+use super::step::{OVERLAY_REMEDY, Pair, Step};
 use crate::error::refuse;
 use crate::geo::{Crs, Georef, MARS_RADIUS_M, Shape};
 use crate::scene::{Projection, TerrainSettings, TerrainShape};
@@ -27,6 +29,10 @@ pub struct Layout {
     pub body_radius_m: Option<f64>,
     pub plane: Option<Plane>,
     pub globe_georef: Option<Georef>,
+    /// The terrain's radius, and the one that its source names, which `terrain.radius` may override.
+    radii_m: Vec<f64>,
+    /// What the source says of its heights.
+    vertical: Vertical,
 }
 
 /// How the source's samples become a plane's.
@@ -44,21 +50,30 @@ impl Layout {
     pub fn of(source: &mut Raster, terrain: &TerrainSettings, notes: &mut Notes) -> Result<Self> {
         let whole_body = source.georef.as_ref().is_some_and(Georef::covers_globe);
         let on_globe = terrain.shape.map_or(whole_body, |shape| shape == TerrainShape::Globe);
-        let in_degrees = source.georef.as_ref().is_some_and(|georef| georef.crs == Crs::Degrees);
+        let is_plain = on_globe && place_on_globe(source, -180.0, notes)?;
+        let has_angles = source.georef.as_ref().and_then(Georef::units_per_turn).is_some();
         let mut body_radius_m = terrain.radius.or(source.radius_m());
-        if body_radius_m.is_none() && (on_globe || in_degrees) {
+        if body_radius_m.is_none() && is_plain {
             notes.assumed(format!("radius {MARS_RADIUS_M} m, that of Mars (terrain.radius)"));
             body_radius_m = Some(MARS_RADIUS_M);
+        } else if body_radius_m.is_none() && has_angles {
+            body_radius_m = Some(infer_radius_m(source, notes)?);
         }
         let radius_m = body_radius_m.unwrap_or(MARS_RADIUS_M);
-        let shape = Shape::Cube { radius_m };
-        let mut layout = Self { shape, size: source.size, body_radius_m, plane: None, globe_georef: None };
+        let mut layout = Self {
+            shape: Shape::Cube { radius_m },
+            size: source.size,
+            body_radius_m,
+            plane: None,
+            globe_georef: None,
+            radii_m: body_radius_m.into_iter().chain(source.radius_m()).collect(),
+            vertical: source.vertical.clone(),
+        };
         if on_globe {
             notes.used("terrain.projection");
             if terrain.projection == Some(Projection::Equirectangular) {
                 layout.shape = Shape::Equirectangular { radius_m };
             }
-            place_on_globe(source, -180.0, notes)?;
             layout.globe_georef = source.georef.clone();
         } else {
             layout.lay_flat(source, terrain, notes)?;
@@ -79,7 +94,35 @@ impl Layout {
         let span = (f64::from(size.x - 1) / shape.extent_uv().x).round();
         let plane = Plane { span, uv_to_source: DAffine2::IDENTITY, georef: manifest.georef.clone() };
         let globe_georef = manifest.globe_georef.clone();
-        Self { shape, size, body_radius_m, plane: (!shape.is_globe()).then_some(plane), globe_georef }
+        let radii_m = body_radius_m.into_iter().chain(manifest.source_grid().radius_m).collect();
+        let plane = (!shape.is_globe()).then_some(plane);
+        Self { shape, size, body_radius_m, plane, globe_georef, radii_m, vertical: Vertical::default() }
+    }
+
+    /// Refuses a raster of another body.
+    pub fn check_body(&self, raster: &Raster, holds_heights: bool, notes: &mut Notes) -> Result<()> {
+        check_same_body(raster, &self.radii_m, holds_heights, notes)
+    }
+
+    /// Reports an overlay's step from the ground beneath it, and unless an offset settles that, judges it.
+    pub fn check_overlay(
+        &self,
+        overlay: &Raster,
+        step: Option<&Step>,
+        is_settled: bool,
+        notes: &mut Notes,
+    ) -> Result<()> {
+        let name = &overlay.name;
+        if let Some(Step { median_m, .. }) = step {
+            notes.read(format!("{name}: median height difference from what lies beneath is {median_m:+.2} m"));
+        }
+        if is_settled {
+            return Ok(());
+        }
+        let verticals = [&overlay.vertical, &self.vertical];
+        let pair = Pair { names: [name, "the ground beneath it"], verticals, remedy: OVERLAY_REMEDY };
+        pair.check_datums()?;
+        step.map_or(Ok(()), |step| step.check(&pair, notes))
     }
 
     /// Chosen by eye, and rounded to one digit.
@@ -141,8 +184,8 @@ impl Layout {
         let skew_deg = (middle_m.x_axis.angle_to(middle_m.y_axis).to_degrees().abs() - 90.0).abs();
         if skew_deg > NOTABLE_SKEW_DEG {
             notes.warn(format!(
-                "the rows and columns of {name} are {skew_deg:.0} degrees from square on the ground, which a plane \
-                 cannot show; set terrain.shape = \"globe\""
+                "the rows and columns of {name} are {skew_deg:.0} degrees from square on the ground, and a plane \
+                 draws them square; terrain.shape = \"globe\" draws them true"
             ));
         }
         let mut stretch: f64 = 0.0;
@@ -151,9 +194,9 @@ impl Layout {
             stretch = stretch.max((here_m / lengths_of(middle_m) - 1.0).abs().max_element());
         }
         if stretch > NOTABLE_STRETCH {
-            notes.assumed(format!(
-                "the spacing at the middle of {name} for all of it, though it is {:.0}% off at an edge \
-                 (terrain.shape = \"globe\" has no such error)",
+            notes.warn(format!(
+                "a plane draws all of {name} with the spacing at its middle, which is {:.0}% off at an edge; \
+                 terrain.shape = \"globe\" draws it true",
                 stretch * 100.0
             ));
         }
@@ -215,7 +258,7 @@ impl Layout {
     pub fn stretch(&self, picture: &mut Raster, notes: &mut Notes) -> (Placement, DVec2) {
         if picture.georef.take().is_some() {
             let name = &picture.name;
-            notes.assumed(format!("{name} covers the terrain, since terrain.source does not say where it lies"));
+            notes.inferred(format!("that {name} covers the terrain, since terrain.source does not say where it lies"));
         }
         let on_samples = picture.size == self.size;
         let margin = if on_samples { 0.0 } else { 0.5 };
@@ -275,17 +318,26 @@ pub fn place_on_globe(raster: &mut Raster, west_deg: f64, notes: &mut Notes) -> 
     }
     let name = &raster.name;
     let UVec2 { x: columns, y: rows } = raster.size;
-    if columns.abs_diff(2 * rows) > 1 {
-        if raster.georef.is_some() {
+    let is_two_to_one = columns.abs_diff(2 * rows) <= 1;
+    if let Some(georef) = &mut raster.georef {
+        let in_degrees = Georef { crs: Crs::Degrees, ..georef.clone() };
+        if in_degrees.covers_globe() && in_degrees.fits_degrees() {
+            notes.inferred(format!("that the coordinates of {name} are degrees, since they then cover the globe"));
+            *georef = in_degrees;
+            return Ok(false);
+        }
+        let only_counts_samples = georef.step() == DVec2::ONE && georef.sample_to_crs.translation.x.abs() <= 1.0;
+        if !only_counts_samples || !is_two_to_one {
             refuse!("{name} names no coordinate system, so it has no place on a globe; give it in terrain.crs");
         }
+    }
+    if !is_two_to_one {
         refuse!(
             "{name} is {columns} x {rows} and does not say where it lies; \
              a plain map of a globe is twice as wide as high"
         );
     }
-    let remedy = if raster.georef.is_some() { " (terrain.crs uses its coordinates)" } else { "" };
-    notes.assumed(format!("{name} covers the globe eastward from longitude {west_deg}, north up{remedy}"));
+    notes.assumed(format!("{name} covers the globe eastward from longitude {west_deg}, north up"));
     raster.georef = Some(Georef::whole_globe(raster.size, west_deg));
     Ok(true)
 }

@@ -6,6 +6,7 @@
 
 mod between;
 mod blend;
+mod body;
 mod build;
 mod cache;
 mod doubts;
@@ -13,6 +14,7 @@ mod fill;
 mod formats;
 mod inputs;
 mod islands;
+mod kinds;
 mod layer;
 mod layout;
 mod measure;
@@ -43,6 +45,8 @@ pub use open::import_to_file;
 pub use probe::{SourceHeight, SourceProbe};
 #[cfg(any(test, fuzzing))]
 pub use read::ServiceTileFormat;
+#[cfg(feature = "gdal")]
+pub use read::{HEIGHT_PRODUCT, PRODUCT_KEY};
 pub use sample_box::SampleBox;
 pub use unused::keys_fixed_in_store;
 #[cfg(any(test, fuzzing))]

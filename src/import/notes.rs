@@ -1,8 +1,15 @@
-//! What an import read, assumed and doubts. The notes are kept in the store and shown whenever it opens.
+//! What an import read, inferred and assumed, and the files that it read. The notes are kept in the store and shown
+//! whenever it opens, so they name files without their folders.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
+use anyhow::Result;
+
+use super::kinds::extensions_joining;
+use crate::output::{protect, protect_mosaic};
 use crate::tiles::{FileStamp, Note, NoteKind};
 
 /// Named in a message, before "and so many more".
@@ -15,6 +22,8 @@ pub struct Notes {
     /// Those of `sources`, and the members of archives.
     paths: HashSet<PathBuf>,
     used_keys: HashSet<&'static str>,
+    /// Inferences that matter only once their flag has been set.
+    pending: Vec<(Arc<AtomicBool>, String)>,
 }
 
 impl Notes {
@@ -22,11 +31,31 @@ impl Notes {
         self.add(NoteKind::Read, text);
     }
 
-    /// The text follows the word "assumed", and names the key that settles it.
+    /// For the one sensible reading of the evidence. The text follows the word "inferred", and gives that evidence.
+    pub fn inferred(&mut self, text: String) {
+        self.add(NoteKind::Inferred, text);
+    }
+
+    /// For an inference that is worth a note only if reading the file sets the flag.
+    pub fn inferred_if(&mut self, flag: Arc<AtomicBool>, text: String) {
+        self.pending.push((flag, text));
+    }
+
+    /// Call once the files have been read.
+    pub fn add_pending(&mut self) {
+        for (flag, text) in std::mem::take(&mut self.pending) {
+            if flag.load(Ordering::Relaxed) {
+                self.inferred(text);
+            }
+        }
+    }
+
+    /// Only for a file that has no true scale. The text follows the word "assumed", and names the key that sets one.
     pub fn assumed(&mut self, text: String) {
         self.add(NoteKind::Assumed, text);
     }
 
+    /// Only for a result that is right. A reading that is open is refused instead.
     pub fn warn(&mut self, text: String) {
         self.add(NoteKind::Warning, text);
     }
@@ -68,6 +97,29 @@ impl Notes {
         let note = Note { kind, text };
         if !self.notes.contains(&note) {
             self.notes.push(note);
+        }
+    }
+}
+
+/// Keeps outputs off the files that were read, off their sidecars, and out of the folders that are mosaics.
+pub fn protect_sources(sources: &[FileStamp]) -> Result<()> {
+    for source in sources {
+        protect(&source.path)?;
+        if source.path.is_dir() {
+            let members = sources.iter().filter(|member| member.path.parent() == Some(&source.path));
+            protect_mosaic(&source.path, extensions_joining(members.map(|member| member.path.as_path())))?;
+        }
+    }
+    Ok(())
+}
+
+pub fn show_notes(notes: &[Note]) {
+    for note in notes {
+        match note.kind {
+            NoteKind::Read => {}
+            NoteKind::Inferred => tracing::info!("inferred {}", note.text),
+            NoteKind::Assumed => tracing::info!("assumed {}", note.text),
+            NoteKind::Warning => tracing::warn!("{}", note.text),
         }
     }
 }

@@ -6,30 +6,31 @@ use anyhow::Result;
 
 use super::build::{Destination, import};
 use super::cache::open_cached;
-use super::unused::keys_fixed_in_store;
+use super::notes::show_notes;
+use super::unused::{check_files_are_in_store, keys_fixed_in_store};
 use crate::error::refuse;
-use crate::output::{PartialFile, check_writable, is_stream, protect};
+use crate::output::{PartialFile, check_writable, is_stream, protect, protect_store_source};
 use crate::scene::{TerrainSettings, has_extension};
-use crate::tiles::{Manifest, Note, NoteKind, Store, warn_of_lost_tiles};
+use crate::tiles::{Manifest, Store};
 
 /// The store that a scene's terrain names, or the one that its sources give.
 pub fn open_terrain(terrain: &TerrainSettings) -> Result<Store> {
-    let store = if terrain.is_store() {
-        let path = terrain.source[0].name();
-        protect(path)?;
-        let store = Store::open(path)?;
-        for warning in keys_fixed_in_store(terrain, &store) {
-            tracing::warn!("{warning}");
-        }
-        store
-    } else {
-        open_cached(terrain)?
-    };
-    for file in &store.manifest.sources {
-        protect(&file.path)?;
-    }
-    warn_of_lost_tiles(&store);
+    let store = if terrain.is_store() { open_named_store(terrain)? } else { open_cached(terrain)? };
     show_notes(&store.manifest.notes);
+    Ok(store)
+}
+
+fn open_named_store(terrain: &TerrainSettings) -> Result<Store> {
+    let path = terrain.source[0].name();
+    protect(path)?;
+    let store = Store::open(path)?;
+    check_files_are_in_store(terrain, &store)?;
+    for warning in keys_fixed_in_store(terrain, &store) {
+        tracing::warn!("{warning}");
+    }
+    for file in &store.manifest.sources {
+        file.bytes.map_or(Ok(()), |bytes| protect_store_source(&file.path, bytes))?;
+    }
     Ok(store)
 }
 
@@ -61,14 +62,4 @@ pub fn write_store(destination: &Path, build: impl FnOnce(Destination) -> Result
     let bytes = partial.path().metadata()?.len();
     partial.commit()?;
     Ok(Imported { manifest, bytes })
-}
-
-pub fn show_notes(notes: &[Note]) {
-    for note in notes {
-        match note.kind {
-            NoteKind::Read => {}
-            NoteKind::Assumed => tracing::info!("assumed {}", note.text),
-            NoteKind::Warning => tracing::warn!("{}", note.text),
-        }
-    }
 }

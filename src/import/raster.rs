@@ -1,5 +1,8 @@
 //! A grid of values from any kind of file, read a window at a time.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use anyhow::Result;
 use glam::{DVec2, IVec2, UVec2};
 use serde::{Deserialize, Serialize};
@@ -87,6 +90,22 @@ pub struct Vertical {
     pub datum: Option<String>,
     /// Whether the map's coordinates are in feet, so that heights of no unit may be too.
     pub map_in_feet: bool,
+    /// Whether the file or the scene gives the unit of the map's coordinates.
+    pub has_map_unit: bool,
+    /// Whether the values were distances from the body's centre.
+    pub were_radii: bool,
+    /// Whether only its format's custom puts it on Earth.
+    pub is_on_earth_by_custom: bool,
+    /// Stored values that often mark voids and might be ground here, each with its height in metres.
+    pub doubtful_markers: Vec<(f64, f32)>,
+}
+
+/// A value that no tag names as a void, and that is too far from all the ground to be anything else.
+#[derive(Clone)]
+pub struct InferredMarker {
+    pub value: f64,
+    /// Set when a sample has it.
+    pub is_met: Arc<AtomicBool>,
 }
 
 /// How a raster is kept, where it was opened to be read on demand.
@@ -126,6 +145,7 @@ pub struct Raster {
     pub offset: f64,
     /// Stored values that mark voids.
     pub nodata: Vec<f64>,
+    pub inferred_markers: Vec<InferredMarker>,
     pub reader: Box<dyn Reader>,
     pub storage: Option<Storage>,
 }
@@ -157,6 +177,7 @@ impl Raster {
             scale: 1.0,
             offset: 0.0,
             nodata: Vec::new(),
+            inferred_markers: Vec::new(),
             reader: Box::new(reader),
             storage: None,
         }
@@ -188,7 +209,25 @@ impl Raster {
                 *value = if *value == nodata || *value == rounded { f64::NAN } else { *value };
             }
         }
+        self.void_inferred_markers(&mut values);
         values.into_iter().map(|value| self.scaled(value)).collect()
+    }
+
+    fn void_inferred_markers(&self, values: &mut [f64]) {
+        if self.inferred_markers.is_empty() {
+            return;
+        }
+        // Most windows hold none, and a fold tells that in vectors.
+        let least = self.inferred_markers.iter().map(|marker| marker.value.abs()).fold(f64::INFINITY, f64::min);
+        if !values.iter().fold(false, |found, value| found | (value.abs() >= least)) {
+            return;
+        }
+        for marker in &self.inferred_markers {
+            for value in values.iter_mut().filter(|value| **value == marker.value) {
+                *value = f64::NAN;
+                marker.is_met.store(true, Ordering::Relaxed);
+            }
+        }
     }
 
     /// The box that the raster's cells fill, which reach half a step past its samples.

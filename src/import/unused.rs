@@ -2,15 +2,18 @@
 
 use std::path::PathBuf;
 
+use anyhow::Result;
 use serde_json::Value;
 
 use super::notes::Notes;
+use crate::error::refuse;
 use crate::geo::Shape;
 use crate::scene::{Projection, TerrainSettings, TerrainShape};
 use crate::tiles::{Manifest, Store};
 
 /// The keys that only some files use, and why they might not.
-const CONDITIONAL_KEYS: [(&str, &str); 10] = [
+const CONDITIONAL_KEYS: [(&str, &str); 11] = [
+    ("band", "no file has bands to choose from"),
     ("projection", "the terrain is a plane"),
     ("crs", "no file has coordinates that it would apply to"),
     ("unit", "no file has heights that it would apply to; terrain.height_range is always in metres"),
@@ -23,13 +26,15 @@ const CONDITIONAL_KEYS: [(&str, &str); 10] = [
     ("color_west", "terrain.color is not a plain picture on a globe"),
 ];
 
-/// The keys and their values, as a manifest keeps them.
+/// The keys and their values as a manifest keeps them, with no secrets and no folders.
 pub fn settings_of(terrain: &TerrainSettings) -> Value {
-    serde_json::to_value(terrain).unwrap_or_default()
+    serde_json::to_value(terrain.with_bare_names()).unwrap_or_default()
 }
 
 fn is_set(settings: &Value, key: &str) -> bool {
-    settings[key] != settings_of(&TerrainSettings::default())[key]
+    // Scenes that the first releases saved give this order for any file.
+    let is_usual_order = key == "byte_order" && settings[key] == "little";
+    settings[key] != settings_of(&TerrainSettings::default())[key] && !is_usual_order
 }
 
 /// Call once every file has been read.
@@ -42,24 +47,33 @@ pub fn warn_of_unused_keys(terrain: &TerrainSettings, notes: &mut Notes) {
     }
 }
 
+/// Refuses overlays and pictures that a store was not imported with, since its heights would be given without them.
+pub fn check_files_are_in_store(terrain: &TerrainSettings, store: &Store) -> Result<()> {
+    let sources = &store.manifest.sources;
+    let was_imported = |path: &PathBuf| sources.iter().any(|own| own.path.file_name() == path.file_name());
+    if let Some(path) = terrain.files().skip(1).find(|path| !was_imported(path)) {
+        refuse!(
+            "{} is not in {}, which is already cut into tiles; set terrain.on_demand = true to lay it over the store",
+            path.display(),
+            store.name
+        );
+    }
+    Ok(())
+}
+
 /// Warnings for what a scene asks of a store that was imported otherwise.
 pub fn keys_fixed_in_store(terrain: &TerrainSettings, store: &Store) -> Vec<String> {
     let Store { manifest, name, .. } = store;
     let mut warnings = Vec::new();
-    let was_imported = |path: &PathBuf| manifest.sources.iter().any(|own| own.path.file_name() == path.file_name());
-    for path in terrain.files().skip(1).filter(|path| !was_imported(path)) {
-        warnings.push(format!(
-            "{} is not used: {name} is already cut into tiles; import the scene with its original source",
-            path.display()
-        ));
-    }
     let settings = settings_of(terrain);
     let keys = CONDITIONAL_KEYS.map(|(key, _)| key).into_iter().chain(["shape", "radius"]);
     let mut fixed: Vec<&str> = keys.filter(|key| is_set(&settings, key) && !agrees(terrain, manifest, key)).collect();
     let adjusts = |overlay: &Value| !overlay["offset"].is_null() || !overlay["feather"].is_null();
     let overlays = &settings["overlays"];
     let has_adjustments = adjusts(overlays) || overlays.as_array().is_some_and(|list| list.iter().any(adjusts));
-    if has_adjustments && *overlays != manifest.settings["overlays"] {
+    // Stores of the first releases hold the folders too.
+    let imported = serde_json::from_value(manifest.settings.clone()).map(|imported| settings_of(&imported));
+    if has_adjustments && *overlays != imported.unwrap_or_default()["overlays"] {
         fixed.push("overlays");
     }
     for key in fixed {

@@ -69,6 +69,7 @@ impl Area {
             None => best_plane(&outline[1..], &map.heights_at(&outline[1..])?),
         };
         let volumes = base.map(|base| map.volumes(&outline, base)).transpose()?;
+        world.source.check_unchanged()?;
         Ok(Self { corners: corners.to_vec(), area_m2, perimeter_m, volumes })
     }
 }

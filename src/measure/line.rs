@@ -5,7 +5,7 @@ use glam::DVec2;
 
 use super::heights_at;
 use crate::error::refuse;
-use crate::geo::{Course, Geodesy};
+use crate::geo::{Course, Geodesy, Route};
 use crate::world::{HeightReader, World};
 
 pub const MAX_STATIONS: f64 = 1e6;
@@ -13,7 +13,8 @@ pub const MAX_STATIONS: f64 = 1e6;
 const USUAL_MOST_STATIONS: f64 = 20_000.0;
 
 pub struct Profile {
-    pub corners: Vec<DVec2>,
+    /// They are joined by the shortest ways.
+    pub points: Vec<DVec2>,
     /// From each corner to the next.
     pub legs: Vec<Course>,
     /// Every corner is among them.
@@ -30,9 +31,11 @@ pub struct Station {
 
 impl Profile {
     /// By default the stations lie about as far apart as the finest samples.
-    pub fn along(world: &World, corners: &[DVec2], step_m: Option<f64>) -> Result<Self> {
+    pub fn along(world: &World, route: &Route, step_m: Option<f64>) -> Result<Self> {
         let geodesy = world.geodesy();
-        let legs = legs_between(&geodesy, corners);
+        let whole =
+            |pieces: Vec<Course>| Course { length_m: pieces.iter().map(|piece| piece.length_m).sum(), ..pieces[0] };
+        let legs: Vec<Course> = edges_of(route).map(|points| whole(legs_between(&geodesy, points))).collect();
         let length_m: f64 = legs.iter().map(|leg| leg.length_m).sum();
         if length_m == 0.0 {
             refuse!("a line needs two different points");
@@ -41,13 +44,14 @@ impl Profile {
         if length_m / step_m > MAX_STATIONS {
             refuse!("a line of {length_m:.0} m would have over {MAX_STATIONS} heights; give a longer step");
         }
-        let mut stations = stations_on(&geodesy, corners, step_m);
+        let mut stations = stations_on(&geodesy, route, step_m);
         let points = stations.iter().map(|station| station.point).collect();
         let heights_m = heights_at(world, &mut HeightReader::new(world)?, points)?;
+        world.source.check_unchanged()?;
         for (station, height_m) in stations.iter_mut().zip(heights_m) {
             station.height_m = height_m;
         }
-        Ok(Self { corners: corners.to_vec(), legs, stations })
+        Ok(Self { points: route.points.clone(), legs, stations })
     }
 
     /// At height 0.
@@ -82,26 +86,43 @@ impl Profile {
 /// About so many points along a line, with its corners among them.
 pub fn points_along(geodesy: &Geodesy, corners: &[DVec2], count: u32) -> Vec<DVec2> {
     let length_m: f64 = legs_between(geodesy, corners).iter().map(|leg| leg.length_m).sum();
-    stations_on(geodesy, corners, length_m / f64::from(count)).iter().map(|station| station.point).collect()
+    stations_on(geodesy, &Route::of_corners(corners), length_m / f64::from(count))
+        .iter()
+        .map(|station| station.point)
+        .collect()
 }
 
 pub(super) fn legs_between(geodesy: &Geodesy, corners: &[DVec2]) -> Vec<Course> {
     corners.windows(2).map(|ends| geodesy.course(ends[0], ends[1])).collect()
 }
 
-/// With no heights yet. Each leg is cut into equal steps.
-fn stations_on(geodesy: &Geodesy, corners: &[DVec2], step_m: f64) -> Vec<Station> {
+/// The points of each edge, from one corner to the next.
+fn edges_of(route: &Route) -> impl Iterator<Item = &[DVec2]> {
+    route.corners.windows(2).map(|ends| &route.points[ends[0]..=ends[1]])
+}
+
+/// With no heights yet. Each edge is cut into equal steps.
+fn stations_on(geodesy: &Geodesy, route: &Route, step_m: f64) -> Vec<Station> {
     let station = |distance_m, point| Station { distance_m, point, height_m: f32::NAN };
-    let mut stations = vec![station(0.0, corners[0])];
+    let mut stations = vec![station(0.0, route.points[0])];
     let mut behind_m = 0.0;
-    for (ends, leg) in corners.windows(2).zip(legs_between(geodesy, corners)).filter(|(_, leg)| leg.length_m > 0.0) {
-        let steps = (leg.length_m / step_m).round() as u32;
+    for points in edges_of(route) {
+        let pieces = legs_between(geodesy, points);
+        let edge_m: f64 = pieces.iter().map(|piece| piece.length_m).sum();
+        let steps = (edge_m / step_m).round() as u32;
+        let mut piece = 0;
+        let mut piece_start_m = 0.0;
         for index in 1..steps {
-            let length_m = leg.length_m * f64::from(index) / f64::from(steps);
-            stations.push(station(behind_m + length_m, geodesy.follow(ends[0], Course { length_m, ..leg })));
+            let along_m = edge_m * f64::from(index) / f64::from(steps);
+            while along_m > piece_start_m + pieces[piece].length_m {
+                piece_start_m += pieces[piece].length_m;
+                piece += 1;
+            }
+            let course = Course { length_m: along_m - piece_start_m, ..pieces[piece] };
+            stations.push(station(behind_m + along_m, geodesy.follow(points[piece], course)));
         }
-        behind_m += leg.length_m;
-        stations.push(station(behind_m, ends[1]));
+        behind_m += edge_m;
+        stations.extend((edge_m > 0.0).then(|| station(behind_m, points[points.len() - 1])));
     }
     stations
 }

@@ -55,8 +55,8 @@ pub fn svg(profile: &Profile, marks: &[Mark]) -> String {
         chart.line(run.iter().map(on_chart), COLORS[0]);
     }
 
-    let first = profile.corners[0];
-    let last = profile.corners[profile.corners.len() - 1];
+    let first = profile.points[0];
+    let last = profile.points[profile.points.len() - 1];
     let ends = format!("from {:.5}, {:.5} to {:.5}, {:.5}", first.x, first.y, last.x, last.y);
     let caption = format!("{} {ends}. Vertical exaggeration \u{d7}{exaggeration:.1}.", metres(length_m, 1));
     chart.caption(&caption, "black");

@@ -4,10 +4,15 @@ use std::io::Write;
 
 use anyhow::Result;
 use geojson::{Feature, FeatureCollection, Geometry};
+use glam::DVec2;
 use serde_json::json;
 
 use super::{Area, Profile};
-use crate::geo::{Course, Locator};
+use crate::geo::{Course, Geodesy, Route};
+use crate::world::World;
+
+/// Format 1 held only the corners.
+const FORMAT_VERSION: u32 = 2;
 
 pub enum Measurement {
     Line(Profile),
@@ -31,18 +36,27 @@ impl Measurement {
     }
 
     /// In coordinates that a `[[vector]]` reads back to the same place.
-    pub fn write_geojson(&self, locator: Locator, out: &mut dyn Write) -> Result<()> {
-        let (Self::Line(Profile { corners, .. }) | Self::Polygon(Area { corners, .. })) = self;
-        let mut corners = corners.clone();
-        if !locator.is_on_a_body() {
-            locator.terrain_to_file(&mut corners)?;
+    pub fn write_geojson(&self, world: &World, out: &mut dyn Write) -> Result<()> {
+        let mut corners = match self {
+            Self::Line(profile) => profile.points.clone(),
+            Self::Polygon(area) => [&area.corners, &area.corners[..1]].concat(),
+        };
+        if world.locator().is_on_a_body() {
+            corners = straight_in_degrees(&world.geodesy(), &corners)?;
+        } else {
+            world.locator().terrain_to_file(&mut corners)?;
+        }
+        if let Self::Polygon(_) = self {
+            close_anticlockwise(&mut corners);
         }
         let line: geo_types::LineString = corners.iter().map(|corner| corner.to_array()).collect();
         let geometry = match self {
             Self::Line(_) => Geometry::from(&line),
             Self::Polygon(_) => Geometry::from(&geo_types::Polygon::new(line, Vec::new())),
         };
-        let properties = self.properties().as_object().cloned();
+        let mut properties = self.properties();
+        properties["format"] = FORMAT_VERSION.into();
+        let properties = properties.as_object().cloned();
         let feature = Feature { geometry: Some(geometry), properties, ..Feature::default() };
         Ok(writeln!(out, "{}", FeatureCollection::from_iter([feature]))?)
     }
@@ -71,6 +85,30 @@ impl Measurement {
                 "void_m2": volumes.as_ref().map(|volumes| volumes.void_m2),
             }),
         }
+    }
+}
+
+/// GeoJSON's edges are straight in degrees, so it takes many to follow a geodesic.
+fn straight_in_degrees(geodesy: &Geodesy, corners: &[DVec2]) -> Result<Vec<DVec2>> {
+    let mut route = Route::of_corners(&corners[..1]);
+    for &[from, to] in corners.array_windows() {
+        let course = geodesy.course(from, to);
+        let along = |share: f64| geodesy.follow(from, Course { length_m: course.length_m * share, ..course });
+        route.follow_geodesic(&|share| if share == 1.0 { to } else { along(share) })?;
+    }
+    Ok(route.points)
+}
+
+/// As RFC 7946 has an outline. One that goes round a pole ends a turn from its start, and is closed over that pole.
+fn close_anticlockwise(ring: &mut Vec<DVec2>) {
+    let first = ring[0];
+    let last = ring[ring.len() - 1];
+    if (last.x - first.x).abs() > 180.0 {
+        let pole = 90f64.copysign(ring.windows(2).map(|edge| edge[0].y * (edge[1].x - edge[0].x).abs()).sum());
+        ring.extend([last.with_y(pole), first.with_y(pole), first]);
+    }
+    if ring.windows(2).map(|edge| (edge[0] - first).perp_dot(edge[1] - first)).sum::<f64>() < 0.0 {
+        ring.reverse();
     }
 }
 

@@ -5,18 +5,17 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Once};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
 use anyhow::Result;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior, params};
 
+use super::freshness::{Freshness, now_s};
 use super::lock;
 
 /// A new layout takes a new name.
 pub const CACHE_FILE: &str = "network-1.sqlite";
 const PAGE_BYTES: u64 = 4096;
-/// A server's word that it lacks something is trusted this long.
-const ABSENCE_LASTS_S: i64 = 24 * 3600;
 /// A read is noted only if the last use was longer ago, since noting it is a write.
 const USE_NOTED_AFTER_S: i64 = 600;
 /// Another process holds the file for milliseconds at a time.
@@ -35,6 +34,11 @@ pub struct Key([u8; blake3::OUT_LEN]);
 impl Key {
     pub fn of(parts: &[&str]) -> Self {
         Self(blake3::hash(parts.join("\0").as_bytes()).into())
+    }
+
+    /// Under which the freshness of this very body is kept, so that it can never be taken for another's.
+    fn of_freshness(self, body: &[u8]) -> Self {
+        Self(self.checksum(body))
     }
 
     fn checksum(self, body: &[u8]) -> [u8; blake3::OUT_LEN] {
@@ -56,30 +60,48 @@ struct Row {
     body: Vec<u8>,
 }
 
-fn now_s() -> i64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs() as i64
-}
-
 impl DiskCache {
     pub fn new(folder: Option<PathBuf>, budget_bytes: u64) -> Self {
         let path = folder.filter(|_| budget_bytes > 0).map(|folder| folder.join(CACHE_FILE));
         Self { path, budget_bytes, connection: Mutex::new(None), warning: Once::new() }
     }
 
-    /// An empty body stands for something that the server lacks. That grows stale, unless `is_offline`.
-    pub fn get(&self, key: Key, is_offline: bool) -> Option<Vec<u8>> {
+    /// A reply, however stale. An empty body stands for something that the server lacks.
+    pub fn recall(&self, key: Key) -> Option<(Vec<u8>, Freshness)> {
+        let body = self.get(key)?;
+        let freshness = self.get(key.of_freshness(&body)).and_then(|json| serde_json::from_slice(&json).ok());
+        Some((body, freshness.unwrap_or_default()))
+    }
+
+    /// Keeps a reply, unless its server forbids that.
+    pub fn keep(&self, key: Key, body: &[u8], freshness: &Freshness) {
+        if freshness.no_store {
+            return self.remove(key);
+        }
+        let json = serde_json::to_vec(freshness).expect("it is plain data");
+        self.put(&[(key, body), (key.of_freshness(body), &json)]);
+    }
+
+    /// For a reply that is kept already, and that its server has confirmed.
+    pub fn renew(&self, key: Key, body: &[u8], freshness: &Freshness) {
+        if freshness.no_store {
+            return self.remove(key);
+        }
+        self.put(&[(key.of_freshness(body), &serde_json::to_vec(freshness).expect("it is plain data"))]);
+    }
+
+    /// Bytes whose key names their version, so that they never grow stale.
+    pub fn get(&self, key: Key) -> Option<Vec<u8>> {
         let row = self.with(|connection| {
             let mut select = connection.prepare_cached("SELECT used_s, checksum, body FROM replies WHERE key = ?")?;
             let row_of =
                 |row: &rusqlite::Row| Ok(Row { used_s: row.get(0)?, checksum: row.get(1)?, body: row.get(2)? });
             Ok(select.query_row([key.0], row_of).optional()?)
         })??;
-        let age_s = now_s() - row.used_s;
-        let is_stale = row.body.is_empty() && age_s > ABSENCE_LASTS_S && !is_offline;
-        if is_stale || row.checksum != key.checksum(&row.body) {
+        if row.checksum != key.checksum(&row.body) {
             return None;
         }
-        if !row.body.is_empty() && age_s > USE_NOTED_AFTER_S {
+        if now_s() - row.used_s > USE_NOTED_AFTER_S {
             self.execute("UPDATE replies SET used_s = ? WHERE key = ?", params![now_s(), key.0]);
         }
         Some(row.body)
@@ -154,20 +176,31 @@ impl DiskCache {
         std::fs::create_dir_all(path.with_file_name(""))?;
         let connection = Connection::open(path)?;
         connection.busy_timeout(LOCK_WAIT)?;
-        connection.execute_batch(SETUP)?;
-        // The budget may be smaller than it was.
-        self.make_room(&connection, 0)?;
-        Ok(connection)
+        // A cache that cannot be written can still be read. The budget may be smaller than it was.
+        let prepared =
+            connection.execute_batch(SETUP).map_err(Into::into).and_then(|()| self.make_room(&connection, 0));
+        match prepared {
+            Err(error) if !is_read_only(&error) => Err(error),
+            _ => Ok(connection),
+        }
     }
 
     /// A damaged file is deleted, so that the next use starts a new one.
     fn report(&self, path: &Path, error: &anyhow::Error) {
-        let code = error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code);
-        let is_damaged = matches!(code, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase));
+        let is_damaged = matches!(code_of(error), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase));
         if !is_damaged || std::fs::remove_file(path).is_err() {
-            self.warning.call_once(|| tracing::warn!("cannot use the cache in {}: {error}", path.display()));
+            self.warning.call_once(|| tracing::warn!("cannot write to the cache in {}: {error}", path.display()));
         }
     }
+}
+
+fn code_of(error: &anyhow::Error) -> Option<ErrorCode> {
+    error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code)
+}
+
+/// The file is, or its folder, in which SQLite makes a journal, or its disk is full.
+fn is_read_only(error: &anyhow::Error) -> bool {
+    matches!(code_of(error), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::DiskFull))
 }
 
 /// Returns whether there was anything to evict.
@@ -200,9 +233,9 @@ mod tests {
         let cache = open();
         cache.put(&[(key(7777), b"new")]);
         assert!(folder.path().join(CACHE_FILE).metadata().unwrap().len() <= budget_bytes);
-        assert_eq!(cache.get(key(7777), false).unwrap(), b"new");
-        assert_eq!(cache.get(key(0), false), None);
-        assert_eq!(cache.get(key(1000), false), None);
+        assert_eq!(cache.get(key(7777)).unwrap(), b"new");
+        assert_eq!(cache.get(key(0)), None);
+        assert_eq!(cache.get(key(1000)), None);
     }
 
     #[test]
@@ -212,12 +245,12 @@ mod tests {
         let open = || DiskCache::new(Some(folder.path().to_owned()), 1 << 20);
         open().put(&[(key(1), b"body")]);
         Connection::open(&path).unwrap().execute("UPDATE replies SET body = x'00'", []).unwrap();
-        assert_eq!(open().get(key(1), false), None);
+        assert_eq!(open().get(key(1)), None);
 
         std::fs::write(&path, [7; 9000]).unwrap();
         let cache = open();
-        assert_eq!(cache.get(key(1), false), None);
+        assert_eq!(cache.get(key(1)), None);
         cache.put(&[(key(1), b"again")]);
-        assert_eq!(open().get(key(1), false).unwrap(), b"again");
+        assert_eq!(open().get(key(1)).unwrap(), b"again");
     }
 }

@@ -6,7 +6,10 @@
 mod cache;
 mod client;
 mod file;
+mod freshness;
 mod host;
+mod proxy;
+mod reply;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -17,11 +20,13 @@ use anyhow::Result;
 pub use cache::{CACHE_FILE, Key};
 #[cfg(feature = "gdal")]
 pub use client::USER_AGENT;
-pub use file::RemoteFile;
+pub use file::{RemoteFile, Wanted};
+pub use freshness::Freshness;
 pub use host::{CONNECTIONS_PER_HOST, Status, status};
 
 use self::cache::DiskCache;
-use self::client::{Answer, Request};
+use self::client::Request;
+use self::reply::{Answer, Reply};
 use crate::error::unavailable;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -30,7 +35,7 @@ pub struct Settings {
     pub folder: Option<PathBuf>,
     pub disk_bytes: u64,
     pub offline: bool,
-    /// For each step of a request: connecting, the start of the reply, and its body.
+    /// For connecting, and for each wait for more of a reply.
     pub timeout: Duration,
 }
 
@@ -64,31 +69,64 @@ impl Network {
         Arc::new(Self { cache: DiskCache::new(settings.folder.clone(), settings.disk_bytes), settings })
     }
 
-    /// A small resource, from the cache if it is there. `None` if the server has no such thing.
+    /// A small resource, from the cache while that is fresh. `None` if the server has no such thing.
     ///
-    /// A body that `decode` turns down is asked for again, and never cached.
-    pub fn get<T>(&self, url: &str, max_bytes: u64, decode: impl Fn(&[u8]) -> Result<T>) -> Result<Option<T>> {
+    /// A body that `decode` fails on is asked for again, and one that it makes nothing of counts as absent. Neither is
+    /// cached. After an object store's 403, `check_access` must show that this client is let in.
+    pub fn get<T>(
+        &self,
+        url: &str,
+        max_bytes: u64,
+        decode: impl Fn(&[u8]) -> Result<Option<T>>,
+        check_access: impl FnOnce() -> Result<()>,
+    ) -> Result<Option<T>> {
         let key = Key::of(&["resource", url]);
-        match self.cache.get(key, self.settings.offline) {
-            Some(body) if body.is_empty() => return Ok(None),
-            Some(body) => match decode(&body) {
-                Ok(decoded) => return Ok(Some(decoded)),
-                Err(_as_another_scene_read_it) => self.cache.remove(key),
-            },
-            None => {}
+        let mut kept = None;
+        if let Some((body, freshness)) = self.cache.recall(key) {
+            let decoded = if body.is_empty() { None } else { decode(&body).ok().flatten() };
+            // Another scene may have read it otherwise.
+            let is_sound = body.is_empty() || decoded.is_some();
+            if is_sound && freshness.is_usable(self.settings.offline) {
+                return Ok(decoded);
+            }
+            kept = decoded.map(|decoded| (body, freshness, decoded));
         }
-        self.retry(url, || {
-            let body = match self.ask(&Request { url, range: None, max_bytes, patience: 1 })? {
-                Answer::Found(reply) if !reply.body.is_empty() => reply.body,
-                Answer::TooLarge => return Err(unavailable!("its reply is over the limit of {} MB", max_bytes >> 20)),
-                Answer::Found(_) | Answer::Absent => {
-                    self.cache.put(&[(key, &[])]);
-                    return Ok(None);
+        let mut denial = None;
+        let found = self.retry(url, || {
+            let request =
+                Request { url, range: None, max_bytes, kept: kept.as_ref().map(|(_, freshness, _)| freshness) };
+            match self.ask(&request)? {
+                Answer::Unchanged(freshness) => {
+                    let (body, _, decoded) = kept.take().ok_or_else(|| unavailable!("it answers 304 unasked"))?;
+                    self.cache.renew(key, &body, &freshness);
+                    return Ok(Some(decoded));
                 }
-            };
-            let decoded = decode(&body)?;
-            self.cache.put(&[(key, &body)]);
-            Ok(Some(decoded))
-        })
+                Answer::Found(reply) if reply.part.is_some() => return Err(unavailable!("it sends only a part")),
+                Answer::Found(reply) if !reply.body.is_empty() => {
+                    let decoded = decode(&reply.body)?;
+                    if decoded.is_some() {
+                        self.cache.keep(key, &reply.body, &reply.freshness);
+                    }
+                    return Ok(decoded);
+                }
+                Answer::Found(Reply { freshness, .. }) | Answer::Absent(freshness) => {
+                    self.cache.keep(key, &[], &freshness)
+                }
+                Answer::Denied(freshness) => denial = Some(freshness),
+                Answer::Unusable => return Err(unavailable!("its reply is over the limit of {} MB", max_bytes >> 20)),
+            }
+            Ok(None)
+        })?;
+        if let Some(freshness) = denial {
+            check_access()?;
+            self.cache.keep(key, &[], &freshness);
+        }
+        Ok(found)
+    }
+
+    /// Whether the server itself hands out a resource now, whatever the cache holds.
+    pub fn is_served(&self, url: &str) -> Result<bool> {
+        let request = Request { url, range: Some(0..1), max_bytes: 1, kept: None };
+        self.retry(url, || Ok(matches!(self.ask(&request)?, Answer::Found(_) | Answer::Unusable)))
     }
 }

@@ -1,15 +1,15 @@
 //! Replacing files and sweeping up on Windows, where that depends on how every other handle to them was opened.
 
 use std::ffi::c_void;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::os::windows::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use rusqlite::ffi;
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
-use super::{SUFFIX, prefix_for};
+use super::partial::{PREFIX, SUFFIX};
 
 const FILE_SHARE_DELETE: u32 = 4;
 
@@ -17,28 +17,40 @@ const FILE_SHARE_DELETE: u32 = 4;
 pub struct Guard;
 
 /// Removes the leftovers that no process has open.
-pub fn sweep_and_guard(_folder: &Path, leftovers: impl FnOnce() -> Vec<PathBuf>) -> Guard {
+pub fn sweep_and_guard(_folder: &Path, leftovers: impl FnOnce() -> Vec<PathBuf>, remove: fn(&Path)) -> Guard {
     for leftover in leftovers() {
         let is_abandoned = File::options().read(true).share_mode(0).open(&leftover).is_ok();
         if is_abandoned {
-            std::fs::remove_file(leftover).ok();
+            remove(&leftover);
         }
     }
     Guard
 }
 
+/// A file takes the access rules of its folder. One that had rules of its own loses them.
+pub fn copy_access(_old: &Metadata, _heir: &File) -> std::io::Result<()> {
+    Ok(())
+}
+
+/// Each user has a temporary folder of their own.
+pub fn keep_private(_file: &File) -> std::io::Result<()> {
+    Ok(())
+}
+
+pub fn create_private_folder(path: &Path) -> std::io::Result<()> {
+    std::fs::create_dir_all(path)
+}
+
 /// A file that is open, such as the store that a window shows, cannot be replaced. It can be moved aside and deleted,
 /// and then goes when its last handle closes.
-pub fn replace(file: NamedTempFile, destination: &Path) -> std::io::Result<()> {
+pub fn replace(file: TempPath, destination: &Path) -> std::io::Result<()> {
     let Err(failed) = file.persist(destination) else { return Ok(()) };
     let folder = destination.parent().unwrap_or(Path::new(""));
     let move_aside = |aside: &Path| std::fs::rename(destination, aside);
-    let Ok(aside) =
-        tempfile::Builder::new().prefix(&prefix_for(destination)).suffix(SUFFIX).make_in(folder, move_aside)
-    else {
+    let Ok(aside) = tempfile::Builder::new().prefix(PREFIX).suffix(SUFFIX).make_in(folder, move_aside) else {
         return Err(failed.error);
     };
-    if let Err(failed) = failed.file.persist(destination) {
+    if let Err(failed) = failed.path.persist(destination) {
         aside.persist(destination)?;
         return Err(failed.error);
     }

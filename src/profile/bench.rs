@@ -241,7 +241,7 @@ fn describe(world: &World, script: &Script, gpu: &Gpu) -> Result<Report> {
         driver: adapter.summary().driver.clone(),
         build: format!("tharsis {} {profile}", env!("CARGO_PKG_VERSION")),
         warnings: warnings.into_iter().map(str::to_owned).collect(),
-        scene: serde_json::to_value(&world.scene)?,
+        scene: serde_json::to_value(world.scene.published(std::path::Path::new(""))?)?,
         fps: script.fps,
         ..Report::default()
     })

@@ -58,6 +58,12 @@ impl Setting {
     pub fn assignment(&self) -> String {
         format!("{}={}", self.key, self.value)
     }
+
+    /// With no secret in its value, and no folder outside the current one.
+    pub fn published(&self) -> Result<Self> {
+        let assignment = crate::scene::published_assignment(&self.assignment())?;
+        Ok(Self { key: self.key.clone(), value: assignment[self.key.len() + 1..].to_owned() })
+    }
 }
 
 /// How one run compares with another.
@@ -92,7 +98,7 @@ impl Run {
         Self {
             number,
             settings: settings.iter().map(in_scene).collect(),
-            assignments: crate::secrets::hidden(&assignments.join(" ")),
+            assignments: assignments.join(" "),
             frame_ms: report.timings.frame_ms.mean,
             noise: noise(&report, mean_frame_ms),
             p99_error_px: report.mesh_error_px(),

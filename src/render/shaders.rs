@@ -66,7 +66,7 @@ impl Shaders {
         // `blocks`. It indexes images only by pixels inside `camera.sizePx`, which is the size of every target, the
         // page table only modulo its length, and the lists of patches and pieces only under their counts. The
         // product's tests run each pass under the validation layer. A user's shader has been held to the built-in
-        // one's interface; for its indexing the user answers, as for any program that they run.
+        // one's interface, and robust access bounds its indices.
         unsafe { Shader::new(name, spirv, &variant.constants) }
     }
 }
@@ -87,4 +87,24 @@ fn recompile(recipe: &Recipe, sources: &Sources) -> Result<Compiled> {
         );
     }
     Ok(compiled)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether any result is decorated `NoContraction`, which is what `precise` compiles to.
+    fn has_precise_arithmetic(spirv: &[u8]) -> bool {
+        const DECORATE_WITH_NO_OPERAND: u32 = 3 << 16 | 71;
+        const NO_CONTRACTION: u32 = 42;
+        let words: Vec<u32> = bytemuck::pod_collect_to_vec(spirv);
+        words.windows(3).any(|words| words[0] == DECORATE_WITH_NO_OPERAND && words[2] == NO_CONTRACTION)
+    }
+
+    #[test]
+    fn only_shaders_that_place_vertices_are_precise() {
+        let precise = BUILT_IN.iter().filter(|shader| has_precise_arithmetic(shader.spirv));
+        let names: Vec<&str> = precise.map(|shader| shader.name).collect();
+        assert!(!names.is_empty() && names.iter().all(|name| !name.starts_with("shade/")), "{names:?}");
+    }
 }

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Source;
 use super::declare::choice;
+use super::{Band, Source};
 
 choice!(LayerBlend { Normal, Multiply, Luminosity });
 choice!(Colormap { Viridis, Magma, Inferno, Plasma, Cividis, Turbo, Spectral, Coolwarm, Grey });
@@ -14,6 +14,9 @@ choice!(Colormap { Viridis, Magma, Inferno, Plasma, Cividis, Turbo, Spectral, Co
 pub struct LayerSettings {
     /// A picture, or one band of values.
     pub source: Source,
+    /// The band that holds its values, by its number from 1 or its name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub band: Option<Band>,
     /// What the legend and the panel call it. By default the file's name.
     pub name: Option<String>,
     /// From 0 to 1. It multiplies the raster's own alpha.
@@ -50,6 +53,7 @@ impl LayerSettings {
     pub fn of(source: Source) -> Self {
         Self {
             source,
+            band: None,
             name: None,
             opacity: opaque(),
             blend: normal(),
@@ -62,6 +66,6 @@ impl LayerSettings {
 
     /// Whether the two have the same tiles, and differ only in how they are drawn.
     pub fn has_same_tiles(&self, other: &Self) -> bool {
-        self.source == other.source && self.nodata == other.nodata
+        self.source == other.source && self.band == other.band && self.nodata == other.nodata
     }
 }

@@ -6,15 +6,13 @@ use anyhow::Result;
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
-use super::online::MARS_ONLINE;
+use super::names::anchor;
 use super::validate::{Problem, validate};
 use super::{Scene, is_url};
 use crate::error::{ReadingFile, bad_input, refuse};
 
 /// The value of `terrain.source` that stands for the Mars inside the binary.
 pub const BUILTIN_MARS: &str = "builtin:mars";
-const TERRAIN_PATH_KEYS: [&str; 4] = ["source", "color", "overlays", "color_overlays"];
-const MATERIAL_PATH_KEYS: [&str; 3] = ["color", "normal", "mask"];
 const MAX_SCENE_BYTES: u64 = 16 << 20;
 const MAX_EXTENDS: usize = 32;
 
@@ -101,7 +99,7 @@ fn read_extended(path: &Path, files: &mut Vec<SceneFile>) -> Result<Table> {
     files.push(SceneFile { path: path.to_owned(), text });
 
     let folder = path.parent().unwrap_or(Path::new(""));
-    anchor_paths(&mut table, folder);
+    anchor(&mut table, folder);
     table.remove("extends");
     let Some(parent) = extends else { return Ok(table) };
     let mut merged = read_extended(&folder.join(parent), files)?;
@@ -109,7 +107,7 @@ fn read_extended(path: &Path, files: &mut Vec<SceneFile>) -> Result<Table> {
     Ok(merged)
 }
 
-fn parse_override(assignment: &str) -> Result<Table> {
+pub(super) fn parse_override(assignment: &str) -> Result<Table> {
     let Some((key, text)) = assignment.split_once('=') else {
         refuse!("--set {assignment}: expected SECTION.KEY=VALUE, as in --set lod.pixel_error=2");
     };
@@ -123,59 +121,12 @@ fn parse_override(assignment: &str) -> Result<Table> {
     if let Err(error) = table.clone().try_into::<Scene>() {
         refuse!("--set {assignment}: {}", error.message());
     }
-    anchor_paths(&mut table, Path::new(""));
+    anchor(&mut table, Path::new(""));
     Ok(table)
 }
 
-fn table_of(key: &str, value: Value) -> Table {
+pub(super) fn table_of(key: &str, value: Value) -> Table {
     Table::from_iter([(key.to_owned(), value)])
-}
-
-/// Makes paths absolute, so that a saved scene works from anywhere.
-fn anchor_paths(scene: &mut Table, folder: &Path) {
-    for key in ["layer", "vector"] {
-        if let Some(list) = scene.get_mut(key) {
-            anchor(list, folder);
-        }
-    }
-    for material in scene.get_mut("material").and_then(Value::as_array_mut).into_iter().flatten() {
-        anchor_keys(material, &MATERIAL_PATH_KEYS, folder);
-    }
-    if let Some(shaders) = scene.get_mut("gpu").and_then(|gpu| gpu.get_mut("shaders")) {
-        anchor(shaders, folder);
-    }
-    if let Some(terrain) = scene.get_mut("terrain") {
-        anchor_keys(terrain, &TERRAIN_PATH_KEYS, folder);
-    }
-}
-
-fn anchor_keys(table: &mut Value, keys: &[&str], folder: &Path) {
-    for key in keys {
-        if let Some(value) = table.get_mut(key) {
-            anchor(value, folder);
-        }
-    }
-}
-
-fn anchor(value: &mut Value, folder: &Path) {
-    match value {
-        Value::Array(values) => {
-            for value in values {
-                anchor(value, folder);
-            }
-        }
-        Value::Table(table) => {
-            if let Some(source) = table.get_mut("source") {
-                anchor(source, folder);
-            }
-        }
-        Value::String(name) if name != BUILTIN_MARS && name != MARS_ONLINE && !is_url(name) => {
-            if let Ok(path) = std::path::absolute(folder.join(&*name)) {
-                *name = path.to_string_lossy().into_owned();
-            }
-        }
-        _ => {}
-    }
 }
 
 /// Sections merge key by key. A key's value is replaced whole, as are lists such as `[[path]]`.

@@ -7,6 +7,13 @@ pub const MARS_ONLINE: &str = "builtin:mars-online";
 /// Names a server that holds a copy of each service in a folder named after its host.
 const MIRROR_VARIABLE: &str = "THARSIS_MIRROR";
 
+const ONLINE_SCENE: &str = include_str!("../../assets/mars/online.toml");
+
+/// Whether a URL is one of the built-in scene's, and so holds no secret.
+pub fn is_public_service(url: &str) -> bool {
+    ONLINE_SCENE.contains(&format!("\"{url}\""))
+}
+
 impl Scene {
     pub fn is_mars_online(&self) -> bool {
         matches!(&self.terrain.source[..], [source] if source.name().as_os_str() == MARS_ONLINE)
@@ -14,7 +21,7 @@ impl Scene {
 
     /// With the services in place of the name. The scene's own overlays and layers lie over theirs.
     pub fn with_online_mars(&self) -> Self {
-        let mut text = include_str!("../../assets/mars/online.toml").to_owned();
+        let mut text = ONLINE_SCENE.to_owned();
         if let Ok(mirror) = std::env::var(MIRROR_VARIABLE) {
             // As part of a TOML string.
             let escaped = mirror.trim_end_matches('/').replace(['"', '\\'], "").replace(char::is_control, "");

@@ -107,7 +107,7 @@ table! {
         disk_mb: u32 = 4096,
         /// Uses only what is cached.
         offline: bool = false,
-        /// How long a server may take to connect, to answer, and to send a tile.
+        /// How long a server may take to connect, or may stall.
         timeout_seconds: f64 = 10.0,
     }
 }

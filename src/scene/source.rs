@@ -60,7 +60,7 @@ pub struct Remote {
     pub max_level: Option<u8>,
     /// Pixels along a tile, 256 by default. 257 and 513 mean samples on the corners of cells.
     pub tile_size: Option<u32>,
-    /// West, south, east and north in degrees. No tile outside is asked for.
+    /// West, south, east and north in degrees. No tile outside is asked for, and a file lies within them.
     pub bounds: Option<[f64; 4]>,
     /// As `terrain.encoding`, for this service alone.
     pub encoding: Option<Encoding>,

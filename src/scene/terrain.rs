@@ -14,6 +14,10 @@ choice!(Projection { Cube, Equirectangular });
 choice!(ByteOrder { Little, Big });
 choice!(Interpolation { Linear, Cubic });
 choice!(OffsetRule { Match });
+choice!(NodataRule { None });
+
+/// The value of `terrain.crs` for coordinates that are metres on no body.
+pub const LOCAL_CRS: &str = "local";
 
 table! {
     TerrainSettings {
@@ -26,14 +30,17 @@ table! {
         shape: Option<TerrainShape> = None,
         /// How a globe is cut into tiles. By default the cube.
         projection: Option<Projection> = None,
-        /// Metres. By default the source's own, or that of Mars.
+        /// Metres. By default the source's own, or for a plain picture that of Mars.
         radius: Option<f64> = None,
-        /// The coordinate system of files that do not say, or of a source that says wrongly, such as "EPSG:4326".
+        /// The coordinate system of files that do not say, or of a source that says wrongly, such as "EPSG:4326", or "local" for plain metres.
         #[serde(skip_serializing_if = "Option::is_none")]
         crs: Option<String> = None,
         /// The unit of heights, likewise, such as "ft". "m down" reads depths.
         #[serde(skip_serializing_if = "Option::is_none")]
         unit: Option<String> = None,
+        /// The band, channel or variable that holds the heights, by its number from 1 or its name.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        band: Option<Band> = None,
         /// How heights are packed into the colours of a picture.
         #[serde(skip_serializing_if = "Option::is_none")]
         encoding: Option<Encoding> = None,
@@ -43,10 +50,10 @@ table! {
         height_range: Option<[f64; 2]> = None,
         /// Columns and rows of a RAW file. By default a square.
         size: Option<[u32; 2]> = None,
-        /// Of a RAW file.
-        byte_order: ByteOrder = ByteOrder::Little,
-        /// The value that marks a void in the source and the overlays.
-        nodata: Option<f64> = None,
+        /// Of a RAW file. By default the one that gives terrain, and else "little".
+        byte_order: Option<ByteOrder> = None,
+        /// The value that marks a void in the source and the overlays, or "none" where -9999 and the like are heights.
+        nodata: Option<Nodata> = None,
         /// A picture of the whole terrain, or a georeferenced one.
         color: Option<Source> = None,
         /// Longitude of the left edge of a plain picture on a globe.
@@ -94,6 +101,33 @@ pub struct OverlaySettings {
     pub crs: Option<String>,
     /// As `terrain.unit`, for this file alone.
     pub unit: Option<String>,
+    /// As `terrain.band`, for this file alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub band: Option<Band>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a band's number from 1, or its name")]
+pub enum Band {
+    Number(std::num::NonZeroUsize),
+    Name(String),
+}
+
+impl Band {
+    /// Its place among bands of these names, in any letter case.
+    pub fn position_in(&self, names: &[String]) -> Option<usize> {
+        match self {
+            Self::Number(number) => Some(number.get() - 1).filter(|&index| index < names.len()),
+            Self::Name(wanted) => names.iter().position(|name| name.trim().eq_ignore_ascii_case(wanted.trim())),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected the number that marks a void, or \"none\"")]
+pub enum Nodata {
+    Marker(f64),
+    Rule(NodataRule),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -122,6 +156,14 @@ impl TerrainSettings {
     /// Whether the source is the Mars inside the binary.
     pub fn is_builtin(&self) -> bool {
         self.source.iter().all(|source| source.name().as_os_str() == super::BUILTIN_MARS)
+    }
+
+    /// The value that `terrain.nodata` gives for voids, if it gives one.
+    pub fn nodata_marker(&self) -> Option<f64> {
+        match self.nodata {
+            Some(Nodata::Marker(marker)) => Some(marker),
+            _ => None,
+        }
     }
 
     /// Whether the source is a tile store, which needs no import.

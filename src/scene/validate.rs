@@ -62,9 +62,21 @@ fn source(key: &str, source: &Source) -> Result<(), Problem> {
     let Some(remote) = source.remote() else { return Ok(()) };
     let url = &remote.url;
     require(key, is_url(url), "has a url that is none; start it with https://, or name a file with no table")?;
+    let is_withheld = url.split('/').any(|segment| segment == crate::secrets::WITHHELD);
+    require(key, !is_withheld, "has \"...\" in its URL, where a picture left out what may be a key; put the URL back")?;
+    let is_box = |[west, south, east, north]: [f64; 4]| {
+        -180.0 <= west && west < east && east <= 180.0 && -90.0 <= south && south < north && north <= 90.0
+    };
+    let boxes = "must be [west, south, east, north], with longitudes from -180 to 180";
+    require(&format!("{key}.bounds"), remote.bounds.is_none_or(is_box), boxes)?;
     if !remote.is_service() {
         require(key, !url.contains("{x}") && !url.contains("{y}"), "has {x} or {y} in its URL, but no {z}")?;
-        let only_credited = super::Remote { url: url.clone(), credit: remote.credit.clone(), ..Default::default() };
+        let only_credited = super::Remote {
+            url: url.clone(),
+            credit: remote.credit.clone(),
+            bounds: remote.bounds,
+            ..Default::default()
+        };
         return require(key, remote == only_credited, "has keys of a tile service, but no {z}, {x} and {y} in its URL");
     }
     let has_row = url.contains("{y}") || url.contains("{-y}");
@@ -78,12 +90,7 @@ fn source(key: &str, source: &Source) -> Result<(), Problem> {
     within(&format!("{key}.min_level"), remote.min_level, 0.0, max_level.into())?;
     let is_tile_size = |size: u32| (16..=1025).contains(&size) && (size & !1).is_power_of_two();
     let sizes = "must be a power of two from 16 to 1024, or one more";
-    require(&format!("{key}.tile_size"), remote.tile_size.is_none_or(is_tile_size), sizes)?;
-    let is_box = |[west, south, east, north]: [f64; 4]| {
-        -180.0 <= west && west < east && east <= 180.0 && -90.0 <= south && south < north && north <= 90.0
-    };
-    let boxes = "must be [west, south, east, north], with longitudes from -180 to 180";
-    require(&format!("{key}.bounds"), remote.bounds.is_none_or(is_box), boxes)
+    require(&format!("{key}.tile_size"), remote.tile_size.is_none_or(is_tile_size), sizes)
 }
 
 fn layer(index: usize, layer: &LayerSettings) -> Result<(), Problem> {
@@ -143,7 +150,11 @@ pub fn validate(scene: &Scene) -> Result<(), Problem> {
     within("terrain.spacing", terrain.spacing, 1e-4, 1e6)?;
     rising_range("terrain.height_range", terrain.height_range)?;
     within("terrain.size", terrain.size.into_iter().flatten(), 2.0, f64::from(u32::MAX))?;
-    require("terrain.nodata", terrain.nodata.is_none_or(f64::is_finite), "must be a number; NaN is always a void")?;
+    require(
+        "terrain.nodata",
+        terrain.nodata_marker().is_none_or(f64::is_finite),
+        "must be a number; NaN is always a void",
+    )?;
     height_unit("terrain.unit", terrain.unit.as_deref())?;
     for (index, each) in terrain.overlays.iter().enumerate() {
         overlay(index, each)?;

@@ -36,7 +36,7 @@ pub struct Manifest {
     /// Of the body, where the source names one.
     pub body_radius_m: Option<f64>,
     pub notes: Vec<Note>,
-    /// The files that it was made from, and sidecars that would have counted.
+    /// The files that it was made from. Only a cached store has their folders, and the sidecars that would have counted.
     pub sources: Vec<FileStamp>,
     /// The keys of `[terrain]` that it was imported with.
     #[serde(default)]
@@ -106,8 +106,13 @@ pub struct Note {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum NoteKind {
+    /// What a file or a key states.
     Read,
+    /// What the evidence leaves as the one sensible reading.
+    Inferred,
+    /// A scale for a file that has no true one.
     Assumed,
+    /// What is right, but costly, coarse or without effect.
     Warning,
 }
 
@@ -147,6 +152,16 @@ impl FileStamp {
     pub fn is_current(&self) -> bool {
         *self == Self::of(&self.path)
     }
+
+    /// Fails if a file has been written to or removed, since what was read of it may then be of two versions.
+    pub fn check_unchanged(files: &[Self]) -> Result<()> {
+        // A folder changes with every output that is written into it.
+        let mut read = files.iter().filter(|file| file.bytes.is_some() && !file.path.is_dir());
+        match read.find(|file| !file.is_current()) {
+            Some(file) => anyhow::bail!("{} changed while it was read; run the command again", file.path.display()),
+            None => Ok(()),
+        }
+    }
 }
 
 impl Level {
@@ -183,6 +198,15 @@ impl Manifest {
             credits: Vec::new(),
             sealed_s: None,
         }
+    }
+
+    /// For a store that may be passed on: its sources keep their names, and lose their folders.
+    pub fn published(mut self) -> Self {
+        self.sources.retain(|file| file.bytes.is_some());
+        for file in &mut self.sources {
+            file.path = crate::scene::file_name_of(&file.path).into();
+        }
+        self
     }
 
     /// The oldest store format whose readers would understand it.

@@ -30,4 +30,4 @@ pub use probe::{Probe, Reading};
 pub use resident::ResidentTiles;
 pub use source::{Description, LayerTile, Refinement, Tile, TileSource};
 pub use store::{HeightRow, MAX_TILE_LEVEL, Store, StoreWriter};
-pub use store_source::{StoreSource, warn_of_lost_tiles};
+pub use store_source::StoreSource;

@@ -133,6 +133,10 @@ impl Store {
             overlay_tiles.iter().all(|node| node.level <= manifest.deepest_level()),
             "it has tiles below its levels"
         );
+        let overlay_levels = manifest.levels.iter().skip(usize::from(manifest.base_level) + 1);
+        let expected = overlay_levels.map(|level| level.tiles).fold(0, u64::saturating_add);
+        let lost = expected.saturating_sub(overlay_tiles.len() as u64);
+        ensure!(lost == 0, "it has lost {lost} overlay tiles");
         Ok(Self { manifest, name, tables, overlay_tiles, color_tiles, cached_at: None })
     }
 
@@ -185,10 +189,7 @@ impl StoreWriter {
 
     /// Marks the store as whole.
     pub fn finish(self, manifest: &Manifest, name: String) -> Result<Store> {
-        self.put(
-            "INSERT INTO manifest VALUES (?)",
-            params![crate::secrets::hidden(&serde_json::to_string(manifest)?)],
-        )?;
+        self.put("INSERT INTO manifest VALUES (?)", params![serde_json::to_string(manifest)?])?;
         let connection = self.tables.0.into_inner().unwrap_or_else(PoisonError::into_inner);
         // A second transaction, so that the mark reaches the file after every tile.
         let format = manifest.format();

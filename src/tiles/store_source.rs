@@ -148,15 +148,6 @@ fn with_ancestors(nodes: &[Node]) -> FxHashSet<Node> {
     all
 }
 
-pub fn warn_of_lost_tiles(store: &Store) {
-    let overlay_levels = store.manifest.levels.iter().skip(usize::from(store.manifest.base_level) + 1);
-    let expected = overlay_levels.map(|level| level.tiles).fold(0, u64::saturating_add);
-    let lost = expected.saturating_sub(store.overlay_tiles.len() as u64);
-    if lost > 0 {
-        tracing::warn!("{} has lost {lost} overlay tiles; import its source again", store.name);
-    }
-}
-
 /// Where an overlay ends, its tile becomes exactly what a derived neighbour is.
 fn blend_overlay(heights_m: &mut [f32], coverage: &[u8], beneath_m: &[f32]) {
     for ((height_m, &covered), &beneath_m) in heights_m.iter_mut().zip(coverage).zip(beneath_m) {

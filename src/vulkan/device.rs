@@ -105,6 +105,8 @@ impl Device {
             extensions.push(ash::khr::portability_subset::NAME.as_ptr());
         }
         let optional = vk::PhysicalDeviceFeatures {
+            // A user's shader may index past a buffer or an image. These are on for ours too, so that times compare.
+            robust_buffer_access: adapter.features.robust_buffer_access,
             sampler_anisotropy: adapter.features.sampler_anisotropy,
             pipeline_statistics_query: adapter.features.pipeline_statistics_query,
             ..Default::default()
@@ -112,6 +114,7 @@ impl Device {
         let mut vulkan_12 =
             vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true).host_query_reset(true);
         let mut vulkan_13 = vk::PhysicalDeviceVulkan13Features::default()
+            .robust_image_access(true)
             .dynamic_rendering(true)
             .synchronization2(true)
             .maintenance4(true);

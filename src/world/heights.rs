@@ -34,6 +34,7 @@ impl<'a> HeightReader<'a> {
 
     /// At the terrain's own coordinates. `None` off the terrain, and in a void.
     pub fn at(&mut self, coordinates: DVec2) -> Result<Option<Height>> {
+        self.world.source.check_complete_at(&[coordinates])?;
         if !self.world.locator().has_cell_at(coordinates) {
             return Ok(None);
         }
@@ -52,6 +53,7 @@ impl<'a> HeightReader<'a> {
     /// At the terrain's own coordinates, from the finest data that each has. NaN off the terrain and in voids, however
     /// small. Unlike [`HeightReader::at`], it takes an overlay's rim as it was measured.
     pub fn measured_m(&mut self, coordinates: &[DVec2]) -> Result<Vec<f32>> {
+        self.world.source.check_complete_at(coordinates)?;
         let locator = self.world.locator();
         let on_terrain: Vec<usize> =
             (0..coordinates.len()).filter(|&index| locator.has_cell_at(coordinates[index])).collect();

@@ -66,7 +66,8 @@ impl World {
             Err(error) if is_unavailable(&error) => {
                 let builtin = scene.with_builtin_mars();
                 let mut source = Landscape::open(&builtin, OnFailure::Fail)?;
-                source.warn(format!("Mars cannot be reached online, so this is the built-in Mars: {error:#}"));
+                let cause = crate::secrets::hidden(&format!("{error:#}"));
+                source.stand_in(format!("Mars cannot be reached online, so this is the built-in Mars: {cause}"));
                 Ok(Self::new(source, builtin))
             }
             Err(error) => Err(error),

@@ -68,9 +68,11 @@ fn check(case: &Case, degrees: &str, ellipsoid: &str, shapes: &[&str], random: &
     let expected: Vec<f64> = located.lines().map(|line| line.parse().unwrap()).collect();
     let latitude = |point: DVec2| if degrees == MARS_ELLIPSOID { planetocentric(point.y) } else { point.y };
     let points: Vec<[f64; 2]> = points.into_iter().map(|point| [point.x, latitude(point)]).collect();
+    // A map in feet must be told the unit of its heights.
+    let scene = if name == "feet.img" { "feet.img --set terrain.unit=m" } else { name };
     for shape in shapes {
         // Neighbours differ by up to 1000 m, so this is a two-thousandth of a sample.
-        assert_near(&lab.probe(&format!("{name} --set terrain.shape={shape}"), &points), &expected, 0.5);
+        assert_near(&lab.probe(&format!("{scene} --set terrain.shape={shape}"), &points), &expected, 0.5);
     }
 
     // The azimuthal equidistant projection is made of geodesics from its centre.
@@ -80,7 +82,7 @@ fn check(case: &Case, degrees: &str, ellipsoid: &str, shapes: &[&str], random: &
     let equidistant = format!("+proj=aeqd +lon_0={} +lat_0={} {ellipsoid}", centre.x, centre.y);
     let ground = transform(&lab, degrees, &equidistant, &transform(&lab, crs, degrees, &around));
     let expected = [ground[1].distance(ground[2]) / 2.0, ground[3].distance(ground[4]) / 2.0];
-    assert_near(&numbers(&lab.info(name)["spacing"]), &expected, 1e-4 * expected[0]);
+    assert_near(&numbers(&lab.info(scene)["spacing"]), &expected, 1e-4 * expected[0]);
 }
 
 #[test]
@@ -188,7 +190,7 @@ fn terrain_crs_places_what_does_not_say_and_corrects_what_says_wrongly() {
     let grid = Grid::new(60, 60, |x, _| 2000.0 + 10.0 * x);
     grid.translate(&lab, "bare.asc", "-of AAIGrid -a_ullr -105.5 40.2 -105.44 40.14");
     grid.translate(&lab, "wrong.tif", "-a_srs EPSG:32613 -a_ullr -105.5 40.2 -105.44 40.14");
-    assert_has(&lab.warnings("bare.asc"), &["look like degrees", "terrain.crs = \"EPSG:4326\""]);
+    lab.refuses("tharsis info bare.asc", &["look like degrees", "terrain.crs", "EPSG:4326"]);
     lab.write("points.csv", "x,y,z\n-105.4895,40.17,2100\n-105.48,40.17,0\n-105.4895,40.18,0\n-105.48,40.18,0\n");
     for name in ["bare.asc", "wrong.tif", "points.csv"] {
         let scene = format!("{name} --set terrain.crs=EPSG:4326");

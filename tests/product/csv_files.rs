@@ -45,7 +45,11 @@ fn every_way_to_save_a_grid_gives_the_same_heights() {
 fn units_and_degrees_in_the_header_are_used() {
     let lab = Lab::new();
     lab.write("map.csv", "Latitude,Longitude,Elevation (km)\n10,-70,1\n10,-69,2\n11,-70,3\n11,-69,4\n");
-    assert_near(&lab.probe("map.csv", &[[-69.0, 10.0], [290.0, 11.0]]), &[2000.0, 3000.0], 0.1);
+    assert_near(
+        &lab.probe("map.csv --set terrain.radius=6378137", &[[-69.0, 10.0], [290.0, 11.0]]),
+        &[2000.0, 3000.0],
+        0.1,
+    );
 }
 
 #[test]
@@ -64,7 +68,7 @@ fn a_bad_or_ambiguous_file_is_refused_with_its_line() {
 }
 
 #[test]
-fn any_unit_in_a_title_is_used_or_warned_of() {
+fn any_unit_in_a_title_is_used_or_refused() {
     let lab = Lab::new();
     let write = |title: &str| lab.write("map.csv", format!("x,y,{title}\n0,0,1000\n9,0,1000\n0,9,1000\n9,9,1000\n"));
     for (title, metres) in [
@@ -81,7 +85,7 @@ fn any_unit_in_a_title_is_used_or_warned_of() {
         assert_eq!(lab.warnings("map.csv"), "", "{title}");
     }
     write("Height (cubits)");
-    assert_has(&lab.warnings("map.csv"), &["cubits", "terrain.unit"]);
+    lab.refuses("tharsis info map.csv", &["cubits", "terrain.unit"]);
 }
 
 #[test]
@@ -105,8 +109,10 @@ fn no_row_is_dropped_unsaid() {
     let lab = Lab::new();
     lab.write("map.csv", "spacing 30\n,,60,\n50,50,50,50\n,,,\n22,22,22,22\n10,10,10,10\n");
     assert_eq!(numbers(&lab.info("map.csv")["size"]), [4.0, 5.0]);
-    assert_eq!(lab.probe("map.csv", &[[2.0, 4.0], [0.0, 3.0]]), [60.0, 50.0]);
-    assert_has(&lab.warnings("map.csv"), &["line 1", "terrain.spacing", "voids, on line 4"]);
+    assert_eq!(lab.probe("map.csv", &[[60.0, 120.0], [0.0, 90.0]]), [60.0, 50.0]);
+    assert_has(&lab.info("map.csv")["inferred"].to_string(), &["line 4", "a row of voids"]);
+    lab.write("map.csv", "50,50,50,50\n,,,\n22,22,22,22\n10,10,10,10\n");
+    lab.refuses("tharsis info map.csv", &["line 2", "NaN"]);
 }
 
 #[test]
@@ -115,5 +121,20 @@ fn a_large_file_of_text_is_refused_within_a_memory_cap() {
     for ending in ["\n", ","] {
         lab.write("text.csv", format!("a,b{ending}").repeat(10 << 20));
         lab.refuses("prlimit --data=300000000 tharsis info text.csv", &["text.csv", "no row"]);
+    }
+}
+
+#[test]
+fn grouped_thousands_minutes_and_a_comment_that_states_units_are_read() {
+    let lab = Lab::new();
+    for (text, at, metres) in [
+        ("x,y,z\n\"1,000\",0,\"1,200.25\"\n\"1,010\",0,9\n\"1,000\",9,9\n\"1,010\",9,\"2,000\"\n", [10.0, 9.0], 2000.0),
+        ("lat;lon;z\n0°0'S;9°W;1\n0°0'S;8°30'W;2\n0°30'S;9°W;3\n0°30'S;8°30'W;4\n", [-8.5, -0.5], 4.0),
+        ("# units: feet, nodata: -1\nx,y,z\n0,0,-1\n1000,0,1000\n0,1000,1000\n1000,1000,500\n", [304.8, 304.8], 152.4),
+        ("cellsize 30\n1,5,2,8\n3,9,4,7\n", [90.0, 30.0], 8.0),
+    ] {
+        lab.write("map.csv", text);
+        assert_near(&lab.probe("map.csv --set terrain.radius=6378137", &[at]), &[metres], 1e-3);
+        assert!(numbers(&lab.info("map.csv --set terrain.radius=6378137")["height_range"])[0] > 0.0, "{text}");
     }
 }

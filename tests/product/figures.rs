@@ -99,7 +99,7 @@ fn a_films_frame_equals_that_frame_alone_and_the_scene_in_its_png() {
     let scene = format!("{path} --set window.size=[48,28] --set view.samples=2");
     assert_has(
         &lab.ok(&format!("tharsis render {scene} --frames 'my film' --fps 30")).out,
-        &["ffmpeg -framerate 30 -i './my film/%05d.png'"],
+        &["ffmpeg -framerate 30 -i './my film/%05d.png'", "out_color_matrix=bt709", "-colorspace bt709"],
     );
     assert_eq!(lab.files("my film").len(), 61);
     let in_film = Frame::read(&lab.path("my film/00054.png"), None);

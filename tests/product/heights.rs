@@ -30,10 +30,10 @@ fn every_way_that_a_file_gives_its_unit_or_sign_is_used() {
 }
 
 #[test]
-fn a_map_in_feet_with_no_unit_of_height_gets_a_warning_that_terrain_unit_settles() {
+fn a_map_in_feet_with_no_unit_of_height_is_refused_until_terrain_unit_gives_it() {
     let lab = Lab::new();
     Grid::level(8, 1000.0).translate(&lab, "map.tif", "-a_srs EPSG:2229 -a_ullr 6500000 1900080 6500080 1900000");
-    assert_has(&lab.warnings("map.tif"), &["feet", "terrain.unit"]);
+    lab.refuses("tharsis info map.tif", &["feet", "terrain.unit"]);
     assert_near(&[lowest_m(&lab, "map.tif --set terrain.unit=ft")], &[304.8], 1e-4);
     assert_eq!(lab.warnings("map.tif --set terrain.unit=ft"), "");
     lab.refuses("tharsis info map.tif --set terrain.unit=cubit", &["terrain.unit", "ft"]);
@@ -70,15 +70,14 @@ fn radii_are_found_between_any_rows_and_share_one_sphere_with_heights() {
 }
 
 #[test]
-fn an_overlay_on_another_datum_gets_a_warning_whose_remedy_works() {
+fn an_overlay_on_another_datum_is_refused_until_it_has_an_offset() {
     let lab = Lab::new();
     Grid::globe(90, |_, _| -4000.0).translate(&lab, "mars.tif", GLOBE);
     Grid::level(64, 3_376_000.0).translate(&lab, "site.tif", &format!("{MARS} -a_ullr 163 74 166 72"));
-    let warning = lab.warnings("mars.tif --set terrain.overlays=site.tif");
-    assert_has(&warning, &["-16190 m", "offset = \"match\""]);
-
-    let advised = &warning[warning.find('{').unwrap()..=warning.find('}').unwrap()];
-    for (overlay, metres) in [(advised, -4000.0), ("{ source = 'site.tif', offset = 16200 }", -3990.0)] {
+    lab.refuses("tharsis info mars.tif --set terrain.overlays=site.tif", &["-16190 m", "offset", "\"match\""]);
+    for (overlay, metres) in
+        [("{ source = 'site.tif', offset = 'match' }", -4000.0), ("{ source = 'site.tif', offset = 16200 }", -3990.0)]
+    {
         lab.write("scene.toml", format!("[terrain]\nsource = 'mars.tif'\noverlays = [{overlay}]\n"));
         assert_eq!(lab.warnings("scene.toml"), "");
         lab.ok("tharsis import scene.toml -o both.tiles");

@@ -12,21 +12,26 @@ mod exports;
 mod faults;
 mod figures;
 mod films;
+mod full_disk;
 #[cfg(feature = "gdal")]
 mod georeferenced;
 mod ground;
 #[cfg(feature = "gdal")]
 mod heights;
+mod http;
 mod layers;
 mod materials;
 mod measuring;
 #[cfg(feature = "gdal")]
 mod mosaics;
+#[cfg(feature = "gdal")]
+mod open_readings;
 mod outputs;
 mod pixel_error;
 mod plain_files;
 mod plane;
 mod planet;
+mod publishing;
 mod rasterizers;
 mod scenery;
 mod scenes;
@@ -36,6 +41,8 @@ mod stores;
 mod sun;
 mod support;
 mod timing;
+#[cfg(feature = "gdal")]
+mod vector_files;
 mod vectors;
 mod winding;
 mod window;

@@ -75,7 +75,7 @@ fn a_raw_file_is_inferred_or_refused_with_both_sizes() {
     let mut bytes = Grid::new(4097, 4097, |x, y| x * 3.0 + y * 7.0).r16();
     lab.write("map.r16", &bytes);
     let outcome = lab.ok("tharsis info map.r16");
-    assert_has(&outcome.err, &["assumed size 4097 x 4097", "terrain.spacing", "terrain.height_range"]);
+    assert_has(&outcome.err, &["inferred size 4097 x 4097", "terrain.spacing", "terrain.height_range"]);
     assert!(!outcome.err.contains("warning"), "{}", outcome.err);
     bytes.pop();
     lab.write("map.r16", &bytes);
@@ -83,7 +83,7 @@ fn a_raw_file_is_inferred_or_refused_with_both_sizes() {
 }
 
 #[test]
-fn swapped_bytes_get_a_warning_that_names_the_cure() {
+fn swapped_bytes_are_read_in_the_order_that_gives_terrain() {
     let lab = Lab::new();
     let grid = Grid::new(64, 64, |x, y| 900.0 + x * 3.0 + y * 7.0);
     for (name, mut bytes, width, range) in
@@ -92,18 +92,20 @@ fn swapped_bytes_get_a_warning_that_names_the_cure() {
         bytes.chunks_mut(width).for_each(<[u8]>::reverse);
         lab.write(name, bytes);
         assert_has(&lab.run(&format!("tharsis info {name}")).err, &["terrain.byte_order"]);
-        assert_near(&lab.probe(&format!("{name} {range} --set terrain.byte_order=big"), &[[2.0, 1.0]]), &[913.0], 0.0);
+        for order in ["", "--set terrain.byte_order=big"] {
+            assert_near(&lab.probe(&format!("{name} {range} {order}"), &[[2.0, 1.0]]), &[913.0], 0.0);
+        }
     }
 }
 
 #[test]
-fn an_untagged_rim_gets_a_warning_and_a_tagged_one_leaves_no_pit_at_any_level() {
+fn a_rim_of_markers_leaves_no_pit_at_any_level() {
     let lab = Lab::new();
     let void = |x: f64, y: f64| x < 40.0 + 20.0 * (y / 30.0).sin() || (x - 300.0).hypot(y - 300.0) < 1.5;
     Grid::new(600, 600, |x, y| if void(x, y) { -9999.0 } else { 500.0 + x / 100.0 }).save(&lab, "map.r32");
-    assert_has(&lab.ok("tharsis import map.r32 -o map.tiles").err, &["warning", "terrain.nodata"]);
-
-    assert_has(&lab.ok("tharsis import map.r32 --set terrain.nodata=-9999 -o map.tiles").out, &["filled 9 samples"]);
+    let outcome = lab.ok("tharsis import map.r32 -o map.tiles");
+    assert_has(&outcome.err, &["inferred that -9999 marks voids", "terrain.nodata"]);
+    assert_has(&outcome.out, &["filled 9 samples"]);
     assert_near(
         &lab.probe("map.tiles", &[[300.0, 300.0], [5.0, 300.0], [100.0, 100.0]]),
         &[503.0, f64::NAN, 501.0],
@@ -189,12 +191,14 @@ fn a_grey_picture_saved_as_colour_opens_and_a_packed_one_opens_as_advised() {
 }
 
 #[test]
-fn eight_bit_heights_in_sixteen_bits_and_signed_codes_get_warnings() {
+fn eight_bit_heights_in_sixteen_bits_get_a_warning_and_signed_codes_are_inferred() {
     let lab = Lab::new();
     Grid::new(64, 64, |x, y| 257.0 * (x + y)).save(&lab, "map.png");
     assert_has(&lab.warnings("map.png --set terrain.height_range=[0,510]"), &["8-bit", "steps of 2 m"]);
     Grid::new(64, 64, |x, y| (x + y - 60.0).rem_euclid(65536.0)).save(&lab, "map.r16");
-    assert_has(&lab.warnings("map.r16"), &["signed"]);
+    assert_has(&lab.info("map.r16")["inferred"].to_string(), &["signed"]);
+    let [low, high] = lab.probe("map.r16", &[[0.0, 0.0], [63.0, 63.0]])[..] else { panic!("two points were probed") };
+    assert_eq!([low, high], [-60.0, 66.0]);
 }
 
 #[test]

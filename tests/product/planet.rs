@@ -113,7 +113,8 @@ fn two_metres_above_mars_the_ground_stays_where_f64_puts_it() {
             let at = centre + DVec2::new(f64::from(centimetres) / 25.0, -16.0) * step_deg;
             let camera = Camera::new([at.x, at.y, -4478.0], 0.0, -35.0).on_globe(MARS);
             let scene = format!(
-                "site.csv --set terrain.shape=globe --set terrain.projection={projection} --set lod.pixel_error=0.1"
+                "site.csv --set terrain.radius={MARS} --set terrain.shape=globe --set terrain.projection={projection} \
+                 --set lod.pixel_error=0.1"
             );
             let frame = lab.render(&format!("{scene} {camera} --set window.size=[320,180] --set view.mode=lambert"));
             // The middles of three faces, which together fix the pyramid in every direction.

@@ -91,6 +91,9 @@ fn thirteen_levels_are_drawn_within_a_pixel_politely_and_then_from_the_cache() {
 fn secrets_stay_out_of_all_that_is_printed_or_saved() {
     let server = Server::new(|request| Reply::Body(terrain_rgb(request)));
     let lab = lab_for(&server, 1);
+    let credit = "Made up by O'Neill, see https://example.org/about?page=2";
+    let scene = lab.text("scene.toml").replace("/{z}", "/v1/opensesame/{z}");
+    lab.write("scene.toml", scene.replace("'Made up'", &format!("{credit:?}")));
     let mut said = String::new();
     for line in [
         format!("render scene.toml {SMALL} -o a.png"),
@@ -107,7 +110,12 @@ fn secrets_stay_out_of_all_that_is_printed_or_saved() {
         said += &String::from_utf8_lossy(&lab.read(file));
     }
     assert_has(&said, &["/{z}/{y}/{x}.png", "Made up", "streaming.offline is set"]);
-    assert!(!said.contains("hunter2") && !said.contains("swordfish"));
+    for secret in ["hunter2", "swordfish", "opensesame"] {
+        assert!(!said.contains(secret), "{secret}");
+    }
+    let carried: serde_json::Value = toml::from_str(&lab.ok("tharsis scene a.png").out).unwrap();
+    assert_eq!(carried["terrain"]["source"]["credit"], credit);
+    assert_eq!(lab.json("a.json")["scene"]["terrain"]["source"]["credit"], credit);
 }
 
 #[test]

@@ -21,6 +21,18 @@ fn geometry(kind: &str, coordinates: impl std::fmt::Debug) -> String {
     format!(r#"{{"type": "{kind}", "coordinates": {coordinates:?}}}"#)
 }
 
+/// Has the scene show a KML file, whose edges take the shortest way. Each line of points goes into `template`.
+fn write_kml(lab: &Lab, lines: &[impl AsRef<[[f64; 2]]>], template: &str) {
+    let fill_in = |text: String, line: &[[f64; 2]]| {
+        let points: String = line.iter().map(|[lon, lat]| format!("{lon},{lat} ")).collect();
+        text.replacen("{}", &format!("<coordinates>{points}</coordinates>"), 1)
+    };
+    let geometry = lines.iter().map(AsRef::as_ref).fold(template.to_owned(), fill_in);
+    let root = "<kml xmlns='http://www.opengis.net/kml/2.2'>";
+    lab.write("shapes.kml", format!("{root}<Document><Placemark>{geometry}</Placemark></Document></kml>"));
+    lab.write("scene.toml", lab.text("scene.toml").replace("shapes.geojson", "shapes.kml"));
+}
+
 /// From 0 on grey to 1.
 fn redness(frame: &Frame, pixel: DVec2) -> f64 {
     let color = frame.color(pixel);
@@ -51,9 +63,13 @@ fn a_vertex_lands_within_a_pixel_of_its_projection_from_orbit_and_from_two_metre
 #[test]
 fn a_polygon_round_a_pole_and_across_180_is_filled_but_for_its_hole() {
     let lab = lab_with_globe("width = 0\nfill = 'red'\n");
-    let ring =
-        |latitude: f64, step: f64| (0..=360).map(|index| [f64::from(index) * step, latitude]).collect::<Vec<_>>();
-    lab.write("shapes.geojson", geometry("Polygon", [ring(30.0, -1.0), ring(70.0, -1.0)]));
+    let ring = |latitude: f64| (-180..=180).map(|lon| [f64::from(-lon), latitude]).collect::<Vec<_>>();
+    let boundary = |side: &str| format!("<{side}BoundaryIs><LinearRing>{{}}</LinearRing></{side}BoundaryIs>");
+    write_kml(
+        &lab,
+        &[ring(30.0), ring(70.0)],
+        &format!("<Polygon>{}{}</Polygon>", boundary("outer"), boundary("inner")),
+    );
     let camera = Camera::new([180.0, 60.0, 4e6], 0.0, -90.0).on_globe(RADIUS_M);
     let frame = lab.render(&format!("scene.toml {camera}"));
     for pixel in frame.ground_pixels() {
@@ -65,10 +81,10 @@ fn a_polygon_round_a_pole_and_across_180_is_filled_but_for_its_hole() {
 }
 
 #[test]
-fn a_line_takes_the_short_way_over_180_and_over_a_pole() {
+fn a_kml_line_takes_the_short_way_over_180_and_over_a_pole() {
     let lab = lab_with_globe("width = 3\n");
     let lines = [[[160.0, 0.0], [-160.0, 0.0]], [[90.0, 70.0], [-90.0, 70.0]], [[-20.0, 0.0], [20.0, 0.0]]];
-    lab.write("shapes.geojson", geometry("MultiLineString", lines));
+    write_kml(&lab, &lines, &format!("<MultiGeometry>{}</MultiGeometry>", "<LineString>{}</LineString>".repeat(3)));
     let camera = Camera::new([180.0, 45.0, 6e6], 0.0, -90.0).on_globe(RADIUS_M);
     let frame = lab.render(&format!("scene.toml {camera}"));
     let on_equator = (1600..=2000).map(|tenths| DVec2::new(f64::from(tenths) / 10.0, 0.0));

@@ -170,6 +170,21 @@ fn a_reload_keeps_what_was_changed_in_the_window_unless_the_file_changed_it_too(
 }
 
 #[test]
+fn a_saved_view_has_relative_paths_and_only_the_keys_that_were_set() {
+    let lab = lab_with_scene();
+    let desktop = Desktop::new(&lab);
+    let (viewer, _) = desktop.open(&format!("tharsis '{}'", lab.path("scene.toml").display()));
+    let mut saved = saved_view(&lab, &desktop);
+    saved.as_object_mut().unwrap().retain(|section, _| ["terrain", "view", "lod", "streaming"].contains(&&**section));
+    assert_eq!(
+        saved,
+        serde_json::json!({"terrain": {"source": "map.r32", "spacing": 10.0}, "view": {"mode": "lambert"}})
+    );
+    desktop.ok("xdotool key Escape");
+    viewer.finish().succeeded();
+}
+
+#[test]
 fn on_headless_wayland_the_window_and_a_benchmark_run() {
     let lab = lab_with_scene();
     let _compositor = lab

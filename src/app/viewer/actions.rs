@@ -11,7 +11,6 @@ use crate::app::screenshot;
 use crate::error::refuse;
 use crate::figure::{FrozenSelection, Viewpoint};
 use crate::geo::Pose;
-use crate::output::{write_file, write_numbered};
 use crate::scene::Scene;
 use crate::tiles::MAX_TILE_LEVEL;
 use crate::world::{Shot, World};
@@ -147,8 +146,7 @@ impl Viewer {
     }
 
     fn save(&mut self, kind: &str, scene: &Scene) -> Result<()> {
-        let text = toml::to_string(scene)?;
-        let path = write_numbered(kind, "toml", |path| write_file(path, |out| Ok(out.write_all(text.as_bytes())?)))?;
+        let path = crate::app::save_scene::save(kind, scene)?;
         self.panel.announce(format!("saved {}", path.display()));
         Ok(())
     }

@@ -61,7 +61,7 @@ impl Viewer {
             self.panel.announce("there is no measurement to save; M starts one".to_owned());
             return Ok(());
         };
-        let write = |out: &mut dyn std::io::Write| measurement.write_geojson(self.world.locator(), out);
+        let write = |out: &mut dyn std::io::Write| measurement.write_geojson(&self.world, out);
         let path = write_numbered("measurement", "geojson", |path| write_file(path, write))?;
         self.panel.announce(format!("saved {}", path.display()));
         Ok(())

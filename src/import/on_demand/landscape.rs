@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{DVec3, IVec2, USizeVec2};
+use glam::{DVec2, DVec3, IVec2, USizeVec2};
 
 use super::drape::Drape;
 use super::errors::{estimate, raise_to};
-use super::open::{OnFailure, Role, Stack};
+use super::open::{MissingHeights, OnFailure, Role, Stack};
 use super::outline;
 use super::relief::{Ground, Relief};
 use super::split::Split;
@@ -17,15 +17,14 @@ use crate::geo::places::Landmark;
 use crate::geo::{FacePoint, Node};
 use crate::import::formats::STRIDES;
 use crate::import::measure::{Errors, Measured};
-use crate::import::notes::Notes;
-use crate::import::open::{open_terrain, show_notes};
+use crate::import::notes::{Notes, protect_sources, show_notes};
+use crate::import::open::open_terrain;
 use crate::import::reduce::last_sample;
 use crate::import::{SourceHeight, unused, vectors};
-use crate::output::protect;
 use crate::scene::{Scene, TerrainSettings, VectorSettings, credits_of};
 use crate::tiles::{
-    CELLS, Description, Heights, LayerTile, Manifest, Note, NoteKind, Probe, Reading, Refinement, Store, StoreSource,
-    Tile, TileSource, union,
+    CELLS, Description, FileStamp, Heights, LayerTile, Manifest, Note, NoteKind, Probe, Reading, Refinement, Store,
+    StoreSource, Tile, TileSource, union,
 };
 
 pub struct Landscape {
@@ -36,6 +35,9 @@ pub struct Landscape {
     pub landmarks: Vec<Landmark>,
     /// `None` where the store gives all the heights.
     pub(super) relief: Option<Relief>,
+    missing_heights: Vec<MissingHeights>,
+    /// The files that heights and pictures are still read from.
+    open_files: Vec<FileStamp>,
     /// From the bottom up, as in the description.
     pub(super) drapes: Vec<Drape>,
     description: Description,
@@ -86,10 +88,9 @@ impl Landscape {
         if split.source {
             unused::warn_of_unused_keys(terrain, &mut stack.notes);
         }
+        stack.notes.add_pending();
         show_notes(&stack.notes.notes);
-        for file in &stack.notes.sources {
-            protect(&file.path)?;
-        }
+        protect_sources(&stack.notes.sources)?;
         let mut landscape = Self::of_stack(stack, stored, credits_of(scene.sources()))?;
         landscape.lay_vectors(&scene.vector)?;
         Ok(landscape)
@@ -99,9 +100,7 @@ impl Landscape {
         let mut notes = Notes::default();
         let laid = vectors::lay(settings, &self.manifest, &mut notes)?;
         show_notes(&notes.notes);
-        for file in &notes.sources {
-            protect(&file.path)?;
-        }
+        protect_sources(&notes.sources)?;
         self.manifest.notes.extend(notes.notes);
         self.manifest.sources.extend(notes.sources);
         self.description.vectors = Arc::new(laid.geometry);
@@ -121,6 +120,15 @@ impl Landscape {
     fn of_stack(stack: Stack, stored: Option<Stored>, credits: Vec<String>) -> Result<Self> {
         let mut manifest = manifest_of(&stack, credits);
         let refinement = Refinement::of(stack.terrain);
+        let mut open_files = stack.notes.sources.clone();
+        match &stored {
+            Some(stored) if stored.terrain.is_store() => {
+                open_files.push(FileStamp::of(stored.terrain.source[0].name()))
+            }
+            Some(stored) => open_files.extend(stored.tiles.store.manifest.sources.iter().cloned()),
+            None => {}
+        }
+        let missing_heights = stack.missing_heights;
         let (drapes, layers) = stack.drapes.into_iter().unzip();
         let has_sheets = stored.is_none() || !stack.insets.is_empty();
         let relief = has_sheets.then(|| Relief::new(manifest.shape, stack.ground, stack.insets, refinement));
@@ -129,7 +137,17 @@ impl Landscape {
         }
         let description = Description { layers, ..Description::of(&manifest, refinement) };
         let landmarks = Vec::new();
-        let mut landscape = Self { manifest, stored, landmarks, relief, drapes, description, roots: Vec::new() };
+        let mut landscape = Self {
+            manifest,
+            stored,
+            landmarks,
+            relief,
+            missing_heights,
+            open_files,
+            drapes,
+            description,
+            roots: Vec::new(),
+        };
         landscape.count_tiles();
         if landscape.relief.is_some() || !landscape.drapes.is_empty() {
             let roots = landscape.manifest.shape.roots().map(|root| landscape.make(root, None));
@@ -165,10 +183,33 @@ impl Landscape {
         }
     }
 
-    /// Says it now, and keeps it for `info`.
-    pub fn warn(&mut self, text: String) {
-        tracing::warn!("{text}");
-        self.manifest.notes.push(Note { kind: NoteKind::Warning, text });
+    /// Marks the terrain as one that stands in for another. The reason is said now, and kept for `info`.
+    pub fn stand_in(&mut self, reason: String) {
+        tracing::warn!("{reason}");
+        self.manifest.notes.push(Note { kind: NoteKind::Warning, text: reason.clone() });
+        self.missing_heights.push(MissingHeights { reason, bounds: None });
+    }
+
+    /// Fails if these are not all the heights that the scene names. It is for figures of a whole view.
+    pub fn check_complete(&self) -> Result<()> {
+        self.missing_heights.first().map_or(Ok(()), |missing| Err(missing.error()))
+    }
+
+    /// Fails if heights that the scene names may be missing at any of these coordinates of the terrain.
+    pub fn check_complete_at(&self, coordinates: &[DVec2]) -> Result<()> {
+        for missing in &self.missing_heights {
+            let mut places = coordinates.to_vec();
+            self.manifest.locator().to_given(&mut places)?;
+            if places.into_iter().any(|place| missing.may_lie_at(place)) {
+                return Err(missing.error());
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails if a file has changed since it was opened. Call it before a result is given.
+    pub fn check_unchanged(&self) -> Result<()> {
+        FileStamp::check_unchanged(&self.open_files)
     }
 
     pub fn store(&self) -> Option<&Arc<Store>> {
@@ -290,9 +331,10 @@ fn manifest_of(stack: &Stack, credits: Vec<String>) -> Manifest {
             ..Manifest::blank(layout.shape, layout.size)
         },
     };
-    // A reload compares manifests, to tell whether the tiles are the same.
+    // A reload compares manifests to tell whether the tiles are the same, and that takes each URL whole.
     if stack.terrain.sources().any(|source| source.remote().is_some()) || !stack.insets.is_empty() {
-        manifest.settings = unused::settings_of(&TerrainSettings { exaggeration: 1.0, ..stack.terrain.clone() });
+        let shaping = TerrainSettings { exaggeration: 1.0, ..stack.terrain.clone() };
+        manifest.settings = serde_json::to_value(shaping).unwrap_or_default();
     }
     manifest.notes.extend(stack.notes.notes.iter().cloned());
     manifest.sources.extend(stack.notes.sources.iter().cloned());

@@ -19,7 +19,7 @@ use crate::import::inputs::{self, Elevation, OpenOverlay};
 use crate::import::layout::{Layout, place_on_globe};
 use crate::import::notes::Notes;
 use crate::import::raster::{Raster, Values};
-use crate::import::read::{self, Options, is_another_body};
+use crate::import::read::{self, Options};
 use crate::import::step::Step;
 use crate::plan::LayerFacts;
 use crate::scene::{Interpolation, LayerSettings, Offset, OffsetRule, Source, TerrainSettings};
@@ -39,6 +39,25 @@ pub enum OnFailure {
     LeaveOut,
 }
 
+/// Heights that the scene names, and that are left out because their server failed.
+pub struct MissingHeights {
+    pub reason: String,
+    /// West, south, east and north in degrees, where they are known to lie.
+    pub bounds: Option<[f64; 4]>,
+}
+
+impl MissingHeights {
+    pub fn may_lie_at(&self, lon_lat_deg: DVec2) -> bool {
+        self.bounds.is_none_or(|[west, south, east, north]| {
+            (lon_lat_deg.x - west).rem_euclid(360.0) <= east - west && (south..=north).contains(&lon_lat_deg.y)
+        })
+    }
+
+    pub fn error(&self) -> anyhow::Error {
+        crate::error::unavailable!("no figure can be given while heights are missing. {}", self.reason)
+    }
+}
+
 /// The rasters so far.
 pub struct Stack<'a> {
     pub terrain: &'a TerrainSettings,
@@ -48,6 +67,7 @@ pub struct Stack<'a> {
     pub insets: Vec<Inset>,
     pub drapes: Vec<(Drape, LayerFacts)>,
     pub notes: Notes,
+    pub missing_heights: Vec<MissingHeights>,
 }
 
 /// What a picture is laid as.
@@ -96,7 +116,16 @@ impl<'a> Stack<'a> {
     }
 
     fn new(terrain: &'a TerrainSettings, layout: Layout, ground: Ground, notes: Notes, on_failure: OnFailure) -> Self {
-        Self { terrain, on_failure, layout, ground, insets: Vec::new(), drapes: Vec::new(), notes }
+        Self {
+            terrain,
+            on_failure,
+            layout,
+            ground,
+            insets: Vec::new(),
+            drapes: Vec::new(),
+            notes,
+            missing_heights: Vec::new(),
+        }
     }
 
     /// Coarsest first, so that the finest wins.
@@ -104,7 +133,7 @@ impl<'a> Stack<'a> {
         let options = Options { on_demand: true, ..inputs::overlay_options(self.terrain, self.layout.body_radius_m) };
         let mut queue = Vec::new();
         for overlay in self.terrain.overlays.iter() {
-            self.attempt(overlay.source(), |stack| {
+            let failure = self.attempt(overlay.source(), |stack| {
                 for OpenOverlay { raster, offset, feather_m, .. } in
                     OpenOverlay::all_of(overlay, options, &mut stack.notes)?
                 {
@@ -112,6 +141,8 @@ impl<'a> Stack<'a> {
                 }
                 Ok(())
             })?;
+            let bounds = overlay.source().remote().and_then(|remote| remote.bounds);
+            self.missing_heights.extend(failure.map(|reason| MissingHeights { reason, bounds }));
         }
         queue.sort_by(|(a, ..), (b, ..)| a.laid.cell_samples(0).total_cmp(&b.laid.cell_samples(0)));
         for (surface, offset, feather_m) in queue {
@@ -145,23 +176,29 @@ impl<'a> Stack<'a> {
             }
             stack.drapes.push((drape, facts));
             Ok(())
-        })
+        })?;
+        Ok(())
     }
 
-    fn attempt(&mut self, source: &Source, add: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    /// Returns the failure, if the source was left out for one.
+    fn attempt(&mut self, source: &Source, add: impl FnOnce(&mut Self) -> Result<()>) -> Result<Option<String>> {
         match add(self) {
             Err(error) if self.on_failure == OnFailure::LeaveOut && source.remote().is_some() => {
-                self.notes.warn(format!("{error:#}. Drawing without it."));
-                Ok(())
+                let failure = hidden(&format!("{error:#}"));
+                self.notes.warn(format!("{failure}. Drawing without it."));
+                Ok(Some(failure))
             }
-            outcome => outcome,
+            outcome => outcome.map(|()| None),
         }
     }
 
     fn open_drape(&mut self, source: &Source, role: Role) -> Result<Drape> {
         let options = Options { on_demand: true, ..inputs::options(self.terrain, false, self.layout.body_radius_m) };
         let (mut raster, nodata) = match role {
-            Role::Layer(_, layer) => (read::layer(source, &options, &mut self.notes)?, layer.nodata),
+            Role::Layer(_, layer) => {
+                let options = Options { band: layer.band.as_ref().map(|band| (band, "layer.band")), ..options };
+                (read::layer(source, &options, &mut self.notes)?, layer.nodata)
+            }
             Role::Color | Role::ColorOverlay => (read::color(source, &options, &mut self.notes)?, None),
         };
         let may_be_plain = !matches!(role, Role::ColorOverlay);
@@ -177,7 +214,8 @@ impl<'a> Stack<'a> {
                 feather: 0.0,
             });
         }
-        let laid = self.lay(Sheet::new(raster, is_remote(source), nodata)?)?;
+        self.layout.check_body(&raster, false, &mut self.notes)?;
+        let laid = Laid::placed(Sheet::new(raster, is_remote(source), nodata)?, &self.layout)?;
         if self.points_on(&laid)?.is_empty() {
             let name = &laid.sheet.raster.name;
             self.notes.warn(format!("{name} lies outside the terrain, so none of it shows; check its coordinates"));
@@ -189,21 +227,12 @@ impl<'a> Stack<'a> {
         Ok(Drape { laid, feather })
     }
 
-    fn lay(&mut self, sheet: Sheet) -> Result<Laid> {
-        if let (Some(own_m), Some(body_m)) = (sheet.raster.radius_m(), self.layout.body_radius_m)
-            && is_another_body(own_m, body_m)
-        {
-            let name = &sheet.raster.name;
-            self.notes.warn(format!("{name} is for a body of radius {own_m} m, and the terrain's is {body_m} m"));
-        }
-        Laid::placed(sheet, &self.layout)
-    }
-
     fn open_surface(&mut self, raster: Raster, is_remote: bool) -> Result<Arc<Surface>> {
         if matches!(raster.values, Values::Codes { .. }) {
             refuse!("{} does not say what its codes are in metres; convert it to a GeoTIFF of heights", raster.name);
         }
-        let laid = self.lay(Sheet::new(raster, is_remote, None)?)?;
+        self.layout.check_body(&raster, true, &mut self.notes)?;
+        let laid = Laid::placed(Sheet::new(raster, is_remote, None)?, &self.layout)?;
         surface_of(laid, &self.layout, &mut self.notes)
     }
 
@@ -232,15 +261,7 @@ impl<'a> Stack<'a> {
             refuse!("{name} lies outside the terrain; check its coordinates, or remove it from terrain.overlays");
         }
         let step = self.step_up_to(&surface.laid, &points)?;
-        if let Some(Step { median_m, is_suspect }) = step {
-            self.notes.read(format!("{name}: median height difference from what lies beneath is {median_m:+.2} m"));
-            if is_suspect && offset.is_none() {
-                self.notes.warn(format!(
-                    "{name} lies {median_m:+.0} m from the ground beneath it, which suggests another datum or unit; \
-                     to remove the difference, give that overlay offset = \"match\""
-                ));
-            }
-        }
+        self.layout.check_overlay(&surface.laid.sheet.raster, step.as_ref(), offset.is_some(), &mut self.notes)?;
         match (offset, step) {
             (None, _) => Ok(0.0),
             (Some(Offset::Metres(offset_m)), _) => Ok(offset_m as f32),
@@ -259,18 +280,18 @@ impl<'a> Stack<'a> {
         let positions = laid.placement.locate(&shape, points.iter().copied())?;
         let how = Sampling { fill: Fill::AbsentBlocks, interpolation: Interpolation::Linear };
         let beneath = Relief::new(shape, self.ground.clone(), self.insets.clone(), Refinement::NONE);
-        let mut differences_m = Vec::new();
+        let mut heights_m = Vec::new();
         for (&point, sum) in points.iter().zip(laid.sample(&positions, level, how)?).filter(|(_, sum)| sum.w > 0.5) {
-            differences_m.push(value_of(sum) - beneath.height_m(point, level)? as f32);
+            heights_m.push([value_of(sum), beneath.height_m(point, level)? as f32]);
         }
         let cell_m = shape.root_size_m().y / f64::from((CELLS as u32) << level);
-        Ok(Step::of(differences_m, cell_m, (cell_m * HIDDEN_RELIEF_PER_CELL) as f32))
+        Ok(Step::of(&heights_m, cell_m, (cell_m * HIDDEN_RELIEF_PER_CELL) as f32))
     }
 }
 
 fn surface_of(laid: Laid, layout: &Layout, notes: &mut Notes) -> Result<Arc<Surface>> {
     let sketch = Sketch::of(&laid.sheet)?;
-    doubts::check_heights(&laid.sheet.raster, sketch.range, layout, notes)?;
+    doubts::check_heights(&laid.sheet.raster, sketch.range, layout)?;
     // Whether any sample has that value is never known.
     notes.used("terrain.nodata");
     Ok(Arc::new(Surface { laid, sketch }))
@@ -278,7 +299,7 @@ fn surface_of(laid: Laid, layout: &Layout, notes: &mut Notes) -> Result<Arc<Surf
 
 /// A file's name, or a service's host.
 fn short_name(source: &Source) -> String {
-    let name = hidden(&source.name().to_string_lossy());
+    let name = crate::secrets::shown_url(&source.name().to_string_lossy());
     match source.remote() {
         Some(remote) if remote.is_service() => crate::secrets::host_of(&name).to_owned(),
         _ => std::path::Path::new(&name).file_name().map_or(name.clone(), |file| file.to_string_lossy().into_owned()),

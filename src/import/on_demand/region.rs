@@ -17,6 +17,7 @@ use crate::import::open::{Imported, write_store};
 use crate::import::placement::Placement;
 use crate::import::reduce::Planes;
 use crate::import::sample_box::SampleBox;
+use crate::import::unused::settings_of;
 use crate::plan::LayerLook;
 use crate::scene::{Scene, TerrainSettings};
 use crate::tiles::{CELLS, Heights, Level, Manifest, SAMPLES, Store, StoreWriter, Tile, TileSource};
@@ -100,7 +101,8 @@ fn save(landscape: &Landscape, scene: &Scene, region: Region, to: Destination) -
     threads.install(|| roots.par_iter().try_for_each(|&root| saving.save_tree(root, None, &[])))?;
     saving.progress.finish_and_clear();
 
-    let manifest = saving.manifest(&lattice);
+    landscape.check_unchanged()?;
+    let manifest = saving.manifest(&lattice, &scene.terrain).published();
     drop(saving);
     writer.finish(&manifest, to.name)
 }
@@ -225,7 +227,7 @@ impl Saving<'_> {
     }
 
     /// The errors are the source's, since tiles are saved without their finer neighbours at hand.
-    fn manifest(&self, lattice: &Lattice) -> Manifest {
+    fn manifest(&self, lattice: &Lattice, terrain: &TerrainSettings) -> Manifest {
         let source = &self.landscape.manifest;
         let mut levels = self.heights.levels();
         for (level, estimated) in levels.iter_mut().zip(&source.levels) {
@@ -238,6 +240,7 @@ impl Saving<'_> {
             overlays: Vec::new(),
             void_coverage: 0,
             sealed_s: None,
+            settings: settings_of(terrain),
             ..source.clone()
         }
     }

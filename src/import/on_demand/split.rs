@@ -43,7 +43,7 @@ impl Split {
             stored.overlays = OneOrMany::default();
             // Over the built-in Mars, these are meant for the overlays.
             if terrain.is_builtin() {
-                stored = TerrainSettings { crs: None, unit: None, encoding: None, nodata: None, ..stored };
+                stored = TerrainSettings { crs: None, unit: None, band: None, encoding: None, nodata: None, ..stored };
             }
         }
         if self.color {

@@ -57,6 +57,7 @@ impl Plan {
     }
 
     fn push_color(&mut self, layer: Layer) -> Result<()> {
+        self.layout.check_body(&layer.raster, false, &mut self.notes)?;
         if layer.blend != Blend::Ground && self.points_on(&layer)?.is_empty() {
             let name = &layer.raster.name;
             self.notes.warn(format!("{name} lies outside the terrain, so none of it shows; check its coordinates"));

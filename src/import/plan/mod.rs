@@ -15,7 +15,7 @@ use super::inputs::{Elevation, Imagery};
 use super::islands::{self, Island};
 use super::layer::Layer;
 use super::layout::{Layout, level_with};
-use super::notes::Notes;
+use super::notes::{Notes, protect_sources};
 use super::placement::Placement;
 use super::raster::{Raster, Values};
 use super::sample_box::SampleBox;
@@ -23,7 +23,6 @@ use super::survey::Survey;
 use super::{doubts, unused};
 use crate::error::refuse;
 use crate::geo::Georef;
-use crate::output::protect;
 use crate::scene::TerrainSettings;
 use crate::tiles::{CELLS, LaidOverlay, NO_BOUNDS, union};
 
@@ -45,9 +44,7 @@ impl Plan {
         let Elevation { mut source, overlays } = Elevation::open(terrain, &mut notes)?;
         let layout = Layout::of(&mut source, terrain, &mut notes)?;
         let imagery = Imagery::open(terrain, layout.body_radius_m, &mut notes)?;
-        for file in &notes.sources {
-            protect(&file.path)?;
-        }
+        protect_sources(&notes.sources)?;
         let others = overlays.iter().map(|overlay| &overlay.raster).chain(&imagery.color).chain(&imagery.overlays);
         progress.set_length(others.map(sample_count).sum());
 
@@ -55,7 +52,6 @@ impl Plan {
             Some(plane) => layout.shape.root_size_m() / plane.span,
             None => layout.spacing_m(&source)?,
         };
-        let source_datum = source.vertical.datum.clone();
         let mut plan = Self {
             layout,
             heights: Vec::new(),
@@ -66,9 +62,10 @@ impl Plan {
             progress,
         };
         plan.add_source(source)?;
-        plan.add_overlays(overlays, source_spacing_m, source_datum.as_deref())?;
+        plan.add_overlays(overlays, source_spacing_m)?;
         plan.add_imagery(imagery, terrain.color_west)?;
         unused::warn_of_unused_keys(terrain, &mut plan.notes);
+        plan.notes.add_pending();
         plan.progress.finish_and_clear();
         Ok(plan)
     }
@@ -79,7 +76,6 @@ impl Plan {
     }
 
     fn add_source(&mut self, source: Raster) -> Result<()> {
-        let name = source.name.clone();
         let fills_terrain = self.layout.plane.is_some() || source.georef.as_ref().is_some_and(Georef::covers_globe);
         if let Some(boxes) = islands::sparse_boxes(&source) {
             self.add_sparse_source(source, boxes)?;
@@ -94,10 +90,6 @@ impl Plan {
             self.heights.push(Layer::new(source, survey, placement, level, Blend::Ground));
         } else {
             self.add_to_bare_globe(vec![source])?;
-        }
-        let range_m = self.height_range_m();
-        if let Some(georef) = self.layout.plane_georef() {
-            doubts::check_for_degrees(georef, &name, range_m, &mut self.notes);
         }
         Ok(())
     }
@@ -146,7 +138,7 @@ impl Plan {
     /// `in_large_voids` tells the user what becomes of those.
     fn survey_heights(&mut self, raster: &Raster, in_large_voids: &str) -> Result<Survey> {
         let survey = Survey::new(raster, &self.progress)?;
-        doubts::check_heights(raster, survey.range, &self.layout, &mut self.notes)?;
+        doubts::check_heights(raster, survey.range, &self.layout)?;
         let name = &raster.name;
         let Survey { small_void_samples, large_void_samples, .. } = survey;
         if small_void_samples + large_void_samples > 0 {

@@ -10,7 +10,6 @@ use crate::import::blend::{Blend, usual_feather};
 use crate::import::inputs::OpenOverlay;
 use crate::import::layer::Layer;
 use crate::import::raster::{Raster, Values};
-use crate::import::read::is_another_body;
 use crate::import::sample_box::SampleBox;
 use crate::import::step::{Step, median};
 use crate::import::survey::Survey;
@@ -24,12 +23,7 @@ pub const COARSER: f64 = 1.5;
 
 impl Plan {
     /// Coarsest first, so that the finest wins.
-    pub(super) fn add_overlays(
-        &mut self,
-        overlays: Vec<OpenOverlay>,
-        source_spacing_m: DVec2,
-        source_datum: Option<&str>,
-    ) -> Result<()> {
+    pub(super) fn add_overlays(&mut self, overlays: Vec<OpenOverlay>, source_spacing_m: DVec2) -> Result<()> {
         let mut queue = Vec::new();
         for (index, overlay) in overlays.into_iter().enumerate() {
             let spacing_m = self.layout.spacing_m(&overlay.raster)?;
@@ -45,15 +39,6 @@ impl Plan {
                     spacing_m.y, source_spacing_m.y
                 ));
             }
-            if let (Some(own), Some(beneath)) = (&overlay.raster.vertical.datum, source_datum)
-                && own != beneath
-                && overlay.offset.is_none()
-            {
-                self.notes.warn(format!(
-                    "the heights of {name} count from {own}, and the source's from {beneath}; \
-                     give the overlay an offset, in metres or \"match\""
-                ));
-            }
             self.add_overlay(index, overlay)?;
         }
         Ok(())
@@ -65,6 +50,7 @@ impl Plan {
         if matches!(raster.values, Values::Codes { .. }) {
             refuse!("{name} does not say what its codes are in metres; convert it to a GeoTIFF of heights");
         }
+        self.layout.check_body(&raster, true, &mut self.notes)?;
         let survey = self.survey_heights(&raster, "what lies beneath shows")?;
         let level_beneath = self.heights[self.heights.len() - 1].level;
         let mut layer = self.overlay_layer(raster, survey, level_beneath, feather_m)?;
@@ -81,17 +67,9 @@ impl Plan {
                 refuse!("{name} has no data beneath it to match; give its offset in metres")
             }
         };
-        if let Some(Step { median_m, is_suspect }) = step {
-            self.notes.read(format!("{name}: median height difference from what lies beneath is {median_m:+.2} m"));
-            // The parts of a mosaic have been compared already.
-            if is_suspect && offset.is_none() && !is_inset {
-                self.notes.warn(format!(
-                    "{name} lies {median_m:+.0} m from the ground beneath it, which suggests another datum or unit; \
-                     to remove the difference, give it in terrain.overlays as \
-                     {{ source = {name:?}, offset = \"match\" }}"
-                ));
-            }
-        }
+        // The parts of a mosaic have been compared already.
+        let is_settled = offset.is_some() || is_inset;
+        self.layout.check_overlay(&layer.raster, step.as_ref(), is_settled, &mut self.notes)?;
         if offset.is_some() {
             layer.raise(offset_m);
             self.notes.read(format!("{name}: its offset adds {offset_m:+.2} m"));
@@ -111,12 +89,6 @@ impl Plan {
         level_beneath: u8,
         feather_m: Option<f64>,
     ) -> Result<Layer> {
-        if let (Some(own_m), Some(body_m)) = (raster.radius_m(), self.layout.body_radius_m)
-            && is_another_body(own_m, body_m)
-        {
-            let name = &raster.name;
-            self.notes.warn(format!("{name} is for a body of radius {own_m} m, and the terrain's is {body_m} m"));
-        }
         let spacing_m = self.layout.spacing_m(&raster)?;
         let level = self.layout.level_for(spacing_m);
         let usual = usual_feather(raster.cells(), level, level_beneath);
@@ -171,7 +143,8 @@ impl Plan {
         let extent_m = self.layout.spacing_m(&layer.raster)? * layer.raster.size.as_dvec2();
         let cells_across = (extent_m.element_product().sqrt() / cell_m).max(1.0) as f32;
         let relief_m = median(reliefs_m).unwrap_or(0.0) * (2.0 / cells_across.sqrt()).min(2.0);
-        Ok(Step::of(differences(&own_m, &beneath_m), cell_m, relief_m))
+        let heights_m: Vec<[f32; 2]> = own_m.into_iter().zip(beneath_m).map(Into::into).collect();
+        Ok(Step::of(&heights_m, cell_m, relief_m))
     }
 
     /// Of the topmost layer that has data at each point, or NaN.

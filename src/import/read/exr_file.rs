@@ -7,6 +7,7 @@ use exr::meta::MetaData;
 use exr::prelude::{ReadChannels, ReadLayers};
 use glam::UVec2;
 
+use super::Options;
 use super::files::Input;
 use super::picture::{MAX_PIXELS, MAX_PIXELS_PER_BYTE};
 use crate::error::{ReadingFile, refuse};
@@ -17,7 +18,7 @@ use crate::import::raster::{Raster, Values, check_size};
 const HEIGHT_CHANNELS: [&str; 4] = ["height", "Y", "R", "Z"];
 
 /// With three channels if the file has red, green and blue that all hold something.
-pub fn open(input: &Input, notes: &mut Notes) -> Result<Raster> {
+pub fn open(input: &Input, options: &Options, notes: &mut Notes) -> Result<Raster> {
     let file = input.local()?;
     let name = &file.name;
     let headers = MetaData::read_from_buffered(BufReader::new(file.open()?), false).reading(file.shown())?.headers;
@@ -37,15 +38,22 @@ pub fn open(input: &Input, notes: &mut Notes) -> Result<Raster> {
     let position = |wanted: &str| names.iter().position(|own| own.eq_ignore_ascii_case(wanted));
     let holds_something = |index: &usize| channels[*index].sample_data.values_as_f32().any(|value| value != 0.0);
     let colors: Vec<usize> = ["R", "G", "B"].into_iter().filter_map(position).filter(holds_something).collect();
-    let used = match HEIGHT_CHANNELS.into_iter().find_map(position) {
+    let others_are_empty =
+        |index: usize| (0..names.len()).all(|other| other == index || names[other] == "A" || !holds_something(&other));
+    let used = match (options.chosen_band(&names, name, notes)?, HEIGHT_CHANNELS.into_iter().find_map(position)) {
+        (Some(chosen), _) => vec![chosen],
         _ if names.len() == 1 => vec![0],
-        Some(index) if colors.len() == 3 && colors[0] == index => colors,
-        Some(index) => vec![index],
-        None => refuse!("{name} has the channels {}; export the heights alone, or call them Y", listed(&names)),
+        (_, Some(index)) if colors.len() == 3 && colors[0] == index => colors,
+        (_, Some(index)) if position("height") == Some(index) || others_are_empty(index) => {
+            notes.inferred(format!(
+                "that the heights of {name} are its channel {}, of {}",
+                names[index],
+                listed(&names)
+            ));
+            vec![index]
+        }
+        _ => refuse!("{name} has the channels {}; set band to the one that holds the heights", listed(&names)),
     };
-    if used.len() == 1 && names.len() > 1 {
-        notes.assumed(format!("the heights of {name} are its channel {}, of {}", names[used[0]], listed(&names)));
-    }
     if used.iter().any(|&index| channels[index].sampling != exr::math::Vec2(1, 1)) {
         refuse!("{name} has subsampled channels; export it again with a value for every pixel");
     }

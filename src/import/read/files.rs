@@ -1,6 +1,7 @@
 //! Finds the elevation files among a source's files, folders and archives, and accounts for the rest.
 
 use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,23 +9,12 @@ use anyhow::Result;
 
 use super::{gdal, table};
 use crate::error::{ReadingFile, refuse};
+use crate::import::kinds::KINDS;
 use crate::import::notes::{Notes, listed};
 use crate::net::RemoteFile;
-use crate::scene::has_extension;
+use crate::scene::{file_name_of, has_extension};
 
 const MAX_MOSAIC_FILES: usize = 900;
-/// A folder or an archive gives its files of the first of these kinds that it has. Beside those, the later kinds are
-/// mostly previews, lists and indexes.
-const KINDS: [&[&str]; 5] = [
-    &[
-        "tif", "tiff", "hgt", "lbl", "img", "cub", "asc", "dem", "bil", "flt", "dt0", "dt1", "dt2", "xyz", "nc", "grd",
-        "bt", "ter", "jp2", "gpkg", "bag", "sdat",
-    ],
-    &["png", "exr", "raw", "r8", "r16", "r32"],
-    &["csv", "tsv"],
-    &["vrt"],
-    &["txt", "jpg", "jpeg"],
-];
 /// Sidecars and documents, which hold no heights.
 const NO_HEIGHTS: &[&str] = &[
     "xml", "prj", "hdr", "tfw", "tifw", "pgw", "jgw", "blw", "wld", "aux", "ovr", "rrd", "msk", "stx", "clr", "md5",
@@ -51,11 +41,18 @@ pub struct LocalFile {
 
 impl LocalFile {
     pub fn on_disk(path: PathBuf) -> Self {
-        Self { name: path.display().to_string(), path, _unpacked: None }
+        Self { name: file_name_of(&path), path, _unpacked: None }
     }
 
     pub fn open(&self) -> Result<File> {
         File::open(&self.path).reading(self.shown())
+    }
+
+    /// Enough of it to hold a header.
+    pub fn start(&self) -> Result<Vec<u8>> {
+        let mut start = Vec::new();
+        self.open()?.take(1 << 16).read_to_end(&mut start).reading(self.shown())?;
+        Ok(start)
     }
 
     pub fn bytes(&self) -> Result<u64> {
@@ -82,7 +79,7 @@ impl Input {
     }
 
     fn unchecked(path: &Path) -> Self {
-        Self { name: path.display().to_string(), path: path.to_owned(), is_on_disk: true, remote: None }
+        Self { name: file_name_of(path), path: path.to_owned(), is_on_disk: true, remote: None }
     }
 
     /// For what only GDAL can reach by `path`.
@@ -120,6 +117,11 @@ impl Input {
         let stem = self.stem().to_lowercase();
         let is_document = ["readme", "license", "licence"].iter().any(|word| stem.contains(word));
         is_document || self.has_extension(NO_HEIGHTS)
+    }
+
+    /// Whether it is a slope, a viewshed or the like that tharsis exported.
+    fn is_derived_export(&self) -> bool {
+        self.has_extension(&["tif", "tiff"]) && gdal::is_derived_export(&self.path)
     }
 
     /// Its place in [`KINDS`].
@@ -160,6 +162,9 @@ pub fn find(paths: &[PathBuf], notes: &mut Notes) -> Result<Found> {
         } else {
             found.inputs.push(Input::of_file(path, notes)?);
         }
+    }
+    if found.inputs.is_empty() && !paths.is_empty() {
+        refuse!("{} holds only exports that are no heights", paths[0].display());
     }
     let count = found.inputs.len();
     if count > MAX_MOSAIC_FILES {
@@ -216,7 +221,7 @@ impl Found {
         for (member, kind) in members.into_iter().zip(kinds) {
             // Such a file is read through its label.
             let has_label = member.has_extension(&["img"]) && labelled.contains(&member.stem().to_lowercase());
-            if kind == Some(best) && !has_label {
+            if kind == Some(best) && !has_label && !member.is_derived_export() {
                 self.inputs.push(member);
             } else {
                 self.passed_over.push(member);
@@ -230,7 +235,7 @@ impl Found {
         let mut harmless = Vec::new();
         let mut doubtful = Vec::new();
         for member in self.passed_over.iter().filter(|member| !notes.depends_on(&member.path)) {
-            if member.holds_no_heights() {
+            if member.holds_no_heights() || member.is_derived_export() {
                 harmless.push(&member.name);
             } else {
                 doubtful.push(&member.name);

@@ -2,22 +2,21 @@
 
 use anyhow::Result;
 
-use super::Options;
+use super::{Options, markers};
 use crate::error::refuse;
-use crate::geo::MARS_RADIUS_M;
+use crate::geo::{Crs, Georef, MARS_RADIUS_M};
+use crate::import::body::is_another_body;
 use crate::import::notes::Notes;
 use crate::import::raster::{Raster, Values};
-use crate::scene::{HeightUnit, metres_per_unit_in};
+use crate::scene::{HeightUnit, TerrainShape, metres_per_unit_in};
 
 /// On a smaller body, heights could be as large as radii.
 const LEAST_RADIUS_M: f64 = 5e4;
 /// Fewer distinct codes may be evenly spaced by design.
 const LEAST_CODES_OF_TERRACES: usize = 16;
 
-/// The spheres and ellipsoids of one body differ by under a percent.
-pub fn is_another_body(radius_m: f64, other_m: f64) -> bool {
-    (radius_m / other_m - 1.0).abs() > 0.02
-}
+/// Grids in metres are seldom finer than this, and grids in degrees mostly are.
+const FINEST_USUAL_STEP_M: f64 = 0.05;
 
 /// Codes stay as they are unless the scene gives their range or their unit.
 pub fn convert(raster: &mut Raster, options: &Options, notes: &mut Notes) -> Result<()> {
@@ -31,11 +30,12 @@ pub fn convert(raster: &mut Raster, options: &Options, notes: &mut Notes) -> Res
         }
         raster.values = Values::Integers { low: 0.0, high };
     }
-    let unit = unit_of(raster, options, notes);
+    let unit = unit_of(raster, options, notes)?;
     let downward = unit.downward.unwrap_or(raster.vertical.downward);
     let factor = if downward { -unit.metres } else { unit.metres };
     raster.scale *= factor;
     raster.offset *= factor;
+    markers::settle(raster, options.terrain, notes)?;
     let name = &raster.name;
     if raster.scale != 1.0 || raster.offset != 0.0 {
         notes.read(format!("{name}: metres are value x {} + {}", raster.scale, raster.offset + 0.0));
@@ -47,10 +47,10 @@ pub fn convert(raster: &mut Raster, options: &Options, notes: &mut Notes) -> Res
     let values = raster.some_values()?;
     let (Some(&lowest), Some(&highest)) = (values.first(), values.last()) else { return Ok(()) };
     if downward && unit.downward.is_none() && lowest >= 0.0 && highest > 0.0 {
-        notes.warn(format!(
+        refuse!(
             "{name} says that it holds depths, but they are negative, as heights would be; \
-             if they are heights, set terrain.unit = \"m up\""
-        ));
+             set terrain.unit = \"m up\" if they are heights, or \"m down\""
+        );
     }
     if raster.values == Values::Floats && raster.georef.is_none() && lowest >= 0.0 && highest <= 1.0 {
         notes.assumed(format!("the values of {name} are metres, though they lie from 0 to 1 (terrain.height_range)"));
@@ -59,7 +59,7 @@ pub fn convert(raster: &mut Raster, options: &Options, notes: &mut Notes) -> Res
     Ok(())
 }
 
-fn unit_of(raster: &Raster, options: &Options, notes: &mut Notes) -> HeightUnit {
+fn unit_of(raster: &Raster, options: &Options, notes: &mut Notes) -> Result<HeightUnit> {
     let name = &raster.name;
     let stated = raster.vertical.unit.as_deref();
     let stated_metres = stated.and_then(metres_per_unit_in);
@@ -68,19 +68,46 @@ fn unit_of(raster: &Raster, options: &Options, notes: &mut Notes) -> HeightUnit 
     {
         notes.used(given.key);
         notes.read(format!("{name}: its unit is {:?}, by {}", given.text, given.key));
-        return unit;
+        return Ok(unit);
     }
-    match stated {
-        Some(stated) if stated_metres.is_none() => notes.warn(format!(
-            "{name} gives its unit as {stated:?}, which is taken as metres; set terrain.unit to say what it is"
-        )),
-        None if raster.vertical.map_in_feet => notes.warn(format!(
-            "{name} is a map in feet and gives no unit for its heights, which are taken as metres; \
-             set terrain.unit to \"ft\", \"us-ft\" or \"m\""
-        )),
-        _ => {}
+    let metres = match (stated, stated_metres) {
+        (_, Some(metres)) => metres,
+        (Some(stated), None) => {
+            refuse!(
+                "{name} gives its unit as {stated:.40?}, which is no known length; set terrain.unit, as to \"m\" or \"ft\""
+            )
+        }
+        (None, None) if raster.vertical.map_in_feet => refuse!(
+            "{name} is a map in feet and gives no unit for its heights; set terrain.unit to \"ft\", \"us-ft\" or \"m\""
+        ),
+        (None, None) => 1.0,
+    };
+    Ok(HeightUnit { metres, downward: None })
+}
+
+/// Coordinates that have no unit are metres, unless they might as well be degrees.
+pub fn check_map_unit(raster: &Raster, options: &Options, notes: &mut Notes) -> Result<()> {
+    let Some(georef) = raster.georef.as_ref().filter(|georef| georef.crs == Crs::Local) else { return Ok(()) };
+    // On a globe they can only be degrees.
+    if raster.vertical.has_map_unit || options.terrain.shape == Some(TerrainShape::Globe) {
+        return Ok(());
     }
-    HeightUnit { metres: stated_metres.unwrap_or(1.0), downward: None }
+    let name = &raster.name;
+    if georef.fits_degrees() {
+        let values_m = raster.some_values()?;
+        let relief_m = values_m.last().zip(values_m.first()).map_or(0.0, |(high_m, low_m)| f64::from(high_m - low_m));
+        let step = georef.step().max_element();
+        let is_taller_than_wide = relief_m > (georef.step() * georef.size.as_dvec2()).max_element();
+        let could_be_a_globe = Georef { crs: Crs::Degrees, ..georef.clone() }.covers_globe();
+        if step < FINEST_USUAL_STEP_M || step < 1.0 && is_taller_than_wide || could_be_a_globe {
+            refuse!(
+                "the coordinates of {name} look like degrees, but it does not say what they are; \
+                 set terrain.crs to \"EPSG:4326\" for degrees on Earth, to another system, or to \"local\" for metres"
+            );
+        }
+    }
+    notes.inferred("that coordinates with no system are metres, as they do not suit degrees (terrain.crs)".to_owned());
+    Ok(())
 }
 
 /// Makes the lowest and the highest code that the file's type can hold the two ends of the range.
@@ -100,7 +127,7 @@ pub fn apply_height_range(raster: &mut Raster, [low_m, high_m]: [f64; 2], notes:
         raster.values = Values::Integers { low, high };
     }
     if raster.scale != 1.0 || raster.offset != 0.0 || raster.vertical.unit.is_some() {
-        notes.warn(format!("{} gives its own scale or unit, which terrain.height_range replaces", raster.name));
+        notes.read(format!("{} gives its own scale or unit, which terrain.height_range replaces", raster.name));
     }
     raster.scale = (high_m - low_m) / (high - low);
     raster.offset = low_m - low * raster.scale;
@@ -147,10 +174,13 @@ pub fn subtract_radii(parts: &mut [Raster], body_radius_m: Option<f64>, notes: &
             let own_m = part.radius_m().filter(|&own_m| is_another_body(own_m, zero_m));
             let radius_m = own_m.unwrap_or(zero_m);
             part.offset -= radius_m;
+            part.vertical.were_radii = true;
             if let Some(georef) = part.georef.as_mut().filter(|georef| georef.radius_m.is_some()) {
                 georef.radius_m = Some(radius_m);
             }
-            notes.read(format!("datum: the file holds radii, so heights are above a sphere of {radius_m} m"));
+            notes.inferred(format!(
+                "radii from values near the body's radius, so the datum is a sphere of {radius_m} m"
+            ));
         } else if part.vertical.datum.is_none() && !matches!(part.values, Values::Codes { .. }) {
             notes.read("datum: heights are above the file's own zero".to_owned());
         }

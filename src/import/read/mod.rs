@@ -6,6 +6,7 @@ mod exr_file;
 mod files;
 #[cfg_attr(not(feature = "gdal"), path = "without_gdal.rs")]
 mod gdal;
+mod markers;
 mod metres;
 mod mosaic;
 mod numbered;
@@ -23,16 +24,23 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use self::files::Input;
-use super::notes::Notes;
+use super::notes::{Notes, listed};
 use super::raster::Raster;
-use crate::scene::{Source, TerrainSettings};
+use crate::error::refuse;
+use crate::scene::{Band, LOCAL_CRS, Source, TerrainSettings};
 
 pub use builtin::{mars_color, mars_heights};
+#[cfg(feature = "gdal")]
+pub use gdal::{HEIGHT_PRODUCT, PRODUCT_KEY};
 pub use gdal::{has_overviews, is_service_description};
-pub use metres::{apply_height_range, is_another_body};
+pub use markers::open_question;
+pub use metres::apply_height_range;
 pub use mosaic::Joined;
 #[cfg(any(test, fuzzing))]
 pub use service::tile::Format as ServiceTileFormat;
+
+/// A grey layer whose codes are all under this would show as black, so it holds classes or a mask.
+const LEAST_CODE_OF_A_PICTURE: u8 = 32;
 
 /// What a scene adds to a file, or corrects in it.
 #[derive(Clone, Copy)]
@@ -42,6 +50,8 @@ pub struct Options<'a> {
     pub on_demand: bool,
     pub crs: Option<Given<'a>>,
     pub unit: Option<Given<'a>>,
+    /// With what messages call its key.
+    pub band: Option<(&'a Band, &'static str)>,
     pub height_range: Option<[f64; 2]>,
     /// If it is known by now.
     pub body_radius_m: Option<f64>,
@@ -55,6 +65,42 @@ pub struct Given<'a> {
     pub key: &'static str,
     /// Whether it also holds against a file that says otherwise.
     pub corrects: bool,
+}
+
+impl Given<'_> {
+    /// Whether it is the coordinate system of plain metres.
+    fn is_local(self) -> bool {
+        self.text.trim().eq_ignore_ascii_case(LOCAL_CRS)
+    }
+}
+
+impl Options<'_> {
+    /// The place of the band that the scene chooses among bands of these names, if it chooses one.
+    fn chosen_band(&self, names: &[String], file: &str, notes: &mut Notes) -> Result<Option<usize>> {
+        let Some((band, key)) = self.band else { return Ok(None) };
+        notes.used(key);
+        match band.position_in(names) {
+            None => refuse!("{key} names no band of {file}, which has {}", numbered_list(names)),
+            found => Ok(found),
+        }
+    }
+}
+
+/// Bands or channels for a message, as `1 (elevation), 2`.
+fn numbered_list(names: &[String]) -> String {
+    let item = |(number, name): (u32, &String)| {
+        if name.is_empty() { number.to_string() } else { format!("{number} ({name:.40})") }
+    };
+    listed(&(1..).zip(names).map(item).collect::<Vec<_>>())
+}
+
+/// The one name among these that says that it holds heights.
+fn named_as_heights(names: &[String]) -> Option<usize> {
+    const HEIGHT_NAMES: [&str; 10] =
+        ["z", "elevation", "height", "topo", "topography", "altitude", "dem", "dtm", "dsm", "bathymetry"];
+    let is_height = |&index: &usize| HEIGHT_NAMES.iter().any(|known| names[index].trim().eq_ignore_ascii_case(known));
+    let mut found = (0..names.len()).filter(is_height);
+    found.next().filter(|_| found.next().is_none())
 }
 
 /// What a file is opened for.
@@ -85,6 +131,7 @@ pub fn elevation(sources: &[Source], options: &Options, notes: &mut Notes) -> Re
     }
     for part in &mut parts {
         metres::convert(part, options, notes)?;
+        metres::check_map_unit(part, options, notes)?;
     }
     if options.height_range.is_none() {
         metres::subtract_radii(&mut parts, options.body_radius_m, notes)?;
@@ -97,7 +144,7 @@ fn as_heights(mut raster: Raster, options: &Options, notes: &mut Notes) -> Raste
     if raster.channels == 3 {
         raster = channels::to_heights(raster, options.terrain.encoding, notes);
     }
-    raster.nodata.extend(options.terrain.nodata);
+    raster.nodata.extend(options.terrain.nodata_marker());
     raster
 }
 
@@ -119,14 +166,14 @@ fn open_source(source: &Source, purpose: Purpose, options: &Options, notes: &mut
 
 fn open(input: &Input, purpose: Purpose, options: &Options, notes: &mut Notes) -> Result<Raster> {
     let may_hold_values = purpose != Purpose::Color;
-    if may_hold_values && input.has_extension(raw::EXTENSIONS) && !sidecars::has_header(input, notes) {
+    if may_hold_values && input.has_extension(raw::EXTENSIONS) && !sidecars::has_header(input, notes)? {
         raw::open(input, options.terrain, notes)
     } else if may_hold_values && input.has_extension(table::EXTENSIONS) && !table::has_grid_header(input)? {
         table::open(input, options, notes)
     } else if may_hold_values && input.has_extension(&["exr"]) {
-        exr_file::open(input, notes)
-    } else if is_plain_picture(input, notes) {
-        picture::open(input, purpose)
+        exr_file::open(input, options, notes)
+    } else if is_plain_picture(input, notes)? {
+        picture::open(input, purpose, options, notes)
     } else if gdal::is_service_description(&input.path) {
         notes.depend_on(&input.path);
         gdal::open_fetched(&input.path, purpose, options, notes)
@@ -140,6 +187,6 @@ pub fn pixels_with_alpha(path: &std::path::Path) -> Option<u64> {
     picture::pixels_with_alpha(path).or_else(|| gdal::pixels_with_alpha(path))
 }
 
-fn is_plain_picture(input: &Input, notes: &mut Notes) -> bool {
-    input.has_extension(&["png", "jpg", "jpeg"]) && !sidecars::places_picture(input, notes)
+fn is_plain_picture(input: &Input, notes: &mut Notes) -> Result<bool> {
+    Ok(input.has_extension(&["png", "jpg", "jpeg", "webp"]) && !sidecars::places_picture(input, notes)?)
 }

@@ -170,7 +170,8 @@ fn as_raster(mut parts: Vec<Part>) -> Result<Raster> {
     for part in &mut parts {
         part.cells = part.cells.moved(-first);
     }
-    let vertical = parts[0].raster.vertical.clone();
+    let mut vertical = parts[0].raster.vertical.clone();
+    vertical.doubtful_markers = parts.iter().flat_map(|part| part.raster.vertical.doubtful_markers.clone()).collect();
     let mosaic = Raster::new(name, size, Values::Floats, Mosaic { grid: grid.clone(), parts });
     if sparse_boxes(&mosaic).is_none() {
         check_size(&mosaic.name, size.x.into(), size.y.into(), MAX_SAMPLES)?;

@@ -79,8 +79,8 @@ fn assemble(tiles: Tiles, notes: &mut Notes) -> Result<Raster> {
     let edges_match = across.mismatch == 0.0 && along.mismatch == 0.0;
     // Level seams match by chance, and then only an odd size suggests a shared row.
     let share_edges = edges_match && (across.varies || along.varies || full_size.x % 2 == 1);
-    notes.assumed(format!(
-        "the tiles' y counts {} and that neighbours {} their edge samples, as their seams suggest",
+    notes.inferred(format!(
+        "from their seams that the tiles' y counts {}, and that neighbours {} their edge samples",
         if y_runs_up { "northward" } else { "southward" },
         if share_edges { "share" } else { "do not share" }
     ));

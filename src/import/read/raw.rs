@@ -9,13 +9,16 @@ use super::files::{Input, LocalFile};
 use crate::error::{ReadingFile, refuse};
 use crate::import::notes::Notes;
 use crate::import::raster::{MAX_SAMPLES, Raster, Reader, Values, check_size};
-use crate::scene::{ByteOrder, Choice, TerrainSettings};
+use crate::scene::{ByteOrder, TerrainSettings};
 
 pub const EXTENSIONS: &[&str] = &["r8", "r16", "r32", "raw"];
 /// How many rows are looked at, to tell terrain from noise.
 const ROWS_JUDGED: u32 = 64;
-/// Another reading of the bytes must be this many times smoother to earn a warning. Chosen by trial.
+/// Another reading of the bytes must be this many times smoother to be taken in place of the usual one. Chosen by trial.
 const SMOOTHER: f64 = 4.0;
+
+/// In codes from one sample to the next.
+const LEAST_ROUGHNESS_OF_GROUND: f64 = 0.25;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sample {
@@ -53,31 +56,46 @@ pub fn open(input: &Input, terrain: &TerrainSettings, notes: &mut Notes) -> Resu
     let sample = sample_of(input, file.bytes()?, terrain.size)?;
     let [columns, rows] = grid_of(sample, file.bytes()?, terrain.size);
     let size = check_size(&input.name, columns, rows, MAX_SAMPLES)?;
-    let (values, kind) = match sample {
+    let name = &input.name;
+    let big_endian = terrain.byte_order == Some(ByteOrder::Big);
+    let mut raw = RawFile { file, start_byte: 0, row_bytes: columns * sample.bytes(), sample, big_endian };
+
+    let mut roughness = raw.roughness(size, sample, big_endian)?;
+    let swapped_roughness = raw.roughness(size, sample, !big_endian)?;
+    // Signed heights that cross 0 are rough as unsigned ones in either order.
+    let signed_roughness = |big_endian| {
+        if sample == Sample::U16 { raw.roughness(size, Sample::I16, big_endian) } else { Ok(f64::INFINITY) }
+    };
+    let mut signed = signed_roughness(big_endian)?;
+    let swapped_signed = signed_roughness(!big_endian)?;
+    if swapped_roughness.min(swapped_signed) * SMOOTHER < roughness.min(signed) {
+        if terrain.byte_order.is_some() {
+            notes.warn(format!("{name} is read as terrain.byte_order says, though it is smoother the other way round"));
+        } else {
+            notes.inferred(format!(
+                "that {name} is big-endian, since it is noise the other way round (terrain.byte_order)"
+            ));
+            raw.big_endian = true;
+            roughness = swapped_roughness;
+            signed = swapped_signed;
+        }
+    }
+    // A mesa of the highest code on a floor of the lowest is all but level when it is read as signed.
+    if signed * SMOOTHER < roughness && signed > LEAST_ROUGHNESS_OF_GROUND {
+        notes.inferred(format!(
+            "that the samples of {name} are signed, since they jump between the highest and lowest codes"
+        ));
+        raw.sample = Sample::I16;
+    }
+
+    let (values, kind) = match raw.sample {
         Sample::U8 => (Values::Codes { high: 255.0 }, "8-bit codes"),
-        Sample::U16 | Sample::I16 => (Values::Codes { high: 65535.0 }, "unsigned 16-bit codes"),
+        Sample::U16 => (Values::Codes { high: 65535.0 }, "unsigned 16-bit codes"),
+        Sample::I16 => (Values::Integers { low: -32768.0, high: 32767.0 }, "signed 16-bit integers"),
         Sample::F32 => (Values::Floats, "32-bit floats"),
     };
-    let order = terrain.byte_order.word();
     if terrain.size.is_none() {
-        notes.assumed(format!(
-            "size {columns} x {rows}, a square of {order}-endian {kind} (terrain.size, terrain.byte_order)"
-        ));
-    }
-    let big_endian = terrain.byte_order == ByteOrder::Big;
-    let raw = RawFile { file, start_byte: 0, row_bytes: columns * sample.bytes(), sample, big_endian };
-
-    let name = &input.name;
-    let as_told = raw.roughness(size, sample, big_endian)?;
-    if raw.roughness(size, sample, !big_endian)? * SMOOTHER < as_told {
-        notes.warn(format!(
-            "{name} looks like noise as {order}-endian and like terrain the other way round; change terrain.byte_order"
-        ));
-    } else if sample == Sample::U16 && raw.roughness(size, Sample::I16, big_endian)? * SMOOTHER < as_told {
-        notes.warn(format!(
-            "{name} jumps between its lowest and highest codes, as signed samples would; \
-             if they are signed, describe it in an ENVI .hdr file with data type = 2"
-        ));
+        notes.inferred(format!("size {columns} x {rows}, the square of {kind} that fills {name} (terrain.size)"));
     }
     Ok(Raster::new(name.clone(), size, values, raw))
 }
@@ -122,7 +140,7 @@ fn sample_of(input: &Input, bytes: u64, size: Option<[u32; 2]>) -> Result<Sample
 impl RawFile {
     /// The mean step between neighbours on some rows, were the bytes read this way.
     fn roughness(&self, size: UVec2, sample: Sample, big_endian: bool) -> Result<f64> {
-        // Keeps level ground, which is smooth either way, from giving a warning.
+        // Keeps level ground, which is smooth either way, from seeming smoother one way.
         const FLOOR: f64 = 0.001;
         let mut total = 0.0;
         for y in (0..size.y).step_by(size.y.div_ceil(ROWS_JUDGED) as usize) {

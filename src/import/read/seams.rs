@@ -3,12 +3,13 @@
 use anyhow::Result;
 use glam::DVec2;
 
-use super::metres::is_another_body;
 use super::mosaic::{Part, convert};
+use crate::error::refuse;
 use crate::geo::Georef;
-use crate::import::notes::{Notes, listed};
+use crate::import::body::is_another_body;
+use crate::import::notes::Notes;
 use crate::import::sample_box::SampleBox;
-use crate::import::step::{Step, median};
+use crate::import::step::{Pair, Step, median};
 
 /// Two parts are compared at so many points each way.
 const POINTS_ACROSS: u32 = 7;
@@ -17,43 +18,39 @@ const MOST_NEIGHBOURS: usize = 8;
 
 /// `parts` come coarsest first, with their `cells` on `grid`.
 pub fn check(parts: &[Part], grid: &Georef, notes: &mut Notes) -> Result<()> {
-    check_statements(parts, notes);
-    let mut steps = Vec::new();
+    check_statements(parts)?;
     for (index, fine) in parts.iter().enumerate() {
         let meeting = parts[..index].iter().filter_map(|coarse| Some((coarse, where_they_meet(coarse, fine)?)));
         for (coarse, common) in meeting.take(MOST_NEIGHBOURS) {
-            if let Some(step) = step_between(coarse, fine, common, grid)?.filter(|step| step.is_suspect) {
-                steps.push(format!("{} lies {:+.0} m from {}", fine.raster.name, step.median_m, coarse.raster.name));
+            if let Some(step) = step_between(coarse, fine, common, grid)? {
+                step.check(&pair_of(fine, coarse), notes)?;
             }
         }
-    }
-    if !steps.is_empty() {
-        notes.warn(format!(
-            "{}, which suggests another datum or unit; to remove such a step, move the file to terrain.overlays and \
-             give it an offset",
-            listed(&steps)
-        ));
     }
     Ok(())
 }
 
+fn pair_of<'a>(part: &'a Part, other: &'a Part) -> Pair<'a> {
+    Pair {
+        names: [&part.raster.name, &other.raster.name],
+        verticals: [&part.raster.vertical, &other.raster.vertical],
+        remedy: "move one to terrain.overlays and give it an offset",
+    }
+}
+
 /// What the files say of their bodies and datums.
-fn check_statements(parts: &[Part], notes: &mut Notes) {
+fn check_statements(parts: &[Part]) -> Result<()> {
     let mut bodies = parts.iter().filter_map(|part| Some((&part.raster.name, part.georef.radius_m?)));
     if let Some((first, first_m)) = bodies.next()
         && let Some((other, other_m)) = bodies.find(|&(_, radius_m)| is_another_body(radius_m, first_m))
     {
-        notes.warn(format!("{other} is for a body of radius {other_m} m, and {first} for one of {first_m} m"));
+        refuse!(
+            "{other} is of a body of radius {other_m} m, and {first} of one of {first_m} m; remove one, or set terrain.crs"
+        );
     }
-    let mut datums = parts.iter().filter_map(|part| Some((&part.raster.name, part.raster.vertical.datum.as_ref()?)));
-    if let Some((first, first_datum)) = datums.next()
-        && let Some((other, other_datum)) = datums.find(|&(_, datum)| datum != first_datum)
-    {
-        notes.warn(format!(
-            "the heights of {other} count from {other_datum}, and those of {first} from {first_datum}; \
-             to join the datums, move one to terrain.overlays and give it an offset"
-        ));
-    }
+    let mut with_datums = parts.iter().filter(|part| part.raster.vertical.datum.is_some());
+    let Some(first) = with_datums.next() else { return Ok(()) };
+    with_datums.try_for_each(|other| pair_of(other, first).check_datums())
 }
 
 /// Their overlap, or the seam along which they touch. A corner is too little to judge by.
@@ -63,7 +60,7 @@ fn where_they_meet(coarse: &Part, fine: &Part) -> Option<SampleBox> {
 }
 
 fn step_between(coarse: &Part, fine: &Part, common: SampleBox, grid: &Georef) -> Result<Option<Step>> {
-    let mut differences_m = Vec::new();
+    let mut heights_m = Vec::new();
     let mut reliefs_m = Vec::new();
     // A seam is a line, and needs no more than one row of points.
     let is_seam = common.extent().min_element() < 2.0;
@@ -72,7 +69,7 @@ fn step_between(coarse: &Part, fine: &Part, common: SampleBox, grid: &Georef) ->
         let Some(in_coarse) = sample_near(coarse, grid, point)? else { continue };
         let Some(in_fine) = sample_near(fine, grid, point)? else { continue };
         let coarse_m = coarse.raster.height_at(in_coarse)?;
-        differences_m.push(fine.raster.height_at(in_fine)? - coarse_m);
+        heights_m.push([fine.raster.height_at(in_fine)?, coarse_m]);
         let mut relief_m = 0.0f32;
         for way in [DVec2::X, DVec2::NEG_X, DVec2::Y, DVec2::NEG_Y] {
             relief_m = relief_m.max((coarse.raster.height_at(in_coarse + way)? - coarse_m).abs());
@@ -80,7 +77,7 @@ fn step_between(coarse: &Part, fine: &Part, common: SampleBox, grid: &Georef) ->
         reliefs_m.push(relief_m);
     }
     let relief_m = 2.0 * median(reliefs_m).unwrap_or(0.0);
-    Ok(Step::of(differences_m, coarse.spacing_m, relief_m))
+    Ok(Step::of(&heights_m, coarse.spacing_m, relief_m))
 }
 
 /// The position among a part's samples that is nearest to a point of the grid, if that is within a cell of it.

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
+
 use super::files::Input;
 use super::gdal;
 use crate::import::notes::Notes;
@@ -21,30 +23,30 @@ fn placing(path: &Path) -> Vec<PathBuf> {
     beside(path, &[&short, &format!("{own}w"), "wld"], &["aux.xml"])
 }
 
-fn any_exists(input: &Input, sidecars: &[PathBuf], notes: &mut Notes) -> bool {
+fn any_exists(input: &Input, sidecars: &[PathBuf], notes: &mut Notes) -> Result<bool> {
     if !input.is_on_disk {
-        return sidecars.iter().any(|sidecar| gdal::exists(sidecar));
+        return sidecars.iter().try_fold(false, |found, sidecar| Ok(found || gdal::exists(sidecar)?));
     }
     for sidecar in sidecars {
         notes.watch_for(sidecar);
     }
-    sidecars.iter().any(|sidecar| sidecar.exists())
+    Ok(sidecars.iter().any(|sidecar| sidecar.exists()))
 }
 
 /// Whether a PNG or JPEG has a sidecar that GDAL should read it with.
-pub fn places_picture(input: &Input, notes: &mut Notes) -> bool {
+pub fn places_picture(input: &Input, notes: &mut Notes) -> Result<bool> {
     any_exists(input, &placing(&input.path), notes)
 }
 
 /// Whether a RAW file has a header that describes it.
-pub fn has_header(input: &Input, notes: &mut Notes) -> bool {
+pub fn has_header(input: &Input, notes: &mut Notes) -> Result<bool> {
     any_exists(input, &beside(&input.path, &["hdr"], &["hdr"]), notes)
 }
 
 /// Has the cache notice any sidecar of a file that GDAL reads, whether it is there yet or not.
 #[cfg(feature = "gdal")]
 pub fn watch(path: &Path, notes: &mut Notes) {
-    let others = beside(path, &["prj", "hdr", "aux", "tab", "lbl"], &["hdr", "aux", "msk"]);
+    let others = beside(path, &["prj", "hdr", "aux", "tab", "lbl"], &["hdr", "aux", "msk", "ovr"]);
     for sidecar in placing(path).into_iter().chain(others) {
         notes.watch_for(&sidecar);
     }

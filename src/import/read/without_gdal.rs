@@ -40,8 +40,8 @@ pub fn members(archive: &Path) -> Result<Vec<Input>> {
     refuse!("{} needs a build with the `gdal` feature; unpack it first", archive.display())
 }
 
-pub fn exists(path: &Path) -> bool {
-    path.exists()
+pub fn exists(_path: &Path) -> Result<bool> {
+    Ok(false)
 }
 
 pub fn unpack(input: &Input) -> Result<tempfile::TempPath> {
@@ -58,10 +58,14 @@ pub fn decode_lerc(_body: &[u8], _check_size: impl Fn(u32, u32) -> Result<()>) -
 
 /// Only its extension is of use.
 pub fn mount(file: &Arc<RemoteFile>) -> PathBuf {
-    crate::secrets::hidden(file.url()).into()
+    file.url().split(['?', '#']).next().unwrap_or_default().into()
 }
 
 pub fn is_service_description(_path: &Path) -> bool {
+    false
+}
+
+pub fn is_derived_export(_path: &Path) -> bool {
     false
 }
 

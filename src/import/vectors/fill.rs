@@ -29,8 +29,7 @@ const MAX_NODES: usize = 2_500_000;
 const MAX_LISTED_EDGES: usize = 24_000_000;
 
 pub struct Ring {
-    /// Its corners, from [`direction_for`].
-    pub directions: Vec<DVec3>,
+    pub inside: Inside,
     pub is_hole: bool,
     /// Those that lie on the terrain.
     pub vertices: Range<usize>,
@@ -59,8 +58,8 @@ pub fn add_trees(locator: Locator, rings: &[Ring], geometry: &mut VectorGeometry
     for root in 0..if ground.shape.is_globe() { 6 } else { 1 } {
         let area = SampleBox { low: DVec2::ZERO, high: DVec2::ONE };
         let reference = ground.reference(root, area);
-        let direction = direction_for(locator, locator.point_to_given(ground.shape.position_of(reference).xy())?);
-        let holding = rings.iter().filter(|ring| area_away_from(direction, &ring.directions).abs() > TAU);
+        let given = locator.point_to_given(ground.shape.position_of(reference).xy())?;
+        let holding = rings.iter().filter(|ring| ring.inside.holds(given));
         open.push_back(Open { index: nodes.len(), root, area, edges: ground.touching(root, area, &edges) });
         nodes.push(node_at(reference, holding.map(|ring| if ring.is_hole { -1 } else { 1 }).sum()));
     }
@@ -154,19 +153,57 @@ impl Ground<'_> {
     }
 }
 
-/// Puts coordinates as users give them on a unit sphere, where straight edges are great circles.
-pub fn direction_for(locator: Locator, given: DVec2) -> DVec3 {
-    if locator.is_on_a_body() {
-        direction_of(given)
-    } else {
-        given.extend(locator.shape.extent_m().length()).normalize()
+/// Which side of a ring is its inside.
+pub enum Inside {
+    /// As on a flat map of these metres or degrees. With degrees, the map repeats each turn.
+    OnMap { corners: Vec<DVec2>, repeats: bool },
+    /// The smaller side of the sphere, for a ring of geodesics or one round a pole. These are unit vectors.
+    Smaller(Vec<DVec3>),
+}
+
+impl Inside {
+    /// `ring` is in the coordinates that users give.
+    pub fn of(locator: Locator, ring: &[DVec2], has_straight_edges: bool) -> Self {
+        let repeats = locator.is_on_a_body();
+        let goes_round = (ring[0].x - ring[ring.len() - 1].x).abs() > 180.0;
+        if repeats && (goes_round || !has_straight_edges) {
+            Self::Smaller(ring.iter().copied().map(direction_of).collect())
+        } else {
+            Self::OnMap { corners: ring.to_vec(), repeats }
+        }
+    }
+
+    /// Whether the ring runs anticlockwise round it.
+    pub fn lies_to_the_left(&self) -> bool {
+        match self {
+            Self::OnMap { corners, .. } => {
+                corners.windows(2).map(|edge| (edge[0] - corners[0]).perp_dot(edge[1] - corners[0])).sum::<f64>() > 0.0
+            }
+            Self::Smaller(ring) => {
+                let area = area_away_from(-ring[0], ring);
+                (area > 0.0) == (area.abs() < TAU)
+            }
+        }
+    }
+
+    fn holds(&self, given: DVec2) -> bool {
+        match self {
+            Self::OnMap { corners, repeats } => {
+                let turns: &[f64] = if *repeats { &[-720.0, -360.0, 0.0, 360.0, 720.0] } else { &[0.0] };
+                turns.iter().any(|turn| is_inside_on_map(given + DVec2::X * turn, corners))
+            }
+            Self::Smaller(ring) => area_away_from(direction_of(given), ring).abs() > TAU,
+        }
     }
 }
 
-/// Round the smaller of its two sides, which is its inside.
-pub fn runs_anticlockwise(ring: &[DVec3]) -> bool {
-    let area = area_away_from(-ring[0], ring);
-    (area > 0.0) == (area.abs() < TAU)
+/// By the count of edges that pass east of the point.
+fn is_inside_on_map(point: DVec2, ring: &[DVec2]) -> bool {
+    let passes_east = |edge: &&[DVec2]| {
+        let lies_across = (edge[0].y < point.y) != (edge[1].y < point.y);
+        lies_across && edge[0].lerp(edge[1], (point.y - edge[0].y) / (edge[1].y - edge[0].y)).x > point.x
+    };
+    ring.windows(2).filter(passes_east).count() % 2 == 1
 }
 
 /// Of the side of a ring on which a point does not lie; positive if the ring runs anticlockwise round that side.

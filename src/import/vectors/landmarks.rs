@@ -3,23 +3,25 @@
 use anyhow::Result;
 use glam::{DVec3, Vec3Swizzles};
 
+use super::placing::Placed;
 use crate::geo::Body;
 use crate::geo::places::{self, Form, Landmark};
-use crate::import::read::vector::{Features, PartKind};
+use crate::import::read::vector::PartKind;
 use crate::tiles::Manifest;
 
 /// The view of a point spans this many of the finest cells.
 const CELLS_ROUND_A_POINT: f64 = 300.0;
 
 /// A line's stands halfway along it, and a polygon's in its middle. Of several parts, the one with most points counts.
-pub fn of_labels(features: &Features, vector: usize, manifest: &Manifest) -> Result<Vec<Landmark>> {
+pub fn of_labels(placed: &Placed, vector: usize, manifest: &Manifest) -> Result<Vec<Landmark>> {
+    let features = &placed.features;
     let shape = manifest.shape;
     let round_a_point_m = CELLS_ROUND_A_POINT * manifest.cell_size_m(manifest.deepest_level().into());
     let mut landmarks = Vec::new();
     for label in &features.labels {
         let parts = features.parts[label.parts.clone()].iter().filter(|part| part.kind != PartKind::Hole);
         let Some(part) = parts.rev().max_by_key(|part| part.points.len()) else { continue };
-        let mut points = features.points[part.points.clone()].to_vec();
+        let mut points = placed.route.points[part.points.clone()].to_vec();
         manifest.locator().to_terrain(&mut points)?;
         points.retain(|&point| point.is_finite() && shape.covers(point, 0.0));
         let grounds: Vec<DVec3> = points.iter().map(|point| shape.to_world(point.extend(0.0))).collect();

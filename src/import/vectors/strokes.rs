@@ -5,12 +5,13 @@ use std::ops::Range;
 use anyhow::Result;
 use glam::{DVec2, DVec3};
 
-use super::fill::{self, Ring};
+use super::fill::{Inside, Ring};
+use super::placing::Placed;
 use crate::constants::{VERTEX_DOT, VERTEX_ENDS, VERTEX_JOINS_NEXT};
 use crate::error::refuse;
 use crate::geo::{Locator, MARS_RADIUS_M, direction_of, lon_lat_of};
 use crate::import::SampleBox;
-use crate::import::read::vector::{Features, PartKind};
+use crate::import::read::vector::{Edges, PartKind};
 use crate::plan::{VectorVertex, split_metres};
 
 /// As many as fit the least storage buffer that Vulkan promises.
@@ -36,10 +37,11 @@ impl<'a> Strokes<'a> {
     }
 
     /// Returns the polygons' rings. Outlines are made to run anticlockwise, and holes clockwise.
-    pub fn add_all(mut self, features: &Features) -> Result<Vec<Ring>> {
+    pub fn add_all(mut self, placed: &Placed) -> Result<Vec<Ring>> {
+        let features = &placed.features;
         let mut rings = Vec::new();
         for part in &features.parts {
-            let mut points = features.points[part.points.clone()].to_vec();
+            let mut points = placed.route.points[part.points.clone()].to_vec();
             match part.kind {
                 PartKind::Point => self.add_dot(points[0])?,
                 PartKind::Line => {
@@ -47,12 +49,12 @@ impl<'a> Strokes<'a> {
                 }
                 PartKind::Outline | PartKind::Hole => {
                     let is_hole = part.kind == PartKind::Hole;
-                    let directions: Vec<DVec3> =
-                        points.iter().map(|&at| fill::direction_for(self.locator, at)).collect();
-                    if fill::runs_anticlockwise(&directions) == is_hole {
+                    let inside =
+                        Inside::of(self.locator, &points, features.layers[part.layer].edges == Edges::Straight);
+                    if inside.lies_to_the_left() == is_hole {
                         points.reverse();
                     }
-                    rings.push(Ring { directions, is_hole, vertices: self.add_line(&points)? });
+                    rings.push(Ring { inside, is_hole, vertices: self.add_line(&points)? });
                 }
             }
         }

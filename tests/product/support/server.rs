@@ -26,6 +26,10 @@ pub enum Reply {
     File(Arc<Vec<u8>>),
     /// With more header lines.
     Status(u16, &'static str),
+    /// A status, header lines and a body.
+    Exactly(u16, String, Vec<u8>),
+    /// In twenty pieces, with this pause before each.
+    Slow(Vec<u8>, Duration),
     /// Promises all of the body, sends half, and hangs up.
     Cut(Vec<u8>),
     Stall,
@@ -49,7 +53,7 @@ pub struct Server {
 }
 
 impl Request {
-    fn range(&self) -> Option<Range<usize>> {
+    pub fn range(&self) -> Option<Range<usize>> {
         let (first, last) = self.headers.split_once("range: bytes=")?.1.lines().next()?.split_once('-')?;
         Some(first.parse().ok()?..last.parse::<usize>().ok()? + 1)
     }
@@ -134,6 +138,14 @@ impl State {
                 (Reply::File(file), None) => send(200, "", file.len(), &file)?,
                 (Reply::Body(body), _) => send(200, "", body.len(), &body)?,
                 (Reply::Status(status, headers), _) => send(status, headers, 0, &[])?,
+                (Reply::Exactly(status, headers, body), _) => send(status, &headers, body.len(), &body)?,
+                (Reply::Slow(body, pause), _) => {
+                    send(200, "", body.len(), &[])?;
+                    for piece in body.chunks(body.len().div_ceil(20)) {
+                        std::thread::sleep(pause);
+                        stream.write_all(piece).ok()?;
+                    }
+                }
                 (Reply::Cut(body), _) => return send(200, "", body.len(), &body[..body.len() / 2]),
                 (Reply::Stall, _) => std::thread::sleep(Duration::from_secs(600)),
                 (Reply::HangUp, _) => return None,

@@ -9,7 +9,7 @@ use tempfile::TempPath;
 
 use crate::error::{ReadingFile, refuse};
 use crate::import::read::files::{Input, is_hidden};
-use crate::scene::has_extension;
+use crate::scene::{file_name_of, has_extension};
 
 const MAX_UNPACKED_BYTES: u64 = 2 << 30;
 
@@ -19,7 +19,7 @@ pub fn members(archive: &Path) -> Result<Vec<Input>> {
     let name = archive.display();
     let is_tar = has_extension(archive, &["tar", "tgz"]) || has_extension(&archive.with_extension(""), &["tar"]);
     if has_extension(archive, &["gz"]) && !is_tar {
-        return Ok(vec![Input::through_gdal(name.to_string(), format!("/vsigzip/{name}").into())]);
+        return Ok(vec![Input::through_gdal(file_name_of(archive), format!("/vsigzip/{name}").into())]);
     }
     let root = format!("/{}/{{{name}}}", if is_tar { "vsitar" } else { "vsizip" });
     let Ok(mut inner_paths) = gdal::vsi::read_dir(&root, true) else {
@@ -28,14 +28,17 @@ pub fn members(archive: &Path) -> Result<Vec<Input>> {
     inner_paths.retain(|inner| !inner.to_string_lossy().ends_with('/') && !is_hidden(inner));
     inner_paths.sort();
     let member = |inner: &Path| {
-        Input::through_gdal(archive.join(inner).display().to_string(), format!("{root}/{}", inner.display()).into())
+        Input::through_gdal(
+            format!("{}/{}", file_name_of(archive), inner.display()),
+            format!("{root}/{}", inner.display()).into(),
+        )
     };
     Ok(inner_paths.iter().map(|inner| member(inner)).collect())
 }
 
 /// Whether there is a file at one of GDAL's paths.
-pub fn exists(path: &Path) -> bool {
-    Member::open(path).is_ok()
+pub fn exists(path: &Path) -> Result<bool> {
+    super::mounts::watching(|| Ok(Member::open(path).is_ok()))
 }
 
 /// Enough of a file to hold a header.
@@ -48,9 +51,15 @@ pub fn start_of(path: &Path) -> std::io::Result<Vec<u8>> {
 /// Into a temporary file.
 pub fn unpack(input: &Input) -> Result<TempPath> {
     let shown = Path::new(&input.name);
-    let mut file = tempfile::NamedTempFile::new()?;
+    let mut file = crate::output::scratch_file()?;
     let mut member = Member::open(&input.path).reading(shown)?.take(MAX_UNPACKED_BYTES + 1);
-    if std::io::copy(&mut member, &mut file).reading(shown)? > MAX_UNPACKED_BYTES {
+    let unpacked_bytes = match std::io::copy(&mut member, &mut file) {
+        Err(error) if error.kind() != std::io::ErrorKind::Other => {
+            anyhow::bail!("cannot unpack {} into the temporary folder: {error}", input.name)
+        }
+        outcome => outcome.reading(shown)?,
+    };
+    if unpacked_bytes > MAX_UNPACKED_BYTES {
         refuse!("{} unpacks to over {} GB; unpack it first", input.name, MAX_UNPACKED_BYTES >> 30);
     }
     Ok(file.into_temp_path())

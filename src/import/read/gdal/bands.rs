@@ -1,17 +1,18 @@
-//! A dataset's samples: which bands hold them, their scale, and their voids.
+//! A dataset's samples: their scale, and their voids.
 
 use anyhow::Result;
 use gdal::Dataset;
 use gdal::errors::GdalError;
-use gdal::raster::{ColorInterpretation, GdalDataType, RasterBand};
+use gdal::raster::{GdalDataType, RasterBand};
 use glam::UVec2;
 
+use super::band_choice::BandChoice;
 use super::pool::Pooled;
 use super::{blame, coverage, vertical};
 use crate::error::refuse;
 use crate::import::notes::Notes;
 use crate::import::raster::{MAX_SAMPLES, Overview, Raster, Reader, Storage, Values, check_size, colors_of};
-use crate::import::read::{Options, Purpose};
+use crate::import::read::{LEAST_CODE_OF_A_PICTURE, Options, Purpose};
 use crate::import::sample_box::SampleBox;
 
 const MAX_BLOCK_SAMPLES: usize = 1 << 28;
@@ -26,6 +27,8 @@ struct GdalFile {
     palette: Option<Vec<[f64; 3]>>,
     /// Whether voids must be read from the bands' masks.
     masked: bool,
+    /// A band of opacities that GDAL does not take for a mask, as it does only those of 8 and 16 bits that come last.
+    alpha: Option<usize>,
     /// Whether samples that GDAL takes as unsigned 16-bit are signed.
     signed: bool,
     /// Its index, unless this reads the full grid.
@@ -36,6 +39,7 @@ struct GdalFile {
 pub fn raster_of(
     dataset: &Dataset,
     pooled: Pooled,
+    choice: &BandChoice,
     purpose: Purpose,
     options: &Options,
     name: &str,
@@ -44,7 +48,7 @@ pub fn raster_of(
     let (columns, rows) = dataset.raster_size();
     let max_samples = if options.on_demand { u64::MAX } else { MAX_SAMPLES };
     let size = check_size(name, columns as u64, rows as u64, max_samples)?;
-    let band = blame(dataset.rasterband(1), name)?;
+    let band = blame(dataset.rasterband(choice.data[0]), name)?;
     let (block_columns, block_rows) = band.block_size();
     if block_columns * block_rows > MAX_BLOCK_SAMPLES {
         refuse!(
@@ -52,36 +56,29 @@ pub fn raster_of(
              rewrite it with gdal_translate -co TILED=YES"
         );
     }
-    let band_count = dataset.raster_count();
-    let is_rgb = band_count >= 3 && band.color_interpretation() == ColorInterpretation::RedBand;
-    let is_packed = band_count >= 3 && band.band_type() == GdalDataType::UInt8;
+    let is_rgb = choice.data.len() == 3;
     let is_byte = band.band_type() == GdalDataType::UInt8;
     let is_unscaled = band.scale().unwrap_or(1.0) == 1.0 && band.offset().unwrap_or(0.0) == 0.0;
-    let looks_like_picture = is_rgb || band.color_table().is_some() || is_byte && is_unscaled;
-    let is_color = purpose == Purpose::Color || purpose == Purpose::Layer && looks_like_picture;
+    let is_bright = || !band.compute_raster_min_max(true).is_ok_and(|range| range.max < LEAST_CODE_OF_A_PICTURE.into());
+    let is_grey_picture = || is_byte && is_unscaled && !choice.is_given && is_bright();
+    let is_color = purpose == Purpose::Color
+        || purpose == Purpose::Layer && (is_rgb || band.color_table().is_some() || is_grey_picture());
     // A coloured palette over heights only tints them; a grey one, or a picture's, is what they are.
     let palette = palette_of(&band).filter(|palette| {
         let is_grey = palette.iter().all(|rgb| rgb[0].is_nan() || rgb[0] == rgb[1] && rgb[1] == rgb[2]);
         let is_picture = is_byte && dataset.geo_transform().is_err();
         is_color || is_picture || is_grey && is_byte
     });
-    let channels = if is_color || is_rgb || is_packed || palette.is_some() { 3 } else { 1 };
-    let bands = if channels == 3 && band_count >= 3 { vec![1, 2, 3] } else { vec![1; channels] };
+    let channels = if is_color || is_rgb || palette.is_some() { 3 } else { 1 };
+    let bands = if is_rgb { choice.data.clone() } else { choice.data.repeat(channels) };
     let mask = blame(band.mask_flags(), name)?;
-    let bands_read = bands[channels - 1] + usize::from(mask.is_alpha());
-    if band_count > bands_read {
-        let text = format!(
-            "{name} has {band_count} bands, of which the first {bands_read} can be read; \
-             choose others with gdal_translate -b"
-        );
-        // Imagery often has an infrared band too.
-        if channels == 3 && bands_read >= 3 { notes.read(text) } else { notes.warn(text) }
-    }
+    let alpha = choice.alpha.filter(|_| !mask.is_alpha());
 
     let mut scale = band.scale().unwrap_or(1.0);
     let mut offset = band.offset().unwrap_or(0.0);
     if is_color {
-        scale = if palette.is_some() { 1.0 } else { color_scale(dataset, &bands, options.on_demand, name, notes)? };
+        scale =
+            if palette.is_some() { 1.0 } else { color_scale(dataset, &choice.data, options.on_demand, name, notes)? };
         offset = 0.0;
     }
     if !scale.is_normal() || !offset.is_finite() {
@@ -93,7 +90,8 @@ pub fn raster_of(
     let nodata = marker.map(|marker| if signed { to_signed(marker) } else { marker }).into_iter().collect();
     let masked = !mask.is_all_valid() && (channels == 3 || !mask.is_nodata());
     let values = if signed { Values::Integers { low: -32768.0, high: 32767.0 } } else { Values::Floats };
-    let reader = GdalFile { name: name.to_owned(), dataset: pooled, bands, palette, masked, signed, overview: None };
+    let reader =
+        GdalFile { name: name.to_owned(), dataset: pooled, bands, palette, masked, alpha, signed, overview: None };
     let storage = options.on_demand.then(|| blame(storage_of(&band, &reader), name)).transpose()?;
     Ok(Raster { channels, scale, offset, nodata, storage, ..Raster::new(name.to_owned(), size, values, reader) })
 }
@@ -125,14 +123,14 @@ fn palette_of(band: &RasterBand) -> Option<Vec<[f64; 3]>> {
 /// What takes a picture's values to the range from 0 to 255.
 fn color_scale(dataset: &Dataset, bands: &[usize], by_overview: bool, name: &str, notes: &mut Notes) -> Result<f64> {
     let mut highest = f64::from(f32::MIN_POSITIVE);
-    for index in 1..=bands[bands.len() - 1] {
+    for &index in bands {
         let band = blame(dataset.rasterband(index), name)?;
         if band.band_type() == GdalDataType::UInt8 {
             return Ok(1.0);
         }
         highest = highest.max(blame(band.compute_raster_min_max(by_overview), name)?.max);
     }
-    notes.assumed(format!("{name} is not 8-bit: 0 is black and {highest} is white"));
+    notes.assumed(format!("that 0 is black in {name} and {highest}, its highest value, is white"));
     Ok(255.0 / highest)
 }
 
@@ -169,6 +167,17 @@ impl GdalFile {
 
     /// From 0 for a void to 255. It is empty if the file has no mask.
     fn read_opacities(&self, dataset: &Dataset, Window { corner, size }: Window) -> Result<Vec<u8>, GdalError> {
+        if let Some(alpha) = self.alpha {
+            let band = self.band(dataset, alpha)?;
+            // As gdalwarp fills it.
+            let opaque = match band.band_type() {
+                GdalDataType::UInt16 => 65535.0,
+                GdalDataType::Int16 => 32767.0,
+                _ => 255.0,
+            };
+            let values = band.read_as::<f32>(corner, size, size, None)?;
+            return Ok(values.data().iter().map(|value| (value / opaque * 255.0).ceil() as u8).collect());
+        }
         if !self.masked {
             return Ok(Vec::new());
         }

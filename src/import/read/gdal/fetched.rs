@@ -20,9 +20,9 @@ use crate::import::notes::Notes;
 use crate::import::raster::{Overview, Raster, Reader, Storage, Values, Vertical};
 use crate::import::read::files::Input;
 use crate::import::read::{Options, Purpose};
-use crate::net::{self, Key, Network};
-use crate::scene::TerrainSettings;
-use crate::secrets::hidden;
+use crate::net::{self, Freshness, Key, Network};
+use crate::scene::{Band, TerrainSettings, file_name_of, is_url};
+use crate::secrets::shown_url;
 use crate::tiles::{FileStamp, Note};
 
 const FASTEST_COMPRESSION: u8 = 1;
@@ -32,6 +32,8 @@ const OBJECT_STORES: [(&str, &str); 3] = [("s3://", "/vsis3/"), ("gs://", "/vsig
 /// All of a raster but its samples.
 #[derive(Serialize, Deserialize)]
 struct Description {
+    /// When it was fetched. Samples are cached under this, so that none outlives its description.
+    version: String,
     /// Finest first.
     sizes: Vec<UVec2>,
     block_side: u32,
@@ -52,6 +54,7 @@ struct Fetched {
     /// Its requests count against this one's host.
     url: String,
     purpose: Purpose,
+    band: Option<Band>,
     /// All that decides what its samples are.
     identity: String,
     /// Opened at the first block that is not cached.
@@ -60,25 +63,28 @@ struct Fetched {
 
 struct FetchedLevel {
     fetched: Arc<Fetched>,
+    version: String,
     /// 0 is the full grid.
     level: usize,
 }
 
 pub fn open_fetched(address: &Path, purpose: Purpose, options: &Options, notes: &mut Notes) -> Result<Raster> {
-    let fetched = Arc::new(Fetched::new(address, purpose));
+    let fetched = Arc::new(Fetched::new(address, purpose, options.band.map(|(band, _)| band.clone())));
     let description = fetched.describe(options)?;
     notes.notes.extend(description.notes);
-    let reader = |level| FetchedLevel { fetched: fetched.clone(), level };
+    options.band.inspect(|(_, key)| notes.used(key));
+    let reader = |level| FetchedLevel { fetched: fetched.clone(), version: description.version.clone(), level };
     let overview = |level: usize| Overview { size: description.sizes[level], reader: Box::new(reader(level)) };
+    let full = reader(0);
     let overviews = (1..description.sizes.len()).map(overview).collect();
     let storage = Storage { overviews, block_side: description.block_side, ..Storage::default() };
     let Description { channels, georef, values, vertical, scale, offset, nodata, .. } = description;
-    let raster = Raster::new(fetched.name.clone(), description.sizes[0], values, reader(0));
+    let raster = Raster::new(fetched.name.clone(), description.sizes[0], values, full);
     Ok(Raster { channels, georef, vertical, scale, offset, nodata, storage: Some(storage), ..raster })
 }
 
 impl Fetched {
-    fn new(address: &Path, purpose: Purpose) -> Self {
+    fn new(address: &Path, purpose: Purpose, band: Option<Band>) -> Self {
         let text = address.to_string_lossy().into_owned();
         let mut path = text.clone();
         let mut url = network::url_in(address).unwrap_or(text.clone());
@@ -88,15 +94,17 @@ impl Fetched {
                 url = format!("{usual}{object}");
             }
         }
-        let identity = format!("{purpose:?} {:?}", FileStamp::of(address));
-        let name = hidden(&text);
-        Self { network: net::current(), name, path: path.into(), url, purpose, identity, live: Memo::new(1) }
+        let identity = format!("{purpose:?} {band:?} {:?}", FileStamp::of(address));
+        let name = if is_url(&text) { shown_url(&text) } else { file_name_of(address) };
+        Self { network: net::current(), name, path: path.into(), url, purpose, band, identity, live: Memo::new(1) }
     }
 
     fn describe(&self, options: &Options) -> Result<Description> {
         let given = [options.crs, options.unit].map(|given| given.map(|given| (given.text, given.corrects)));
         let key = Key::of(&["description", &self.identity, &format!("{given:?} {:?}", options.body_radius_m)]);
-        if let Some(known) = self.network.cache.get(key, true).and_then(|json| serde_json::from_slice(&json).ok()) {
+        let kept =
+            self.network.cache.recall(key).filter(|(_, freshness)| freshness.is_usable(self.network.settings.offline));
+        if let Some(known) = kept.and_then(|(json, _)| serde_json::from_slice(&json).ok()) {
             return Ok(known);
         }
         let mut notes = Notes::default();
@@ -104,6 +112,7 @@ impl Fetched {
         let storage = raster.storage.as_ref();
         let overview_sizes = storage.iter().flat_map(|storage| &storage.overviews).map(|overview| overview.size);
         let description = Description {
+            version: format!("{:?}", std::time::SystemTime::now()),
             sizes: std::iter::once(raster.size).chain(overview_sizes).collect(),
             block_side: storage.map_or(Storage::default().block_side, |storage| storage.block_side),
             channels: raster.channels,
@@ -115,27 +124,42 @@ impl Fetched {
             nodata: raster.nodata.iter().copied().filter(|marker| marker.is_finite()).collect(),
             notes: notes.notes,
         };
-        self.network.cache.put(&[(key, hidden(&serde_json::to_string(&description)?).as_bytes())]);
+        self.network.cache.keep(key, &serde_json::to_vec(&description)?, &Freshness::unstated());
         self.live.get((), || Ok(raster))?;
         Ok(description)
     }
 
     fn open(&self, options: &Options, notes: &mut Notes) -> Result<Raster> {
         let input = Input::through_gdal(self.name.clone(), self.path.clone());
-        super::open(&input, self.purpose, &Options { on_demand: true, ..*options }, notes)
+        let band = self.band.as_ref().map(|band| (band, "band"));
+        super::open(&input, self.purpose, &Options { on_demand: true, band, ..*options }, notes)
     }
 
     /// GDAL does not tell a server's failure from a wrong address, so every failure is taken as one that may pass.
     fn ask<T>(&self, mut call: impl FnMut() -> Result<T>) -> Result<T> {
         let timeout_s = self.network.settings.timeout.as_secs_f64().ceil().to_string();
-        gdal::config::set_config_option("GDAL_HTTP_TIMEOUT", &timeout_s)?;
-        self.network.retry(&self.url, || {
+        // Under a byte a second for that long is a stall. GDAL_HTTP_TIMEOUT would cut a slow body too.
+        let limits = [
+            ("GDAL_HTTP_CONNECTTIMEOUT", &*timeout_s),
+            ("GDAL_HTTP_LOW_SPEED_TIME", &timeout_s),
+            ("GDAL_HTTP_LOW_SPEED_LIMIT", "1"),
+        ];
+        super::configure();
+        let limits: Vec<_> = limits.into_iter().filter(|(option, _)| !super::is_set_by_user(option)).collect();
+        for (option, value) in &limits {
+            gdal::config::set_thread_local_config_option(option, value)?;
+        }
+        let outcome = self.network.retry(&self.url, || {
             call().map_err(|error| {
                 // SAFETY: it takes no arguments, and may be called from any thread.
                 unsafe { gdal_sys::VSICurlClearCache() };
                 unavailable!("{error:#}")
             })
-        })
+        });
+        for (option, _) in limits {
+            gdal::config::clear_thread_local_config_option(option)?;
+        }
+        outcome
     }
 }
 
@@ -143,8 +167,8 @@ impl FetchedLevel {
     fn cached<T: Pod>(&self, what: String, read: impl Fn(&dyn Reader) -> Result<Vec<T>>) -> Result<Vec<T>> {
         let fetched = &self.fetched;
         let cache = &fetched.network.cache;
-        let key = Key::of(&["samples", &fetched.identity, &self.level.to_string(), &what]);
-        if let Some(bytes) = cache.get(key, true).and_then(|packed| decompress_to_vec(&packed).ok()) {
+        let key = Key::of(&["samples", &fetched.identity, &self.version, &self.level.to_string(), &what]);
+        if let Some(bytes) = cache.get(key).and_then(|packed| decompress_to_vec(&packed).ok()) {
             return Ok(bytemuck::pod_collect_to_vec(&bytes));
         }
         let samples = fetched.ask(|| {

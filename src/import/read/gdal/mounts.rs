@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, Once};
 use anyhow::Result;
 
 use crate::import::memo::lock;
-use crate::net::{self, RemoteFile};
+use crate::net::{self, RemoteFile, Wanted};
 use crate::scene::has_extension;
 
 const PREFIX: &CStr = c"/vsitharsis/";
@@ -63,9 +63,10 @@ pub fn is_mounted(path: &Path) -> bool {
 /// Runs a call of GDAL's. It fails if a fetch did, even where GDAL carried on. If GDAL fails by itself, what it read
 /// leaves the cache.
 pub fn watching<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
-    TRACE.take();
+    // Calls nest: one that opens a dataset may look at its sidecars.
+    let outer = TRACE.take();
     let outcome = call();
-    let Trace { failure, reads } = TRACE.take();
+    let Trace { failure, reads } = TRACE.replace(outer);
     if let Some(failure) = failure {
         return Err(failure);
     }
@@ -88,15 +89,25 @@ impl Mount {
         Some((lock(&MOUNTS).get(number.parse::<usize>().ok()?)?.clone(), name))
     }
 
-    /// A sidecar that cannot be had counts as absent, since object stores refuse what they lack.
+    /// `None` if the server has no such file, or if it failed to say. That failure is left for [`watching`].
     fn file(&self, name: &str) -> Option<Arc<RemoteFile>> {
-        let fetch = || {
-            let path = without_query(&self.url);
-            let (folder, _) = path.rsplit_once('/')?;
-            let url = format!("{folder}/{name}{}", &self.url[path.len()..]);
-            RemoteFile::open(&net::current(), &url, true).ok()?.map(Arc::new)
-        };
-        lock(&self.files).entry(name.to_owned()).or_insert_with(fetch).clone()
+        let mut files = lock(&self.files);
+        if let Some(known) = files.get(name) {
+            return known.clone();
+        }
+        if TRACE.with_borrow(|trace| trace.failure.is_some()) {
+            return None;
+        }
+        let path = without_query(&self.url);
+        let (folder, _) = path.rsplit_once('/')?;
+        let url = format!("{folder}/{name}{}", &self.url[path.len()..]);
+        match RemoteFile::open(&net::current(), &url, Wanted::AsSidecar) {
+            Ok(found) => files.entry(name.to_owned()).or_insert(found.map(Arc::new)).clone(),
+            Err(error) => {
+                TRACE.with_borrow_mut(|trace| trace.failure = Some(error));
+                None
+            }
+        }
     }
 }
 

@@ -4,10 +4,11 @@ use std::ffi::CStr;
 
 use anyhow::Result;
 use gdal::spatial_ref::SpatialRef;
-use gdal::{Dataset, Metadata};
+use gdal::{Dataset, GeoTransform};
 use glam::{DAffine2, DMat2, DVec2, UVec2};
 
 use super::axes::{Axes, AxisUnit};
+use super::control_points;
 use super::label::Label;
 use crate::error::refuse;
 use crate::geo::{Crs, Georef, NamedSystem, WGS84_FLATTENING, WGS84_RADIUS_M, is_earth};
@@ -18,72 +19,88 @@ use crate::import::sample_box::SampleBox;
 /// A grid is taken as one of plain degrees if that moves none of its points by more than this many samples.
 const DEGREES_TOLERANCE: f64 = 1e-3;
 
-/// `None` if the file does not say.
-pub fn georef(
+#[derive(Default)]
+pub struct Place {
+    /// `None` if the file does not say.
+    pub georef: Option<Georef>,
+    /// Whether the file or the scene gives the unit of its coordinates.
+    pub has_unit: bool,
+    pub is_on_earth_by_custom: bool,
+}
+
+pub fn of(
     dataset: &Dataset,
     label: &Label,
     axes: Option<&Axes>,
     options: &Options,
     name: &str,
     notes: &mut Notes,
-) -> Result<Option<Georef>> {
-    let own_crs = dataset.spatial_ref().ok();
-    let grid = match axes {
-        Some(axes) => Some(axes.grid(own_crs.as_ref())),
-        None => grid_of(dataset, name)?,
+) -> Result<Place> {
+    let own_transform = own_transform(dataset).map(|transform| (transform, dataset.spatial_ref().ok()));
+    let (transform, own_crs) = match own_transform.or_else(|| control_points::exact_grid(dataset)) {
+        Some((transform, crs)) => (Some(transform), crs),
+        None => (None, dataset.spatial_ref().ok()),
     };
-    let Some(mut grid) = grid else {
-        warn_of_control_points(dataset, name, notes);
-        return Ok(None);
+    let mut grid = match (axes, transform) {
+        (Some(axes), _) => axes.grid(own_crs.as_ref()),
+        (None, Some(transform)) => grid_of(dataset, transform, name)?,
+        (None, None) => return Ok(Place::default()),
     };
+    let stated = |georef| Place { georef: Some(georef), has_unit: true, is_on_earth_by_custom: false };
     let says_degrees = axes.is_some_and(|axes| axes.unit == AxisUnit::Degrees);
     // Axes in degrees are the grid's own, whatever projection the data came from.
     let usable_crs = own_crs.as_ref().filter(|crs| is_on_a_body(crs) && !(says_degrees && crs.is_projected()));
     if let Some(given) = options.crs.filter(|given| given.corrects || usable_crs.is_none() && !says_degrees) {
-        return place_in_given_crs(grid, given, name, notes).map(Some);
+        if given.is_local() {
+            notes.used(given.key);
+            return Ok(stated(grid));
+        }
+        return place_in_given_crs(grid, given, name, notes).map(stated);
     }
     if let Some(crs) = usable_crs {
-        return place_by_label(grid, crs, label, name, notes).map(Some);
+        return place_by_label(grid, crs, label, name, notes).map(stated);
+    }
+    if says_degrees && options.body_radius_m.is_some() {
+        return Ok(stated(Georef { crs: Crs::Degrees, ..grid }));
     }
     if says_degrees {
-        return on_unnamed_body(grid, options.body_radius_m, name, notes).map(Some);
+        notes.inferred(format!(
+            "that {name} is of Earth, as netCDF's conventions have it (terrain.crs, terrain.radius)"
+        ));
+        let georef = place(grid, &SpatialRef::from_epsg(4326)?, name, notes)?;
+        return Ok(Place { is_on_earth_by_custom: true, ..stated(georef) });
     }
     if let Some(local) = own_crs.filter(|crs| crs.is_local() && crs.linear_units().is_normal()) {
         grid.sample_to_crs = DAffine2::from_scale(DVec2::splat(local.linear_units())) * grid.sample_to_crs;
-    } else if axes.is_none_or(|axes| axes.unit == AxisUnit::Unsaid) {
-        notes.assumed(format!("{name} names no coordinate system, so its coordinates are metres (terrain.crs)"));
+        return Ok(stated(grid));
     }
-    Ok(Some(grid))
+    Ok(Place { has_unit: axes.is_some_and(|axes| axes.unit != AxisUnit::Unsaid), ..stated(grid) })
+}
+
+fn own_transform(dataset: &Dataset) -> Option<GeoTransform> {
+    let mut transform = dataset.geo_transform().ok()?;
+    // This driver gives the northern row first, and yet has y grow down the rows.
+    if dataset.driver().short_name() == "Terragen" && transform[5] > 0.0 {
+        transform[3] += transform[5] * dataset.raster_size().1 as f64;
+        transform[5] = -transform[5];
+    }
+    // Some drivers give this in place of nothing.
+    let is_placeholder = transform == [0.0, 1.0, 0.0, 0.0, 0.0, 1.0] && dataset.spatial_ref().is_err();
+    (!is_placeholder).then_some(transform)
 }
 
 /// In the file's own coordinates, with no system yet.
-fn grid_of(dataset: &Dataset, name: &str) -> Result<Option<Georef>> {
-    let Ok([west, x_by_column, x_by_row, north, y_by_column, y_by_row]) = dataset.geo_transform() else {
-        return Ok(None);
-    };
+fn grid_of(dataset: &Dataset, transform: GeoTransform, name: &str) -> Result<Georef> {
+    let [west, x_by_column, x_by_row, north, y_by_column, y_by_row] = transform;
     let steps = DMat2::from_cols_array(&[x_by_column, y_by_column, x_by_row, y_by_row]);
     let corner = DVec2::new(west, north);
-    // Some drivers give this in place of nothing.
-    if steps == DMat2::IDENTITY && corner == DVec2::ZERO && dataset.spatial_ref().is_err() {
-        return Ok(None);
-    }
     // GDAL counts from a cell's corner, whichever way the file is registered.
     let sample_to_crs = DAffine2::from_mat2_translation(steps, corner + steps * DVec2::splat(0.5));
     if !sample_to_crs.is_finite() || !steps.determinant().is_normal() {
         refuse!("{name} has an impossible geotransform; correct it with gdal_translate -a_ullr");
     }
     let (columns, rows) = dataset.raster_size();
-    Ok(Some(Georef::new(sample_to_crs, UVec2::new(columns as u32, rows as u32), Crs::Local)))
-}
-
-fn warn_of_control_points(dataset: &Dataset, name: &str, notes: &mut Notes) {
-    let has_domain = |domain| dataset.metadata_domain(domain).is_some_and(|entries| !entries.is_empty());
-    if dataset.gcp_projection().is_some_and(|wkt| !wkt.is_empty()) || has_domain("GEOLOCATION") || has_domain("RPC") {
-        notes.warn(format!(
-            "{name} is placed by control points or arrays of coordinates, which are not used; \
-             put it on a regular grid with gdalwarp"
-        ));
-    }
+    Ok(Georef::new(sample_to_crs, UVec2::new(columns as u32, rows as u32), Crs::Local))
 }
 
 pub fn is_on_a_body(crs: &SpatialRef) -> bool {
@@ -113,16 +130,6 @@ pub fn place_in_given_crs(grid: Georef, given: Given, name: &str, notes: &mut No
         notes.depend_on(&path);
     }
     place(grid, &parse_crs(given)?, name, notes)
-}
-
-fn on_unnamed_body(grid: Georef, body_radius_m: Option<f64>, name: &str, notes: &mut Notes) -> Result<Georef> {
-    if body_radius_m.is_some() {
-        return Ok(Georef { crs: Crs::Degrees, ..grid });
-    }
-    notes.assumed(format!(
-        "the degrees of {name} are on Earth, as is usual in its format (terrain.crs, terrain.radius)"
-    ));
-    place(grid, &SpatialRef::from_epsg(4326)?, name, notes)
 }
 
 fn place_by_label(grid: Georef, crs: &SpatialRef, label: &Label, name: &str, notes: &mut Notes) -> Result<Georef> {
@@ -193,8 +200,8 @@ fn place(grid: Georef, crs: &SpatialRef, name: &str, notes: &mut Notes) -> Resul
         georef.flattening = 0.0;
     } else if flattening > 1e-9 && !is_earth(radius_m) {
         georef.planetographic = true;
-        notes.assumed(format!(
-            "the latitudes of {name} are as its ellipsoid implies, and made them planetocentric \
+        notes.read(format!(
+            "latitudes: planetographic by the ellipsoid of {name}, and made planetocentric \
              (a sphere in terrain.crs leaves them as they are)"
         ));
     }

@@ -1,37 +1,39 @@
-//! Shapefiles, KML, GPX and GeoPackages.
+//! Shapefiles, KML, GPX, GeoPackages and other files of features.
 
 use std::ffi::CStr;
-use std::path::PathBuf;
 
 use anyhow::Result;
-use gdal::vector::{Layer, LayerAccess};
+use gdal::vector::{Feature, Geometry, Layer, LayerAccess};
 use gdal::{Dataset, DatasetOptions, GdalOpenFlags};
+
+use gdal_sys::OGRwkbGeometryType::{wkbPolyhedralSurface, wkbTIN, wkbTriangle};
 
 use super::{blame, configure, parts, place};
 use crate::error::refuse;
 use crate::import::notes::Notes;
 use crate::import::read::files::Input;
-use crate::import::read::vector::{Declared, Features};
+use crate::import::read::vector::{Declared, Edges, Features};
 
 /// None of them follows a file to a network.
-const DRIVERS: &[&str] = &["ESRI Shapefile", "LIBKML", "KML", "GPX", "GPKG", "FlatGeobuf"];
-/// Their formats know no other body than Earth, so users put any body's degrees into them.
+const DRIVERS: &[&str] =
+    &["ESRI Shapefile", "LIBKML", "KML", "GPX", "GPKG", "FlatGeobuf", "GeoJSONSeq", "TopoJSON", "MapInfo File"];
+/// Their formats know no other body than Earth, so users put any body's degrees into them. Their edges are geodesics.
 const DRIVERS_OF_DEGREES: &[&str] = &["LIBKML", "KML", "GPX"];
 /// GPX's tracks and routes once more, point by point.
 const REPEATED_LAYERS: [&str; 2] = ["track_points", "route_points"];
 
+/// An arc becomes a chord for each of these.
+const ARC_STEP_DEG: f64 = 1.0;
+
 pub fn read_features(input: &Input, features: &mut Features, notes: &mut Notes) -> Result<()> {
     configure();
     let name = &input.name;
-    let is_zipped = input.has_extension(&["zip"]);
-    let path =
-        if is_zipped { PathBuf::from(format!("/vsizip/{{{}}}", input.path.display())) } else { input.path.clone() };
     let options = DatasetOptions {
         open_flags: GdalOpenFlags::GDAL_OF_VECTOR,
         allowed_drivers: Some(DRIVERS),
         ..Default::default()
     };
-    let dataset = blame(Dataset::open_ex(path, options), name)?;
+    let dataset = blame(Dataset::open_ex(&input.path, options), name)?;
     for file in parts::listed_files(&dataset) {
         notes.depend_on(&file);
     }
@@ -40,38 +42,73 @@ pub fn read_features(input: &Input, features: &mut Features, notes: &mut Notes) 
         if driver == "GPX" && REPEATED_LAYERS.contains(&layer.name().as_str()) {
             continue;
         }
-        let declared = match layer.spatial_ref().filter(place::is_on_a_body) {
-            _ if DRIVERS_OF_DEGREES.contains(&driver.as_str()) => Declared::Degrees,
-            Some(crs) => Declared::System(place::wkt2(&crs)),
-            None => Declared::Nothing,
-        };
-        let points_before = features.points.len();
-        read_layer(&mut layer, features)?;
-        if features.points.len() > points_before {
-            if points_before > 0 && declared != features.declared {
-                refuse!("the layers of {name} have different coordinate systems; extract one with ogr2ogr");
+        match layer.spatial_ref().filter(place::is_on_a_body) {
+            _ if DRIVERS_OF_DEGREES.contains(&driver.as_str()) => {
+                features.begin_layer(Declared::Degrees, Edges::Shortest)
             }
-            features.declared = declared;
+            Some(crs) => features.begin_layer(Declared::System(place::wkt2(&crs)), Edges::Straight),
+            None => features.begin_layer(Declared::Nothing, Edges::Straight),
         }
+        read_layer(&mut layer, driver == "LIBKML", features)?;
     }
     Ok(())
 }
 
-fn read_layer(layer: &mut Layer, features: &mut Features) -> Result<()> {
+fn read_layer(layer: &mut Layer, is_kml: bool, features: &mut Features) -> Result<()> {
     let name = features.name.clone();
     let fields: Vec<String> = layer.defn().fields().map(|field| field.name()).collect();
     let label_field = features.find_label_field(fields.iter().map(String::as_str));
     // SAFETY: it only clears this thread's last error.
     unsafe { gdal_sys::CPLErrorReset() };
-    for feature in layer.features() {
+    for mut feature in layer.features() {
         check_last_read(&name)?;
-        let Some(geometry) = feature.geometry().filter(|geometry| !geometry.is_empty()) else { continue };
-        let mut flat = geometry.clone();
-        flat.flatten_to_2d();
         let label = blame(label_field.map(|field| feature.field_as_string(field)).transpose(), &name)?.flatten();
-        features.add(&blame(flat.to_geo(), &name)?, label.as_deref())?;
+        let mut geometry = blame(plain_geometry_of(&mut feature).map(Geometry::to_geo).transpose(), &name)?;
+        // A track has its times as fields.
+        let is_timed = || {
+            fields
+                .iter()
+                .position(|field| field == "begin")
+                .is_some_and(|begin| matches!(feature.field(begin), Ok(Some(_))))
+        };
+        if let Some(track) = geometry.as_mut().filter(|_| is_kml && is_timed()) {
+            drop_moments_without_a_fix(track);
+        }
+        features.add(geometry.as_ref(), label.as_deref())?;
     }
     check_last_read(&name)
+}
+
+/// In two dimensions, with curves cut into straight pieces and surfaces into polygons. `None` if it has no place.
+fn plain_geometry_of<'a>(feature: &'a mut Feature) -> Option<&'a Geometry> {
+    // SAFETY: the feature owns its geometry, which may be null. The linear one is a copy, which the feature then takes
+    // in its place. Nothing holds the old one, since the feature is borrowed mutably.
+    unsafe {
+        let own = gdal_sys::OGR_F_GetGeometryRef(feature.c_feature());
+        if own.is_null() || gdal_sys::OGR_G_IsEmpty(own) != 0 {
+            return None;
+        }
+        let mut plain = gdal_sys::OGR_G_GetLinearGeometry(own, ARC_STEP_DEG, std::ptr::null_mut());
+        if plain.is_null() {
+            return None;
+        }
+        gdal_sys::OGR_G_FlattenTo2D(plain);
+        if [wkbPolyhedralSurface, wkbTIN, wkbTriangle].contains(&gdal_sys::OGR_G_GetGeometryType(plain)) {
+            plain = gdal_sys::OGR_G_ForceToMultiPolygon(plain);
+        }
+        gdal_sys::OGR_F_SetGeometryDirectly(feature.c_feature(), plain);
+    }
+    feature.geometry()
+}
+
+/// KML lets a moment of a track have no position, and GDAL puts that at 0, 0.
+fn drop_moments_without_a_fix(track: &mut geo_types::Geometry) {
+    let mend = |line: &mut geo_types::LineString| line.0.retain(|point| point.x != 0.0 || point.y != 0.0);
+    match track {
+        geo_types::Geometry::LineString(line) => mend(line),
+        geo_types::Geometry::MultiLineString(lines) => lines.iter_mut().for_each(mend),
+        _ => {}
+    }
 }
 
 /// Where a file is damaged, GDAL gives a feature with no geometry, or just ends.

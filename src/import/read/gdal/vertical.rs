@@ -1,7 +1,7 @@
 //! What a dataset says of its heights: their type, unit, direction and datum.
 
 use anyhow::Result;
-use gdal::raster::GdalDataType;
+use gdal::raster::{GdalDataType, RasterBand};
 use gdal::spatial_ref::SpatialRef;
 use gdal::{Dataset, Metadata};
 use gdal_sys::OGRAxisOrientation::OAO_Down;
@@ -10,6 +10,7 @@ use super::blame;
 use super::label::Label;
 use super::parts::sidecar_text;
 use super::place::{is_on_a_body, parse_crs};
+use crate::error::refuse;
 use crate::import::notes::Notes;
 use crate::import::raster::{Raster, Values, Vertical};
 use crate::import::read::{Given, Options};
@@ -20,11 +21,10 @@ const UNIT_KEYS: [&str; 7] = ["units", "unit", "z_units", "zunits", "vertical_un
 /// Ways to say that there is no unit to give.
 const NO_UNIT: [&str; 6] = ["", "n/a", "none", "no", "unknown", "unspecified"];
 
-pub fn of(dataset: &Dataset, label: &Label, options: &Options, name: &str, notes: &mut Notes) -> Result<Vertical> {
-    let band = blame(dataset.rasterband(1), name)?;
-    let mut crs = dataset.spatial_ref().ok();
+pub fn of(dataset: &Dataset, band: &RasterBand, label: &Label, options: &Options, name: &str) -> Result<Vertical> {
+    let mut crs = dataset.spatial_ref().ok().or_else(|| dataset.gcp_spatial_ref());
     if let Some(given) = options.crs.filter(|given| given.corrects || !crs.as_ref().is_some_and(is_on_a_body)) {
-        crs = Some(parse_crs(given)?);
+        crs = (!given.is_local()).then(|| parse_crs(given)).transpose()?;
     }
     let mut vertical = crs.as_ref().map(of_crs).unwrap_or_default();
 
@@ -43,17 +43,17 @@ pub fn of(dataset: &Dataset, label: &Label, options: &Options, name: &str, notes
     units.extend(projection_file.lines().find_map(|line| line.strip_prefix("zunits")).map(str::to_owned));
     let mut units: Vec<&str> = units.iter().map(|unit| unit.trim()).collect();
     units.retain(|unit| !NO_UNIT.iter().any(|none| unit.eq_ignore_ascii_case(none)));
-    vertical.unit = units.first().map(|&unit| unit.to_owned());
+    let first_known = units.iter().find(|unit| metres_per_unit_in(unit).is_some());
+    vertical.unit = first_known.or(units.first()).map(|&unit| unit.to_owned());
 
     let mut known = units.iter().filter_map(|&unit| Some((unit, metres_per_unit_in(unit)?)));
     if let Some((first, first_m)) = known.next()
         && let Some((other, _)) = known.find(|(_, other_m)| (other_m / first_m - 1.0).abs() > 1e-4)
-        && options.unit.is_none()
+        && !options.unit.is_some_and(|given| given.corrects)
     {
-        notes.warn(format!(
-            "{name} gives the unit of its heights both as {first:?} and as {other:?}; \
-             the first is used, unless terrain.unit says otherwise"
-        ));
+        refuse!(
+            "{name} gives the unit of its heights both as {first:?} and as {other:?}; set terrain.unit to the right one"
+        );
     }
 
     let entry = |key: &str| band.metadata_item(key, "").unwrap_or_default().to_lowercase();
@@ -62,10 +62,9 @@ pub fn of(dataset: &Dataset, label: &Label, options: &Options, name: &str, notes
     let titles = [entry("long_name"), entry("NETCDF_VARNAME"), band.description().unwrap_or_default().to_lowercase()];
     let mentions_depth = titles.iter().any(|title| title.contains("depth"));
     if mentions_depth && !vertical.downward && direction != "up" && options.unit.is_none() {
-        notes.warn(format!(
-            "{name} speaks of depth but does not say which way is positive, so it is read as heights; \
-             set terrain.unit to \"m down\" or \"m up\""
-        ));
+        refuse!(
+            "{name} speaks of depth but does not say which way is positive; set terrain.unit to \"m down\" or \"m up\""
+        );
     }
     Ok(vertical)
 }
@@ -91,22 +90,22 @@ fn of_crs(crs: &SpatialRef) -> Vertical {
 }
 
 /// Unsigned samples that lie nowhere and have no scale are a picture's codes.
-pub fn values(dataset: &Dataset, raster: &Raster, options: &Options, notes: &mut Notes) -> Result<Values> {
+pub fn values(dataset: &Dataset, band: &RasterBand, raster: &Raster, options: &Options, notes: &mut Notes) -> Values {
     let name = &raster.name;
     let is_picture = raster.georef.is_none() && raster.scale == 1.0 && raster.offset == 0.0;
-    let high = match blame(dataset.rasterband(1), name)?.band_type() {
-        _ if raster.values != Values::Floats => return Ok(raster.values),
+    let high = match band.band_type() {
+        _ if raster.values != Values::Floats => return raster.values,
         GdalDataType::UInt8 => 255.0,
         GdalDataType::UInt16 => 65535.0,
-        GdalDataType::Int16 => return Ok(Values::Integers { low: -32768.0, high: 32767.0 }),
-        _ => return Ok(Values::Floats),
+        GdalDataType::Int16 => return Values::Integers { low: -32768.0, high: 32767.0 },
+        _ => return Values::Floats,
     };
     let is_unscaled = raster.scale == 1.0 && raster.vertical.unit.is_none() && options.unit.is_none();
     let is_png = dataset.driver().short_name() == "PNG";
     if !is_picture && is_png && is_unscaled && options.height_range.is_none() && options.terrain.encoding.is_none() {
         notes.assumed(format!("each code of {name} is a metre (terrain.height_range)"));
     }
-    Ok(if is_picture { Values::Codes { high } } else { Values::Integers { low: 0.0, high } })
+    if is_picture { Values::Codes { high } } else { Values::Integers { low: 0.0, high } }
 }
 
 /// An ESRI header without `PIXELTYPE` means unsigned samples, but SRTM and GTOPO30 came that way with signed ones.
@@ -120,7 +119,9 @@ pub fn is_signed_unsaid(dataset: &Dataset, options: &Options, name: &str, notes:
     }
     let is_unsaid = !sidecar_text(dataset, "hdr").contains("pixeltype");
     if is_unsaid {
-        notes.assumed(format!("the samples of {name} are signed (PIXELTYPE in its .hdr)"));
+        notes.inferred(format!(
+            "that the samples of {name} are signed, since no ground stands 32 km high (PIXELTYPE in its .hdr)"
+        ));
     }
     Ok(is_unsaid)
 }

@@ -9,7 +9,7 @@ use glam::{DVec2, UVec2};
 
 use self::tile::{Format, Pixels};
 use super::{Options, Purpose};
-use crate::error::refuse;
+use crate::error::{refuse, unavailable};
 use crate::geo::{Crs, Georef};
 use crate::import::memo::Memo;
 use crate::import::notes::Notes;
@@ -17,7 +17,7 @@ use crate::import::raster::{MAX_SIDE_ON_DEMAND, Overview, Raster, Reader, Storag
 use crate::import::sample_box::SampleBox;
 use crate::net::{self, Network};
 use crate::scene::{Remote, TerrainShape, TileGrid};
-use crate::secrets::hidden;
+use crate::secrets::shown_url;
 
 const USUAL_TILE_SIZE: u32 = 256;
 /// Three times what the largest tile takes with no compression.
@@ -25,12 +25,19 @@ const MAX_TILE_BYTES: u64 = 12 << 20;
 /// Only to carry a tile from `holds` to the read that follows.
 const KEPT_TILES: usize = 24;
 
+/// To tell a store that lacks a tile from one that lets no one in, so many of the coarsest are asked for at most.
+const MOST_TILES_TRIED: usize = 32;
+
 struct Service {
     network: Arc<Network>,
     url: String,
     grid: TileGrid,
     format: Format,
     skips_corrupt: bool,
+    /// The coarsest level, and its tiles within the bounds, as many as are asked for to learn of our access.
+    coarsest: (u8, Vec<UVec2>),
+    /// Whether the server has handed out one of those.
+    is_open_to_us: Memo<(), bool>,
     /// By level and place. `None` where the service has none.
     tiles: Memo<(u8, UVec2), Option<Pixels>>,
 }
@@ -41,7 +48,7 @@ struct ServiceLevel {
 }
 
 pub fn open(remote: &Remote, purpose: Purpose, options: &Options, notes: &mut Notes) -> Result<Raster> {
-    let name = hidden(&remote.url);
+    let name = shown_url(&remote.url);
     let terrain = options.terrain;
     if !options.on_demand {
         refuse!("{name} is a tile service, which is too large to import whole; give `tharsis import` a --level");
@@ -50,17 +57,21 @@ pub fn open(remote: &Remote, purpose: Purpose, options: &Options, notes: &mut No
     if is_source && purpose == Purpose::Heights && terrain.shape == Some(TerrainShape::Plane) {
         refuse!("{name} is a tile service, which is a globe; remove terrain.shape");
     }
-    if remote.grid.is_none() {
-        notes.assumed(format!("{name} has a geographic grid (its grid = \"mercator\" is that of web maps)"));
-    }
-    let service = Arc::new(Service {
+    let mut service = Service {
         network: net::current(),
         url: remote.url.clone(),
         grid: remote.grid.unwrap_or(TileGrid::Geographic),
         format: format_of(remote, purpose, options, notes)?,
         skips_corrupt: remote.skip_corrupt.unwrap_or(false),
+        coarsest: (remote.min_level.unwrap_or(0), Vec::new()),
+        is_open_to_us: Memo::new(1),
         tiles: Memo::new(KEPT_TILES),
-    });
+    };
+    service.coarsest.1 = service.tiles_within(remote.bounds, service.coarsest.0)?;
+    if remote.grid.is_none() {
+        service.check_is_geographic(remote.bounds.is_some(), &name, notes)?;
+    }
+    let service = Arc::new(service);
 
     let mut finest = remote.max_level.unwrap_or_default();
     while u64::from(service.format.cells()) * 2u64.pow(u32::from(finest) + 1) > MAX_SIDE_ON_DEMAND {
@@ -81,7 +92,7 @@ pub fn open(remote: &Remote, purpose: Purpose, options: &Options, notes: &mut No
 }
 
 fn format_of(remote: &Remote, purpose: Purpose, options: &Options, notes: &mut Notes) -> Result<Format> {
-    let name = hidden(&remote.url);
+    let name = shown_url(&remote.url);
     let mut encoding = remote.encoding;
     if purpose == Purpose::Heights && encoding.is_none() {
         notes.used("terrain.encoding");
@@ -125,17 +136,67 @@ impl Service {
         Georef::from_first_sample(first, step, self.size(level), crs)
     }
 
-    fn fetch(&self, level: u8, tile: UVec2) -> Result<Option<Pixels>> {
+    /// Some of a level's tiles, spread over the bounds.
+    fn tiles_within(&self, bounds: Option<[f64; 4]>, level: u8) -> Result<Vec<UVec2>> {
+        let georef = self.georef(level.min(20));
+        let within = box_of(bounds.unwrap_or([-180.0, -90.0, 180.0, 90.0]), &georef)?;
+        let tile_at = |sample: DVec2| {
+            let share = (sample + 0.5) / georef.size.as_dvec2();
+            (share * self.tiles_across(level).as_dvec2()).as_uvec2().min(self.tiles_across(level) - 1)
+        };
+        let mut tiles = Vec::new();
+        for tile in within.grown_by(-within.extent() / 16.0).points(MOST_TILES_TRIED.isqrt() as u32).map(tile_at) {
+            if !tiles.contains(&tile) {
+                tiles.push(tile);
+            }
+        }
+        Ok(tiles)
+    }
+
+    /// Mercator's grid has half the columns, so it lacks the tiles of the eastern hemisphere, and those of any bounds.
+    fn check_is_geographic(&self, has_bounds: bool, name: &str, notes: &mut Notes) -> Result<()> {
+        let (level, tiles) = &self.coarsest;
+        for &tile in tiles.iter().filter(|tile| has_bounds || tile.x >= 1 << level) {
+            if self.tiles.get((*level, tile), || self.fetch(*level, tile))?.is_some() {
+                notes.inferred(format!("that {name} has a geographic grid, from a tile that it has there"));
+                return Ok(());
+            }
+        }
+        self.network.cache.forget_absences();
+        refuse!(
+            "{name} lacks tiles of the geographic grid; set its grid to \"mercator\", as of web maps, or \"geographic\""
+        )
+    }
+
+    /// Fails unless the server hands out some tile, which shows that its 403 for another means that it has none.
+    fn check_access(&self) -> Result<()> {
+        let (level, tiles) = &self.coarsest;
+        let is_served = |found: bool, &tile: &UVec2| Ok(found || self.network.is_served(&self.url_of(*level, tile))?);
+        if *self.is_open_to_us.get((), || tiles.iter().try_fold(false, is_served))? {
+            return Ok(());
+        }
+        Err(unavailable!(
+            "{} answers 403 for every tile; check the URL, its key and its min_level",
+            shown_url(&self.url)
+        ))
+    }
+
+    fn url_of(&self, level: u8, tile: UVec2) -> String {
         let row_from_south = self.tiles_across(level).y - 1 - tile.y;
         let mut url = self.url.clone();
         for (place, number) in [("{z}", level.into()), ("{x}", tile.x), ("{y}", tile.y), ("{-y}", row_from_south)] {
             url = url.replace(place, &number.to_string());
         }
+        url
+    }
+
+    fn fetch(&self, level: u8, tile: UVec2) -> Result<Option<Pixels>> {
+        let url = self.url_of(level, tile);
         let decode = |body: &[u8]| match self.format.decode(body, &url) {
             Err(error) if self.skips_corrupt && crate::error::is_unavailable(&error) => Ok(None),
             outcome => outcome.map(Some),
         };
-        Ok(self.network.get(&url, MAX_TILE_BYTES, decode)?.flatten())
+        self.network.get(&url, MAX_TILE_BYTES, decode, || self.check_access())
     }
 }
 

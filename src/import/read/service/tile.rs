@@ -6,9 +6,10 @@ use anyhow::Result;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
 use crate::error::{refuse, unavailable};
+use crate::import::read::picture::is_lossy;
 use crate::import::read::{channels, gdal};
 use crate::scene::Encoding;
-use crate::secrets::hidden;
+use crate::secrets::shown_url;
 
 const END_OF_JPEG: [u8; 2] = [0xFF, 0xD9];
 
@@ -53,26 +54,32 @@ impl Format {
     }
 
     fn decode_picture(self, body: &[u8], url: &str) -> Result<Vec<[u8; 4]>> {
-        let damaged = |error| unavailable!("its reply is no whole PNG or JPEG ({error})");
+        let damaged = |error| unavailable!("its reply is no whole PNG, JPEG or WebP ({error})");
         let reader = ImageReader::new(Cursor::new(body)).with_guessed_format()?;
         // The decoder would paint what is missing grey.
         let is_jpeg = reader.format() == Some(ImageFormat::Jpeg);
         if is_jpeg && !body.windows(2).rev().take(64).any(|pair| pair == END_OF_JPEG) {
             return Err(unavailable!("its reply is a JPEG that is cut short"));
         }
+        if self.encoding.is_some() && is_lossy(body) {
+            refuse!(
+                "{} is compressed with loss, which ruins packed heights; ask for PNG or lossless WebP",
+                shown_url(url)
+            );
+        }
         let decoder = reader.into_decoder().map_err(damaged)?;
         let (columns, rows) = decoder.dimensions();
         self.check_size(columns, rows, url)?;
         let image = DynamicImage::from_decoder(decoder).map_err(damaged)?;
         if self.encoding.is_some() && image.color() == image::ColorType::L16 {
-            refuse!("{} is a 16-bit grey picture, not heights packed into colours", hidden(url));
+            refuse!("{} is a 16-bit grey picture, not heights packed into colours", shown_url(url));
         }
         Ok(bytemuck::pod_collect_to_vec(&image.into_rgba8()))
     }
 
     fn check_size(self, columns: u32, rows: u32, url: &str) -> Result<()> {
         if columns != self.side || rows != self.side {
-            let name = hidden(url);
+            let name = shown_url(url);
             refuse!("{name} has {columns} x {rows} pixels, not {}; set the service's tile_size", self.side);
         }
         Ok(())

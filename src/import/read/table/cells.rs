@@ -4,8 +4,11 @@ use std::io::Read;
 
 use anyhow::Result;
 
-use super::header::{self, Header};
-use super::rows::{self, Row, is_number, number};
+use super::angles::AngleColumn;
+use super::header::{self, Header, speaks_of_degrees};
+use super::numbers::NumberReader;
+use super::preamble::Preamble;
+use super::rows::{self, Row, is_number};
 use crate::error::{ReadingFile, refuse};
 use crate::import::notes::{Notes, listed};
 use crate::import::read::files::LocalFile;
@@ -15,26 +18,6 @@ const MAX_BYTES: u64 = 2 << 30;
 const MAX_CELLS: usize = 1 << 26;
 /// The separator is chosen on this much of the file, so the data must start within it.
 const START_BYTES: usize = 1 << 20;
-/// Words that make a skipped line more than a title.
-const TELLING_WORDS: &[&str] = &[
-    "cellsize",
-    "spacing",
-    "resolution",
-    "dx",
-    "nodata",
-    "unit",
-    "units",
-    "feet",
-    "ft",
-    "km",
-    "epsg",
-    "crs",
-    "utm",
-    "scale",
-    "offset",
-    "depth",
-    "depths",
-];
 
 pub struct Cells {
     pub header: Header,
@@ -47,7 +30,12 @@ pub struct Cells {
     pub corner: Option<String>,
     /// The lines that hold nothing but separators.
     pub empty_lines: Vec<u32>,
-    marks: DecimalMarks,
+    pub preamble: Preamble,
+    /// Whether any cell of a row that holds numbers is empty.
+    pub has_empty_cells: bool,
+    numbers: NumberReader,
+    /// Those of longitude and latitude, if the titles name them.
+    angle_columns: Vec<(usize, AngleColumn)>,
     /// The columns that must be numbers, or `None` for all.
     wanted: Option<[usize; 3]>,
 }
@@ -79,18 +67,19 @@ pub fn read(file: &LocalFile, notes: &mut Notes) -> Result<Cells> {
         }
         above.push(row);
     };
-    let mut skipped = Skipped::default();
-    let mut cells = Cells::starting_at(&first, above, name, &mut skipped)?;
+    let mut cells = Cells::starting_at(&first, above, name)?;
     for row in rows {
-        cells.take(&row.reading(file.shown())?, name, &mut skipped)?;
+        cells.take(&row.reading(file.shown())?, name)?;
     }
-    cells.marks.check(name, separator)?;
-    skipped.report(name, notes);
+    std::mem::take(&mut cells.numbers).settle(&mut cells.values, separator, name)?;
+    if !cells.preamble.lines.is_empty() {
+        notes.read(format!("these lines of {name} are titles or comments: {}", listed(&cells.preamble.lines)));
+    }
     Ok(cells)
 }
 
 impl Cells {
-    fn starting_at(first: &Row, mut above: Vec<Row>, name: &str, skipped: &mut Skipped) -> Result<Self> {
+    fn starting_at(first: &Row, mut above: Vec<Row>, name: &str) -> Result<Self> {
         let columns = first.cells.len();
         // A matrix may start with rows that are all but empty. A number in the first cell alone may be a title.
         let is_sparse_data = |row: &Row| {
@@ -99,7 +88,10 @@ impl Cells {
         let data_start = above.iter().position(is_sparse_data).unwrap_or(above.len());
         let sparse = above.split_off(data_start);
         let header = header::among(&above, columns, name)?;
+        let in_degrees = header.point_columns().filter(|&[x, ..]| speaks_of_degrees(header.title(x)));
+        let angles_in = |column, is_latitude| (column, AngleColumn::new(header.title(column), is_latitude));
         let mut cells = Self {
+            angle_columns: in_degrees.map_or_else(Vec::new, |[x, y, _]| vec![angles_in(x, false), angles_in(y, true)]),
             wanted: header.point_columns(),
             header,
             columns,
@@ -107,22 +99,24 @@ impl Cells {
             lines: Vec::new(),
             corner: None,
             empty_lines: Vec::new(),
-            marks: DecimalMarks::default(),
+            preamble: Preamble::default(),
+            has_empty_cells: false,
+            numbers: NumberReader::default(),
         };
         for row in above.iter().filter(|row| !cells.header.lines.contains(&row.line)) {
             if !row.is_empty() {
-                skipped.add(row);
+                cells.preamble.add(row, name)?;
             } else if row.cells.len() >= columns {
                 cells.empty_lines.push(row.line);
             }
         }
         for row in sparse.iter().chain([first]) {
-            cells.take(row, name, skipped)?;
+            cells.take(row, name)?;
         }
         Ok(cells)
     }
 
-    fn take(&mut self, row: &Row, name: &str, skipped: &mut Skipped) -> Result<()> {
+    fn take(&mut self, row: &Row, name: &str) -> Result<()> {
         let Row { line, cells } = row;
         if row.is_empty() {
             if cells.len() > 1 && self.empty_lines.len() < MAX_CELLS / self.columns {
@@ -132,8 +126,7 @@ impl Cells {
         }
         // Below the header, any line that starts with # and holds no spreadsheet's error is one.
         if row.is_comment() || cells[0] == *"#" || cells[0].starts_with("# ") {
-            skipped.add(row);
-            return Ok(());
+            return self.preamble.add(row, name);
         }
         if cells.len() < self.columns || cells.iter().skip(self.columns).any(|cell| !cell.is_empty()) {
             refuse!(
@@ -148,8 +141,10 @@ impl Cells {
         for (column, cell) in cells.iter().take(self.columns).enumerate() {
             if self.wanted.is_some_and(|wanted| !wanted.contains(&column)) {
                 self.values.push(f64::NAN);
-            } else if let Some(value) = number(cell) {
-                self.marks.see(cell, *line);
+            } else if let Some((_, angles)) = self.angle_columns.iter().find(|(own, _)| *own == column) {
+                self.values.push(angles.read(cell).ok_or_else(|| not_a_number(name, *line, column, cell))?);
+            } else if let Some(value) = self.numbers.read(cell, *line, self.values.len()) {
+                self.has_empty_cells |= cell.is_empty() && column + 1 < self.columns;
                 self.values.push(value);
             } else if self.values.is_empty() && self.header.titles.is_empty() {
                 self.corner = Some(cell.to_owned());
@@ -182,66 +177,4 @@ pub fn not_a_number(name: &str, line: u32, column: usize, cell: &str) -> anyhow:
         "{name}, line {line}, column {}: {cell:.40?} is not a number; correct it, or leave it empty for a void",
         column + 1
     )
-}
-
-/// Titles and comments.
-#[derive(Default)]
-struct Skipped {
-    lines: Vec<u32>,
-    first_telling: Option<String>,
-}
-
-impl Skipped {
-    fn add(&mut self, row: &Row) {
-        self.lines.push(row.line);
-        let text = row.text();
-        if self.first_telling.is_none() && header::words(&text.to_lowercase()).any(|word| TELLING_WORDS.contains(&word))
-        {
-            self.first_telling = Some(format!("line {}, {text:?},", row.line));
-        }
-    }
-
-    fn report(&self, name: &str, notes: &mut Notes) {
-        if !self.lines.is_empty() {
-            notes.assumed(format!("these lines of {name} are titles or comments: {}", listed(&self.lines)));
-        }
-        if let Some(line) = &self.first_telling {
-            notes.warn(format!("{name}: {line} is skipped; give what it says in terrain.spacing, unit, nodata or crs"));
-        }
-    }
-}
-
-/// A comma or point that might group thousands is trusted only if some other cell shows it to be decimal.
-#[derive(Default)]
-struct DecimalMarks {
-    first_point_line: Option<u32>,
-    first_comma_line: Option<u32>,
-    comma_is_decimal: bool,
-}
-
-impl DecimalMarks {
-    fn see(&mut self, cell: &str, line: u32) {
-        if cell.contains('.') {
-            self.first_point_line.get_or_insert(line);
-        }
-        if let Some((whole, fraction)) = cell.trim_start_matches(['-', '+']).split_once(',') {
-            self.first_comma_line.get_or_insert(line);
-            let could_group = fraction.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0');
-            self.comma_is_decimal |= !could_group;
-        }
-    }
-
-    fn check(&self, name: &str, separator: u8) -> Result<()> {
-        match (self.first_point_line, self.first_comma_line) {
-            (Some(point), Some(comma)) => refuse!(
-                "{name} has a decimal point on line {point} and a comma on line {comma}; \
-                 use one decimal mark and no thousands separators"
-            ),
-            (None, Some(line)) if !self.comma_is_decimal && separator != b';' => refuse!(
-                "{name}, line {line}: a comma before three digits could be decimal or group thousands; \
-                 save it with decimal points and no grouping"
-            ),
-            _ => Ok(()),
-        }
-    }
 }

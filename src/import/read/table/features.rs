@@ -3,14 +3,17 @@
 use std::io::Read;
 
 use anyhow::Result;
+use glam::DVec2;
 use wkt::TryFromWkt;
 
-use super::header::{X_NAMES, Y_NAMES, is_called, speaks_of_degrees, unit_in, words};
-use super::rows::{self, Row, SEPARATORS, number};
+use super::angles::{AngleColumn, counts_backward};
+use super::header::{X_NAMES, Y_NAMES, is_called, is_planetographic, speaks_of_degrees, unit_in, words};
+use super::numbers::NumberReader;
+use super::rows::{self, Row, SEPARATORS};
 use crate::error::{ReadingFile, refuse};
 use crate::import::notes::listed;
 use crate::import::read::files::LocalFile;
-use crate::import::read::vector::{Declared, Features};
+use crate::import::read::vector::{Declared, Edges, Features, MAX_VERTICES};
 use crate::scene::metres_per_unit_in;
 
 const WKT_NAMES: [&str; 4] = ["wkt", "geometry", "geom", "the_geom"];
@@ -40,13 +43,11 @@ pub fn read_features(file: &LocalFile, features: &mut Features) -> Result<()> {
     };
     let columns = header.columns(name)?;
     let label_column = features.find_label_field(header.titles.iter().map(String::as_str));
-    if let Columns::Point { x, .. } = columns
-        && speaks_of_degrees(&header.titles[x].to_lowercase())
-    {
-        features.declared = Declared::Degrees;
+    let mut points = None;
+    match columns {
+        Columns::Point { x, y } => points = Some(Points::new(&header, [x, y])),
+        Columns::Wkt(_) => features.begin_layer(Declared::Nothing, Edges::Straight),
     }
-    let factors: Vec<f64> = header.titles.iter().map(|title| factor_in(&title.to_lowercase())).collect();
-
     for row in rows::rows(&text[..], header.separator) {
         let row = row.reading(file.shown())?;
         if row.line <= header.line
@@ -62,16 +63,92 @@ pub fn read_features(file: &LocalFile, features: &mut Features) -> Result<()> {
                 row.line
             );
         }
-        let geometry = match columns {
-            Columns::Point { x, y } => {
-                let [x, y] = [x, y].map(|column| coordinate(&row, column, name).map(|number| number * factors[column]));
-                geo_types::Point::new(x?, y?).into()
-            }
-            Columns::Wkt(column) => geometry(&row, column, name)?,
-        };
-        features.add(&geometry, label_column.and_then(|column| row.cells.get(column)))?;
+        let label = label_column.and_then(|column| row.cells.get(column));
+        match (columns, &mut points) {
+            (Columns::Wkt(column), _) => features.add(geometry(&row, column, name)?.as_ref(), label)?,
+            (_, Some(points)) => points.add(&row, label, features)?,
+            (Columns::Point { .. }, None) => unreachable!("such columns have their reader"),
+        }
     }
-    Ok(())
+    points.map_or(Ok(()), |points| points.finish(header.separator, features))
+}
+
+/// The rows of a table of points. They are added once all the numbers have shown how they are written.
+struct Points {
+    columns: [usize; 2],
+    /// In lower case.
+    titles: [String; 2],
+    /// The column in which a gazetteer says, row by row, how its coordinates count.
+    system_column: Option<usize>,
+    in_degrees: bool,
+    numbers: NumberReader,
+    /// Of each row, x and then y.
+    values: Vec<f64>,
+    /// Of each row, its label, and what it says of its system in lower case.
+    rows: Vec<(Option<String>, String)>,
+}
+
+impl Points {
+    fn new(header: &Header, columns: [usize; 2]) -> Self {
+        let titles = columns.map(|column| header.titles[column].to_lowercase());
+        let is_system = |title: &String| words(&title.to_lowercase()).eq(["coordinate", "system"]);
+        Self {
+            columns,
+            in_degrees: speaks_of_degrees(&titles[0]),
+            titles,
+            system_column: header.titles.iter().position(is_system),
+            numbers: NumberReader::default(),
+            values: Vec::new(),
+            rows: Vec::new(),
+        }
+    }
+
+    fn add(&mut self, row: &Row, label: Option<&str>, features: &mut Features) -> Result<()> {
+        let name = &features.name;
+        for (axis, column) in self.columns.into_iter().enumerate() {
+            let cell = row.cells.get(column).unwrap_or_default();
+            let as_angle = || AngleColumn::new(&self.titles[axis], axis == 1).read(cell);
+            let value = if self.in_degrees {
+                as_angle()
+            } else {
+                self.numbers.read(cell, row.line, self.values.len()).or_else(as_angle)
+            };
+            let Some(value) = value else {
+                refuse!(
+                    "{name}, line {}, column {}: {cell:.40?} is not a number; correct it, or remove the row",
+                    row.line,
+                    column + 1
+                );
+            };
+            self.values.push(value);
+        }
+        if self.rows.len() == MAX_VERTICES {
+            return Err(features.too_many_vertices());
+        }
+        let system = self.system_column.and_then(|column| row.cells.get(column)).unwrap_or_default();
+        self.rows.push((label.map(str::to_owned), system.to_lowercase()));
+        Ok(())
+    }
+
+    fn finish(mut self, separator: u8, features: &mut Features) -> Result<()> {
+        self.numbers.settle(&mut self.values, separator, &features.name)?;
+        let factors = DVec2::from(self.titles.each_ref().map(|title| factor_in(title)));
+        for (&written, (label, system)) in self.values.as_chunks().0.iter().zip(self.rows) {
+            let mut point = DVec2::from(written) * factors;
+            if system.contains("+west") && factors.x > 0.0 {
+                point.x = -point.x;
+            }
+            let declared = match self.in_degrees {
+                true if is_planetographic(&self.titles[1]) || is_planetographic(&system) => Declared::Planetographic,
+                true => Declared::Degrees,
+                false => Declared::Nothing,
+            };
+            features.begin_layer(declared, Edges::Straight);
+            let geometry = (!point.is_nan()).then(|| geo_types::Point::new(point.x, point.y).into());
+            features.add(geometry.as_ref(), label.as_deref())?;
+        }
+        Ok(())
+    }
 }
 
 impl Header {
@@ -130,30 +207,21 @@ impl Header {
 
 /// From a column's numbers to metres or degrees, east or north.
 fn factor_in(title: &str) -> f64 {
-    let is_backward = words(title).any(|word| ["w", "west", "s", "south"].contains(&word));
     let metres = unit_in(title).and_then(|unit| metres_per_unit_in(&unit)).unwrap_or(1.0);
-    if is_backward { -metres } else { metres }
+    if counts_backward(title) { -metres } else { metres }
 }
 
-fn coordinate(row: &Row, column: usize, name: &str) -> Result<f64> {
+/// `None` for a row that has no place.
+fn geometry(row: &Row, column: usize, name: &str) -> Result<Option<geo_types::Geometry>> {
     let cell = row.cells.get(column).unwrap_or_default();
-    match number(cell).filter(|number| !number.is_nan()) {
-        Some(number) => Ok(number),
-        None => refuse!(
-            "{name}, line {}, column {}: {cell:.40?} is not a number; correct it, or remove the row",
-            row.line,
-            column + 1
-        ),
+    if cell.is_empty() {
+        return Ok(None);
     }
-}
-
-fn geometry(row: &Row, column: usize, name: &str) -> Result<geo_types::Geometry> {
-    let cell = row.cells.get(column).unwrap_or_default();
     if cell.to_uppercase().matches("COLLECTION").count() > MOST_COLLECTIONS {
         refuse!("{name}, line {}: the WKT has over the limit of {MOST_COLLECTIONS} collections", row.line);
     }
     match geo_types::Geometry::try_from_wkt_str(cell) {
-        Ok(geometry) => Ok(geometry),
+        Ok(geometry) => Ok(Some(geometry)),
         Err(error) => refuse!("{name}, line {}: {cell:.40?} is not WKT ({error}); correct it", row.line),
     }
 }

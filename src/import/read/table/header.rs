@@ -79,6 +79,10 @@ pub fn speaks_of_degrees(title: &str) -> bool {
     words(title).any(|word| DEGREE_WORDS.contains(&word))
 }
 
+pub fn is_planetographic(text: &str) -> bool {
+    text.contains("planetographic") || text.contains("areographic")
+}
+
 /// The unit that a title gives. Whatever stands in brackets is meant as one, even if it is not known.
 pub fn unit_in(title: &str) -> Option<String> {
     let mut pieces = title.split(['(', '[']);

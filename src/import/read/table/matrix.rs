@@ -80,17 +80,24 @@ impl Labels {
     }
 }
 
-pub fn read_labelled(name: &str, cells: Cells, labels: Labels, options: &Options, notes: &mut Notes) -> Result<Raster> {
+pub fn read_labelled(
+    name: &str,
+    cells: Cells,
+    labels: Labels,
+    map_unit: Option<&str>,
+    options: &Options,
+    notes: &mut Notes,
+) -> Result<Raster> {
     let which = match labels {
         Labels { above: true, at_left: true, .. } => "row and column",
         Labels { above: true, .. } => "row",
         _ => "column",
     };
     if !labels.are_coordinates {
-        notes.assumed(format!("the first {which} of {name} only number the others"));
+        notes.inferred(format!("that the first {which} of {name} only number the others, since they count up"));
         return to_raster(name, cells, labels, notes);
     }
-    notes.assumed(format!("the first row and column of {name} are x and y"));
+    notes.inferred(format!("that the first row and column of {name} are x and y, since they step evenly"));
     let xs = row_of(&cells, 0).split_off(1);
     let ys: Vec<f64> = cells.column(0).skip(1).collect();
     let corner = cells.corner.clone().unwrap_or_default().to_lowercase();
@@ -98,7 +105,7 @@ pub fn read_labelled(name: &str, cells: Cells, labels: Labels, options: &Options
     let step = DVec2::new(xs[xs.len() - 1] - xs[0], ys[ys.len() - 1] - ys[0]) / (raster.size - 1).as_dvec2();
     let grid = Georef::from_first_sample(DVec2::new(xs[0], ys[0]), step, raster.size, Crs::Local);
     let x = if corner.contains("lat") { "lon" } else { &corner };
-    points::place(&mut raster, grid, Titles { x, y: x, height: "" }, options, notes)?;
+    points::place(&mut raster, grid, Titles { x, y: x, height: "", map_unit }, options, notes)?;
     Ok(raster)
 }
 
@@ -129,13 +136,13 @@ fn to_raster(name: &str, cells: Cells, labels: Labels, notes: &mut Notes) -> Res
     let first_column = usize::from(labels.at_left);
     let width = cells.filled_columns().saturating_sub(first_column);
     if !cells.header.titles.is_empty() {
-        notes.assumed(format!("{name} is a matrix of heights, whose header says nothing that is needed"));
+        notes.read(format!("{name} is a matrix of heights, whose header says nothing that is needed"));
     }
     let unfilled = cells.columns - cells.filled_columns();
     if unfilled > 0 {
-        notes.assumed(format!("the {unfilled} empty columns at the end of {name} are no part of it"));
+        notes.read(format!("the {unfilled} empty columns at the end of {name} are no part of it"));
     }
-    let rows = rows_with_voids(name, &cells, labels, notes);
+    let rows = rows_with_voids(name, &cells, labels, notes)?;
     let size = check_size(name, width as u64, rows.len() as u64, MAX_SAMPLES)?;
     let height_at = move |_, sample: UVec2| match rows[sample.y as usize] {
         Some(row) => cells.at(first_column + sample.x as usize, row),
@@ -145,24 +152,26 @@ fn to_raster(name: &str, cells: Cells, labels: Labels, notes: &mut Notes) -> Res
 }
 
 /// For each row of the grid, its row of the table; `None` for a row of empty cells between others.
-fn rows_with_voids(name: &str, cells: &Cells, labels: Labels, notes: &mut Notes) -> Vec<Option<usize>> {
+fn rows_with_voids(name: &str, cells: &Cells, labels: Labels, notes: &mut Notes) -> Result<Vec<Option<usize>>> {
     let first_row = usize::from(labels.above);
     let filled = cells.lines[first_row]..cells.lines[cells.lines.len() - 1];
     // Where every row has a label, an empty one is no row.
     let is_inside = |line: &u32| !labels.at_left && filled.contains(line);
     let (inside, outside): (Vec<u32>, Vec<u32>) = cells.empty_lines.iter().partition(|line| is_inside(line));
     if !outside.is_empty() {
-        notes.assumed(format!("these empty lines of {name} are no rows of its matrix: {}", listed(&outside)));
+        notes.read(format!("these empty lines of {name} are no rows of its matrix: {}", listed(&outside)));
     }
     if !inside.is_empty() {
-        notes.warn(format!(
-            "{name} has rows of empty cells, which are read as voids, on line {}; \
-             remove them if they only space the table out, or write NaN in them",
-            listed(&inside)
-        ));
+        let lines = listed(&inside);
+        if !cells.has_empty_cells {
+            refuse!(
+                "{name} has a row of empty cells on line {lines}; write NaN in it if it is voids, or else remove it"
+            );
+        }
+        notes.inferred(format!("that line {lines} of {name} is a row of voids, since other voids are empty cells too"));
     }
     let mut by_line: Vec<_> = (first_row..cells.lines.len()).map(|row| (cells.lines[row], Some(row))).collect();
     by_line.extend(inside.into_iter().map(|line| (line, None)));
     by_line.sort_unstable();
-    by_line.into_iter().map(|(_, row)| row).collect()
+    Ok(by_line.into_iter().map(|(_, row)| row).collect())
 }

@@ -1,24 +1,29 @@
 //! A table of numbers as a grid: rows of x, y and height in any order, or a matrix.
 
+mod angles;
 mod cells;
 mod features;
 mod header;
 mod matrix;
+mod numbers;
 mod points;
+mod preamble;
 mod rows;
 
-use std::io::Read;
-
 use anyhow::Result;
+use glam::DVec2;
 
 pub use features::read_features;
 
 use self::cells::Cells;
-use super::Options;
+use self::header::words;
 use super::files::Input;
-use crate::error::{ReadingFile, refuse};
+use super::{Given, Options};
+use crate::error::refuse;
+use crate::geo::{Crs, Georef};
 use crate::import::notes::{Notes, listed};
 use crate::import::raster::Raster;
+use crate::scene::metres_per;
 
 pub const EXTENSIONS: &[&str] = &["csv", "tsv", "txt", "xyz"];
 /// How the text grids of ESRI, GRASS and Surfer start.
@@ -28,16 +33,55 @@ const MOST_POINT_COLUMNS: usize = 12;
 
 /// Whether the file is a text grid with a header of its own, which GDAL reads.
 pub fn has_grid_header(input: &Input) -> Result<bool> {
-    let file = input.local()?;
-    let mut start = Vec::new();
-    file.open()?.take(64).read_to_end(&mut start).reading(file.shown())?;
-    let start = String::from_utf8_lossy(&start).to_lowercase();
+    let start = String::from_utf8_lossy(&input.local()?.start()?).to_lowercase();
     Ok(start.split_whitespace().next().is_some_and(|word| GRID_HEADERS.contains(&word)))
 }
 
 pub fn open(input: &Input, options: &Options, notes: &mut Notes) -> Result<Raster> {
     let name = &input.name;
-    let cells = cells::read(&input.local()?, notes)?;
+    let mut cells = cells::read(&input.local()?, notes)?;
+    let preamble = std::mem::take(&mut cells.preamble);
+    let stated_crs = preamble.crs.as_deref().map(|text| Given { text, key: "a table's EPSG code", corrects: true });
+    let options =
+        &Options { crs: options.crs.filter(|given| given.corrects).or(stated_crs).or(options.crs), ..*options };
+    let title = cells.header.point_columns().map_or("", |[.., height]| cells.header.title(height));
+    let gives_direction = words(title).any(|word| ["height", "elevation", "depth"].contains(&word));
+    if let Some(line) = preamble.depth_line.filter(|_| !gives_direction && options.unit.is_none()) {
+        refuse!("{name}, line {line}, speaks of depth; set terrain.unit to \"m down\" or \"m up\"");
+    }
+    if let Some(line) = preamble.scaling_line.filter(|_| options.unit.is_none()) {
+        refuse!(
+            "{name}, line {line}, gives a scale or an offset; apply it to the heights, or set terrain.unit, as to \"dm\""
+        );
+    }
+    let mut raster = read_grid(input, cells, preamble.map_unit.as_deref(), options, notes)?;
+    raster.nodata.extend(preamble.nodata);
+    raster.vertical.unit = raster.vertical.unit.or(preamble.height_unit);
+    if let Some((step, next_word)) =
+        preamble.spacing.filter(|_| raster.georef.is_none() && options.terrain.spacing.is_none())
+    {
+        let unit_m = metres_per(&next_word).or(preamble.map_unit.as_deref().and_then(metres_per));
+        if step <= 0.0 || next_word.starts_with("deg") || next_word.starts_with("arc") {
+            refuse!("{name} gives its spacing as {step} {next_word}; set terrain.spacing in metres");
+        }
+        let step_m = step * unit_m.unwrap_or(1.0);
+        let first = DVec2::new(0.0, step_m * f64::from(raster.size.y - 1));
+        raster.georef = Some(Georef::from_first_sample(first, DVec2::new(step_m, -step_m), raster.size, Crs::Local));
+        raster.vertical.has_map_unit = unit_m.is_some();
+    }
+    Ok(raster)
+}
+
+/// `map_unit` is that of coordinates whose titles give none.
+fn read_grid(
+    input: &Input,
+    cells: Cells,
+    map_unit: Option<&str>,
+    options: &Options,
+    notes: &mut Notes,
+) -> Result<Raster> {
+    let name = &input.name;
+    let read_points = |columns, notes: &mut Notes| points::read(name, &cells, columns, map_unit, options, notes);
     if let Some(columns) = cells.header.point_columns() {
         let titles = cells.header.titles.iter().enumerate();
         let unread = titles.filter(|(column, title)| !columns.contains(column) && !title.is_empty());
@@ -45,10 +89,10 @@ pub fn open(input: &Input, options: &Options, notes: &mut Notes) -> Result<Raste
         if !unread.is_empty() {
             notes.read(format!("{name}: these columns are not used: {}", listed(&unread)));
         }
-        return points::read(name, &cells, columns, options, notes);
+        return read_points(columns, notes);
     }
     if let Some(labels) = matrix::Labels::of(&cells) {
-        return matrix::read_labelled(name, cells, labels, options, notes);
+        return matrix::read_labelled(name, cells, labels, map_unit, options, notes);
     }
     if let Some(corner) = &cells.corner {
         return Err(cells::not_a_number(name, cells.lines[0], 0, corner));
@@ -59,22 +103,22 @@ pub fn open(input: &Input, options: &Options, notes: &mut Notes) -> Result<Raste
         refuse!("{name}: cannot tell x, y and height among the columns {titles}; name them x, y and height");
     }
     if width == 3 && cells.lines.len() > 3 {
-        notes.assumed(format!("the columns of {name} are x, y and height"));
-        return points::read(name, &cells, [0, 1, 2], options, notes);
+        notes.inferred(format!("that the columns of {name} are x, y and height, since the first two form a grid"));
+        return read_points([0, 1, 2], notes);
     }
     if let Some(first) = first_point_column(&cells, width, input.has_extension(&["xyz"])) {
-        notes.assumed(format!(
-            "columns {} to {} of {name} are x, y and height, and left the others unread (a header says otherwise)",
+        notes.inferred(format!(
+            "that columns {} to {} of {name} are x, y and height, since the first two form a grid",
             first + 1,
             first + 3
         ));
-        return points::read(name, &cells, [first, first + 1, first + 2], options, notes);
+        return read_points([first, first + 1, first + 2], notes);
     }
-    if width <= MOST_POINT_COLUMNS && cells.lines.len() > 8 * width {
-        notes.warn(format!(
-            "{name} is read as a matrix only {width} heights wide; \
-             if its rows are points, name the columns x, y and height"
-        ));
+    if width <= MOST_POINT_COLUMNS && cells.lines.len() > 8 * width && options.terrain.spacing.is_none() {
+        refuse!(
+            "{name} has no header, and is only {width} cells wide; if its rows are points, \
+             name the columns x, y and height, and if it is a matrix of heights, set terrain.spacing"
+        );
     }
     matrix::read(name, cells, notes)
 }

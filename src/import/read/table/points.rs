@@ -3,8 +3,9 @@
 use anyhow::Result;
 use glam::{DAffine2, DVec2, UVec2};
 
+use super::angles::counts_backward;
 use super::cells::Cells;
-use super::header::{speaks_of_degrees, unit_in, words};
+use super::header::{is_planetographic, speaks_of_degrees, unit_in, words};
 use crate::error::refuse;
 use crate::geo::{Crs, Georef};
 use crate::import::notes::Notes;
@@ -22,6 +23,8 @@ pub struct Titles<'a> {
     pub x: &'a str,
     pub y: &'a str,
     pub height: &'a str,
+    /// Of coordinates whose titles give none.
+    pub map_unit: Option<&'a str>,
 }
 
 /// Whether a column and the next hold each place of a grid at most once, and most of them.
@@ -33,7 +36,7 @@ pub fn form_a_grid(cells: &Cells, x_column: usize) -> bool {
     let x = Axis::fit(cells.column(x_column));
     let y = Axis::fit(cells.column(x_column + 1));
     let count = cells.lines.len();
-    if x.count.min(y.count) < 2 || x.count.saturating_mul(y.count) > 2 * count as u64 {
+    if x.count.min(y.count) < 2 || x.count.saturating_mul(y.count) >= 2 * count as u64 {
         return false;
     }
     let mut places: Vec<_> = coordinates().filter_map(|(east, north)| x.index(east).zip(y.index(north))).collect();
@@ -46,7 +49,14 @@ fn is_sane(coordinate: f64) -> bool {
     coordinate.abs() < 1e12
 }
 
-pub fn read(name: &str, cells: &Cells, columns: [usize; 3], options: &Options, notes: &mut Notes) -> Result<Raster> {
+pub fn read(
+    name: &str,
+    cells: &Cells,
+    columns: [usize; 3],
+    map_unit: Option<&str>,
+    options: &Options,
+    notes: &mut Notes,
+) -> Result<Raster> {
     let point = |row: usize| columns.map(|column| cells.at(column, row));
     for (row, line) in cells.lines.iter().enumerate() {
         let [east, north, _] = point(row);
@@ -81,7 +91,7 @@ pub fn read(name: &str, cells: &Cells, columns: [usize; 3], options: &Options, n
     let mut raster = Raster::new(name.to_owned(), size, Values::Floats, height_at);
     let grid = Georef::from_first_sample(DVec2::new(x.first, y.last()), DVec2::new(x.step, -y.step), size, Crs::Local);
     let [x, y, height] = columns.map(|column| cells.header.title(column));
-    place(&mut raster, grid, Titles { x, y, height }, options, notes)?;
+    place(&mut raster, grid, Titles { x, y, height, map_unit }, options, notes)?;
     Ok(raster)
 }
 
@@ -95,44 +105,49 @@ pub fn place(raster: &mut Raster, grid: Georef, titles: Titles, options: &Option
     if named_degrees && !fits_degrees {
         refuse!("{name}: its latitudes or longitudes are out of range; check that the columns are not swapped");
     }
-    let mut in_degrees = Georef { crs: Crs::Degrees, ..grid.clone() };
-    if words(titles.x).any(|word| word == "west" || word == "w") {
-        in_degrees.sample_to_crs = DAffine2::from_scale(DVec2::new(-1.0, 1.0)) * in_degrees.sample_to_crs;
+    let signs = DVec2::from([titles.x, titles.y].map(|title| if counts_backward(title) { -1.0 } else { 1.0 }));
+    let eastward = Georef { sample_to_crs: DAffine2::from_scale(signs) * grid.sample_to_crs, ..grid.clone() };
+    let in_degrees = Georef { crs: Crs::Degrees, ..eastward.clone() };
+    let given_crs = options.crs.filter(|given| given.corrects || !named_degrees);
+    if is_planetographic(titles.y) && given_crs.is_none() {
+        refuse!(
+            "{name} has planetographic latitudes; name their ellipsoid in terrain.crs, \
+             which for Mars is \"+proj=longlat +a=3396190 +b=3376200\""
+        );
     }
-    if words(titles.y).any(|word| word == "south" || word == "s") {
-        in_degrees.sample_to_crs = DAffine2::from_scale(DVec2::new(1.0, -1.0)) * in_degrees.sample_to_crs;
-    }
-    if titles.y.contains("planetographic") && options.crs.is_none() {
-        notes.warn(format!("{name} has planetographic latitudes; name their ellipsoid in terrain.crs"));
-    }
-    let wants_globe = in_degrees.covers_globe() || options.terrain.shape == Some(TerrainShape::Globe);
-
-    let georef = if let Some(given) = options.crs.filter(|given| given.corrects || !named_degrees) {
+    let units = [titles.x, titles.y].map(|title| unit_in(title).or(titles.map_unit.map(str::to_owned)));
+    let is_local = given_crs.is_some_and(|given| given.is_local());
+    let wants_globe =
+        in_degrees.covers_globe() && units[0].is_none() || options.terrain.shape == Some(TerrainShape::Globe);
+    let georef = if let Some(given) = given_crs.filter(|_| !is_local) {
         raster.vertical = vertical_of_given_crs(given)?;
-        place_in_given_crs(grid, given, name, notes)?
-    } else if named_degrees {
+        // A system whose longitudes run west says so itself.
+        let runs_west = given.text.contains("+axis=w") || given.text.starts_with("IAU") && given.text.ends_with("01");
+        place_in_given_crs(if named_degrees && !runs_west { eastward } else { grid }, given, name, notes)?
+    } else if named_degrees && !is_local {
         in_degrees
-    } else if fits_degrees && wants_globe {
-        notes.assumed(format!("x and y in {name} are longitude and latitude"));
+    } else if fits_degrees && wants_globe && !is_local {
+        notes.inferred(format!("that x and y in {name} are longitude and latitude, since it is a globe"));
         in_degrees
     } else {
-        let units_m = DVec2::new(metres_in(titles.x, name, notes), metres_in(titles.y, name, notes));
+        given_crs.inspect(|given| notes.used(given.key));
+        let metres_in = |unit: &Option<String>| match unit.as_deref().map(|unit| (unit, metres_per_unit_in(unit))) {
+            Some((unit, None)) if !is_local => {
+                refuse!(
+                    "{name} gives a coordinate's unit as {unit:.40?}; name its system in terrain.crs, or \"local\" for metres"
+                )
+            }
+            known => Ok(known.and_then(|(_, metres)| metres).unwrap_or(1.0)),
+        };
+        let units_m = DVec2::new(metres_in(&units[0])?, metres_in(&units[1].clone().or(units[0].clone()))?);
         raster.vertical.map_in_feet = (units_m.x - 0.3048).abs() < 1e-3;
+        raster.vertical.has_map_unit = is_local || units[0].is_some();
         Georef { sample_to_crs: DAffine2::from_scale(units_m) * grid.sample_to_crs, ..grid }
     };
     raster.georef = Some(georef);
     raster.vertical.unit = unit_in(titles.height).or(raster.vertical.unit.take());
     raster.vertical.downward |= words(titles.height).any(|word| word == "depth");
     Ok(())
-}
-
-/// Metres in the unit of a coordinate.
-fn metres_in(title: &str, name: &str, notes: &mut Notes) -> f64 {
-    let Some(unit) = unit_in(title) else { return 1.0 };
-    metres_per_unit_in(&unit).unwrap_or_else(|| {
-        notes.warn(format!("{name} gives a coordinate's unit as {unit:?}, which is taken as metres (terrain.crs)"));
-        1.0
-    })
 }
 
 /// Evenly spaced coordinates, some of which may be absent and all of which were rounded to text.

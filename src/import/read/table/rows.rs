@@ -4,6 +4,9 @@ use std::io::{BufRead, BufReader, Read};
 
 use csv::{ByteRecord, ReaderBuilder, StringRecord, Trim};
 
+use super::angles::is_angle;
+use super::numbers::number;
+
 /// Room for a matrix a million heights wide.
 const MAX_LINE_BYTES: usize = 8 << 20;
 /// Earlier ones win a tie: a file with semicolons may well hold commas too.
@@ -40,30 +43,13 @@ impl Row {
     }
 
     pub fn word_count(&self) -> usize {
-        self.cells.iter().filter(|cell| number(cell).is_none()).count()
-    }
-
-    /// For messages.
-    pub fn text(&self) -> String {
-        let filled: Vec<&str> = self.cells.iter().filter(|cell| !cell.is_empty()).take(20).collect();
-        filled.join(" ").chars().take(60).collect()
+        self.cells.iter().filter(|cell| !cell.is_empty() && !is_number(cell)).count()
     }
 }
 
+/// A longitude or a latitude is one too.
 pub fn is_number(cell: &str) -> bool {
-    !cell.is_empty() && number(cell).is_some()
-}
-
-/// NaN for the usual spellings of "no value".
-pub fn number(cell: &str) -> Option<f64> {
-    if let Ok(value) = cell.parse::<f64>() {
-        return Some(value).filter(|value| !value.is_infinite());
-    }
-    if ["", "na", "n/a", "null", "nodata"].iter().any(|void| cell.eq_ignore_ascii_case(void)) {
-        return Some(f64::NAN);
-    }
-    let respelled = cell.replace(',', ".").replace('\u{2212}', "-");
-    respelled.parse().ok().filter(|value: &f64| value.is_finite())
+    !cell.is_empty() && (number(cell).is_some() || is_angle(cell))
 }
 
 /// The separator that gives the most rows of data in the start of a file.

@@ -7,7 +7,7 @@ use anyhow::Result;
 use geo_types::{Coord, Geometry, Polygon};
 use glam::DVec2;
 
-use crate::error::refuse;
+use crate::error::{bad_input, refuse};
 use crate::import::notes::listed;
 
 pub const MAX_VERTICES: usize = 2_000_000;
@@ -21,8 +21,26 @@ pub enum Declared {
     Nothing,
     /// Longitude and latitude, on whichever body it is laid.
     Degrees,
+    /// The same, with latitudes that follow the normals of the body's ellipsoid.
+    Planetographic,
     /// A definition for PROJ.
     System(String),
+}
+
+/// The way that an edge takes between its two corners.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Edges {
+    /// Straight in the file's own coordinates, as RFC 7946 has it and as a GIS draws it.
+    Straight,
+    /// The shortest way over the ground.
+    Shortest,
+}
+
+/// Features that share a coordinate system.
+#[derive(PartialEq)]
+pub struct Layer {
+    pub declared: Declared,
+    pub edges: Edges,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,6 +54,9 @@ pub enum PartKind {
 
 pub struct Part {
     pub kind: PartKind,
+    /// Among the file's layers, and among its features.
+    pub layer: usize,
+    pub feature: usize,
     /// Among all the points.
     pub points: Range<usize>,
 }
@@ -49,10 +70,15 @@ pub struct Label {
 pub struct Features {
     /// What messages call the file.
     pub name: String,
-    pub declared: Declared,
+    pub layers: Vec<Layer>,
     pub points: Vec<DVec2>,
     pub parts: Vec<Part>,
     pub labels: Vec<Label>,
+    /// How many features have no place, and are left out.
+    pub placeless: usize,
+    /// The layer that is being read.
+    layer: usize,
+    feature_count: usize,
     label_field: Option<String>,
     /// Those that were seen.
     fields: BTreeSet<String>,
@@ -62,7 +88,10 @@ impl Features {
     pub fn new(name: String, label_field: Option<String>) -> Self {
         Self {
             name,
-            declared: Declared::Nothing,
+            layers: Vec::new(),
+            placeless: 0,
+            layer: 0,
+            feature_count: 0,
             points: Vec::new(),
             parts: Vec::new(),
             labels: Vec::new(),
@@ -83,13 +112,30 @@ impl Features {
         found
     }
 
-    pub fn add(&mut self, geometry: &Geometry, label: Option<&str>) -> Result<()> {
+    /// For the features that are added from now on.
+    pub fn begin_layer(&mut self, declared: Declared, edges: Edges) {
+        let layer = Layer { declared, edges };
+        self.layer = self.layers.iter().position(|known| *known == layer).unwrap_or(self.layers.len());
+        if self.layer == self.layers.len() {
+            self.layers.push(layer);
+        }
+    }
+
+    pub fn add(&mut self, geometry: Option<&Geometry>, label: Option<&str>) -> Result<()> {
         let first_part = self.parts.len();
-        self.add_geometry(geometry)?;
+        geometry.map_or(Ok(()), |geometry| self.add_geometry(geometry))?;
+        self.placeless += usize::from(first_part == self.parts.len());
+        self.feature_count += 1;
         let words = label.unwrap_or_default().split(|letter: char| letter.is_control() || letter.is_whitespace());
         let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
         if line.is_empty() || first_part == self.parts.len() {
             return Ok(());
+        }
+        if line.contains(char::REPLACEMENT_CHARACTER) {
+            refuse!(
+                "{} has a label that is not UTF-8, {line:.40?}; save it as UTF-8, or give a shapefile a .cpg file",
+                self.name
+            );
         }
         if self.labels.len() == MAX_LABELS {
             refuse!("{} has over the limit of {MAX_LABELS} labels; cut it, or leave out vector.label", self.name);
@@ -122,16 +168,25 @@ impl Features {
     fn add_part(&mut self, kind: PartKind, points: &[Coord]) -> Result<()> {
         let first = self.points.len();
         if first + points.len() > MAX_VERTICES {
-            refuse!("{} has over the limit of {MAX_VERTICES} vertices; cut or simplify it with ogr2ogr", self.name);
+            return Err(self.too_many_vertices());
         }
         if let Some(point) = points.iter().find(|point| !(point.x.abs() < 1e12 && point.y.abs() < 1e12)) {
             refuse!("{} has a vertex at {:e}, {:e}, which is no place; correct it", self.name, point.x, point.y);
         }
         self.points.extend(points.iter().map(|point| DVec2::new(point.x, point.y)));
         if !points.is_empty() {
-            self.parts.push(Part { kind, points: first..self.points.len() });
+            self.parts.push(Part {
+                kind,
+                layer: self.layer,
+                feature: self.feature_count,
+                points: first..self.points.len(),
+            });
         }
         Ok(())
+    }
+
+    pub fn too_many_vertices(&self) -> anyhow::Error {
+        bad_input!("{} has over the limit of {MAX_VERTICES} vertices; cut or simplify it with ogr2ogr", self.name)
     }
 
     /// Once all is read.

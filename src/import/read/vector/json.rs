@@ -6,22 +6,26 @@ use anyhow::Result;
 use geojson::{Feature, GeoJson, GeometryValue, JsonObject, Position};
 use serde_json::Value;
 
-use super::{Declared, Features};
+use super::{Declared, Edges, Features};
 use crate::error::{ReadingFile, refuse};
 use crate::import::read::files::LocalFile;
 
 pub fn read(file: &LocalFile, features: &mut Features) -> Result<()> {
     let mut text = String::new();
     encoding_rs_io::DecodeReaderBytes::new(file.open()?).read_to_string(&mut text).reading(file.shown())?;
-    let (members, all) = match serde_json::from_str(&text) {
+    let (members, all) = match serde_json::from_str(&with_null_for_nan(&text)) {
         Ok(GeoJson::FeatureCollection(collection)) => (collection.foreign_members, collection.features),
         Ok(GeoJson::Feature(feature)) => (feature.foreign_members.clone(), vec![feature]),
         Ok(GeoJson::Geometry(geometry)) => (geometry.foreign_members.clone(), vec![Feature::from(geometry)]),
         Err(error) => refuse!("{} is not GeoJSON, or is cut short: {:.200}", file.name, error.to_string()),
     };
-    features.declared = declared_in(members.as_ref(), &file.name)?;
+    let declared = declared_in(members.as_ref(), &file.name)?;
     for (number, feature) in (1..).zip(all) {
-        let Some(geometry) = feature.geometry else { continue };
+        let is_empty_point = |geometry: &geojson::Geometry| matches!(&geometry.value, GeometryValue::Point { coordinates } if coordinates.is_empty());
+        let Some(geometry) = feature.geometry.filter(|geometry| !is_empty_point(geometry)) else {
+            features.add(None, None)?;
+            continue;
+        };
         if !has_whole_positions(&geometry.value) {
             refuse!("{}, feature {number}: a position has under two numbers; correct it", file.name);
         }
@@ -32,9 +36,39 @@ pub fn read(file: &LocalFile, features: &mut Features) -> Result<()> {
             Some(Value::String(text)) => Some(text.clone()),
             Some(other) => Some(other.to_string()),
         };
-        features.add(&geo_types::Geometry::try_from(geometry).reading(file.shown())?, label.as_deref())?;
+        let edges = if is_measurement_of_format_1(&properties) { Edges::Shortest } else { Edges::Straight };
+        features.begin_layer(declared.clone(), edges);
+        features.add(Some(&geo_types::Geometry::try_from(geometry).reading(file.shown())?), label.as_deref())?;
     }
     Ok(())
+}
+
+/// Such a measurement holds only the corners of its geodesics.
+fn is_measurement_of_format_1(properties: &JsonObject) -> bool {
+    let has = |key| properties.contains_key(key);
+    (has("bearings_deg") && has("distances_m") || has("perimeter_m") && has("void_m2")) && !has("format")
+}
+
+/// Python and JavaScript write NaN and Infinity, which JSON lacks.
+fn with_null_for_nan(json: &str) -> String {
+    let mut mended = String::with_capacity(json.len());
+    let mut rest = json;
+    while let Some(start) = rest.find(['"', 'N', 'I']) {
+        let (before, from) = rest.split_at(start);
+        if let Some(after) = from.strip_prefix("NaN").or(from.strip_prefix("Infinity")) {
+            mended += before.strip_suffix('-').unwrap_or(before);
+            mended += "null";
+            rest = after;
+            continue;
+        }
+        let mut values = serde_json::Deserializer::from_str(from).into_iter::<serde::de::IgnoredAny>();
+        // What is no whole string here is an error, which the parser will name.
+        let Some(Ok(_string)) = values.next() else { break };
+        let (copied, after) = rest.split_at(start + values.byte_offset());
+        mended += copied;
+        rest = after;
+    }
+    mended + rest
 }
 
 /// The conversion takes them for granted.

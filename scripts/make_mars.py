@@ -20,7 +20,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter, map_coordinates
 
 ROWS, COLUMNS = 1024, 2048
-CODE_OF_ZERO = 10_000  # As src/import/read/builtin.rs expects.
+CODE_OF_ZERO = 10_000  # As src/formats/builtin.rs expects.
 ROTATION_RAD_PER_S = 7.0882181e-5
 AREOID_EQUATOR_M = 3_396_000.0
 

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use glam::{DVec2, UVec2};
 
+use crate::formats::ServiceTileFormat;
 use crate::geo::Shape;
-use crate::import::{Landscape, ServiceTileFormat};
 use crate::lod::Ranges;
 use crate::scene::{Color, Encoding, OneOrMany, Scene, SceneSource, Source, TerrainSettings, VectorSettings};
-use crate::tiles::{
-    Heights, Level, MAX_TILE_LEVEL, Manifest, Probe, Refinement, Store, StoreSource, TileSource, codec,
+use crate::terrain::codec;
+use crate::terrain::{
+    Heights, Level, MAX_TILE_LEVEL, Manifest, Refinement, Store, StoreProbe, StoreSource, TerrainTiles, TileSource,
 };
 use crate::world::World;
 
@@ -24,7 +25,7 @@ fn with_file(name: &str, bytes: &[u8], read: impl FnOnce(&Path)) {
 
 /// What any command does with a terrain before it draws.
 fn look_over(store: Store, scene: Scene) {
-    let source = Landscape::of_store(store, &scene.terrain).expect("it reads nothing");
+    let source = TerrainTiles::of_store(store, &scene).expect("it reads nothing");
     let world = World::new(source, scene);
     Ranges::for_scene(world.source.description(), &world.scene);
     world.opening_shot().ok();
@@ -50,9 +51,9 @@ pub fn scene(bytes: &[u8]) {
 fn import(name: &str, bytes: &[u8], settings: TerrainSettings) {
     with_file(name, bytes, |path| {
         let terrain = TerrainSettings { source: OneOrMany::One(Source::Name(path.to_owned())), ..settings };
-        match crate::import::import(&terrain, None) {
+        match crate::terrain::import(&terrain, &[], None) {
             Ok(store) => look_over(store, Scene { terrain, ..Scene::default() }),
-            Err(error) => assert!(crate::error::is_bad_input(&error), "{error:#}"),
+            Err(error) => assert!(crate::support::error::is_bad_input(&error), "{error:#}"),
         }
     });
 }
@@ -84,8 +85,8 @@ pub fn vector(bytes: &[u8]) {
     with_file([".geojson", ".csv"][usize::from(choice & 1)], bytes, |path| {
         let fill = Some(Color::from_rgb([0; 3]));
         let settings = VectorSettings { fill, label: Some("name".to_owned()), ..VectorSettings::of(path.to_owned()) };
-        if let Err(error) = crate::import::lay_vectors(&[settings], &manifest, &mut Default::default()) {
-            assert!(crate::error::is_bad_input(&error), "{error:#}");
+        if let Err(error) = crate::vectors::lay(&[settings], &manifest, &mut Default::default()) {
+            assert!(crate::support::error::is_bad_input(&error), "{error:#}");
         }
     });
 }
@@ -106,8 +107,8 @@ pub fn service(bytes: &[u8]) {
 }
 
 pub fn tile(bytes: &[u8]) {
-    codec::decode_heights(bytes, 0.0, 0.25, i32::MAX).map(Heights::new).ok();
-    codec::decode_coverage(bytes).ok();
+    codec::decode_heights(bytes, codec::TILE_SIZE, 0.0, 0.25, i32::MAX).map(Heights::new).ok();
+    codec::decode_coverage(bytes, codec::TILE_SIZE).ok();
     codec::decode_color(bytes).ok();
 }
 
@@ -128,7 +129,7 @@ pub fn store(bytes: &[u8]) {
         for root in shape.roots() {
             source.load(root, None).ok();
         }
-        Probe::new(source).read_down_to(shape.locate(DVec2::new(120.0, 80.0)), MAX_TILE_LEVEL).ok();
+        StoreProbe::new(source).read_down_to(shape.locate(DVec2::new(120.0, 80.0)), MAX_TILE_LEVEL).ok();
         look_over(Arc::into_inner(store).expect("nothing else holds it"), Scene::default());
     });
 }
@@ -148,7 +149,7 @@ mod tests {
         seeds.iter().for_each(|seed| target(seed));
         let byte = prop_oneof![any::<u8>(), prop::sample::select(b"0199e-.,;\n".to_vec())];
         let changes = (any::<Index>(), prop::collection::vec((any::<Index>(), byte, 0..8), 1..4));
-        crate::tiles::tests::for_seeded(150, changes, |(seed, changes)| {
+        crate::terrain::tests::for_seeded(150, changes, |(seed, changes)| {
             let mut bytes = seed.get(&seeds).clone();
             for (place, byte, kind) in changes {
                 let at = place.index(bytes.len());

@@ -6,30 +6,23 @@
 #![deny(clippy::undocumented_unsafe_blocks)]
 
 mod app;
-mod cancel;
-mod chart;
 mod cli;
 mod constants;
 mod engine;
-mod error;
-mod export;
-mod figure;
+mod formats;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod geo;
-mod import;
 mod lod;
-mod measure;
-mod net;
-mod output;
 mod plan;
-mod profile;
 mod render;
+mod residency;
 mod scene;
-mod secrets;
-mod tiles;
+mod support;
+mod terrain;
+mod tools;
+mod vectors;
 mod vulkan;
 mod world;
-mod zones;
 
 pub use cli::run;

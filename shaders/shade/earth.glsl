@@ -43,39 +43,39 @@ float bladesAt(Surface surface, Grain grain) {
     return visible * noiseAt(surface.position + 0.035 * lean, -6).value;
 }
 
-Coat grassCoat(Surface surface, Grain grain, float dryness) {
+MaterialSample grassMaterial(Surface surface, Grain grain, float dryness) {
     vec3 albedo = mix(LUSH_GRASS, DRY_GRASS, clamp(dryness + 0.13 * grain.mottle + 0.1 * grain.grit, 0.0, 1.0));
     float blades = bladesAt(surface, grain) + 0.5 * grain.grit;
     albedo = mix(albedo * exp2(0.12 * grain.mottle + 0.5 * blades), 0.5 * SOIL, 1.0 - smoothstep(-1.3, -0.5, blades));
-    return Coat(albedo, 0.03 * grain.mottleSlope + 0.14 * grain.gritSlope);
+    return MaterialSample(albedo, 0.03 * grain.mottleSlope + 0.14 * grain.gritSlope);
 }
 
-Coat screeCoat(Surface surface, Grain grain) {
+MaterialSample screeMaterial(Surface surface, Grain grain) {
     vec3 albedo = SCREE * exp2(0.1 * grain.mottle + 0.25 * grain.grit);
-    Coat coat = Coat(albedo, 0.035 * grain.mottleSlope + 0.12 * grain.gritSlope);
-    if (!HAS_GRAIN) return coat;
-    coat = withPebbles(coat, surface, 1.15 * SCREE, -3, 0.95);
-    return withPebbles(coat, surface, 1.1 * albedo, 0, 0.6);
+    MaterialSample sampled = MaterialSample(albedo, 0.035 * grain.mottleSlope + 0.12 * grain.gritSlope);
+    if (!HAS_GRAIN) return sampled;
+    sampled = withPebbles(sampled, surface, 1.15 * SCREE, -3, 0.95);
+    return withPebbles(sampled, surface, 1.1 * albedo, 0, 0.6);
 }
 
 // Cracks run where a noise passes zero, and the rock steps there.
-Coat rockCoat(Surface surface, Grain grain, float ragged) {
+MaterialSample rockMaterial(Surface surface, Grain grain, float ragged) {
     vec3 albedo = ROCK * exp2((grain.mottle + ragged) * vec3(0.24, 0.2, 0.15) + 0.2 * grain.grit);
-    Coat coat = Coat(albedo, 0.14 * grain.mottleSlope + 0.08 * grain.gritSlope);
-    if (!HAS_GRAIN) return coat;
+    MaterialSample sampled = MaterialSample(albedo, 0.14 * grain.mottleSlope + 0.08 * grain.gritSlope);
+    if (!HAS_GRAIN) return sampled;
     float pixelM = pixelSizeM(surface);
     for (int bits = 3; bits >= -1 && visibleShare(bits - 2, pixelM) > 0.0; bits -= 2) {
         float visible = visibleShare(bits - 2, pixelM);
         Noise noise = noiseAt(surface.position, bits);
         float fromCrack = noise.value + 0.04 * grain.mottle + 0.01 * grain.grit;
-        coat.bumpSlope += visible * 0.22 * sign(fromCrack) * noise.gradient;
-        coat.albedo *= 1.0 - visible * 0.3 * (1.0 - smoothstep(0.0, 0.05, abs(fromCrack)));
+        sampled.bumpSlope += visible * 0.22 * sign(fromCrack) * noise.gradient;
+        sampled.albedo *= 1.0 - visible * 0.3 * (1.0 - smoothstep(0.0, 0.05, abs(fromCrack)));
     }
-    return coat;
+    return sampled;
 }
 
 // `heightShare` is from 0 to 1 along the ramp.
-Coat earthCoat(Surface surface, Grain grain, float heightShare) {
+MaterialSample earthMaterial(Surface surface, Grain grain, float heightShare) {
     float slope = length(surface.slope);
     float ragged = HAS_GRAIN ? raggednessAt(surface) : 0.0;
     float rough = ragged + 0.12 * grain.mottle + 0.03 * grain.grit;
@@ -87,16 +87,16 @@ Coat earthCoat(Surface surface, Grain grain, float heightShare) {
     float scree = past(intoScree, surface);
     float snow = past(min(intoSnow, 0.35 * intoSnow + 0.5 - intoRock), surface);
 
-    Coat coat = Coat(vec3(0.0), vec3(0.0));
-    if (scree < 1.0) coat = grassCoat(surface, grain, 0.15 + 1.1 * heightShare + 0.16 * ragged - 2.0 * surface.hollow);
+    MaterialSample sampled = MaterialSample(vec3(0.0), vec3(0.0));
+    if (scree < 1.0) sampled = grassMaterial(surface, grain, 0.15 + 1.1 * heightShare + 0.16 * ragged - 2.0 * surface.hollow);
     if (HAS_WATER) {
         float intoBeach = (look.waterLevelM + 1.5 - heightOf(surface)) / 0.8 + rough;
-        Coat beach = Coat(BEACH * exp2(0.05 * grain.mottle + 0.1 * grain.grit), 0.04 * grain.gritSlope);
-        coat = mixCoats(coat, beach, past(intoBeach, surface));
+        MaterialSample beach = MaterialSample(BEACH * exp2(0.05 * grain.mottle + 0.1 * grain.grit), 0.04 * grain.gritSlope);
+        sampled = mixSamples(sampled, beach, past(intoBeach, surface));
     }
-    if (scree > 0.0 && rock < 1.0) coat = mixCoats(coat, screeCoat(surface, grain), scree);
-    if (rock > 0.0) coat = mixCoats(coat, rockCoat(surface, grain, ragged), rock);
-    return mixCoats(coat, Coat(SNOW, 0.02 * grain.mottleSlope + 0.03 * grain.gritSlope), snow);
+    if (scree > 0.0 && rock < 1.0) sampled = mixSamples(sampled, screeMaterial(surface, grain), scree);
+    if (rock > 0.0) sampled = mixSamples(sampled, rockMaterial(surface, grain, ragged), rock);
+    return mixSamples(sampled, MaterialSample(SNOW, 0.02 * grain.mottleSlope + 0.03 * grain.gritSlope), snow);
 }
 
 #endif

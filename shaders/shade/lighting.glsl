@@ -27,16 +27,16 @@ vec3 shadeGround(vec3 position, vec2 pixel, float sunSeen) {
     Surface surface = visibleSurfaceAt(position);
     if (MODE != MODE_SHADED) return debugColor(surface, pixel);
 
-    Coat coat = coatOf(surface);
-    coat.albedo = withCustomMaterial(coat.albedo, surface);
+    MaterialSample sampled = materialOf(surface);
+    sampled.albedo = withCustomMaterial(sampled.albedo, surface);
     if (!IS_LIT) {
         float voidShare = voidShareAt(surface);
-        return withMapLines(voidShare > 0.0 ? mix(coat.albedo, voidAlbedo(surface), voidShare) : coat.albedo, surface);
+        return withMapLines(voidShare > 0.0 ? mix(sampled.albedo, voidAlbedo(surface), voidShare) : sampled.albedo, surface);
     }
-    vec3 normal = withBumps(normalOf(surface, look.normalStrength * lostSlopeGain(surface)), coat.bumpSlope);
+    vec3 normal = withBumps(normalOf(surface, look.normalStrength * lostSlopeGain(surface)), sampled.bumpSlope);
     float occlusion = occlusionAt(surface);
     Daylight daylight = daylightAt(surface.riseM * camera.exaggeration, surface.up);
-    vec3 light = coat.albedo * lightOn(normal, daylight, sunSeen * (1.0 - OCCLUDED_SUN * occlusion), occlusion);
+    vec3 light = sampled.albedo * lightOn(normal, daylight, sunSeen * (1.0 - OCCLUDED_SUN * occlusion), occlusion);
 
     // What fills a void is a guess, so none of its relief shows.
     float voidShare = voidShareAt(surface);

@@ -31,48 +31,48 @@ vec4 imagery(Surface surface) {
 }
 
 // A picture of the ground, with the invented detail that is finer than its pixels.
-Coat mottled(vec3 albedo, Surface surface, Grain grain) {
-    if (HAS_DETAIL) return regolithCoat(albedo, surface, grain);
-    return Coat(albedo * exp2(grain.mottle * vec3(0.11, 0.10, 0.085) + 0.2 * grain.grit), 0.07 * grain.gritSlope);
+MaterialSample mottled(vec3 albedo, Surface surface, Grain grain) {
+    if (HAS_DETAIL) return regolithMaterial(albedo, surface, grain);
+    return MaterialSample(albedo * exp2(grain.mottle * vec3(0.11, 0.10, 0.085) + 0.2 * grain.grit), 0.07 * grain.gritSlope);
 }
 
 // What lies under the layers. Pictures and ramps are *plain*: they have no detail of their own from close by.
 struct Ground {
-    Coat coat;
+    MaterialSample sampled;
     float plainShare;
 };
 
 Ground groundAt(Surface surface, Grain grain, float heightShare) {
     vec4 picture = STYLE == STYLE_IMAGERY ? imagery(surface) : vec4(0.0);
-    Ground ground = Ground(Coat(picture.rgb, vec3(0.0)), HAS_COMPUTED_MATERIALS ? picture.a : 1.0);
+    Ground ground = Ground(MaterialSample(picture.rgb, vec3(0.0)), HAS_COMPUTED_MATERIALS ? picture.a : 1.0);
     Textured textured = texturesAt(surface);
     if (picture.a < 1.0 && textured.bareShare > 0.0) {
         float steep = smoothstep(0.3, 0.9, length(surface.slope));
-        Coat computed = Coat(mix(rampColor(heightShare), look.rockColor, 0.8 * steep), vec3(0.0));
-        if (HAS_COMPUTED_MATERIALS) computed = earthCoat(surface, grain, heightShare);
-        ground.coat.albedo += (1.0 - picture.a) * computed.albedo;
-        ground.coat.bumpSlope = (1.0 - picture.a) * computed.bumpSlope;
+        MaterialSample computed = MaterialSample(mix(rampColor(heightShare), look.rockColor, 0.8 * steep), vec3(0.0));
+        if (HAS_COMPUTED_MATERIALS) computed = earthMaterial(surface, grain, heightShare);
+        ground.sampled.albedo += (1.0 - picture.a) * computed.albedo;
+        ground.sampled.bumpSlope = (1.0 - picture.a) * computed.bumpSlope;
     }
-    ground.coat.albedo = textured.coat.albedo + textured.bareShare * ground.coat.albedo;
-    ground.coat.bumpSlope = textured.coat.bumpSlope + textured.bareShare * ground.coat.bumpSlope;
+    ground.sampled.albedo = textured.sampled.albedo + textured.bareShare * ground.sampled.albedo;
+    ground.sampled.bumpSlope = textured.sampled.bumpSlope + textured.bareShare * ground.sampled.bumpSlope;
     ground.plainShare *= textured.bareShare;
     return ground;
 }
 
-Coat coatOf(Surface surface) {
+MaterialSample materialOf(Surface surface) {
     float heightShare = (heightOf(surface) - look.rampRangeM.x) / (look.rampRangeM.y - look.rampRangeM.x);
     float slopeShare = degrees(atan(length(surface.slope))) / float(STEEPEST_SHOWN_DEGREES);
     if (STYLE == STYLE_HEIGHT || STYLE == STYLE_SLOPE) {
         vec3 ramp = rampColor(STYLE == STYLE_HEIGHT ? heightShare : slopeShare);
-        return Coat(withLitLayers(ramp, surface).albedo, vec3(0.0));
+        return MaterialSample(withLitLayers(ramp, surface).albedo, vec3(0.0));
     }
 
     Grain grain = grainAt(surface);
     Ground ground = groundAt(surface, grain, heightShare);
-    Layered layered = withLitLayers(ground.coat.albedo, surface);
-    Coat coat = Coat(layered.albedo, ground.coat.bumpSlope * layered.uncoveredShare);
+    Layered layered = withLitLayers(ground.sampled.albedo, surface);
+    MaterialSample sampled = MaterialSample(layered.albedo, ground.sampled.bumpSlope * layered.uncoveredShare);
     float plainShare = mix(1.0, ground.plainShare, layered.uncoveredShare) * layered.naturalShare;
-    return plainShare > 0.0 ? mixCoats(coat, mottled(coat.albedo, surface, grain), plainShare) : coat;
+    return plainShare > 0.0 ? mixSamples(sampled, mottled(sampled.albedo, surface, grain), plainShare) : sampled;
 }
 
 #endif

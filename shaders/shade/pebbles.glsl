@@ -56,15 +56,15 @@ Pebble pebbleAt(Surface surface, vec3 position, int bits, float chance) {
 }
 
 // Three sizes, in cubes of up to 2^bits metres.
-Coat withPebbles(Coat ground, Surface surface, vec3 stoneAlbedo, int bits, float chance) {
+MaterialSample withPebbles(MaterialSample ground, Surface surface, vec3 stoneAlbedo, int bits, float chance) {
     if (visibleShare(bits - 1, pixelSizeM(surface)) == 0.0) return ground;
     // Straight rows of cubes would show, so they are bent.
     vec3 bent = surface.position + noiseAt(surface.position, bits + 2).gradient * (BEND * powerOfTwo(bits));
     for (int smaller = 2; smaller >= 0; smaller--) {
         Pebble pebble = pebbleAt(surface, bent, bits - smaller, chance);
         ground.albedo *= 1.0 - 0.55 * pebble.shade;
-        Coat stone = Coat(stoneAlbedo * mix(0.7, 1.3, pebble.tone), pebble.slope + 0.4 * ground.bumpSlope);
-        ground = mixCoats(ground, stone, pebble.share);
+        MaterialSample stone = MaterialSample(stoneAlbedo * mix(0.7, 1.3, pebble.tone), pebble.slope + 0.4 * ground.bumpSlope);
+        ground = mixSamples(ground, stone, pebble.share);
     }
     return ground;
 }

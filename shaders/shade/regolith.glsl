@@ -27,37 +27,37 @@ vec3 greyer(vec3 albedo, float share) {
     return mix(albedo, dot(albedo, vec3(0.33)) * vec3(1.1, 1.0, 0.86), share);
 }
 
-Coat regolithCoat(vec3 dustAlbedo, Surface surface, Grain grain) {
+MaterialSample regolithMaterial(vec3 dustAlbedo, Surface surface, Grain grain) {
     float strength = min(look.detail, 1.0);
     float cover = inventedCoverAt(surface) * strength;
     float sand = max(-cover, 0.0);
     float rock = smoothstep(0.15, 0.75, cover);
     float slope = length(surface.slope);
 
-    Coat coat;
-    coat.albedo = dustAlbedo * exp2(grain.mottle * vec3(0.09, 0.08, 0.07) + grain.grit * 0.14);
-    coat.bumpSlope = 0.012 * grain.mottleSlope + 0.07 * grain.gritSlope;
+    MaterialSample sampled;
+    sampled.albedo = dustAlbedo * exp2(grain.mottle * vec3(0.09, 0.08, 0.07) + grain.grit * 0.14);
+    sampled.bumpSlope = 0.012 * grain.mottleSlope + 0.07 * grain.gritSlope;
 
     // Dust settles on level ground and in hollows, and leaves steep ground and crests darker and greyer.
     float strata = strataAt(surface, 0.0) * smoothstep(0.03, 0.15, slope) * strength;
     float exposed = slope * (1.0 + 0.5 * strata) - 0.9 * surface.hollow + 0.06 * grain.mottle;
     float bare = smoothstep(0.1, 0.8, exposed) * strength;
-    coat.albedo = mix(coat.albedo, greyer(coat.albedo, 0.35) * 0.72, bare) * exp2(0.32 * strata);
+    sampled.albedo = mix(sampled.albedo, greyer(sampled.albedo, 0.35) * 0.72, bare) * exp2(0.32 * strata);
 
-    Coat sandCoat = Coat(greyer(dustAlbedo, 0.22) * 0.72 * exp2(0.07 * grain.grit), 0.025 * grain.gritSlope);
-    coat = mixCoats(coat, sandCoat, sand);
+    MaterialSample sandMaterial = MaterialSample(greyer(dustAlbedo, 0.22) * 0.72 * exp2(0.07 * grain.grit), 0.025 * grain.gritSlope);
+    sampled = mixSamples(sampled, sandMaterial, sand);
 
     vec3 stoneAlbedo = greyer(dustAlbedo, 0.6) * 0.62;
     if (HAS_GRAIN && visibleShare(GRAVEL_BITS - 1, pixelSizeM(surface)) > 0.0) {
         float inPatch = smoothstep(-0.5, 0.6, noiseAt(surface.position, GRAVEL_PATCH_BITS).value);
         float chance = mix(0.08, 0.7, inPatch) * (1.0 - 0.97 * sand) * strength;
-        coat = withPebbles(coat, surface, mix(stoneAlbedo, dustAlbedo, 0.4), GRAVEL_BITS, chance);
+        sampled = withPebbles(sampled, surface, mix(stoneAlbedo, dustAlbedo, 0.4), GRAVEL_BITS, chance);
     }
 
     // Dust lies on a rock's top, in blotches.
     float dusty = 1.0 - smoothstep(0.0, 0.9, slope + 0.2 * grain.mottle + 0.15 * grain.grit);
     vec3 rockAlbedo = mix(stoneAlbedo * exp2(0.2 * grain.grit + 0.15 * grain.mottle), dustAlbedo, 0.6 * dusty);
-    return mixCoats(coat, Coat(rockAlbedo, 0.05 * grain.mottleSlope + 0.09 * grain.gritSlope), rock);
+    return mixSamples(sampled, MaterialSample(rockAlbedo, 0.05 * grain.mottleSlope + 0.09 * grain.gritSlope), rock);
 }
 
 #endif

@@ -36,13 +36,13 @@ float pixelSizeM(Surface surface) {
 }
 
 // What the ground is made of, at one pixel.
-struct Coat {
+struct MaterialSample {
     vec3 albedo; // Linear.
     vec3 bumpSlope; // Uphill on its bumps, and as long as they are steep.
 };
 
-Coat mixCoats(Coat from, Coat to, float share) {
-    return Coat(mix(from.albedo, to.albedo, share), mix(from.bumpSlope, to.bumpSlope, share));
+MaterialSample mixSamples(MaterialSample from, MaterialSample to, float share) {
+    return MaterialSample(mix(from.albedo, to.albedo, share), mix(from.bumpSlope, to.bumpSlope, share));
 }
 
 // The heights round a spot. Differences are per lattice step.

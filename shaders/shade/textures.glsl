@@ -64,23 +64,23 @@ float coverageOf(Material material, Surface surface) {
     return share > 0.0 && material.maskLayer >= 0 ? share * maskAt(material.maskLayer, surface) : share;
 }
 
-Coat shiftedCoat(int index, Surface surface, Side side, float shiftNumber) {
+MaterialSample shiftedMaterial(int index, Surface surface, Side side, float shiftNumber) {
     Material material = materials[index];
     mat2x3 gradients = mat2x3(side.right * material.acrossPerM, -side.top * material.downPerM);
     vec2 atEye = vec2(dot(material.eyeAcross, side.right), -dot(material.eyeDown, side.top));
     vec2 at = atEye + surface.position * gradients + randomShares(uint(int(shiftNumber) + 64)).xy;
     vec2 perX = surface.perPixel[0] * gradients;
     vec2 perY = surface.perPixel[1] * gradients;
-    Coat coat = Coat(textureGrad(materialColors, vec3(at, float(index)), perX, perY).rgb, vec3(0.0));
+    MaterialSample sampled = MaterialSample(textureGrad(materialColors, vec3(at, float(index)), perX, perY).rgb, vec3(0.0));
     if (material.normalLayer >= 0) {
         vec3 normal = textureGrad(materialNormals, vec3(at, float(material.normalLayer)), perX, perY).xyz * 2.0 - 1.0;
-        coat.bumpSlope = -(side.right * normal.x + side.top * normal.y * material.greenUp) / max(normal.z, 0.25);
+        sampled.bumpSlope = -(side.right * normal.x + side.top * normal.y * material.greenUp) / max(normal.z, 0.25);
     }
-    return coat;
+    return sampled;
 }
 
 // Casts the picture along each of the three axes that the ground faces, so that it stretches nowhere.
-Coat materialCoat(int index, Surface surface) {
+MaterialSample sceneMaterial(int index, Surface surface) {
     vec3 normal = normalOf(surface, 1.0);
     vec3 facing = max(abs(normal) - 0.78 * max(abs(normal.x), max(abs(normal.y), abs(normal.z))), 0.0);
     facing /= dot(facing, vec3(1.0));
@@ -91,34 +91,34 @@ Coat materialCoat(int index, Surface surface) {
     int bits = int(ceil(-log2(materials[index].acrossPerM)));
     float shifts = SHIFTS_PER_NOISE * noiseAt(surface.position, bits).value;
     float toNextShift = smoothstep(0.3, 0.7, fract(shifts));
-    Coat sum = Coat(vec3(0.0), vec3(0.0));
+    MaterialSample sum = MaterialSample(vec3(0.0), vec3(0.0));
     for (int part = 0; part < 6; part++) {
         int axis = part / 2;
         bool isNext = part % 2 == 1;
         float share = facing[axis] * (isNext ? toNextShift : 1.0 - toNextShift);
         if (share == 0.0) continue;
-        Coat coat = shiftedCoat(index, surface, SIDES[axis], floor(shifts) + float(isNext));
-        sum.albedo += share * coat.albedo;
-        sum.bumpSlope += share * coat.bumpSlope;
+        MaterialSample sampled = shiftedMaterial(index, surface, SIDES[axis], floor(shifts) + float(isNext));
+        sum.albedo += share * sampled.albedo;
+        sum.bumpSlope += share * sampled.bumpSlope;
     }
     return sum;
 }
 
 // The materials' sum, and the share of the ground that they leave bare.
 struct Textured {
-    Coat coat;
+    MaterialSample sampled;
     float bareShare;
 };
 
 // From the top down, each takes its share of the whole while any is left. So a splat map's channels add up.
 Textured texturesAt(Surface surface) {
-    Textured sum = Textured(Coat(vec3(0.0), vec3(0.0)), 1.0);
+    Textured sum = Textured(MaterialSample(vec3(0.0), vec3(0.0)), 1.0);
     for (int index = MATERIAL_COUNT - 1; index >= 0 && sum.bareShare > 0.0; index--) {
         float share = min(coverageOf(materials[index], surface), sum.bareShare);
         if (share == 0.0) continue;
-        Coat coat = materialCoat(index, surface);
-        sum.coat.albedo += share * coat.albedo;
-        sum.coat.bumpSlope += share * coat.bumpSlope;
+        MaterialSample sampled = sceneMaterial(index, surface);
+        sum.sampled.albedo += share * sampled.albedo;
+        sum.sampled.bumpSlope += share * sampled.bumpSlope;
         sum.bareShare -= share;
     }
     return sum;

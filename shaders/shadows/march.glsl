@@ -7,7 +7,7 @@
 #ifndef SHADOWS_MARCH_GLSL
 #define SHADOWS_MARCH_GLSL
 
-#include "shadows/course.glsl"
+#include "shadows/sun_ray.glsl"
 #include "shadows/peaks.glsl"
 
 const int MOST_RUNS = 128;
@@ -53,39 +53,39 @@ float levelAt(Sunray ray, float alongM, float levelsFiner) {
 
 // Samples a stretch that the pyramid could not rule out, blending its tile over the parent as `riseAt` would.
 // Returns where the next sample is due.
-float sampleStretch(Sunray ray, Course course, Stretch stretch, float stepM, inout Crest crest) {
+float sampleStretch(Sunray ray, SunRayFrame frame, Stretch stretch, float stepM, inout Crest crest) {
     float weight = stretch.point.weight * levelWeight(stretch.level, levelAt(ray, stretch.fromM, 0.0));
     TilePoint parent = stretch.point;
-    if (weight < 1.0) parent = findTile(spotAt(course, stretch.fromM), stretch.level - 1);
+    if (weight < 1.0) parent = findTile(spotAt(frame, stretch.fromM), stretch.level - 1);
     float alongM = stretch.fromM;
     do {
         vec2 cells = stretch.cellsPerM * (alongM - stretch.fromM);
         float groundM = riseInTile(stretch.point, cells);
         if (weight < 1.0) groundM = mix(riseInTile(parent, cells / 2.0), groundM, weight);
-        float clearance = (rayRiseAt(course, alongM) - groundM * camera.exaggeration) / alongM;
+        float clearance = (rayRiseAt(frame, alongM) - groundM * camera.exaggeration) / alongM;
         if (clearance < crest.clearance) crest = Crest(clearance, alongM, stepM);
         alongM += stepM;
     } while (alongM < stretch.toM);
     return alongM;
 }
 
-Crest march(Sunray ray, Course course) {
+Crest march(Sunray ray, SunRayFrame frame) {
     Crest crest = Crest(1.0, ray.firstM, ray.firstM);
     int finestTile = min(int(ray.finestLevel), camera.deepestTileLevel);
     float anchorM = camera.anchorHeightM * camera.exaggeration;
     float alongM = ray.firstM;
     for (int count = 0; count < MOST_RUNS && crest.clearance > -HALF_PENUMBRA; count++) {
-        if (alongM > course.untilM) {
+        if (alongM > frame.untilM) {
             bool isOffTheMap = SHAPE == PLANE;
             if (isOffTheMap) break;
-            course = setCourse(ray.start, alongM);
+            frame = setSunRayFrame(ray.start, alongM);
         }
         // What must pass over the peaks is the lower edge of the penumbra.
-        float edgeM = anchorM + rayRiseAt(course, alongM) - HALF_PENUMBRA * alongM;
-        float climb = climbAt(course, alongM);
+        float edgeM = anchorM + rayRiseAt(frame, alongM) - HALF_PENUMBRA * alongM;
+        float climb = climbAt(frame, alongM);
         if (edgeM > look.highestM && climb > 0.0) break;
 
-        Spot spot = spotAt(course, alongM);
+        Spot spot = spotAt(frame, alongM);
         int level = min(int(levelAt(ray, alongM, 0.0)), finestTile);
         TilePoint point = findTile(spot, level);
         while (point.weight == 0.0 && level > 0) point = findTile(spot, --level);
@@ -96,12 +96,12 @@ Crest march(Sunray ray, Course course) {
         RayInTile inTile;
         inTile.slot = point.heightSlot;
         inTile.at = (point.cell + point.share - float(TILE_APRON)) / float(1 << TILE_BITS);
-        inTile.perM = course.stepsPerM * powerOfTwo(level - LATTICE_BITS);
+        inTile.perM = frame.stepsPerM * powerOfTwo(level - LATTICE_BITS);
         inTile.heightM = edgeM / camera.exaggeration;
         float acrossTileM = 1.0 / max(max(abs(inTile.perM.x), abs(inTile.perM.y)), 1e-20);
         inTile.dropM = max(HALF_PENUMBRA - climb, 0.0) * acrossTileM / camera.exaggeration;
         Run run = nextRun(inTile);
-        float toM = min(alongM + run.lengthM, course.untilM);
+        float toM = min(alongM + run.lengthM, frame.untilM);
         if (run.isClear) {
             // A little farther, to be sure to land in the next square.
             alongM = toM + 0.3 * stepM;
@@ -109,19 +109,19 @@ Crest march(Sunray ray, Course course) {
             // A steep ray would take very many steps to leave its square.
             toM = min(toM, alongM + 8.0 * stepM);
             Stretch stretch = Stretch(level, point, alongM, toM, inTile.perM * float(1 << TILE_BITS));
-            alongM = sampleStretch(ray, course, stretch, stepM, crest);
+            alongM = sampleStretch(ray, frame, stretch, stepM, crest);
         }
     }
     return crest;
 }
 
 // The true crest lies between two samples. This closes in on it, in finer levels, while that can still change the light.
-float refine(Sunray ray, Course course, Crest crest) {
+float refine(Sunray ray, SunRayFrame frame, Crest crest) {
     for (int count = 0; count < REFINEMENTS; count++) {
         // A slope of 45 degrees could hide this much between the samples.
         float mostGain = min(crest.stepM / crest.alongM, 0.15 * exp2(-float(count)));
         if (crest.clearance <= -HALF_PENUMBRA || crest.clearance - mostGain >= HALF_PENUMBRA) break;
-        if (count == 0 && SHAPE != PLANE) course = setCourse(ray.start, crest.alongM);
+        if (count == 0 && SHAPE != PLANE) frame = setSunRayFrame(ray.start, crest.alongM);
         float level = levelAt(ray, crest.alongM, 0.6 * float(count + 1));
         // Samples much closer than the cells find nothing new.
         if (crest.stepM < 0.5 * cellM(level)) break;
@@ -129,8 +129,8 @@ float refine(Sunray ray, Course course, Crest crest) {
         float middleM = crest.alongM;
         for (float side = -1.0; side <= 1.0; side += 2.0) {
             float alongM = max(middleM + side * crest.stepM, ray.firstM);
-            float groundM = shadedRiseAt(spotAt(course, alongM), level) * camera.exaggeration;
-            float clearance = (rayRiseAt(course, alongM) - groundM) / alongM;
+            float groundM = shadedRiseAt(spotAt(frame, alongM), level) * camera.exaggeration;
+            float clearance = (rayRiseAt(frame, alongM) - groundM) / alongM;
             if (clearance < crest.clearance) crest = Crest(clearance, alongM, crest.stepM);
         }
     }
@@ -139,17 +139,17 @@ float refine(Sunray ray, Course course, Crest crest) {
 
 // From 0 in full shadow to 1. A position that `isOnMesh` is first put on the data.
 float sunlight(vec3 position, bool isOnMesh) {
-    Course course = setCourse(position, 0.0);
+    SunRayFrame frame = setSunRayFrame(position, 0.0);
     // Far round the night side nothing is lit; high peaks are until well past the terminator.
-    if (course.climb < -0.2) return 0.0;
+    if (frame.climb < -0.2) return 0.0;
     Sunray ray;
     ray.finestLevel = shadingLevel(length(position));
     ray.firstM = 1.5 * cellM(min(ray.finestLevel, float(camera.deepestTileLevel) + 0.5));
-    float groundM = shadedRiseAt(course.spot, ray.finestLevel) * camera.exaggeration;
-    float startM = isOnMesh ? groundM : max(groundM, course.riseM);
-    ray.start = position + upAt(position) * (startM - course.riseM);
-    course.riseM = startM;
-    return smoothstep(-HALF_PENUMBRA, HALF_PENUMBRA, refine(ray, course, march(ray, course)));
+    float groundM = shadedRiseAt(frame.spot, ray.finestLevel) * camera.exaggeration;
+    float startM = isOnMesh ? groundM : max(groundM, frame.riseM);
+    ray.start = position + upAt(position) * (startM - frame.riseM);
+    frame.riseM = startM;
+    return smoothstep(-HALF_PENUMBRA, HALF_PENUMBRA, refine(ray, frame, march(ray, frame)));
 }
 
 #endif

@@ -1,5 +1,5 @@
 #version 450
-// Tints the ground inside polygons, and wipes the ink. `src/import/vectors/fill.rs` explains the trees.
+// Tints the ground inside polygons, and wipes the ink. `src/vectors/fill.rs` explains the trees.
 
 #include "common/depth.glsl"
 #include "vectors/vectors.glsl"

@@ -1,10 +1,10 @@
 //! The window: its events, its camera and its panel.
 
 mod action;
+mod background_job;
 mod bench_window;
 mod controls;
 mod edits;
-mod errand;
 mod launch;
 mod navigate;
 mod panel;

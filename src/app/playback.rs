@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::errand::Errand;
+use super::background_job::BackgroundJob;
 use crate::geo::Flight;
 use crate::scene::Scene;
 use crate::world::{Shot, World};
@@ -12,7 +12,7 @@ pub struct Playback {
     /// `None` if the scene has no path.
     flight: Option<Flight>,
     /// Making a flight reads the ground under its poses.
-    making: Errand<Option<Flight>>,
+    making: BackgroundJob<Option<Flight>>,
     /// The scene and the exaggeration that the last flight was made for.
     made_for: Option<(Scene, f64)>,
     time_s: f64,

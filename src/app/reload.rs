@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::errand::Errand;
+use super::background_job::BackgroundJob;
 use crate::render::Shaders;
 use crate::scene::{Scene, SceneSource};
-use crate::tiles::FileStamp;
+use crate::support::file_stamp::FileStamp;
 use crate::world::{Shot, World};
 
 const POLL: Duration = Duration::from_millis(250);
@@ -109,14 +109,19 @@ pub struct Reloader {
     /// Of the scene that is shown.
     source: SceneSource,
     watch: Watch,
-    loading: Errand<Loaded>,
+    loading: BackgroundJob<Loaded>,
     /// A file that the user has asked for, and that waits for its turn.
     asked_for: Option<PathBuf>,
 }
 
 impl Reloader {
     pub fn new(shown: Attempt) -> Self {
-        Self { source: shown.source, watch: Watch::new(shown.files), loading: Errand::default(), asked_for: None }
+        Self {
+            source: shown.source,
+            watch: Watch::new(shown.files),
+            loading: BackgroundJob::default(),
+            asked_for: None,
+        }
     }
 
     /// Asks for another file; a later [`Reloader::poll`] returns it.

@@ -4,12 +4,12 @@ use anyhow::Result;
 use egui::{Color32, Painter, Pos2, Stroke};
 use glam::{DVec2, DVec3};
 
-use super::errand::Errand;
-use crate::figure::paint_edge;
+use super::background_job::BackgroundJob;
 use crate::geo::Route;
 use crate::geo::View;
 use crate::lod::Ground;
-use crate::measure::{Area, Measurement, Profile, points_along};
+use crate::tools::figure::paint_edge;
+use crate::tools::measure::{Area, Measurement, Profile, points_along};
 use crate::world::World;
 
 const DRAWN_POINTS: u32 = 400;
@@ -23,7 +23,7 @@ pub struct Ruler {
     /// Of the corners as they now are, or why they have none.
     pub outcome: Option<Result<Measurement, String>>,
     /// Measuring reads the source's files.
-    measuring: Errand<Measurement>,
+    measuring: BackgroundJob<Measurement>,
     is_outdated: bool,
     /// The terrain's coordinates along the geodesics between the corners.
     outline: Vec<DVec2>,
@@ -67,7 +67,7 @@ impl Ruler {
     /// Call in every frame.
     pub fn follow(&mut self, world: &World) -> Result<()> {
         if let Some(outcome) = self.measuring.poll().filter(|_| !self.is_outdated) {
-            self.outcome = Some(outcome.map_err(|error| crate::secrets::hidden(&format!("{error:#}"))));
+            self.outcome = Some(outcome.map_err(|error| crate::support::secrets::hidden(&format!("{error:#}"))));
         }
         if !self.is_outdated || self.measuring.is_under_way() {
             return Ok(());

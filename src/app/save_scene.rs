@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::output::{write_file, write_numbered};
 use crate::scene::{SavedScene, Scene};
+use crate::support::output::{write_file, write_numbered};
 
 /// Holds the keys whose URLs may have secrets. It tells git to ignore it.
 const PRIVATE_FOLDER: &str = ".tharsis-private";

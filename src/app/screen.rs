@@ -11,9 +11,9 @@ use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::window::Window;
 
 use crate::engine::{Engine, FrameStats, gpu};
-use crate::error::refuse;
 use crate::render::{Destination, Overlay};
 use crate::scene::{Choice, PresentMode, Scene};
+use crate::support::error::refuse;
 use crate::vulkan::{Gpu, Surface, Swapchain};
 
 pub fn event_loop() -> Result<EventLoop<()>> {

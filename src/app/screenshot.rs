@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use glam::Vec2;
 
-use super::errand::Errand;
+use super::background_job::BackgroundJob;
 use crate::engine::Engine;
-use crate::figure::{Annotations, egui_input, files};
-use crate::output::write_numbered;
 use crate::render::{Destination, Overlay, Picture};
 use crate::scene::Scene;
+use crate::support::output::write_numbered;
+use crate::tools::figure::{Annotations, egui_input, files};
 use crate::world::World;
 
 /// Draws the engine's current plan once more.
@@ -27,6 +27,6 @@ pub fn draw(engine: &mut Engine, annotations: &Annotations, world: &World, pixel
 }
 
 /// The file carries the scene, as those of `tharsis render` do.
-pub fn start_saving(saving: &mut Errand<PathBuf>, picture: Picture, scene: Scene) {
+pub fn start_saving(saving: &mut BackgroundJob<PathBuf>, picture: Picture, scene: Scene) {
     saving.start(move || write_numbered("screenshot", "png", |path| files::write_png(path, &picture, &scene)));
 }

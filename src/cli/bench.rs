@@ -6,13 +6,13 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::SceneArguments;
+use super::scene_arguments::SceneArguments;
 use super::timing::{Stage, TimingArguments, parse_repeats};
-use crate::output::{check_writable, write_json};
-use crate::profile::report::WorstFrame;
-use crate::profile::rows::{Row, write_csv};
-use crate::profile::stopwatch::Stopwatch;
 use crate::scene::{published_assignment, published_name};
+use crate::support::output::{check_writable, write_json};
+use crate::tools::bench::report::WorstFrame;
+use crate::tools::bench::rows::{Row, write_csv};
+use crate::tools::bench::stopwatch::Stopwatch;
 use crate::world::World;
 
 const WORST_FRAMES: usize = 3;
@@ -99,7 +99,7 @@ fn capture_command(arguments: &Arguments, frame: usize, audience: Audience) -> R
     let file_argument = |path: &PathBuf| {
         let name = path.to_string_lossy();
         let shown = if is_as_typed(&name) { path.clone() } else { published_name(&name, Path::new("")).into() };
-        super::path_argument(&shown)
+        super::shell::path_argument(&shown)
     };
     let mut words = vec!["tharsis".to_owned(), "capture".to_owned()];
     words.extend(arguments.scene.file.as_ref().map(file_argument));
@@ -116,5 +116,5 @@ fn capture_command(arguments: &Arguments, frame: usize, audience: Audience) -> R
     }
     add_option("--frame", frame.to_string());
     add_option("-o", format!("frame-{frame}.rdc"));
-    super::shell_command(&words)
+    super::shell::shell_command(&words)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use crate::scene::has_extension;
+use crate::support::extension::has_extension;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -15,12 +15,13 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let folder = crate::import::cache_folder().context("this system names no cache folder")?;
+    let folder = crate::terrain::cache_folder().context("this system names no cache folder")?;
     // A folder that is not there yet is an empty cache.
     let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten();
     let files = entries.map(|entry| entry.path());
     let mut bytes = 0;
-    let is_ours = |file: &PathBuf| has_extension(file, &["tiles", "partial"]) || file.ends_with(crate::net::CACHE_FILE);
+    let is_ours =
+        |file: &PathBuf| has_extension(file, &["tiles", "partial"]) || file.ends_with(crate::formats::net::CACHE_FILE);
     for file in files.filter(is_ours) {
         bytes += file.metadata()?.len();
         if arguments.clear {

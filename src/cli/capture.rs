@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::SceneArguments;
+use super::scene_arguments::SceneArguments;
 use crate::engine::{Engine, gpu};
-use crate::error::refuse;
-use crate::output::{check_writable, write_json};
 use crate::render::Destination;
-use crate::tiles::Arrivals;
+use crate::residency::Arrivals;
+use crate::support::error::refuse;
+use crate::support::output::{check_writable, write_json};
 use crate::vulkan::renderdoc::RenderDoc;
 use crate::world::World;
 
@@ -59,6 +59,6 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     if let Some(path) = &arguments.selection {
         write_json(path, &engine.current().plan.selection.patches)?;
     }
-    let open = super::shell_command(&["qrenderdoc".to_owned(), super::path_argument(&arguments.output)])?;
+    let open = super::shell::shell_command(&["qrenderdoc".to_owned(), super::shell::path_argument(&arguments.output)])?;
     Ok(writeln!(out, "{open}")?)
 }

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use crate::error::refuse;
-use crate::output::{check_writable, write_file};
-use crate::profile::compare::{self, LETTERS, Named};
-use crate::profile::noise::Slowdown;
-use crate::profile::plot;
-use crate::profile::report::Report;
+use crate::support::error::refuse;
+use crate::support::output::{check_writable, write_file};
+use crate::tools::bench::compare::{self, LETTERS, Named};
+use crate::tools::bench::noise::Slowdown;
+use crate::tools::bench::plot;
+use crate::tools::bench::report::Report;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 use glam::{DVec2, Vec3Swizzles};
 
-use super::{SceneArguments, parse_bounds, parse_length, parse_number, parse_point};
-use crate::error::refuse;
-use crate::export::{Grid, Observer, Product, check_geotiff_available, export};
-use crate::output::{check_writable, is_stream};
-use crate::scene::has_extension;
-use crate::world::{HeightReader, World};
+use super::scene_arguments::SceneArguments;
+use super::values::{parse_bounds, parse_length, parse_number, parse_point};
+use crate::support::error::refuse;
+use crate::support::extension::has_extension;
+use crate::support::output::{check_writable, is_stream};
+use crate::tools::export::{Grid, Observer, Product, check_geotiff_available, export};
+use crate::world::World;
 
 /// As `gdal_viewshed` has it.
 const USUAL_EYE_M: f64 = 2.0;
@@ -71,7 +72,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     if scene.terrain.detail() > 0.0 {
         scene.terrain.detail = Some(0.0);
     }
-    let world = World::open(scene)?;
+    let world = if arguments.what == Kind::Picture { World::open(scene)? } else { World::open_to_measure(scene)? };
     let grid = Grid::new(&world, arguments.bounds, arguments.resolution)?;
     if arguments.resolution.is_none() && world.has_finer_overlays() {
         tracing::warn!("the overlays are finer than the source's grid of {:.1} m; give --resolution", grid.spacing_m());
@@ -124,7 +125,7 @@ fn observer(arguments: &Arguments, world: &World, exaggeration: f64) -> Result<O
     let camera_m = if scene.camera.position.is_some() && scene.camera.above_ground {
         position.z
     } else {
-        let ground_m = HeightReader::new(world)?.measured_m(&[position.xy()])?[0];
+        let ground_m = world.source.measured_m(&[position.xy()])?[0];
         position.z / exaggeration - f64::from(ground_m)
     };
     let eye_m = arguments.eye_height.unwrap_or(camera_m);

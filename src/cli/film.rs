@@ -8,11 +8,11 @@ use std::time::Instant;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::error::{bad_input, refuse};
-use crate::figure::Studio;
-use crate::figure::film::{Film, frame_file};
-use crate::figure::video::{ENCODING, Video};
-use crate::output::{check_not_an_input, check_writable};
+use crate::support::error::{bad_input, refuse};
+use crate::support::output::{check_not_an_input, check_writable};
+use crate::tools::figure::OffscreenRenderer;
+use crate::tools::figure::film::{Film, frame_file};
+use crate::tools::figure::video::{ENCODING, Video};
 use crate::world::World;
 
 /// Their names have five digits.
@@ -31,7 +31,7 @@ pub struct FilmArguments {
     #[arg(long, value_name = "OUT.mp4", group = "film", conflicts_with_all = STILL_OPTIONS)]
     video: Option<PathBuf>,
     /// Frames a second of the film
-    #[arg(long, value_name = "N", default_value = "30", value_parser = super::parse_fps, requires = "film")]
+    #[arg(long, value_name = "N", default_value = "30", value_parser = super::values::parse_fps, requires = "film")]
     fps: f64,
     /// Draw only these frames of the film, counted from 0, with both ends included
     #[arg(long, value_name = "FIRST-LAST", value_parser = parse_range, requires = "film")]
@@ -78,14 +78,14 @@ pub fn run(arguments: &FilmArguments, scene_file: Option<&PathBuf>, world: &Worl
 }
 
 fn draw(film: &Film, world: &World, folder: Option<&Path>, mut video: Option<Video>) -> Result<()> {
-    let mut studio = Studio::new(world)?;
+    let mut offscreen = OffscreenRenderer::new(world)?;
     let count = film.numbers.clone().count();
     tracing::info!("drawing {count} frames, from {} to {}", film.numbers.start(), film.numbers.end());
     let style = ProgressStyle::with_template("frame {pos} of {len} {wide_bar} {eta} left")?;
     let progress = ProgressBar::new(count as u64).with_style(style);
 
     let started = Instant::now();
-    film.draw(&mut studio, folder, video.as_mut(), || progress.inc(1))?;
+    film.draw(&mut offscreen, folder, video.as_mut(), || progress.inc(1))?;
     if let Some(video) = video {
         video.finish()?;
     }
@@ -132,5 +132,5 @@ fn ffmpeg_command(folder: &Path, fps: f64, count: usize) -> Result<String> {
     let mut words: Vec<String> =
         input.into_iter().chain(count).chain(ENCODING.split_whitespace()).map(str::to_owned).collect();
     words.push(video.to_string_lossy().into_owned());
-    super::shell_command(&words)
+    super::shell::shell_command(&words)
 }

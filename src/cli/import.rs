@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use indicatif::HumanBytes;
 
-use super::SceneArguments;
-use crate::import::{Region, configure_network, import_region, import_to_file};
-use crate::output::{check_writable, is_stream};
+use super::scene_arguments::SceneArguments;
+use crate::formats::NoteKind;
 use crate::scene::{OneOrMany, Source, is_url};
-use crate::tiles::{MAX_TILE_LEVEL, NoteKind};
+use crate::support::output::{check_writable, is_stream};
+use crate::terrain::{MAX_TILE_LEVEL, Region, configure_network, import_region, import_to_file};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,11 +22,11 @@ pub struct Arguments {
     /// The store to write
     #[arg(short, long, value_name = "OUT.tiles")]
     output: PathBuf,
-    /// Save only this region in full, with its layers; in the coordinates that `probe` takes
-    #[arg(long, value_name = "W,S,E,N", allow_hyphen_values = true, value_parser = super::parse_bounds)]
+    /// Save only this region in full; in the coordinates that `probe` takes
+    #[arg(long, value_name = "W,S,E,N", allow_hyphen_values = true, value_parser = super::values::parse_bounds)]
     bounds: Option<[f64; 4]>,
     /// Save no tiles deeper than this level, which `info` lists
-    #[arg(long, alias = "depth", value_name = "N", value_parser = clap::value_parser!(u8).range(0..=i64::from(MAX_TILE_LEVEL)))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(0..=i64::from(MAX_TILE_LEVEL)))]
     level: Option<u8>,
 }
 
@@ -51,10 +51,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         check_writable(&arguments.output, scene.files())?;
         import_region(&scene, Region { bounds, level }, &arguments.output)?
     } else {
-        if !scene.layer.is_empty() {
-            tracing::warn!("the layers are not saved; lay them over the store, or give --level to paint them into it");
-        }
-        import_to_file(&scene.terrain, &arguments.output)?
+        import_to_file(&scene, &arguments.output)?
     };
     let manifest = &imported.manifest;
     let name = arguments.output.display();

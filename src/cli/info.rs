@@ -6,12 +6,13 @@ use anyhow::Result;
 use glam::DVec2;
 use serde_json::{Value, json};
 
-use super::SceneArguments;
+use super::scene_arguments::SceneArguments;
+use crate::formats::NoteKind;
 use crate::geo::{Body, Crs, Pose, Shape, Time, lon_lat_of, mars24_sun_latitude_deg};
 use crate::lod::Ranges;
 use crate::plan::LayerLook;
 use crate::render::look;
-use crate::tiles::{Manifest, NoteKind, TileSource};
+use crate::terrain::{Manifest, TileSource};
 use crate::world::World;
 
 #[derive(clap::Args)]
@@ -76,7 +77,7 @@ fn as_json(world: &World, ranges: &Ranges) -> Result<Value> {
     }
     let mut warnings = notes(manifest, NoteKind::Warning);
     if let Some(stored) = world.source.stored.as_ref().filter(|stored| stored.terrain.is_store()) {
-        warnings.extend(crate::import::keys_fixed_in_store(&stored.terrain, &stored.tiles.store));
+        warnings.extend(crate::terrain::keys_fixed_in_store(&stored.terrain, &stored.tiles.store));
     }
     warnings.extend(world.unused_keys());
     warnings.extend(ranges.warning.clone());

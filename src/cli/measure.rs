@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use glam::DVec2;
 
-use super::{SceneArguments, parse_number, parse_point};
-use crate::measure::{Area, Measurement};
-use crate::output::{check_writable, write_file};
+use super::scene_arguments::SceneArguments;
+use super::values::{parse_number, parse_point};
+use crate::support::output::{check_writable, write_file};
+use crate::tools::measure::{Area, Measurement};
 use crate::world::World;
 
 #[derive(clap::Args)]
@@ -31,7 +32,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     if let Some(output) = &arguments.geojson {
         check_writable(output, arguments.scene.file.iter().chain(scene.files()))?;
     }
-    let world = World::open(scene)?;
+    let world = World::open_to_measure(scene)?;
     for &corner in &arguments.around {
         world.locator().check_given("--around", corner)?;
     }

@@ -16,6 +16,7 @@ mod profile;
 mod render;
 mod scene_arguments;
 mod shaders;
+mod shell;
 mod sweep;
 mod timing;
 mod values;
@@ -26,10 +27,10 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::CommandFactory;
+use clap::{Parser, Subcommand};
 
 use self::scene_arguments::SceneArguments;
-use self::values::{parse_bounds, parse_fps, parse_length, parse_number, parse_point};
 use crate::engine::gpu::explain_failure;
 use crate::scene::Scene;
 use crate::vulkan::{Instance, renderdoc};
@@ -98,11 +99,11 @@ pub fn run() -> ExitCode {
     let started = Instant::now();
     let arguments = Arguments::parse();
     log::start();
-    crate::output::prepare_sqlite();
+    crate::support::output::prepare_sqlite();
     #[cfg(feature = "tracy")]
     let _client = profiling::tracy_client::Client::start();
     let interrupted = ctrlc::set_handler(|| {
-        crate::output::remove_unfinished();
+        crate::support::output::remove_unfinished();
         std::process::exit(130);
     });
     interrupted.unwrap_or_else(|error| tracing::debug!("no Ctrl-C handler: {error}"));
@@ -112,7 +113,7 @@ pub fn run() -> ExitCode {
         Instance::check_validation()?;
         Ok(status)
     });
-    crate::output::remove_scratch();
+    crate::support::output::remove_scratch();
     ExitCode::from(match outcome {
         Ok(Ok(status)) => status,
         Ok(Err(error)) => report(&error),
@@ -131,7 +132,7 @@ fn report(error: &anyhow::Error) -> u8 {
         Some(explanation) => tracing::error!("{explanation}"),
         None => tracing::error!("{error:#}"),
     }
-    if crate::error::is_bad_input(error) { 2 } else { 1 }
+    if crate::support::error::is_bad_input(error) { 2 } else { 1 }
 }
 
 fn dispatch(arguments: Arguments, started: Instant) -> Result<u8> {
@@ -159,7 +160,7 @@ fn dispatch(arguments: Arguments, started: Instant) -> Result<u8> {
         Some(Command::Export(arguments)) => export::run(&arguments, out)?,
         Some(Command::Devices) => devices::run(out)?,
         Some(Command::Cache(arguments)) => cache::run(&arguments, out)?,
-        Some(Command::Scene { picture }) => write!(out, "{}", crate::figure::files::scene_in_png(&picture)?)?,
+        Some(Command::Scene { picture }) => write!(out, "{}", crate::tools::figure::files::scene_in_png(&picture)?)?,
         Some(Command::Schema) => writeln!(out, "{:#}", schemars::schema_for!(Scene).as_value())?,
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
@@ -168,15 +169,4 @@ fn dispatch(arguments: Arguments, started: Instant) -> Result<u8> {
         }
     }
     Ok(0)
-}
-
-/// A command for the user to paste into a POSIX shell.
-fn shell_command(words: &[String]) -> Result<String> {
-    Ok(shlex::try_join(words.iter().map(String::as_str))?)
-}
-
-/// A path as an argument that cannot be taken for an option.
-fn path_argument(path: &std::path::Path) -> String {
-    let text = path.to_string_lossy();
-    if text.starts_with('-') { format!("./{text}") } else { text.into_owned() }
 }

@@ -5,8 +5,9 @@ use std::io::Write;
 use anyhow::Result;
 use glam::DVec2;
 
-use super::{SceneArguments, parse_point};
-use crate::world::{HeightReader, World};
+use super::scene_arguments::SceneArguments;
+use super::values::parse_point;
+use crate::world::World;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -18,20 +19,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let world = World::open(arguments.scene.source().load()?)?;
+    let world = World::open_to_measure(arguments.scene.source().load()?)?;
     let places = arguments.at.iter().map(|&at| locate(&world, at)).collect::<Result<Vec<_>>>()?;
-    if world.scene.terrain.is_store() {
-        tracing::info!("these heights are resampled into the store's tiles; probe its source for the source's own");
-    }
-    let mut reader = HeightReader::new(&world)?;
-    let mut lines = String::new();
-    for (at, coordinates) in arguments.at.iter().zip(places) {
-        let height = reader.at(coordinates)?;
-        if let Some(caveat) = height.as_ref().and_then(|height| height.caveat) {
-            tracing::info!("the height at {},{} is {caveat}", at.x, at.y);
-        }
-        lines += &height.map_or("nodata\n".to_owned(), |height| format!("{}\n", height.metres));
-    }
+    let line = |height_m: f32| if height_m.is_nan() { "nodata\n".to_owned() } else { format!("{height_m}\n") };
+    let lines: String = world.source.measured_m(&places)?.into_iter().map(line).collect();
     world.source.check_unchanged()?;
     Ok(out.write_all(lines.as_bytes())?)
 }

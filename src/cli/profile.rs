@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use glam::DVec2;
 
-use super::{SceneArguments, parse_length, parse_point};
-use crate::error::refuse;
+use super::scene_arguments::SceneArguments;
+use super::values::{parse_length, parse_point};
 use crate::geo::Route;
 use crate::geo::places::Form;
-use crate::import::only_line_in;
-use crate::measure::plot::{self, Mark};
-use crate::measure::{Measurement, Profile};
-use crate::output::{check_writable, is_stream, write_file};
 use crate::scene::VectorSettings;
+use crate::support::error::refuse;
+use crate::support::output::{check_writable, is_stream, write_file};
+use crate::tools::measure::plot::Mark;
+use crate::tools::measure::{Measurement, Profile, plot};
+use crate::vectors::only_line_in;
 use crate::world::World;
 
 /// A labelled point is marked if it lies within this share of the line's length from it.
@@ -55,7 +56,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     for output in &outputs {
         check_writable(output, arguments.scene.file.iter().chain(scene.files()).chain(&arguments.follow))?;
     }
-    let world = World::open(scene)?;
+    let world = World::open_to_measure(scene)?;
     for &corner in &arguments.along {
         world.locator().check_given("--along", corner)?;
     }

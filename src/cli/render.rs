@@ -6,15 +6,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::SceneArguments;
-use super::film::{self, FilmArguments};
-use crate::error::refuse;
-use crate::figure::{Figure, Studio, files};
+use super::film;
+use super::film::FilmArguments;
+use super::scene_arguments::SceneArguments;
 use crate::lod::Streaming;
-use crate::output::{check_writable, write_json};
 use crate::render::Destination;
-use crate::scene::has_extension;
-use crate::tiles::Arrivals;
+use crate::residency::Arrivals;
+use crate::support::error::refuse;
+use crate::support::extension::has_extension;
+use crate::support::output::{check_writable, write_json};
+use crate::tools::figure::{Figure, OffscreenRenderer, files};
 use crate::world::{Shot, World};
 
 /// `--after` streams at the pace of a 60 Hz window.
@@ -70,10 +71,10 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         Some(shot) => shot,
         None => world.opening_shot()?,
     };
-    let mut studio = Studio::new(&world)?;
+    let mut offscreen = OffscreenRenderer::new(&world)?;
     let figure = match arguments.after {
-        Some(frame) => streaming(&mut studio, &world, shot, frame)?,
-        None => studio.settled(shot, arguments.depth.is_some())?,
+        Some(frame) => streaming(&mut offscreen, &world, shot, frame)?,
+        None => offscreen.settled(shot, arguments.depth.is_some())?,
     };
     if let Some(path) = &arguments.output {
         files::write_png(path, &figure.picture, &figure.shot.fixed_in(&world.scene))?;
@@ -90,18 +91,18 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     figure.check_tiles()
 }
 
-fn streaming(studio: &mut Studio, world: &World, shot: Shot, last_frame: u32) -> Result<Figure> {
+fn streaming(offscreen: &mut OffscreenRenderer, world: &World, shot: Shot, last_frame: u32) -> Result<Figure> {
     let request =
         shot.request(world.lens(), Streaming::Step { elapsed_s: FRAME.as_secs_f64(), arrivals: Arrivals::Live });
     for _ in 0..last_frame {
         let started = Instant::now();
         // Once nothing is loading or fading, every later frame is the same.
-        if studio.engine.plan(request.clone())?.progress.is_settled {
+        if offscreen.engine.plan(request.clone())?.progress.is_settled {
             break;
         }
-        studio.engine.draw(None, Destination::Nowhere)?;
+        offscreen.engine.draw(None, Destination::Nowhere)?;
         std::thread::sleep(FRAME.saturating_sub(started.elapsed()));
     }
-    studio.engine.plan(request)?;
-    studio.as_planned(shot)
+    offscreen.engine.plan(request)?;
+    offscreen.as_planned(shot)
 }

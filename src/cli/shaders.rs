@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::error::bad_input;
-use crate::output::write_file;
 use crate::render::BUILT_IN_SOURCES;
+use crate::support::error::bad_input;
+use crate::support::output::write_file;
 
 /// A file that is there already may hold the user's work, so it stays.
 pub fn run(folder: &Path, out: &mut dyn Write) -> Result<()> {
@@ -27,7 +27,7 @@ pub fn run(folder: &Path, out: &mut dyn Write) -> Result<()> {
         written += 1;
     }
     let setting = format!("gpu.shaders={}", toml::Value::from(folder.to_string_lossy().as_ref()));
-    let command = super::shell_command(&["tharsis".to_owned(), "--set".to_owned(), setting])?;
+    let command = super::shell::shell_command(&["tharsis".to_owned(), "--set".to_owned(), setting])?;
     writeln!(out, "wrote {written} files; start with hooks/material.glsl, and see it with: {command}")?;
     Ok(())
 }

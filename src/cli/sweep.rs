@@ -6,15 +6,15 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 
-use super::SceneArguments;
+use super::scene_arguments::SceneArguments;
 use super::timing::{Stage, TimingArguments, parse_repeats};
-use crate::error::refuse;
-use crate::output::{check_writable, write_file, write_json};
-use crate::profile::bench::Bench;
-use crate::profile::plot;
-use crate::profile::stopwatch::Stopwatch;
-use crate::profile::sweep::{Setting, Sweep};
 use crate::scene::Scene;
+use crate::support::error::refuse;
+use crate::support::output::{check_writable, write_file, write_json};
+use crate::tools::bench::plot;
+use crate::tools::bench::run::Bench;
+use crate::tools::bench::stopwatch::Stopwatch;
+use crate::tools::bench::sweep::{Setting, Sweep};
 use crate::world::World;
 
 const MAX_COMBINATIONS: usize = 256;

@@ -8,14 +8,14 @@ use clap::builder::RangedU64ValueParser;
 
 use crate::app::BenchWindow;
 use crate::engine::{Engine, FrameStats, gpu};
-use crate::error::refuse;
-use crate::profile::bench::{Bench, Method};
-use crate::profile::report::Report;
-use crate::profile::script::{ArrivalLog, Script};
-use crate::profile::trace::Trace;
 use crate::render::Destination;
+use crate::residency::Arrivals;
 use crate::scene::Scene;
-use crate::tiles::Arrivals;
+use crate::support::error::refuse;
+use crate::tools::bench::report::Report;
+use crate::tools::bench::run::{Bench, Method};
+use crate::tools::bench::script::{ArrivalLog, Script};
+use crate::tools::bench::trace::Trace;
 use crate::vulkan::Gpu;
 use crate::world::World;
 
@@ -95,7 +95,7 @@ impl TimingArguments {
 #[derive(clap::Args)]
 pub struct ScriptArguments {
     /// Frames for each second of the path
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_FPS, value_parser = super::parse_fps, conflicts_with = "replay")]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_FPS, value_parser = super::values::parse_fps, conflicts_with = "replay")]
     pub fps: f64,
     /// Have tiles arrive in the frames that they did in this report
     #[arg(long, value_name = "REPORT.json")]
@@ -107,7 +107,7 @@ impl ScriptArguments {
     pub fn read(&self, world: &World, otherwise: Arrivals<ArrivalLog>) -> Result<Script> {
         let Some(path) = &self.replay else { return Script::new(world, self.fps, otherwise) };
         let report = Report::read(path)?;
-        if !report.poses.is_empty() || super::parse_fps(&report.fps.to_string()).is_err() {
+        if !report.poses.is_empty() || super::values::parse_fps(&report.fps.to_string()).is_err() {
             refuse!(
                 "{} has no arrivals to replay; make it with `tharsis bench --json`, without --still",
                 path.display()

@@ -21,7 +21,7 @@ use crate::lod::{FrameRequest, Ground, Planned, Progress, Worker};
 use crate::plan::TileChanges;
 use crate::render::{Destination, Overlay, Picture, Readback, Recorded, Renderer, Shaders, jitter_px};
 use crate::scene::{Antialiasing, Scene};
-use crate::tiles::TileSource;
+use crate::terrain::TileSource;
 use crate::vulkan::{ClockReading, Gpu, GpuFrame};
 
 /// What the CPU knows of a frame once it is submitted.
@@ -48,11 +48,10 @@ impl Engine {
 
     /// For many engines that must run the same shaders, whatever becomes of their files.
     pub fn with_shaders(gpu: &Rc<Gpu>, source: Arc<dyn TileSource>, scene: &Scene, shaders: Shaders) -> Result<Self> {
-        let terrain = source.description().terrain;
-        let layers = source.description().layers.clone();
-        let vectors = source.description().vectors.clone();
+        let crate::terrain::Description { terrain, layers, vectors, masks, .. } = source.description().clone();
+        let coverings = crate::plan::Coverings { layers, vectors, masks };
         let (worker, current) = Worker::new(source, scene, gpu.adapter.limits().max_image_array_layers)?;
-        let renderer = Renderer::new(gpu, terrain, layers, vectors, worker.tile_slots, scene, shaders)?;
+        let renderer = Renderer::new(gpu, terrain, coverings, worker.tile_slots, scene, shaders)?;
         Ok(Self { renderer, worker, current, owes_tiles: false, frames_jittered: 0 })
     }
 

@@ -8,8 +8,8 @@ use crate::geo::{FacePoint, Footprint, Lens, Node, Pose};
 use crate::lod::Streaming;
 use crate::lod::fake_source::{Hills, PLANE, SHAPES};
 use crate::render::Question;
+use crate::residency::Arrivals;
 use crate::scene::ViewMode;
-use crate::tiles::Arrivals;
 
 fn request(heading_deg: f64) -> FrameRequest {
     FrameRequest {

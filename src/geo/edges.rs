@@ -95,7 +95,7 @@ mod tests {
 
     #[test]
     fn a_parallel_keeps_its_length_however_far_round_it_goes() {
-        crate::tiles::tests::for_seeded(20, (-85.0..85.0, 1.0..360.0), |(lat, width): (f64, f64)| {
+        crate::terrain::tests::for_seeded(20, (-85.0..85.0, 1.0..360.0), |(lat, width): (f64, f64)| {
             let mut route = Route::of_corners(&[DVec2::new(-170.0, lat)]);
             route.follow(&|share| Ok(DVec2::new(-170.0 + share * width, lat))).unwrap();
             let arc = |ends: &[DVec2]| 2.0 * (direction_of(ends[0]).distance(direction_of(ends[1])) / 2.0).asin();

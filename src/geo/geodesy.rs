@@ -3,7 +3,8 @@
 use geographiclib_rs::{DirectGeodesic, Geodesic, InverseGeodesic, PolygonArea, Winding};
 use glam::DVec2;
 
-use super::georef::{is_earth, scale_tangents_of_latitude};
+use super::georef::scale_tangents_of_latitude;
+use super::reproject::is_earth;
 use super::{Crs, Georef, MARS_RADIUS_M};
 
 pub const WGS84_RADIUS_M: f64 = 6_378_137.0;

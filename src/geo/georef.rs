@@ -52,11 +52,6 @@ pub struct NamedSystem {
     pub flattening: f64,
 }
 
-/// Whether a body of this equatorial radius is Earth. Venus, the nearest in size, has 6052 km.
-pub fn is_earth(radius_m: f64) -> bool {
-    (6.35e6..6.40e6).contains(&radius_m)
-}
-
 impl Georef {
     pub fn new(sample_to_crs: DAffine2, size: UVec2, crs: Crs) -> Self {
         Self { sample_to_crs, size, crs, radius_m: None, flattening: 0.0, planetographic: false, named: None }

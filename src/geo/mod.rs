@@ -15,7 +15,9 @@ mod georef;
 mod locator;
 mod node;
 pub mod places;
+mod range;
 mod reproject;
+mod sample_box;
 mod shape;
 mod time;
 
@@ -27,12 +29,17 @@ pub use flight::{Flight, Keyframe};
 pub use geodesy::{Course, Geodesy};
 #[cfg(feature = "gdal")]
 pub use geodesy::{WGS84_FLATTENING, WGS84_RADIUS_M};
-pub use georef::{Crs, Georef, scale_tangents_of_latitude};
 #[cfg(feature = "gdal")]
-pub use georef::{NamedSystem, is_earth};
+pub use georef::NamedSystem;
+pub use georef::{Crs, Georef, scale_tangents_of_latitude};
 pub use locator::Locator;
-pub use node::Node;
-pub use shape::{FacePoint, Shape, direction_of, east_north_up, lon_lat_of};
+pub use node::{FacePoint, Node};
+pub use range::range_of;
+pub use range::{NO_BOUNDS, union};
+#[cfg(feature = "gdal")]
+pub use reproject::is_earth;
+pub use sample_box::{SampleBox, position_of};
+pub use shape::{Shape, direction_of, east_north_up, lon_lat_of};
 pub use time::{DAY_S, Time};
 
 /// At the equator. Mars is drawn as a sphere of this radius.

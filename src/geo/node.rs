@@ -3,8 +3,6 @@
 use glam::{DVec2, UVec2};
 use serde::{Deserialize, Serialize};
 
-use super::FacePoint;
-
 /// One of the 2^level x 2^level squares of a face. `y` grows with `v`: northward on a plane.
 ///
 /// The tree is complete and has no pointers. Numbered level by level, node `i` has the children
@@ -108,4 +106,11 @@ impl std::fmt::Display for Node {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(out, "face {} level {} x {} y {}", self.face, self.level, self.x, self.y)
     }
+}
+
+/// A place on the terrain, in the coordinates of one quadtree's root.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FacePoint {
+    pub face: u8,
+    pub uv: DVec2,
 }

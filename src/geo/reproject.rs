@@ -14,7 +14,7 @@ pub enum Towards {
 
 #[cfg(not(feature = "gdal"))]
 pub fn reproject(_wkt: &str, _points: &mut [DVec2], _towards: Towards) -> Result<()> {
-    crate::error::refuse!("this terrain is in a map projection, which needs a build with the `gdal` feature")
+    crate::support::error::refuse!("this terrain is in a map projection, which needs a build with the `gdal` feature")
 }
 
 /// A point that has no counterpart becomes NaN.
@@ -28,13 +28,25 @@ pub fn reproject(wkt: &str, points: &mut [DVec2], towards: Towards) -> Result<()
             Towards::Degrees => &known[wkt].to_degrees,
             Towards::Map => &known[wkt].to_map,
         };
-        // One at a time, since a batch fails as a whole.
-        for point in points {
-            let mut x = [point.x];
-            let mut y = [point.y];
-            let done = point.is_finite() && transform.transform_coords(&mut x, &mut y, &mut []).is_ok();
-            let found = DVec2::new(x[0], y[0]);
-            *point = if done && found.is_finite() { found } else { DVec2::NAN };
+        let mut xs: Vec<f64> = points.iter().map(|point| if point.is_finite() { point.x } else { 0.0 }).collect();
+        let mut ys: Vec<f64> = points.iter().map(|point| if point.is_finite() { point.y } else { 0.0 }).collect();
+        let mut succeeded = vec![0; points.len()];
+        // SAFETY: the handle lives as long as `transform`, the three arrays have the count that is given, and GDAL
+        // takes null for heights. The safe wrapper would lose the whole batch for one point that fails.
+        unsafe {
+            let (handle, count) = (transform.to_c_hct(), points.len().try_into()?);
+            gdal_sys::OCTTransformEx(
+                handle,
+                count,
+                xs.as_mut_ptr(),
+                ys.as_mut_ptr(),
+                std::ptr::null_mut(),
+                succeeded.as_mut_ptr(),
+            );
+        }
+        for (index, point) in points.iter_mut().enumerate() {
+            let found = DVec2::new(xs[index], ys[index]);
+            *point = if point.is_finite() && succeeded[index] != 0 && found.is_finite() { found } else { DVec2::NAN };
         }
         Ok(())
     })
@@ -84,4 +96,9 @@ mod proj {
             unsafe { gdal_sys::OSRSetDataAxisToSRSAxisMapping(crs.to_c_hsrs(), 2, mapping.as_ptr()) };
         }
     }
+}
+
+/// Whether a body of this equatorial radius is Earth. Venus, the nearest in size, has 6052 km.
+pub fn is_earth(radius_m: f64) -> bool {
+    (6.35e6..6.40e6).contains(&radius_m)
 }

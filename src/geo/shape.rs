@@ -5,6 +5,7 @@ use std::f64::consts::{FRAC_PI_2, PI, TAU};
 use glam::{DMat3, DVec2, DVec3, IVec2, UVec2, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
+use super::node::FacePoint;
 use super::{Node, cube};
 
 /// From a node to the eight around it, row by row.
@@ -18,13 +19,6 @@ const NEIGHBOUR_STEPS: [IVec2; 8] = [
     IVec2::new(0, 1),
     IVec2::new(1, 1),
 ];
-
-/// A place on the terrain, in the coordinates of one quadtree's root.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct FacePoint {
-    pub face: u8,
-    pub uv: DVec2,
-}
 
 /// The surface that heights are measured from, and how quadtrees cover it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -7,7 +7,8 @@ use super::footprints::Footprints;
 use super::sight::{Limits, Sight};
 use crate::geo::{FacePoint, Node, Shape};
 use crate::plan::{Slot, far_colatitude};
-use crate::tiles::{MAX_TILE_LEVEL, TileCache, Want};
+use crate::residency::{TileCache, Want};
+use crate::terrain::MAX_TILE_LEVEL;
 
 /// A wanted tile stays so until it is this much farther than where it was first wanted.
 const HYSTERESIS: f64 = 1.15;

@@ -7,8 +7,8 @@ use anyhow::Result;
 use glam::DVec2;
 
 use crate::geo::{Node, Shape};
-use crate::tiles::tests::level_description;
-use crate::tiles::{APRON, CELLS, Description, Heights, Level, SAMPLES, Tile, TileSource};
+use crate::terrain::tests::level_description;
+use crate::terrain::{APRON, CELLS, Description, Heights, Level, SAMPLES, Tile, TileSource};
 
 pub const PLANE: Shape = Shape::Plane { root_size_m: DVec2::splat(20_480.0), extent_uv: DVec2::new(0.875, 0.4375) };
 pub const CUBE: Shape = Shape::Cube { radius_m: 8000.0 };

@@ -5,7 +5,8 @@ use std::f64::consts::TAU;
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
 use crate::geo::{FacePoint, Pose, Shape, View};
-use crate::tiles::{MAX_TILE_LEVEL, ResidentTiles};
+use crate::residency::ResidentTiles;
+use crate::terrain::MAX_TILE_LEVEL;
 
 /// The places round the eye that count towards its distance from the terrain.
 const PLACES_AROUND: u32 = 6;

@@ -2,7 +2,7 @@
 
 use crate::constants::TILE_BITS;
 use crate::scene::Interpolation;
-use crate::tiles::{Description, Tail, invented_error_m, invented_relief_m};
+use crate::terrain::{Description, Tail, invented_error_m, invented_relief_m};
 
 /// Twist and bend are measured at their peak in a cell, and most of the cell has less. The share was fitted together
 /// with `ranges::SHARE_OF_TAIL`.

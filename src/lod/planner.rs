@@ -12,8 +12,9 @@ use super::streamer::Streamer;
 use super::{FrameRequest, Ground, Ranges, Streaming};
 use crate::geo::{Lens, Shape, View};
 use crate::plan::{FramePlan, TileSlots};
+use crate::residency::TileCounts;
 use crate::scene::{LodSettings, Scene, ViewMode};
-use crate::tiles::{TileCounts, TileSource};
+use crate::terrain::TileSource;
 
 /// Settling adds at least a level a round, so this is never reached unless it oscillates.
 const MAX_SETTLE_ROUNDS: usize = 48;
@@ -141,7 +142,7 @@ impl Planner {
 
     /// The first half of planning. What it changes goes into the next plan.
     pub fn stream(&mut self, request: &FrameRequest) {
-        crate::zones::zone!("stream");
+        crate::support::zones::zone!("stream");
         let is_frozen = matches!(request.streaming, Streaming::Freeze);
         if self.focal_px != request.lens.focal_px && !is_frozen {
             self.focal_px = request.lens.focal_px;
@@ -174,7 +175,7 @@ impl Planner {
     }
 
     fn select(&mut self, view: View) {
-        crate::zones::zone!("select");
+        crate::support::zones::zone!("select");
         let sight = self.sight(view);
         let cache = &self.streamer.cache;
         self.selector.select(&Inputs { settings: &self.settings, ranges: &self.ranges, sight: &sight, cache });

@@ -5,7 +5,7 @@ use crate::constants::TILE_BITS;
 use crate::geo::{Lens, Shape};
 use crate::plan::MorphZone;
 use crate::scene::{LodSettings, MAX_LEVEL, RangeRule, Scene};
-use crate::tiles::Description;
+use crate::terrain::Description;
 
 /// The morph finishes this share of its zone early, so that rounding cannot leave a border short of it.
 const MORPH_MARGIN: f64 = 0.01;

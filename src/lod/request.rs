@@ -1,7 +1,7 @@
 //! What the planner is asked.
 
 use crate::geo::{Lens, Pose, Time};
-use crate::tiles::Arrivals;
+use crate::residency::Arrivals;
 
 /// A frame to plan.
 #[derive(Clone, Debug)]

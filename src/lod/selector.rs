@@ -9,8 +9,8 @@ use super::sight::{Limits, Sight};
 use super::warning::Warning;
 use crate::geo::{Footprint, Node, Shape};
 use crate::plan::{Patch, Selection, Slot};
+use crate::residency::TileCache;
 use crate::scene::{LodSettings, RangeRule};
-use crate::tiles::TileCache;
 
 /// Past this many patches nothing more is split, so that absurd ranges cannot exhaust memory.
 const MAX_PATCHES: usize = 100_000;

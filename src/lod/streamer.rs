@@ -10,8 +10,9 @@ use super::demand::{Demand, Reaches};
 use super::sight::Sight;
 use super::warning::Warning;
 use crate::geo::View;
+use crate::residency::{Arrivals, Capacity, TileCache};
 use crate::scene::StreamingSettings;
-use crate::tiles::{Arrivals, CELLS, Capacity, TileCache, TileSource};
+use crate::terrain::{CELLS, TileSource};
 
 pub struct Streamer {
     pub cache: TileCache,

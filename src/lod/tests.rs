@@ -12,9 +12,10 @@ use super::ranges::Asked;
 use super::*;
 use crate::geo::{Footprint, Lens, Node, Pose, Shape};
 use crate::plan::Patch;
+use crate::residency::Arrivals;
 use crate::scene::{LodSettings, RangeRule, Scene};
-use crate::tiles::tests::for_seeded;
-use crate::tiles::{Arrivals, TileSource};
+use crate::terrain::TileSource;
+use crate::terrain::tests::for_seeded;
 
 const STEP: Streaming = Streaming::Step { elapsed_s: 1.0 / 30.0, arrivals: Arrivals::Lockstep };
 /// Deepest tile levels: of a terrain that fits any budget, and of one that fits none.

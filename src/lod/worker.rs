@@ -12,7 +12,7 @@ use super::planner::Planner;
 use super::{FrameRequest, Ground, Planned};
 use crate::plan::TileSlots;
 use crate::scene::Scene;
-use crate::tiles::TileSource;
+use crate::terrain::TileSource;
 
 /// Waking a thread takes a fifth of the fastest frames, so the frame thread polls this long before it sleeps.
 const POLL_TIME: Duration = Duration::from_micros(200);

@@ -21,6 +21,14 @@ pub use vectors::{FillNode, VectorContents, VectorGeometry, VectorVertex, split_
 use crate::constants::ALL_QUADRANTS;
 use crate::geo::{Lens, Node, Pose, Shape, Time, View};
 
+/// What lies on a terrain, and stays the same while it is open.
+pub struct Coverings {
+    pub layers: Vec<LayerFacts>,
+    pub vectors: Arc<VectorGeometry>,
+    /// One for each material that has a mask. Each covers a plane with north up, and a globe from 180 W.
+    pub masks: Arc<Vec<image::GrayImage>>,
+}
+
 /// One frame, ready to record.
 pub struct FramePlan {
     /// The camera to draw with.

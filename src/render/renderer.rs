@@ -18,10 +18,10 @@ use super::passes::{Destination, Passes, Staged, UploadPass};
 use super::shaders::Shaders;
 use super::variant::Variant;
 use crate::constants::{CAMERA_BINDING, LAYERS_BINDING, LOOK_BINDING, MATERIALS_BINDING, MAX_LAYERS, MAX_MATERIALS};
-use crate::plan::{FramePlan, LayerFacts, LayerLook, Terrain, TileChanges, TileSlots, VectorGeometry};
+use crate::plan::{Coverings, FramePlan, LayerFacts, LayerLook, Terrain, TileChanges, TileSlots, VectorGeometry};
 use crate::scene::{Rasterizer, Scene};
+use crate::support::zones::zone;
 use crate::vulkan::{Binding, ClockReading, Commands, Frames, Gpu, GpuFrame, HostBuffer, Resource};
-use crate::zones::zone;
 
 /// What it took to record and submit a frame.
 #[derive(Clone, Copy, Debug, Default)]
@@ -81,8 +81,7 @@ impl Renderer {
     pub fn new(
         gpu: &Rc<Gpu>,
         terrain: Terrain,
-        layer_facts: Vec<LayerFacts>,
-        vectors: Arc<VectorGeometry>,
+        Coverings { layers: layer_facts, vectors, masks }: Coverings,
         slots: TileSlots,
         scene: &Scene,
         shaders: Shaders,
@@ -94,7 +93,7 @@ impl Renderer {
         let inputs = Inputs {
             turns: (0..frames.count()).map(|turn| Turn::new(gpu, turn)).collect::<Result<_>>()?,
             tiles: UploadPass::new(&frames, slots, &terrain, layers.len(), uploads_per_frame)?,
-            materials: MaterialTextures::new(&mut frames, &scene.material)?,
+            materials: MaterialTextures::new(&mut frames, &scene.material, &masks)?,
             air: AirTables::new(&mut frames, air)?,
             samplers: Samplers::new(gpu)?,
         };

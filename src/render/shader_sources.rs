@@ -7,7 +7,7 @@ use anyhow::Result;
 use shaderc::ResolvedInclude;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::error::{ReadingFile, refuse};
+use crate::support::error::{ReadingFile, refuse};
 
 /// Every file of `shaders/` that the product uses: its name under that folder, and its text.
 pub const BUILT_IN_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/shader_sources.rs"));
@@ -36,7 +36,7 @@ impl Sources {
         let mut files = BTreeMap::new();
         for folder in folders(users_folder) {
             for path in paths_in(folder)?.into_iter().filter(|path| !path.is_dir()) {
-                crate::output::protect(&path)?;
+                crate::support::output::protect(&path)?;
                 files.insert(name_under(folder, &path), File { text: read_text(&path), path });
             }
         }
@@ -148,7 +148,7 @@ fn read_text(path: &Path) -> Result<String, String> {
         return Err("it is not UTF-8 text; save it as UTF-8".to_owned());
     }
     // GLSL has no byte order mark, and only its comments can hold what is not ASCII.
-    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
 fn built_in_text(name: &str) -> Option<&'static str> {

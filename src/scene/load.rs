@@ -9,10 +9,9 @@ use toml::{Table, Value};
 use super::names::anchor;
 use super::validate::{Problem, validate};
 use super::{Scene, is_url};
-use crate::error::{ReadingFile, bad_input, refuse};
+use crate::support::error::{ReadingFile, bad_input, refuse};
+use crate::support::extension::has_extension;
 
-/// The value of `terrain.source` that stands for the Mars inside the binary.
-pub const BUILTIN_MARS: &str = "builtin:mars";
 const MAX_SCENE_BYTES: u64 = 16 << 20;
 const MAX_EXTENDS: usize = 32;
 
@@ -74,11 +73,6 @@ impl SceneSource {
     }
 }
 
-/// Whether the path ends in one of `extensions`, in any case.
-pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
-}
-
 /// A scene file merged over those that it extends, all of which are added to `files`.
 fn read_extended(path: &Path, files: &mut Vec<SceneFile>) -> Result<Table> {
     if files.len() == MAX_EXTENDS {
@@ -95,7 +89,7 @@ fn read_extended(path: &Path, files: &mut Vec<SceneFile>) -> Result<Table> {
     let explain = |error: toml::de::Error| bad_input!("{}: {}", path.display(), error.to_string().trim_end());
     let extends = toml::from_str::<Scene>(&text).map_err(explain)?.extends;
     let mut table: Table = toml::from_str(&text).map_err(explain)?;
-    crate::output::protect(path)?;
+    crate::support::output::protect(path)?;
     files.push(SceneFile { path: path.to_owned(), text });
 
     let folder = path.parent().unwrap_or(Path::new(""));

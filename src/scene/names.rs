@@ -4,9 +4,9 @@ use std::path::{Component, Path, PathBuf};
 
 use toml::{Table, Value};
 
+use super::is_url;
 use super::online::{MARS_ONLINE, is_public_service};
-use super::{BUILTIN_MARS, is_url};
-use crate::secrets::shown_url;
+use crate::support::secrets::shown_url;
 
 /// The tables and lists that name files, each with the keys that do.
 const NAMING_KEYS: [(&str, &[&str]); 5] = [
@@ -117,6 +117,9 @@ fn relative_path(path: &Path, folder: &Path) -> PathBuf {
     let relative = inside.map(Path::to_owned).or_else(|| pathdiff::diff_paths(&real, resolved(folder)));
     relative.map_or(real, |relative| if relative.as_os_str().is_empty() { ".".into() } else { relative })
 }
+
+/// The value of `terrain.source` that stands for the Mars inside the binary.
+pub const BUILTIN_MARS: &str = "builtin:mars";
 
 #[cfg(test)]
 mod tests {

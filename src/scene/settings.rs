@@ -105,6 +105,8 @@ table! {
         fade_seconds: f64 = 0.25,
         /// Disk for what is fetched from the network; 0 keeps nothing.
         disk_mb: u32 = 4096,
+        /// Disk for the cached imports of other files than the one that is open.
+        imports_mb: u32 = 8192,
         /// Uses only what is cached.
         offline: bool = false,
         /// How long a server may take to connect, or may stall.

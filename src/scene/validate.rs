@@ -1,8 +1,9 @@
 //! Refuses values that are of the right type but impossible.
 
+use super::settings::Target;
+use super::terrain::{Offset, Overlay};
 use super::{
-    HeightUnit, LayerSettings, MaterialSettings, Offset, Overlay, Rasterizer, Scene, Shading, Source, Target,
-    VectorSettings, is_http, is_url,
+    HeightUnit, LayerSettings, MaterialSettings, Rasterizer, Scene, Shading, Source, VectorSettings, is_http, is_url,
 };
 use crate::constants::{MAX_LAYERS, MAX_MATERIALS, MAX_VECTORS};
 use crate::geo::places;
@@ -62,7 +63,7 @@ fn source(key: &str, source: &Source) -> Result<(), Problem> {
     let Some(remote) = source.remote() else { return Ok(()) };
     let url = &remote.url;
     require(key, is_url(url), "has a url that is none; start it with https://, or name a file with no table")?;
-    let is_withheld = url.split('/').any(|segment| segment == crate::secrets::WITHHELD);
+    let is_withheld = url.split('/').any(|segment| segment == crate::support::secrets::WITHHELD);
     require(key, !is_withheld, "has \"...\" in its URL, where a picture left out what may be a key; put the URL back")?;
     let is_box = |[west, south, east, north]: [f64; 4]| {
         -180.0 <= west && west < east && east <= 180.0 && -90.0 <= south && south < north && north <= 90.0

@@ -1,12 +1,10 @@
 //! Gives a pipeline the buffers and images that its shaders declare.
 
-use ash::vk::{self, DescriptorType as Kind};
+use ash::vk;
+use ash::vk::DescriptorType as Kind;
 
-use super::pipeline::Pipeline;
+use super::pipeline::{MOST_BINDINGS, Pipeline};
 use super::{Buffer, Commands, HostBuffer, Image, Sampler, Usage};
-
-/// Every GPU can push this many descriptors at once.
-pub(super) const MOST_BINDINGS: usize = 32;
 
 /// A `binding` number of the shaders, and what to put there.
 pub type Binding<'a> = (u32, Resource<'a>);

@@ -10,7 +10,6 @@ use std::rc::Rc;
 use ash::vk;
 
 use super::queries::Queries;
-use super::swapchain::WindowSemaphores;
 use super::usage::{Scope, Tracker, image_barrier, memory_barrier};
 use super::{Buffer, Gpu, HostBuffer, Image, Usage};
 
@@ -165,4 +164,11 @@ impl Commands {
         // SAFETY: each caller has just opened a label.
         unsafe { debug_utils.cmd_end_debug_utils_label(self.raw) };
     }
+}
+
+/// What a frame that fills a window's image waits for, and what it signals.
+#[derive(Clone, Copy)]
+pub(super) struct WindowSemaphores {
+    pub available: vk::Semaphore,
+    pub filled: vk::Semaphore,
 }

@@ -11,7 +11,7 @@ use super::clock::{ClockReading, GpuClock};
 use super::device::Owned;
 use super::queries::Queries;
 use super::{Buffer, Commands, Gpu, GpuFrame, HostBuffer, Image, ImageDescription, Usage};
-use crate::zones::zone;
+use crate::support::zones::zone;
 
 /// Timings that nobody collects are dropped past this many.
 const KEPT_TIMINGS: usize = 32;

@@ -9,7 +9,7 @@ use gpu_allocator::MemoryLocation;
 
 use super::device::Owned;
 use super::memory::Memory;
-use super::usage::Tracker;
+use super::usage::{Tracker, all_layers};
 use super::{Gpu, Usage};
 
 const MOST_ANISOTROPY: f32 = 8.0;
@@ -193,13 +193,6 @@ impl Image {
 
 pub(super) fn extent(size: UVec2) -> vk::Extent2D {
     vk::Extent2D { width: size.x, height: size.y }
-}
-
-pub(super) fn all_layers(aspect: vk::ImageAspectFlags) -> vk::ImageSubresourceRange {
-    vk::ImageSubresourceRange::default()
-        .aspect_mask(aspect)
-        .level_count(vk::REMAINING_MIP_LEVELS)
-        .layer_count(vk::REMAINING_ARRAY_LAYERS)
 }
 
 pub struct Sampler(pub(super) Owned<vk::Sampler>);

@@ -7,7 +7,6 @@ use std::rc::Rc;
 use anyhow::{Result, ensure};
 use ash::vk;
 
-use super::binding::MOST_BINDINGS;
 use super::device::Owned;
 use super::image::format_bytes;
 use super::shader::Declared;
@@ -113,3 +112,6 @@ impl Pipeline {
         self.compiled.get().expect("the pipeline's compiler has finished").raw
     }
 }
+
+/// Every GPU can push this many descriptors at once.
+pub(super) const MOST_BINDINGS: usize = 32;

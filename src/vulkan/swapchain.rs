@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use ash::vk;
 use glam::UVec2;
 
+use super::commands::WindowSemaphores;
 use super::device::Owned;
 use super::image::extent;
 use super::surface::Support;
@@ -54,13 +55,6 @@ struct AcquireSemaphore {
     semaphore: Owned<vk::Semaphore>,
     /// Of the last frame that waited for it.
     serial: Cell<u64>,
-}
-
-/// What a frame that fills a window's image waits for, and what it signals.
-#[derive(Clone, Copy)]
-pub(super) struct WindowSemaphores {
-    pub available: vk::Semaphore,
-    pub filled: vk::Semaphore,
 }
 
 /// An image that one frame must fill, and that must then be presented.

@@ -10,7 +10,7 @@ use anyhow::Result;
 use ash::vk;
 
 use super::Gpu;
-use crate::zones::zone;
+use crate::support::zones::zone;
 
 /// A frame that takes longer is taken for a hang. A software driver can need many seconds.
 const HANG_NS: u64 = 300_000_000_000;

@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 
-use ash::vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stage};
+use ash::vk;
+use ash::vk::{AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stage};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Usage {
@@ -91,7 +92,7 @@ pub(super) fn image_barrier(
 ) -> vk::ImageMemoryBarrier2<'static> {
     vk::ImageMemoryBarrier2::default()
         .image(image)
-        .subresource_range(super::image::all_layers(aspect))
+        .subresource_range(all_layers(aspect))
         .src_stage_mask(from.stages)
         .src_access_mask(from.access)
         .old_layout(from.layout)
@@ -106,4 +107,11 @@ pub(super) fn memory_barrier(from: Scope, to: Scope) -> vk::MemoryBarrier2<'stat
         .src_access_mask(from.access)
         .dst_stage_mask(to.stages)
         .dst_access_mask(to.access)
+}
+
+pub(super) fn all_layers(aspect: vk::ImageAspectFlags) -> vk::ImageSubresourceRange {
+    vk::ImageSubresourceRange::default()
+        .aspect_mask(aspect)
+        .level_count(vk::REMAINING_MIP_LEVELS)
+        .layer_count(vk::REMAINING_ARRAY_LAYERS)
 }

@@ -5,19 +5,13 @@ use std::sync::PoisonError;
 use anyhow::Result;
 use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
-use super::{World, framing};
-use crate::error::refuse;
+use super::framing;
+use super::opened::{GroundKey, World};
 use crate::geo::{Flight, Keyframe, Lens, Pose, Time};
-use crate::import::HeightProbe;
 use crate::lod::{FrameRequest, Streaming};
 use crate::scene::{PathPose, Scene, Target};
-use crate::tiles::MAX_TILE_LEVEL;
-
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct GroundKey {
-    coordinate_bits: [u64; 2],
-    is_as_drawn: bool,
-}
+use crate::support::error::refuse;
+use crate::terrain::{HeightProbe, MAX_TILE_LEVEL};
 
 /// A camera at one moment.
 #[derive(Clone, Copy, Debug)]

@@ -87,7 +87,8 @@ fn a_capture() {
 #[test]
 fn a_cache_that_is_full_leaves_the_tiles_in_memory() {
     let lab = lab_with_map();
-    let outcome = with_room(&lab, 5000, "probe map.r32 --at 3,4").succeeded();
+    let outcome = with_room(&lab, 5000, "info map.r32 --json").succeeded();
     assert_has(&outcome.err, &["stay in memory"]);
-    assert_eq!(outcome.out, lab.ok("tharsis probe map.r32 --at 3,4").out);
+    let in_memory: serde_json::Value = serde_json::from_str(&outcome.out).unwrap();
+    assert_eq!(in_memory["levels"], lab.info("map.r32")["levels"]);
 }

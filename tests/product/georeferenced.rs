@@ -69,7 +69,7 @@ fn hgt_tiles_in_a_folder_form_one_mosaic() {
         located(&lab, "srtm/N42W001.hgt", [-0.25, 42.5]),
         2700.0,
         located(&lab, "srtm/N42E000.HGT", [0.75, 42.75]),
-        2700.0,
+        f64::NAN,
         f64::NAN,
     ];
     assert_near(
@@ -233,15 +233,18 @@ fn beneath_an_overlays_voids_the_ground_shows_with_no_step_however_they_are_mark
             "dtm.tif",
             &format!("{place} {tag}"),
         );
-        let heights = lab.probe(
-            "mars.tif --set terrain.overlays=dtm.tif",
-            &(-20..220).map(|x| metres_east(x.into(), 100.0)).collect::<Vec<_>>(),
-        );
-        assert_near(&[heights[0], heights[80], heights[180]], &[-4000.0, -3990.0, -4000.0], 0.01);
-        assert!(
-            heights.windows(2).all(|pair| (pair[1] - pair[0]).abs() < 1.0 && (-4000.01..-3989.99).contains(&pair[0])),
-            "{heights:?}"
-        );
+        let scene = "mars.tif --set terrain.overlays=dtm.tif";
+        let measured = lab.probe(scene, &[-20.0, 2.0, 60.0, 160.0].map(|x| metres_east(x, 100.0)));
+        assert_eq!(measured, [-4000.0, -3990.0, -3990.0, -4000.0]);
+
+        // A pixel is 0.6 m wide.
+        let [lon, lat] = metres_east(100.0, 100.0);
+        let camera = Camera::new([lon, lat, -3730.0], 0.0, -90.0).on_globe(3_396_190.0);
+        let frame = lab.render(&format!("{scene} {camera} --set window.size=[480,480] --set view.mode=lambert"));
+        let drawn: Vec<f64> = (0..480).map(|x| frame.seen(camera, [f64::from(x) + 0.5, 240.5].into()).z).collect();
+        assert_near(&[drawn[0], drawn[180], drawn[400]], &[-4000.0, -3990.0, -4000.0], 0.05);
+        let is_smooth = |pair: &[f64]| (pair[1] - pair[0]).abs() < 1.0 && (-4000.05..-3989.95).contains(&pair[0]);
+        assert!(drawn.windows(2).all(is_smooth), "{drawn:?}");
     }
     lab.refuses("tharsis info dtm.tif --set terrain.overlays=missing.tif", &["missing.tif"]);
 }

@@ -90,32 +90,78 @@ fn an_overlay_on_another_datum_is_refused_until_it_has_an_offset() {
 }
 
 #[test]
-fn probe_gives_the_sources_value_and_says_when_it_cannot() {
+fn probe_gives_the_sources_value_from_a_store_and_in_an_overlays_rim() {
     let lab = Lab::new();
     Grid::globe(180, |lon, lat| -3000.0 * f64::from(lon == -29.5 && lat == 39.5)).translate(&lab, "mars.tif", GLOBE);
     Grid::level(100, 50.0).translate(&lab, "site.tif", &format!("{MARS} -a_ullr 10 1 11 0"));
-    let probe = |scene: &str, at: &str| lab.ok(&format!("tharsis probe {scene} --at={at}"));
-    let exact = probe("mars.tif", "-29.5,39.5");
-    assert!(exact.out == "-3000\n" && !exact.err.contains("resampled"), "{}{}", exact.out, exact.err);
-    lab.ok("tharsis import mars.tif -o mars.tiles");
-    assert_has(&probe("mars.tiles", "-29.5,39.5").err, &["resampled"]);
+    lab.ok("tharsis import mars.tif --set terrain.overlays=site.tif -o mars.tiles");
+    // The second point lies 3 km inside the overlay.
+    for scene in ["mars.tif --set terrain.overlays=site.tif", "mars.tiles"] {
+        assert_eq!(lab.probe(scene, &[[-29.5, 39.5], [10.05, 0.5]]), [-3000.0, 50.0], "{scene}");
+    }
+}
 
-    // The point lies 3 km inside the overlay.
-    for (feather, is_blended) in [("", true), (", feather = 2000", false), (", feather = 0", false)] {
-        let scene = format!("mars.tif --set 'terrain.overlays=[{{ source = \"site.tif\"{feather} }}]'");
-        let rim = probe(&scene, "10.05,0.5");
-        assert_eq!([rim.out != "50\n", rim.err.contains("blended")], [is_blended; 2], "{}{}", rim.out, rim.err);
+/// The height of the ground that is drawn straight below a place on Mars.
+fn drawn_m(lab: &Lab, scene: &str, [lon, lat]: [f64; 2]) -> f64 {
+    let camera = Camera::new([lon, lat, 20_000.0], 0.0, -90.0).on_globe(3_396_190.0);
+    let frame = lab.render(&format!("{scene} {camera} --set window.size=[33,33] --set camera.fov=1 --set lod.pixel_error=0.05 --set view.mode=lambert"));
+    frame.seen(camera, [16.5; 2].into()).z
+}
+
+#[test]
+fn imported_or_on_demand_a_rim_is_not_bent_and_a_coarser_overlay_lies_beneath() {
+    let lab = Lab::new();
+    let plateau = |x: f64, y: f64| if (x - 30.0).hypot(y - 30.0) < 3.0 { 0.0 } else { 3000.0 };
+    Grid::new(60, 60, plateau).translate(&lab, "region.tif", &format!("{MARS} -a_ullr 0 6 6 0"));
+    let holed = |lon: f64, lat: f64| if lon.abs().max(lat.abs()) < 20.0 { f64::NAN } else { 100.0 };
+    Grid::globe(180, holed).translate(&lab, "holed.tif", GLOBE);
+    Grid::level(30, 103.0).translate(&lab, "coarse.tif", &format!("{MARS} -a_ullr -60 60 60 -60"));
+    for road in ["--set terrain.on_demand=false", "--set terrain.on_demand=true"] {
+        assert_near(
+            &[drawn_m(&lab, &format!("region.tif --set terrain.shape=globe {road}"), [0.25, 3.0])],
+            &[3000.0],
+            1.0,
+        );
+        let scene = format!("holed.tif --set terrain.overlays=coarse.tif {road}");
+        assert_near(&[[0.0, 0.0], [30.0, 0.0]].map(|at| drawn_m(&lab, &scene, at)), &[103.0, 100.0], 0.5);
     }
 }
 
 #[test]
-fn a_pole_is_no_edge_and_a_coarser_overlay_is_warned_of() {
+fn a_void_is_hatched_alike_by_every_road() {
+    let lab = Lab::new();
+    let holed = |x: f64, y: f64| if (x - 50.0).abs().max((y - 50.0).abs()) < 30.0 { f64::NAN } else { 5.0 };
+    Grid::new(101, 101, holed).save(&lab, "map.r32");
+    lab.ok("tharsis import map.r32 --level 0 -o map.tiles");
+    let view =
+        format!("{} --set window.size=[64,64] --set view.samples=1", Camera::new([50.0, 50.0, 90.0], 0.0, -90.0));
+    let imported = lab.render(&format!("map.r32 {view}"));
+    assert!(imported.differing(&lab.render(&format!("map.r32 {view} --set view.no_data=false")), 3.0) > 1000);
+    for scene in ["map.r32 --set terrain.on_demand=true", "map.tiles"] {
+        assert_eq!(lab.render(&format!("{scene} {view}")).differing(&imported, 3.0), 0, "{scene}");
+    }
+}
+
+#[test]
+fn a_mask_lies_where_its_world_file_puts_it() {
+    let lab = Lab::new();
+    Grid::level(64, 0.0).translate(&lab, "dem.tif", "-a_srs EPSG:32633 -a_ullr 500000 5000640 500640 5000000");
+    image::RgbImage::from_pixel(4, 4, [255, 0, 0].into()).save(lab.path("red.png")).unwrap();
+    image::GrayImage::from_pixel(32, 32, [255].into()).save(lab.path("mask.png")).unwrap();
+    lab.write("mask.pgw", "10\n0\n0\n-10\n500005\n5000635\n");
+    let material = "--set 'material=[{color=\"red.png\",mask=\"mask.png\"}]' --set terrain.crs=EPSG:32633";
+    let camera = Camera::new([315.0, 315.0, 500.0], 0.0, -90.0);
+    let frame = lab.render(&format!("dem.tif {material} {camera} --set window.size=[40,40] --set view.samples=1"));
+    let is_red = |pixel: [f64; 2]| frame.color(pixel.into()).x > 2.0 * frame.color(pixel.into()).y;
+    assert_eq!([[10.0, 10.0], [30.0, 10.0], [10.0, 30.0], [30.0, 30.0]].map(is_red), [true, false, false, false]);
+}
+
+#[test]
+fn a_pole_is_no_edge() {
     let lab = Lab::new();
     Grid::globe(90, |_, _| 0.0).translate(&lab, "mars.tif", GLOBE);
     Grid::new(720, 20, |_, _| 50.0).translate(&lab, "cap.tif", &format!("{MARS} -a_ullr -180 -80 180 -90"));
     lab.ok("tharsis import mars.tif --set terrain.overlays=cap.tif -o both.tiles");
     assert_near(&lab.probe("both.tiles", &[[0.0, -90.0], [77.0, -89.6]]), &[50.0; 2], 0.01);
-
-    Grid::level(4, 0.0).translate(&lab, "coarse.tif", &format!("{MARS} -a_ullr 0 40 40 0"));
-    assert_has(&lab.warnings("mars.tif --set terrain.overlays=coarse.tif"), &["coarse.tif", "replaces finer"]);
+    assert_near(&[drawn_m(&lab, "both.tiles", [77.0, -89.6])], &[50.0], 0.5);
 }

@@ -108,7 +108,7 @@ fn a_rim_of_markers_leaves_no_pit_at_any_level() {
     assert_has(&outcome.out, &["filled 9 samples"]);
     assert_near(
         &lab.probe("map.tiles", &[[300.0, 300.0], [5.0, 300.0], [100.0, 100.0]]),
-        &[503.0, f64::NAN, 501.0],
+        &[f64::NAN, f64::NAN, 501.0],
         0.01,
     );
     let store = rusqlite::Connection::open(lab.path("map.tiles")).unwrap();

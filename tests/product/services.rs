@@ -119,6 +119,28 @@ fn secrets_stay_out_of_all_that_is_printed_or_saved() {
 }
 
 #[test]
+fn a_failing_level_or_colour_hides_no_finer_heights_and_fails_the_run() {
+    let heights = Server::new(|request| match request.tile()[0] {
+        3 => Reply::Status(400, ""),
+        _ => Reply::Body(terrain_rgb(request)),
+    });
+    let colors = Server::new(|request| match request.tile()[0] {
+        0 | 1 => Reply::Body(png(256, |_| [200, 40, 40])),
+        _ => Reply::Status(400, ""),
+    });
+    let lab = lab_for(&heights, 5);
+    let color = format!(
+        "--set 'terrain.color={{url=\"{}/{{z}}/{{y}}/{{x}}.png\",grid=\"geographic\",max_level=5}}'",
+        colors.url
+    );
+    let camera = camera_over(10.0, 10.0, 2000.0, -90.0);
+    lab.run(&format!("tharsis render scene.toml {color} {camera} {SMALL} -o a.png --depth a.npy")).failed(1, &["400"]);
+    let frame = Frame::read(&lab.path("a.png"), Some(&lab.path("a.npy")));
+    assert_near(&[frame.seen(camera, [48.5, 27.5].into()).z], &[height_m(DVec2::splat(10.0))], 5.0);
+    assert!(heights.take_requests().iter().any(|request| request.tile()[0] == 5));
+}
+
+#[test]
 fn a_server_that_stumbles_gives_the_same_picture_and_its_pause_is_obeyed() {
     let server = Server::new(|request| Reply::Body(terrain_rgb(request)));
     let view = format!("scene.toml {} {SMALL}", camera_over(10.0, 10.0, 400_000.0, -90.0));

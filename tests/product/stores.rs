@@ -60,6 +60,32 @@ fn stores_of_format_2_open_whole() {
 }
 
 #[test]
+fn stores_of_format_3_open_whole() {
+    let lab = Lab::new();
+    // A plane of x + 2y with a void at column 5 and row 5, an overlay of 100 m, and an unlit layer.
+    let plane = format!("'{FROZEN}/format3.tiles'");
+    let places = [[30.0, 40.0], [50.0, 50.0], [60.0, 50.0], [101.0, 101.0], [190.0, 190.0]];
+    assert_near(&lab.probe(&plane, &places), &[11.0, f64::NAN, 16.0, 100.0, 57.0], 0.0);
+    let frame =
+        lab.render(&format!("{plane} {} --set window.size=[32,32]", Camera::new([95.0, 95.0, 200.0], 0.0, -90.0)));
+    assert_eq!(frame.color([16.0; 2].into()), [0.0, 200.0, 0.0].into());
+    // A level globe of 10 degrees a sample, with one peak and one void.
+    let globe = format!("'{FROZEN}/format3-globe.tiles'");
+    assert_near(&lab.probe(&globe, &[[25.0, 35.0], [-45.0, -5.0], [30.0, 35.0]]), &[3000.0, f64::NAN, 1500.0], 0.0);
+}
+
+#[test]
+fn a_store_that_has_lost_samples_or_a_layers_tiles_is_refused() {
+    let lab = Lab::new();
+    for table in ["samples", "layers"] {
+        lab.write("map.tiles", lab.read(&format!("{FROZEN}/format3.tiles")));
+        let store = rusqlite::Connection::open(lab.path("map.tiles")).unwrap();
+        store.execute(&format!("DELETE FROM {table} WHERE rowid = 1"), []).unwrap();
+        lab.refuses("tharsis probe map.tiles --at 30,40", &["map.tiles", "has lost", table]);
+    }
+}
+
+#[test]
 fn a_scene_and_a_report_of_the_first_release_open() {
     let lab = Lab::new();
     assert_eq!(numbers(&lab.info(&format!("'{FROZEN}/scene1.toml'"))["size"]), [41.0, 21.0]);
@@ -84,8 +110,9 @@ fn a_newer_or_cut_store_is_refused_by_name() {
 fn a_source_is_imported_again_only_when_it_or_its_tiles_would_change() {
     let lab = Lab::new();
     let probe = |options: &str| {
-        let outcome = lab.ok(&format!("tharsis probe map.r32 --at 1,1 {options}"));
-        (outcome.out, outcome.err.contains("importing"))
+        let probed = lab.ok(&format!("tharsis probe map.r32 --at 1,1 {options}"));
+        assert!(!probed.err.contains("importing"));
+        (probed.out, lab.ok(&format!("tharsis info map.r32 {options}")).err.contains("importing"))
     };
     Grid::new(4, 4, |x, _| x).save(&lab, "map.r32");
     assert_eq!(probe(""), ("1\n".into(), true));
@@ -102,9 +129,23 @@ fn a_cache_that_cannot_be_written_costs_only_time() {
     let lab = Lab::new();
     lab.write("cache", "a file where the folder should be");
     Grid::new(4, 4, |x, _| x).save(&lab, "map.r32");
-    let outcome = lab.ok("tharsis probe map.r32 --at 2,1");
-    assert_eq!(outcome.out, "2\n");
+    let outcome = lab.ok("tharsis info map.r32");
+    assert_has(&outcome.out, &["0 to 3 m"]);
     assert_has(&outcome.err, &["cannot write to the cache"]);
+}
+
+#[test]
+fn the_cache_drops_the_stores_of_deleted_files_and_keeps_to_its_budget() {
+    let lab = Lab::new();
+    let cached_after = |name: &str, options: &str| {
+        Grid::new(4, 4, |x, _| x).save(&lab, &format!("{name}.r32"));
+        lab.ok(&format!("tharsis info {name}.r32 {options}"));
+        lab.files("cache/tharsis").iter().map(|file| &file[..1]).collect::<String>()
+    };
+    assert_eq!([cached_after("a", ""), cached_after("b", "")], ["a", "ab"]);
+    std::fs::remove_file(lab.path("a.r32")).unwrap();
+    assert_eq!(cached_after("c", ""), "bc");
+    assert_eq!(cached_after("d", "--set streaming.imports_mb=0"), "d");
 }
 
 fn lab_with_import() -> Lab {
@@ -149,7 +190,7 @@ fn a_full_disk_keeps_the_old_store() {
 #[test]
 fn two_processes_can_import_one_source_at_once() {
     let lab = lab_with_import();
-    let both = [(); 2].map(|()| lab.start(&mut lab.command("tharsis probe map.r16 --at 700,900")));
+    let both = [(); 2].map(|()| lab.start(&mut lab.command("tharsis info map.r16")));
     let [first, second] = both.map(|running| running.finish().succeeded().out);
     lab.ok("tharsis import map.r16 -o alone.tiles");
     let [cached] = &lab.files("cache/tharsis")[..] else { panic!("{:?}", lab.files("cache/tharsis")) };

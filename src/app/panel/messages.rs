@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 
 use egui::{Align2, Color32, RichText};
 
-use super::{MARGIN, Readings};
-use crate::net;
-use crate::secrets::hidden;
+use super::Readings;
+use crate::formats::net;
+use crate::support::secrets::hidden;
 
 const NEWS_TIME: Duration = Duration::from_secs(4);
 /// In points.
@@ -74,3 +74,5 @@ fn states(readings: &Readings) -> Vec<String> {
     lines.extend(readings.last_planned.failure.as_deref().filter(|_| !is_explained).map(hidden));
     lines
 }
+
+pub const MARGIN: f32 = 8.0;

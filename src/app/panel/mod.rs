@@ -24,7 +24,7 @@ use self::file_tab::FileTab;
 use self::frame_tab::FrameTab;
 use self::go_tab::GoTab;
 use self::graph::Graph;
-use self::messages::Messages;
+use self::messages::{MARGIN, Messages};
 use self::sun::SunControls;
 use super::action::{Action, KEY_HELP};
 use crate::engine::FrameStats;
@@ -33,7 +33,6 @@ use crate::vulkan::GpuFrame;
 
 /// These are in egui's points.
 const WIDTH: f32 = 356.0;
-const MARGIN: f32 = 8.0;
 const SLIDER_WIDTH: f32 = 140.0;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -92,7 +91,7 @@ impl Panel {
     /// Logs it, and shows it for a few seconds.
     pub fn announce(&mut self, text: String) {
         tracing::info!("{text}");
-        self.messages.add(crate::secrets::hidden(&text));
+        self.messages.add(crate::support::secrets::hidden(&text));
     }
 
     pub fn is_on_ruler(&self) -> bool {

@@ -8,11 +8,11 @@ use crate::app::action::Action;
 use crate::app::panel::Field;
 use crate::app::recording::Recording;
 use crate::app::screenshot;
-use crate::error::refuse;
-use crate::figure::{FrozenSelection, Viewpoint};
 use crate::geo::Pose;
 use crate::scene::Scene;
-use crate::tiles::MAX_TILE_LEVEL;
+use crate::support::error::refuse;
+use crate::terrain::MAX_TILE_LEVEL;
+use crate::tools::figure::{FrozenSelection, FrozenView};
 use crate::world::{Shot, World};
 
 impl Viewer {
@@ -52,8 +52,8 @@ impl Viewer {
         Ok(())
     }
 
-    /// Takes the outcome of each errand that has ended.
-    pub(super) fn collect_errands(&mut self) {
+    /// Takes the outcome of each job that has ended.
+    pub(super) fn collect_jobs(&mut self) {
         if let Some(found) = self.destination.poll() {
             let outcome = found.map(|pose| self.controls.jump_to(pose));
             self.report(outcome);
@@ -92,8 +92,8 @@ impl Viewer {
 
     fn toggle_freeze(&mut self) -> Result<()> {
         if self.annotations.frozen.take().is_none() {
-            let viewpoint = Viewpoint::of(self.engine.current(), self.engine.scene().lod.ranges);
-            self.annotations.frozen = Some(FrozenSelection::new(&viewpoint, self.engine.ground()?));
+            let frozen_view = FrozenView::of(self.engine.current(), self.engine.scene().lod.ranges);
+            self.annotations.frozen = Some(FrozenSelection::new(&frozen_view, self.engine.ground()?));
         }
         Ok(())
     }

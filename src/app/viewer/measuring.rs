@@ -8,9 +8,9 @@ use winit::event::ElementState;
 
 use super::Viewer;
 use crate::app::ruler::RulerEdit;
-use crate::figure::Lookout;
 use crate::geo::{Lens, View};
-use crate::output::{write_file, write_numbered};
+use crate::support::output::{write_file, write_numbered};
+use crate::tools::figure::Viewpoint;
 
 /// A survey takes milliseconds, so most frames go by the last one.
 const SURVEY_EVERY: Duration = Duration::from_millis(250);
@@ -73,10 +73,10 @@ impl Viewer {
         self.ruler.lay_on(ground);
         let view = View::new(&ground.shape, self.controls.pose, lens);
         let pixels_per_point = self.egui.egui_ctx().pixels_per_point().into();
-        let lookout = Lookout { world: &self.world, ground, view: &view, pixels_per_point };
-        self.annotations.find_scale(lookout);
+        let viewpoint = Viewpoint { world: &self.world, ground, view: &view, pixels_per_point };
+        self.annotations.find_scale(viewpoint);
         if self.surveyed.is_none_or(|surveyed| surveyed.elapsed() >= SURVEY_EVERY) {
-            self.annotations.survey(lookout);
+            self.annotations.survey(viewpoint);
             self.surveyed = Some(Instant::now());
         }
         self.engine.fit_ramp(self.annotations.fitted_ramp_m());

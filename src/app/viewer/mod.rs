@@ -14,8 +14,8 @@ use winit::event_loop::ActiveEventLoop;
 use winit::keyboard::{KeyCode, PhysicalKey};
 
 use super::action::Action;
+use super::background_job::BackgroundJob;
 use super::controls::Controls;
-use super::errand::Errand;
 use super::launch::Launch;
 use super::panel::{Panel, Readings, Whereabouts};
 use super::playback::Playback;
@@ -24,14 +24,16 @@ use super::reload::{Opened, Reloader, Watch};
 use super::ruler::{Clicks, Ruler};
 use super::screen::Screen;
 use crate::engine::{Engine, FrameStats};
-use crate::figure::Annotations;
 use crate::geo::{Lens, Pose};
 use crate::lod::{FrameRequest, Streaming};
-use crate::output::write_numbered;
 use crate::render::Overlay;
+use crate::residency::Arrivals;
 use crate::scene::Scene;
-use crate::tiles::{Arrivals, TileSource};
-use crate::vulkan::renderdoc::{self, RenderDoc};
+use crate::support::output::write_numbered;
+use crate::terrain::TileSource;
+use crate::tools::figure::Annotations;
+use crate::vulkan::renderdoc;
+use crate::vulkan::renderdoc::RenderDoc;
 use crate::world::{Shot, World};
 
 /// After a stall, the camera moves no further than it would in this time.
@@ -51,7 +53,7 @@ pub struct Viewer {
     controls: Controls,
     playback: Playback,
     /// Where the camera is being sent.
-    destination: Errand<Pose>,
+    destination: BackgroundJob<Pose>,
     panel: Panel,
     annotations: Annotations,
     surveyed: Option<Instant>,
@@ -62,7 +64,7 @@ pub struct Viewer {
     renderdoc: Option<RenderDoc>,
     wants_capture: bool,
     wants_screenshot: bool,
-    screenshot: Errand<PathBuf>,
+    screenshot: BackgroundJob<PathBuf>,
     recording: Option<Recording>,
     last_frame: Instant,
     frames: u64,
@@ -88,7 +90,7 @@ impl Viewer {
             last_read: world.scene.clone(),
             controls: Controls::new(first_shot.pose),
             playback: Playback::default(),
-            destination: Errand::default(),
+            destination: BackgroundJob::default(),
             panel: Panel::default(),
             annotations: Annotations::default(),
             surveyed: None,
@@ -99,7 +101,7 @@ impl Viewer {
             renderdoc: renderdoc::is_requested().then(RenderDoc::attach).transpose()?,
             wants_capture: false,
             wants_screenshot: false,
-            screenshot: Errand::default(),
+            screenshot: BackgroundJob::default(),
             recording: None,
             last_frame: Instant::now(),
             frames: 0,
@@ -148,7 +150,7 @@ impl Viewer {
     fn report(&mut self, outcome: Result<()>) {
         if let Err(error) = outcome {
             tracing::error!("{error:#}");
-            self.panel.error = Some(crate::secrets::hidden(&format!("{error:#}")));
+            self.panel.error = Some(crate::support::secrets::hidden(&format!("{error:#}")));
         }
     }
 
@@ -160,7 +162,7 @@ impl Viewer {
     /// laid out, and only streaming, which nobody can see lag, is done a frame ahead while this one is recorded.
     fn frame(&mut self) -> Result<()> {
         self.reload();
-        self.collect_errands();
+        self.collect_jobs();
         let Some(size) = self.screen.size() else {
             self.idle_since = Some(Instant::now());
             return Ok(());

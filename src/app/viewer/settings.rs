@@ -3,14 +3,14 @@
 use anyhow::Result;
 
 use super::Viewer;
+use crate::app::background_job::BackgroundJob;
 use crate::app::edits::{self, Merged};
-use crate::app::errand::Errand;
 use crate::app::playback::Playback;
 use crate::app::reload::{Attempt, Loaded, Opened, Watch};
 use crate::app::ruler::RulerEdit;
 use crate::engine::Engine;
-use crate::figure::Annotations;
 use crate::scene::{Scene, validate};
+use crate::tools::figure::Annotations;
 use crate::world::World;
 
 impl Viewer {
@@ -79,7 +79,7 @@ impl Viewer {
             self.take_lens_and_sun_of(first_shot);
             self.recording = None;
             self.playback = Playback::default();
-            self.destination = Errand::default();
+            self.destination = BackgroundJob::default();
         }
         self.panel.announce(format!("loaded {}", attempt.name()));
         for remark in remarks {

@@ -27,10 +27,11 @@ pub struct MaterialTextures {
 }
 
 impl MaterialTextures {
-    pub fn new(frames: &mut Frames, materials: &[MaterialSettings]) -> Result<Self> {
+    /// `masks` has one for each material that names a mask.
+    pub fn new(frames: &mut Frames, materials: &[MaterialSettings], masks: &[image::GrayImage]) -> Result<Self> {
         let colors = pictures::textures(materials.iter().map(|material| &material.color).collect())?;
         let normals = pictures::textures(materials.iter().filter_map(|material| material.normal.as_ref()).collect())?;
-        let masks = pictures::masks(materials.iter().filter_map(|material| material.mask.as_ref()).collect())?;
+        let masks = pictures::masks(masks);
 
         let mut normal_layers = 0..;
         let mut mask_layers = 0..;

@@ -10,8 +10,8 @@ use crate::constants::{
 };
 use crate::plan::{PAGES, PEAKS_SIZE, Page, Terrain, TileSlots, Upload};
 use crate::render::frame::Samplers;
+use crate::support::zones::zone;
 use crate::vulkan::{Binding, Buffer, Commands, Frames, HostBuffer, Image, ImageDescription, Resource, Usage};
-use crate::zones::zone;
 
 pub const NAME: &str = "upload";
 

@@ -1,0 +1,249 @@
+//! One scene's benchmark: timed runs first, then a few frames again to judge them.
+
+use std::rc::Rc;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::judge;
+use super::judge::Score;
+use super::report::{FORMAT_VERSION, PoseResult, Report, Sample, Summary, Timings};
+use super::rows::Row;
+use super::script::Script;
+use super::stopwatch::{Cue, Stopwatch};
+use crate::engine::Engine;
+use crate::geo::Keyframe;
+use crate::lod::{FrameRequest, Streaming};
+use crate::render::{Picture, Shaders};
+use crate::residency::Arrivals;
+use crate::vulkan::{Gpu, STATISTIC_NAMES};
+use crate::world::World;
+
+#[derive(Clone, Copy)]
+pub struct Method {
+    /// Frames to hold each pose for, in place of flying.
+    pub still: Option<usize>,
+    pub warmup: usize,
+    pub samples: usize,
+}
+
+pub struct Bench {
+    world: World,
+    script: Script,
+    method: Method,
+    gpu: Rc<Gpu>,
+    /// Read once, so that every run has the same.
+    shaders: Shaders,
+    report: Report,
+    rows: Vec<Row>,
+    runs_done: usize,
+}
+
+impl Bench {
+    pub fn new(world: World, script: Script, method: Method, gpu: Rc<Gpu>) -> Result<Self> {
+        let shaders = Shaders::load(world.scene.gpu.shaders.as_deref())?;
+        let report = Report { shaders: shaders.changed_files.clone(), ..describe(&world, &script, &gpu)? };
+        Ok(Self { world, script, method, gpu, shaders, report, rows: Vec::new(), runs_done: 0 })
+    }
+
+    /// Draws the first frame as soon as it can be drawn, and notes how long after `since` that was.
+    pub fn time_first_frame(&mut self, stopwatch: &mut Stopwatch, since: Instant) -> Result<()> {
+        let mut engine = self.cold_engine()?;
+        engine.plan(self.script.request(0))?;
+        (stopwatch.draw)(&mut engine)?;
+        engine.finish()?;
+        self.report.first_frame_ms = since.elapsed().as_secs_f64() * 1e3;
+        Ok(())
+    }
+
+    /// Runs share nothing but the GPU, so those of several benchmarks can take turns.
+    pub fn time_a_run(&mut self, stopwatch: &mut Stopwatch) -> Result<()> {
+        match self.method.still {
+            Some(frames) => self.hold_poses(stopwatch, frames)?,
+            None => self.fly(stopwatch)?,
+        }
+        self.runs_done += 1;
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<(Report, Vec<Row>)> {
+        self.report.samples = match self.method.still {
+            Some(frames) => self.judge_poses(frames)?,
+            None => self.judge_flight()?,
+        };
+        let Self { mut report, rows, runs_done, .. } = self;
+        let summary = |value: fn(&Row) -> f64| Summary::of(rows.iter().map(value)).unwrap_or_default();
+        report.triangles = summary(|row| row.cpu.recording.triangles as f64);
+        report.draws = summary(|row| row.cpu.recording.draws.into());
+        report.peak_tile_bytes = rows.iter().map(|row| row.cpu.planning.tiles.bytes).max().unwrap_or(0);
+        report.timings = Timings::of(&rows);
+        report.runs = rows.chunk_by(|a, b| a.run == b.run).map(Timings::of).collect();
+        let last_run = rows.iter().filter(|row| row.run + 1 == runs_done);
+        report.frame_times_ms = last_run.map(|row| row.frame_ms as f32).collect();
+        Ok((report, rows))
+    }
+
+    fn cold_engine(&self) -> Result<Engine> {
+        Engine::with_shaders(&self.gpu, self.world.source.clone(), &self.world.scene, self.shaders.clone())
+    }
+
+    fn fly(&mut self, stopwatch: &mut Stopwatch) -> Result<()> {
+        // Warming up raises the GPU's clocks. The run then starts with no tiles, as the window does.
+        if self.method.warmup > 0 {
+            let mut engine = self.cold_engine()?;
+            for _ in 0..self.method.warmup {
+                engine.plan(self.script.request(0))?;
+                (stopwatch.draw)(&mut engine)?;
+            }
+        }
+        let mut engine = self.cold_engine()?;
+        engine.resize(self.script.lens.size_px)?;
+        let script = &self.script;
+        let cue = |frame| Cue { frame, time_s: script.time_s(frame), request: script.request(frame) };
+        let stretch = stopwatch.time(&mut engine, self.runs_done, (0..script.frame_count()).map(cue))?;
+        self.rows.extend(stretch.rows);
+        self.report.arrivals = stretch.arrivals;
+        self.note_memory();
+        Ok(())
+    }
+
+    fn hold_poses(&mut self, stopwatch: &mut Stopwatch, frames: usize) -> Result<()> {
+        let keys = self.script.keys(&self.world);
+        self.report.poses.resize(keys.len(), PoseResult::default());
+        let mut engine = self.cold_engine()?;
+        engine.resize(self.script.lens.size_px)?;
+        for (index, key) in keys.iter().enumerate() {
+            let step = Streaming::Step { elapsed_s: self.script.fps.recip(), arrivals: Arrivals::Live };
+            let held = self.request_at(key, step);
+            engine.plan(self.request_at(key, Streaming::Settle))?;
+            for _ in 0..self.method.warmup.min(frames).max(1) {
+                (stopwatch.draw)(&mut engine)?;
+                engine.plan(held.clone())?;
+            }
+            let cue = |frame| Cue { frame: index * frames + frame, time_s: key.time_s, request: held.clone() };
+            let stretch = stopwatch.time(&mut engine, self.runs_done, (0..frames).map(cue))?;
+
+            let mean_with =
+                |mean_so_far: f64, new: f64| mean_so_far + (new - mean_so_far) / (self.runs_done + 1) as f64;
+            let pose = &mut self.report.poses[index];
+            pose.time = key.time_s;
+            pose.triangles = stretch.rows[0].cpu.recording.triangles;
+            pose.draws = stretch.rows[0].cpu.recording.draws;
+            pose.wall_ms = mean_with(pose.wall_ms, stretch.wall_ms / frames as f64);
+            if let Some(gpu_ms) = Timings::of(&stretch.rows).gpu_ms {
+                pose.gpu_ms = Some(mean_with(pose.gpu_ms.unwrap_or(0.0), gpu_ms.mean));
+            }
+            self.rows.extend(stretch.rows);
+        }
+        self.note_memory();
+        Ok(())
+    }
+
+    /// Call while the run's engine lives.
+    fn note_memory(&mut self) {
+        self.report.gpu_memory_bytes = self.gpu.memory_by_purpose().into_iter().collect();
+    }
+
+    fn request_at(&self, key: &Keyframe, streaming: Streaming) -> FrameRequest {
+        self.script.shot_at(key).request(self.script.lens, streaming)
+    }
+
+    fn judge_poses(&self, frames: usize) -> Result<Vec<Sample>> {
+        let mut samples = Vec::new();
+        if self.method.samples == 0 {
+            return Ok(samples);
+        }
+        let mut engine = self.cold_engine()?;
+        for (index, key) in self.script.keys(&self.world).iter().enumerate().take(self.method.samples) {
+            engine.plan(self.request_at(key, Streaming::Settle))?;
+            let sample = self.sample(&mut engine, index * frames)?;
+            samples.push(Sample { mesh_p99_px: sample.p99_px, ..sample });
+        }
+        Ok(samples)
+    }
+
+    /// Each sampled frame is drawn as it was in the last run, and then with all its tiles.
+    fn judge_flight(&mut self) -> Result<Vec<Sample>> {
+        let frames = self.script.frame_count();
+        let count = self.method.samples.min(frames);
+        let mut samples = Vec::new();
+        if count == 0 {
+            return Ok(samples);
+        }
+        self.script.arrivals = Arrivals::Replay(self.report.arrivals.clone());
+        let mut engine = self.cold_engine()?;
+        let mut frames_planned = 0;
+        for number in 1..=count {
+            let end = number * frames / count;
+            self.script.skip(&mut engine, frames_planned..end)?;
+            frames_planned = end;
+            samples.push(self.sample(&mut engine, end - 1)?);
+        }
+        for sample in &mut samples {
+            engine.plan(FrameRequest { streaming: Streaming::Settle, ..self.script.request(sample.frame) })?;
+            let (_, score) = self.draw_and_judge(&mut engine)?;
+            sample.mesh_p99_px = score.p99_px;
+        }
+        Ok(samples)
+    }
+
+    fn sample(&self, engine: &mut Engine, frame: usize) -> Result<Sample> {
+        engine.count_statistics();
+        let (picture, score) = self.draw_and_judge(engine)?;
+        let statistics = engine.take_timings().last().and_then(|gpu| gpu.statistics);
+        let names = STATISTIC_NAMES.map(str::to_owned);
+        Ok(Sample {
+            frame,
+            p99_px: score.p99_px,
+            mesh_p99_px: None,
+            holes: score.holes,
+            image_hash: blake3::hash(picture.rgba.as_flattened()).to_hex()[..16].to_owned(),
+            pipeline_statistics: statistics.map(|counts| names.into_iter().zip(counts).collect()).unwrap_or_default(),
+        })
+    }
+
+    /// The engine's current plan.
+    fn draw_and_judge(&self, engine: &mut Engine) -> Result<(Picture, Score)> {
+        if let Some(failure) = &engine.current().failure {
+            anyhow::bail!("{failure}");
+        }
+        let (picture, _) = engine.draw_picture(None)?;
+        let score = judge::score(&self.world, engine, &picture)?;
+        Ok((picture, score))
+    }
+}
+
+/// A report with no figures yet.
+fn describe(world: &World, script: &Script, gpu: &Gpu) -> Result<Report> {
+    let adapter = &gpu.adapter;
+    let mut warnings = Vec::new();
+    if adapter.is_software() {
+        warnings.push("software renderer: these times say nothing about a GPU");
+    }
+    if !adapter.has_timestamps() {
+        warnings.push("the GPU has no timestamps: frame times are those between submissions, so trust only their mean");
+    }
+    if cfg!(debug_assertions) {
+        warnings.push("debug build: CPU times are too high; build with --release");
+    }
+    if world.scene.gpu.validation {
+        warnings.push("validation is on: all times are too high");
+    }
+    if world.scene.view.samples.is_some_and(|samples| samples > 1) {
+        warnings.push("view.samples is for `render`: these frames have one sample each, and view.antialiasing");
+    }
+    if !matches!(script.arrivals, Arrivals::Live) {
+        warnings.push("frames wait for their tiles: frame and stream times include loading");
+    }
+    let profile = if cfg!(debug_assertions) { "debug" } else { "release" };
+    Ok(Report {
+        format: FORMAT_VERSION,
+        device: adapter.summary().name.clone(),
+        driver: adapter.summary().driver.clone(),
+        build: format!("tharsis {} {profile}", env!("CARGO_PKG_VERSION")),
+        warnings: warnings.into_iter().map(str::to_owned).collect(),
+        scene: serde_json::to_value(world.scene.published(std::path::Path::new(""))?)?,
+        fps: script.fps,
+        ..Report::default()
+    })
+}

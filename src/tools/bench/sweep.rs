@@ -1,0 +1,254 @@
+//! The benchmarks of many combinations of settings, ranked by time against error.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::compare::{number_or_dash, percent_or_dash};
+use super::noise::{Slowdown, mean_frame_ms, noise};
+use super::report::Report;
+
+const FORMAT_VERSION: u32 = 1;
+/// Times and errors that differ by less than this share count as equal, however steady the repeats were.
+const LEAST_DIFFERENCE: f64 = 0.02;
+
+#[derive(Serialize)]
+pub struct Sweep {
+    format: u32,
+    pub device: String,
+    pub warnings: Vec<String>,
+    pub runs: Vec<Run>,
+}
+
+/// One combination, over all its repeats.
+#[derive(Serialize)]
+pub struct Run {
+    /// From 1.
+    pub number: usize,
+    /// The keys that were varied.
+    settings: BTreeMap<String, Value>,
+    /// The same, as `--set` takes them.
+    #[serde(skip)]
+    assignments: String,
+    /// The mean.
+    pub frame_ms: f64,
+    /// Half the spread of the repeats, as a share of the mean.
+    noise: Option<f64>,
+    /// The mesh's, in the worst sampled frame.
+    pub p99_error_px: Option<f64>,
+    p99_error_as_streamed_px: Option<f64>,
+    holes: Option<usize>,
+    /// No other is clearly better in time or error without being clearly worse in the other.
+    pub best: bool,
+    report: Report,
+}
+
+/// A key, and the text of one value for it.
+#[derive(Clone)]
+pub struct Setting {
+    pub key: String,
+    pub value: String,
+}
+
+impl Setting {
+    pub fn assignment(&self) -> String {
+        format!("{}={}", self.key, self.value)
+    }
+
+    /// With no secret in its value, and no folder outside the current one.
+    pub fn published(&self) -> Result<Self> {
+        let assignment = crate::scene::published_assignment(&self.assignment())?;
+        Ok(Self { key: self.key.clone(), value: assignment[self.key.len() + 1..].to_owned() })
+    }
+}
+
+/// How one run compares with another.
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    Better,
+    Equal,
+    Worse,
+}
+
+impl Standing {
+    /// Of what costs `share` more than its rival.
+    fn of(share: f64, tolerance: f64) -> Self {
+        if share < -tolerance {
+            Self::Better
+        } else if share > tolerance {
+            Self::Worse
+        } else {
+            Self::Equal
+        }
+    }
+}
+
+impl Run {
+    fn new(number: usize, settings: &[Setting], report: Report) -> Self {
+        let in_scene = |setting: &Setting| {
+            let pointer = format!("/{}", setting.key.replace('.', "/"));
+            let value = report.scene.pointer(&pointer).cloned();
+            (setting.key.clone(), value.unwrap_or_else(|| setting.value.as_str().into()))
+        };
+        let assignments: Vec<String> = settings.iter().map(Setting::assignment).collect();
+        Self {
+            number,
+            settings: settings.iter().map(in_scene).collect(),
+            assignments: assignments.join(" "),
+            frame_ms: report.timings.frame_ms.mean,
+            noise: noise(&report, mean_frame_ms),
+            p99_error_px: report.mesh_error_px(),
+            p99_error_as_streamed_px: report.error_as_streamed_px(),
+            holes: report.holes(),
+            best: false,
+            report,
+        }
+    }
+
+    pub fn summary(&self) -> String {
+        format!("{:.3} ms at {} px with {}", self.frame_ms, number_or_dash(self.p99_error_px, 2), self.assignments)
+    }
+
+    /// In time, and in error.
+    fn standings_against(&self, rival: &Self) -> [Standing; 2] {
+        let slowdown = Slowdown::between(&rival.report, &self.report);
+        let in_time = Standing::of(slowdown.share, slowdown.noise.unwrap_or(0.0).max(LEAST_DIFFERENCE));
+        let in_error = match (self.p99_error_px, rival.p99_error_px) {
+            (Some(own_px), Some(rival_px)) => Standing::of(own_px / rival_px - 1.0, LEAST_DIFFERENCE),
+            _ => Standing::Equal,
+        };
+        [in_time, in_error]
+    }
+
+    fn beats(&self, rival: &Self) -> bool {
+        let standings = self.standings_against(rival);
+        standings.contains(&Standing::Better) && !standings.contains(&Standing::Worse)
+    }
+}
+
+impl Sweep {
+    /// There is at least one result.
+    pub fn new(results: Vec<(Vec<Setting>, Report)>) -> Self {
+        let mut runs = Vec::new();
+        let mut warnings = Vec::new();
+        for (settings, report) in results {
+            warnings.extend(report.warnings.iter().cloned());
+            runs.push(Run::new(runs.len() + 1, &settings, report));
+        }
+        warnings.sort();
+        warnings.dedup();
+        for index in 0..runs.len() {
+            runs[index].best = !runs.iter().any(|rival| rival.beats(&runs[index]));
+        }
+        Self { format: FORMAT_VERSION, device: runs[0].report.device.clone(), warnings, runs }
+    }
+
+    /// Least error first.
+    pub fn best(&self) -> Vec<&Run> {
+        let mut best: Vec<&Run> = self.runs.iter().filter(|run| run.best).collect();
+        best.sort_by(|a, b| a.p99_error_px.unwrap_or(0.0).total_cmp(&b.p99_error_px.unwrap_or(0.0)));
+        best
+    }
+
+    fn shows_a_difference(&self) -> bool {
+        let differs_from_any =
+            |run: &Run| self.runs.iter().any(|rival| run.standings_against(rival) != [Standing::Equal; 2]);
+        self.runs.iter().any(differs_from_any)
+    }
+
+    pub fn print(&self, out: &mut dyn Write) -> Result<()> {
+        writeln!(out, "{}", self.device)?;
+        writeln!(
+            out,
+            "{:5}{:>9}{:>8}{:>9}{:>10}{:>7}{:>11}  settings",
+            "", "ms", "noise", "p99 px", "streamed", "holes", "triangles"
+        )?;
+        for run in &self.runs {
+            let star = if run.best { '*' } else { ' ' };
+            write!(out, "{:3} {star}{:9.3}{:>8}", run.number, run.frame_ms, percent_or_dash(run.noise))?;
+            write!(out, "{:>9}", number_or_dash(run.p99_error_px, 2))?;
+            write!(out, "{:>10}", number_or_dash(run.p99_error_as_streamed_px, 2))?;
+            write!(out, "{:>7}", number_or_dash(run.holes.map(|holes| holes as f64), 0))?;
+            writeln!(out, "{:11.0}  {}", run.report.triangles.mean, run.assignments)?;
+        }
+        if !self.shows_a_difference() {
+            return Ok(writeln!(out, "\nThere is no difference beyond the noise.")?);
+        }
+        writeln!(out, "\nThe best trade-offs:")?;
+        for run in self.best() {
+            writeln!(out, "{:3}: {}", run.number, run.summary())?;
+        }
+        Ok(())
+    }
+
+    /// A row for each combination. The settings share a cell, which starts with a key and so is never a formula.
+    pub fn write_csv(&self, path: &Path) -> Result<()> {
+        crate::support::output::write_file(path, |out| {
+            let mut writer = csv::Writer::from_writer(out);
+            writer.write_record([
+                "settings",
+                "frame_ms",
+                "noise",
+                "p99_error_px",
+                "p99_error_as_streamed_px",
+                "holes",
+                "best",
+            ])?;
+            for run in &self.runs {
+                let Run { frame_ms, noise, p99_error_px, p99_error_as_streamed_px, holes, best, .. } = *run;
+                writer.serialize((
+                    &run.assignments,
+                    frame_ms,
+                    noise,
+                    p99_error_px,
+                    p99_error_as_streamed_px,
+                    holes,
+                    best,
+                ))?;
+            }
+            Ok(writer.flush()?)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tools::bench::report::{Sample, Summary, Timings};
+
+    /// Each has the mean times of two repeats, and an error.
+    fn sweep(results: &[([f64; 2], f64)]) -> Sweep {
+        let timings = |mean: f64| Timings { frame_ms: Summary { mean, ..Summary::default() }, ..Timings::default() };
+        let result = |&(times_ms, error_px): &([f64; 2], f64)| {
+            let report = Report {
+                timings: timings((times_ms[0] + times_ms[1]) / 2.0),
+                runs: times_ms.map(timings).into(),
+                samples: vec![Sample { mesh_p99_px: Some(error_px), ..Sample::default() }],
+                ..Report::default()
+            };
+            (Vec::new(), report)
+        };
+        Sweep::new(results.iter().map(result).collect())
+    }
+
+    #[test]
+    fn the_best_are_those_that_nothing_clearly_beats() {
+        let fast = ([1.0, 1.0], 2.0);
+        let exact = ([3.0, 3.0], 0.5);
+        let slower_for_no_visible_gain = ([9.0, 9.0], 0.499);
+        let coarser_for_no_gain = ([0.9, 1.05], 3.0);
+        let sweep = sweep(&[fast, slower_for_no_visible_gain, exact, coarser_for_no_gain]);
+        assert_eq!(sweep.best().iter().map(|run| run.number).collect::<Vec<_>>(), [3, 1]);
+        assert!(sweep.shows_a_difference());
+    }
+
+    #[test]
+    fn times_within_the_noise_are_no_difference() {
+        assert!(!sweep(&[([1.0, 1.2], 1.0), ([1.1, 1.3], 1.0)]).shows_a_difference());
+        assert!(sweep(&[([1.0, 1.02], 1.0), ([1.1, 1.12], 1.0)]).shows_a_difference());
+    }
+}

@@ -1,0 +1,145 @@
+//! CPU zones and GPU passes on one clock, in Chrome's trace format, which Perfetto reads.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::thread::{Thread, ThreadId};
+use std::time::Instant;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::json;
+
+use super::rows::Row;
+use crate::engine::Engine;
+use crate::support::zones;
+use crate::vulkan::ClockReading;
+
+const PROCESS: u32 = 1;
+/// The GPU's queue is shown as a thread. The real ones are numbered after it.
+const GPU_TRACK: usize = 1;
+
+/// Times are whole nanoseconds since the trace began, so that passes which touch do not overlap by rounding.
+struct Span {
+    name: &'static str,
+    subject: String,
+    track: usize,
+    start_ns: i64,
+    end_ns: i64,
+}
+
+pub struct Trace {
+    began: Instant,
+    spans: Vec<Span>,
+    tracks: HashMap<ThreadId, usize>,
+    /// The first is the GPU's.
+    track_names: Vec<String>,
+    clocks_at_start: Option<ClockReading>,
+}
+
+impl Trace {
+    pub fn new() -> Self {
+        let track_names = vec!["GPU".to_owned()];
+        Self { began: Instant::now(), spans: Vec::new(), tracks: HashMap::new(), track_names, clocks_at_start: None }
+    }
+
+    pub(super) fn start_stretch(&mut self, engine: &mut Engine) -> Result<()> {
+        self.clocks_at_start = engine.read_clocks()?;
+        zones::start_recording();
+        Ok(())
+    }
+
+    pub(super) fn end_stretch(&mut self, engine: &mut Engine, rows: &[Row]) -> Result<()> {
+        for zone in zones::stop_recording() {
+            let track = self.track_of(&zone.thread);
+            let start_ns = self.since_beginning_ns(zone.start);
+            let end_ns = self.since_beginning_ns(zone.end);
+            self.spans.push(Span { name: zone.name, subject: zone.subject, track, start_ns, end_ns });
+        }
+        if let (Some(first), Some(last)) = (self.clocks_at_start, engine.read_clocks()?) {
+            self.add_gpu_passes(rows, first, last);
+        }
+        Ok(())
+    }
+
+    /// The two clocks drift apart, so frames are placed between a reading before them and one after.
+    fn add_gpu_passes(&mut self, rows: &[Row], first: ClockReading, last: ClockReading) {
+        let first_ns = self.since_beginning_ns(first.cpu);
+        let cpu_span_ns = self.since_beginning_ns(last.cpu) - first_ns;
+        let mut now_ns = first_ns;
+        for row in rows {
+            let Some(start_ms) = row.gpu.start_ms else { continue };
+            let share = (start_ms - first.gpu_ms) / (last.gpu_ms - first.gpu_ms);
+            now_ns = now_ns.max(first_ns + (share * cpu_span_ns as f64) as i64);
+            for pass in row.gpu.passes() {
+                let end_ns = now_ns + (pass.ms * 1e6).round() as i64;
+                let subject = format!("frame {}", row.frame);
+                self.spans.push(Span { name: pass.name, subject, track: GPU_TRACK, start_ns: now_ns, end_ns });
+                now_ns = end_ns;
+            }
+        }
+    }
+
+    fn since_beginning_ns(&self, moment: Instant) -> i64 {
+        (moment - self.began).as_nanos() as i64
+    }
+
+    fn track_of(&mut self, thread: &Thread) -> usize {
+        *self.tracks.entry(thread.id()).or_insert_with(|| {
+            self.track_names.push(thread.name().unwrap_or("thread").to_owned());
+            self.track_names.len()
+        })
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let mut events = vec![Event::name_of("process_name", GPU_TRACK, "tharsis")];
+        for (index, name) in self.track_names.iter().enumerate() {
+            events.push(Event::name_of("thread_name", GPU_TRACK + index, name));
+        }
+        events.extend(self.spans.iter().map(Event::of_span));
+        let file = TraceFile { trace_events: events, display_time_unit: "ms" };
+        crate::support::output::write_file(path, |out| Ok(serde_json::to_writer(out, &file)?))
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct TraceFile {
+    trace_events: Vec<Event>,
+    display_time_unit: &'static str,
+}
+
+/// The fields have the format's own names, and its times are in microseconds.
+#[derive(Serialize)]
+struct Event {
+    name: &'static str,
+    /// The category.
+    cat: &'static str,
+    /// The kind: "X" for a span, and "M" for metadata.
+    ph: &'static str,
+    pid: u32,
+    tid: usize,
+    ts: f64,
+    dur: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    args: Option<serde_json::Value>,
+}
+
+impl Event {
+    fn name_of(what: &'static str, tid: usize, name: &str) -> Self {
+        let args = Some(json!({ "name": name }));
+        Self { name: what, cat: "__metadata", ph: "M", pid: PROCESS, tid, ts: 0.0, dur: 0.0, args }
+    }
+
+    fn of_span(span: &Span) -> Self {
+        Self {
+            name: span.name,
+            cat: if span.track == GPU_TRACK { "gpu" } else { "cpu" },
+            ph: "X",
+            pid: PROCESS,
+            tid: span.track,
+            ts: span.start_ns as f64 / 1e3,
+            dur: (span.end_ns - span.start_ns) as f64 / 1e3,
+            args: (!span.subject.is_empty()).then(|| json!({ "of": span.subject })),
+        }
+    }
+}

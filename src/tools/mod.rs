@@ -1,0 +1,7 @@
+//! What the commands do with a terrain: benchmarks, measurements, exports and figures.
+
+pub mod bench;
+pub mod chart;
+pub mod export;
+pub mod figure;
+pub mod measure;

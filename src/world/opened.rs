@@ -1,0 +1,200 @@
+//! Opens a scene's terrain and vectors, and answers what depends on both.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use anyhow::Result;
+use glam::DVec2;
+
+use super::framing;
+use crate::formats::{Notes, protect_sources, show_notes};
+use crate::geo::places;
+use crate::geo::places::Landmark;
+use crate::geo::{Geodesy, Locator, Pose, Shape};
+use crate::plan::{LayerLook, Terrain};
+use crate::scene::{Scene, Setting};
+use crate::support::error::{bad_input, is_unavailable, refuse};
+use crate::support::secrets::hidden;
+use crate::terrain::TileSource;
+use crate::terrain::{HeightProbe, Manifest, OnFailure, Refinement, TerrainTiles, configure_network};
+
+#[derive(Clone)]
+pub struct World {
+    pub scene: Scene,
+    pub source: Arc<TerrainTiles>,
+    /// The heights under the scene's own cameras. They are read at the first use, so that the window never waits for
+    /// them again.
+    pub(super) grounds_m: Arc<Mutex<HashMap<GroundKey, f64>>>,
+}
+
+impl World {
+    /// Imports the terrain first, unless it is a store or is cached.
+    pub fn open(scene: Scene) -> Result<Self> {
+        let world = Self::open_with(scene, TerrainTiles::open)?;
+        world.warn_of_buried_poses();
+        Ok(world)
+    }
+
+    /// For commands that draw nothing, and so need no import.
+    pub fn open_to_measure(scene: Scene) -> Result<Self> {
+        let world = Self::open_with(scene, TerrainTiles::open_to_measure)?;
+        if world.source.store().is_some_and(|store| store.manifest.rasters.is_empty()) {
+            tracing::warn!(
+                "this store is of an earlier format, so its heights are resampled and its small voids filled; import its source again"
+            );
+        }
+        Ok(world)
+    }
+
+    fn open_with(scene: Scene, open: Opener) -> Result<Self> {
+        configure_network(&scene.streaming);
+        let (mut source, scene) = if scene.is_mars_online() {
+            open_online_mars(&scene, open)?
+        } else {
+            (open(&scene, OnFailure::Fail)?, scene)
+        };
+        let mut notes = Notes::default();
+        let vectors = crate::vectors::lay(&scene.vector, &source.manifest, &mut notes)?;
+        show_notes(&notes.notes);
+        protect_sources(&notes.sources)?;
+        source.set_vectors(vectors.geometry, vectors.landmarks, notes);
+        let world = Self::new(source, scene);
+        world.check_against_terrain()?;
+        for warning in world.unused_keys() {
+            tracing::warn!("{warning}");
+        }
+        Ok(world)
+    }
+
+    pub fn new(source: TerrainTiles, scene: Scene) -> Self {
+        Self { scene, source: Arc::new(source), grounds_m: Arc::default() }
+    }
+
+    /// The same terrain, under a scene for which [`Scene::needs_same_engine`] holds.
+    pub fn with_scene(&self, scene: Scene) -> Self {
+        Self { scene, ..self.clone() }
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.source.manifest
+    }
+
+    pub fn layers(&self) -> Vec<LayerLook> {
+        LayerLook::all_of(&self.source.description().layers, &self.scene)
+    }
+
+    pub fn terrain(&self) -> Terrain {
+        self.source.description().terrain
+    }
+
+    pub fn shape(&self) -> Shape {
+        self.manifest().shape
+    }
+
+    pub fn locator(&self) -> Locator<'_> {
+        self.manifest().locator()
+    }
+
+    /// On the source's own ellipsoid.
+    pub fn geodesy(&self) -> Geodesy {
+        Geodesy::of(&self.manifest().source_grid(), self.manifest().body_radius_m)
+    }
+
+    /// Between the rows of the finest measured heights; under overlays, at most that.
+    pub fn finest_spacing_m(&self) -> f64 {
+        let manifest = self.manifest();
+        let of_source_m = self.source_spacing_m().min_element();
+        if self.has_finer_overlays() { manifest.cell_size_m(manifest.deepest_level().into()) } else { of_source_m }
+    }
+
+    fn source_spacing_m(&self) -> DVec2 {
+        match self.shape().radius_m() {
+            Some(radius_m) => DVec2::splat(self.manifest().source_grid().row_spacing_m(radius_m)),
+            None => self.locator().spacing_m(),
+        }
+    }
+
+    pub fn has_finer_overlays(&self) -> bool {
+        let manifest = self.manifest();
+        let cell_m = manifest.cell_size_m(manifest.deepest_level().into());
+        // The source's own level has cells of over half its spacing.
+        manifest.deepest_level() > manifest.base_level && cell_m < 0.505 * self.source_spacing_m().max_element()
+    }
+
+    /// Reads the terrain as it was measured, with nothing smoothed or invented.
+    pub fn measured(&self) -> HeightProbe {
+        self.source.probe(Refinement::NONE)
+    }
+
+    /// Reads the terrain as it is drawn from close by.
+    pub fn as_drawn(&self) -> HeightProbe {
+        self.source.probe(Refinement::of(&self.scene.terrain))
+    }
+
+    /// A warning for each key outside `[terrain]` that has no effect here.
+    pub fn unused_keys(&self) -> Vec<String> {
+        let setting = Setting { on_globe: self.shape().is_globe(), body: self.terrain().known_body() };
+        crate::scene::unused_keys(&self.scene, setting)
+    }
+
+    /// Refuses keys that are possible in themselves, but not on this terrain.
+    pub fn check_against_terrain(&self) -> Result<()> {
+        self.check_cameras()?;
+        let lowest_m = self.manifest().height_range_m[0] * self.scene.terrain.exaggeration;
+        if self.shape().radius_m().is_some_and(|radius_m| lowest_m <= -0.9 * radius_m) {
+            refuse!("terrain.exaggeration would push the lowest ground through the globe's centre; lower it");
+        }
+        Ok(())
+    }
+
+    /// A label with this very name, or else the first label or feature of Mars whose name starts so.
+    pub(super) fn landmark_called(&self, name: &str) -> Result<Landmark> {
+        let matches: Vec<_> =
+            self.source.landmarks.iter().filter(|each| places::starts_with(&each.name, name)).collect();
+        let exact = matches.iter().find(|each| each.name.len() == name.trim().len());
+        if let Some(&found) = exact.or(matches.first()) {
+            return Ok(found.clone());
+        }
+        let Some(place) = places::find(name) else {
+            refuse!("camera.place is {name:?}, but no label on the terrain and no feature of Mars starts so");
+        };
+        place.on(self.locator()).ok_or_else(|| bad_input!("{} is not on this terrain", place.name))
+    }
+
+    /// From the south, with the landmark filling most of the view.
+    pub fn looking_at(&self, landmark: &Landmark) -> Result<Pose> {
+        let at = landmark.coordinates;
+        let rough_m = self.source.rough_height_m(self.shape().locate(at));
+        let height_m = match rough_m.filter(|_| landmark.diameter_m > SMALLEST_ROUGHLY_PLACED_M) {
+            Some(rough_m) => rough_m * self.scene.terrain.exaggeration,
+            None => self.ground_m(&mut self.measured(), at, false)?,
+        };
+        Ok(framing::feature(&self.shape(), at.extend(height_m), landmark.diameter_m, self.scene.camera.fov))
+    }
+}
+
+type Opener = fn(&Scene, OnFailure) -> Result<TerrainTiles>;
+
+/// Falls back on the built-in Mars. Returns the scene that was opened.
+fn open_online_mars(scene: &Scene, open: Opener) -> Result<(TerrainTiles, Scene)> {
+    let online = scene.with_online_mars();
+    match open(&online, OnFailure::LeaveOut) {
+        Err(error) if is_unavailable(&error) => {
+            let builtin = scene.with_builtin_mars();
+            let mut source = open(&builtin, OnFailure::Fail)?;
+            let cause = hidden(&format!("{error:#}"));
+            source.stand_in(format!("Mars cannot be reached online, so this is the built-in Mars: {cause}"));
+            Ok((source, builtin))
+        }
+        outcome => Ok((outcome?, online)),
+    }
+}
+
+/// A larger landmark takes its height from the root tiles, which needs no server.
+const SMALLEST_ROUGHLY_PLACED_M: f64 = 40_000.0;
+
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct GroundKey {
+    pub(super) coordinate_bits: [u64; 2],
+    pub(super) is_as_drawn: bool,
+}

@@ -289,6 +289,7 @@ impl Raster {
         Ok(Vec::new())
     }
 
+    #[inline]
     pub(super) fn scaled(&self, value: f64) -> f32 {
         // Infinities and the ends of the float range, which ISIS and ArcGIS use as markers, are no heights.
         if value.abs() < 1e30 { (value * self.scale + self.offset) as f32 } else { f32::NAN }

@@ -1,6 +1,7 @@
 //! Ranges of heights or values, as `[low, high]`.
 
 /// The `[low, high]` that holds both.
+#[inline]
 pub fn union(a: [f32; 2], b: [f32; 2]) -> [f32; 2] {
     // Plain comparisons vectorise; `f32::min` must also handle NaN, which heights never are.
     let low = if b[0] < a[0] { b[0] } else { a[0] };

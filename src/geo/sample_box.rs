@@ -76,6 +76,7 @@ impl SampleBox {
 }
 
 /// The column and row of an index into a grid of `size`.
+#[inline]
 pub fn position_of(index: usize, size: UVec2) -> UVec2 {
     UVec2::new(index as u32 % size.x, index as u32 / size.x)
 }

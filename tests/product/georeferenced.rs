@@ -240,11 +240,15 @@ fn beneath_an_overlays_voids_the_ground_shows_with_no_step_however_they_are_mark
         // A pixel is 0.6 m wide.
         let [lon, lat] = metres_east(100.0, 100.0);
         let camera = Camera::new([lon, lat, -3730.0], 0.0, -90.0).on_globe(3_396_190.0);
-        let frame = lab.render(&format!("{scene} {camera} --set window.size=[480,480] --set view.mode=lambert"));
-        let drawn: Vec<f64> = (0..480).map(|x| frame.seen(camera, [f64::from(x) + 0.5, 240.5].into()).z).collect();
-        assert_near(&[drawn[0], drawn[180], drawn[400]], &[-4000.0, -3990.0, -4000.0], 0.05);
-        let is_smooth = |pair: &[f64]| (pair[1] - pair[0]).abs() < 1.0 && (-4000.05..-3989.95).contains(&pair[0]);
-        assert!(drawn.windows(2).all(is_smooth), "{drawn:?}");
+        let frame = lab.render(&format!(
+            "{scene} {camera} --set window.size=[480,480] --set lod.pixel_error=0.05 --set view.mode=lambert"
+        ));
+        let drawn: Vec<_> = (0..480).map(|x| frame.seen(camera, [f64::from(x) + 0.5, 240.5].into())).collect();
+        assert_near(&[drawn[0].z, drawn[180].z, drawn[400].z], &[-4000.0, -3990.0, -4000.0], 0.05);
+        for pair in drawn.windows(2) {
+            let run_m = (pair[1].x - pair[0].x).to_radians() * 3_396_190.0;
+            assert!((pair[1].z - pair[0].z).abs() < run_m && (-4000.05..-3989.95).contains(&pair[0].z), "{pair:?}");
+        }
     }
     lab.refuses("tharsis info dtm.tif --set terrain.overlays=missing.tif", &["missing.tif"]);
 }

@@ -134,9 +134,14 @@ fn a_failing_level_or_colour_hides_no_finer_heights_and_fails_the_run() {
         colors.url
     );
     let camera = camera_over(10.0, 10.0, 2000.0, -90.0);
-    lab.run(&format!("tharsis render scene.toml {color} {camera} {SMALL} -o a.png --depth a.npy")).failed(1, &["400"]);
+    lab.run(&format!(
+        "tharsis render scene.toml {color} {camera} {SMALL} --set lod.pixel_error=0.05 -o a.png --depth a.npy"
+    ))
+    .failed(1, &["400"]);
     let frame = Frame::read(&lab.path("a.png"), Some(&lab.path("a.npy")));
-    assert_near(&[frame.seen(camera, [48.5, 27.5].into()).z], &[height_m(DVec2::splat(10.0))], 5.0);
+    // Level 5 lacks the two shortest waves, which come to 8 m.
+    let seen = frame.seen(camera, [48.5, 27.5].into());
+    assert_near(&[seen.z], &[height_m(seen.truncate())], 8.0);
     assert!(heights.take_requests().iter().any(|request| request.tile()[0] == 5));
 }
 

@@ -119,6 +119,7 @@ pub fn window(
 /// The low-pass half of the 5/3 wavelet (Le Gall and Tabatabai, 1988). Lines between its samples fit the
 /// fine ones far better than lines between every other sample do, which saves triangles at any error.
 /// It is held to the range of its inputs, so that a cliff does not ring.
+#[inline]
 pub fn fit_lines([a, b, c, d, e]: [f32; 5]) -> f32 {
     let fitted = c + ((b - c) + (d - c)) * 0.25 - ((a - c) + (e - c)) * 0.125;
     let [low, high] = [a, b, d, e].into_iter().fold([c; 2], |range, value| union(range, [value; 2]));
@@ -133,12 +134,14 @@ pub fn fit_lines([a, b, c, d, e]: [f32; 5]) -> f32 {
 }
 
 /// For colour.
+#[inline]
 pub fn tent([_, b, c, d, _]: [f32; 5]) -> f32 {
     (b + d) * 0.25 + c * 0.5
 }
 
 /// For coverage. A coarse sample spreads to the fine ones beside it, so it may take an overlay's value only where
 /// they all do; otherwise the overlay would leak past its edge into tiles derived from their parents.
+#[inline]
 fn least([_, b, c, d, _]: [f32; 5]) -> f32 {
     b.min(c).min(d)
 }

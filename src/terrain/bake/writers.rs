@@ -26,11 +26,13 @@ pub trait Format: Sync {
     fn get(&self, node: Node) -> Result<Option<Planes>>;
 }
 
+#[inline]
 fn to_byte(share: f32) -> u8 {
     // Any coverage at all must survive as some.
     (share * 255.0).ceil() as u8
 }
 
+#[inline]
 fn to_share(byte: u8) -> f32 {
     f32::from(byte) / 255.0
 }
@@ -106,8 +108,12 @@ impl<'a> HeightFormat<'a> {
     fn measure(&self, node: Node, heights: &Heights, finer: Option<&Planes>) {
         let inside = last_sample(&self.shape, node.level) - node.xy().as_ivec2() * CELLS as i32;
         let cells = inside.min(IVec2::splat(CELLS as i32)).as_usizevec2();
+        let whole_tiles = (self.shape.roots().count() as u64) << (2 * node.level);
         let row_step = match node.level {
             0..=2 => 1,
+            // Millions of samples are still measured.
+            level if level <= self.base_level && whole_tiles >= 4096 => 41,
+            level if level <= self.base_level && whole_tiles >= 1024 => 11,
             3..=4 => 3,
             _ => 11,
         };
@@ -138,6 +144,7 @@ impl<'a> HeightFormat<'a> {
 impl Format for HeightFormat<'_> {
     const CHANNELS: usize = 1;
 
+    #[inline]
     fn filter(near: [f32; 5]) -> f32 {
         reduce::fit_lines(near)
     }
@@ -183,6 +190,7 @@ pub struct ColorFormat<'a> {
 impl Format for ColorFormat<'_> {
     const CHANNELS: usize = 3;
 
+    #[inline]
     fn filter(near: [f32; 5]) -> f32 {
         reduce::tent(near)
     }

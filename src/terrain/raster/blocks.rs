@@ -123,6 +123,23 @@ impl<'a> LevelReader<'a> {
         Ok(Mix { sum: bilinear(near, share), absent })
     }
 
+    /// What [`LevelReader::mix`] gives for linear values, a few times sooner. NaN wherever it would need more than one
+    /// block, or would meet a void.
+    pub fn plain_values(&mut self, positions: &[DVec2]) -> Result<Vec<f32>> {
+        let mut found = vec![f32::NAN; positions.len()];
+        let tiling = self.tiling;
+        let mut index = 0;
+        while let Some(&first) = positions.get(index) {
+            let run_start = index;
+            if !first.is_nan() {
+                let block = self.block(tiling.inside(tiling.cell_of(first).0) >> tiling.block_bits)?;
+                index += block.fill_run(&positions[index..], &mut found[index..]);
+            }
+            index = index.max(run_start + 1);
+        }
+        Ok(found)
+    }
+
     fn cubic(&mut self, cell: IVec2, share: Vec2) -> Result<Option<Vec4>> {
         let near: [[Vec4; 4]; 4] = match self.square_in_last_block(cell - 1) {
             Some(near) => near,
@@ -183,6 +200,29 @@ impl<'a> LevelReader<'a> {
     }
 }
 
+impl Block {
+    /// Interpolates values for as long as the positions lie inside the block. Returns how many did.
+    fn fill_run(&self, positions: &[DVec2], found: &mut [f32]) -> usize {
+        let Texels::Values(values) = &*self.texels else { return 0 };
+        let width = self.size.x as usize;
+        let corner = self.corner.as_dvec2();
+        let end = self.size.as_vec2() - 1.0;
+        for (count, (position, value)) in positions.iter().zip(found).enumerate() {
+            let within = (position - corner).as_vec2();
+            if !(within.x >= 0.0 && within.y >= 0.0 && within.x < end.x && within.y < end.y) {
+                return count;
+            }
+            let cell = IVec2::new(whole_part(within.x), whole_part(within.y));
+            let share = within - cell.as_vec2();
+            let near = &values[cell.y as usize * width + cell.x as usize..][..width + 2];
+            let this_row = near[0] + (near[1] - near[0]) * share.x;
+            let next_row = near[width] + (near[width + 1] - near[width]) * share.x;
+            *value = this_row + (next_row - this_row) * share.y;
+        }
+        positions.len()
+    }
+}
+
 impl Texels {
     /// As [`Mix::sum`]. `None` in an absent block.
     #[inline(always)]
@@ -194,6 +234,14 @@ impl Texels {
             Self::Colors(colors) => Some(premultiplied(colors[index])),
         }
     }
+}
+
+/// Of a number from 0 to 2^22. A cast would also test for overflow; this sum leaves the answer in its low bits.
+#[inline(always)]
+fn whole_part(number: f32) -> i32 {
+    const ROUNDER: f32 = (1 << 23) as f32;
+    let nearest = number + ROUNDER;
+    (nearest.to_bits() - ROUNDER.to_bits()) as i32 - i32::from(nearest - ROUNDER > number)
 }
 
 /// In this form, four equal samples give exactly their value.
@@ -215,11 +263,13 @@ fn catmull_rom([before, start, end, after]: [Vec4; 4], t: f32) -> Vec4 {
 }
 
 /// The value of a [`Mix::sum`]. NaN where nothing was data.
+#[inline]
 pub fn value_of(sum: Vec4) -> f32 {
     sum.x / sum.w
 }
 
 /// The texel of a [`Mix::sum`] of colours.
+#[inline]
 pub fn color_of(sum: Vec4) -> [u8; 4] {
     (sum.with_w(sum.w * 255.0) + 0.5).to_array().map(|channel| channel as u8)
 }

@@ -145,6 +145,11 @@ impl RasterPyramid {
         Ok(sums)
     }
 
+    /// Linear on the full grid, for a local raster of values. It leaves NaN where [`RasterPyramid::sample`] is needed.
+    pub fn plain_values(&self, positions: &[DVec2]) -> Result<Vec<f32>> {
+        LevelReader::new(self.levels[0].tiling, &|key| self.block(0, key)).plain_values(positions)
+    }
+
     /// Adds one level's share to the sums that it is due for, and returns those that are still unsettled.
     fn add_level<Samples: Iterator<Item = Unsettled>>(
         &self,

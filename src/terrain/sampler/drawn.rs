@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{DVec2, Vec4};
+use glam::DVec2;
 
 use crate::geo::{NO_BOUNDS, Node, SampleBox, Shape, union};
+use crate::scene::Interpolation;
 use crate::terrain::raster::pyramid::Sampling;
 use crate::terrain::raster::survey::Survey;
 use crate::terrain::stack::blend::{Blend, boxes_reaching};
@@ -113,11 +114,11 @@ impl DrawnRaster {
                 *position = if weight == 0.0 { DVec2::NAN } else { self.placed.edges.nearest_to(*position) };
             }
         }
-        let sums =
-            self.placed.sample(&positions, node.level, Sampling { last_fill_level: self.last_fill_level(), ..how })?;
+        let how = Sampling { last_fill_level: self.last_fill_level(), ..how };
         let own = if pyramid.holds_values() {
-            vec![sums.iter().zip(positions).map(|(&sum, position)| self.height_m(sum, position)).collect()]
+            vec![self.heights_m(&positions, node.level, how)?]
         } else {
+            let sums = self.placed.sample(&positions, node.level, how)?;
             (0..3).map(|channel| sums.iter().map(|sum| sum[channel] / sum.w).collect()).collect()
         };
         lay_over(channels, own, &weights);
@@ -134,19 +135,26 @@ impl DrawnRaster {
         of_survey.min(pyramid.overview_count().max(MOST_AVERAGED_FILL_LEVELS))
     }
 
-    #[inline]
-    fn height_m(&self, sum: Vec4, position: DVec2) -> f32 {
-        let guessed_m = if sum.w == 1.0 { 0.0 } else { (1.0 - sum.w) * self.guess(position) };
-        sum.x + guessed_m + self.placed.offset_m
-    }
-
-    #[cold]
-    fn guess(&self, position: DVec2) -> f32 {
-        if position.is_nan() && self.blend != Blend::Ground {
-            f32::NAN
+    /// With the voids filled. NaN for a NaN position, unless this is the ground.
+    fn heights_m(&self, positions: &[DVec2], tile_level: u8, how: Sampling) -> Result<Vec<f32>> {
+        let placed = &self.placed;
+        // Nearly every sample of an import is found this way.
+        let is_plain = placed.raster().storage.is_none() && how.interpolation == Interpolation::Linear;
+        let mut heights_m = if is_plain && placed.pyramid.level_for(placed.cell_samples(tile_level)) <= 0.0 {
+            placed.pyramid.plain_values(positions)?
         } else {
-            self.survey.guess(position.max(DVec2::NEG_ONE))
+            vec![f32::NAN; positions.len()]
+        };
+        let is_open =
+            |&index: &usize| heights_m[index].is_nan() && (self.blend == Blend::Ground || !positions[index].is_nan());
+        let open: Vec<usize> = (0..positions.len()).filter(is_open).collect();
+        let open_positions: Vec<DVec2> = open.iter().map(|&index| positions[index]).collect();
+        for (index, sum) in open.into_iter().zip(placed.sample(&open_positions, tile_level, how)?) {
+            let guess_m = || self.survey.guess(positions[index].max(DVec2::NEG_ONE));
+            heights_m[index] = if sum.w == 1.0 { sum.x } else { sum.x + (1.0 - sum.w) * guess_m() };
         }
+        heights_m.iter_mut().for_each(|height_m| *height_m += placed.offset_m);
+        Ok(heights_m)
     }
 }
 

@@ -71,6 +71,7 @@ fn island_weight(boxes: &[SampleBox], survey: &Survey, position: DVec2) -> f32 {
     SHORE_WEIGHT * smoothstep((1.0 - offshore / SHORE_SAMPLES) as f32)
 }
 
+#[inline]
 pub fn smoothstep(share: f32) -> f32 {
     let share = share.clamp(0.0, 1.0);
     share * share * (3.0 - 2.0 * share)

@@ -96,6 +96,7 @@ fn decode(png: &[u8], size: UVec2) -> Result<Pixels> {
 }
 
 /// The nearest whole number, with no call to `round`: the sum leaves it in a double's low bits.
+#[inline]
 pub fn nearest_code(steps: f64) -> i32 {
     const ROUNDER: f64 = (3u64 << 51) as f64;
     (steps + ROUNDER).to_bits() as i32

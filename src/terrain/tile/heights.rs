@@ -19,6 +19,7 @@ const LEAVES_ACROSS: usize = 1 << PYRAMID_DEPTH;
 const LEAF_CELLS: usize = CELLS >> PYRAMID_DEPTH;
 
 /// The place in a tile's samples of column `x` and row `y`, counted from its corner rather than its apron.
+#[inline]
 pub fn sample_index(x: usize, y: usize) -> usize {
     (y + APRON) * SAMPLES + x + APRON
 }

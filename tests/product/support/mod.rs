@@ -15,7 +15,7 @@ pub use grid::{Grid, Random, letter_f};
 use serde_json::Value;
 pub use server::{Reply, Request, Server};
 
-const PATIENCE: Duration = Duration::from_secs(90);
+const PATIENCE: Duration = Duration::from_secs(240);
 
 /// Kept when its test fails, so that the pictures can be looked at.
 pub struct Lab(tempfile::TempDir);

@@ -6,7 +6,7 @@ use glam::{DVec3, IVec3, Vec3};
 #[derive(Debug, Default, PartialEq)]
 pub struct VectorGeometry {
     pub vertices: Vec<VectorVertex>,
-    /// Quadtrees that tell whether a point lies in a polygon; see `import::vectors::fill`.
+    /// Quadtrees that tell whether a point lies in a polygon; see `vectors::fill`.
     pub fill_nodes: Vec<FillNode>,
     /// The edges that touch each leaf, by the vertex that they start at.
     pub fill_edges: Vec<u32>,

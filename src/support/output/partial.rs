@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use tempfile::{NamedTempFile, TempPath};
@@ -11,6 +11,7 @@ use tempfile::{NamedTempFile, TempPath};
 use super::ledger::check_not_an_input;
 use super::system;
 use super::target::{Target, cannot_write, open_stream};
+use crate::support::memo::lock;
 
 pub const PREFIX: &str = ".tharsis-";
 pub const SUFFIX: &str = ".partial";
@@ -21,10 +22,6 @@ static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 static SWEPT: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 /// Its folder of drafts holds this process's temporary files.
 static SCRATCH: Mutex<Option<PartialFile>> = Mutex::new(None);
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// Dropping it uncommitted removes it.
 pub struct PartialFile {

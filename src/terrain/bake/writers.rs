@@ -16,7 +16,7 @@ use crate::terrain::store::tables::{HeightRow, StoreWriter};
 use crate::terrain::tile::heights::{CELLS, Heights};
 use crate::terrain::tile::mesh_error::{Errors, Measured, STRIDES};
 
-/// What a pyramid needs to know about its kind of tile.
+/// What baking needs to know about a kind of tile.
 pub trait Format: Sync {
     const CHANNELS: usize;
     /// One coarse sample from the five fine ones around it.

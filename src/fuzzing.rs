@@ -1,7 +1,6 @@
 //! Entry points for `tests/fuzz`, and quick seeded runs of them. Any bytes may give an error; none may panic.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use glam::{DVec2, UVec2};
 
@@ -9,10 +8,7 @@ use crate::formats::ServiceTileFormat;
 use crate::geo::Shape;
 use crate::lod::Ranges;
 use crate::scene::{Color, Encoding, OneOrMany, Scene, SceneSource, Source, TerrainSettings, VectorSettings};
-use crate::terrain::codec;
-use crate::terrain::{
-    Heights, Level, MAX_TILE_LEVEL, Manifest, Refinement, Store, StoreProbe, StoreSource, TerrainTiles, TileSource,
-};
+use crate::terrain::{Heights, Level, MAX_TILE_LEVEL, Manifest, OnFailure, TerrainTiles, TileSource, codec};
 use crate::world::World;
 
 const FROZEN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen");
@@ -23,9 +19,20 @@ fn with_file(name: &str, bytes: &[u8], read: impl FnOnce(&Path)) {
     read(file.path());
 }
 
+fn terrain_of(file: &Path) -> TerrainSettings {
+    TerrainSettings { source: OneOrMany::One(Source::Name(file.to_owned())), ..TerrainSettings::default() }
+}
+
 /// What any command does with a terrain before it draws.
-fn look_over(store: Store, scene: Scene) {
-    let source = TerrainTiles::of_store(store, &scene).expect("it reads nothing");
+fn look_over(scene: Scene) {
+    // With nothing else to read.
+    let bare = Scene { terrain: scene.terrain.clone(), ..Scene::default() };
+    let Ok(source) = TerrainTiles::open(&bare, OnFailure::Fail) else { return };
+    let shape = source.manifest.shape;
+    for root in shape.roots() {
+        source.load(root, None).ok();
+    }
+    source.heights.height_m(shape.locate(DVec2::new(120.0, 80.0)), MAX_TILE_LEVEL).ok();
     let world = World::new(source, scene);
     Ranges::for_scene(world.source.description(), &world.scene);
     world.opening_shot().ok();
@@ -37,14 +44,9 @@ pub fn scene(bytes: &[u8]) {
         let Ok(scene) = (SceneSource { file: Some(path.to_owned()), overrides: Vec::new() }).load() else { return };
         let saved = toml::to_string(&scene).expect("a scene that loads can be saved");
         assert_eq!(toml::from_str(&saved).as_ref(), Ok(&scene));
-        let store = Store::open(&Path::new(FROZEN).join("format1.tiles")).expect("the frozen store opens");
-        // Invented levels would take most of the time, and read nothing of the scene's.
-        let terrain = TerrainSettings {
-            detail: Some(0.0),
-            interpolation: Some(crate::scene::Interpolation::Linear),
-            ..scene.terrain
-        };
-        look_over(store, Scene { terrain, ..scene });
+        let exaggeration = scene.terrain.exaggeration;
+        let terrain = TerrainSettings { exaggeration, ..terrain_of(&Path::new(FROZEN).join("format1.tiles")) };
+        look_over(Scene { terrain, ..scene });
     });
 }
 
@@ -52,8 +54,11 @@ fn import(name: &str, bytes: &[u8], settings: TerrainSettings) {
     with_file(name, bytes, |path| {
         let terrain = TerrainSettings { source: OneOrMany::One(Source::Name(path.to_owned())), ..settings };
         match crate::terrain::import(&terrain, &[], None) {
-            Ok(store) => look_over(store, Scene { terrain, ..Scene::default() }),
-            Err(error) => assert!(crate::support::error::is_bad_input(&error), "{error:#}"),
+            // On demand, so that nothing goes to the cache.
+            Ok(_) => {
+                look_over(Scene { terrain: TerrainSettings { on_demand: Some(true), ..terrain }, ..Scene::default() })
+            }
+            Err(error) => assert!(crate::support::is_bad_input(&error), "{error:#}"),
         }
     });
 }
@@ -86,7 +91,7 @@ pub fn vector(bytes: &[u8]) {
         let fill = Some(Color::from_rgb([0; 3]));
         let settings = VectorSettings { fill, label: Some("name".to_owned()), ..VectorSettings::of(path.to_owned()) };
         if let Err(error) = crate::vectors::lay(&[settings], &manifest, &mut Default::default()) {
-            assert!(crate::support::error::is_bad_input(&error), "{error:#}");
+            assert!(crate::support::is_bad_input(&error), "{error:#}");
         }
     });
 }
@@ -122,15 +127,7 @@ pub fn store(bytes: &[u8]) {
             let copy = rusqlite::Connection::open(path).expect("the copy opens");
             copy.execute(sql, [json]).expect("the copy is writable");
         }
-        let Ok(store) = Store::open(path) else { return };
-        let store = Arc::new(store);
-        let source = StoreSource::new(store.clone(), Refinement::NONE);
-        let shape = source.store.manifest.shape;
-        for root in shape.roots() {
-            source.load(root, None).ok();
-        }
-        StoreProbe::new(source).read_down_to(shape.locate(DVec2::new(120.0, 80.0)), MAX_TILE_LEVEL).ok();
-        look_over(Arc::into_inner(store).expect("nothing else holds it"), Scene::default());
+        look_over(Scene { terrain: terrain_of(path), ..Scene::default() });
     });
 }
 

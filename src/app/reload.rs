@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::background_job::BackgroundJob;
 use crate::render::Shaders;
 use crate::scene::{Scene, SceneSource};
-use crate::support::file_stamp::FileStamp;
+use crate::support::FileStamp;
 use crate::world::{Shot, World};
 
 const POLL: Duration = Duration::from_millis(250);

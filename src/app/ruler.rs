@@ -5,8 +5,7 @@ use egui::{Color32, Painter, Pos2, Stroke};
 use glam::{DVec2, DVec3};
 
 use super::background_job::BackgroundJob;
-use crate::geo::Route;
-use crate::geo::View;
+use crate::geo::{Route, View};
 use crate::lod::Ground;
 use crate::tools::figure::paint_edge;
 use crate::tools::measure::{Area, Measurement, Profile, points_along};
@@ -67,7 +66,7 @@ impl Ruler {
     /// Call in every frame.
     pub fn follow(&mut self, world: &World) -> Result<()> {
         if let Some(outcome) = self.measuring.poll().filter(|_| !self.is_outdated) {
-            self.outcome = Some(outcome.map_err(|error| crate::support::secrets::hidden(&format!("{error:#}"))));
+            self.outcome = Some(outcome.map_err(|error| crate::support::hidden(&format!("{error:#}"))));
         }
         if !self.is_outdated || self.measuring.is_under_way() {
             return Ok(());

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::scene::{SavedScene, Scene};
-use crate::support::output::{write_file, write_numbered};
+use crate::support::{write_file, write_numbered};
 
 /// Holds the keys whose URLs may have secrets. It tells git to ignore it.
 const PRIVATE_FOLDER: &str = ".tharsis-private";

@@ -13,7 +13,7 @@ use winit::window::Window;
 use crate::engine::{Engine, FrameStats, gpu};
 use crate::render::{Destination, Overlay};
 use crate::scene::{Choice, PresentMode, Scene};
-use crate::support::error::refuse;
+use crate::support::refuse;
 use crate::vulkan::{Gpu, Surface, Swapchain};
 
 pub fn event_loop() -> Result<EventLoop<()>> {

@@ -9,7 +9,7 @@ use super::background_job::BackgroundJob;
 use crate::engine::Engine;
 use crate::render::{Destination, Overlay, Picture};
 use crate::scene::Scene;
-use crate::support::output::write_numbered;
+use crate::support::write_numbered;
 use crate::tools::figure::{Annotations, egui_input, files};
 use crate::world::World;
 

@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::scene_arguments::SceneArguments;
 use super::timing::{Stage, TimingArguments, parse_repeats};
 use crate::scene::{published_assignment, published_name};
-use crate::support::output::{check_writable, write_json};
+use crate::support::{check_writable, write_json};
 use crate::tools::bench::report::WorstFrame;
 use crate::tools::bench::rows::{Row, write_csv};
 use crate::tools::bench::stopwatch::Stopwatch;

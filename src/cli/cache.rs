@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use crate::support::extension::has_extension;
+use crate::support::has_extension;
 
 #[derive(clap::Args)]
 pub struct Arguments {

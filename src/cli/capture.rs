@@ -9,8 +9,7 @@ use super::scene_arguments::SceneArguments;
 use crate::engine::{Engine, gpu};
 use crate::render::Destination;
 use crate::residency::Arrivals;
-use crate::support::error::refuse;
-use crate::support::output::{check_writable, write_json};
+use crate::support::{check_writable, refuse, write_json};
 use crate::vulkan::renderdoc::RenderDoc;
 use crate::world::World;
 

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use crate::support::error::refuse;
-use crate::support::output::{check_writable, write_file};
+use crate::support::{check_writable, refuse, write_file};
 use crate::tools::bench::compare::{self, LETTERS, Named};
 use crate::tools::bench::noise::Slowdown;
 use crate::tools::bench::plot;

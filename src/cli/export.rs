@@ -8,9 +8,7 @@ use glam::{DVec2, Vec3Swizzles};
 
 use super::scene_arguments::SceneArguments;
 use super::values::{parse_bounds, parse_length, parse_number, parse_point};
-use crate::support::error::refuse;
-use crate::support::extension::has_extension;
-use crate::support::output::{check_writable, is_stream};
+use crate::support::{check_writable, has_extension, is_stream, refuse};
 use crate::tools::export::{Grid, Observer, Product, check_geotiff_available, export};
 use crate::world::World;
 

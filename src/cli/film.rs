@@ -8,8 +8,7 @@ use std::time::Instant;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::support::error::{bad_input, refuse};
-use crate::support::output::{check_not_an_input, check_writable};
+use crate::support::{bad_input, check_not_an_input, check_writable, refuse};
 use crate::tools::figure::OffscreenRenderer;
 use crate::tools::figure::film::{Film, frame_file};
 use crate::tools::figure::video::{ENCODING, Video};

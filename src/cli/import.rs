@@ -9,7 +9,7 @@ use indicatif::HumanBytes;
 use super::scene_arguments::SceneArguments;
 use crate::formats::NoteKind;
 use crate::scene::{OneOrMany, Source, is_url};
-use crate::support::output::{check_writable, is_stream};
+use crate::support::{check_writable, is_stream};
 use crate::terrain::{MAX_TILE_LEVEL, Region, configure_network, import_region, import_to_file};
 
 #[derive(clap::Args)]

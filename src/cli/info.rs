@@ -76,8 +76,9 @@ fn as_json(world: &World, ranges: &Ranges) -> Result<Value> {
         lod.push(json!({ "end": band.end_m, "morph_start": band.morph_start_m }));
     }
     let mut warnings = notes(manifest, NoteKind::Warning);
-    if let Some(stored) = world.source.stored.as_ref().filter(|stored| stored.terrain.is_store()) {
-        warnings.extend(crate::terrain::keys_fixed_in_store(&stored.terrain, &stored.tiles.store));
+    let named_store = world.source.stored_part.as_ref().filter(|terrain| terrain.is_store());
+    if let Some((terrain, store)) = named_store.zip(world.source.store()) {
+        warnings.extend(crate::terrain::keys_fixed_in_store(terrain, store));
     }
     warnings.extend(world.unused_keys());
     warnings.extend(ranges.warning.clone());

@@ -23,7 +23,7 @@ where
         }
         let mut message = String::new();
         context.format_fields(Writer::new(&mut message), event)?;
-        writeln!(out, "{}", crate::support::secrets::hidden(&message))
+        writeln!(out, "{}", crate::support::hidden(&message))
     }
 }
 

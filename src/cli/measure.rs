@@ -8,7 +8,7 @@ use glam::DVec2;
 
 use super::scene_arguments::SceneArguments;
 use super::values::{parse_number, parse_point};
-use crate::support::output::{check_writable, write_file};
+use crate::support::{check_writable, write_file};
 use crate::tools::measure::{Area, Measurement};
 use crate::world::World;
 

@@ -27,8 +27,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::Result;
-use clap::CommandFactory;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use self::scene_arguments::SceneArguments;
 use crate::engine::gpu::explain_failure;
@@ -99,11 +98,11 @@ pub fn run() -> ExitCode {
     let started = Instant::now();
     let arguments = Arguments::parse();
     log::start();
-    crate::support::output::prepare_sqlite();
+    crate::support::prepare_sqlite();
     #[cfg(feature = "tracy")]
     let _client = profiling::tracy_client::Client::start();
     let interrupted = ctrlc::set_handler(|| {
-        crate::support::output::remove_unfinished();
+        crate::support::remove_unfinished();
         std::process::exit(130);
     });
     interrupted.unwrap_or_else(|error| tracing::debug!("no Ctrl-C handler: {error}"));
@@ -113,7 +112,7 @@ pub fn run() -> ExitCode {
         Instance::check_validation()?;
         Ok(status)
     });
-    crate::support::output::remove_scratch();
+    crate::support::remove_scratch();
     ExitCode::from(match outcome {
         Ok(Ok(status)) => status,
         Ok(Err(error)) => report(&error),
@@ -132,7 +131,7 @@ fn report(error: &anyhow::Error) -> u8 {
         Some(explanation) => tracing::error!("{explanation}"),
         None => tracing::error!("{error:#}"),
     }
-    if crate::support::error::is_bad_input(error) { 2 } else { 1 }
+    if crate::support::is_bad_input(error) { 2 } else { 1 }
 }
 
 fn dispatch(arguments: Arguments, started: Instant) -> Result<u8> {

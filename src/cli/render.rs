@@ -12,9 +12,7 @@ use super::scene_arguments::SceneArguments;
 use crate::lod::Streaming;
 use crate::render::Destination;
 use crate::residency::Arrivals;
-use crate::support::error::refuse;
-use crate::support::extension::has_extension;
-use crate::support::output::{check_writable, write_json};
+use crate::support::{check_writable, has_extension, refuse, write_json};
 use crate::tools::figure::{Figure, OffscreenRenderer, files};
 use crate::world::{Shot, World};
 

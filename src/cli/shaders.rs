@@ -6,8 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::render::BUILT_IN_SOURCES;
-use crate::support::error::bad_input;
-use crate::support::output::write_file;
+use crate::support::{bad_input, write_file};
 
 /// A file that is there already may hold the user's work, so it stays.
 pub fn run(folder: &Path, out: &mut dyn Write) -> Result<()> {

@@ -11,7 +11,7 @@ use crate::engine::{Engine, FrameStats, gpu};
 use crate::render::Destination;
 use crate::residency::Arrivals;
 use crate::scene::Scene;
-use crate::support::error::refuse;
+use crate::support::refuse;
 use crate::tools::bench::report::Report;
 use crate::tools::bench::run::{Bench, Method};
 use crate::tools::bench::script::{ArrivalLog, Script};

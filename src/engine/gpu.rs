@@ -8,7 +8,7 @@ use gpu_allocator::AllocationError;
 use raw_window_handle::RawDisplayHandle;
 
 use crate::scene::{DeviceChoice, GpuSettings};
-use crate::support::error::refuse;
+use crate::support::refuse;
 use crate::vulkan::{Adapter, AdapterSummary, Gpu, Instance, NoValidationLayer, Surface, renderdoc};
 
 /// A `gpu.device` from this on is a model number, such as 4090, and no index.

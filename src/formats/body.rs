@@ -6,7 +6,7 @@ use glam::UVec2;
 use super::notes::Notes;
 use super::raster::Raster;
 use crate::geo::{Body, Crs, Georef, MARS_RADIUS_M, NO_BOUNDS, union};
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 /// Olympus Mons stands 21 km high, and 14 km even in a cell of ten degrees. No other round body has half of that.
 const SUMMIT_OF_MARS_M: std::ops::Range<f32> = 14_000.0..30_000.0;

@@ -6,7 +6,7 @@ use glam::UVec2;
 use super::notes::Notes;
 use super::raster::{Raster, Reader, Values};
 use crate::scene::Encoding;
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 /// Dithering, colour profiles and JPEG part the channels of a grey by up to this share of their range.
 const GREY_TOLERANCE: f64 = 8.0 / 255.0;

@@ -12,7 +12,7 @@ use super::notes::{Notes, listed};
 use super::options::Options;
 use super::picture::{MAX_PIXELS, MAX_PIXELS_PER_BYTE};
 use super::raster::{Raster, Values, check_size};
-use crate::support::error::{ReadingFile, refuse};
+use crate::support::{ReadingFile, refuse};
 
 /// What the one channel of a heightmap is called, most likely first.
 const HEIGHT_CHANNELS: [&str; 4] = ["height", "Y", "R", "Z"];

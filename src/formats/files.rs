@@ -8,7 +8,7 @@ use super::input::{Input, is_archive, is_hidden};
 use super::kinds::KINDS;
 use super::notes::{Notes, listed};
 use super::{gdal, table};
-use crate::support::error::{ReadingFile, refuse};
+use crate::support::{ReadingFile, refuse};
 
 const MAX_MOSAIC_FILES: usize = 900;
 /// Sidecars and documents, which hold no heights.

@@ -10,9 +10,7 @@ use anyhow::Result;
 use super::net::RemoteFile;
 use super::notes::Notes;
 use crate::scene::file_name_of;
-use crate::support::error::ReadingFile;
-use crate::support::error::refuse;
-use crate::support::extension::has_extension;
+use crate::support::{ReadingFile, has_extension, refuse};
 
 /// A file, a member of an archive, or a file on a server.
 pub struct Input {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::support::extension::has_extension;
+use crate::support::has_extension;
 
 /// A folder or an archive gives its files of the first of these kinds that it has. Beside those, the later kinds are
 /// mostly previews, lists and indexes.

@@ -8,8 +8,7 @@ use tempfile::TempPath;
 use super::gdal;
 use super::input::{Input, LocalFile};
 use super::net::RemoteFile;
-use crate::support::error::refuse;
-use crate::support::secrets::shown_url;
+use crate::support::{refuse, shown_url};
 
 /// For formats that cannot be read in parts.
 pub const MAX_DOWNLOAD_BYTES: u64 = 1 << 30;
@@ -22,7 +21,7 @@ fn download(file: &RemoteFile) -> Result<TempPath> {
         let name = shown_url(file.url());
         refuse!("{name} must be read whole, and is over {} GB; download it, or serve a COG", MAX_DOWNLOAD_BYTES >> 30);
     }
-    let mut copy = crate::support::output::scratch_file()?;
+    let mut copy = crate::support::scratch_file()?;
     for offset in (0..file.bytes).step_by(PIECE_BYTES as usize) {
         let mut piece = vec![0; PIECE_BYTES.min(file.bytes - offset) as usize];
         file.read_at(offset, &mut piece)?;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::notes::Notes;
 use super::raster::{InferredMarker, Raster, Values};
 use crate::scene::{Nodata, TerrainSettings};
-use crate::support::error::bad_input;
+use crate::support::bad_input;
 
 const USUAL_MARKERS: [f64; 8] = [-999.0, -9999.0, -99999.0, -999999.0, -32767.0, -32768.0, 32767.0, 65535.0];
 /// Ground that the first look missed might reach a marker above this one, so that is a void only once it has been seen.

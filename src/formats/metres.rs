@@ -9,7 +9,7 @@ use super::options::Options;
 use super::raster::{Raster, Values};
 use crate::geo::{Crs, Georef, MARS_RADIUS_M};
 use crate::scene::{HeightUnit, TerrainShape, metres_per_unit_in};
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 /// On a smaller body, heights could be as large as radii.
 const LEAST_RADIUS_M: f64 = 5e4;

@@ -3,13 +3,12 @@
 use anyhow::Result;
 use glam::{DVec2, UVec2};
 
-use super::mosaic_part::Part;
-use super::mosaic_part::convert;
+use super::mosaic_part::{Part, convert};
 use super::notes::Notes;
 use super::raster::{MAX_SAMPLES, Raster, Reader, Values, check_size, sparse_boxes};
 use super::seams;
 use crate::geo::{Crs, Georef, MARS_RADIUS_M, SampleBox, position_of};
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 /// A position this close to a sample is that sample.
 const SNAP: f64 = 1e-3;

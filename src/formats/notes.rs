@@ -10,8 +10,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::kinds::extensions_joining;
-use crate::support::file_stamp::FileStamp;
-use crate::support::output::{protect, protect_mosaic};
+use crate::support::{FileStamp, protect, protect_mosaic};
 
 /// Named in a message, before "and so many more".
 const MOST_LISTED: usize = 8;

@@ -10,7 +10,7 @@ use super::mosaic;
 use super::notes::{Notes, listed};
 use super::raster::Raster;
 use crate::geo::{Crs, Georef};
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 /// By column and row.
 type Tiles = BTreeMap<[u32; 2], Raster>;

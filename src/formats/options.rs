@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::notes::{Notes, listed};
 use crate::scene::{Band, LOCAL_CRS, TerrainSettings};
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 /// A grey layer whose codes are all under this would show as black, so it holds classes or a mask.
 pub const LEAST_CODE_OF_A_PICTURE: u8 = 32;

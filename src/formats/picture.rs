@@ -12,7 +12,7 @@ use super::input::Input;
 use super::notes::Notes;
 use super::options::{LEAST_CODE_OF_A_PICTURE, Options, Purpose};
 use super::raster::{Raster, Reader, Values, check_size};
-use crate::support::error::{ReadingFile, refuse};
+use crate::support::{ReadingFile, refuse};
 
 /// A little over 16385 x 16385. GDAL reads larger pictures piece by piece, once they have a world file.
 pub const MAX_PIXELS: u64 = 270_000_000;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::regridding::Regridding;
 use crate::geo::{Georef, SampleBox};
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 pub const MAX_SIDE: u64 = 1 << 22;
 /// Sixteen times the global Mars mosaic at 200 m.

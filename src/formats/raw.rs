@@ -9,7 +9,7 @@ use super::input::{Input, LocalFile};
 use super::notes::Notes;
 use super::raster::{MAX_SAMPLES, Raster, Reader, Values, check_size};
 use crate::scene::{ByteOrder, TerrainSettings};
-use crate::support::error::{ReadingFile, refuse};
+use crate::support::{ReadingFile, refuse};
 
 pub const EXTENSIONS: &[&str] = &["r8", "r16", "r32", "raw"];
 /// How many rows are looked at, to tell terrain from noise.

@@ -14,9 +14,7 @@ use super::{gdal, service};
 use crate::formats::net;
 use crate::formats::net::{RemoteFile, Wanted};
 use crate::scene::{Remote, is_gdal_address};
-use crate::support::error::{is_bad_input, refuse};
-use crate::support::extension::has_extension;
-use crate::support::secrets::shown_url;
+use crate::support::{has_extension, is_bad_input, refuse, shown_url};
 
 pub fn open(remote: &Remote, purpose: Purpose, options: &Options, notes: &mut Notes) -> Result<Raster> {
     if remote.is_service() {

@@ -4,12 +4,11 @@ use anyhow::Result;
 use glam::DVec2;
 
 use super::body::is_another_body;
-use super::mosaic_part::Part;
-use super::mosaic_part::convert;
+use super::mosaic_part::{Part, convert};
 use super::notes::Notes;
 use super::step::{Pair, Step, median};
 use crate::geo::{Georef, SampleBox};
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 /// Two parts are compared at so many points each way.
 const POINTS_ACROSS: u32 = 7;

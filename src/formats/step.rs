@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::notes::Notes;
 use super::raster::Vertical;
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 /// Sound surveys of one place differ by up to this much, and by this share of the coarser one's cell. Both are
 /// chosen so that geoid against ellipsoid shows on 30 m data, and sound Mars DTMs on the global grid do not.

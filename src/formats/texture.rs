@@ -6,9 +6,7 @@ use anyhow::Result;
 use image::{DynamicImage, GrayImage, ImageReader};
 
 use crate::scene::{Channel, Mask};
-use crate::support::error::ReadingFile;
-use crate::support::error::refuse;
-use crate::support::extension::has_extension;
+use crate::support::{ReadingFile, has_extension, refuse};
 
 pub fn read_texture(path: &Path) -> Result<DynamicImage> {
     if !has_extension(path, &["png", "jpg", "jpeg"]) {
@@ -17,7 +15,7 @@ pub fn read_texture(path: &Path) -> Result<DynamicImage> {
     if !path.metadata().reading(path)?.is_file() {
         refuse!("{} is not a file", path.display());
     }
-    crate::support::output::protect(path)?;
+    crate::support::protect(path)?;
     let open = || ImageReader::open(path).and_then(ImageReader::with_guessed_format).reading(path);
     let (columns, rows) = open()?.into_dimensions().reading(path)?;
     if columns.max(rows) > LARGEST_READ_SIDE {

@@ -12,7 +12,7 @@ use super::raster::{Raster, Vertical};
 use super::vector::Features;
 use crate::formats::net::RemoteFile;
 use crate::geo::Georef;
-use crate::support::error::{bad_input, refuse};
+use crate::support::{bad_input, refuse};
 
 fn needs_gdal(what: &str) -> anyhow::Error {
     bad_input!(

@@ -7,7 +7,7 @@ use anyhow::Result;
 use glam::{DMat3, DVec2, UVec2};
 
 use super::{Crs, Georef, Shape, east_north_up};
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 #[derive(Clone, Copy)]
 pub struct Locator<'a> {

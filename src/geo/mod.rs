@@ -34,8 +34,7 @@ pub use georef::NamedSystem;
 pub use georef::{Crs, Georef, scale_tangents_of_latitude};
 pub use locator::Locator;
 pub use node::{FacePoint, Node};
-pub use range::range_of;
-pub use range::{NO_BOUNDS, union};
+pub use range::{NO_BOUNDS, range_of, union};
 #[cfg(feature = "gdal")]
 pub use reproject::is_earth;
 pub use sample_box::{SampleBox, position_of};

@@ -14,7 +14,7 @@ pub enum Towards {
 
 #[cfg(not(feature = "gdal"))]
 pub fn reproject(_wkt: &str, _points: &mut [DVec2], _towards: Towards) -> Result<()> {
-    crate::support::error::refuse!("this terrain is in a map projection, which needs a build with the `gdal` feature")
+    crate::support::refuse!("this terrain is in a map projection, which needs a build with the `gdal` feature")
 }
 
 /// A point that has no counterpart becomes NaN.

@@ -21,7 +21,7 @@ pub use overlay::Overlay;
 pub use passes::{Destination, PASS_NAMES, jitter_px};
 pub use picture::{Picture, Readback, unmultiplied};
 #[cfg(test)]
-pub use renderer::Question;
+pub use renderer::tests::Question;
 pub use renderer::{Recorded, Renderer};
 pub use shader_sources::BUILT_IN_SOURCES;
 pub use shaders::Shaders;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use shaderc::ResolvedInclude;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::support::error::{ReadingFile, refuse};
+use crate::support::{ReadingFile, refuse};
 
 /// Every file of `shaders/` that the product uses: its name under that folder, and its text.
 pub const BUILT_IN_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/shader_sources.rs"));
@@ -36,7 +36,7 @@ impl Sources {
         let mut files = BTreeMap::new();
         for folder in folders(users_folder) {
             for path in paths_in(folder)?.into_iter().filter(|path| !path.is_dir()) {
-                crate::support::output::protect(&path)?;
+                crate::support::protect(&path)?;
                 files.insert(name_under(folder, &path), File { text: read_text(&path), path });
             }
         }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::glsl::{Compiled, RECIPES, Recipe};
 use super::shader_sources::Sources;
 use super::variant::Variant;
-use crate::support::error::{bad_input, refuse};
+use crate::support::{bad_input, refuse};
 use crate::vulkan::{Shader, ShaderInterface};
 
 /// What `build.rs` made of a recipe.

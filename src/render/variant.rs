@@ -2,8 +2,7 @@
 
 use super::grid::Grid;
 use crate::constants::*;
-use crate::geo::Body;
-use crate::geo::Shape;
+use crate::geo::{Body, Shape};
 use crate::plan::{LayerLook, Terrain};
 use crate::scene::{Antialiasing, RangeRule, Rasterizer, Scene, Shading, Style, ViewMode};
 use crate::vulkan::{Adapter, renderdoc};

@@ -18,7 +18,7 @@ use super::resident::{Resident, ResidentTiles};
 use crate::geo::Node;
 use crate::plan::{ColorUpload, LayerUpload, Slot, TileChanges, Upload, peaks_image};
 use crate::scene::StreamingSettings;
-use crate::support::error::unavailable;
+use crate::support::unavailable;
 use crate::terrain::{Tile, TileSource};
 
 /// An unwanted tile stays visible this long, so that looking back finds it sharp.

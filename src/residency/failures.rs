@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use crate::geo::Node;
-use crate::support::error::is_unavailable;
+use crate::support::is_unavailable;
 
 const RETRY_AFTER: Duration = Duration::from_secs(2);
 /// A server that is down fails every tile, and one line now and then says that.

@@ -10,8 +10,7 @@ use anyhow::{Result, anyhow};
 use crate::geo::Node;
 use crate::support::cancel;
 use crate::support::cancel::Token;
-use crate::terrain::Heights;
-use crate::terrain::{Tile, TileSource};
+use crate::terrain::{Heights, Tile, TileSource};
 
 /// Tiles that may be loading or waiting for upload, which bounds the memory outside the cache.
 pub const MAX_OUTSTANDING: usize = 48;

@@ -10,8 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::geo::{FacePoint, NO_BOUNDS, Node, Shape, union};
 use crate::plan::{Page, PageTable, Slot};
-use crate::terrain::Heights;
-use crate::terrain::{MAX_TILE_LEVEL, Tile};
+use crate::terrain::{Heights, MAX_TILE_LEVEL, Tile};
 
 /// A tile in GPU memory.
 pub struct Resident {

@@ -9,8 +9,7 @@ use toml::{Table, Value};
 use super::names::anchor;
 use super::validate::{Problem, validate};
 use super::{Scene, is_url};
-use crate::support::error::{ReadingFile, bad_input, refuse};
-use crate::support::extension::has_extension;
+use crate::support::{ReadingFile, bad_input, has_extension, refuse};
 
 const MAX_SCENE_BYTES: u64 = 16 << 20;
 const MAX_EXTENDS: usize = 32;
@@ -89,7 +88,7 @@ fn read_extended(path: &Path, files: &mut Vec<SceneFile>) -> Result<Table> {
     let explain = |error: toml::de::Error| bad_input!("{}: {}", path.display(), error.to_string().trim_end());
     let extends = toml::from_str::<Scene>(&text).map_err(explain)?.extends;
     let mut table: Table = toml::from_str(&text).map_err(explain)?;
-    crate::support::output::protect(path)?;
+    crate::support::protect(path)?;
     files.push(SceneFile { path: path.to_owned(), text });
 
     let folder = path.parent().unwrap_or(Path::new(""));

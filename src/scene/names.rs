@@ -6,7 +6,7 @@ use toml::{Table, Value};
 
 use super::is_url;
 use super::online::{MARS_ONLINE, is_public_service};
-use crate::support::secrets::shown_url;
+use crate::support::shown_url;
 
 /// The tables and lists that name files, each with the keys that do.
 const NAMING_KEYS: [(&str, &[&str]); 5] = [

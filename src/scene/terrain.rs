@@ -168,7 +168,7 @@ impl TerrainSettings {
 
     /// Whether the source is a tile store, which needs no import.
     pub fn is_store(&self) -> bool {
-        matches!(&self.source[..], [source] if source.file().is_some_and(|path| crate::support::extension::has_extension(path, &["tiles"])))
+        matches!(&self.source[..], [source] if source.file().is_some_and(|path| crate::support::has_extension(path, &["tiles"])))
     }
 
     /// The key's value, or its default for this source.

@@ -63,7 +63,7 @@ fn source(key: &str, source: &Source) -> Result<(), Problem> {
     let Some(remote) = source.remote() else { return Ok(()) };
     let url = &remote.url;
     require(key, is_url(url), "has a url that is none; start it with https://, or name a file with no table")?;
-    let is_withheld = url.split('/').any(|segment| segment == crate::support::secrets::WITHHELD);
+    let is_withheld = url.split('/').any(|segment| segment == crate::support::WITHHELD);
     require(key, !is_withheld, "has \"...\" in its URL, where a picture left out what may be a key; put the URL back")?;
     let is_box = |[west, south, east, north]: [f64; 4]| {
         -180.0 <= west && west < east && east <= 180.0 && -90.0 <= south && south < north && north <= 90.0

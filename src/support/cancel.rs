@@ -53,3 +53,20 @@ pub fn sleep(duration: Duration) -> Result<(), Cancelled> {
     }
     Ok(())
 }
+
+/// Does each job on a thread of its own, under this thread's token. It is for jobs that mostly wait.
+pub fn side_by_side<J: Sync, T: Send>(
+    jobs: &[J],
+    work: impl Fn(&J) -> anyhow::Result<T> + Sync,
+) -> anyhow::Result<Vec<T>> {
+    let token = Token::current();
+    let work = &|job| {
+        token.adopt();
+        work(job)
+    };
+    std::thread::scope(|scope| {
+        let spawn = |job| std::thread::Builder::new().name("fetch".to_owned()).spawn_scoped(scope, move || work(job));
+        let threads = jobs.iter().map(spawn).collect::<Result<Vec<_>, _>>()?;
+        threads.into_iter().map(|thread| thread.join().unwrap_or_else(|bug| std::panic::resume_unwind(bug))).collect()
+    })
+}

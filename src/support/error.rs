@@ -10,12 +10,12 @@ pub struct BadInput(pub String);
 
 /// Builds a [`BadInput`] error from a format string.
 macro_rules! bad_input {
-    ($($format:tt)*) => { anyhow::Error::new($crate::support::error::BadInput(format!($($format)*))) };
+    ($($format:tt)*) => { anyhow::Error::new($crate::support::BadInput(format!($($format)*))) };
 }
 
 /// Returns a [`BadInput`] error from the enclosing function.
 macro_rules! refuse {
-    ($($format:tt)*) => { return Err($crate::support::error::bad_input!($($format)*)) };
+    ($($format:tt)*) => { return Err($crate::support::bad_input!($($format)*)) };
 }
 
 pub(crate) use {bad_input, refuse};
@@ -44,7 +44,7 @@ pub struct Unavailable(pub String);
 
 /// Builds an [`Unavailable`] error from a format string.
 macro_rules! unavailable {
-    ($($format:tt)*) => { anyhow::Error::new($crate::support::error::Unavailable(format!($($format)*))) };
+    ($($format:tt)*) => { anyhow::Error::new($crate::support::Unavailable(format!($($format)*))) };
 }
 
 pub(crate) use unavailable;

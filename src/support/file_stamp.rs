@@ -41,6 +41,11 @@ impl FileStamp {
             None => Ok(()),
         }
     }
+
+    /// A file that is being rewritten seems damaged, so a change is named in place of the failure that it caused.
+    pub fn blame_changes<T>(files: &[Self], outcome: Result<T>) -> Result<T> {
+        outcome.or_else(|error| Self::check_unchanged(files).and(Err(error)))
+    }
 }
 
 /// Copies can keep the modification time; nothing can set the status time.

@@ -1,11 +1,24 @@
 //! What any part of the program may need: errors, outputs, cancelling, caches and tracing. It knows no terrain.
 
 pub mod cancel;
-pub mod error;
-pub mod extension;
-pub mod file_stamp;
-pub mod memo;
-pub mod output;
-pub mod progress;
-pub mod secrets;
+mod error;
+mod extension;
+mod file_stamp;
+mod memo;
+mod output;
+mod progress;
+mod secrets;
 pub mod zones;
+
+pub use error::{BadInput, ReadingFile, Unavailable, is_bad_input, is_unavailable};
+pub(crate) use error::{bad_input, refuse, unavailable};
+pub use extension::has_extension;
+pub use file_stamp::FileStamp;
+pub use memo::{Memo, lock};
+pub use output::{
+    PartialFile, check_not_an_input, check_writable, is_stream, prepare_sqlite, protect, protect_mosaic,
+    protect_store_source, release, remove_scratch, remove_unfinished, scratch_file, write_file, write_json,
+    write_numbered,
+};
+pub use progress::progress_bar;
+pub use secrets::{WITHHELD, hidden, host_of, shown_url};

@@ -3,7 +3,7 @@
 //! While nobody records, a zone costs one atomic load and allocates nothing.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::thread::Thread;
 use std::time::Instant;
 
@@ -68,5 +68,5 @@ pub fn stop_recording() -> Vec<Zone> {
 }
 
 fn recorded() -> MutexGuard<'static, Vec<Zone>> {
-    RECORDED.lock().unwrap_or_else(PoisonError::into_inner)
+    crate::support::memo::lock(&RECORDED)
 }

@@ -20,20 +20,14 @@ mod store;
 pub mod tests;
 mod tile;
 
-pub use bake::cache::{cache_folder, configure_network};
-pub use bake::open::import_to_file;
-pub use bake::region::{Region, import_region};
-pub use live::terrain_tiles::{HeightProbe, TerrainTiles};
-pub use stack::contents::OnFailure;
-pub use stack::unused::keys_fixed_in_store;
-pub use store::manifest::{Manifest, Tail};
+pub use bake::{Region, cache_folder, configure_network, import_region, import_to_file};
+pub use live::{TerrainTiles, measured_places};
+pub use sampler::TileHeights;
+pub use stack::{OnFailure, keys_fixed_in_store};
+pub use store::{Manifest, Tail};
 #[cfg(test)]
-pub use tile::heights::APRON;
-pub use tile::heights::{CELLS, Heights, MAX_TILE_LEVEL, SAMPLES};
+pub use tile::APRON;
 pub use tile::invent::{invented_error_m, invented_relief_m};
-pub use tile::source::{Description, Refinement, Tile, TileSource};
+pub use tile::{CELLS, Description, Heights, MAX_TILE_LEVEL, Refinement, SAMPLES, Tile, TileSource};
 #[cfg(any(test, fuzzing))]
-pub use {
-    bake::whole::import, store::codec, store::manifest::Level, store::probe::StoreProbe,
-    store::store_source::StoreSource, store::tables::Store,
-};
+pub use {bake::import, store::Level, store::Store, store::codec};

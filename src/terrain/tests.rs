@@ -9,16 +9,11 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use rustc_hash::FxHashMap;
 
-use super::tile::heights::sample_index;
+use super::tile::sample_index;
 use super::*;
-use crate::geo::NO_BOUNDS;
-use crate::geo::union;
-use crate::geo::{FacePoint, Node, Shape};
+use crate::geo::{FacePoint, NO_BOUNDS, Node, Shape, union};
 use crate::plan::{Terrain, TileChanges, TileSlots};
-use crate::residency::Arrivals;
-use crate::residency::Capacity;
-use crate::residency::TileCache;
-use crate::residency::Want;
+use crate::residency::{Arrivals, Capacity, TileCache, Want};
 use crate::scene::{Interpolation, OneOrMany, Projection, Scene, Source, StreamingSettings, TerrainShape};
 
 const PLANE: Shape = Shape::Plane { root_size_m: DVec2::splat(1000.0), extent_uv: DVec2::ONE };
@@ -286,14 +281,16 @@ fn imported_hills(projection: Option<Projection>) -> Store {
 fn samples_that_tiles_share_are_identical_stored_or_invented() {
     for projection in [None, Some(Projection::Cube), Some(Projection::Equirectangular)] {
         let invented = Refinement { interpolation: Interpolation::Cubic, detail: 1.0 };
-        let source = StoreSource::new(Arc::new(imported_hills(projection)), invented);
-        let shape = source.description().terrain.shape;
+        let store = Arc::new(imported_hills(projection));
+        let Manifest { shape, base_level, .. } = store.manifest;
+        let source = store::StoreSource::new(store);
         let mut parents = FxHashMap::<Node, Arc<Heights>>::default();
         let mut shared = 0;
-        for level in 0..=source.description().terrain.base_level + 2 {
+        for level in 0..=base_level + 2 {
             let mut known = FxHashMap::default();
             for node in shape.nodes(level) {
-                let heights = source.load(node, node.parent().map(|parent| &*parents[&parent])).unwrap().heights;
+                let parent = node.parent().map(|parent| &*parents[&parent]);
+                let heights = Arc::new(Heights::new(source.heights(node, parent, invented).unwrap().heights_m));
                 for (x, y) in (0..=CELLS).flat_map(|along| [(along, 0), (along, CELLS), (0, along), (CELLS, along)]) {
                     let point = node.point(DVec2::new(x as f64, y as f64) / CELLS as f64);
                     let place = shape.to_world(shape.coordinates(point).extend(0.0));

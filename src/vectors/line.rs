@@ -8,7 +8,7 @@ use crate::formats::vector::PartKind;
 use crate::formats::{Notes, protect_sources, show_notes};
 use crate::geo::{Geodesy, Route};
 use crate::scene::VectorSettings;
-use crate::support::error::refuse;
+use crate::support::refuse;
 use crate::terrain::Manifest;
 
 /// The segments of one feature are a track that was paused, if their gaps add up to at most this share of their length.

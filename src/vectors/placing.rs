@@ -7,7 +7,7 @@ use crate::formats::vector::{Declared, Edges, Features, Layer, Projection};
 use crate::formats::{Given, Notes, earth_is_a_label, is_another_body, vector};
 use crate::geo::{Body, Crs, MARS_POLAR_RADIUS_M, MARS_RADIUS_M, Route, SampleBox, scale_tangents_of_latitude};
 use crate::scene::VectorSettings;
-use crate::support::error::refuse;
+use crate::support::refuse;
 use crate::terrain::Manifest;
 
 /// Once long edges have been cut. It is as many as can be drawn.

@@ -11,7 +11,7 @@ use crate::constants::{VERTEX_DOT, VERTEX_ENDS, VERTEX_JOINS_NEXT};
 use crate::formats::vector::{Edges, PartKind};
 use crate::geo::{Locator, MARS_RADIUS_M, SampleBox, direction_of, lon_lat_of};
 use crate::plan::{VectorVertex, split_metres};
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 /// As many as fit the least storage buffer that Vulkan promises.
 const MAX_VERTICES: usize = 4_000_000;

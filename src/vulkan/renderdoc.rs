@@ -42,7 +42,7 @@ impl RenderDoc {
 
     /// Captures everything that `draw` submits into the file `destination`.
     pub fn capture<T>(&mut self, destination: &Path, draw: impl FnOnce() -> Result<T>) -> Result<T> {
-        let partial = crate::support::output::PartialFile::create(destination)?;
+        let partial = crate::support::PartialFile::create(destination)?;
         let template = self.api.get_capture_file_path_template().to_owned();
         let earlier_captures = self.api.get_num_captures();
         // Under RenderDoc's own window, captures must stay where it looks for them.

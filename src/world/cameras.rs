@@ -1,7 +1,5 @@
 //! The cameras that a scene gives on its terrain.
 
-use std::sync::PoisonError;
-
 use anyhow::Result;
 use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
@@ -10,8 +8,8 @@ use super::opened::{GroundKey, World};
 use crate::geo::{Flight, Keyframe, Lens, Pose, Time};
 use crate::lod::{FrameRequest, Streaming};
 use crate::scene::{PathPose, Scene, Target};
-use crate::support::error::refuse;
-use crate::terrain::{HeightProbe, MAX_TILE_LEVEL};
+use crate::support::refuse;
+use crate::terrain::{MAX_TILE_LEVEL, TileHeights};
 
 /// A camera at one moment.
 #[derive(Clone, Copy, Debug)]
@@ -87,7 +85,7 @@ impl World {
         pose.heading_deg = camera.heading.unwrap_or(pose.heading_deg);
         pose.pitch_deg = camera.pitch.unwrap_or(pose.pitch_deg);
         if let Some(target) = camera.target {
-            let target = self.target_in_world(&mut self.measured(), target)?;
+            let target = self.target_in_world(&self.measured(), target)?;
             pose = Pose::looking_at(&self.shape(), pose.position, target, pose.heading_deg);
         }
         Ok(Shot { clearance_m: Some(self.clearance_m() / 2.0), ..Shot::at(pose) })
@@ -98,8 +96,8 @@ impl World {
         if self.scene.path.is_empty() {
             return None;
         }
-        let mut probe = self.measured();
-        let mut keys: Vec<Keyframe> = self.scene.path.iter().map(|pose| self.keyframe(&mut probe, pose)).collect();
+        let probe = self.measured();
+        let mut keys: Vec<Keyframe> = self.scene.path.iter().map(|pose| self.keyframe(&probe, pose)).collect();
         if keys.iter().any(|key| key.fov_deg.is_some()) {
             for key in &mut keys {
                 key.fov_deg.get_or_insert(self.scene.camera.fov);
@@ -109,12 +107,12 @@ impl World {
             keys[0].sun_time = keys[0].sun_time.or(self.scene.sun.time);
         }
         // A damaged tile is reported when it is drawn; here it only makes the pace less even.
-        let ground_m = |position: DVec3| self.ground_m(&mut probe, position.xy(), false).unwrap_or(0.0);
+        let ground_m = |position: DVec3| self.ground_m(&probe, position.xy(), false).unwrap_or(0.0);
         Some(Flight::new(self.shape(), keys, ground_m))
     }
 
     /// [`World::check_cameras`] has refused what cannot be placed.
-    fn keyframe(&self, probe: &mut HeightProbe, written: &PathPose) -> Keyframe {
+    fn keyframe(&self, probe: &TileHeights, written: &PathPose) -> Keyframe {
         let position = self.placed(written.position).unwrap_or_default();
         let target = written.target.and_then(|target| self.target_in_world(probe, target).ok());
         let pose = match target {
@@ -132,7 +130,7 @@ impl World {
         Ok(coordinates.extend(height_m))
     }
 
-    fn target_in_world(&self, probe: &mut HeightProbe, target: Target) -> Result<DVec3> {
+    fn target_in_world(&self, probe: &TileHeights, target: Target) -> Result<DVec3> {
         let position = match target {
             Target::AtHeight(position) => self.placed(position)?,
             Target::OnGround([x, y]) => {
@@ -177,13 +175,13 @@ impl World {
 
     /// A pose is met exactly, even where that shows the terrain from below.
     pub(super) fn warn_of_buried_poses(&self) {
-        let mut probe = self.measured();
+        let probe = self.measured();
         for pose in &self.scene.path {
             let Ok(position) = self.placed(pose.position) else { return };
             if !self.shape().covers(position.xy(), 0.0) {
                 continue;
             }
-            let Ok(ground_m) = self.ground_m(&mut probe, position.xy(), false) else { return };
+            let Ok(ground_m) = self.ground_m(&probe, position.xy(), false) else { return };
             let depth_m = ground_m - position.z;
             if depth_m > 0.0 {
                 let time_s = pose.time;
@@ -197,7 +195,8 @@ impl World {
         let terrain = self.terrain();
         let exaggeration = self.scene.terrain.exaggeration;
         if terrain.shape.is_globe()
-            && let Some(places) = self.source.measured_places()?
+            && terrain.has_voids
+            && let places = crate::terrain::measured_places(&terrain, &self.source.heights)?
             && let Some(pose) = framing::region(&terrain, &places, self.scene.camera.fov, exaggeration)
         {
             return Ok(pose);
@@ -210,18 +209,18 @@ impl World {
     fn standing_at(&self, mut position: DVec3) -> Result<Pose> {
         let is_in_orbit = self.shape().radius_m().is_some_and(|radius_m| position.z > 0.15 * radius_m);
         if self.scene.camera.above_ground {
-            position.z += self.ground_m(&mut self.as_drawn(), position.xy(), true)?;
+            position.z += self.ground_m(&self.as_drawn(), position.xy(), true)?;
         }
         Ok(Pose { position, heading_deg: 0.0, pitch_deg: if is_in_orbit { -90.0 } else { 0.0 } })
     }
 
     /// Exaggerated. `is_as_drawn` says which kind of probe it is.
-    pub(super) fn ground_m(&self, probe: &mut HeightProbe, coordinates: DVec2, is_as_drawn: bool) -> Result<f64> {
+    pub(super) fn ground_m(&self, probe: &TileHeights, coordinates: DVec2, is_as_drawn: bool) -> Result<f64> {
         let key = GroundKey { coordinate_bits: coordinates.to_array().map(f64::to_bits), is_as_drawn };
-        let mut known = self.grounds_m.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = crate::support::lock(&self.grounds_m);
         let height_m = match known.get(&key) {
             Some(&height_m) => height_m,
-            None => probe.read(self.shape().locate(coordinates), MAX_TILE_LEVEL)?.height_m,
+            None => probe.height_m(self.shape().locate(coordinates), MAX_TILE_LEVEL)?,
         };
         known.insert(key, height_m);
         Ok(height_m * self.scene.terrain.exaggeration)

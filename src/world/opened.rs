@@ -8,15 +8,12 @@ use glam::DVec2;
 
 use super::framing;
 use crate::formats::{Notes, protect_sources, show_notes};
-use crate::geo::places;
 use crate::geo::places::Landmark;
-use crate::geo::{Geodesy, Locator, Pose, Shape};
+use crate::geo::{Geodesy, Locator, Pose, Shape, places};
 use crate::plan::{LayerLook, Terrain};
 use crate::scene::{Scene, Setting};
-use crate::support::error::{bad_input, is_unavailable, refuse};
-use crate::support::secrets::hidden;
-use crate::terrain::TileSource;
-use crate::terrain::{HeightProbe, Manifest, OnFailure, Refinement, TerrainTiles, configure_network};
+use crate::support::{bad_input, hidden, is_unavailable, refuse};
+use crate::terrain::{Manifest, OnFailure, Refinement, TerrainTiles, TileHeights, TileSource, configure_network};
 
 #[derive(Clone)]
 pub struct World {
@@ -122,13 +119,13 @@ impl World {
     }
 
     /// Reads the terrain as it was measured, with nothing smoothed or invented.
-    pub fn measured(&self) -> HeightProbe {
-        self.source.probe(Refinement::NONE)
+    pub fn measured(&self) -> TileHeights {
+        self.source.heights.probe(Refinement::NONE)
     }
 
     /// Reads the terrain as it is drawn from close by.
-    pub fn as_drawn(&self) -> HeightProbe {
-        self.source.probe(Refinement::of(&self.scene.terrain))
+    pub fn as_drawn(&self) -> TileHeights {
+        self.source.heights.probe(Refinement::of(&self.scene.terrain))
     }
 
     /// A warning for each key outside `[terrain]` that has no effect here.
@@ -167,7 +164,7 @@ impl World {
         let rough_m = self.source.rough_height_m(self.shape().locate(at));
         let height_m = match rough_m.filter(|_| landmark.diameter_m > SMALLEST_ROUGHLY_PLACED_M) {
             Some(rough_m) => rough_m * self.scene.terrain.exaggeration,
-            None => self.ground_m(&mut self.measured(), at, false)?,
+            None => self.ground_m(&self.measured(), at, false)?,
         };
         Ok(framing::feature(&self.shape(), at.extend(height_m), landmark.diameter_m, self.scene.camera.fov))
     }

@@ -6,7 +6,7 @@ use egui::{Align2, Color32, RichText};
 
 use super::Readings;
 use crate::formats::net;
-use crate::support::secrets::hidden;
+use crate::support::hidden;
 
 const NEWS_TIME: Duration = Duration::from_secs(4);
 /// In points.

@@ -91,7 +91,7 @@ impl Panel {
     /// Logs it, and shows it for a few seconds.
     pub fn announce(&mut self, text: String) {
         tracing::info!("{text}");
-        self.messages.add(crate::support::secrets::hidden(&text));
+        self.messages.add(crate::support::hidden(&text));
     }
 
     pub fn is_on_ruler(&self) -> bool {

@@ -10,7 +10,7 @@ use crate::app::recording::Recording;
 use crate::app::screenshot;
 use crate::geo::Pose;
 use crate::scene::Scene;
-use crate::support::error::refuse;
+use crate::support::refuse;
 use crate::terrain::MAX_TILE_LEVEL;
 use crate::tools::figure::{FrozenSelection, FrozenView};
 use crate::world::{Shot, World};
@@ -123,8 +123,8 @@ impl Viewer {
         let pose = self.controls.pose;
         let clearance_m = self.engine.ground()?.clearance_m(pose.position);
         self.travel(move |world| {
-            let reading = world.measured().read(shape.locate(coordinates), MAX_TILE_LEVEL)?;
-            let ground_m = reading.height_m * world.scene.terrain.exaggeration;
+            let height_m = world.measured().height_m(shape.locate(coordinates), MAX_TILE_LEVEL)?;
+            let ground_m = height_m * world.scene.terrain.exaggeration;
             Ok(Pose { position: coordinates.extend(ground_m + clearance_m), ..pose })
         });
         Ok(())

@@ -9,7 +9,7 @@ use winit::event::ElementState;
 use super::Viewer;
 use crate::app::ruler::RulerEdit;
 use crate::geo::{Lens, View};
-use crate::support::output::{write_file, write_numbered};
+use crate::support::{write_file, write_numbered};
 use crate::tools::figure::Viewpoint;
 
 /// A survey takes milliseconds, so most frames go by the last one.

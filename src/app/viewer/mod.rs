@@ -29,7 +29,7 @@ use crate::lod::{FrameRequest, Streaming};
 use crate::render::Overlay;
 use crate::residency::Arrivals;
 use crate::scene::Scene;
-use crate::support::output::write_numbered;
+use crate::support::write_numbered;
 use crate::terrain::TileSource;
 use crate::tools::figure::Annotations;
 use crate::vulkan::renderdoc;
@@ -150,7 +150,7 @@ impl Viewer {
     fn report(&mut self, outcome: Result<()>) {
         if let Err(error) = outcome {
             tracing::error!("{error:#}");
-            self.panel.error = Some(crate::support::secrets::hidden(&format!("{error:#}")));
+            self.panel.error = Some(crate::support::hidden(&format!("{error:#}")));
         }
     }
 

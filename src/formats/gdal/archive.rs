@@ -9,8 +9,7 @@ use tempfile::TempPath;
 
 use crate::formats::input::{Input, is_hidden};
 use crate::scene::file_name_of;
-use crate::support::error::{ReadingFile, refuse};
-use crate::support::extension::has_extension;
+use crate::support::{ReadingFile, has_extension, refuse};
 
 const MAX_UNPACKED_BYTES: u64 = 2 << 30;
 
@@ -52,7 +51,7 @@ pub fn start_of(path: &Path) -> std::io::Result<Vec<u8>> {
 /// Into a temporary file.
 pub fn unpack(input: &Input) -> Result<TempPath> {
     let shown = Path::new(&input.name);
-    let mut file = crate::support::output::scratch_file()?;
+    let mut file = crate::support::scratch_file()?;
     let mut member = Member::open(&input.path).reading(shown)?.take(MAX_UNPACKED_BYTES + 1);
     let unpacked_bytes = match std::io::copy(&mut member, &mut file) {
         Err(error) if error.kind() != std::io::ErrorKind::Other => {

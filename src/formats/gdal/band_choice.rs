@@ -1,15 +1,14 @@
 //! Which of a dataset's bands to read.
 
 use anyhow::Result;
-use gdal::Dataset;
-use gdal::Metadata;
 use gdal::raster::ColorInterpretation::{AlphaBand, BlueBand, GreenBand, RedBand};
 use gdal::raster::GdalDataType;
+use gdal::{Dataset, Metadata};
 
 use super::library::blame;
 use crate::formats::notes::Notes;
 use crate::formats::options::{Options, Purpose, named_as_heights, numbered_list};
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 /// By their numbers, from 1.
 pub struct BandChoice {

@@ -16,7 +16,7 @@ use crate::formats::notes::Notes;
 use crate::formats::options::{LEAST_CODE_OF_A_PICTURE, Options, Purpose};
 use crate::formats::raster::{MAX_SAMPLES, Overview, Raster, Reader, Storage, Values, check_size, colors_of};
 use crate::geo::SampleBox;
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 const MAX_BLOCK_SAMPLES: usize = 1 << 28;
 

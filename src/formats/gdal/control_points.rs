@@ -6,7 +6,7 @@ use anyhow::Result;
 use gdal::spatial_ref::SpatialRef;
 use gdal::{Dataset, GeoTransform, Metadata};
 
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 /// The grid that passes within a quarter of a sample of every control point, if one does, and their system.
 pub fn exact_grid(dataset: &Dataset) -> Option<(GeoTransform, Option<SpatialRef>)> {

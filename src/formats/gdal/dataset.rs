@@ -19,7 +19,7 @@ use crate::formats::notes::Notes;
 use crate::formats::options::{Options, Purpose, named_as_heights, numbered_list};
 use crate::formats::raster::Raster;
 use crate::scene::{Band, is_url};
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 /// For heights it has three channels if the file is a colour picture.
 pub fn open(input: &Input, purpose: Purpose, options: &Options, notes: &mut Notes) -> Result<Raster> {

@@ -20,10 +20,7 @@ use crate::formats::options::{Options, Purpose};
 use crate::formats::raster::{Overview, Raster, Reader, Storage, Values, Vertical};
 use crate::geo::Georef;
 use crate::scene::{Band, TerrainSettings, file_name_of, is_url};
-use crate::support::error::unavailable;
-use crate::support::file_stamp::FileStamp;
-use crate::support::memo::Memo;
-use crate::support::secrets::shown_url;
+use crate::support::{FileStamp, Memo, shown_url, unavailable};
 
 /// The usual forms of an object's address, and GDAL's.
 const OBJECT_STORES: [(&str, &str); 3] = [("s3://", "/vsis3/"), ("gs://", "/vsigs/"), ("az://", "/vsiaz/")];

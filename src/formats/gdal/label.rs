@@ -10,7 +10,7 @@ use super::library::blame;
 use super::parts::listed_files;
 use crate::formats::input::LocalFile;
 use crate::formats::raw::{RawFile, Sample};
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 /// Each is null in a file of another format.
 pub struct Label {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use anyhow::Result;
 use gdal::{Dataset, DatasetOptions};
 
-use crate::support::error::unavailable;
+use crate::support::unavailable;
 
 /// LERC 1 does not say its type, and would be read as bytes. Masked samples read as the marker.
 const OPEN_OPTIONS: &[&str] = &["DATATYPE=Float32", "NDV=-32768"];

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use gdal::errors::GdalError;
 
-use crate::support::error::ReadingFile;
+use crate::support::ReadingFile;
 
 /// Holds a few hundred rows of the widest striped mosaics.
 const GDAL_CACHE_MB: &str = "160";

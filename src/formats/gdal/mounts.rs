@@ -14,8 +14,7 @@ use anyhow::Result;
 
 use crate::formats::net;
 use crate::formats::net::{RemoteFile, Wanted};
-use crate::support::extension::has_extension;
-use crate::support::memo::lock;
+use crate::support::{has_extension, lock};
 
 const PREFIX: &CStr = c"/vsitharsis/";
 

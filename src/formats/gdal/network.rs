@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::xml::{Element, elements};
 use crate::scene::is_url;
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 const SERVICE_TAGS: [&str; 3] = ["GDAL_WMS", "GDAL_WMTS", "WCS_GDAL"];
 const MAX_XML_BYTES: u64 = 64 << 20;

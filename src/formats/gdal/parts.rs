@@ -75,7 +75,7 @@ fn files_of_variables(vrt: &Dataset) -> Vec<PathBuf> {
 /// The lower-case text of the dataset's sidecar with this extension, or nothing.
 pub fn sidecar_text(dataset: &Dataset, extension: &str) -> String {
     let files = listed_files(dataset);
-    let sidecar = files.iter().find(|file| crate::support::extension::has_extension(file, &[extension]));
+    let sidecar = files.iter().find(|file| crate::support::has_extension(file, &[extension]));
     let bytes = sidecar.and_then(|sidecar| super::archive::start_of(sidecar).ok()).unwrap_or_default();
     String::from_utf8_lossy(&bytes).to_lowercase()
 }

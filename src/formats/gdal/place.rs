@@ -13,7 +13,7 @@ use super::label::Label;
 use crate::formats::notes::Notes;
 use crate::formats::options::{Given, Options};
 use crate::geo::{Crs, Georef, NamedSystem, SampleBox, WGS84_FLATTENING, WGS84_RADIUS_M, is_earth};
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 /// A grid is taken as one of plain degrees if that moves none of its points by more than this many samples.
 const DEGREES_TOLERANCE: f64 = 1e-3;

@@ -9,8 +9,7 @@ use gdal::Dataset;
 
 use super::library::blame;
 use super::mounts;
-use crate::support::error::{is_bad_input, unavailable};
-use crate::support::memo::{Memo, lock};
+use crate::support::{Memo, is_bad_input, lock, unavailable};
 
 /// A dataset may hold a few files, a VRT's members share 100 more, and macOS allows 256.
 const MOST_OPEN: usize = 40;

@@ -13,7 +13,7 @@ use super::{parts, place};
 use crate::formats::input::Input;
 use crate::formats::notes::Notes;
 use crate::formats::vector::{Declared, Edges, Features};
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 /// None of them follows a file to a network.
 const DRIVERS: &[&str] =

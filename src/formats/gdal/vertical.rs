@@ -14,7 +14,7 @@ use crate::formats::notes::Notes;
 use crate::formats::options::{Given, Options};
 use crate::formats::raster::{Raster, Values, Vertical};
 use crate::scene::metres_per_unit_in;
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 /// Entries of a band's or a dataset's metadata that give the unit of its values.
 const UNIT_KEYS: [&str; 7] = ["units", "unit", "z_units", "zunits", "vertical_units", "elevation_units", "GRIB_UNIT"];

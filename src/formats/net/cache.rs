@@ -11,7 +11,7 @@ use anyhow::Result;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior, params};
 
 use super::freshness::{Freshness, now_s};
-use crate::support::memo::lock;
+use crate::support::lock;
 
 /// A new layout takes a new name.
 pub const CACHE_FILE: &str = "network-1.sqlite";

@@ -14,10 +14,8 @@ use super::host::{CONNECTIONS_PER_HOST, PendingRequest};
 use super::network::Network;
 use super::proxy::proxy_for;
 use super::reply::{Answer, Request, Setback};
-use crate::support::cancel;
 use crate::support::cancel::Cancelled;
-use crate::support::error::{bad_input, is_bad_input, unavailable};
-use crate::support::secrets::{hidden, shown_url};
+use crate::support::{bad_input, cancel, hidden, is_bad_input, shown_url, unavailable};
 
 pub const USER_AGENT: &str = concat!("tharsis/", env!("CARGO_PKG_VERSION"));
 const MOST_TRIES: u32 = 5;

@@ -12,9 +12,7 @@ use super::cache::Key;
 use super::freshness::Freshness;
 use super::network::Network;
 use super::reply::{Answer, Reply, Request, Setback};
-use crate::support::error::{refuse, unavailable};
-use crate::support::memo::lock;
-use crate::support::secrets::shown_url;
+use crate::support::{lock, refuse, shown_url, unavailable};
 
 const CHUNK_BYTES: u64 = 32 << 10;
 const CHUNKS_PER_REQUEST: usize = 64;

@@ -6,8 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
-use crate::support::cancel;
-use crate::support::memo::lock;
+use crate::support::{cancel, lock};
 
 pub const CONNECTIONS_PER_HOST: usize = 6;
 /// A request waits this long for a host that has asked for a pause. Past that, it fails.
@@ -71,7 +70,7 @@ pub struct PendingRequest<'a> {
 
 impl<'a> PendingRequest<'a> {
     pub fn begin(url: &'a str) -> Self {
-        let host = crate::support::secrets::host_of(url);
+        let host = crate::support::host_of(url);
         with_host(host, |host| host.awaited += 1);
         Self { host, url }
     }

@@ -21,5 +21,4 @@ pub use file::{RemoteFile, Wanted};
 #[cfg(feature = "gdal")]
 pub use freshness::Freshness;
 pub use host::{CONNECTIONS_PER_HOST, Status, status};
-pub use network::{Network, current};
-pub use network::{Settings, configure};
+pub use network::{Network, Settings, configure, current};

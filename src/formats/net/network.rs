@@ -8,8 +8,7 @@ use anyhow::Result;
 
 use super::cache::{DiskCache, Key};
 use super::reply::{Answer, Reply, Request};
-use crate::support::error::unavailable;
-use crate::support::memo::lock;
+use crate::support::{lock, unavailable};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use ureq::Proxy;
 
-use crate::support::error::bad_input;
+use crate::support::bad_input;
 
 /// No proxy could reach these.
 const THIS_MACHINE: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];

@@ -10,8 +10,7 @@ use ureq::Body;
 use ureq::http::{HeaderMap, Response, StatusCode};
 
 use super::freshness::{Freshness, header};
-use crate::support::cancel;
-use crate::support::error::unavailable;
+use crate::support::{cancel, unavailable};
 
 /// A longer Retry-After is taken as this.
 const LONGEST_PAUSE: Duration = Duration::from_secs(3600);

@@ -15,9 +15,7 @@ use crate::formats::net;
 use crate::formats::net::Network;
 use crate::geo::{Crs, Georef, SampleBox};
 use crate::scene::{Remote, TerrainShape, TileGrid};
-use crate::support::error::{refuse, unavailable};
-use crate::support::memo::Memo;
-use crate::support::secrets::shown_url;
+use crate::support::{Memo, refuse, shown_url, unavailable};
 
 const USUAL_TILE_SIZE: u32 = 256;
 /// Three times what the largest tile takes with no compression.
@@ -193,7 +191,7 @@ impl Service {
     fn fetch(&self, level: u8, tile: UVec2) -> Result<Option<Pixels>> {
         let url = self.url_of(level, tile);
         let decode = |body: &[u8]| match self.format.decode(body, &url) {
-            Err(error) if self.skips_corrupt && crate::support::error::is_unavailable(&error) => Ok(None),
+            Err(error) if self.skips_corrupt && crate::support::is_unavailable(&error) => Ok(None),
             outcome => outcome.map(Some),
         };
         self.network.get(&url, MAX_TILE_BYTES, decode, || self.check_access())

@@ -8,8 +8,7 @@ use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use crate::formats::picture::is_lossy;
 use crate::formats::{channels, gdal};
 use crate::scene::Encoding;
-use crate::support::error::{refuse, unavailable};
-use crate::support::secrets::shown_url;
+use crate::support::{refuse, shown_url, unavailable};
 
 const END_OF_JPEG: [u8; 2] = [0xFF, 0xD9];
 

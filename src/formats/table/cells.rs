@@ -12,7 +12,7 @@ use super::rows::{Row, is_number};
 use super::{header, rows};
 use crate::formats::input::LocalFile;
 use crate::formats::notes::{Notes, listed};
-use crate::support::error::{ReadingFile, refuse};
+use crate::support::{ReadingFile, refuse};
 
 const MAX_BYTES: u64 = 2 << 30;
 /// Room for 4097 x 4097 rows of x, y and height.
@@ -174,7 +174,7 @@ impl Cells {
 }
 
 pub fn not_a_number(name: &str, line: u32, column: usize, cell: &str) -> anyhow::Error {
-    crate::support::error::bad_input!(
+    crate::support::bad_input!(
         "{name}, line {line}, column {}: {cell:.40?} is not a number; correct it, or leave it empty for a void",
         column + 1
     )

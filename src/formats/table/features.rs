@@ -15,7 +15,7 @@ use crate::formats::input::LocalFile;
 use crate::formats::notes::listed;
 use crate::formats::vector::{Declared, Edges, Features, MAX_VERTICES};
 use crate::scene::metres_per_unit_in;
-use crate::support::error::{ReadingFile, refuse};
+use crate::support::{ReadingFile, refuse};
 
 const WKT_NAMES: [&str; 4] = ["wkt", "geometry", "geom", "the_geom"];
 /// The header must lie among so many rows.

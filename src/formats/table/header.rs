@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::angles::words;
 use super::rows::{Row, is_number};
 use crate::scene::{metres_per, metres_per_unit_in};
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 pub const X_NAMES: &[&str] = &["x", "e", "east", "easting", "eastings", "lon", "long", "lng", "longitude"];
 pub const Y_NAMES: &[&str] = &["y", "n", "north", "northing", "northings", "lat", "latitude"];

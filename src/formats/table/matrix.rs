@@ -10,7 +10,7 @@ use crate::formats::notes::{Notes, listed};
 use crate::formats::options::Options;
 use crate::formats::raster::{MAX_SAMPLES, Raster, Values, check_size};
 use crate::geo::{Crs, Georef};
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 /// Fewer heights than this may count up from 0 or 1 by chance.
 const LEAST_SURE_COUNT: usize = 8;

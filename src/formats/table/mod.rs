@@ -23,7 +23,7 @@ use super::options::{Given, Options};
 use super::raster::Raster;
 use crate::geo::{Crs, Georef};
 use crate::scene::metres_per;
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 pub const EXTENSIONS: &[&str] = &["csv", "tsv", "txt", "xyz"];
 /// How the text grids of ESRI, GRASS and Surfer start.

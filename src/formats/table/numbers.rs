@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 /// These group thousands wherever they stand.
 const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '\u{2019}'];

@@ -12,7 +12,7 @@ use crate::formats::options::Options;
 use crate::formats::raster::{MAX_SAMPLES, Raster, Values, check_size};
 use crate::geo::{Crs, Georef};
 use crate::scene::{TerrainShape, metres_per_unit_in};
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 /// Points that fill less of their grid than one in this many are scattered.
 const SPARSEST: u64 = 16;

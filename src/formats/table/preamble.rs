@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::numbers::number;
 use super::rows::Row;
 use crate::scene::metres_per;
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 const NODATA_WORDS: &[&str] = &["nodata", "no_data", "nodata_value", "missing_value", "_fillvalue", "fill_value"];
 const SPACING_WORDS: &[&str] = &["cellsize", "cell_size", "spacing", "resolution", "dx"];

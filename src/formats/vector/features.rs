@@ -8,7 +8,7 @@ use geo_types::{Coord, Geometry, Polygon};
 use glam::DVec2;
 
 use crate::formats::notes::listed;
-use crate::support::error::{bad_input, refuse};
+use crate::support::{bad_input, refuse};
 
 pub const MAX_VERTICES: usize = 2_000_000;
 pub const MAX_LABELS: usize = 20_000;

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::features::{Declared, Edges, Features};
 use crate::formats::input::LocalFile;
-use crate::support::error::{ReadingFile, refuse};
+use crate::support::{ReadingFile, refuse};
 
 pub fn read(file: &LocalFile, features: &mut Features) -> Result<()> {
     let mut text = String::new();

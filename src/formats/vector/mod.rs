@@ -17,7 +17,7 @@ use super::options::Given;
 use super::{gdal, table};
 use crate::geo::{Crs, Georef, SampleBox};
 use crate::scene::VectorSettings;
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 const MAX_BYTES: u64 = 100 << 20;
 /// Of the members of an archive that are read. Failing any, its tables are.

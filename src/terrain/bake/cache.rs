@@ -11,10 +11,8 @@ use super::finish::Destination;
 use super::whole::import;
 use crate::formats::{net, protect_sources};
 use crate::scene::{OneOrMany, StreamingSettings, TerrainSettings};
-use crate::support::extension::has_extension;
-use crate::support::file_stamp::FileStamp;
-use crate::support::output::{PartialFile, protect, release};
-use crate::terrain::store::tables::Store;
+use crate::support::{FileStamp, PartialFile, has_extension, protect, release};
+use crate::terrain::store::Store;
 
 /// Raise it when the same sources would give other tiles or notes, so that caches are made again.
 const IMPORTER_REVISION: u32 = 8;

@@ -9,15 +9,11 @@ use crate::formats::{Note, NoteKind, Regridding, Values};
 use crate::geo::{Node, position_of};
 use crate::plan::LayerFacts;
 use crate::scene::{Interpolation, LayerSettings, Source};
-use crate::support::output::PartialFile;
-use crate::terrain::raster::blocks::{Tiling, value_of};
-use crate::terrain::raster::pyramid::{PyramidLevel, RasterPyramid, Sampling};
-use crate::terrain::sampler::measured::{MeasuredHeights, MeasuredRaster};
-use crate::terrain::stack::placed::PlacedRaster;
-use crate::terrain::store::codec;
-use crate::terrain::store::manifest::{Manifest, StoredRaster};
-use crate::terrain::store::samples::{BLOCK_SIDE, TileSamples, encode_block};
-use crate::terrain::store::tables::StoreWriter;
+use crate::support::PartialFile;
+use crate::terrain::raster::{PyramidLevel, RasterPyramid, Sampling, Tiling, value_of};
+use crate::terrain::sampler::{MeasuredHeights, MeasuredRaster};
+use crate::terrain::stack::PlacedRaster;
+use crate::terrain::store::{BLOCK_SIDE, Manifest, StoreWriter, StoredRaster, TileSamples, codec, encode_block};
 
 /// About 20 GB.
 pub const MAX_SAVED_TILES: u64 = 100_000;

@@ -12,12 +12,11 @@ use super::reduce::{Planes, reduce, window};
 use super::writers::Format;
 use crate::geo::{Node, Shape};
 use crate::scene::Interpolation;
-use crate::support::error::refuse;
-use crate::support::memo::{Memo, lock};
-use crate::terrain::raster::pyramid::{BlockCache, Sampling};
-use crate::terrain::sampler::drawn::{DrawnRasters, lay_over};
-use crate::terrain::stack::blend::Blend;
-use crate::terrain::tile::heights::SAMPLES;
+use crate::support::{Memo, lock, refuse};
+use crate::terrain::raster::{BlockCache, Sampling};
+use crate::terrain::sampler::{DrawnRasters, lay_over};
+use crate::terrain::stack::Blend;
+use crate::terrain::tile::SAMPLES;
 
 const MAX_TILES: usize = 4 << 20;
 const DECODED_TILE_BYTES: usize = 160 << 20;

@@ -1,10 +1,16 @@
 //! Writes the stack's tiles to a store.
 
-pub mod cache;
-pub mod finish;
-pub mod levels;
-pub mod open;
+mod cache;
+mod finish;
+mod levels;
+mod open;
 pub mod reduce;
-pub mod region;
-pub mod whole;
-pub mod writers;
+mod region;
+mod whole;
+mod writers;
+
+pub use cache::{cache_folder, configure_network};
+pub use open::{import_to_file, open_store};
+pub use region::{Region, import_region};
+#[cfg(any(test, fuzzing))]
+pub use whole::import;

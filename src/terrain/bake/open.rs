@@ -9,12 +9,9 @@ use super::finish::Destination;
 use super::whole::import;
 use crate::formats::show_notes;
 use crate::scene::{Scene, TerrainSettings};
-use crate::support::error::refuse;
-use crate::support::extension::has_extension;
-use crate::support::output::{PartialFile, check_writable, is_stream, protect, protect_store_source};
-use crate::terrain::stack::unused::{check_files_are_in_store, keys_fixed_in_store};
-use crate::terrain::store::manifest::Manifest;
-use crate::terrain::store::tables::Store;
+use crate::support::{PartialFile, check_writable, has_extension, is_stream, protect, protect_store_source, refuse};
+use crate::terrain::stack::{check_files_are_in_store, keys_fixed_in_store};
+use crate::terrain::store::{Manifest, Store};
 
 /// The store that a scene's terrain names, or the one that its sources give.
 pub fn open_store(terrain: &TerrainSettings, cache_bytes: u64) -> Result<Store> {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use glam::{DVec2, IVec2};
 
 use crate::geo::{FacePoint, Node, Shape, union};
-use crate::terrain::tile::heights::{APRON, CELLS, SAMPLES, sample_index};
+use crate::terrain::tile::{APRON, CELLS, SAMPLES, sample_index};
 
 /// Fine samples that the filter reads on each side of a coarse one.
 const REACH: usize = 2;

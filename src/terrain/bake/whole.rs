@@ -9,20 +9,13 @@ use super::writers::{ColorFormat, HeightFormat, Lattice};
 use crate::formats::{Values, protect_sources};
 use crate::geo::Node;
 use crate::scene::{LayerSettings, TerrainSettings, credits_of};
-use crate::support::error::refuse;
-use crate::support::file_stamp::FileStamp;
-use crate::support::progress::progress_bar;
-use crate::terrain::sampler::drawn::DrawnRasters;
-use crate::terrain::sampler::layers::{LayerSampler, check_layer_count};
-use crate::terrain::stack::blend::{Blend, SHORE_COVERAGE};
-use crate::terrain::stack::contents::{OnFailure, Stack};
-use crate::terrain::stack::open::Use;
-use crate::terrain::stack::placement::Placement;
-use crate::terrain::stack::split::Split;
-use crate::terrain::stack::unused::{settings_of, warn_of_unused_keys};
-use crate::terrain::store::manifest::{Level, Manifest};
-use crate::terrain::store::tables::{Store, StoreWriter};
-use crate::terrain::tile::heights::{CELLS, MAX_TILE_LEVEL, SAMPLES};
+use crate::support::{FileStamp, progress_bar, refuse};
+use crate::terrain::sampler::{DrawnRasters, LayerSampler, check_layer_count};
+use crate::terrain::stack::{
+    Blend, OnFailure, Placement, SHORE_COVERAGE, Split, Stack, Use, settings_of, warn_of_unused_keys,
+};
+use crate::terrain::store::{Level, Manifest, Store, StoreWriter};
+use crate::terrain::tile::{CELLS, MAX_TILE_LEVEL, SAMPLES};
 
 /// Without a destination, the store stays in memory. Only a store of the user's gets `layers` and the samples.
 pub fn import(terrain: &TerrainSettings, layers: &[LayerSettings], destination: Option<Destination>) -> Result<Store> {
@@ -50,8 +43,9 @@ pub fn import(terrain: &TerrainSettings, layers: &[LayerSettings], destination: 
     manifest.height_range_m = heights.range_m().map(f64::from);
     let lattice = height_lattice(&heights, manifest.height_range_m);
     let format = HeightFormat::new(&writer, shape, &lattice, manifest.base_level);
-    height_levels.build(&format, &stack.cache, &progress)?;
-    color_levels.build(&ColorFormat { writer: &writer }, &stack.cache, &progress)?;
+    let built = height_levels.build(&format, &stack.cache, &progress);
+    let built = built.and_then(|()| color_levels.build(&ColorFormat { writer: &writer }, &stack.cache, &progress));
+    FileStamp::blame_changes(&stack.notes.sources, built)?;
 
     manifest.height_origin_m = lattice.origin_m;
     manifest.levels = format.levels();
@@ -67,7 +61,8 @@ pub fn import(terrain: &TerrainSettings, layers: &[LayerSettings], destination: 
     manifest.sealed_s = destination.as_ref().and_then(|to| to.sealed_s);
     let is_the_users = destination.is_some_and(|to| to.sealed_s.is_none());
     if is_the_users {
-        save_samples(&writer, &mut manifest, &stack.measured, None)?;
+        let saved = save_samples(&writer, &mut manifest, &stack.measured, None);
+        FileStamp::blame_changes(&manifest.sources, saved)?;
         for layer in &stack.layers {
             save_layer(&writer, &mut manifest, layer, layers)?;
         }

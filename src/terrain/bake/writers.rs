@@ -8,13 +8,10 @@ use glam::IVec2;
 use super::reduce;
 use super::reduce::{Planes, last_sample};
 use crate::geo::{Node, Shape};
-use crate::support::memo::lock;
-use crate::terrain::store::codec;
+use crate::support::lock;
 use crate::terrain::store::codec::{TILE_SIZE, nearest_code};
-use crate::terrain::store::manifest::{Level, Tail};
-use crate::terrain::store::tables::{HeightRow, StoreWriter};
-use crate::terrain::tile::heights::{CELLS, Heights};
-use crate::terrain::tile::mesh_error::{Errors, Measured, STRIDES};
+use crate::terrain::store::{HeightRow, Level, StoreWriter, Tail, codec};
+use crate::terrain::tile::{CELLS, Errors, Heights, Measured, STRIDES};
 
 /// What baking needs to know about a kind of tile.
 pub trait Format: Sync {

@@ -7,17 +7,15 @@
 use anyhow::Result;
 use glam::{DVec2, IVec2, USizeVec2, UVec2};
 
-use super::live_heights::LiveHeights;
-use crate::geo::{NO_BOUNDS, Node, Shape, position_of, union};
-use crate::support::error::is_unavailable;
+use crate::geo::{Node, Shape, position_of, range_of, union};
+use crate::support::cancel::side_by_side;
+use crate::support::is_unavailable;
 use crate::terrain::bake::reduce::last_sample;
-use crate::terrain::raster::blocks::value_of;
-use crate::terrain::raster::pyramid::Sampling;
-use crate::terrain::sampler::drawn::DrawnRaster;
-use crate::terrain::stack::blend::Blend;
-use crate::terrain::store::manifest::{Level, Manifest, Tail};
-use crate::terrain::tile::heights::CELLS;
-use crate::terrain::tile::mesh_error::{Cell, Errors, Measured, STRIDES};
+use crate::terrain::raster::{Sampling, value_of};
+use crate::terrain::sampler::{DrawnRaster, TileHeights};
+use crate::terrain::stack::Blend;
+use crate::terrain::store::{Level, Manifest, Tail};
+use crate::terrain::tile::{CELLS, Errors, Measured, SAMPLES, STRIDES, sample_index};
 
 const WINDOW_CELLS: usize = 32;
 /// A window is a node this much deeper than its tile.
@@ -39,12 +37,6 @@ struct Estimate {
     pub range_m: [f32; 2],
 }
 
-/// A square of heights with a ring of one more round it. NaN is no data.
-struct Patch {
-    cells: usize,
-    samples_m: Vec<f32>,
-}
-
 /// What one window shows.
 #[derive(Default)]
 struct Findings {
@@ -56,9 +48,9 @@ struct Findings {
 }
 
 /// Gives a manifest the errors and the range of heights of the rasters that are read on demand.
-pub fn add_estimates(live: &LiveHeights, manifest: &mut Manifest) -> Result<()> {
+pub fn add_estimates(live: &TileHeights, manifest: &mut Manifest) -> Result<()> {
     let mut range_m = manifest.height_range_m.map(|height_m| height_m as f32);
-    for raster in live.ground_raster().into_iter().chain(&live.rasters.all) {
+    for raster in live.on_demand() {
         // On coarser levels, the ground's own error outweighs that of a small overlay.
         let first_level = if raster.blend == Blend::Ground { 0 } else { manifest.base_level.min(raster.placed.depth) };
         let found = estimate(raster, &live.shape, first_level)?;
@@ -70,7 +62,7 @@ pub fn add_estimates(live: &LiveHeights, manifest: &mut Manifest) -> Result<()> 
     let cells = last_sample(&live.shape, 0).min(IVec2::splat(CELLS as i32)).as_usizevec2();
     let mut strides: [Errors; 4] = Default::default();
     for root in live.shape.roots() {
-        let measured = Measured { samples_m: &live.tile(root, None)?.0, cells, row_step: 1 };
+        let measured = Measured { samples_m: &live.tile(root, None, None)?.heights_m, cells, row_step: 1 };
         for (errors, stride) in strides.iter_mut().zip(STRIDES) {
             errors.merge(&measured.against_stride(stride));
         }
@@ -87,7 +79,7 @@ fn estimate(raster: &DrawnRaster, shape: &Shape, first_level: u8) -> Result<Esti
     let mut windows = first_windows(raster, shape, first_level)?;
     for level in first_level..=raster.placed.depth {
         windows.truncate(WINDOW_COUNTS[usize::from(level - first_level).min(WINDOW_COUNTS.len() - 1)]);
-        let findings = match measure_together(raster, shape, &windows) {
+        let findings = match side_by_side(&windows, |&window| measure(raster, shape, window)) {
             // The view can be drawn without these, and will report whatever it lacks itself.
             Err(error) if is_unavailable(&error) && level > first_level => Vec::new(),
             outcome => outcome?,
@@ -122,32 +114,19 @@ fn roughest_quarters(windows: &[Node], findings: &[Findings], shape: &Shape) -> 
     quarters.into_iter().map(|(node, _)| node).collect()
 }
 
-/// Each on a thread, since most of the time is spent waiting.
-fn measure_together(raster: &DrawnRaster, shape: &Shape, windows: &[Node]) -> Result<Vec<Findings>> {
-    std::thread::scope(|scope| {
-        let threads: Vec<_> =
-            windows.iter().map(|&window| scope.spawn(move || measure(raster, shape, window))).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap_or_else(|bug| std::panic::resume_unwind(bug))).collect()
-    })
-}
-
 fn measure(raster: &DrawnRaster, shape: &Shape, window: Node) -> Result<Findings> {
     let level = window.level - WINDOW_DEPTH;
-    let own = Patch::read(raster, shape, window, level)?;
+    let own_m = read_window(raster, shape, window, level)?;
     let cells = USizeVec2::splat(WINDOW_CELLS);
-    let mut findings = Findings {
-        twist: Errors::gather(cells, 1, |x, y| own.cell(x, y).twist_m()),
-        bend: Errors::gather(cells, 1, |x, y| own.bend_m(x, y)),
-        range_m: own.samples_m.iter().map(|&sample_m| [sample_m; 2]).fold(NO_BOUNDS, union),
-        ..Findings::default()
-    };
+    let own = Measured { samples_m: &own_m, cells, row_step: 1 };
+    let mut findings =
+        Findings { twist: own.twist(), bend: own.bend(), range_m: range_of(&own_m), ..Findings::default() };
     if level < raster.placed.depth {
-        let finer = Patch::read(raster, shape, window, level + 1)?;
+        let finer_m = read_window(raster, shape, window, level + 1)?;
         findings.against_finer = std::array::from_fn(|quadrant| {
+            let first = USizeVec2::new(quadrant & 1, quadrant >> 1) * WINDOW_CELLS;
             Errors::gather(cells, 1, |x, y| {
-                let x = x + WINDOW_CELLS * (quadrant & 1);
-                let y = y + WINDOW_CELLS * (quadrant >> 1);
-                finer.cell(x, y).h00 - own.cell(x / 2, y / 2).triangles_m((x % 2) as f32 * 0.5, (y % 2) as f32 * 0.5)
+                finer_m[sample_index(first.x + x, first.y + y)] - own.between_samples_m(first.x + x, first.y + y)
             })
         });
     }
@@ -187,44 +166,25 @@ fn level_of(findings: &[Findings], above: &Level, is_deepest: bool) -> Level {
     }
 }
 
-impl Patch {
-    /// With the samples of a tile level.
-    fn read(raster: &DrawnRaster, shape: &Shape, window: Node, level: u8) -> Result<Self> {
-        let cells = (CELLS << level) >> window.level;
-        let size = UVec2::splat(cells as u32 + 3);
-        let point = |index| window.point((position_of(index, size).as_dvec2() - 1.0) / cells as f64);
-        let placed = &raster.placed;
-        let mut positions = placed.placement.locate(shape, (0..size.element_product() as usize).map(point))?;
-        for (index, position) in positions.iter_mut().enumerate() {
-            let is_off_plane = !shape.is_globe() && point(index).uv.cmpgt(shape.extent_uv()).any();
-            if is_off_plane || placed.inside_by(*position) < 0.0 {
-                *position = DVec2::NAN;
-            }
-        }
-        let sums = placed.sample(&positions, level, Sampling::PLAIN)?;
-        let samples_m = sums.into_iter().map(|sum| if sum.w > 0.999 { value_of(sum) } else { f32::NAN }).collect();
-        Ok(Self { cells, samples_m })
-    }
-
-    /// Counted from the ring.
-    fn at(&self, x: usize, y: usize) -> f32 {
-        self.samples_m[y * (self.cells + 3) + x]
-    }
-
-    fn cell(&self, x: usize, y: usize) -> Cell {
-        Cell {
-            h00: self.at(x + 1, y + 1),
-            h10: self.at(x + 2, y + 1),
-            h01: self.at(x + 1, y + 2),
-            h11: self.at(x + 2, y + 2),
+/// The samples that a tile level has in a window and in a ring round it, in the corner of a tile. The rest is NaN.
+fn read_window(raster: &DrawnRaster, shape: &Shape, window: Node, level: u8) -> Result<Vec<f32>> {
+    let cells = (CELLS << level) >> window.level;
+    let size = UVec2::splat(cells as u32 + 3);
+    let point = |index| window.point((position_of(index, size).as_dvec2() - 1.0) / cells as f64);
+    let placed = &raster.placed;
+    let mut positions = placed.placement.locate(shape, (0..size.element_product() as usize).map(point))?;
+    for (index, position) in positions.iter_mut().enumerate() {
+        let is_off_plane = !shape.is_globe() && point(index).uv.cmpgt(shape.extent_uv()).any();
+        if is_off_plane || placed.inside_by(*position) < 0.0 {
+            *position = DVec2::NAN;
         }
     }
-
-    /// As `Measured::bend`.
-    fn bend_m(&self, x: usize, y: usize) -> f32 {
-        let around = self.at(x, y + 1) + self.at(x + 2, y + 1) + self.at(x + 1, y) + self.at(x + 1, y + 2);
-        (around - 4.0 * self.at(x + 1, y + 1)) / 8.0
+    let mut samples_m = vec![f32::NAN; SAMPLES * SAMPLES];
+    for (index, sum) in placed.sample(&positions, level, Sampling::PLAIN)?.into_iter().enumerate() {
+        let at = position_of(index, size).as_usizevec2();
+        samples_m[sample_index(at.x, at.y) - SAMPLES - 1] = if sum.w > 0.999 { value_of(sum) } else { f32::NAN };
     }
+    Ok(samples_m)
 }
 
 /// Makes each of `levels` at least what `others` has.

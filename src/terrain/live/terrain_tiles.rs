@@ -4,43 +4,34 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
-use glam::{DVec2, DVec3};
+use glam::DVec2;
 use rustc_hash::FxHashSet;
 
+use super::describe::describe;
 use super::estimate::add_estimates;
-use super::live_heights::{GroundSource, LiveHeights};
-use super::outline::measured_places;
 use crate::formats::{Note, NoteKind, Notes, protect_sources, show_notes};
 use crate::geo::places::Landmark;
 use crate::geo::{FacePoint, Node};
-use crate::plan::{Terrain, VectorGeometry};
+use crate::plan::VectorGeometry;
 use crate::scene::{Scene, TerrainSettings, credits_of};
-use crate::support::file_stamp::FileStamp;
-use crate::support::memo::Memo;
-use crate::terrain::bake::open::open_store;
-use crate::terrain::sampler::drawn::DrawnRasters;
-use crate::terrain::sampler::layers::{LayerSampler, check_layer_count};
-use crate::terrain::sampler::measured::MeasuredHeights;
-use crate::terrain::stack::blend::Blend;
-use crate::terrain::stack::contents::{MissingHeights, OnFailure, Stack};
-use crate::terrain::stack::layout::Layout;
-use crate::terrain::stack::open::{ON_DEMAND_CACHE_BYTES, Use};
-use crate::terrain::stack::split::Split;
-use crate::terrain::stack::unused::warn_of_unused_keys;
-use crate::terrain::store::manifest::{Level, Manifest};
-use crate::terrain::store::probe::{Reading, StoreProbe};
-use crate::terrain::store::store_source::StoreSource;
-use crate::terrain::store::tables::Store;
-use crate::terrain::tile::heights::Heights;
-use crate::terrain::tile::source::{Description, LayerTile, Refinement, Tile, TileSource};
+use crate::support::{FileStamp, Memo};
+use crate::terrain::bake::open_store;
+use crate::terrain::sampler::{
+    DrawnRasters, GroundSource, LayerSampler, MeasuredHeights, TileHeights, check_layer_count,
+};
+use crate::terrain::stack::{
+    Blend, Layout, MissingHeights, ON_DEMAND_CACHE_BYTES, OnFailure, Split, Stack, Use, warn_of_unused_keys,
+};
+use crate::terrain::store::{Level, Manifest, Store, StoreSource};
+use crate::terrain::tile::{Derived, Description, Heights, LayerTile, Refinement, Tile, TileSource};
 pub struct TerrainTiles {
     /// The store's, with what is read on demand added to it.
     pub manifest: Manifest,
-    pub stored: Option<Stored>,
+    /// The keys that its store was opened with, if it has one.
+    pub stored_part: Option<TerrainSettings>,
     /// The labels of the vectors, and then the features of Mars.
     pub landmarks: Vec<Landmark>,
-    /// `None` where the store gives all the heights.
-    live: Option<LiveHeights>,
+    pub heights: TileHeights,
     /// A cached import has no samples of its own, so its files are opened when they are first measured.
     measured: Memo<(), MeasuredHeights>,
     missing_heights: Vec<MissingHeights>,
@@ -53,11 +44,10 @@ pub struct TerrainTiles {
     roots: Vec<Tile>,
 }
 
-/// The part of a terrain that was imported.
-pub struct Stored {
-    pub tiles: StoreSource,
-    /// The keys that it was opened with.
-    pub terrain: TerrainSettings,
+/// The part of a terrain that was imported, and the keys that it was opened with.
+struct Stored {
+    store: Arc<Store>,
+    terrain: TerrainSettings,
 }
 
 impl TerrainTiles {
@@ -67,7 +57,7 @@ impl TerrainTiles {
         let split = Split::of(terrain);
         let stored = split.stored_part(terrain).map(|part| Stored::open(part, scene)).transpose()?;
         let has_live_overlays = split.overlays && !terrain.overlays.is_empty();
-        let mut stack = match stored.as_ref().map(|stored| &stored.tiles.store) {
+        let mut stack = match stored.as_ref().map(|stored| &stored.store) {
             Some(store) if terrain.is_store() => Stack::on_store(terrain, store, has_live_overlays, on_failure)?,
             Some(_) if has_live_overlays => Stack::open(terrain, split, Use::DrawingOverlays, on_failure)?,
             Some(store) => {
@@ -82,8 +72,15 @@ impl TerrainTiles {
         let masks = scene.material.iter().filter_map(|material| material.mask.as_ref());
         let masks = masks.map(|mask| stack.open_mask(mask)).collect::<Result<_>>()?;
         let mut tiles = Self::of_stack(stack, stored, scene)?;
+        if tiles.description.is_estimated {
+            add_estimates(&tiles.heights, &mut tiles.manifest)?;
+            tiles.description = describe(&tiles.manifest, &tiles.heights, &tiles.layers);
+        }
+        if tiles.description.is_estimated || !tiles.layers.is_empty() {
+            let roots = tiles.manifest.shape.roots();
+            tiles.roots = roots.map(|root| tiles.make(root, None, None)).collect::<Result<_>>()?;
+        }
         tiles.description.masks = Arc::new(masks);
-        tiles.prepare_to_draw()?;
         Ok(tiles)
     }
 
@@ -97,7 +94,7 @@ impl TerrainTiles {
             .map(|part| Stored::open(part, scene))
             .transpose()?;
         let mut stack = match &stored {
-            Some(stored) => Stack::on_store(terrain, &stored.tiles.store, split.overlays, on_failure)?,
+            Some(stored) => Stack::on_store(terrain, &stored.store, split.overlays, on_failure)?,
             None => Stack::open(terrain, split, Use::Measuring, on_failure)?,
         };
         if terrain.color.is_some() || !terrain.color_overlays.is_empty() || !scene.layer.is_empty() {
@@ -107,18 +104,8 @@ impl TerrainTiles {
         Self::of_stack(stack, stored, scene)
     }
 
-    /// With nothing read on demand.
-    #[cfg(any(test, fuzzing))]
-    pub fn of_store(store: Store, scene: &Scene) -> Result<Self> {
-        let store = Arc::new(store);
-        let stack = Stack::on_store(&scene.terrain, &store, false, OnFailure::Fail)?;
-        let stored =
-            Stored { tiles: StoreSource::new(store, Refinement::of(&scene.terrain)), terrain: scene.terrain.clone() };
-        Self::of_stack(stack, Some(stored), &Scene::default())
-    }
-
     fn of_stack(mut stack: Stack, stored: Option<Stored>, scene: &Scene) -> Result<Self> {
-        let store = stored.as_ref().map(|stored| &stored.tiles.store);
+        let store = stored.as_ref().map(|stored| &stored.store);
         let mut manifest = store.map_or_else(|| stack.manifest(), |store| store.manifest.clone());
         if store.is_none() {
             warn_of_unused_keys(stack.terrain, &mut stack.notes);
@@ -136,7 +123,6 @@ impl TerrainTiles {
             _ => manifest.sources.clone(),
         };
 
-        let refinement = Refinement::of(stack.terrain);
         let mut rasters = stack.heights;
         let measured = Memo::new(1);
         if !rasters.is_empty() || stack.terrain.is_store() {
@@ -145,74 +131,29 @@ impl TerrainTiles {
         let ground = match store {
             Some(store) => {
                 rasters.retain(|raster| matches!(raster.blend, Blend::Overlay { .. }));
-                (!rasters.is_empty()).then(|| GroundSource::Store(store.clone()))
+                GroundSource::Store(StoreSource::new(store.clone()))
             }
-            None => Some(GroundSource::Raster(Arc::new(rasters.remove(0)))),
+            None => GroundSource::Raster(Arc::new(rasters.remove(0))),
         };
         let rasters = Arc::new(DrawnRasters::new(manifest.shape, rasters));
-        let live = ground.map(|ground| LiveHeights::new(manifest.shape, ground, rasters, refinement));
-        for raster in live.iter().flat_map(|live| live.ground_raster().into_iter().chain(&live.rasters.all)) {
+        let heights = TileHeights::new(manifest.shape, ground, rasters, Refinement::of(stack.terrain));
+        for raster in heights.on_demand() {
             let [low_m, high_m] = raster.survey.range.map(|end| f64::from(end + raster.placed.offset_m));
             manifest.height_range_m = [low_m.min(manifest.height_range_m[0]), high_m.max(manifest.height_range_m[1])];
             manifest.levels.resize(manifest.levels.len().max(usize::from(raster.placed.depth) + 1), Level::default());
         }
-        let mut tiles = Self {
-            description: Description::of(&manifest, refinement),
+        Ok(Self {
+            description: describe(&manifest, &heights, &stack.layers),
             manifest,
-            stored,
+            stored_part: stored.map(|stored| stored.terrain),
             landmarks: Vec::new(),
-            live,
+            heights,
             measured,
             missing_heights: stack.missing_heights,
             open_files,
             layers: stack.layers,
             roots: Vec::new(),
-        };
-        tiles.count_tiles();
-        Ok(tiles)
-    }
-
-    /// Estimates the errors of what is read on demand, and makes the roots.
-    fn prepare_to_draw(&mut self) -> Result<()> {
-        if let Some(live) = &self.live {
-            add_estimates(live, &mut self.manifest)?;
-            self.description.terrain.height_range_m = self.manifest.height_range_m;
-            self.description.levels = self.manifest.levels.clone();
-            self.description.stride_errors_m = self.manifest.stride_errors_m;
-        }
-        if self.live.is_some() || !self.layers.is_empty() {
-            self.roots = self.manifest.shape.roots().map(|root| self.make(root, None, None)).collect::<Result<_>>()?;
-        }
-        Ok(())
-    }
-
-    /// Brings the description up to all the parts.
-    fn count_tiles(&mut self) {
-        let description = &mut self.description;
-        if let Some(stored) = &self.stored {
-            let own = stored.tiles.description();
-            let terrain = Terrain {
-                deepest_color_level: own.terrain.deepest_color_level,
-                has_voids: own.terrain.has_voids,
-                ..description.terrain
-            };
-            *description = Description { terrain, levels: description.levels.clone(), ..own.clone() };
-        }
-        description.layers.extend(self.layers.iter().map(|layer| layer.facts.clone()));
-        let mut rasters: Vec<_> = self.layers.iter().map(|layer| (&layer.placed, layer.placed.depth)).collect();
-        if let Some(live) = &self.live {
-            description.is_estimated = true;
-            description.terrain.has_voids |=
-                live.ground_raster().is_some_and(|ground| ground.survey.large_void_samples > 0);
-            description.deepest_level = description.deepest_level.max(live.full_level);
-            rasters.extend(live.rasters.all.iter().map(|raster| (&raster.placed, live.depth_of(raster))));
-            rasters.extend(live.ground_raster().map(|ground| (&ground.placed, live.full_level)));
-        }
-        for (placed, depth) in rasters {
-            description.deepest_level = description.deepest_level.max(depth);
-            description.tile_count += placed.reach.count_down_to(depth);
-            description.is_remote |= placed.pyramid.is_remote;
-        }
+        })
     }
 
     /// Takes the scene's vectors, with what was noted as they were read.
@@ -241,12 +182,12 @@ impl TerrainTiles {
     }
 
     pub fn store(&self) -> Option<&Arc<Store>> {
-        self.stored.as_ref().map(|stored| &stored.tiles.store)
+        self.heights.stored().map(|stored| &stored.store)
     }
 
     pub fn measured_heights(&self) -> Result<Arc<MeasuredHeights>> {
         self.measured.get((), || {
-            let terrain = &self.stored.as_ref().expect("only a cached import has none").terrain;
+            let terrain = self.stored_part.as_ref().expect("only a cached import has none");
             Ok(Stack::open(terrain, Split::default(), Use::Measuring, OnFailure::Fail)?.measured)
         })
     }
@@ -262,58 +203,28 @@ impl TerrainTiles {
             }
         }
         let on_terrain: Vec<DVec2> = coordinates.iter().copied().filter(|&place| locator.has_cell_at(place)).collect();
-        let mut found_m = self.measured_heights()?.at(&on_terrain)?.into_iter();
+        let found_m = self.measured_heights()?.at(&on_terrain);
+        let mut found_m = FileStamp::blame_changes(&self.open_files, found_m)?.into_iter();
         let height_at = |&place| locator.has_cell_at(place).then(|| found_m.next()).flatten().unwrap_or(f32::NAN);
         Ok(coordinates.iter().map(height_at).collect())
     }
 
     /// From the root tiles, which never waits. `None` unless heights are read on demand and drawn.
     pub fn rough_height_m(&self, point: FacePoint) -> Option<f64> {
-        self.live.as_ref().and(self.roots.get(usize::from(point.face))).map(|root| root.heights.at(point.uv))
-    }
-
-    /// Some of the places that have data, evenly over all of them, in world space at height 0. `None` if all may have.
-    pub fn measured_places(&self) -> Result<Option<Vec<DVec3>>> {
-        let terrain = &self.description.terrain;
-        let places = match (&self.live, &self.stored) {
-            _ if !terrain.has_voids => return Ok(None),
-            (Some(live), _) => measured_places(
-                terrain,
-                |node| live.measured_shares(node),
-                |node| live.rasters.touching(node).next().is_some(),
-            ),
-            (None, Some(Stored { tiles, .. })) => {
-                measured_places(terrain, |node| tiles.measured_shares(node), |node| tiles.is_stored(node))
-            }
-            (None, None) => unreachable!("heights come from one or the other"),
-        };
-        places.map(Some)
-    }
-
-    pub fn probe(&self, refinement: Refinement) -> HeightProbe {
-        match (&self.live, self.store()) {
-            (Some(live), _) => HeightProbe::OnDemand(live.refined(refinement)),
-            (None, Some(store)) => HeightProbe::Stored(StoreProbe::new(StoreSource::new(store.clone(), refinement))),
-            (None, None) => unreachable!("heights come from one or the other"),
-        }
+        let root = self.roots.get(usize::from(point.face)).filter(|_| self.description.is_estimated);
+        root.map(|root| root.heights.at(point.uv))
     }
 
     fn make(&self, node: Node, parent: Option<&Heights>, failure: Option<&OnceLock<String>>) -> Result<Tile> {
-        let stored = self.stored.as_ref().map(|stored| &stored.tiles);
-        let mut tile = match (&self.live, stored) {
-            (Some(live), _) => {
-                let (heights_m, mut cover) = live.tile(node, failure)?;
-                let terrain = &self.description.terrain;
-                if node.level <= terrain.deepest_data_level {
-                    cover = terrain.has_voids.then(|| live.measured_shares(node)).transpose()?;
-                }
-                let color = stored.map(|stored| stored.color(node)).transpose()?.flatten();
-                let layers = stored.map(|stored| stored.layers(node)).transpose()?.unwrap_or_default();
-                Tile { cover, layers, ..Tile::new(node, heights_m, color, parent) }
-            }
-            (None, Some(stored)) => stored.load(node, parent)?,
-            (None, None) => unreachable!("heights come from one or the other"),
-        };
+        let Derived { heights_m, mut cover } = self.heights.tile(node, parent, failure)?;
+        let terrain = &self.description.terrain;
+        if node.level <= terrain.deepest_data_level {
+            cover = terrain.has_voids.then(|| self.heights.measured_shares(node)).transpose()?;
+        }
+        let stored = self.heights.stored();
+        let color = stored.map_or(Ok(None), |stored| stored.color(node))?;
+        let layers = stored.map_or(Ok(Vec::new()), |stored| stored.layers(node))?;
+        let mut tile = Tile { cover, layers, ..Tile::new(node, heights_m, color, parent) };
         for (layer, sampler) in
             (self.manifest.layers.len()..).zip(&self.layers).filter(|(_, sampler)| sampler.may_cover(node))
         {
@@ -326,7 +237,7 @@ impl TerrainTiles {
 impl Stored {
     fn open(terrain: TerrainSettings, scene: &Scene) -> Result<Self> {
         let store = open_store(&terrain, u64::from(scene.streaming.imports_mb) << 20)?;
-        Ok(Self { tiles: StoreSource::new(Arc::new(store), Refinement::of(&scene.terrain)), terrain })
+        Ok(Self { store: Arc::new(store), terrain })
     }
 }
 
@@ -337,37 +248,18 @@ impl TileSource for TerrainTiles {
 
     fn exists(&self, node: Node) -> bool {
         let has_layer = |layer: &LayerSampler| node.level <= layer.placed.depth && layer.placed.reach.is_near(node);
-        self.stored.as_ref().is_some_and(|stored| stored.tiles.exists(node))
-            || self.live.as_ref().is_some_and(|live| live.exists(node))
-            || self.layers.iter().any(has_layer)
+        self.heights.exists(node) || self.layers.iter().any(has_layer)
     }
 
     fn layer_count(&self, node: Node) -> usize {
-        let stored = self.stored.as_ref().map_or(0, |stored| stored.tiles.layer_count(node));
+        let stored = self.heights.stored().map_or(0, |stored| stored.layers_down_to(node).count());
         stored + self.layers.iter().filter(|layer| layer.may_cover(node)).count()
     }
 
     fn load(&self, node: Node, parent: Option<&Heights>) -> Result<Tile> {
         match self.roots.get(usize::from(node.face)) {
             Some(root) if node.level == 0 => Ok(root.clone()),
-            _ => self.make(node, parent, Some(&OnceLock::new())),
-        }
-    }
-}
-
-/// Reads heights from tiles, with no cache and no GPU. Points that lie together load each tile once.
-#[expect(clippy::large_enum_variant, reason = "there are never many")]
-pub enum HeightProbe {
-    Stored(StoreProbe),
-    OnDemand(LiveHeights),
-}
-
-impl HeightProbe {
-    /// Interpolates the finest tile linearly, down to `deepest_level`.
-    pub fn read(&mut self, point: FacePoint, deepest_level: u8) -> Result<Reading> {
-        match self {
-            Self::Stored(probe) => probe.read_down_to(point, deepest_level),
-            Self::OnDemand(live) => Ok(Reading { height_m: live.height_m(point, deepest_level)?, is_data: true }),
+            _ => FileStamp::blame_changes(&self.open_files, self.make(node, parent, Some(&OnceLock::new()))),
         }
     }
 }

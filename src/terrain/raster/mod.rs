@@ -1,7 +1,12 @@
 //! One raster at every scale, and what a survey finds in it.
 
-pub mod blocks;
-pub mod fill;
-pub mod pyramid;
-pub mod survey;
-pub mod voids;
+mod blocks;
+mod fill;
+mod pyramid;
+mod survey;
+mod voids;
+
+pub use blocks::{Tiling, bilinear, premultiplied, texels_of, value_of};
+pub use fill::Grid;
+pub use pyramid::{BlockCache, PyramidLevel, RasterPyramid, Sampling};
+pub use survey::Survey;

@@ -11,9 +11,8 @@ use crate::formats::net::CONNECTIONS_PER_HOST;
 use crate::formats::{Raster, Reader, Storage};
 use crate::geo::{Georef, SampleBox, position_of};
 use crate::scene::Interpolation;
-use crate::support::cancel::Token;
-use crate::support::error::{is_unavailable, refuse};
-use crate::support::memo::Memo;
+use crate::support::cancel::side_by_side;
+use crate::support::{Memo, is_unavailable, refuse};
 
 /// For the blocks that were averaged, which cost far more to make again than those that were read.
 const AVERAGED_BYTES: usize = 160 << 20;
@@ -224,20 +223,8 @@ impl RasterPyramid {
         if keys.len() < 2 {
             return Ok(());
         }
-        let token = Token::current();
-        let fetch = &|share: &[UVec2]| {
-            token.adopt();
-            share.iter().try_for_each(|&key| load(key).map(drop))
-        };
-        std::thread::scope(|scope| {
-            let shares = keys.chunks(keys.len().div_ceil(CONNECTIONS_PER_HOST));
-            let spawn =
-                |share| std::thread::Builder::new().name("fetch".to_owned()).spawn_scoped(scope, move || fetch(share));
-            let threads = shares.map(spawn).collect::<Result<Vec<_>, _>>()?;
-            threads
-                .into_iter()
-                .try_for_each(|thread| thread.join().unwrap_or_else(|bug| std::panic::resume_unwind(bug)))
-        })
+        let shares: Vec<_> = keys.chunks(keys.len().div_ceil(CONNECTIONS_PER_HOST)).collect();
+        side_by_side(&shares, |share| share.iter().try_for_each(|&key| load(key).map(drop))).map(drop)
     }
 
     fn block(&self, level: usize, key: UVec2) -> Result<Arc<Texels>> {

@@ -13,8 +13,7 @@ use super::pyramid::{RasterPyramid, Sampling};
 use super::voids::LargeVoids;
 use crate::formats::Raster;
 use crate::geo::{NO_BOUNDS, SampleBox, position_of, range_of, union};
-use crate::support::error::refuse;
-use crate::support::memo::lock;
+use crate::support::{lock, refuse};
 
 const MAX_SCANNED_CELLS: u64 = 1 << 22;
 /// How much a scan reads at a time.

@@ -7,12 +7,8 @@ use glam::DVec2;
 
 use crate::geo::{NO_BOUNDS, Node, SampleBox, Shape, union};
 use crate::scene::Interpolation;
-use crate::terrain::raster::pyramid::Sampling;
-use crate::terrain::raster::survey::Survey;
-use crate::terrain::stack::blend::{Blend, boxes_reaching};
-use crate::terrain::stack::index::RasterIndex;
-use crate::terrain::stack::placed::PlacedRaster;
-use crate::terrain::stack::placement::Placement;
+use crate::terrain::raster::{Sampling, Survey};
+use crate::terrain::stack::{Blend, PlacedRaster, Placement, RasterIndex, boxes_reaching};
 /// Without overviews, each level that fills voids costs reading four times as much round them.
 const MOST_AVERAGED_FILL_LEVELS: usize = 2;
 /// Enough to fill any void that is too small to be left out of a picture.

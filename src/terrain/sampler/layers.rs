@@ -8,11 +8,9 @@ use glam::DVec2;
 use crate::constants::MAX_LAYERS;
 use crate::geo::Node;
 use crate::plan::LayerFacts;
-use crate::support::error::refuse;
-use crate::terrain::raster::blocks::texels_of;
-use crate::terrain::raster::pyramid::Sampling;
-use crate::terrain::stack::blend::smoothstep;
-use crate::terrain::stack::placed::PlacedRaster;
+use crate::support::refuse;
+use crate::terrain::raster::{Sampling, texels_of};
+use crate::terrain::stack::{PlacedRaster, smoothstep};
 /// A picture, or a raster of values, that lies over the ground.
 pub struct LayerSampler {
     pub placed: PlacedRaster,

@@ -1,18 +1,16 @@
 //! Heights as they were measured: from the finest raster that has data, with nothing filled, feathered or invented.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use anyhow::Result;
 use glam::{DVec2, DVec3};
 
+use super::tile_heights::TileHeights;
 use crate::formats::{FileGrid, Raster, Regridding};
 use crate::geo::{FacePoint, Shape};
-use crate::support::memo::lock;
-use crate::terrain::raster::blocks::value_of;
-use crate::terrain::raster::pyramid::{BlockCache, RasterPyramid, Sampling};
-use crate::terrain::stack::index::RasterIndex;
-use crate::terrain::stack::placed::PlacedRaster;
-use crate::terrain::store::probe::StoreProbe;
+use crate::terrain::raster::{BlockCache, RasterPyramid, Sampling, value_of};
+use crate::terrain::stack::{PlacedRaster, RasterIndex};
+use crate::terrain::tile::MAX_TILE_LEVEL;
 /// A position this close to a sample is that sample, but for the rounding of coordinates.
 const SNAP: f64 = 1e-6;
 /// Rasters are looked up for so many points at a time.
@@ -34,12 +32,12 @@ pub struct MeasuredHeights {
     pub rasters: Vec<MeasuredRaster>,
     index: RasterIndex,
     /// A store of format 1 or 2 has only its tiles. They lie beneath the rasters.
-    pub old_store: Option<Mutex<StoreProbe>>,
+    pub old_store: Option<TileHeights>,
 }
 
 impl MeasuredHeights {
-    pub fn new(shape: Shape, old_store: Option<StoreProbe>) -> Self {
-        Self { shape, rasters: Vec::new(), index: RasterIndex::default(), old_store: old_store.map(Mutex::new) }
+    pub fn new(shape: Shape, old_store: Option<TileHeights>) -> Self {
+        Self { shape, rasters: Vec::new(), index: RasterIndex::default(), old_store }
     }
 
     /// Puts a raster over the others, but beneath any that is notably finer.
@@ -77,8 +75,12 @@ impl MeasuredHeights {
                 }
             }
         }
-        if let Some(probe) = &self.old_store {
-            lock(probe).fill(coordinates, &mut heights_m)?;
+        let Some(tiles) = &self.old_store else { return Ok(heights_m) };
+        for (&place, height_m) in coordinates.iter().zip(&mut heights_m).filter(|(_, height_m)| height_m.is_nan()) {
+            let point = self.shape.locate(place);
+            if tiles.has_data_at(point)? {
+                *height_m = tiles.height_m(point, MAX_TILE_LEVEL)? as f32;
+            }
         }
         Ok(heights_m)
     }

@@ -1,5 +1,11 @@
 //! Reads the stack: heights as they were measured, and heights and pictures as they are drawn.
 
-pub mod drawn;
-pub mod layers;
-pub mod measured;
+mod drawn;
+mod layers;
+mod measured;
+mod tile_heights;
+
+pub use drawn::{DrawnRaster, DrawnRasters, lay_over};
+pub use layers::{LayerSampler, check_layer_count};
+pub use measured::{MeasuredHeights, MeasuredRaster};
+pub use tile_heights::{GroundSource, TileHeights};

@@ -5,7 +5,7 @@ use glam::DVec2;
 use super::placed::PlacedRaster;
 use crate::formats::SHORE_SAMPLES;
 use crate::geo::SampleBox;
-use crate::terrain::raster::survey::Survey;
+use crate::terrain::raster::Survey;
 /// The most that an island weighs where it has no data...
 const SHORE_WEIGHT: f32 = 0.99;
 /// ...so that a store's coverage is at most this there.

@@ -12,13 +12,9 @@ use super::placed::PlacedRaster;
 use crate::formats;
 use crate::formats::{Notes, Raster};
 use crate::scene::{Source, TerrainSettings};
-use crate::support::error::unavailable;
-use crate::support::secrets::hidden;
-use crate::terrain::raster::pyramid::{BlockCache, RasterPyramid};
-use crate::terrain::raster::survey::Survey;
-use crate::terrain::sampler::drawn::DrawnRaster;
-use crate::terrain::sampler::layers::LayerSampler;
-use crate::terrain::sampler::measured::MeasuredHeights;
+use crate::support::{hidden, unavailable};
+use crate::terrain::raster::{BlockCache, RasterPyramid, Survey};
+use crate::terrain::sampler::{DrawnRaster, LayerSampler, MeasuredHeights};
 /// What to do about an overlay or a picture that cannot be opened.
 #[derive(Clone, Copy, PartialEq)]
 pub enum OnFailure {

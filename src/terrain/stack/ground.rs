@@ -4,20 +4,17 @@ use anyhow::Result;
 use glam::{DAffine2, DVec2, UVec2};
 
 use super::blend::Blend;
-use super::contents::Stack;
-use super::contents::is_remote;
+use super::contents::{Stack, is_remote};
 use super::islands;
 use super::islands::Island;
 use super::placed::PlacedRaster;
 use super::placement::Placement;
 use crate::formats::{Raster, SHORE_SAMPLES, Values, sparse_boxes};
 use crate::geo::SampleBox;
-use crate::support::error::refuse;
-use crate::terrain::raster::fill::Grid;
-use crate::terrain::raster::pyramid::RasterPyramid;
-use crate::terrain::raster::survey::Survey;
-use crate::terrain::sampler::drawn::DrawnRaster;
-use crate::terrain::tile::heights::CELLS;
+use crate::support::refuse;
+use crate::terrain::raster::{Grid, RasterPyramid, Survey};
+use crate::terrain::sampler::DrawnRaster;
+use crate::terrain::tile::CELLS;
 impl Stack<'_> {
     pub fn place_source(&self, source: Raster) -> Result<PlacedRaster> {
         let pyramid = RasterPyramid::new(source, self.terrain.source.iter().any(is_remote), &self.cache)?;

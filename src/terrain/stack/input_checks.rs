@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::layout::Layout;
 use crate::formats::{Raster, Values, open_question};
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 const MAX_HEIGHT_M: f32 = 1e8;
 /// A body of over this radius is round.

@@ -5,7 +5,7 @@ use glam::{DVec2, UVec2};
 
 use crate::formats::{Raster, Reader, SHORE_SAMPLES, Values};
 use crate::geo::SampleBox;
-use crate::terrain::raster::fill::Grid;
+use crate::terrain::raster::Grid;
 
 pub struct Island {
     /// A window of the whole raster.

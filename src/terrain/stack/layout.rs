@@ -8,9 +8,9 @@ use crate::formats;
 use crate::formats::{Notes, OVERLAY_REMEDY, Pair, Raster, Step, Values, Vertical, check_same_body, infer_radius_m};
 use crate::geo::{Crs, Georef, MARS_RADIUS_M, SampleBox, Shape};
 use crate::scene::{Projection, TerrainSettings, TerrainShape};
-use crate::support::error::refuse;
-use crate::terrain::store::manifest::Manifest;
-use crate::terrain::tile::heights::{CELLS, MAX_TILE_LEVEL};
+use crate::support::refuse;
+use crate::terrain::store::Manifest;
+use crate::terrain::tile::{CELLS, MAX_TILE_LEVEL};
 
 /// A plane has one spacing. Where the ground's differs from that by more than this share, the import says so.
 const NOTABLE_STRETCH: f64 = 0.1;

@@ -11,7 +11,7 @@ use crate::formats::options::options_of;
 use crate::formats::{LARGEST_MASK_SIDE, Raster, Values};
 use crate::geo::SampleBox;
 use crate::scene::Mask;
-use crate::terrain::raster::pyramid::Sampling;
+use crate::terrain::raster::Sampling;
 
 impl Stack<'_> {
     /// The result covers a plane with north up, and a globe from 180 W.

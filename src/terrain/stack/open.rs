@@ -12,16 +12,11 @@ use super::placed::PlacedRaster;
 use super::split::Split;
 use crate::formats::{Joined, Notes, protect_sources};
 use crate::scene::TerrainSettings;
-use crate::support::error::refuse;
-use crate::support::progress::progress_bar;
-use crate::terrain::raster::pyramid::RasterPyramid;
-use crate::terrain::sampler::measured::MeasuredHeights;
-use crate::terrain::store::manifest::Manifest;
-use crate::terrain::store::probe::StoreProbe;
-use crate::terrain::store::samples::stored_raster;
-use crate::terrain::store::store_source::StoreSource;
-use crate::terrain::store::tables::Store;
-use crate::terrain::tile::source::Refinement;
+use crate::support::{FileStamp, progress_bar, refuse};
+use crate::terrain::raster::RasterPyramid;
+use crate::terrain::sampler::{DrawnRasters, GroundSource, MeasuredHeights, TileHeights};
+use crate::terrain::store::{Manifest, Store, StoreSource, stored_raster};
+use crate::terrain::tile::Refinement;
 /// An import reads a striped file in bands, which must fit.
 const IMPORT_CACHE_BYTES: usize = 160 << 20;
 pub const ON_DEMAND_CACHE_BYTES: usize = 96 << 20;
@@ -44,7 +39,8 @@ impl<'a> Stack<'a> {
     /// Every file is opened before the source is scanned, so that a wrong name fails at once.
     pub fn open(terrain: &'a TerrainSettings, split: Split, purpose: Use, on_failure: OnFailure) -> Result<Self> {
         let mut notes = Notes::default();
-        let Joined { mut whole, insets } = open_source(terrain, split.source, &mut notes)?;
+        let opened = open_source(terrain, split.source, &mut notes);
+        let Joined { mut whole, insets } = FileStamp::blame_changes(&notes.sources, opened)?;
         let layout = Layout::of(&mut whole, terrain, &mut notes)?;
         let cache_bytes = if purpose == Use::Baking { IMPORT_CACHE_BYTES } else { ON_DEMAND_CACHE_BYTES };
         let mut stack = Self { notes, on_failure, ..Self::new(terrain, layout, cache_bytes) };
@@ -53,20 +49,25 @@ impl<'a> Stack<'a> {
             Use::Measuring => stack.most_scanned = MOST_SCANNED_TO_MEASURE,
             Use::Drawing | Use::DrawingOverlays => {}
         }
-        let source = stack.place_source(whole)?;
-        let overlays = stack.open_overlays(insets, split.overlays)?;
+        let added = stack.add_rasters(Joined { whole, insets }, split, purpose);
+        stack.progress.finish_and_clear();
+        FileStamp::blame_changes(&stack.notes.sources, added)?;
+        Ok(stack)
+    }
+
+    fn add_rasters(&mut self, Joined { whole, insets }: Joined, split: Split, purpose: Use) -> Result<()> {
+        let source = self.place_source(whole)?;
+        let overlays = self.open_overlays(insets, split.overlays)?;
         if purpose == Use::Baking {
-            stack.add_colors()?;
+            self.add_colors()?;
         }
-        protect_sources(&stack.notes.sources)?;
+        protect_sources(&self.notes.sources)?;
         // Only a coarser overlay needs to know where the imported source has its voids.
         if purpose == Use::DrawingOverlays && !overlays.iter().any(|overlay| overlay.placed.is_coarser_than(&source)) {
-            stack.most_scanned = 0.0;
+            self.most_scanned = 0.0;
         }
-        stack.add_source(source.clone())?;
-        stack.add_overlays(overlays, Some(&source), 0)?;
-        stack.progress.finish_and_clear();
-        Ok(stack)
+        self.add_source(source.clone())?;
+        self.add_overlays(overlays, Some(&source), 0)
     }
 
     /// Of a store that the scene names, and of the overlays that lie over it.
@@ -79,7 +80,9 @@ impl<'a> Stack<'a> {
         let manifest = &store.manifest;
         let mut stack = Self { on_failure, ..Self::new(terrain, Layout::of_store(manifest), ON_DEMAND_CACHE_BYTES) };
         if manifest.rasters.is_empty() {
-            let tiles = StoreProbe::new(StoreSource::new(store.clone(), Refinement::NONE));
+            let ground = GroundSource::Store(StoreSource::new(store.clone()));
+            let no_rasters = Arc::new(DrawnRasters::new(manifest.shape, Vec::new()));
+            let tiles = TileHeights::new(manifest.shape, ground, no_rasters, Refinement::NONE);
             stack.measured = MeasuredHeights::new(manifest.shape, Some(tiles));
         }
         for (number, saved) in manifest.rasters.iter().enumerate() {

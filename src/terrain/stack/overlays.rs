@@ -13,11 +13,10 @@ use crate::formats::options::options_of;
 use crate::formats::{Raster, Step, Values, median};
 use crate::geo::FacePoint;
 use crate::scene::{Offset, OffsetRule};
-use crate::support::error::refuse;
-use crate::terrain::raster::survey::Survey;
-use crate::terrain::sampler::drawn::DrawnRaster;
-use crate::terrain::sampler::measured::MeasuredHeights;
-use crate::terrain::tile::heights::CELLS;
+use crate::support::refuse;
+use crate::terrain::raster::Survey;
+use crate::terrain::sampler::{DrawnRaster, MeasuredHeights};
+use crate::terrain::tile::CELLS;
 /// An overlay that is open and checked, and waits for its place in the order.
 pub struct OpenOverlay {
     pub placed: PlacedRaster,

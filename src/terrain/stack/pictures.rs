@@ -14,11 +14,9 @@ use crate::formats::options::options_of;
 use crate::formats::{Options, Raster};
 use crate::plan::LayerFacts;
 use crate::scene::{LayerSettings, Source};
-use crate::support::secrets::{host_of, shown_url};
-use crate::terrain::raster::pyramid::RasterPyramid;
-use crate::terrain::raster::survey::Survey;
-use crate::terrain::sampler::drawn::DrawnRaster;
-use crate::terrain::sampler::layers::LayerSampler;
+use crate::support::{host_of, shown_url};
+use crate::terrain::raster::{RasterPyramid, Survey};
+use crate::terrain::sampler::{DrawnRaster, LayerSampler};
 /// In samples: just enough to smooth the edge of a picture that covers only part of the terrain.
 const EDGE_FEATHER: f32 = 0.25;
 

@@ -10,8 +10,8 @@ use super::placement::Placement;
 use super::reach::Reach;
 use crate::formats::Raster;
 use crate::geo::{Crs, Georef, SampleBox, Shape};
-use crate::terrain::raster::pyramid::{RasterPyramid, Sampling};
-use crate::terrain::tile::heights::{CELLS, MAX_TILE_LEVEL};
+use crate::terrain::raster::{RasterPyramid, Sampling};
+use crate::terrain::tile::{CELLS, MAX_TILE_LEVEL};
 /// Near a pole, a cell spans ever more columns of a grid of angles. Past this many for each row, a coarser level is
 /// read, or one tile would need every block round the pole.
 const MOST_COLUMNS_PER_ROW: f64 = 8.0;

@@ -4,7 +4,7 @@ use anyhow::Result;
 use glam::{DAffine2, DVec2, IVec2};
 
 use crate::geo::{FacePoint, Georef, Node, Shape};
-use crate::terrain::tile::heights::{APRON, CELLS, SAMPLES};
+use crate::terrain::tile::{APRON, CELLS, SAMPLES};
 
 /// Positions in the raster are computed every so many cells, at the knots of a mesh, and interpolated between...
 const MESH_CELLS: i32 = 8;

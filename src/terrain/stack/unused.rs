@@ -8,9 +8,8 @@ use serde_json::Value;
 use crate::formats::Notes;
 use crate::geo::Shape;
 use crate::scene::{Projection, TerrainSettings, TerrainShape};
-use crate::support::error::refuse;
-use crate::terrain::store::manifest::Manifest;
-use crate::terrain::store::tables::Store;
+use crate::support::refuse;
+use crate::terrain::store::{Manifest, Store};
 
 /// The keys that only some files use, and why they might not.
 const CONDITIONAL_KEYS: [(&str, &str); 11] = [

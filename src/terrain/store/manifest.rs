@@ -5,14 +5,12 @@ use glam::{DVec2, UVec2};
 use serde::{Deserialize, Serialize};
 
 use crate::constants::MAX_LAYERS;
-use crate::formats::MAX_SIDE_ON_DEMAND;
-use crate::formats::Note;
-use crate::formats::Regridding;
+use crate::formats::{MAX_SIDE_ON_DEMAND, Note, Regridding};
 use crate::geo::{Crs, Georef, Locator, Shape};
 use crate::plan::LayerFacts;
-use crate::support::file_stamp::FileStamp;
-use crate::terrain::stack::placement::Placement;
-use crate::terrain::tile::heights::{CELLS, MAX_TILE_LEVEL};
+use crate::support::FileStamp;
+use crate::terrain::stack::Placement;
+use crate::terrain::tile::{CELLS, MAX_TILE_LEVEL};
 
 /// For stores that hold only typical errors. Maps of the Moon, Puget Sound and the Pyrenees measure 1.6 to 1.9.
 /// A few sharp crests among smooth slopes measure 3 or more, and such a store is drawn too coarsely.

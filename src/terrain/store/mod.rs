@@ -1,9 +1,13 @@
 //! The tile store: a terrain's tiles, layers and measured samples in one file.
 
 pub mod codec;
-pub mod manifest;
-pub mod probe;
-pub mod samples;
-pub mod store_source;
-pub mod stored_layers;
-pub mod tables;
+mod manifest;
+mod samples;
+mod store_source;
+mod stored_layers;
+mod tables;
+
+pub use manifest::{Level, Manifest, StoredRaster, Tail};
+pub use samples::{BLOCK_SIDE, TileSamples, encode_block, stored_raster};
+pub use store_source::StoreSource;
+pub use tables::{HeightRow, Store, StoreWriter};

@@ -11,10 +11,9 @@ use super::manifest::{Manifest, StoredRaster};
 use super::tables::{SampleRow, Store, Tables};
 use crate::formats::{FileGrid, Raster, Reader, Storage, Values};
 use crate::geo::{Node, SampleBox, position_of};
-use crate::support::error::bad_input;
-use crate::support::memo::Memo;
-use crate::terrain::stack::placement::Placement;
-use crate::terrain::tile::heights::{CELLS, sample_index};
+use crate::support::{Memo, bad_input};
+use crate::terrain::stack::Placement;
+use crate::terrain::tile::{CELLS, sample_index};
 /// The side of a block, which is that of a raster with no storage of its own.
 pub const BLOCK_SIDE: u32 = 256;
 /// A block meets at most four tiles.
@@ -102,7 +101,7 @@ pub fn encode_block(
     Ok(Some(SampleRow { step_m: step_m * f64::from(1 << unused_bits), lowest_code, png: Some(png), ..row }))
 }
 
-/// Reads whole blocks, which is all that a [`RasterPyramid`](crate::terrain::raster::pyramid::RasterPyramid) asks for.
+/// Reads whole blocks, which is all that a [`RasterPyramid`](crate::terrain::raster::RasterPyramid) asks for.
 struct BlockReader {
     store: Arc<Store>,
     number: usize,

@@ -7,8 +7,8 @@ use super::codec;
 use super::codec::TILE_SIZE;
 use super::tables::Store;
 use crate::geo::{Node, position_of};
-use crate::terrain::raster::blocks::{bilinear, premultiplied, texels_of};
-use crate::terrain::tile::heights::{APRON, CELLS, SAMPLES};
+use crate::terrain::raster::{bilinear, premultiplied, texels_of};
+use crate::terrain::tile::{APRON, CELLS, SAMPLES};
 /// As [`LayerUpload::texels`](crate::plan::LayerUpload::texels). `None` if it is all transparent.
 pub fn stored_texels(store: &Store, layer: usize, node: Node) -> Result<Option<Vec<[u8; 4]>>> {
     for from in std::iter::successors(Some(node), |node| node.parent()) {

@@ -11,8 +11,8 @@ use super::codec;
 use super::codec::TILE_SIZE;
 use super::manifest::Manifest;
 use crate::geo::Node;
-use crate::support::error::{ReadingFile, bad_input, is_bad_input, refuse};
-use crate::terrain::tile::heights::MAX_TILE_LEVEL;
+use crate::support::{ReadingFile, bad_input, is_bad_input, refuse};
+use crate::terrain::tile::MAX_TILE_LEVEL;
 
 const NEWEST_FORMAT: i32 = 3;
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"THRS");

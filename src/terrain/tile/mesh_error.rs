@@ -156,11 +156,14 @@ impl Measured<'_> {
     /// From the triangles to the next level's samples, where it has any.
     pub fn against_finer(&self, window: &Planes) -> Errors {
         Errors::gather(self.cells * 2, self.row_step, |x, y| {
-            let cell = Cell::at(self.samples_m, x / 2, y / 2, 1);
-            let coarse_m = cell.triangles_m((x % 2) as f32 * 0.5, (y % 2) as f32 * 0.5);
-            let in_window = (y + WINDOW_MARGIN) * WINDOW + x + WINDOW_MARGIN;
-            window.channels[0][in_window] - coarse_m
+            window.channels[0][(y + WINDOW_MARGIN) * WINDOW + x + WINDOW_MARGIN] - self.between_samples_m(x, y)
         })
+    }
+
+    /// The height of the triangles at column `x` and row `y` of the next level.
+    #[inline]
+    pub fn between_samples_m(&self, x: usize, y: usize) -> f32 {
+        Cell::at(self.samples_m, x / 2, y / 2, 1).triangles_m((x % 2) as f32 * 0.5, (y % 2) as f32 * 0.5)
     }
 
     /// From triangles that use every `stride`th sample to all the samples.

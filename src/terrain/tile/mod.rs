@@ -3,9 +3,14 @@
 //! A tile is 256 cells wide, so it has 257 samples a side and shares its edge samples with its
 //! neighbours. An apron of two more samples lies beyond each edge. Rows run in the direction of `v`.
 
-pub mod derive;
-pub mod heights;
+mod derive;
+mod heights;
 pub mod invent;
-pub mod mesh_error;
-pub mod source;
-pub mod subdivide;
+mod mesh_error;
+mod source;
+mod subdivide;
+
+pub use derive::{Derived, derive};
+pub use heights::{APRON, CELLS, Heights, MAX_TILE_LEVEL, SAMPLES, sample_index};
+pub use mesh_error::{Errors, Measured, STRIDES};
+pub use source::{Description, LayerTile, Refinement, Tile, TileSource};

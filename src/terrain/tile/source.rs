@@ -5,12 +5,11 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::heights::{CELLS, Heights, MAX_TILE_LEVEL, SAMPLES};
-use super::subdivide::quadrant_start;
-use super::subdivide::subdivide;
+use super::subdivide::{quadrant_start, subdivide};
 use crate::geo::{Node, Shape};
 use crate::plan::{LayerFacts, Terrain, VectorGeometry};
 use crate::scene::{Interpolation, TerrainSettings};
-use crate::terrain::store::manifest::{Level, Manifest};
+use crate::terrain::store::Level;
 
 /// After this many halvings, the facets of a cubic surface are too flat to see.
 const CUBIC_LEVELS: u8 = 5;
@@ -56,35 +55,6 @@ pub struct Description {
 }
 
 impl Description {
-    /// With no tiles counted yet.
-    pub fn of(manifest: &Manifest, refinement: Refinement) -> Self {
-        Self {
-            terrain: Terrain {
-                shape: manifest.shape,
-                size: manifest.size,
-                height_range_m: manifest.height_range_m,
-                body_radius_m: manifest.body_radius_m,
-                body_to_world: manifest.locator().body_to_world(manifest.shape.extent_m() / 2.0),
-                deepest_data_level: manifest.deepest_level(),
-                base_level: manifest.base_level,
-                deepest_color_level: None,
-                has_voids: false,
-                detail: refinement.detail,
-            },
-            interpolation: refinement.interpolation,
-            levels: manifest.levels.clone(),
-            stride_errors_m: manifest.stride_errors_m,
-            deepest_level: 0,
-            tile_count: 0,
-            colored_tile_count: 0,
-            layers: Vec::new(),
-            vectors: Arc::default(),
-            masks: Arc::default(),
-            is_estimated: false,
-            is_remote: false,
-        }
-    }
-
     /// How far the unread tiles below a level may lie from it. An overview need not hold its finer levels' extremes.
     pub fn unread_slack_m(&self, level: u8) -> f32 {
         if !self.is_estimated {

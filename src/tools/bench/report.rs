@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::rows::Row;
 use super::script::ArrivalLog;
 use crate::render::PASS_NAMES;
-use crate::support::error::{ReadingFile, bad_input, refuse};
+use crate::support::{ReadingFile, bad_input, refuse};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -185,7 +185,7 @@ impl Report {
     pub fn read(path: &Path) -> Result<Self> {
         let not_a_report =
             |error| bad_input!("{} is not a report from `tharsis bench --json`: {error}", path.display());
-        crate::support::output::protect(path)?;
+        crate::support::protect(path)?;
         let file = std::io::BufReader::new(std::fs::File::open(path).reading(path)?);
         let json: serde_json::Value = serde_json::from_reader(file).map_err(not_a_report)?;
         if let Some(format) = json["format"].as_u64().filter(|&format| format > FORMAT_VERSION.into()) {

@@ -32,7 +32,7 @@ impl Row {
 
 /// A row for each frame.
 pub fn write_csv(path: &Path, rows: &[Row]) -> Result<()> {
-    crate::support::output::write_file(path, |out| {
+    crate::support::write_file(path, |out| {
         let mut writer = csv::Writer::from_writer(out);
         for (index, row) in rows.iter().enumerate() {
             let (names, cells): (Vec<_>, Vec<_>) = columns(row).into_iter().unzip();

@@ -187,7 +187,7 @@ impl Sweep {
 
     /// A row for each combination. The settings share a cell, which starts with a key and so is never a formula.
     pub fn write_csv(&self, path: &Path) -> Result<()> {
-        crate::support::output::write_file(path, |out| {
+        crate::support::write_file(path, |out| {
             let mut writer = csv::Writer::from_writer(out);
             writer.write_record([
                 "settings",

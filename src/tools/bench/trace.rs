@@ -97,7 +97,7 @@ impl Trace {
         }
         events.extend(self.spans.iter().map(Event::of_span));
         let file = TraceFile { trace_events: events, display_time_unit: "ms" };
-        crate::support::output::write_file(path, |out| Ok(serde_json::to_writer(out, &file)?))
+        crate::support::write_file(path, |out| Ok(serde_json::to_writer(out, &file)?))
     }
 }
 

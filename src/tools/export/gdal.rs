@@ -15,7 +15,7 @@ use super::grid::Grid;
 use super::nodata::NO_ANSWER;
 use crate::formats::{HEIGHT_PRODUCT, PRODUCT_KEY};
 use crate::geo::{Crs, is_earth};
-use crate::support::output::{PartialFile, check_not_an_input, is_stream};
+use crate::support::{PartialFile, check_not_an_input, is_stream};
 
 const OPTIONS: [&str; 3] = ["COMPRESS=DEFLATE", "TILED=YES", "BIGTIFF=IF_SAFER"];
 /// GDAL puts there what a TIFF cannot hold, and readers put their statistics there.

@@ -5,8 +5,7 @@ use glam::{DAffine2, DMat2, DVec2, UVec2};
 
 use super::cells::{Block, Heights, index_in};
 use crate::geo::{Crs, Georef, MARS_RADIUS_M, SampleBox};
-use crate::support::error::refuse;
-use crate::support::progress::progress_bar;
+use crate::support::{progress_bar, refuse};
 use crate::world::World;
 
 /// 16384 x 16384. All of them are held in memory.

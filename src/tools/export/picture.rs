@@ -11,7 +11,7 @@ use super::grid::Grid;
 use crate::geo::{Pose, View, lon_lat_of};
 use crate::render::{Picture, look};
 use crate::scene::{Atmosphere, Scene, ViewSettings};
-use crate::support::progress::progress_bar;
+use crate::support::progress_bar;
 use crate::tools::figure::OffscreenRenderer;
 use crate::world::{Shot, World};
 

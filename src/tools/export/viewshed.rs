@@ -7,7 +7,7 @@ use super::cells::{Block, Observer, index_in};
 use super::grid::Grid;
 use super::nodata::NO_ANSWER;
 use crate::geo::{Body, SampleBox};
-use crate::support::error::refuse;
+use crate::support::refuse;
 use crate::world::World;
 
 /// Earth's air bends light by a seventh of the ground's curve, as `gdal_viewshed` takes it.

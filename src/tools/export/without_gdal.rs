@@ -8,7 +8,7 @@ use glam::UVec2;
 use super::bands::Bands;
 use super::cells::{Heights, Observer};
 use super::grid::Grid;
-use crate::support::error::refuse;
+use crate::support::refuse;
 
 pub fn check_available() -> Result<()> {
     refuse!("writing a GeoTIFF needs a build with the `gdal` feature; this one exports only a mesh")

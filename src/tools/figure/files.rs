@@ -7,8 +7,7 @@ use npyz::WriterBuilder;
 
 use crate::render::{Picture, unmultiplied};
 use crate::scene::Scene;
-use crate::support::error::{ReadingFile, refuse};
-use crate::support::output::write_file;
+use crate::support::{ReadingFile, refuse, write_file};
 
 const SCENE_KEYWORD: &str = "tharsis scene";
 

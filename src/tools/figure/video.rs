@@ -11,9 +11,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use glam::UVec2;
 
 use crate::render::Picture;
-use crate::support::error::refuse;
-use crate::support::extension::has_extension;
-use crate::support::output::PartialFile;
+use crate::support::{PartialFile, has_extension, refuse};
 
 /// Players want 4:2:0 chroma, which needs even sides, and guess at the colours of a film that has no tags. A slower
 /// preset would hold a 1080p film up.

@@ -8,7 +8,7 @@ use glam::{DMat3, DVec2, DVec3};
 use super::heights_at;
 use super::line::{legs_between, points_along};
 use crate::geo::{Course, Geodesy, SampleBox, direction_of, lon_lat_of};
-use crate::support::error::refuse;
+use crate::support::refuse;
 use crate::world::World;
 
 /// Along each side of the grid, and round the outline.

@@ -5,7 +5,7 @@ use glam::DVec2;
 
 use super::heights_at;
 use crate::geo::{Course, Geodesy, Route};
-use crate::support::error::refuse;
+use crate::support::refuse;
 use crate::world::World;
 
 pub const MAX_STATIONS: f64 = 1e6;

@@ -14,8 +14,7 @@ use super::scatter::{Feature, Scatter};
 use super::shaping::ramp;
 use super::site::{Octave, Site};
 use crate::scene::Interpolation;
-use crate::terrain::tile::subdivide::COARSE;
-use crate::terrain::tile::subdivide::subdivide;
+use crate::terrain::tile::subdivide::{COARSE, subdivide};
 
 /// The octaves with smaller cells than this each add rocks of their own size.
 const LARGEST_CELL_M: f64 = 0.7;

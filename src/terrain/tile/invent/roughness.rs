@@ -5,8 +5,7 @@ use super::shaping::at_own_samples;
 use super::site::Site;
 use super::slopes::Slopes;
 use crate::scene::Interpolation;
-use crate::terrain::tile::subdivide::COARSE;
-use crate::terrain::tile::subdivide::subdivide;
+use crate::terrain::tile::subdivide::{COARSE, subdivide};
 
 /// An octave's height on level ground, in cells.
 const PLAIN_ROUGHNESS: f32 = 0.04;

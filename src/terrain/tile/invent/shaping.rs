@@ -1,8 +1,7 @@
 //! Curves and grids that several landforms share.
 
 use crate::scene::Interpolation;
-use crate::terrain::tile::subdivide::COARSE;
-use crate::terrain::tile::subdivide::subdivide;
+use crate::terrain::tile::subdivide::{COARSE, subdivide};
 
 /// From the parent's samples under a tile.
 pub fn at_own_samples(coarse: &[f32]) -> Vec<f32> {

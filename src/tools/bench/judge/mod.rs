@@ -234,13 +234,12 @@ impl Judge<'_> {
             (node.face, node.index())
         });
 
-        let mut probe = self.world.as_drawn();
+        let probe = self.world.as_drawn();
         let mut grounds = vec![Truth::default(); points.len()];
         for index in order {
             let position = positions[index];
             let level = self.finest_useful_level(points[index]);
-            let reading = probe.read(shape.locate(position.xy()), level)?;
-            let height_m = reading.height_m * self.world.scene.terrain.exaggeration;
+            let height_m = probe.height_m(shape.locate(position.xy()), level)? * self.world.scene.terrain.exaggeration;
             let depth_m = if shape.covers(position.xy(), 0.0) { height_m - position.z } else { 0.0 };
             grounds[index] = Truth { world: shape.to_world(position.with_z(height_m)), depth_m };
         }

@@ -13,8 +13,7 @@ use self::bintree::Bintree;
 use self::glb::Mesh;
 use self::samples::Samples;
 use super::grid::Grid;
-use crate::support::error::refuse;
-use crate::support::output::write_file;
+use crate::support::{refuse, write_file};
 use crate::world::World;
 
 /// 8193 x 8193.

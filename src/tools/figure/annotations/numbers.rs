@@ -9,7 +9,7 @@ use super::sheet::{BLACK_INK, Sheet, WHITE_INK};
 use super::viewpoint::{GroundHit, GroundHits, Viewpoint};
 use crate::geo::View;
 use crate::scene::ViewMode;
-use crate::terrain::{HeightProbe, TileSource};
+use crate::terrain::{TileHeights, TileSource};
 use crate::world::World;
 
 /// These are in egui's points.
@@ -125,7 +125,7 @@ fn on_contours(viewpoint: Viewpoint, hits: &GroundHits) -> Vec<Number> {
 struct Voids<'a> {
     world: &'a World,
     /// `None` if there are none, or if asking could wait for a server.
-    probe: Option<HeightProbe>,
+    probe: Option<TileHeights>,
 }
 
 impl<'a> Voids<'a> {
@@ -136,8 +136,7 @@ impl<'a> Voids<'a> {
 
     fn hold(&mut self, coordinates: DVec2) -> bool {
         let point = self.world.shape().locate(coordinates);
-        let level = self.world.terrain().deepest_data_level;
-        self.probe.as_mut().is_some_and(|probe| probe.read(point, level).is_ok_and(|reading| !reading.is_data))
+        self.probe.as_ref().is_some_and(|probe| probe.has_data_at(point).is_ok_and(|has_data| !has_data))
     }
 }
 

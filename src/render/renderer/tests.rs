@@ -1,0 +1,43 @@
+//! Asks the shaders what they compute, for tests that hold it against the CPU's answers.
+
+use anyhow::Result;
+
+use super::Renderer;
+use crate::plan::FramePlan;
+use crate::vulkan::{Compiler, HostBuffer, Resource, Usage};
+
+/// As `shaders/tests/parity.comp` has it.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Question {
+    pub lattice: glam::IVec2,
+    pub face: i32,
+    pub level: i32,
+    pub coarsen: f32,
+    pub height_m: f32,
+    pub lod_distance_m: f32,
+    pub padding: u32,
+}
+
+impl Renderer {
+    /// Has the shaders fill in the answers, for a plan whose tiles are on the GPU.
+    pub fn answer(&mut self, plan: &FramePlan, questions: &[Question]) -> Result<Vec<Question>> {
+        let mut compiler = Compiler::new(self.gpu());
+        let pipeline = compiler.compute::<()>(self.shaders.get("tests/parity.comp", &self.passes.variant))?;
+        compiler.finish()?;
+        let buffer = self.frames.filled_buffer("questions", bytemuck::cast_slice(questions))?;
+        let mut answers = HostBuffer::for_copies(self.gpu(), "answers", buffer.size_bytes())?;
+        let turn = self.wait_for_turn()?;
+        self.write_blocks(plan, turn)?;
+
+        let mut commands = self.frames.begin(false)?;
+        commands.barrier(&[buffer.to(Usage::Storage)]);
+        let own = [(crate::constants::QUESTIONS_BINDING, Resource::StorageBuffer(&buffer))];
+        let workgroups = glam::UVec3::new(questions.len() as u32, 1, 1);
+        commands.compute(&pipeline, &[&self.inputs.bindings(turn), &own]).dispatch(&(), workgroups);
+        commands.barrier(&[buffer.to(Usage::CopySource)]);
+        commands.read_buffer(&buffer, &answers);
+        self.frames.submit(commands, None)?;
+        Ok(bytemuck::pod_collect_to_vec(answers.bytes()?))
+    }
+}

@@ -116,7 +116,7 @@ impl Adapter {
         Ok(adapter)
     }
 
-    /// Fills in the driver and the queue on the way.
+    /// Why the GPU cannot be used, if it cannot. It also fills in the driver's name and the queue family.
     fn find_problem(&mut self, api_version: u32, surface: Option<&Surface>) -> Result<Option<String>> {
         if api_version < vk::API_VERSION_1_3 && !self.is_understated(api_version) {
             let minor = vk::api_version_minor(api_version);
@@ -139,7 +139,8 @@ impl Adapter {
             if !family.queue_flags.contains(vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE) {
                 continue;
             }
-            if surface.is_some_and(|surface| !has(ash::khr::swapchain::NAME) || !surface.suits(self, index)) {
+            let presents_to = |surface: &Surface| surface.suits(&self.instance, self.raw, index);
+            if surface.is_some_and(|surface| !has(ash::khr::swapchain::NAME) || !presents_to(surface)) {
                 problem = "it cannot present to this display";
                 continue;
             }

@@ -1,6 +1,7 @@
-//! The logical device, with its one queue and its allocator.
+//! The logical device, with its one queue, its allocator, and the dropped objects that wait for their last frame.
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::ffi::CString;
 use std::rc::Rc;
 
@@ -11,9 +12,19 @@ use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 
 use super::timeline::Timeline;
 use super::{Adapter, Instance};
+use crate::support::zones::zone;
 
 const DEVICE_BLOCK_BYTES: u64 = 32 << 20;
 const HOST_BLOCK_BYTES: u64 = 16 << 20;
+
+/// A frame that takes longer is taken for a hang. A software driver can need many seconds.
+const HANG_NS: u64 = 300_000_000_000;
+
+/// An object that has been dropped, and the last frame that could have used it.
+pub(super) struct Retired {
+    serial: u64,
+    destroy: Box<dyn FnOnce(&Gpu)>,
+}
 
 /// An opened GPU. Every object made on it keeps it alive.
 pub struct Gpu {
@@ -22,6 +33,8 @@ pub struct Gpu {
     pub(super) raw: Device,
     pub(super) queue: vk::Queue,
     pub(super) timeline: Timeline,
+    /// Oldest first.
+    pub(super) retired: RefCell<VecDeque<Retired>>,
     pub(super) push_descriptor: ash::khr::push_descriptor::Device,
     pub(super) debug_utils: Option<ash::ext::debug_utils::Device>,
     pub adapter: Adapter,
@@ -47,6 +60,7 @@ impl Gpu {
             // SAFETY: the device was made with one queue of this family.
             queue: unsafe { device.get_device_queue(adapter.queue_family, 0) },
             timeline: Timeline::new(&device)?,
+            retired: RefCell::default(),
             push_descriptor: ash::khr::push_descriptor::Device::new(&instance.raw, &device),
             debug_utils: instance.has_debug_utils.then(|| ash::ext::debug_utils::Device::new(&instance.raw, &device)),
             raw: device,
@@ -75,6 +89,68 @@ impl Gpu {
     pub(super) fn own<T: vk::Handle + Copy>(self: &Rc<Self>, raw: T, destroy: Destroy<T>, name: &str) -> Owned<T> {
         self.name(raw, name);
         Owned { raw, destroy, gpu: self.clone() }
+    }
+
+    /// Waits, for a bounded time, until a submitted frame has finished.
+    pub(super) fn wait_for(self: &Rc<Self>, serial: u64) -> Result<()> {
+        let timeline = &self.timeline;
+        assert!(serial <= timeline.submitted.get(), "a frame that was not submitted never finishes");
+        if let Some(failure) = timeline.failure.get() {
+            return Err(failure.into());
+        }
+        if timeline.has_finished(serial) {
+            return Ok(());
+        }
+        zone!("wait");
+        let semaphores = [timeline.semaphore];
+        let values = [serial];
+        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+        // SAFETY: the semaphore is a timeline of this device.
+        if let Err(failure) = unsafe { self.raw.wait_semaphores(&info, HANG_NS) } {
+            self.give_up(failure);
+            return Err(failure.into());
+        }
+        timeline.finished.set(serial);
+        self.destroy_retired(serial);
+        Ok(())
+    }
+
+    /// Whether the GPU has let go of all that was submitted, presentation included. If not, it hangs.
+    pub(super) fn drain(self: &Rc<Self>) -> bool {
+        let submitted = self.timeline.submitted.get();
+        self.wait_for(submitted).ok();
+        if !self.timeline.has_finished(submitted) {
+            return false;
+        }
+        // SAFETY: there is one thread. With every frame finished, only presentation is left to wait for.
+        unsafe { self.raw.queue_wait_idle(self.queue) }.ok();
+        true
+    }
+
+    fn give_up(self: &Rc<Self>, failure: vk::Result) {
+        self.timeline.failure.set(Some(failure));
+        if failure == vk::Result::ERROR_DEVICE_LOST {
+            // SAFETY: there is one thread. On a lost device this returns in finite time, and then nothing is in use.
+            unsafe { self.raw.device_wait_idle() }.ok();
+            self.timeline.finished.set(self.timeline.submitted.get());
+        } else {
+            // The work may go on for ever, so nothing that it uses may be destroyed, nor the device itself.
+            std::mem::forget(self.clone());
+        }
+    }
+
+    /// Calls `destroy` once every frame that has been begun so far has finished.
+    pub(super) fn retire(&self, destroy: impl FnOnce(&Self) + 'static) {
+        let retired = Retired { serial: self.timeline.newest(), destroy: Box::new(destroy) };
+        self.retired.borrow_mut().push_back(retired);
+        self.destroy_retired(self.timeline.finished.get());
+    }
+
+    fn destroy_retired(&self, finished: u64) {
+        let mut retired = self.retired.borrow_mut();
+        while let Some(object) = retired.pop_front_if(|object| object.serial <= finished) {
+            (object.destroy)(self);
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use spirv::{Capability, Decoration, Op};
 
 use super::shader::{Declared, declared_bindings, spirv_instructions};
 
-/// Those that need no feature to be turned on.
+/// The SPIR-V capabilities that need no feature of the GPU to be turned on.
 const FREE_CAPABILITIES: &[Capability] = &[
     Capability::Shader,
     Capability::Matrix,
@@ -27,9 +27,9 @@ const FREE_CAPABILITIES: &[Capability] = &[
 pub struct ShaderInterface {
     /// Each struct that lies in a buffer or in push constants, by name: its members' names and offsets in bytes.
     pub blocks: BTreeMap<String, Vec<(String, usize)>>,
-    /// `None` is one that is newer than the `spirv` crate.
+    /// `None` is a capability that is newer than the `spirv` crate.
     pub capabilities: Vec<Option<Capability>>,
-    /// An error names one that cannot be pushed.
+    /// An error is the number of a binding that is neither a buffer nor an image.
     bindings: Result<Vec<Declared>, u32>,
     highest_set: u32,
 }

@@ -51,7 +51,7 @@ impl Raster {
     }
 }
 
-/// What both kinds have.
+/// What compute and graphics pipelines have in common.
 pub(super) struct Pipeline {
     /// Empty until the compiler has finished.
     pub compiled: OnceCell<Owned<vk::Pipeline>>,

@@ -40,7 +40,7 @@ impl Shader {
     }
 }
 
-/// An error is the number of one that is neither a buffer nor an image.
+/// The bindings in a shader's SPIR-V. An error is the number of one that is neither a buffer nor an image.
 pub(super) fn declared_bindings(words: &[u32]) -> Result<Vec<Declared>, u32> {
     // Decorations come before types, and types before variables, so one walk is enough. Both maps are by id.
     let mut numbers = FxHashMap::default();
@@ -79,7 +79,7 @@ pub(super) fn declared_bindings(words: &[u32]) -> Result<Vec<Declared>, u32> {
     Ok(declared)
 }
 
-/// Each with its operands. An instruction's first word holds its length in the high half and its opcode in the low half.
+/// Each instruction with its operands. Its first word holds its length in the high half and its opcode in the low half.
 pub(super) fn spirv_instructions(words: &[u32]) -> impl Iterator<Item = (Option<Op>, &[u32])> {
     let mut rest = &words[HEADER_WORDS..];
     std::iter::from_fn(move || {

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use ash::vk;
 use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 
-use super::{Adapter, Instance};
+use super::Instance;
 
 pub trait Window: HasDisplayHandle + HasWindowHandle {}
 impl<T: HasDisplayHandle + HasWindowHandle> Window for T {}
@@ -15,14 +15,7 @@ pub struct Surface {
     pub(super) raw: vk::SurfaceKHR,
     pub(super) instance: Rc<Instance>,
     pub(super) window: Rc<dyn Window>,
-    functions: ash::khr::surface::Instance,
-}
-
-/// What a GPU can do with a surface just now.
-pub(super) struct Support {
-    pub capabilities: vk::SurfaceCapabilitiesKHR,
-    pub formats: Vec<vk::SurfaceFormatKHR>,
-    pub present_modes: Vec<vk::PresentModeKHR>,
+    pub(super) functions: ash::khr::surface::Instance,
 }
 
 impl Surface {
@@ -36,24 +29,12 @@ impl Surface {
         Ok(Self { raw, instance: instance.clone(), window, functions })
     }
 
-    /// Whether one of the adapter's queue families can present here.
-    pub(super) fn suits(&self, adapter: &Adapter, queue_family: u32) -> bool {
-        assert!(Rc::ptr_eq(&self.instance, &adapter.instance));
+    /// Whether a queue family of one of `instance`'s devices can present here.
+    pub(super) fn suits(&self, instance: &Rc<Instance>, device: vk::PhysicalDevice, queue_family: u32) -> bool {
+        assert!(Rc::ptr_eq(&self.instance, instance));
         // SAFETY: the surface and the device share their instance, and the family is one of the device's.
-        let answer = unsafe { self.functions.get_physical_device_surface_support(adapter.raw, queue_family, self.raw) };
+        let answer = unsafe { self.functions.get_physical_device_surface_support(device, queue_family, self.raw) };
         answer == Ok(true)
-    }
-
-    pub(super) fn support(&self, adapter: &Adapter) -> Result<Support> {
-        ensure!(adapter.presents && self.suits(adapter, adapter.queue_family), "the GPU cannot present to this window");
-        // SAFETY: the device supports the surface, as was just checked.
-        unsafe {
-            Ok(Support {
-                capabilities: self.functions.get_physical_device_surface_capabilities(adapter.raw, self.raw)?,
-                formats: self.functions.get_physical_device_surface_formats(adapter.raw, self.raw)?,
-                present_modes: self.functions.get_physical_device_surface_present_modes(adapter.raw, self.raw)?,
-            })
-        }
     }
 }
 

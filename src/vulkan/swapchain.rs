@@ -10,7 +10,6 @@ use glam::UVec2;
 use super::commands::WindowSemaphores;
 use super::device::Owned;
 use super::image::extent;
-use super::surface::Support;
 use super::{Commands, Gpu, Surface};
 
 /// A compositor may hold every image of a hidden window for good, so acquiring gives up and tries later.
@@ -43,6 +42,13 @@ pub struct Swapchain {
 struct Wish {
     window_size: UVec2,
     present_mode: vk::PresentModeKHR,
+}
+
+/// What the GPU can do with the surface just now.
+struct Support {
+    capabilities: vk::SurfaceCapabilitiesKHR,
+    formats: Vec<vk::SurfaceFormatKHR>,
+    present_modes: Vec<vk::PresentModeKHR>,
 }
 
 struct SwapchainImage {
@@ -86,9 +92,24 @@ impl Swapchain {
         &self.gpu
     }
 
-    /// Those that the display has.
+    /// The present modes that the display offers.
     pub fn present_modes(&self) -> Result<Vec<vk::PresentModeKHR>> {
-        Ok(self.surface()?.support(&self.gpu.adapter)?.present_modes)
+        Ok(self.support()?.present_modes)
+    }
+
+    fn support(&self) -> Result<Support> {
+        let adapter = &self.gpu.adapter;
+        let surface = self.surface()?;
+        let is_suited = adapter.presents && surface.suits(&adapter.instance, adapter.raw, adapter.queue_family);
+        ensure!(is_suited, "the GPU cannot present to this window");
+        // SAFETY: the device supports the surface, as was just checked.
+        unsafe {
+            Ok(Support {
+                capabilities: surface.functions.get_physical_device_surface_capabilities(adapter.raw, surface.raw)?,
+                formats: surface.functions.get_physical_device_surface_formats(adapter.raw, surface.raw)?,
+                present_modes: surface.functions.get_physical_device_surface_present_modes(adapter.raw, surface.raw)?,
+            })
+        }
     }
 
     /// `None` if there is nothing to draw into for now.
@@ -156,7 +177,7 @@ impl Swapchain {
             self.surface = Some(Surface::new(&instance, window)?);
             self.is_surface_lost = false;
         }
-        let support = self.surface()?.support(&self.gpu.adapter)?;
+        let support = self.support()?;
         let Some(size) = image_size(&support.capabilities, wish.window_size) else { return Ok(false) };
         let info = self.describe(&support, size, wish.present_mode)?;
         // SAFETY: every value was chosen from what the surface supports, and it has no other swapchain.

@@ -42,9 +42,9 @@ fn what_is_dropped_in_use_lives_until_its_frame_has_finished() {
     let mut target = record_round_trip(&mut commands, &host_buffer(&gpu, SQUARE.layer_bytes(), 7));
     frames.submit(commands, None).unwrap();
     // The source and its memory, and the image with its view and its memory.
-    assert_eq!(gpu.retired_count(), 5);
+    assert_eq!(gpu.retired.borrow().len(), 5);
     assert!(target.bytes().unwrap().iter().all(|&byte| byte == 7));
-    assert_eq!(gpu.retired_count(), 0);
+    assert_eq!(gpu.retired.borrow().len(), 0);
     Instance::check_validation().unwrap();
 }
 

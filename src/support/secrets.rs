@@ -29,7 +29,8 @@ pub fn shown_url(url: &str) -> String {
     format!("{scheme}://{}", shown.join("/"))
 }
 
-/// The host that a URL names, with its port.
+/// The host that a URL names, with its port. It also takes what a parser of URLs refuses: spaces, GDAL's prefixes, and
+/// the tail of a URL that [`hidden`] cuts from a message.
 pub fn host_of(url: &str) -> &str {
     let after_scheme = url.split_once("://").map_or(url, |(_, after)| after);
     let authority = after_scheme.split(['/', '?', '#']).next().unwrap_or_default();

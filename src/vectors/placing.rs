@@ -10,7 +10,7 @@ use crate::scene::VectorSettings;
 use crate::support::refuse;
 use crate::terrain::Manifest;
 
-/// Once long edges have been cut. It is as many as can be drawn.
+/// The most points that a file may have once its long edges are cut. It is as many as can be drawn.
 const MAX_POINTS: usize = 4_000_000;
 
 /// A file's features on a terrain.
@@ -49,7 +49,7 @@ impl Placed {
         Ok(Self { features, route })
     }
 
-    /// Those of one part.
+    /// The points of one part.
     pub fn points(&self, part: usize) -> &[DVec2] {
         &self.route.points[self.features.parts[part].points.clone()]
     }
@@ -71,13 +71,17 @@ fn on_body(features: &mut Features, key: &'static str, manifest: &Manifest, note
     for part in &mut features.parts {
         let conversion = &conversions[part.layer];
         let written = &features.points[part.points.clone()];
-        let convert = |written: DVec2| conversion.to_lon_lat(written, name);
+        let corners = conversion.to_lon_lat(written, name)?;
         let first = route.points.len();
-        route.push_corner(convert(written[0])?);
-        for ends in written.windows(2) {
+        route.push_corner(corners[0]);
+        for (ends, &end) in written.windows(2).zip(&corners[1..]) {
+            let point_at = |share: f64| match share {
+                1.0 => Ok(end),
+                _ => Ok(conversion.to_lon_lat(&[ends[0].lerp(ends[1], share)], name)?[0]),
+            };
             match features.layers[part.layer].edges {
-                Edges::Straight => route.follow(&|share| convert(ends[0].lerp(ends[1], share)))?,
-                Edges::Shortest => route.push_corner(convert(ends[1])?),
+                Edges::Straight => route.follow(&point_at)?,
+                Edges::Shortest => route.push_corner(end),
             }
             if route.points.len() > MAX_POINTS {
                 refuse!("{name} comes to over {MAX_POINTS} pieces on the ground; cut or simplify it with ogr2ogr");
@@ -126,13 +130,14 @@ impl Conversion {
         Ok(Self::AsWritten)
     }
 
-    fn to_lon_lat(&self, written: DVec2, name: &str) -> Result<DVec2> {
-        let mut points = [written];
+    /// Converts the points in one call to PROJ, and refuses the first that is no longitude and latitude.
+    fn to_lon_lat(&self, written: &[DVec2], name: &str) -> Result<Vec<DVec2>> {
+        let mut points = written.to_vec();
         if let Self::Projected(projection) = self {
-            points[0] = projection.to_lon_lat(written)?;
+            projection.to_lon_lat(&mut points)?;
         }
-        if !is_lon_lat(points[0]) {
-            let DVec2 { x, y } = written;
+        if let Some(index) = points.iter().position(|&point| !is_lon_lat(point)) {
+            let DVec2 { x, y } = written[index];
             refuse!(
                 "{name} has a point at {x}, {y}, which is no longitude and latitude; name its coordinate system in vector.crs"
             );
@@ -140,7 +145,7 @@ impl Conversion {
         if let Self::FromPlanetographicMars = self {
             scale_tangents_of_latitude(&mut points, (MARS_POLAR_RADIUS_M / MARS_RADIUS_M).powi(2));
         }
-        Ok(points[0])
+        Ok(points)
     }
 }
 

@@ -84,9 +84,11 @@ impl Projection {
         Ok(Self { grid: gdal::place_in_given_crs(grid, crs, name, notes)?, written_to_grid })
     }
 
-    pub fn to_lon_lat(&self, written: DVec2) -> Result<DVec2> {
-        let mut points = [self.written_to_grid.transform_point2(written)];
-        self.grid.to_lon_lat(&mut points)?;
-        Ok(points[0])
+    /// Replaces points as the file has them with their longitudes and latitudes, or with NaN where they have none.
+    pub fn to_lon_lat(&self, points: &mut [DVec2]) -> Result<()> {
+        for point in points.iter_mut() {
+            *point = self.written_to_grid.transform_point2(*point);
+        }
+        self.grid.to_lon_lat(points)
     }
 }

@@ -23,9 +23,8 @@ pub enum Action {
     /// A factor on the speed of flying and walking.
     SetSpeed(f64),
     SetMode(ViewMode),
-    /// These two put the cursor into a field of the panel.
-    AskForPlace,
-    AskForFile,
+    /// Puts the cursor into a field of the panel.
+    AskFor(Field),
     Open(PathBuf),
     UndoEdits,
     /// Shows the ruler, and once it shows, changes between a line and a polygon.
@@ -37,31 +36,26 @@ pub enum Action {
     TakeCapture,
 }
 
-pub struct ModeKey {
-    code: KeyCode,
-    /// On a US keyboard.
-    pub label: &'static str,
-    pub mode: ViewMode,
+/// A text field of the panel that a key leads to.
+pub enum Field {
+    Place,
+    File,
 }
 
-const fn mode_key(code: KeyCode, label: &'static str, mode: ViewMode) -> ModeKey {
-    ModeKey { code, label, mode }
-}
-
-/// Along the row of digits.
-pub const MODE_KEYS: &[ModeKey] = &[
-    mode_key(KeyCode::Digit1, "1", ViewMode::Shaded),
-    mode_key(KeyCode::Digit2, "2", ViewMode::Lambert),
-    mode_key(KeyCode::Digit3, "3", ViewMode::Wireframe),
-    mode_key(KeyCode::Digit4, "4", ViewMode::Lod),
-    mode_key(KeyCode::Digit5, "5", ViewMode::Morph),
-    mode_key(KeyCode::Digit6, "6", ViewMode::Quadrants),
-    mode_key(KeyCode::Digit7, "7", ViewMode::Tiles),
-    mode_key(KeyCode::Digit8, "8", ViewMode::Normals),
-    mode_key(KeyCode::Digit9, "9", ViewMode::Bounds),
-    mode_key(KeyCode::Digit0, "0", ViewMode::Error),
-    mode_key(KeyCode::Minus, "-", ViewMode::Triangles),
-    mode_key(KeyCode::Equal, "=", ViewMode::Overdraw),
+/// The key of each view mode, along the row of digits, with its label on a US keyboard.
+pub const MODE_KEYS: &[(KeyCode, &str, ViewMode)] = &[
+    (KeyCode::Digit1, "1", ViewMode::Shaded),
+    (KeyCode::Digit2, "2", ViewMode::Lambert),
+    (KeyCode::Digit3, "3", ViewMode::Wireframe),
+    (KeyCode::Digit4, "4", ViewMode::Lod),
+    (KeyCode::Digit5, "5", ViewMode::Morph),
+    (KeyCode::Digit6, "6", ViewMode::Quadrants),
+    (KeyCode::Digit7, "7", ViewMode::Tiles),
+    (KeyCode::Digit8, "8", ViewMode::Normals),
+    (KeyCode::Digit9, "9", ViewMode::Bounds),
+    (KeyCode::Digit0, "0", ViewMode::Error),
+    (KeyCode::Minus, "-", ViewMode::Triangles),
+    (KeyCode::Equal, "=", ViewMode::Overdraw),
 ];
 
 /// What the panel says of the keys below, and of those that `Controls` follows.
@@ -97,16 +91,16 @@ impl Action {
             KeyCode::KeyR => Self::ToggleRecording,
             KeyCode::Space => Self::TogglePlaying,
             KeyCode::Home => Self::GoHome,
-            KeyCode::KeyT => Self::AskForPlace,
+            KeyCode::KeyT => Self::AskFor(Field::Place),
             KeyCode::KeyM => Self::Measure,
             KeyCode::Backspace => Self::EditRuler(RulerEdit::Undo),
             KeyCode::Delete => Self::EditRuler(RulerEdit::Clear),
             KeyCode::KeyJ => Self::SaveMeasurement,
-            KeyCode::KeyO => Self::AskForFile,
+            KeyCode::KeyO => Self::AskFor(Field::File),
             KeyCode::KeyP => Self::SaveView,
             KeyCode::F2 => Self::TakeScreenshot,
             KeyCode::F12 => Self::TakeCapture,
-            _ => Self::SetMode(MODE_KEYS.iter().find(|known| known.code == key)?.mode),
+            _ => MODE_KEYS.iter().find_map(|&(code, _, mode)| (code == key).then_some(Self::SetMode(mode)))?,
         })
     }
 }
@@ -119,8 +113,8 @@ mod tests {
     #[test]
     fn every_view_mode_has_a_key_of_its_own() {
         for &mode in ViewMode::ALL {
-            let key = MODE_KEYS.iter().find(|key| key.mode == mode).expect("a key");
-            assert!(matches!(Action::of_key(key.code), Some(Action::SetMode(set)) if set == mode), "{mode:?}");
+            let &(code, ..) = MODE_KEYS.iter().find(|&&(.., own)| own == mode).expect("a key");
+            assert!(matches!(Action::of_key(code), Some(Action::SetMode(set)) if set == mode), "{mode:?}");
         }
     }
 }

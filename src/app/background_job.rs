@@ -32,7 +32,7 @@ impl<T: Send + 'static> BackgroundJob<T> {
         if has_ended { self.wait() } else { None }
     }
 
-    /// `None` if there is no job.
+    /// Waits for the job's outcome. `None` if there is no job.
     pub fn wait(&mut self) -> Option<Result<T>> {
         let outcome = self.thread.take()?.join();
         Some(outcome.unwrap_or_else(|_panic| Err(anyhow!("this hit a bug; please report the message in the log"))))

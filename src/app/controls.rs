@@ -16,7 +16,7 @@ const WALK_M_PER_S: f64 = 4.0;
 const FLY_HEIGHTS_PER_S: f64 = 1.0;
 const ORBIT_DEG_PER_PX: f64 = 0.25;
 const ZOOM_PER_NOTCH: f64 = 0.82;
-/// Of a touchpad.
+/// How far a touchpad scrolls for one notch of a wheel.
 const PIXELS_PER_NOTCH: f64 = 40.0;
 const HURRY: f64 = 5.0;
 

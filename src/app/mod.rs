@@ -9,12 +9,10 @@ mod launch;
 mod navigate;
 mod panel;
 mod playback;
-mod recording;
 mod reload;
 mod ruler;
-mod save_scene;
+mod saving;
 mod screen;
-mod screenshot;
 mod viewer;
 
 use std::time::Duration;

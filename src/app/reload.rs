@@ -88,13 +88,9 @@ pub fn load(source: SceneSource, is_reload: bool) -> Loaded {
 }
 
 fn open_noting_files(source: &SceneSource, files: &mut Vec<FileStamp>) -> Result<Opened> {
-    if let Some(path) = &source.file {
-        files.push(FileStamp::of(path));
-    }
+    files.extend(source.file.as_deref().map(FileStamp::of));
     let (scene, scene_files) = source.load_with_files()?;
-    for path in scene_files.iter().chain(scene.files()) {
-        files.push(FileStamp::of(path));
-    }
+    files.extend(scene_files.iter().chain(scene.files()).map(|path| FileStamp::of(path)));
     let world = World::open(scene)?;
     // Such as the data that a label points to. A store that was named does not follow its sources.
     if !world.scene.terrain.is_store() {
@@ -106,7 +102,7 @@ fn open_noting_files(source: &SceneSource, files: &mut Vec<FileStamp>) -> Result
 
 /// Loads the scene again when its files change, or another one when asked. One load runs at a time.
 pub struct Reloader {
-    /// Of the scene that is shown.
+    /// Where the scene that is shown came from.
     source: SceneSource,
     watch: Watch,
     loading: BackgroundJob<Loaded>,
@@ -164,14 +160,9 @@ impl Reloader {
 
     /// Goes on watching the files that a failed load did not reach, because they may hold the cure.
     fn watch_after_failure(&mut self, reached: Vec<FileStamp>) {
-        let mut files = reached.clone();
-        for old in &self.watch.read {
-            let was_reached = reached.iter().any(|new| new.path == old.path);
-            if !was_reached {
-                files.push(old.clone());
-            }
-        }
-        self.watch = Watch::new(files);
+        let mut missed = self.watch.read.clone();
+        missed.retain(|old| reached.iter().all(|new| new.path != old.path));
+        self.watch = Watch::new([reached, missed].concat());
     }
 }
 

@@ -19,7 +19,7 @@ pub struct Ruler {
     pub is_polygon: bool,
     /// The terrain's coordinates.
     corners: Vec<DVec2>,
-    /// Of the corners as they now are, or why they have none.
+    /// The measurement of the corners as they now are, or why they have none.
     pub outcome: Option<Result<Measurement, String>>,
     /// Measuring reads the source's files.
     measuring: BackgroundJob<Measurement>,
@@ -106,25 +106,5 @@ impl Ruler {
             let point = pixel.as_vec2() / painter.pixels_per_point();
             painter.circle(Pos2::new(point.x, point.y), 4.0, Color32::WHITE, Stroke::new(1.5, COLOR));
         }
-    }
-}
-
-/// Tells a click from a drag.
-#[derive(Default)]
-pub struct Clicks {
-    pressed_at: Option<DVec2>,
-}
-
-impl Clicks {
-    const MOST_MOVED_PX: f64 = 3.0;
-
-    pub fn press(&mut self, cursor: Option<DVec2>) {
-        self.pressed_at = cursor;
-    }
-
-    /// The pixel that was clicked, if one was.
-    pub fn release(&mut self, cursor: Option<DVec2>) -> Option<DVec2> {
-        let pressed_at = self.pressed_at.take()?;
-        cursor.filter(|cursor| cursor.distance(pressed_at) <= Self::MOST_MOVED_PX)
     }
 }

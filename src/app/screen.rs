@@ -31,8 +31,8 @@ pub fn event_loop() -> Result<EventLoop<()>> {
 
 pub struct Screen {
     swapchain: Swapchain,
-    /// Those that the display has.
-    present_modes: Vec<PresentMode>,
+    /// The present modes that the display offers.
+    pub present_modes: Vec<PresentMode>,
     present_mode: PresentMode,
     pub window: Rc<Window>,
 }
@@ -60,10 +60,6 @@ impl Screen {
 
     pub fn gpu(&self) -> &Rc<Gpu> {
         self.swapchain.gpu()
-    }
-
-    pub fn present_modes(&self) -> &[PresentMode] {
-        &self.present_modes
     }
 
     pub fn present_mode(&self) -> PresentMode {

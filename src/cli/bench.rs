@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::scene_arguments::SceneArguments;
+use super::SceneSource;
 use super::timing::{Stage, TimingArguments, parse_repeats};
 use crate::scene::{published_assignment, published_name};
 use crate::support::{check_writable, write_json};
@@ -20,7 +20,7 @@ const WORST_FRAMES: usize = 3;
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    scene: SceneArguments,
+    scene: SceneSource,
     /// Write the report
     #[arg(long, value_name = "OUT")]
     json: Option<PathBuf>,
@@ -36,7 +36,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, process_start: Instant, out: &mut dyn Write) -> Result<()> {
     let timing = &arguments.timing;
-    let scene = arguments.scene.source().load()?;
+    let scene = arguments.scene.load()?;
     for output in [&arguments.json, &arguments.csv, &timing.trace].into_iter().flatten() {
         check_writable(output, arguments.scene.file.iter().chain(scene.files()))?;
     }
@@ -74,7 +74,7 @@ pub fn run(arguments: &Arguments, process_start: Instant, out: &mut dyn Write) -
     report.print(out)
 }
 
-/// Of the last run, whose arrivals the report has. Frames in flight hide a slow one, so each is ranked by its own cost.
+/// The slowest frames of the last run, which the report can replay. Overlap hides a slow frame, so its own cost counts.
 fn worst_frames(arguments: &Arguments, rows: &[Row]) -> Result<Vec<WorstFrame>> {
     let mut ranked: Vec<&Row> = rows.iter().filter(|row| row.run + 1 == arguments.repeat).collect();
     ranked.sort_by(|a, b| b.own_cost_ms().total_cmp(&a.own_cost_ms()));
@@ -99,7 +99,7 @@ fn capture_command(arguments: &Arguments, frame: usize, audience: Audience) -> R
     let file_argument = |path: &PathBuf| {
         let name = path.to_string_lossy();
         let shown = if is_as_typed(&name) { path.clone() } else { published_name(&name, Path::new("")).into() };
-        super::shell::path_argument(&shown)
+        super::values::path_argument(&shown)
     };
     let mut words = vec!["tharsis".to_owned(), "capture".to_owned()];
     words.extend(arguments.scene.file.as_ref().map(file_argument));
@@ -116,5 +116,5 @@ fn capture_command(arguments: &Arguments, frame: usize, audience: Audience) -> R
     }
     add_option("--frame", frame.to_string());
     add_option("-o", format!("frame-{frame}.rdc"));
-    super::shell::shell_command(&words)
+    super::values::shell_command(&words)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::scene_arguments::SceneArguments;
+use super::SceneSource;
 use crate::engine::{Engine, gpu};
 use crate::render::Destination;
 use crate::residency::Arrivals;
@@ -16,7 +16,7 @@ use crate::world::World;
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    scene: SceneArguments,
+    scene: SceneSource,
     /// The frame of the benchmark, from 0
     #[arg(long, value_name = "N", default_value_t = 0)]
     frame: usize,
@@ -31,7 +31,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let mut scene = arguments.scene.source().load()?;
+    let mut scene = arguments.scene.load()?;
     for output in [&arguments.output].into_iter().chain(&arguments.selection) {
         check_writable(output, arguments.scene.file.iter().chain(scene.files()))?;
     }
@@ -58,6 +58,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     if let Some(path) = &arguments.selection {
         write_json(path, &engine.current().plan.selection.patches)?;
     }
-    let open = super::shell::shell_command(&["qrenderdoc".to_owned(), super::shell::path_argument(&arguments.output)])?;
+    let open =
+        super::values::shell_command(&["qrenderdoc".to_owned(), super::values::path_argument(&arguments.output)])?;
     Ok(writeln!(out, "{open}")?)
 }

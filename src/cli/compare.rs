@@ -6,10 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use crate::support::{check_writable, refuse, write_file};
-use crate::tools::bench::compare::{self, LETTERS, Named};
-use crate::tools::bench::noise::Slowdown;
-use crate::tools::bench::plot;
+use crate::tools::bench::compare::{LETTERS, Named, Slowdown};
 use crate::tools::bench::report::Report;
+use crate::tools::bench::{compare, plot};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use glam::{DVec2, Vec3Swizzles};
 
-use super::scene_arguments::SceneArguments;
+use super::SceneSource;
 use super::values::{parse_bounds, parse_length, parse_number, parse_point};
 use crate::support::{check_writable, has_extension, is_stream, refuse};
 use crate::tools::export::{Grid, Observer, Product, check_geotiff_available, export};
@@ -36,7 +36,7 @@ enum Kind {
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    scene: SceneArguments,
+    scene: SceneSource,
     #[arg(long, value_name = "KIND", ignore_case = true)]
     what: Kind,
     /// A .tif, or for a mesh a .glb
@@ -64,7 +64,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     check(arguments)?;
-    let mut scene = arguments.scene.source().load()?;
+    let mut scene = arguments.scene.load()?;
     check_writable(&arguments.output, arguments.scene.file.iter().chain(scene.files()))?;
     let exaggeration = std::mem::replace(&mut scene.terrain.exaggeration, 1.0);
     if scene.terrain.detail() > 0.0 {

@@ -14,7 +14,7 @@ use crate::tools::figure::film::{Film, frame_file};
 use crate::tools::figure::video::{ENCODING, Video};
 use crate::world::World;
 
-/// Their names have five digits.
+/// The frames' file names have five digits.
 const MAX_FRAMES: usize = 100_000;
 /// The options of `render` that are for one picture.
 const STILL_OPTIONS: [&str; 5] = ["output", "time", "depth", "stats", "after"];
@@ -94,7 +94,7 @@ fn draw(film: &Film, world: &World, folder: Option<&Path>, mut video: Option<Vid
     Ok(())
 }
 
-/// Those that were asked for, or else all `count`.
+/// The frames to draw: those that `--range` asks for, or else all `count`.
 fn frame_numbers(asked: Option<RangeInclusive<usize>>, count: usize) -> Result<RangeInclusive<usize>> {
     if count > MAX_FRAMES {
         refuse!("the film would have {count} frames, over the limit of {MAX_FRAMES}; lower --fps or shorten the path");
@@ -131,5 +131,5 @@ fn ffmpeg_command(folder: &Path, fps: f64, count: usize) -> Result<String> {
     let mut words: Vec<String> =
         input.into_iter().chain(count).chain(ENCODING.split_whitespace()).map(str::to_owned).collect();
     words.push(video.to_string_lossy().into_owned());
-    super::shell::shell_command(&words)
+    super::values::shell_command(&words)
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use indicatif::HumanBytes;
 
-use super::scene_arguments::SceneArguments;
+use super::SceneSource;
 use crate::formats::NoteKind;
 use crate::scene::{OneOrMany, Source, is_url};
 use crate::support::{check_writable, is_stream};
@@ -15,7 +15,7 @@ use crate::terrain::{MAX_TILE_LEVEL, Region, configure_network, import_region, i
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    scene: SceneArguments,
+    scene: SceneSource,
     /// More files of a mosaic
     #[arg(value_name = "MORE")]
     more: Vec<PathBuf>,
@@ -31,7 +31,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let mut scene = arguments.scene.source().load()?;
+    let mut scene = arguments.scene.load()?;
     if scene.is_mars_online() {
         scene = scene.with_online_mars();
     }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use glam::DVec2;
 use serde_json::{Value, json};
 
-use super::scene_arguments::SceneArguments;
+use super::SceneSource;
 use crate::formats::NoteKind;
 use crate::geo::{Body, Crs, Pose, Shape, Time, lon_lat_of, mars24_sun_latitude_deg};
 use crate::lod::Ranges;
@@ -18,14 +18,14 @@ use crate::world::World;
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    scene: SceneArguments,
+    scene: SceneSource,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let world = World::open(arguments.scene.source().load()?)?;
+    let world = World::open(arguments.scene.load()?)?;
     let ranges = Ranges::for_scene(world.source.description(), &world.scene);
     if let Some(warning) = &ranges.warning {
         tracing::warn!("{warning}");

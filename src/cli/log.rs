@@ -29,13 +29,9 @@ where
 
 /// Sends the process's log to standard error. `THARSIS_LOG=debug` shows more, from the libraries too.
 pub fn start() {
-    let filter = asked_filter().unwrap_or_else(|| Targets::new().with_target("tharsis", Level::INFO));
+    let asked = std::env::var("THARSIS_LOG").ok().and_then(|text| text.parse().ok());
+    let filter = asked.unwrap_or_else(|| Targets::new().with_target("tharsis", Level::INFO));
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).event_format(Plain);
     // This fails only if a log has been started already.
     tracing_subscriber::registry().with(lines).with(filter).try_init().ok();
-}
-
-fn asked_filter() -> Option<Targets> {
-    let text = std::env::var("THARSIS_LOG").ok()?;
-    text.parse().ok()
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use glam::DVec2;
 
-use super::scene_arguments::SceneArguments;
+use super::SceneSource;
 use super::values::{parse_number, parse_point};
 use crate::support::{check_writable, write_file};
 use crate::tools::measure::{Area, Measurement};
@@ -15,7 +15,7 @@ use crate::world::World;
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    scene: SceneArguments,
+    scene: SceneSource,
     /// A corner of the polygon, as for probe; give three or more
     #[arg(long, value_name = "X,Y", required = true, allow_hyphen_values = true, value_parser = parse_point)]
     around: Vec<DVec2>,
@@ -28,7 +28,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let scene = arguments.scene.source().load()?;
+    let scene = arguments.scene.load()?;
     if let Some(output) = &arguments.geojson {
         check_writable(output, arguments.scene.file.iter().chain(scene.files()))?;
     }

@@ -14,9 +14,7 @@ mod measure;
 mod probe;
 mod profile;
 mod render;
-mod scene_arguments;
 mod shaders;
-mod shell;
 mod sweep;
 mod timing;
 mod values;
@@ -29,9 +27,8 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use self::scene_arguments::SceneArguments;
 use crate::engine::gpu::explain_failure;
-use crate::scene::Scene;
+use crate::scene::{Scene, SceneSource};
 use crate::vulkan::{Instance, renderdoc};
 
 /// Draws terrain and planets with CDLOD on Vulkan. Without a command, it opens the window.
@@ -41,7 +38,7 @@ struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    scene: SceneArguments,
+    scene: SceneSource,
     /// Close the window after this many frames
     #[arg(long, value_name = "FRAMES")]
     exit_after: Option<u64>,
@@ -137,14 +134,14 @@ fn report(error: &anyhow::Error) -> u8 {
 fn dispatch(arguments: Arguments, started: Instant) -> Result<u8> {
     let wants_renderdoc = match &arguments.command {
         Some(command) => matches!(command, Command::Capture(_)),
-        None => arguments.renderdoc || arguments.scene.source().load()?.gpu.capture_frame.is_some(),
+        None => arguments.renderdoc || arguments.scene.load()?.gpu.capture_frame.is_some(),
     };
     if wants_renderdoc && !renderdoc::is_requested() {
         return renderdoc::relaunch();
     }
     let out = &mut std::io::stdout();
     match arguments.command {
-        None => crate::app::run(arguments.scene.source(), arguments.exit_after)?,
+        None => crate::app::run(arguments.scene, arguments.exit_after)?,
         Some(Command::Render(arguments)) => render::run(&arguments, out)?,
         Some(Command::Bench(arguments)) => bench::run(&arguments, started, out)?,
         Some(Command::Sweep(arguments)) => sweep::run(&arguments, out)?,

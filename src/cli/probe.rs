@@ -5,21 +5,21 @@ use std::io::Write;
 use anyhow::Result;
 use glam::DVec2;
 
-use super::scene_arguments::SceneArguments;
+use super::SceneSource;
 use super::values::parse_point;
 use crate::world::World;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    scene: SceneArguments,
+    scene: SceneSource,
     /// Longitude and latitude where the source is georeferenced, else metres east and north
     #[arg(long, value_name = "X,Y", required = true, allow_hyphen_values = true, value_parser = parse_point)]
     at: Vec<DVec2>,
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let world = World::open_to_measure(arguments.scene.source().load()?)?;
+    let world = World::open_to_measure(arguments.scene.load()?)?;
     let places = arguments.at.iter().map(|&at| locate(&world, at)).collect::<Result<Vec<_>>>()?;
     let line = |height_m: f32| if height_m.is_nan() { "nodata\n".to_owned() } else { format!("{height_m}\n") };
     let lines: String = world.source.measured_m(&places)?.into_iter().map(line).collect();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use glam::DVec2;
 
-use super::scene_arguments::SceneArguments;
+use super::SceneSource;
 use super::values::{parse_length, parse_point};
 use crate::geo::Route;
 use crate::geo::places::Form;
@@ -24,7 +24,7 @@ const MOST_MARKS: usize = 99;
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    scene: SceneArguments,
+    scene: SceneSource,
     /// A point of the line, as for probe; give two or more
     #[arg(long, value_name = "X,Y", required_unless_present = "follow")]
     #[arg(allow_hyphen_values = true, value_parser = parse_point)]
@@ -50,7 +50,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     if arguments.along.len() == 1 {
         refuse!("a line needs two points; give --along again");
     }
-    let scene = arguments.scene.source().load()?;
+    let scene = arguments.scene.load()?;
     let outputs: Vec<&PathBuf> = [&arguments.csv, &arguments.svg, &arguments.geojson].into_iter().flatten().collect();
     for output in &outputs {
         check_writable(output, arguments.scene.file.iter().chain(scene.files()).chain(&arguments.follow))?;

@@ -6,9 +6,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::film;
 use super::film::FilmArguments;
-use super::scene_arguments::SceneArguments;
+use super::{SceneSource, film};
 use crate::lod::Streaming;
 use crate::render::Destination;
 use crate::residency::Arrivals;
@@ -22,7 +21,7 @@ const FRAME: Duration = Duration::from_micros(16_667);
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    scene: SceneArguments,
+    scene: SceneSource,
     /// The picture to write
     #[arg(short, long, value_name = "OUT.png", required_unless_present = "film")]
     output: Option<PathBuf>,
@@ -43,7 +42,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let scene = arguments.scene.source().load()?;
+    let scene = arguments.scene.load()?;
     if arguments.time.is_some_and(|time_s| !time_s.is_finite()) {
         refuse!("--time must be a number of seconds");
     }

@@ -26,7 +26,7 @@ pub fn run(folder: &Path, out: &mut dyn Write) -> Result<()> {
         written += 1;
     }
     let setting = format!("gpu.shaders={}", toml::Value::from(folder.to_string_lossy().as_ref()));
-    let command = super::shell::shell_command(&["tharsis".to_owned(), "--set".to_owned(), setting])?;
+    let command = super::values::shell_command(&["tharsis".to_owned(), "--set".to_owned(), setting])?;
     writeln!(out, "wrote {written} files; start with hooks/material.glsl, and see it with: {command}")?;
     Ok(())
 }

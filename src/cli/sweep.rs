@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 
-use super::scene_arguments::SceneArguments;
+use super::SceneSource;
 use super::timing::{Stage, TimingArguments, parse_repeats};
 use crate::scene::Scene;
 use crate::support::{check_writable, refuse, write_file, write_json};
@@ -21,7 +21,7 @@ const MAX_COMBINATIONS: usize = 256;
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    scene: SceneArguments,
+    scene: SceneSource,
     /// A scene key, and the values to try for it
     #[arg(long, value_name = "KEY=A,B,...", required = true, value_parser = parse_choices)]
     vary: Vec<Choices>,
@@ -119,7 +119,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     sweep.print(out)
 }
 
-/// The last key changes fastest.
+/// Every way to pick one value for each key. The last key changes fastest.
 fn combinations(all_choices: &[Choices]) -> Result<Vec<Vec<Setting>>> {
     let mut combinations = vec![Vec::new()];
     for Choices { key, values } in all_choices {
@@ -131,23 +131,20 @@ fn combinations(all_choices: &[Choices]) -> Result<Vec<Vec<Setting>>> {
         }
         let mut longer = Vec::new();
         for combination in &combinations {
-            for value in values {
-                let mut extended = combination.clone();
-                extended.push(Setting { key: key.clone(), value: value.clone() });
-                longer.push(extended);
-            }
+            let settings = values.iter().map(|value| Setting { key: key.clone(), value: value.clone() });
+            longer.extend(settings.map(|setting| [&combination[..], &[setting]].concat()));
         }
         combinations = longer;
     }
     Ok(combinations)
 }
 
-/// All are checked before any is timed.
+/// The scene of each combination. All are checked before any is timed.
 fn load_scenes(arguments: &Arguments, combinations: &[Vec<Setting>]) -> Result<Vec<Scene>> {
     let mut scenes = Vec::new();
     for settings in combinations {
         let assignments: Vec<String> = settings.iter().map(Setting::assignment).collect();
-        let mut source = arguments.scene.source();
+        let mut source = arguments.scene.clone();
         source.overrides.extend(assignments.iter().cloned());
         scenes.push(source.load().with_context(|| format!("with {}", assignments.join(" ")))?);
     }

@@ -1,5 +1,6 @@
-//! The values of options that several commands have.
+//! The words of a command line: reading the values of options, and writing commands for the user to paste.
 
+use anyhow::Result;
 use glam::DVec2;
 
 pub fn parse_number(text: &str) -> Result<f64, &'static str> {
@@ -32,4 +33,15 @@ pub fn parse_bounds(text: &str) -> Result<[f64; 4], &'static str> {
         [west, south, east, north] if south < north && west != east => Ok([west, south, east, north]),
         _ => Err(EXPECTED),
     }
+}
+
+/// A command for the user to paste into a POSIX shell.
+pub fn shell_command(words: &[String]) -> Result<String> {
+    Ok(shlex::try_join(words.iter().map(String::as_str))?)
+}
+
+/// A path as an argument that cannot be taken for an option.
+pub fn path_argument(path: &std::path::Path) -> String {
+    let text = path.to_string_lossy();
+    if text.starts_with('-') { format!("./{text}") } else { text.into_owned() }
 }

@@ -15,7 +15,7 @@ pub const MAX_DOWNLOAD_BYTES: u64 = 1 << 30;
 
 const PIECE_BYTES: u64 = 2 << 20;
 
-/// Into a temporary file, by way of the cache.
+/// Downloads the whole file into a temporary one, by way of the cache.
 fn download(file: &RemoteFile) -> Result<TempPath> {
     if file.bytes > MAX_DOWNLOAD_BYTES {
         let name = shown_url(file.url());

@@ -3,7 +3,6 @@
 mod body;
 mod builtin;
 mod channels;
-mod choose;
 mod exr_file;
 mod files;
 #[cfg_attr(not(feature = "gdal"), path = "without_gdal.rs")]
@@ -18,12 +17,11 @@ mod mosaic_part;
 pub mod net;
 mod notes;
 mod numbered;
+mod open;
 pub mod options;
 mod picture;
 mod raster;
 mod raw;
-mod regridding;
-mod remote;
 mod seams;
 mod service;
 mod sidecars;
@@ -36,8 +34,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use self::choose::open;
 use self::input::Input;
+use self::open::{open_file, open_remote, open_source};
 use self::options::Purpose;
 use crate::geo::Georef;
 use crate::scene::Source;
@@ -53,9 +51,8 @@ pub use mosaic::Joined;
 pub use notes::{Note, NoteKind, Notes, protect_sources, show_notes};
 pub use options::{Given, Options};
 pub use raster::{
-    FileGrid, MAX_SIDE_ON_DEMAND, Raster, Reader, SHORE_SAMPLES, Storage, Values, Vertical, sparse_boxes,
+    FileGrid, MAX_SIDE_ON_DEMAND, Raster, Reader, Regridding, SHORE_SAMPLES, Storage, Values, Vertical, sparse_boxes,
 };
-pub use regridding::Regridding;
 #[cfg(any(test, fuzzing))]
 pub use service::tile::Format as ServiceTileFormat;
 pub use step::{OVERLAY_REMEDY, Pair, Step, median};
@@ -67,7 +64,7 @@ pub fn elevation(sources: &[Source], options: &Options, notes: &mut Notes) -> Re
     let found = files::find(&paths, notes)?;
     let mut parts = Vec::new();
     for input in &found.inputs {
-        parts.push(as_heights(open(input, Purpose::Heights, options, notes)?, options, notes));
+        parts.push(as_heights(open_file(input, Purpose::Heights, options, notes)?, options, notes));
     }
     found.report_the_rest(notes);
     if !parts.is_empty()
@@ -76,7 +73,7 @@ pub fn elevation(sources: &[Source], options: &Options, notes: &mut Notes) -> Re
         parts = vec![whole];
     }
     for remote in sources.iter().filter_map(Source::remote) {
-        parts.push(as_heights(remote::open(&remote, Purpose::Heights, options, notes)?, options, notes));
+        parts.push(as_heights(open_remote(&remote, Purpose::Heights, options, notes)?, options, notes));
     }
     for part in &mut parts {
         metres::convert(part, options, notes)?;
@@ -101,16 +98,9 @@ pub fn color(source: &Source, options: &Options, notes: &mut Notes) -> Result<Ra
     open_source(source, Purpose::Color, options, notes)
 }
 
-/// With three channels for a picture, and one for values.
+/// Opens a layer's raster, with three channels for a picture, and one for values.
 pub fn layer(source: &Source, options: &Options, notes: &mut Notes) -> Result<Raster> {
     open_source(source, Purpose::Layer, options, notes)
-}
-
-fn open_source(source: &Source, purpose: Purpose, options: &Options, notes: &mut Notes) -> Result<Raster> {
-    match source.remote() {
-        Some(remote) => remote::open(&remote, purpose, options, notes),
-        None => open(&Input::of_file(source.name(), notes)?, purpose, options, notes),
-    }
 }
 
 /// The pixels of a picture that has an alpha channel. `None` for any other file, and for one that cannot be read.

@@ -4,10 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
-use glam::{DVec2, UVec2};
+use glam::{DAffine2, DVec2, UVec2, Vec2Swizzles};
 use serde::{Deserialize, Serialize};
 
-use super::regridding::Regridding;
 use crate::geo::{Georef, SampleBox};
 use crate::support::refuse;
 
@@ -38,7 +37,7 @@ pub trait Reader: Send + Sync {
     }
 }
 
-/// Opaque, but for the voids.
+/// Joins three channels into colours, which are opaque but for the voids.
 pub fn colors_of([reds, greens, blues]: &[Vec<f64>; 3]) -> Vec<[f32; 4]> {
     let color_at = |index: usize| {
         let is_void = reds[index].is_nan();
@@ -197,7 +196,7 @@ impl Raster {
         Some((overview.size, &*overview.reader))
     }
 
-    /// Of the body, if the file names one.
+    /// The body's radius, if the file names one.
     pub fn radius_m(&self) -> Option<f64> {
         self.georef.as_ref()?.radius_m
     }
@@ -207,7 +206,7 @@ impl Raster {
         Ok(self.final_values(self.reader.read(channel, corner, size)?))
     }
 
-    /// From what its reader, or that of an overview, gives.
+    /// Scales the stored values of the full grid or of an overview, and makes every kind of void NaN.
     pub fn final_values(&self, mut values: Vec<f64>) -> Vec<f32> {
         for &nodata in &self.nodata {
             // A marker written in decimal matches a float file's only after the same rounding.
@@ -253,7 +252,7 @@ impl Raster {
         Ok(values)
     }
 
-    /// One block, which will be wanted anyway.
+    /// The values of the coarsest level's middle block, which will be wanted anyway.
     fn middle_of_coarsest(&self, storage: &Storage) -> Result<Vec<f32>> {
         let (size, reader) = self.level(storage.overviews.len()).expect("that is the last level");
         let bounds = storage.bounds.unwrap_or(self.cells());
@@ -341,4 +340,35 @@ pub struct FileGrid {
     pub size: UVec2,
     pub reader: Arc<dyn Reader>,
     pub regridding: Regridding,
+}
+
+/// Leads from a raster's even grid to the samples that its file really has.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Regridding {
+    /// The samples are those of an overview.
+    Affine(DAffine2),
+    /// Each axis lists where the file's samples lie along the even grid, in rising order.
+    Axes { east: Vec<f64>, north: Vec<f64>, transposed: bool },
+}
+
+impl Regridding {
+    /// From a position on the even grid to the file's column and row.
+    pub fn to_file(&self, position: DVec2) -> DVec2 {
+        match self {
+            Self::Affine(to_file) => to_file.transform_point2(position),
+            Self::Axes { east, north, transposed } => {
+                let found = DVec2::new(position_among(east, position.x), position_among(north, position.y));
+                if *transposed { found.yx() } else { found }
+            }
+        }
+    }
+}
+
+fn position_among(places: &[f64], wanted: f64) -> f64 {
+    if places.len() < 2 {
+        return 0.0;
+    }
+    let before = places.partition_point(|&place| place <= wanted).clamp(1, places.len() - 1) - 1;
+    before as f64 + ((wanted - places[before]) / (places[before + 1] - places[before])).clamp(0.0, 1.0)
 }

@@ -80,7 +80,7 @@ pub struct TileCache {
     /// Waiting for a slot, or for a frame with an upload to spare.
     loaded: Vec<(Node, Tile)>,
     failures: Failures,
-    /// Of the first wanted tile that has failed.
+    /// The error of the first wanted tile that has failed.
     failure: Option<Arc<str>>,
     free_slots: Vec<Slot>,
     free_color_slots: Vec<Slot>,
@@ -324,7 +324,7 @@ impl TileCache {
         self.uploads.push(Upload { node, slot, heights_m, peaks_m, cover: tile.cover, color, layers });
     }
 
-    /// For one tile with so many layers. Returns whether there is room now.
+    /// Evicts until one tile with so many layers fits. Returns whether it does.
     fn make_room(&mut self, needs_slot: bool, layer_count: usize) -> bool {
         while needs_slot && self.free_slots.is_empty() || self.free_layer_slots.len() < layer_count {
             if !self.evict() {

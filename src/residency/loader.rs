@@ -1,22 +1,22 @@
 //! Threads that load tiles from a queue which the cache rewrites every frame.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
 use crate::geo::Node;
-use crate::support::cancel;
 use crate::support::cancel::Token;
+use crate::support::{cancel, lock};
 use crate::terrain::{Heights, Tile, TileSource};
 
 /// Tiles that may be loading or waiting for upload, which bounds the memory outside the cache.
 pub const MAX_OUTSTANDING: usize = 48;
-/// Those that load while frames are drawn, which need cores too.
+/// The most threads that load while frames are drawn, which need cores too.
 const MAX_THREADS: usize = 6;
-/// Those that mostly wait for servers. It is enough to keep the connections to two or three hosts busy.
+/// Threads for a remote source mostly wait. So many keep the connections to two or three hosts busy.
 const REMOTE_THREADS: usize = 16;
 /// A thread that a silent server holds for longer is left to end by itself.
 const LONGEST_CLOSING: Duration = Duration::from_millis(200);
@@ -46,15 +46,11 @@ struct Shared {
 }
 
 impl Shared {
-    fn lock(&self) -> MutexGuard<'_, Queue> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Loads what is requested, until the loader is dropped.
     fn serve(&self) {
         let has_nothing_to_do = |queue: &mut Queue| queue.pending.is_empty() && !queue.closing;
         loop {
-            let queue = self.requested.wait_while(self.lock(), has_nothing_to_do);
+            let queue = self.requested.wait_while(lock(&self.queue), has_nothing_to_do);
             if queue.unwrap_or_else(PoisonError::into_inner).closing {
                 return;
             }
@@ -68,7 +64,7 @@ impl Shared {
             std::thread::sleep(self.delay);
             let tile = catch_unwind(AssertUnwindSafe(|| self.source.load(node, Some(&parent))))
                 .unwrap_or_else(|_| Err(anyhow!("loading the tile at {node} hit a bug")));
-            let mut queue = self.lock();
+            let mut queue = lock(&self.queue);
             queue.loading.retain(|(other, _)| *other != node);
             if tile.is_ok() || cancel::check().is_ok() {
                 queue.done.push((node, tile));
@@ -78,7 +74,7 @@ impl Shared {
     }
 
     fn start_next(&self) -> Option<Request> {
-        let mut queue = self.lock();
+        let mut queue = lock(&self.queue);
         if queue.closing {
             return None;
         }
@@ -119,7 +115,7 @@ impl Loader {
 
     /// Replaces the queue with `requests`, most urgent first, which cancels what is no longer asked for.
     pub fn request(&self, requests: impl Iterator<Item = Request>) {
-        let queue = &mut *self.shared.lock();
+        let queue = &mut *lock(&self.shared.queue);
         queue.pending.clear();
         let is_loading = |node| queue.loading.iter().any(|(loading, _)| *loading == node);
         let started = |node| is_loading(node) || queue.done.iter().any(|(done, _)| *done == node);
@@ -132,21 +128,21 @@ impl Loader {
 
     /// Calls off the loads that have begun and are no longer wanted.
     pub fn cancel_unless(&self, is_wanted: impl Fn(Node) -> bool) {
-        for (_, token) in self.shared.lock().loading.iter().filter(|(node, _)| !is_wanted(*node)) {
+        for (_, token) in lock(&self.shared.queue).loading.iter().filter(|(node, _)| !is_wanted(*node)) {
             token.cancel();
         }
     }
 
     /// Hands over every tile that has loaded or failed since the last call.
     pub fn take_done(&self, mut take: impl FnMut(Node, Result<Tile>)) {
-        for (node, tile) in self.shared.lock().done.drain(..) {
+        for (node, tile) in lock(&self.shared.queue).done.drain(..) {
             take(node, tile);
         }
     }
 
     pub fn wait_until_idle(&self) {
         let busy = |queue: &mut Queue| !queue.pending.is_empty() || !queue.loading.is_empty();
-        drop(self.shared.finished.wait_while(self.shared.lock(), busy));
+        drop(self.shared.finished.wait_while(lock(&self.shared.queue), busy));
     }
 
     /// Waits until idle, with more threads meanwhile: for a frame that can do nothing without its tiles.
@@ -164,14 +160,14 @@ impl Loader {
 
     /// Tiles that were requested and have not been taken.
     pub fn outstanding(&self) -> usize {
-        let queue = self.shared.lock();
+        let queue = lock(&self.shared.queue);
         queue.pending.len() + queue.loading.len() + queue.done.len()
     }
 }
 
 impl Drop for Loader {
     fn drop(&mut self) {
-        self.shared.lock().closing = true;
+        lock(&self.shared.queue).closing = true;
         self.shared.requested.notify_all();
         self.cancel_unless(|_| false);
         let is_remote = self.shared.source.description().is_remote;

@@ -51,17 +51,7 @@ fn lit() -> bool {
 impl LayerSettings {
     /// With every other key at its default.
     pub fn of(source: Source) -> Self {
-        Self {
-            source,
-            band: None,
-            name: None,
-            opacity: opaque(),
-            blend: normal(),
-            colormap: None,
-            range: None,
-            lit: lit(),
-            nodata: None,
-        }
+        Self { source, ..toml::from_str("source = ''").expect("every other key has a default") }
     }
 
     /// Whether the two have the same tiles, and differ only in how they are drawn.

@@ -14,12 +14,14 @@ use crate::support::{ReadingFile, bad_input, has_extension, refuse};
 const MAX_SCENE_BYTES: u64 = 16 << 20;
 const MAX_EXTENDS: usize = 32;
 
-/// Where a scene comes from.
-#[derive(Clone, Debug, Default)]
+/// Where a scene comes from. Every command takes these arguments, and the fields' comments are their help.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(about = None, long_about = None)]
 pub struct SceneSource {
-    /// A scene, an elevation file or a tile store. Without one, the built-in Mars.
+    /// A scene (.toml), an elevation file, a URL or a tile store (.tiles) [default: the built-in Mars]
     pub file: Option<PathBuf>,
-    /// Changes to single keys, each as `SECTION.KEY=VALUE`.
+    /// Change one scene key; VALUE is TOML, and a bare word is a string
+    #[arg(long = "set", value_name = "SECTION.KEY=VALUE")]
     pub overrides: Vec<String>,
 }
 

@@ -27,6 +27,6 @@ pub use settings::*;
 pub use source::{Encoding, OneOrMany, Remote, Source, TileGrid, credits_of, is_gdal_address, is_http, is_url};
 pub use terrain::*;
 pub use units::{HeightUnit, metres_per, metres_per_unit_in};
-pub use unused::{Setting, unused_keys};
+pub use unused::unused_keys;
 pub use validate::{MAX_LEVEL, validate};
 pub use vector::VectorSettings;

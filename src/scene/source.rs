@@ -115,7 +115,7 @@ impl Source {
     }
 }
 
-/// Of those that have one, each once.
+/// The sources' credits, each once.
 pub fn credits_of<'a>(sources: impl Iterator<Item = &'a Source>) -> Vec<String> {
     let mut credits = Vec::new();
     for credit in sources.filter_map(|source| source.remote()?.credit) {

@@ -5,15 +5,9 @@
 use super::{Atmosphere, RangeRule, Scene, Shading, Style};
 use crate::geo::Body;
 
-/// What the terrain turned out to be.
-pub struct Setting {
-    pub on_globe: bool,
-    /// `None` unless it has longitudes and latitudes.
-    pub body: Option<Body>,
-}
-
 /// One warning for each such key. A key at its default counts as not set, since saved scenes hold every key.
-pub fn unused_keys(scene: &Scene, Setting { on_globe, body }: Setting) -> Vec<String> {
+/// `body` is `None` unless the terrain has longitudes and latitudes.
+pub fn unused_keys(scene: &Scene, on_globe: bool, body: Option<Body>) -> Vec<String> {
     let on_mars = body == Some(Body::Mars);
     let Scene { lod, gpu, view, sun, camera, .. } = scene;
     let usual = Scene::default();

@@ -46,16 +46,7 @@ fn usual_size() -> f64 {
 impl VectorSettings {
     /// With every other key at its default.
     pub fn of(source: PathBuf) -> Self {
-        Self {
-            source,
-            name: None,
-            color: yellow(),
-            width: usual_width(),
-            size: usual_size(),
-            fill: None,
-            label: None,
-            crs: None,
-        }
+        Self { source, ..toml::from_str("source = ''").expect("every other key has a default") }
     }
 
     pub fn name(&self) -> String {

@@ -22,11 +22,6 @@ thread_local! {
 }
 
 impl Token {
-    /// That of the job which this thread is doing, to hand to a thread that helps it.
-    pub fn current() -> Self {
-        CURRENT.with_borrow(Self::clone)
-    }
-
     pub fn cancel(&self) {
         self.0.store(true, Ordering::Relaxed);
     }
@@ -35,7 +30,7 @@ impl Token {
         self.0.load(Ordering::Relaxed)
     }
 
-    /// Makes it this thread's, from now on.
+    /// Makes this the token that [`check`] looks at on this thread.
     pub fn adopt(&self) {
         CURRENT.set(self.clone());
     }
@@ -59,7 +54,7 @@ pub fn side_by_side<J: Sync, T: Send>(
     jobs: &[J],
     work: impl Fn(&J) -> anyhow::Result<T> + Sync,
 ) -> anyhow::Result<Vec<T>> {
-    let token = Token::current();
+    let token = CURRENT.with_borrow(Token::clone);
     let work = &|job| {
         token.adopt();
         work(job)

@@ -2,8 +2,7 @@
 
 pub mod cancel;
 mod error;
-mod extension;
-mod file_stamp;
+mod files;
 mod memo;
 mod output;
 mod progress;
@@ -12,8 +11,7 @@ pub mod zones;
 
 pub use error::{BadInput, ReadingFile, Unavailable, is_bad_input, is_unavailable};
 pub(crate) use error::{bad_input, refuse, unavailable};
-pub use extension::has_extension;
-pub use file_stamp::FileStamp;
+pub use files::{FileStamp, has_extension};
 pub use memo::{Memo, lock};
 pub use output::{
     PartialFile, check_not_an_input, check_writable, is_stream, prepare_sqlite, protect, protect_mosaic,

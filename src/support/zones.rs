@@ -2,10 +2,12 @@
 //!
 //! While nobody records, a zone costs one atomic load and allocates nothing.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard};
 use std::thread::Thread;
 use std::time::Instant;
+
+use super::lock;
 
 static IS_RECORDING: AtomicBool = AtomicBool::new(false);
 static RECORDED: Mutex<Vec<Zone>> = Mutex::new(Vec::new());
@@ -51,22 +53,18 @@ impl Drop for OpenZone {
     fn drop(&mut self) {
         if let Some(zone) = self.0.take() {
             let end = Instant::now();
-            recorded().push(Zone { end, ..zone });
+            lock(&RECORDED).push(Zone { end, ..zone });
         }
     }
 }
 
 pub fn start_recording() {
-    recorded().clear();
+    lock(&RECORDED).clear();
     IS_RECORDING.store(true, Ordering::Relaxed);
 }
 
 /// Returns the zones that have ended since the start.
 pub fn stop_recording() -> Vec<Zone> {
     IS_RECORDING.store(false, Ordering::Relaxed);
-    std::mem::take(&mut recorded())
-}
-
-fn recorded() -> MutexGuard<'static, Vec<Zone>> {
-    crate::support::memo::lock(&RECORDED)
+    std::mem::take(&mut lock(&RECORDED))
 }

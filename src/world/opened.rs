@@ -11,7 +11,7 @@ use crate::formats::{Notes, protect_sources, show_notes};
 use crate::geo::places::Landmark;
 use crate::geo::{Geodesy, Locator, Pose, Shape, places};
 use crate::plan::{LayerLook, Terrain};
-use crate::scene::{Scene, Setting};
+use crate::scene::Scene;
 use crate::support::{bad_input, hidden, is_unavailable, refuse};
 use crate::terrain::{Manifest, OnFailure, Refinement, TerrainTiles, TileHeights, TileSource, configure_network};
 
@@ -130,8 +130,7 @@ impl World {
 
     /// A warning for each key outside `[terrain]` that has no effect here.
     pub fn unused_keys(&self) -> Vec<String> {
-        let setting = Setting { on_globe: self.shape().is_globe(), body: self.terrain().known_body() };
-        crate::scene::unused_keys(&self.scene, setting)
+        crate::scene::unused_keys(&self.scene, self.shape().is_globe(), self.terrain().known_body())
     }
 
     /// Refuses keys that are possible in themselves, but not on this terrain.

@@ -10,47 +10,39 @@ use crate::app::action::Action;
 use crate::app::edits::{self, Edit};
 use crate::scene::Scene;
 
-#[derive(Default)]
-pub struct FileTab {
-    pub name: TextField,
-}
-
-impl FileTab {
-    pub fn show(&mut self, ui: &mut Ui, readings: &Readings, scene: &Scene, actions: &mut Vec<Action>) {
-        let is_entered = self.name.show(ui, "a scene, an elevation file, a URL or builtin:mars");
-        let is_clicked = ui.button("open").clicked();
-        if is_entered || is_clicked {
-            actions.extend(file_named(&self.name.text).map(Action::Open));
+pub fn show(ui: &mut Ui, name: &mut TextField, readings: &Readings, scene: &Scene, actions: &mut Vec<Action>) {
+    let is_entered = name.show(ui, "a scene, an elevation file, a URL or builtin:mars");
+    let is_clicked = ui.button("open").clicked();
+    if is_entered || is_clicked {
+        actions.extend(file_named(&name.text).map(Action::Open));
+    }
+    ui.separator();
+    ui.horizontal(|ui| {
+        let recording = if readings.is_recording { "stop recording (R)" } else { "record a flight (R)" };
+        let buttons = [
+            ("screenshot (F2)", Action::TakeScreenshot),
+            ("save view (P)", Action::SaveView),
+            (recording, Action::ToggleRecording),
+        ];
+        for (title, action) in buttons {
+            if ui.button(title).clicked() {
+                actions.push(action);
+            }
         }
-        ui.separator();
-        ui.horizontal(|ui| {
-            let recording = if readings.is_recording { "stop recording (R)" } else { "record a flight (R)" };
-            let buttons = [
-                ("screenshot (F2)", Action::TakeScreenshot),
-                ("save view (P)", Action::SaveView),
-                (recording, Action::ToggleRecording),
-            ];
-            for (title, action) in buttons {
-                if ui.button(title).clicked() {
-                    actions.push(action);
-                }
-            }
-        });
-        ui.weak("Each goes to a new file in the current folder.");
+    });
+    ui.weak("Each goes to a new file in the current folder.");
 
-        let mut changed: Vec<String> = edits::between(readings.last_read, scene).iter().map(Edit::key).collect();
-        // Whoever reads this has the panel open.
-        changed.retain(|key| key != "window.panel");
-        if !changed.is_empty() {
-            ui.separator();
-            ui.label(format!("Changed here, and kept on a reload: {}", changed.join(", ")));
-            if ui.button("undo these").clicked() {
-                actions.push(Action::UndoEdits);
-            }
+    let mut changed: Vec<String> = edits::between(readings.last_read, scene).iter().map(Edit::key).collect();
+    // Whoever reads this has the panel open.
+    changed.retain(|key| key != "window.panel");
+    if !changed.is_empty() {
+        ui.separator();
+        ui.label(format!("Changed here, and kept on a reload: {}", changed.join(", ")));
+        if ui.button("undo these").clicked() {
+            actions.push(Action::UndoEdits);
         }
     }
 }
-
 /// No shell has read the text, so the quotes that file managers copy and a leading `~/` are dealt with here.
 fn file_named(text: &str) -> Option<PathBuf> {
     let mut name = text.trim();

@@ -13,64 +13,54 @@ use crate::geo::places::Landmark;
 const SCRUBBER_WIDTH: f32 = 220.0;
 const MOST_LISTED: usize = 80;
 
-#[derive(Default)]
-pub struct GoTab {
-    pub search: TextField,
+pub fn show(ui: &mut Ui, field: &mut TextField, readings: &Readings, actions: &mut Vec<Action>) {
+    let mut speed = readings.speed;
+    if slider(ui, "\u{d7} speed", &mut speed, 0.01..=100.0) {
+        actions.push(Action::SetSpeed(speed));
+    }
+    match readings.playhead {
+        Some(playhead) => show_player(ui, playhead, actions),
+        None => {
+            ui.weak("The scene has no path to play. R records one.");
+        }
+    }
+    ui.separator();
+    show_whereabouts(ui, readings);
+    ui.separator();
+    show_search(ui, field, readings, actions);
 }
 
-impl GoTab {
-    pub fn show(&mut self, ui: &mut Ui, readings: &Readings, actions: &mut Vec<Action>) {
-        let mut speed = readings.speed;
-        if slider(ui, "\u{d7} speed", &mut speed, 0.01..=100.0) {
-            actions.push(Action::SetSpeed(speed));
+fn show_search(ui: &mut Ui, field: &mut TextField, readings: &Readings, actions: &mut Vec<Action>) {
+    let has_places = !readings.landmarks.is_empty();
+    let axes = if readings.terrain.shape.is_globe() { "longitude, latitude" } else { "metres east, north" };
+    let hint = if has_places { format!("go to a place, or to {axes}") } else { format!("go to {axes}") };
+    let is_entered = field.show(ui, &hint);
+
+    if let Some(coordinates) = parse_coordinates(&field.text) {
+        if ui.button(format!("go to {}, {}", coordinates.x, coordinates.y)).clicked() || is_entered {
+            actions.push(Action::GoToCoordinates(coordinates));
         }
-        match readings.playhead {
-            Some(playhead) => show_player(ui, playhead, actions),
-            None => {
-                ui.weak("The scene has no path to play. R records one.");
-            }
-        }
-        ui.separator();
-        show_whereabouts(ui, readings);
-        ui.separator();
-        self.show_search(ui, readings, actions);
+        return;
     }
-
-    fn show_search(&mut self, ui: &mut Ui, readings: &Readings, actions: &mut Vec<Action>) {
-        let has_places = !readings.landmarks.is_empty();
-        let axes = if readings.terrain.shape.is_globe() { "longitude, latitude" } else { "metres east, north" };
-        let hint = if has_places { format!("go to a place, or to {axes}") } else { format!("go to {axes}") };
-        let is_entered = self.search.show(ui, &hint);
-
-        if let Some(coordinates) = parse_coordinates(&self.search.text) {
-            if ui.button(format!("go to {}, {}", coordinates.x, coordinates.y)).clicked() || is_entered {
-                actions.push(Action::GoToCoordinates(coordinates));
-            }
-            return;
+    let found = search(readings.landmarks, &field.text);
+    match found.first() {
+        Some(&best) if is_entered && !field.text.trim().is_empty() => actions.push(Action::GoToPlace(best.clone())),
+        None if !field.text.is_empty() => {
+            ui.weak(format!("That is no known place, nor {axes}."));
         }
-        let found = search(readings.landmarks, &self.search.text);
-        match found.first() {
-            Some(&best) if is_entered && !self.search.text.trim().is_empty() => {
-                actions.push(Action::GoToPlace(best.clone()))
-            }
-            None if !self.search.text.is_empty() => {
-                ui.weak(format!("That is no known place, nor {axes}."));
-            }
-            _ => {}
-        }
-        ui.columns(2, |columns| {
-            for (column, places) in columns.iter_mut().zip(found.chunks(found.len().div_ceil(2).max(1))) {
-                column.spacing_mut().item_spacing.y = 1.0;
-                for &place in places {
-                    if column.selectable_label(false, &place.name).clicked() {
-                        actions.push(Action::GoToPlace(place.clone()));
-                    }
+        _ => {}
+    }
+    ui.columns(2, |columns| {
+        for (column, places) in columns.iter_mut().zip(found.chunks(found.len().div_ceil(2).max(1))) {
+            column.spacing_mut().item_spacing.y = 1.0;
+            for &place in places {
+                if column.selectable_label(false, &place.name).clicked() {
+                    actions.push(Action::GoToPlace(place.clone()));
                 }
             }
-        });
-    }
+        }
+    });
 }
-
 fn show_player(ui: &mut Ui, playhead: Playhead, actions: &mut Vec<Action>) {
     ui.horizontal(|ui| {
         let title = if playhead.is_playing { "pause" } else { "play" };

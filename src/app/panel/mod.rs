@@ -20,13 +20,12 @@ use egui::{Align2, Color32, Ui};
 
 pub use readings::{Readings, Whereabouts};
 
-use self::file_tab::FileTab;
 use self::frame_tab::FrameTab;
-use self::go_tab::GoTab;
 use self::graph::Graph;
 use self::messages::{MARGIN, Messages};
 use self::sun::SunControls;
-use super::action::{Action, KEY_HELP};
+use self::widgets::TextField;
+use super::action::{Action, Field, KEY_HELP};
 use crate::engine::FrameStats;
 use crate::scene::Scene;
 use crate::vulkan::GpuFrame;
@@ -61,13 +60,6 @@ const TABS: &[(Tab, &str)] = &[
     (Tab::Ruler, "Ruler"),
 ];
 
-/// A text field that a key leads to.
-#[derive(Clone, Copy)]
-pub enum Field {
-    Place,
-    File,
-}
-
 #[derive(Default)]
 pub struct Panel {
     /// Stays until its cause is cured or it is dismissed.
@@ -77,8 +69,8 @@ pub struct Panel {
     tab: Tab,
     frame_tab: FrameTab,
     sun: SunControls,
-    go_tab: GoTab,
-    file_tab: FileTab,
+    place_field: TextField,
+    file_field: TextField,
 }
 
 impl Panel {
@@ -88,7 +80,7 @@ impl Panel {
         self.graph.add(frame_ms, self.frame_tab.gpu.total_ms());
     }
 
-    /// Logs it, and shows it for a few seconds.
+    /// Logs a piece of news, and shows it for a few seconds.
     pub fn announce(&mut self, text: String) {
         tracing::info!("{text}");
         self.messages.add(crate::support::hidden(&text));
@@ -106,11 +98,11 @@ impl Panel {
         match field {
             Field::Place => {
                 self.tab = Tab::Go;
-                self.go_tab.search.wants_cursor = true;
+                self.place_field.wants_cursor = true;
             }
             Field::File => {
                 self.tab = Tab::File;
-                self.file_tab.name.wants_cursor = true;
+                self.file_field.wants_cursor = true;
             }
         }
     }
@@ -149,8 +141,8 @@ impl Panel {
             Tab::Lod => lod_tab::show(ui, readings, scene, actions),
             Tab::View => view_tab::show(ui, readings, &mut self.sun, scene),
             Tab::Layers => layers_tab::show(ui, readings, scene),
-            Tab::Go => self.go_tab.show(ui, readings, actions),
-            Tab::File => self.file_tab.show(ui, readings, scene, actions),
+            Tab::Go => go_tab::show(ui, &mut self.place_field, readings, actions),
+            Tab::File => file_tab::show(ui, &mut self.file_field, readings, scene, actions),
             Tab::Ruler => ruler_tab::show(ui, readings.ruler, actions),
             Tab::Keys => widgets::table(ui, "keys", KEY_HELP.iter().map(|&(key, effect)| (key, effect.to_owned()))),
         });

@@ -13,7 +13,7 @@ use crate::vulkan::Gpu;
 
 pub struct Readings<'a> {
     pub gpu: &'a Gpu,
-    /// Those that the display has.
+    /// The present modes that the display offers.
     pub present_modes: &'a [PresentMode],
     pub terrain: &'a Terrain,
     pub layers: &'a [LayerFacts],

@@ -61,12 +61,12 @@ fn show_water(ui: &mut Ui, terrain: &Terrain, water: &mut Option<WaterSettings>)
     });
 }
 
-/// Each with its key.
+/// A button for each view mode, with its key.
 fn show_modes(ui: &mut Ui, mode: &mut ViewMode) {
     egui::Grid::new("modes").spacing([2.0, 2.0]).show(ui, |ui| {
         for keys in MODE_KEYS.chunks(MODES_IN_A_ROW) {
-            for key in keys {
-                ui.selectable_value(mode, key.mode, format!("{} {}", key.label, key.mode.word()));
+            for &(_, label, option) in keys {
+                ui.selectable_value(mode, option, format!("{label} {}", option.word()));
             }
             ui.end_row();
         }

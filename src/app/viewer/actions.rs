@@ -5,13 +5,13 @@ use glam::{DVec2, UVec2};
 
 use super::Viewer;
 use crate::app::action::Action;
-use crate::app::panel::Field;
-use crate::app::recording::Recording;
-use crate::app::screenshot;
+use crate::app::playback::Recording;
+use crate::app::saving;
 use crate::geo::Pose;
 use crate::scene::Scene;
-use crate::support::refuse;
+use crate::support::{refuse, write_numbered};
 use crate::terrain::MAX_TILE_LEVEL;
+use crate::tools::figure::files::write_png;
 use crate::tools::figure::{FrozenSelection, FrozenView};
 use crate::world::{Shot, World};
 
@@ -36,8 +36,10 @@ impl Viewer {
             Action::GoToCoordinates(coordinates) => self.go_to_coordinates(coordinates)?,
             Action::SetSpeed(speed) => self.controls.speed = speed,
             Action::SetMode(mode) => self.world.scene.view.mode = mode,
-            Action::AskForPlace => self.ask_for(Field::Place),
-            Action::AskForFile => self.ask_for(Field::File),
+            Action::AskFor(field) => {
+                self.world.scene.window.panel = true;
+                self.panel.put_cursor_into(field);
+            }
             Action::Open(file) => self.reloader.open(file),
             Action::UndoEdits => {
                 self.world.scene = Scene { window: self.world.scene.window.clone(), ..self.last_read.clone() }
@@ -68,16 +70,16 @@ impl Viewer {
         self.report(outcome);
     }
 
-    /// Of the frame just drawn. While the last one is being saved, it waits for a later frame.
+    /// Saves a picture of the frame just drawn. While the last one is being saved, it waits for a later frame.
     pub(super) fn take_screenshot_if_wanted(&mut self) -> Result<()> {
         if !self.wants_screenshot || self.screenshot.is_under_way() {
             return Ok(());
         }
         self.wants_screenshot = false;
         let pixels_per_point = self.egui.egui_ctx().pixels_per_point();
-        let picture = screenshot::draw(&mut self.engine, &self.annotations, &self.world, pixels_per_point)?;
+        let picture = saving::screenshot(&mut self.engine, &self.annotations, &self.world, pixels_per_point)?;
         let scene = self.current_scene(self.engine.current().plan.view.pose);
-        screenshot::start_saving(&mut self.screenshot, picture, scene);
+        self.screenshot.start(move || write_numbered("screenshot", "png", |path| write_png(path, &picture, &scene)));
         Ok(())
     }
 
@@ -96,11 +98,6 @@ impl Viewer {
             self.annotations.frozen = Some(FrozenSelection::new(&frozen_view, self.engine.ground()?));
         }
         Ok(())
-    }
-
-    fn ask_for(&mut self, field: Field) {
-        self.world.scene.window.panel = true;
-        self.panel.put_cursor_into(field);
     }
 
     /// Finding a pose reads the ground there, which need not have loaded.
@@ -146,7 +143,7 @@ impl Viewer {
     }
 
     fn save(&mut self, kind: &str, scene: &Scene) -> Result<()> {
-        let path = crate::app::save_scene::save(kind, scene)?;
+        let path = saving::save_scene(kind, scene)?;
         self.panel.announce(format!("saved {}", path.display()));
         Ok(())
     }

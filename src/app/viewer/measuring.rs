@@ -15,6 +15,9 @@ use crate::tools::figure::Viewpoint;
 /// A survey takes milliseconds, so most frames go by the last one.
 const SURVEY_EVERY: Duration = Duration::from_millis(250);
 
+/// A press and a release farther apart than this are a drag.
+const MOST_CLICK_PX: f64 = 3.0;
+
 impl Viewer {
     fn is_measuring(&self) -> bool {
         self.world.scene.window.panel && self.panel.is_on_ruler()
@@ -28,14 +31,14 @@ impl Viewer {
         self.panel.turn_to_ruler();
     }
 
-    /// Of the left button.
+    /// While measuring, a click of the left button on the ground adds a corner.
     pub(super) fn handle_button(&mut self, state: ElementState, lens: Lens) -> Result<()> {
         if state.is_pressed() {
-            self.clicks.press(self.controls.cursor);
-        } else if let Some(pixel) = self.clicks.release(self.controls.cursor).filter(|_| self.is_measuring()) {
-            if self.is_under_panel(pixel) {
-                return Ok(());
-            }
+            self.pressed_at = self.controls.cursor;
+            return Ok(());
+        }
+        let Some((pressed_at, pixel)) = self.pressed_at.take().zip(self.controls.cursor) else { return Ok(()) };
+        if pixel.distance(pressed_at) <= MOST_CLICK_PX && self.is_measuring() && !self.is_under_panel(pixel) {
             let ground = self.engine.ground()?;
             if let Some(point) = ground.pick(&View::new(&ground.shape, self.controls.pose, lens), pixel) {
                 self.ruler.edit(RulerEdit::Add(ground.shape.position_of(point).xy()));

@@ -18,10 +18,9 @@ use super::background_job::BackgroundJob;
 use super::controls::Controls;
 use super::launch::Launch;
 use super::panel::{Panel, Readings, Whereabouts};
-use super::playback::Playback;
-use super::recording::Recording;
+use super::playback::{Playback, Recording};
 use super::reload::{Opened, Reloader, Watch};
-use super::ruler::{Clicks, Ruler};
+use super::ruler::Ruler;
 use super::screen::Screen;
 use crate::engine::{Engine, FrameStats};
 use crate::geo::{Lens, Pose};
@@ -58,7 +57,8 @@ pub struct Viewer {
     annotations: Annotations,
     surveyed: Option<Instant>,
     ruler: Ruler,
-    clicks: Clicks,
+    /// The pixel at which the left button went down.
+    pressed_at: Option<glam::DVec2>,
     wants_measurement_saved: bool,
     overlay: Overlay,
     renderdoc: Option<RenderDoc>,
@@ -75,16 +75,10 @@ impl Viewer {
     pub fn new(event_loop: &ActiveEventLoop, launch: Launch, exit_after: Option<u64>) -> Result<Self> {
         let (screen, Opened { world, first_shot }, reloader) = launch.finish(event_loop)?;
         let window = &*screen.window;
+        let scale = window.scale_factor() as f32;
         let mut viewer = Self {
             engine: Engine::new(screen.gpu(), world.source.clone(), &world.scene)?,
-            egui: egui_winit::State::new(
-                egui::Context::default(),
-                egui::ViewportId::ROOT,
-                window,
-                Some(window.scale_factor() as f32),
-                None,
-                None,
-            ),
+            egui: egui_winit::State::new(Default::default(), egui::ViewportId::ROOT, window, Some(scale), None, None),
             idle_since: None,
             shader_watch: Watch::of_shaders(&world.scene),
             last_read: world.scene.clone(),
@@ -95,7 +89,7 @@ impl Viewer {
             annotations: Annotations::default(),
             surveyed: None,
             ruler: Ruler::default(),
-            clicks: Clicks::default(),
+            pressed_at: None,
             wants_measurement_saved: false,
             overlay: Overlay::default(),
             renderdoc: renderdoc::is_requested().then(RenderDoc::attach).transpose()?,
@@ -208,14 +202,14 @@ impl Viewer {
         Ok(())
     }
 
-    /// They become the scene's, so that they stay when the path is paused, and the panel shows them.
+    /// Puts a shot's field of view and time into the scene, so that they stay on a pause, and the panel shows them.
     fn take_lens_and_sun_of(&mut self, shot: Shot) {
         let scene = &mut self.world.scene;
         scene.camera.fov = shot.fov_deg.unwrap_or(scene.camera.fov);
         scene.sun.time = shot.sun_time.or(scene.sun.time);
     }
 
-    /// Along the path, or else by the keys that are held.
+    /// Moves the camera along the path, or else by the keys that are held.
     fn move_camera(&mut self, on_path: Option<Shot>, elapsed_s: f64, lens: Lens) -> Result<Whereabouts> {
         let ground = self.engine.ground()?;
         let mut clearance_m = self.world.clearance_m();
@@ -253,7 +247,7 @@ impl Viewer {
     fn show_panel(&mut self, context: &egui::Context, whereabouts: Whereabouts, actions: &mut Vec<Action>) {
         let readings = Readings {
             gpu: self.screen.gpu(),
-            present_modes: self.screen.present_modes(),
+            present_modes: &self.screen.present_modes,
             terrain: &self.world.terrain(),
             layers: &self.world.source.description().layers,
             last_read: &self.last_read,
@@ -270,7 +264,7 @@ impl Viewer {
         self.panel.show(context, &readings, &mut self.world.scene, actions);
     }
 
-    /// Under RenderDoc, if a capture of this frame was asked for.
+    /// Draws the frame, and has RenderDoc capture it if that was asked for.
     fn draw(&mut self) -> Result<Option<FrameStats>> {
         let wants_capture = self.wants_capture || self.world.scene.gpu.capture_frame == Some(self.frames);
         self.wants_capture = false;

@@ -48,7 +48,7 @@ pub fn start_of(path: &Path) -> std::io::Result<Vec<u8>> {
     Ok(start)
 }
 
-/// Into a temporary file.
+/// Unpacks a member of an archive into a temporary file.
 pub fn unpack(input: &Input) -> Result<TempPath> {
     let shown = Path::new(&input.name);
     let mut file = crate::support::scratch_file()?;

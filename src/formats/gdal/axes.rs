@@ -2,15 +2,18 @@
 //! and leaves their unit unsaid.
 
 use std::path::Path;
+use std::sync::Arc;
 
+use anyhow::Result;
 use gdal::cpl::CslStringList;
 use gdal::raster::{Dimension, Group};
 use gdal::spatial_ref::SpatialRef;
 use gdal::{Dataset, DatasetOptions, GdalOpenFlags, Metadata};
 use glam::{DVec2, UVec2};
 
-use crate::formats::raster::MAX_SIDE;
-use crate::geo::{Crs, Georef};
+use crate::formats::notes::Notes;
+use crate::formats::raster::{FileGrid, MAX_SIDE, Raster, Reader, Regridding, Values};
+use crate::geo::{Crs, Georef, position_of};
 use crate::scene::metres_per;
 
 /// Coordinates that were rounded to 32 bits stray from their grid by up to this share of a step.
@@ -78,7 +81,7 @@ impl Axes {
         !self.transposed && self.east.is_even() && self.north.is_even()
     }
 
-    /// Of the even grid.
+    /// The columns and rows of the even grid.
     pub fn size(&self) -> UVec2 {
         UVec2::new(self.east.even_count(), self.north.even_count())
     }
@@ -171,5 +174,39 @@ impl Axis {
         }
         let step = self.even_step();
         self.coordinates.iter().map(|coordinate| (coordinate - self.coordinates[0]) / step).collect()
+    }
+}
+
+/// Reads a grid whose axes are uneven or transposed as if they were even, and ran east and north.
+struct Regridded {
+    /// With its voids marked and its values unscaled.
+    stored: Raster,
+    regridding: Regridding,
+}
+
+/// The raster's `georef` is that of the even grid already.
+pub fn onto_even_axes(mut stored: Raster, axes: Axes, notes: &mut Notes) -> Raster {
+    if axes.is_plain() {
+        return stored;
+    }
+    let size = axes.size();
+    let regridding =
+        Regridding::Axes { east: axes.east.places(), north: axes.north.places(), transposed: axes.transposed };
+    let file_grid = FileGrid { size: stored.size, reader: stored.reader.clone(), regridding: regridding.clone() };
+    let mut even = Raster { size, storage: None, georef: stored.georef.take(), ..stored.clone() };
+    if !axes.east.is_even() || !axes.north.is_even() {
+        notes.read(format!("{} has an uneven axis, and is drawn as {} x {} even samples", even.name, size.x, size.y));
+        even.values = Values::Floats;
+        even.file_grid = Some(file_grid);
+    }
+    even.reader = Arc::new(Regridded { stored: Raster { scale: 1.0, offset: 0.0, ..stored }, regridding });
+    even
+}
+
+impl Reader for Regridded {
+    fn read(&self, channel: usize, corner: UVec2, size: UVec2) -> Result<Vec<f64>> {
+        let in_file = |index| self.regridding.to_file((corner + position_of(index, size)).as_dvec2());
+        let positions: Vec<DVec2> = (0..size.element_product() as usize).map(in_file).collect();
+        self.stored.resample(channel, &positions)
     }
 }

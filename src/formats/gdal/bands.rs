@@ -150,7 +150,7 @@ impl GdalFile {
         }
     }
 
-    /// With no regard to the masks.
+    /// Reads one channel, with no regard to the masks.
     fn read_channel(&self, dataset: &Dataset, channel: usize, window: Window) -> Result<Vec<f64>, GdalError> {
         let Window { corner, size } = window;
         let mut values = vec![0f64; size.0 * size.1];
@@ -195,7 +195,7 @@ impl GdalFile {
     }
 }
 
-/// As GDAL takes it.
+/// A rectangle of samples, in the types that GDAL takes.
 #[derive(Clone, Copy)]
 struct Window {
     corner: (isize, isize),

@@ -13,7 +13,7 @@ use super::label::Label;
 use super::library::{blame, configure};
 use super::network::is_service_description;
 use super::pool::Pooled;
-use super::{bands, control_points, network, parts, place, regrid, vertical};
+use super::{bands, control_points, network, parts, place, vertical};
 use crate::formats::input::Input;
 use crate::formats::notes::Notes;
 use crate::formats::options::{Options, Purpose, named_as_heights, numbered_list};
@@ -62,7 +62,7 @@ pub fn open(input: &Input, purpose: Purpose, options: &Options, notes: &mut Note
     })?;
     if let Some(axes) = axes {
         raster.nodata.extend(options.terrain.nodata_marker());
-        raster = regrid::onto_even_axes(raster, axes, notes);
+        raster = super::axes::onto_even_axes(raster, axes, notes);
     }
     Ok(raster)
 }

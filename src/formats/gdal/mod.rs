@@ -16,7 +16,6 @@ mod network;
 mod parts;
 mod place;
 mod pool;
-mod regrid;
 mod vector;
 mod vertical;
 mod xml;
@@ -40,7 +39,7 @@ pub use vertical::vertical_of_given_crs;
 /// The entry of metadata in which an export says what it holds, as `--what` names it.
 pub const PRODUCT_KEY: &str = "THARSIS_PRODUCT";
 pub const HEIGHT_PRODUCT: &str = "height";
-/// False also for a file that cannot be read.
+/// Whether the file has overviews. False also for one that cannot be read.
 pub fn has_overviews(path: &Path) -> bool {
     peek(path, |dataset| dataset.rasterband(1).ok()?.overview_count().ok()).is_some_and(|count| count > 0)
 }
@@ -58,7 +57,7 @@ pub fn pixels_with_alpha(path: &Path) -> Option<u64> {
     })
 }
 
-/// Never at a file that would use the network.
+/// Opens a file for one question. `None` if that fails, or if opening it would use the network.
 fn peek<T>(path: &Path, look: impl FnOnce(&Dataset) -> Option<T>) -> Option<T> {
     configure();
     if network::reaches_network(path) {

@@ -54,12 +54,6 @@ pub struct DiskCache {
     warning: Once,
 }
 
-struct Row {
-    used_s: i64,
-    checksum: Vec<u8>,
-    body: Vec<u8>,
-}
-
 impl DiskCache {
     pub fn new(folder: Option<PathBuf>, budget_bytes: u64) -> Self {
         let path = folder.filter(|_| budget_bytes > 0).map(|folder| folder.join(CACHE_FILE));
@@ -92,19 +86,17 @@ impl DiskCache {
 
     /// Bytes whose key names their version, so that they never grow stale.
     pub fn get(&self, key: Key) -> Option<Vec<u8>> {
-        let row = self.with(|connection| {
+        let (used_s, checksum, body): (i64, Vec<u8>, Vec<u8>) = self.with(|connection| {
             let mut select = connection.prepare_cached("SELECT used_s, checksum, body FROM replies WHERE key = ?")?;
-            let row_of =
-                |row: &rusqlite::Row| Ok(Row { used_s: row.get(0)?, checksum: row.get(1)?, body: row.get(2)? });
-            Ok(select.query_row([key.0], row_of).optional()?)
+            Ok(select.query_row([key.0], |row| row.try_into()).optional()?)
         })??;
-        if row.checksum != key.checksum(&row.body) {
+        if checksum != key.checksum(&body) {
             return None;
         }
-        if now_s() - row.used_s > USE_NOTED_AFTER_S {
+        if now_s() - used_s > USE_NOTED_AFTER_S {
             self.execute("UPDATE replies SET used_s = ? WHERE key = ?", params![now_s(), key.0]);
         }
-        Some(row.body)
+        Some(body)
     }
 
     pub fn put(&self, entries: &[(Key, &[u8])]) {
@@ -198,7 +190,7 @@ fn code_of(error: &anyhow::Error) -> Option<ErrorCode> {
     error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code)
 }
 
-/// The file is, or its folder, in which SQLite makes a journal, or its disk is full.
+/// Whether the file is read-only, or its folder, in which SQLite makes a journal, or whether its disk is full.
 fn is_read_only(error: &anyhow::Error) -> bool {
     matches!(code_of(error), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::DiskFull))
 }

@@ -42,11 +42,11 @@ pub struct RemoteFile {
     /// Its size and its validator, or else when it was fetched. Chunks are cached under this, so versions never mix.
     version: String,
     recent: Mutex<LruCache<u64, Chunk>>,
-    /// Where the server ignores ranges.
+    /// All of the file, where the server ignores ranges.
     whole: Mutex<Option<Vec<u8>>>,
 }
 
-/// As far as the reply tells.
+/// The whole file's length in bytes, if the reply tells it.
 fn length_in(reply: &Reply) -> Option<u64> {
     reply.part.as_ref().map_or(Some(reply.body.len() as u64), |part| part.file_bytes)
 }

@@ -20,12 +20,13 @@ const MAX_CELLS: usize = 1 << 26;
 /// The separator is chosen on this much of the file, so the data must start within it.
 const START_BYTES: usize = 1 << 20;
 
+#[derive(Default)]
 pub struct Cells {
     pub header: Header,
     pub columns: usize,
     /// Row by row; NaN for an empty cell, and in a column that is not wanted.
     pub values: Vec<f64>,
-    /// Of each row.
+    /// The line of the file that each row was on.
     pub lines: Vec<u32>,
     /// A word in the very first cell, where a matrix with labels has its corner.
     pub corner: Option<String>,
@@ -35,7 +36,7 @@ pub struct Cells {
     /// Whether any cell of a row that holds numbers is empty.
     pub has_empty_cells: bool,
     numbers: NumberReader,
-    /// Those of longitude and latitude, if the titles name them.
+    /// The columns of longitude and latitude, if the titles name them.
     angle_columns: Vec<(usize, AngleColumn)>,
     /// The columns that must be numbers, or `None` for all.
     wanted: Option<[usize; 3]>,
@@ -96,13 +97,7 @@ impl Cells {
             wanted: header.point_columns(),
             header,
             columns,
-            values: Vec::new(),
-            lines: Vec::new(),
-            corner: None,
-            empty_lines: Vec::new(),
-            preamble: Preamble::default(),
-            has_empty_cells: false,
-            numbers: NumberReader::default(),
+            ..Self::default()
         };
         for row in above.iter().filter(|row| !cells.header.lines.contains(&row.line)) {
             if !row.is_empty() {

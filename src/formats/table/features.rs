@@ -20,12 +20,12 @@ use crate::support::{ReadingFile, refuse};
 const WKT_NAMES: [&str; 4] = ["wkt", "geometry", "geom", "the_geom"];
 /// The header must lie among so many rows.
 const MOST_ROWS_ABOVE: usize = 200;
-/// The parser of WKT calls itself for each.
+/// The parser of WKT recurses into each collection, so their number is limited.
 const MOST_COLLECTIONS: usize = 16;
 
-#[derive(Clone, Copy)]
+/// Where a table's rows have their places.
 enum Columns {
-    Point { x: usize, y: usize },
+    Points(Box<Points>),
     Wkt(usize),
 }
 
@@ -42,13 +42,14 @@ pub fn read_features(file: &LocalFile, features: &mut Features) -> Result<()> {
     let Some(header) = SEPARATORS.into_iter().find_map(|separator| Header::find(&text, separator)) else {
         refuse!("{name} has no header that names its coordinates; title them lon and lat, x and y, or WKT");
     };
-    let columns = header.columns(name)?;
+    let mut columns = match header.wkt_column() {
+        Some(column) => {
+            features.begin_layer(Declared::Nothing, Edges::Straight);
+            Columns::Wkt(column)
+        }
+        None => Columns::Points(Box::new(Points::new(&header, name)?)),
+    };
     let label_column = features.find_label_field(header.titles.iter().map(String::as_str));
-    let mut points = None;
-    match columns {
-        Columns::Point { x, y } => points = Some(Points::new(&header, [x, y])),
-        Columns::Wkt(_) => features.begin_layer(Declared::Nothing, Edges::Straight),
-    }
     for row in rows::rows(&text[..], header.separator) {
         let row = row.reading(file.shown())?;
         if row.line <= header.line
@@ -65,16 +66,16 @@ pub fn read_features(file: &LocalFile, features: &mut Features) -> Result<()> {
             );
         }
         let label = label_column.and_then(|column| row.cells.get(column));
-        match (columns, &mut points) {
-            (Columns::Wkt(column), _) => features.add(geometry(&row, column, name)?.as_ref(), label)?,
-            (_, Some(points)) => points.add(&row, label, features)?,
-            (Columns::Point { .. }, None) => unreachable!("such columns have their reader"),
+        match &mut columns {
+            Columns::Wkt(column) => features.add(geometry(&row, *column, name)?.as_ref(), label)?,
+            Columns::Points(points) => points.add(&row, label, features)?,
         }
     }
-    points.map_or(Ok(()), |points| points.finish(header.separator, features))
+    if let Columns::Points(points) = columns { points.finish(header.separator, features) } else { Ok(()) }
 }
 
 /// The rows of a table of points. They are added once all the numbers have shown how they are written.
+#[derive(Default)]
 struct Points {
     columns: [usize; 2],
     /// In lower case.
@@ -90,18 +91,12 @@ struct Points {
 }
 
 impl Points {
-    fn new(header: &Header, columns: [usize; 2]) -> Self {
+    fn new(header: &Header, name: &str) -> Result<Self> {
+        let columns = [header.only_one(X_NAMES, name)?, header.only_one(Y_NAMES, name)?];
         let titles = columns.map(|column| header.titles[column].to_lowercase());
         let is_system = |title: &String| words(&title.to_lowercase()).eq(["coordinate", "system"]);
-        Self {
-            columns,
-            in_degrees: speaks_of_degrees(&titles[0]),
-            titles,
-            system_column: header.titles.iter().position(is_system),
-            numbers: NumberReader::default(),
-            values: Vec::new(),
-            rows: Vec::new(),
-        }
+        let system_column = header.titles.iter().position(is_system);
+        Ok(Self { columns, in_degrees: speaks_of_degrees(&titles[0]), titles, system_column, ..Self::default() })
     }
 
     fn add(&mut self, row: &Row, label: Option<&str>, features: &mut Features) -> Result<()> {
@@ -195,13 +190,6 @@ impl Header {
         match columns[..] {
             [column] => Ok(column),
             _ => refuse!("{name}: cannot tell which of {} to take; rename the others", listed(&titles)),
-        }
-    }
-
-    fn columns(&self, name: &str) -> Result<Columns> {
-        match self.wkt_column() {
-            Some(column) => Ok(Columns::Wkt(column)),
-            None => Ok(Columns::Point { x: self.only_one(X_NAMES, name)?, y: self.only_one(Y_NAMES, name)? }),
         }
     }
 }

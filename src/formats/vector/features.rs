@@ -67,6 +67,7 @@ pub struct Label {
     pub parts: Range<usize>,
 }
 
+#[derive(Default)]
 pub struct Features {
     /// What messages call the file.
     pub name: String,
@@ -80,24 +81,13 @@ pub struct Features {
     layer: usize,
     feature_count: usize,
     label_field: Option<String>,
-    /// Those that were seen.
+    /// The names of the fields that the file has shown so far.
     fields: BTreeSet<String>,
 }
 
 impl Features {
     pub fn new(name: String, label_field: Option<String>) -> Self {
-        Self {
-            name,
-            layers: Vec::new(),
-            placeless: 0,
-            layer: 0,
-            feature_count: 0,
-            points: Vec::new(),
-            parts: Vec::new(),
-            labels: Vec::new(),
-            label_field,
-            fields: BTreeSet::new(),
-        }
+        Self { name, label_field, ..Self::default() }
     }
 
     /// Which of these fields holds the labels: the one of that very name, or else one in another letter case.
@@ -189,7 +179,7 @@ impl Features {
         bad_input!("{} has over the limit of {MAX_VERTICES} vertices; cut or simplify it with ogr2ogr", self.name)
     }
 
-    /// Once all is read.
+    /// Refuses a file with no features, or without the label's field. Call it once all is read.
     pub(super) fn check(&self) -> Result<()> {
         let name = &self.name;
         if self.points.is_empty() {

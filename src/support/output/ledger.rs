@@ -54,7 +54,7 @@ impl Ledger {
             refuse!("writing {shown} would replace an input; choose another name");
         }
         let joining = output.parent().and_then(|folder| self.mosaics.get(folder));
-        if joining.is_some_and(|extensions| crate::support::extension::has_extension(output, extensions)) {
+        if joining.is_some_and(|extensions| crate::support::files::has_extension(output, extensions)) {
             refuse!("{shown} would become a part of the mosaic that its folder holds; choose another folder");
         }
         Ok(())

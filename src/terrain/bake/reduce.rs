@@ -133,13 +133,13 @@ pub fn fit_lines([a, b, c, d, e]: [f32; 5]) -> f32 {
     }
 }
 
-/// For colour.
+/// The filter for colour.
 #[inline]
 pub fn tent([_, b, c, d, _]: [f32; 5]) -> f32 {
     (b + d) * 0.25 + c * 0.5
 }
 
-/// For coverage. A coarse sample spreads to the fine ones beside it, so it may take an overlay's value only where
+/// Filters coverage. A coarse sample spreads to the fine ones beside it, so it may take an overlay's value only where
 /// they all do; otherwise the overlay would leak past its edge into tiles derived from their parents.
 #[inline]
 fn least([_, b, c, d, _]: [f32; 5]) -> f32 {

@@ -4,7 +4,6 @@ pub mod codec;
 mod manifest;
 mod samples;
 mod store_source;
-mod stored_layers;
 mod tables;
 
 pub use manifest::{Level, Manifest, StoredRaster, Tail};

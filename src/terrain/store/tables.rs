@@ -1,7 +1,7 @@
 //! The tile store: one SQLite file, laid out as `docs/store-format.md` says.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use glam::UVec2;
@@ -11,7 +11,7 @@ use super::codec;
 use super::codec::TILE_SIZE;
 use super::manifest::Manifest;
 use crate::geo::Node;
-use crate::support::{ReadingFile, bad_input, is_bad_input, refuse};
+use crate::support::{ReadingFile, bad_input, is_bad_input, lock, refuse};
 use crate::terrain::tile::MAX_TILE_LEVEL;
 
 const NEWEST_FORMAT: i32 = 3;
@@ -66,10 +66,6 @@ impl HeightRow {
 pub struct Tables(Mutex<Connection>);
 
 impl Tables {
-    fn connection(&self) -> MutexGuard<'_, Connection> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn heights(&self, node: Node) -> Result<Option<HeightRow>> {
         let sql = "SELECT min_m, max_m, lowest_code, coverage, png FROM heights \
                    WHERE level = ? AND face = ? AND x = ? AND y = ?";
@@ -95,25 +91,21 @@ impl Tables {
         let read = |row: &Row| {
             Ok(SampleRow { step_m: row.get(0)?, lowest_code: row.get(1)?, voids: row.get(2)?, png: row.get(3)? })
         };
-        Ok(self
-            .connection()
-            .prepare_cached(sql)?
-            .query_row(params![raster as i64, block.x, block.y], read)
-            .optional()?)
+        let key = params![raster as i64, block.x, block.y];
+        Ok(lock(&self.0).prepare_cached(sql)?.query_row(key, read).optional()?)
     }
 
     fn count(&self, table: &str) -> Result<u64> {
-        Ok(self.connection().query_row(&format!("SELECT count(*) FROM {table}"), [], |row| row.get::<_, i64>(0))?
-            as u64)
+        Ok(lock(&self.0).query_row(&format!("SELECT count(*) FROM {table}"), [], |row| row.get::<_, i64>(0))? as u64)
     }
 
     fn row<T>(&self, sql: &str, node: Node, read: impl FnOnce(&Row) -> rusqlite::Result<T>) -> Result<Option<T>> {
         let key = params![node.level, node.face, node.x, node.y];
-        Ok(self.connection().prepare_cached(sql)?.query_row(key, read).optional()?)
+        Ok(lock(&self.0).prepare_cached(sql)?.query_row(key, read).optional()?)
     }
 
     fn nodes(&self, sql: &str) -> Result<Vec<Node>> {
-        let connection = self.connection();
+        let connection = lock(&self.0);
         let mut statement = connection.prepare(sql)?;
         let node_of = |row: &Row| Ok(Node { level: row.get(0)?, face: row.get(1)?, x: row.get(2)?, y: row.get(3)? });
         let rows = statement.query_map([], node_of)?;
@@ -130,7 +122,7 @@ pub struct Store {
     /// Height tiles deeper than the base level.
     pub overlay_tiles: Vec<Node>,
     pub color_tiles: Vec<Node>,
-    /// Those that any layer has.
+    /// The tiles that any layer has.
     pub layer_tiles: Vec<Node>,
     /// Its file, if that lies in the cache and so can be made again.
     pub cached_at: Option<PathBuf>,
@@ -250,7 +242,7 @@ impl StoreWriter {
     }
 
     fn put(&self, sql: &str, values: &[&dyn rusqlite::ToSql]) -> Result<()> {
-        self.tables.connection().prepare_cached(sql)?.execute(values).context(WRITE_FAILED)?;
+        lock(&self.tables.0).prepare_cached(sql)?.execute(values).context(WRITE_FAILED)?;
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! Reports side by side. The first is the baseline.
+//! Reports side by side, and whether they differ by more than their repeats do. The first is the baseline.
 
 use std::collections::BTreeSet;
 use std::io::Write;
@@ -6,7 +6,6 @@ use std::io::Write;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::noise::{Slowdown, noise_of_both};
 use super::report::{Report, Summary, Timings};
 
 /// What the table calls each report.
@@ -17,15 +16,11 @@ pub struct Named {
     pub report: Report,
 }
 
-/// One figure of a [`Summary`].
-struct Statistic {
-    name: &'static str,
-    of: fn(Summary) -> f64,
-}
+/// The name of one figure of a [`Summary`], and how to read it.
+type Statistic = (&'static str, fn(Summary) -> f64);
 
-const MEAN: Statistic = Statistic { name: "mean", of: |times| times.mean };
-const P50: Statistic = Statistic { name: "p50", of: |times| times.p50 };
-const P99: Statistic = Statistic { name: "p99", of: |times| times.p99 };
+const STATISTICS: [Statistic; 3] =
+    [("mean", |times| times.mean), ("p50", |times| times.p50), ("p99", |times| times.p99)];
 
 /// One line of the table.
 struct Row {
@@ -37,7 +32,7 @@ struct Row {
 
 struct Cell {
     value: Option<f64>,
-    /// Of this value and the baseline's together.
+    /// The noise of this value and of the baseline's, summed.
     noise: Option<f64>,
 }
 
@@ -93,23 +88,19 @@ fn print_differences(out: &mut dyn Write, key: &str, values: &[&Value]) -> Resul
 fn time_rows(reports: &[&Report]) -> Vec<Row> {
     let mut rows = Vec::new();
     for name in Timings::names() {
-        let statistics: &[Statistic] = if name == "frame" { &[MEAN, P50, P99] } else { &[MEAN] };
-        for statistic in statistics {
-            let value = |timings: &Timings| times_named(timings, &name).map(statistic.of);
+        let statistics = if name == "frame" { &STATISTICS[..] } else { &STATISTICS[..1] };
+        for (statistic, of) in statistics {
+            let times = |timings: &Timings| timings.named().into_iter().find(|(own, _)| *own == name);
+            let value = |timings: &Timings| times(timings).map(|(_, times)| of(times));
             let cell = |report: &&Report| Cell {
                 value: value(&report.timings),
                 noise: noise_of_both(reports[0], report, value),
             };
             let cells = reports.iter().map(cell).collect();
-            rows.push(Row { name: format!("{name} {} ms", statistic.name), decimals: 3, cells });
+            rows.push(Row { name: format!("{name} {statistic} ms"), decimals: 3, cells });
         }
     }
     rows
-}
-
-fn times_named(timings: &Timings, wanted: &str) -> Option<Summary> {
-    let (_, times) = timings.named().into_iter().find(|(name, _)| name == wanted)?;
-    Some(times)
 }
 
 fn work_and_quality_rows(reports: &[&Report]) -> Vec<Row> {
@@ -171,4 +162,36 @@ fn print_verdict(out: &mut dyn Write, letter: char, slowdown: Slowdown) -> Resul
         Some(_) => "",
     };
     Ok(writeln!(out, "{letter} takes {percent:.1}% {more_or_less} time than A{doubt}")?)
+}
+
+/// Half the spread of the repeats, as a share of their mean. It needs at least two.
+pub fn noise(report: &Report, value: impl Fn(&Timings) -> Option<f64>) -> Option<f64> {
+    let values: Vec<f64> = report.runs.iter().filter_map(value).collect();
+    let summary = Summary::of(values.iter().copied())?;
+    let least = values.iter().copied().fold(f64::INFINITY, f64::min);
+    if values.len() > 1 && summary.mean > 0.0 { Some((summary.max - least) / 2.0 / summary.mean) } else { None }
+}
+
+fn noise_of_both(a: &Report, b: &Report, value: impl Fn(&Timings) -> Option<f64>) -> Option<f64> {
+    Some(noise(a, &value)? + noise(b, &value)?)
+}
+
+pub fn mean_frame_ms(timings: &Timings) -> Option<f64> {
+    Some(timings.frame_ms.mean)
+}
+
+/// How much more time one benchmark's frames take than another's.
+#[derive(Clone, Copy)]
+pub struct Slowdown {
+    /// Negative if they take less.
+    pub share: f64,
+    /// The noise of the two benchmarks, summed, as a share.
+    pub noise: Option<f64>,
+}
+
+impl Slowdown {
+    pub fn between(baseline: &Report, other: &Report) -> Self {
+        let share = other.timings.frame_ms.mean / baseline.timings.frame_ms.mean - 1.0;
+        Self { share, noise: noise_of_both(baseline, other, mean_frame_ms) }
+    }
 }

@@ -2,7 +2,6 @@
 
 pub mod compare;
 mod judge;
-pub mod noise;
 pub mod plot;
 pub mod report;
 pub mod rows;

@@ -92,13 +92,9 @@ impl Timings {
     /// The rows of a table, in their order.
     pub fn named(&self) -> Vec<(String, Summary)> {
         let mut rows = vec![("frame".to_owned(), self.frame_ms)];
-        if let Some(gpu_ms) = self.gpu_ms {
-            rows.push(("gpu".to_owned(), gpu_ms));
-        }
+        rows.extend(self.gpu_ms.map(|summary| ("gpu".to_owned(), summary)));
         for name in PASS_NAMES {
-            if let Some(&summary) = self.passes_ms.get(name) {
-                rows.push((format!("gpu {name}"), summary));
-            }
+            rows.extend(self.passes_ms.get(name).map(|&summary| (format!("gpu {name}"), summary)));
         }
         let on_cpu = [
             ("select", self.select_ms),
@@ -197,12 +193,12 @@ impl Report {
         serde_json::from_value(json).map_err(not_a_report)
     }
 
-    /// The worst of the sampled frames, with the tiles that they had.
+    /// The p99 error of the worst sampled frame, with the tiles that it had.
     pub fn error_as_streamed_px(&self) -> Option<f64> {
         self.samples.iter().filter_map(|sample| sample.p99_px).reduce(f64::max)
     }
 
-    /// The worst of the sampled frames once their tiles have loaded.
+    /// The p99 error of the worst sampled frame, once its tiles have loaded.
     pub fn mesh_error_px(&self) -> Option<f64> {
         if !self.poses.is_empty() {
             // Held poses are always loaded, also in reports that lack the field.
@@ -211,7 +207,7 @@ impl Report {
         self.samples.iter().filter_map(|sample| sample.mesh_p99_px).reduce(f64::max)
     }
 
-    /// In all the sampled frames together.
+    /// The holes in all the sampled frames together.
     pub fn holes(&self) -> Option<usize> {
         self.samples.iter().map(|sample| sample.holes).reduce(|sum, holes| sum + holes)
     }

@@ -202,7 +202,7 @@ impl Bench {
         })
     }
 
-    /// The engine's current plan.
+    /// Draws the engine's current plan, and measures its error and holes.
     fn draw_and_judge(&self, engine: &mut Engine) -> Result<(Picture, Score)> {
         if let Some(failure) = &engine.current().failure {
             anyhow::bail!("{failure}");

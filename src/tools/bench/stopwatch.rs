@@ -15,9 +15,6 @@ use crate::lod::FrameRequest;
 use crate::support::zones::zone;
 use crate::vulkan::GpuFrame;
 
-/// Draws the engine's current plan, headless or into a window.
-pub type Draw<'a> = &'a mut dyn FnMut(&mut Engine) -> Result<FrameStats>;
-
 /// One frame to time.
 pub struct Cue {
     pub frame: usize,
@@ -34,7 +31,8 @@ pub struct Stretch {
 }
 
 pub struct Stopwatch<'a> {
-    pub draw: Draw<'a>,
+    /// Draws the engine's current plan, headless or into a window.
+    pub draw: &'a mut dyn FnMut(&mut Engine) -> Result<FrameStats>,
     pub trace: Option<Trace>,
 }
 
@@ -51,21 +49,6 @@ impl Stopwatch<'_> {
         if let Some(trace) = &mut self.trace {
             trace.start_stretch(engine)?;
         }
-        let mut stretch = self.run_frames(engine, run, cues)?;
-        if let Some(trace) = &mut self.trace {
-            trace.end_stretch(engine, &stretch.rows)?;
-        }
-        take_frame_times_from_the_gpu(&mut stretch.rows);
-        Ok(stretch)
-    }
-
-    /// Each frame is planned while the one before it is recorded.
-    fn run_frames(
-        &mut self,
-        engine: &mut Engine,
-        run: usize,
-        cues: impl ExactSizeIterator<Item = Cue>,
-    ) -> Result<Stretch> {
         let mut rows = Vec::with_capacity(cues.len());
         let mut arrivals = ArrivalLog::new();
         let mut cues = cues.peekable();
@@ -74,6 +57,7 @@ impl Stopwatch<'_> {
         if let Some(first) = cues.peek() {
             engine.request(first.request.clone())?;
         }
+        // Each frame is planned while the one before it is recorded.
         while let Some(Cue { frame, time_s, .. }) = cues.next() {
             zone!("frame", frame);
             let uploads = &engine.receive()?.plan.tiles.uploads;
@@ -95,6 +79,10 @@ impl Stopwatch<'_> {
         engine.finish()?;
         let wall_ms = started.elapsed().as_secs_f64() * 1e3;
         add_gpu_timings(engine, &mut rows);
+        if let Some(trace) = &mut self.trace {
+            trace.end_stretch(engine, &rows)?;
+        }
+        take_frame_times_from_the_gpu(&mut rows);
         Ok(Stretch { rows, arrivals, wall_ms })
     }
 }

@@ -1,5 +1,6 @@
 //! The benchmarks of many combinations of settings, ranked by time against error.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
@@ -8,11 +9,12 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::compare::{number_or_dash, percent_or_dash};
-use super::noise::{Slowdown, mean_frame_ms, noise};
+use super::compare::{Slowdown, mean_frame_ms, noise, number_or_dash, percent_or_dash};
 use super::report::Report;
 
 const FORMAT_VERSION: u32 = 1;
+const CSV_COLUMNS: [&str; 7] =
+    ["settings", "frame_ms", "noise", "p99_error_px", "p99_error_as_streamed_px", "holes", "best"];
 /// Times and errors that differ by less than this share count as equal, however steady the repeats were.
 const LEAST_DIFFERENCE: f64 = 0.02;
 
@@ -34,11 +36,11 @@ pub struct Run {
     /// The same, as `--set` takes them.
     #[serde(skip)]
     assignments: String,
-    /// The mean.
+    /// The mean time of a frame.
     pub frame_ms: f64,
     /// Half the spread of the repeats, as a share of the mean.
     noise: Option<f64>,
-    /// The mesh's, in the worst sampled frame.
+    /// The mesh's error, in the worst sampled frame.
     pub p99_error_px: Option<f64>,
     p99_error_as_streamed_px: Option<f64>,
     holes: Option<usize>,
@@ -66,25 +68,9 @@ impl Setting {
     }
 }
 
-/// How one run compares with another.
-#[derive(Clone, Copy, PartialEq)]
-enum Standing {
-    Better,
-    Equal,
-    Worse,
-}
-
-impl Standing {
-    /// Of what costs `share` more than its rival.
-    fn of(share: f64, tolerance: f64) -> Self {
-        if share < -tolerance {
-            Self::Better
-        } else if share > tolerance {
-            Self::Worse
-        } else {
-            Self::Equal
-        }
-    }
+/// How a cost that is `share` above its rival's compares with it. Within `tolerance`, they are equal.
+fn compare_cost(share: f64, tolerance: f64) -> Ordering {
+    if share.abs() > tolerance { share.total_cmp(&0.0) } else { Ordering::Equal }
 }
 
 impl Run {
@@ -113,20 +99,20 @@ impl Run {
         format!("{:.3} ms at {} px with {}", self.frame_ms, number_or_dash(self.p99_error_px, 2), self.assignments)
     }
 
-    /// In time, and in error.
-    fn standings_against(&self, rival: &Self) -> [Standing; 2] {
+    /// How this run's time and its error compare with a rival's.
+    fn standings_against(&self, rival: &Self) -> [Ordering; 2] {
         let slowdown = Slowdown::between(&rival.report, &self.report);
-        let in_time = Standing::of(slowdown.share, slowdown.noise.unwrap_or(0.0).max(LEAST_DIFFERENCE));
+        let in_time = compare_cost(slowdown.share, slowdown.noise.unwrap_or(0.0).max(LEAST_DIFFERENCE));
         let in_error = match (self.p99_error_px, rival.p99_error_px) {
-            (Some(own_px), Some(rival_px)) => Standing::of(own_px / rival_px - 1.0, LEAST_DIFFERENCE),
-            _ => Standing::Equal,
+            (Some(own_px), Some(rival_px)) => compare_cost(own_px / rival_px - 1.0, LEAST_DIFFERENCE),
+            _ => Ordering::Equal,
         };
         [in_time, in_error]
     }
 
     fn beats(&self, rival: &Self) -> bool {
         let standings = self.standings_against(rival);
-        standings.contains(&Standing::Better) && !standings.contains(&Standing::Worse)
+        standings.contains(&Ordering::Less) && !standings.contains(&Ordering::Greater)
     }
 }
 
@@ -147,7 +133,7 @@ impl Sweep {
         Self { format: FORMAT_VERSION, device: runs[0].report.device.clone(), warnings, runs }
     }
 
-    /// Least error first.
+    /// The runs that no other beats, least error first.
     pub fn best(&self) -> Vec<&Run> {
         let mut best: Vec<&Run> = self.runs.iter().filter(|run| run.best).collect();
         best.sort_by(|a, b| a.p99_error_px.unwrap_or(0.0).total_cmp(&b.p99_error_px.unwrap_or(0.0)));
@@ -156,7 +142,7 @@ impl Sweep {
 
     fn shows_a_difference(&self) -> bool {
         let differs_from_any =
-            |run: &Run| self.runs.iter().any(|rival| run.standings_against(rival) != [Standing::Equal; 2]);
+            |run: &Run| self.runs.iter().any(|rival| run.standings_against(rival) != [Ordering::Equal; 2]);
         self.runs.iter().any(differs_from_any)
     }
 
@@ -189,26 +175,11 @@ impl Sweep {
     pub fn write_csv(&self, path: &Path) -> Result<()> {
         crate::support::write_file(path, |out| {
             let mut writer = csv::Writer::from_writer(out);
-            writer.write_record([
-                "settings",
-                "frame_ms",
-                "noise",
-                "p99_error_px",
-                "p99_error_as_streamed_px",
-                "holes",
-                "best",
-            ])?;
+            writer.write_record(CSV_COLUMNS)?;
             for run in &self.runs {
-                let Run { frame_ms, noise, p99_error_px, p99_error_as_streamed_px, holes, best, .. } = *run;
-                writer.serialize((
-                    &run.assignments,
-                    frame_ms,
-                    noise,
-                    p99_error_px,
-                    p99_error_as_streamed_px,
-                    holes,
-                    best,
-                ))?;
+                let Run { assignments, frame_ms, noise, p99_error_px, p99_error_as_streamed_px, holes, best, .. } = run;
+                let row = (assignments, frame_ms, noise, p99_error_px, p99_error_as_streamed_px, holes, best);
+                writer.serialize(row)?;
             }
             Ok(writer.flush()?)
         })

@@ -7,7 +7,6 @@ use std::time::Instant;
 
 use anyhow::Result;
 use serde::Serialize;
-use serde_json::json;
 
 use super::rows::Row;
 use crate::engine::Engine;
@@ -18,18 +17,9 @@ const PROCESS: u32 = 1;
 /// The GPU's queue is shown as a thread. The real ones are numbered after it.
 const GPU_TRACK: usize = 1;
 
-/// Times are whole nanoseconds since the trace began, so that passes which touch do not overlap by rounding.
-struct Span {
-    name: &'static str,
-    subject: String,
-    track: usize,
-    start_ns: i64,
-    end_ns: i64,
-}
-
 pub struct Trace {
     began: Instant,
-    spans: Vec<Span>,
+    spans: Vec<Event>,
     tracks: HashMap<ThreadId, usize>,
     /// The first is the GPU's.
     track_names: Vec<String>,
@@ -53,7 +43,7 @@ impl Trace {
             let track = self.track_of(&zone.thread);
             let start_ns = self.since_beginning_ns(zone.start);
             let end_ns = self.since_beginning_ns(zone.end);
-            self.spans.push(Span { name: zone.name, subject: zone.subject, track, start_ns, end_ns });
+            self.spans.push(Event::span(zone.name, &zone.subject, track, start_ns..end_ns));
         }
         if let (Some(first), Some(last)) = (self.clocks_at_start, engine.read_clocks()?) {
             self.add_gpu_passes(rows, first, last);
@@ -72,8 +62,7 @@ impl Trace {
             now_ns = now_ns.max(first_ns + (share * cpu_span_ns as f64) as i64);
             for pass in row.gpu.passes() {
                 let end_ns = now_ns + (pass.ms * 1e6).round() as i64;
-                let subject = format!("frame {}", row.frame);
-                self.spans.push(Span { name: pass.name, subject, track: GPU_TRACK, start_ns: now_ns, end_ns });
+                self.spans.push(Event::span(pass.name, &format!("frame {}", row.frame), GPU_TRACK, now_ns..end_ns));
                 now_ns = end_ns;
             }
         }
@@ -90,12 +79,12 @@ impl Trace {
         })
     }
 
-    pub fn write(&self, path: &Path) -> Result<()> {
+    pub fn write(self, path: &Path) -> Result<()> {
         let mut events = vec![Event::name_of("process_name", GPU_TRACK, "tharsis")];
         for (index, name) in self.track_names.iter().enumerate() {
             events.push(Event::name_of("thread_name", GPU_TRACK + index, name));
         }
-        events.extend(self.spans.iter().map(Event::of_span));
+        events.extend(self.spans);
         let file = TraceFile { trace_events: events, display_time_unit: "ms" };
         crate::support::write_file(path, |out| Ok(serde_json::to_writer(out, &file)?))
     }
@@ -121,25 +110,29 @@ struct Event {
     ts: f64,
     dur: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    args: Option<serde_json::Value>,
+    args: Option<Argument>,
+}
+
+/// An event's one argument, which is written as a table of one key.
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Argument {
+    Name(String),
+    Of(String),
 }
 
 impl Event {
     fn name_of(what: &'static str, tid: usize, name: &str) -> Self {
-        let args = Some(json!({ "name": name }));
+        let args = Some(Argument::Name(name.to_owned()));
         Self { name: what, cat: "__metadata", ph: "M", pid: PROCESS, tid, ts: 0.0, dur: 0.0, args }
     }
 
-    fn of_span(span: &Span) -> Self {
-        Self {
-            name: span.name,
-            cat: if span.track == GPU_TRACK { "gpu" } else { "cpu" },
-            ph: "X",
-            pid: PROCESS,
-            tid: span.track,
-            ts: span.start_ns as f64 / 1e3,
-            dur: (span.end_ns - span.start_ns) as f64 / 1e3,
-            args: (!span.subject.is_empty()).then(|| json!({ "of": span.subject })),
-        }
+    /// Times are whole nanoseconds since the trace began, so that passes which touch do not overlap by rounding.
+    fn span(name: &'static str, subject: &str, tid: usize, ns: std::ops::Range<i64>) -> Self {
+        let cat = if tid == GPU_TRACK { "gpu" } else { "cpu" };
+        let ts = ns.start as f64 / 1e3;
+        let dur = (ns.end - ns.start) as f64 / 1e3;
+        let args = (!subject.is_empty()).then(|| Argument::Of(subject.to_owned()));
+        Self { name, cat, ph: "X", pid: PROCESS, tid, ts, dur, args }
     }
 }

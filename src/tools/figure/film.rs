@@ -123,10 +123,7 @@ impl<'scope> Writers<'scope, '_> {
 }
 
 fn first_of(failures: &Receiver<anyhow::Error>) -> Result<()> {
-    match failures.try_recv() {
-        Ok(error) => Err(error),
-        Err(_none) => Ok(()),
-    }
+    failures.try_recv().map_or(Ok(()), Err)
 }
 
 fn write_png(folder: &Path, frame: &Frame, scene: &Scene) -> Result<()> {

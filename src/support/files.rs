@@ -1,4 +1,4 @@
-//! Notices that a file has changed.
+//! What can be told of a file without reading it: its kind, and whether it has changed.
 
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
@@ -58,4 +58,9 @@ fn status_time(found: &Metadata) -> String {
 #[cfg(not(unix))]
 fn status_time(_found: &Metadata) -> String {
     "0.000000000".to_owned()
+}
+
+/// Whether the path ends in one of `extensions`, in any case.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
 }

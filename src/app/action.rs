@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use glam::DVec2;
 use winit::keyboard::KeyCode;
 
-use super::ruler::RulerEdit;
+use super::RulerEdit;
 use crate::geo::places::Landmark;
 use crate::scene::ViewMode;
 

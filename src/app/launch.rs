@@ -3,8 +3,7 @@
 use anyhow::Result;
 use winit::event_loop::ActiveEventLoop;
 
-use super::reload::{self, Loaded, Opened, Reloader};
-use super::screen::Screen;
+use super::{Loaded, Opened, Reloader, Screen, reload};
 use crate::engine::gpu;
 use crate::scene::{Scene, SceneSource};
 

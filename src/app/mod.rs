@@ -25,7 +25,13 @@ use winit::window::WindowId;
 
 pub use bench_window::BenchWindow;
 
+use self::action::Action;
+use self::background_job::BackgroundJob;
 use self::launch::Launch;
+use self::playback::{Playback, Playhead, Recording};
+use self::reload::{Attempt, Loaded, Opened, Reloader, Watch};
+use self::ruler::{Ruler, RulerEdit};
+use self::screen::Screen;
 use self::viewer::Viewer;
 use crate::scene::SceneSource;
 

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::background_job::BackgroundJob;
+use super::BackgroundJob;
 use crate::geo::{Flight, Pose};
 use crate::scene::{PathPose, Scene};
 use crate::world::{Shot, World};

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::background_job::BackgroundJob;
+use super::BackgroundJob;
 use crate::render::Shaders;
 use crate::scene::{Scene, SceneSource};
 use crate::support::FileStamp;

@@ -4,7 +4,7 @@ use anyhow::Result;
 use egui::{Color32, Painter, Pos2, Stroke};
 use glam::{DVec2, DVec3};
 
-use super::background_job::BackgroundJob;
+use super::BackgroundJob;
 use crate::geo::{Route, View};
 use crate::lod::Ground;
 use crate::tools::figure::paint_edge;

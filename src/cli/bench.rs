@@ -10,9 +10,7 @@ use super::SceneSource;
 use super::timing::{Stage, TimingArguments, parse_repeats};
 use crate::scene::{published_assignment, published_name};
 use crate::support::{check_writable, write_json};
-use crate::tools::bench::report::WorstFrame;
-use crate::tools::bench::rows::{Row, write_csv};
-use crate::tools::bench::stopwatch::Stopwatch;
+use crate::tools::bench::{Row, Stopwatch, WorstFrame, write_csv};
 use crate::world::World;
 
 const WORST_FRAMES: usize = 3;

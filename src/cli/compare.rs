@@ -7,8 +7,7 @@ use anyhow::{Result, ensure};
 
 use crate::support::{check_writable, refuse, write_file};
 use crate::tools::bench::compare::{LETTERS, Named, Slowdown};
-use crate::tools::bench::report::Report;
-use crate::tools::bench::{compare, plot};
+use crate::tools::bench::{Report, compare, plot};
 
 #[derive(clap::Args)]
 pub struct Arguments {

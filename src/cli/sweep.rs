@@ -10,10 +10,7 @@ use super::SceneSource;
 use super::timing::{Stage, TimingArguments, parse_repeats};
 use crate::scene::Scene;
 use crate::support::{check_writable, refuse, write_file, write_json};
-use crate::tools::bench::plot;
-use crate::tools::bench::run::Bench;
-use crate::tools::bench::stopwatch::Stopwatch;
-use crate::tools::bench::sweep::{Setting, Sweep};
+use crate::tools::bench::{Bench, Setting, Stopwatch, Sweep, plot};
 use crate::world::World;
 
 const MAX_COMBINATIONS: usize = 256;

@@ -12,10 +12,7 @@ use crate::render::Destination;
 use crate::residency::Arrivals;
 use crate::scene::Scene;
 use crate::support::refuse;
-use crate::tools::bench::report::Report;
-use crate::tools::bench::run::{Bench, Method};
-use crate::tools::bench::script::{ArrivalLog, Script};
-use crate::tools::bench::trace::Trace;
+use crate::tools::bench::{ArrivalLog, Bench, Method, Report, Script, Trace};
 use crate::vulkan::Gpu;
 use crate::world::World;
 

@@ -3,8 +3,7 @@
 use anyhow::Result;
 use glam::UVec2;
 
-use super::notes::Notes;
-use super::raster::Raster;
+use super::{Notes, Raster};
 use crate::geo::{Body, Crs, Georef, MARS_RADIUS_M, NO_BOUNDS, union};
 use crate::support::refuse;
 

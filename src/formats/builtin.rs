@@ -2,10 +2,7 @@
 
 use anyhow::Result;
 
-use super::metres::apply_height_range;
-use super::notes::Notes;
-use super::picture;
-use super::raster::Raster;
+use super::{Notes, Raster, apply_height_range, picture};
 use crate::geo::{Georef, MARS_RADIUS_M};
 
 /// A code is one metre.

@@ -3,8 +3,7 @@
 use anyhow::Result;
 use glam::UVec2;
 
-use super::notes::Notes;
-use super::raster::{Raster, Reader, Values};
+use super::{Notes, Raster, Reader, Values};
 use crate::scene::Encoding;
 use crate::support::refuse;
 

@@ -7,11 +7,8 @@ use exr::meta::MetaData;
 use exr::prelude::{ReadChannels, ReadLayers};
 use glam::UVec2;
 
-use super::input::Input;
-use super::notes::{Notes, listed};
-use super::options::Options;
 use super::picture::{MAX_PIXELS, MAX_PIXELS_PER_BYTE};
-use super::raster::{Raster, Values, check_size};
+use super::{Input, Notes, Options, Raster, Values, check_size, listed};
 use crate::support::{ReadingFile, refuse};
 
 /// What the one channel of a heightmap is called, most likely first.

@@ -4,10 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::input::{Input, is_archive, is_hidden};
 use super::kinds::KINDS;
-use super::notes::{Notes, listed};
-use super::{gdal, table};
+use super::{Input, Notes, gdal, is_archive, is_hidden, listed, table};
 use crate::support::{ReadingFile, refuse};
 
 const MAX_MOSAIC_FILES: usize = 900;

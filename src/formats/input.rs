@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::Notes;
 use super::net::RemoteFile;
-use super::notes::Notes;
 use crate::scene::file_name_of;
 use crate::support::{ReadingFile, has_extension, refuse};
 

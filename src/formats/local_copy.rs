@@ -5,9 +5,8 @@ use std::io::Write;
 use anyhow::Result;
 use tempfile::TempPath;
 
-use super::gdal;
-use super::input::{Input, LocalFile};
 use super::net::RemoteFile;
+use super::{Input, LocalFile, gdal};
 use crate::support::{refuse, shown_url};
 
 /// For formats that cannot be read in parts.

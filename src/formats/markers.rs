@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::notes::Notes;
-use super::raster::{InferredMarker, Raster, Values};
+use super::raster::InferredMarker;
+use super::{Notes, Raster, Values};
 use crate::scene::{Nodata, TerrainSettings};
 use crate::support::bad_input;
 

@@ -34,9 +34,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use self::input::Input;
+use self::input::{Input, LocalFile, is_archive, is_hidden};
+use self::notes::listed;
 use self::open::{open_file, open_remote, open_source};
-use self::options::Purpose;
+use self::options::{LEAST_CODE_OF_A_PICTURE, Purpose, numbered_list};
+use self::raster::{MAX_SAMPLES, Overview, check_size};
 use crate::geo::Georef;
 use crate::scene::Source;
 

@@ -4,9 +4,7 @@ use anyhow::Result;
 use glam::{DVec2, UVec2};
 
 use super::mosaic_part::{Part, convert};
-use super::notes::Notes;
-use super::raster::{MAX_SAMPLES, Raster, Reader, Values, check_size, sparse_boxes};
-use super::seams;
+use super::{MAX_SAMPLES, Notes, Raster, Reader, Values, check_size, seams, sparse_boxes};
 use crate::geo::{Crs, Georef, MARS_RADIUS_M, SampleBox, position_of};
 use crate::support::refuse;
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use glam::DVec2;
 
-use super::raster::Raster;
+use super::Raster;
 use crate::geo::{Georef, SampleBox};
 
 pub struct Part {

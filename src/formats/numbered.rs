@@ -5,10 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use glam::{DVec2, UVec2};
 
-use super::input::Input;
-use super::mosaic;
-use super::notes::{Notes, listed};
-use super::raster::Raster;
+use super::{Input, Notes, Raster, listed, mosaic};
 use crate::geo::{Crs, Georef};
 use crate::support::refuse;
 

@@ -5,13 +5,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::input::{Input, is_archive};
 use super::local_copy::MAX_DOWNLOAD_BYTES;
 use super::net::{RemoteFile, Wanted};
-use super::notes::Notes;
-use super::options::{Options, Purpose};
-use super::raster::Raster;
-use super::{exr_file, gdal, net, picture, raw, service, sidecars, table};
+use super::{
+    Input, Notes, Options, Purpose, Raster, exr_file, gdal, is_archive, net, picture, raw, service, sidecars, table,
+};
 use crate::scene::{Remote, Source, is_gdal_address};
 use crate::support::{has_extension, is_bad_input, refuse, shown_url};
 

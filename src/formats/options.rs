@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::notes::{Notes, listed};
+use super::{Notes, listed};
 use crate::scene::{Band, LOCAL_CRS, TerrainSettings};
 use crate::support::refuse;
 

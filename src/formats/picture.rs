@@ -8,10 +8,7 @@ use anyhow::Result;
 use glam::UVec2;
 use image::{ColorType, DynamicImage, ImageBuffer, ImageDecoder, ImageFormat, ImageReader, Pixel};
 
-use super::input::Input;
-use super::notes::Notes;
-use super::options::{LEAST_CODE_OF_A_PICTURE, Options, Purpose};
-use super::raster::{Raster, Reader, Values, check_size};
+use super::{Input, LEAST_CODE_OF_A_PICTURE, Notes, Options, Purpose, Raster, Reader, Values, check_size};
 use crate::support::{ReadingFile, refuse};
 
 /// A little over 16385 x 16385. GDAL reads larger pictures piece by piece, once they have a world file.

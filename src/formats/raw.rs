@@ -5,9 +5,7 @@ use std::io::{Read, Seek, SeekFrom};
 use anyhow::Result;
 use glam::UVec2;
 
-use super::input::{Input, LocalFile};
-use super::notes::Notes;
-use super::raster::{MAX_SAMPLES, Raster, Reader, Values, check_size};
+use super::{Input, LocalFile, MAX_SAMPLES, Notes, Raster, Reader, Values, check_size};
 use crate::scene::{ByteOrder, TerrainSettings};
 use crate::support::{ReadingFile, refuse};
 

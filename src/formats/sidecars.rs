@@ -4,9 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::gdal;
-use super::input::Input;
-use super::notes::Notes;
+use super::{Input, Notes, gdal};
 
 /// With the raster's extension replaced by, or followed by, each of these, in lower and in upper case.
 fn beside(path: &Path, replacing: &[&str], following: &[&str]) -> Vec<PathBuf> {

@@ -5,12 +5,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::input::Input;
 use super::net::RemoteFile;
-use super::notes::Notes;
-use super::options::{Given, Options, Purpose};
-use super::raster::{Raster, Vertical};
 use super::vector::Features;
+use super::{Given, Input, Notes, Options, Purpose, Raster, Vertical};
 use crate::geo::Georef;
 use crate::support::{bad_input, refuse};
 

@@ -11,10 +11,10 @@ use std::time::Duration;
 use anyhow::Result;
 use rustc_hash::FxBuildHasher;
 
-use super::capacity::Capacity;
 use super::failures::Failures;
 use super::loader::{Loader, MAX_OUTSTANDING, Request};
-use super::resident::{Resident, ResidentTiles};
+use super::resident::Resident;
+use super::{Capacity, ResidentTiles};
 use crate::geo::Node;
 use crate::plan::{ColorUpload, LayerUpload, Slot, TileChanges, Upload, peaks_image};
 use crate::scene::StreamingSettings;

@@ -3,8 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::declare::choice;
-use super::{Band, Source};
+use super::{Band, Source, choice};
 
 choice!(LayerBlend { Normal, Multiply, Luminosity });
 choice!(Colormap { Viridis, Magma, Inferno, Plasma, Cividis, Turbo, Spectral, Coolwarm, Grey });

@@ -7,8 +7,8 @@ use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
 use super::names::anchor;
-use super::validate::{Problem, validate};
-use super::{Scene, is_url};
+use super::validate::Problem;
+use super::{Scene, is_url, validate};
 use crate::support::{ReadingFile, bad_input, has_extension, refuse};
 
 const MAX_SCENE_BYTES: u64 = 16 << 20;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::declare::choice;
+use super::choice;
 
 choice!(Channel { R, G, B, A });
 choice!(NormalConvention { Opengl, Directx });

@@ -30,3 +30,5 @@ pub use units::{HeightUnit, metres_per, metres_per_unit_in};
 pub use unused::unused_keys;
 pub use validate::{MAX_LEVEL, validate};
 pub use vector::VectorSettings;
+
+use self::declare::{choice, table};

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::declare::{choice, table};
-use super::{Color, LayerSettings, MaterialSettings, Source, TerrainSettings, VectorSettings};
+use super::{Color, LayerSettings, MaterialSettings, Source, TerrainSettings, VectorSettings, choice, table};
 use crate::geo::Time;
 
 choice!(RangeRule { Error, Screen, Distance });

@@ -7,7 +7,7 @@ use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use super::declare::choice;
+use super::choice;
 
 /// How the names begin that GDAL itself fetches.
 const GDAL_PREFIXES: [&str; 12] = [

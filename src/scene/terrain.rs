@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::declare::{choice, table};
 use super::source::value_as;
-use super::{Encoding, OneOrMany, Source};
+use super::{Encoding, OneOrMany, Source, choice, table};
 
 choice!(TerrainShape { Plane, Globe });
 choice!(Projection { Cube, Equirectangular });

@@ -1,7 +1,6 @@
 //! Gives a pipeline the buffers and images that its shaders declare.
 
-use ash::vk;
-use ash::vk::DescriptorType as Kind;
+use ash::vk::{self, DescriptorType as Kind};
 
 use super::pipeline::{MOST_BINDINGS, Pipeline};
 use super::{Buffer, Commands, HostBuffer, Image, Sampler, Usage};

@@ -7,10 +7,8 @@ use ash::vk::{self, BufferUsageFlags as Flags};
 use bytemuck::Pod;
 use gpu_allocator::MemoryLocation;
 
-use super::Gpu;
-use super::device::Owned;
 use super::memory::Memory;
-use super::usage::Tracker;
+use super::{Gpu, Owned, Tracker};
 
 /// A buffer in the GPU's own memory.
 pub struct Buffer {

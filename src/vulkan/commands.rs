@@ -10,8 +10,7 @@ use std::rc::Rc;
 use ash::vk;
 
 use super::queries::Queries;
-use super::usage::{Scope, Tracker, image_barrier, memory_barrier};
-use super::{Buffer, Gpu, HostBuffer, Image, Usage};
+use super::{Buffer, Gpu, HostBuffer, Image, Scope, Tracker, Usage, image_barrier, memory_barrier};
 
 /// The most images that one barrier changes.
 const MOST_CHANGES: usize = 8;

@@ -8,10 +8,8 @@ use ash::prelude::VkResult;
 use ash::vk::{self, ShaderStageFlags as Stage};
 use rayon::prelude::*;
 
-use super::device::Owned;
-use super::image::format_bytes;
 use super::pipeline::Pipeline;
-use super::{ComputePipeline, Gpu, GraphicsPipeline, Raster, Shader};
+use super::{ComputePipeline, Gpu, GraphicsPipeline, Owned, Raster, Shader, format_bytes};
 
 /// Hands out pipelines at once, which can be used after [`Compiler::finish`].
 pub struct Compiler {

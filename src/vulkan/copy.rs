@@ -3,9 +3,9 @@
 use ash::vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stage};
 use glam::UVec2;
 
-use super::image::{extent, format_bytes};
-use super::usage::{Scope, image_barrier, memory_barrier};
-use super::{Buffer, Commands, HostBuffer, Image, Usage, WindowImage};
+use super::{
+    Buffer, Commands, HostBuffer, Image, Scope, Usage, WindowImage, extent, format_bytes, image_barrier, memory_barrier,
+};
 
 impl Commands {
     /// Fills `target` with the bytes from `offset_bytes` on.

@@ -6,8 +6,7 @@ use ash::vk;
 use bytemuck::Pod;
 use glam::UVec2;
 
-use super::image::extent;
-use super::{Binding, Buffer, Commands, GraphicsPipeline, Image, Mesh, Usage};
+use super::{Binding, Buffer, Commands, GraphicsPipeline, Image, Mesh, Usage, extent};
 
 /// What an attachment holds when drawing starts.
 #[derive(Clone, Copy)]

@@ -7,10 +7,9 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use ash::vk::{self, PipelineStageFlags2 as Stage};
 
-use super::clock::{ClockReading, GpuClock};
-use super::device::Owned;
+use super::clock::GpuClock;
 use super::queries::Queries;
-use super::{Buffer, Commands, Gpu, GpuFrame, HostBuffer, Image, ImageDescription, Usage};
+use super::{Buffer, ClockReading, Commands, Gpu, GpuFrame, HostBuffer, Image, ImageDescription, Owned, Usage};
 use crate::support::zones::zone;
 
 /// Timings that nobody collects are dropped past this many.

@@ -7,10 +7,8 @@ use ash::vk;
 use glam::UVec2;
 use gpu_allocator::MemoryLocation;
 
-use super::device::Owned;
 use super::memory::Memory;
-use super::usage::{Tracker, all_layers};
-use super::{Gpu, Usage};
+use super::{Gpu, Owned, Tracker, Usage, all_layers};
 
 const MOST_ANISOTROPY: f32 = 8.0;
 

@@ -57,3 +57,7 @@ pub use shader::Shader;
 pub use surface::Surface;
 pub use swapchain::{Swapchain, WindowImage};
 pub use usage::Usage;
+
+use self::device::Owned;
+use self::image::{extent, format_bytes};
+use self::usage::{Scope, Tracker, all_layers, image_barrier, memory_barrier};

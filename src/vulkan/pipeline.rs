@@ -7,10 +7,8 @@ use std::rc::Rc;
 use anyhow::{Result, ensure};
 use ash::vk;
 
-use super::device::Owned;
-use super::image::format_bytes;
 use super::shader::Declared;
-use super::{Gpu, Shader};
+use super::{Gpu, Owned, Shader, format_bytes};
 
 /// Every GPU has room for this much.
 const MOST_PUSH_BYTES: usize = 128;

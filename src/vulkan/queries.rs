@@ -6,9 +6,8 @@ use std::rc::Rc;
 use anyhow::Result;
 use ash::vk::{self, QueryPipelineStatisticFlags as Count};
 
-use super::Gpu;
 use super::clock::GpuClock;
-use super::device::Owned;
+use super::{Gpu, Owned};
 
 const MOST_PASSES: usize = 16;
 const TIMESTAMPS: u32 = MOST_PASSES as u32 + 1;

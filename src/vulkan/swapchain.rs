@@ -8,9 +8,7 @@ use ash::vk;
 use glam::UVec2;
 
 use super::commands::WindowSemaphores;
-use super::device::Owned;
-use super::image::extent;
-use super::{Commands, Gpu, Surface};
+use super::{Commands, Gpu, Owned, Surface, extent};
 
 /// A compositor may hold every image of a hidden window for good, so acquiring gives up and tries later.
 const ACQUIRE_TIMEOUT_NS: u64 = 250_000_000;

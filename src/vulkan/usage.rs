@@ -2,8 +2,7 @@
 
 use std::cell::Cell;
 
-use ash::vk;
-use ash::vk::{AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stage};
+use ash::vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stage};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Usage {

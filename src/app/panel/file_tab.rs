@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use egui::Ui;
 
-use super::Readings;
-use super::widgets::TextField;
-use crate::app::action::Action;
-use crate::app::edits::{self, Edit};
+use super::{Readings, TextField};
+use crate::app::edits::Edit;
+use crate::app::{Action, edits};
 use crate::scene::Scene;
 
 pub fn show(ui: &mut Ui, name: &mut TextField, readings: &Readings, scene: &Scene, actions: &mut Vec<Action>) {

@@ -2,8 +2,7 @@
 
 use egui::{Button, Ui};
 
-use super::Readings;
-use super::widgets::{choice, milliseconds, row, table};
+use super::{Readings, choice, milliseconds, row, table};
 use crate::engine::FrameStats;
 use crate::render::PASS_NAMES;
 use crate::scene::{Choice, GpuSettings, PresentMode, Rasterizer, Scene, Shading};

@@ -3,10 +3,8 @@
 use egui::{Slider, Ui};
 use glam::{DVec2, DVec3};
 
-use super::widgets::{TextField, slider, table};
-use super::{Readings, Whereabouts};
-use crate::app::action::Action;
-use crate::app::playback::Playhead;
+use super::{Readings, TextField, Whereabouts, slider, table};
+use crate::app::{Action, Playhead};
 use crate::geo::places::Landmark;
 
 /// In points.

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use egui::{Align2, Color32, FontId, Painter, Rect, RichText, Ui, pos2, vec2};
 
-use super::widgets::milliseconds;
+use super::milliseconds;
 
 const FRAMES: usize = 240;
 /// The figures are means over this long, so that they can be read.

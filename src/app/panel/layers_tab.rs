@@ -2,8 +2,7 @@
 
 use egui::{ComboBox, DragValue, Ui};
 
-use super::Readings;
-use super::widgets::{choice, row, slider};
+use super::{Readings, choice, row, slider};
 use crate::plan::LayerFacts;
 use crate::scene::{Choice, Colormap, LayerSettings, Scene};
 

@@ -2,9 +2,8 @@
 
 use egui::Ui;
 
-use super::Readings;
-use super::widgets::{choice, row, slider, table};
-use crate::app::action::Action;
+use super::{Readings, choice, row, slider, table};
+use crate::app::Action;
 use crate::scene::{LodSettings, RangeRule, Scene};
 
 pub fn show(ui: &mut Ui, readings: &Readings, scene: &mut Scene, actions: &mut Vec<Action>) {

@@ -24,7 +24,7 @@ use self::frame_tab::FrameTab;
 use self::graph::Graph;
 use self::messages::{MARGIN, Messages};
 use self::sun::SunControls;
-use self::widgets::TextField;
+use self::widgets::{TextField, choice, milliseconds, row, slider, table};
 use super::action::{Action, Field, KEY_HELP};
 use crate::engine::FrameStats;
 use crate::scene::Scene;
@@ -144,7 +144,7 @@ impl Panel {
             Tab::Go => go_tab::show(ui, &mut self.place_field, readings, actions),
             Tab::File => file_tab::show(ui, &mut self.file_field, readings, scene, actions),
             Tab::Ruler => ruler_tab::show(ui, readings.ruler, actions),
-            Tab::Keys => widgets::table(ui, "keys", KEY_HELP.iter().map(|&(key, effect)| (key, effect.to_owned()))),
+            Tab::Keys => table(ui, "keys", KEY_HELP.iter().map(|&(key, effect)| (key, effect.to_owned()))),
         });
     }
 }

@@ -2,8 +2,7 @@
 
 use glam::{DVec2, DVec3};
 
-use crate::app::playback::Playhead;
-use crate::app::ruler::Ruler;
+use crate::app::{Playhead, Ruler};
 use crate::geo::places::Landmark;
 use crate::geo::{Lens, Pose, View};
 use crate::lod::{Ground, Planned};

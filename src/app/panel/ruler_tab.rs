@@ -2,9 +2,8 @@
 
 use egui::{Align2, Color32, FontId, Sense, Shape, Stroke, Ui, pos2, vec2};
 
-use super::widgets::table;
-use crate::app::action::Action;
-use crate::app::ruler::{Ruler, RulerEdit};
+use super::table;
+use crate::app::{Action, Ruler, RulerEdit};
 use crate::tools::measure::{Measurement, Profile, Station, metres};
 
 const PLOT_HEIGHT: f32 = 110.0;

@@ -2,7 +2,7 @@
 
 use egui::{Slider, Ui};
 
-use super::widgets::{TextField, slider};
+use super::{TextField, slider};
 use crate::geo::{Body, DAY_S, Time};
 use crate::plan::Terrain;
 use crate::scene::SunSettings;

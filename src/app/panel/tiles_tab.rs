@@ -2,8 +2,7 @@
 
 use egui::{ProgressBar, Ui};
 
-use super::Readings;
-use super::widgets::table;
+use super::{Readings, table};
 use crate::scene::Scene;
 
 pub fn show(ui: &mut Ui, readings: &Readings, scene: &Scene) {

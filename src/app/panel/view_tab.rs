@@ -2,9 +2,7 @@
 
 use egui::Ui;
 
-use super::Readings;
-use super::sun::SunControls;
-use super::widgets::{choice, slider};
+use super::{Readings, SunControls, choice, slider};
 use crate::app::action::MODE_KEYS;
 use crate::plan::Terrain;
 use crate::render::look;

@@ -4,9 +4,7 @@ use anyhow::Result;
 use glam::{DVec2, UVec2};
 
 use super::Viewer;
-use crate::app::action::Action;
-use crate::app::playback::Recording;
-use crate::app::saving;
+use crate::app::{Action, Recording, saving};
 use crate::geo::Pose;
 use crate::scene::Scene;
 use crate::support::{refuse, write_numbered};

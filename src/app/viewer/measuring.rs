@@ -7,7 +7,7 @@ use glam::{DVec2, Vec3Swizzles};
 use winit::event::ElementState;
 
 use super::Viewer;
-use crate::app::ruler::RulerEdit;
+use crate::app::RulerEdit;
 use crate::geo::{Lens, View};
 use crate::support::{write_file, write_numbered};
 use crate::tools::figure::Viewpoint;

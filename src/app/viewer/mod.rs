@@ -8,20 +8,14 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
-use glam::{UVec2, Vec2};
+use glam::{DVec2, UVec2, Vec2};
 use winit::event::{KeyEvent, MouseButton, WindowEvent};
 use winit::event_loop::ActiveEventLoop;
 use winit::keyboard::{KeyCode, PhysicalKey};
 
-use super::action::Action;
-use super::background_job::BackgroundJob;
 use super::controls::Controls;
-use super::launch::Launch;
 use super::panel::{Panel, Readings, Whereabouts};
-use super::playback::{Playback, Recording};
-use super::reload::{Opened, Reloader, Watch};
-use super::ruler::Ruler;
-use super::screen::Screen;
+use super::{Action, BackgroundJob, Launch, Opened, Playback, Recording, Reloader, Ruler, Screen, Watch};
 use crate::engine::{Engine, FrameStats};
 use crate::geo::{Lens, Pose};
 use crate::lod::{FrameRequest, Streaming};
@@ -31,8 +25,7 @@ use crate::scene::Scene;
 use crate::support::write_numbered;
 use crate::terrain::TileSource;
 use crate::tools::figure::Annotations;
-use crate::vulkan::renderdoc;
-use crate::vulkan::renderdoc::RenderDoc;
+use crate::vulkan::renderdoc::{self, RenderDoc};
 use crate::world::{Shot, World};
 
 /// After a stall, the camera moves no further than it would in this time.
@@ -58,7 +51,7 @@ pub struct Viewer {
     surveyed: Option<Instant>,
     ruler: Ruler,
     /// The pixel at which the left button went down.
-    pressed_at: Option<glam::DVec2>,
+    pressed_at: Option<DVec2>,
     wants_measurement_saved: bool,
     overlay: Overlay,
     renderdoc: Option<RenderDoc>,

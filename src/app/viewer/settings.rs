@@ -3,11 +3,8 @@
 use anyhow::Result;
 
 use super::Viewer;
-use crate::app::background_job::BackgroundJob;
-use crate::app::edits::{self, Merged};
-use crate::app::playback::Playback;
-use crate::app::reload::{Attempt, Loaded, Opened, Watch};
-use crate::app::ruler::RulerEdit;
+use crate::app::edits::Merged;
+use crate::app::{Attempt, BackgroundJob, Loaded, Opened, Playback, RulerEdit, Watch, edits};
 use crate::engine::Engine;
 use crate::scene::{Scene, validate};
 use crate::tools::figure::Annotations;

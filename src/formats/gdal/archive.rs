@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 use tempfile::TempPath;
 
-use crate::formats::input::{Input, is_hidden};
+use crate::formats::{Input, is_hidden};
 use crate::scene::file_name_of;
 use crate::support::{ReadingFile, has_extension, refuse};
 

@@ -11,8 +11,8 @@ use gdal::spatial_ref::SpatialRef;
 use gdal::{Dataset, DatasetOptions, GdalOpenFlags, Metadata};
 use glam::{DVec2, UVec2};
 
-use crate::formats::notes::Notes;
-use crate::formats::raster::{FileGrid, MAX_SIDE, Raster, Reader, Regridding, Values};
+use crate::formats::raster::MAX_SIDE;
+use crate::formats::{FileGrid, Notes, Raster, Reader, Regridding, Values};
 use crate::geo::{Crs, Georef, position_of};
 use crate::scene::metres_per;
 

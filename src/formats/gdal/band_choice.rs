@@ -5,9 +5,9 @@ use gdal::raster::ColorInterpretation::{AlphaBand, BlueBand, GreenBand, RedBand}
 use gdal::raster::GdalDataType;
 use gdal::{Dataset, Metadata};
 
-use super::library::blame;
-use crate::formats::notes::Notes;
-use crate::formats::options::{Options, Purpose, named_as_heights, numbered_list};
+use super::blame;
+use crate::formats::options::named_as_heights;
+use crate::formats::{Notes, Options, Purpose, numbered_list};
 use crate::support::refuse;
 
 /// By their numbers, from 1.

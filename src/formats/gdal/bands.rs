@@ -8,13 +8,12 @@ use gdal::errors::GdalError;
 use gdal::raster::{GdalDataType, RasterBand};
 use glam::UVec2;
 
-use super::band_choice::BandChoice;
-use super::library::blame;
-use super::pool::Pooled;
-use super::{coverage, vertical};
-use crate::formats::notes::Notes;
-use crate::formats::options::{LEAST_CODE_OF_A_PICTURE, Options, Purpose};
-use crate::formats::raster::{MAX_SAMPLES, Overview, Raster, Reader, Storage, Values, check_size, colors_of};
+use super::{BandChoice, Pooled, blame, coverage, vertical};
+use crate::formats::raster::colors_of;
+use crate::formats::{
+    LEAST_CODE_OF_A_PICTURE, MAX_SAMPLES, Notes, Options, Overview, Purpose, Raster, Reader, Storage, Values,
+    check_size,
+};
 use crate::geo::SampleBox;
 use crate::support::refuse;
 

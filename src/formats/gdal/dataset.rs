@@ -6,18 +6,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use gdal::{Dataset, Metadata};
 
-use super::archive::exists;
-use super::axes::Axes;
-use super::band_choice::BandChoice;
-use super::label::Label;
-use super::library::{blame, configure};
-use super::network::is_service_description;
-use super::pool::Pooled;
-use super::{bands, control_points, network, parts, place, vertical};
-use crate::formats::input::Input;
-use crate::formats::notes::Notes;
-use crate::formats::options::{Options, Purpose, named_as_heights, numbered_list};
-use crate::formats::raster::Raster;
+use super::{
+    Axes, BandChoice, Label, Pooled, bands, blame, configure, control_points, exists, is_service_description, network,
+    parts, place, vertical,
+};
+use crate::formats::options::named_as_heights;
+use crate::formats::{Input, Notes, Options, Purpose, Raster, numbered_list};
 use crate::scene::{Band, is_url};
 use crate::support::refuse;
 

@@ -12,12 +12,8 @@ use glam::UVec2;
 use serde::{Deserialize, Serialize};
 
 use super::network;
-use crate::formats::input::Input;
-use crate::formats::net;
 use crate::formats::net::{Freshness, Key, Network};
-use crate::formats::notes::{Note, Notes};
-use crate::formats::options::{Options, Purpose};
-use crate::formats::raster::{Overview, Raster, Reader, Storage, Values, Vertical};
+use crate::formats::{Input, Note, Notes, Options, Overview, Purpose, Raster, Reader, Storage, Values, Vertical, net};
 use crate::geo::Georef;
 use crate::scene::{Band, TerrainSettings, file_name_of, is_url};
 use crate::support::{FileStamp, Memo, shown_url, unavailable};

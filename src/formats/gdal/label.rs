@@ -6,9 +6,9 @@ use gdal::{Dataset, Metadata};
 use glam::{DAffine2, DMat2, DVec2, UVec2};
 use serde_json::Value;
 
-use super::library::blame;
+use super::blame;
 use super::parts::listed_files;
-use crate::formats::input::LocalFile;
+use crate::formats::LocalFile;
 use crate::formats::raw::{RawFile, Sample};
 use crate::support::refuse;
 

@@ -24,7 +24,11 @@ use std::path::Path;
 
 use gdal::{Dataset, Metadata};
 
-use self::library::configure;
+use self::axes::Axes;
+use self::band_choice::BandChoice;
+use self::label::Label;
+use self::library::{blame, configure};
+use self::pool::Pooled;
 
 pub use archive::{exists, members, unpack};
 pub use dataset::open;

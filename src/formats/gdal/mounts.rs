@@ -12,8 +12,7 @@ use std::sync::{Arc, Mutex, Once};
 
 use anyhow::Result;
 
-use crate::formats::net;
-use crate::formats::net::{RemoteFile, Wanted};
+use crate::formats::net::{self, RemoteFile, Wanted};
 use crate::support::{has_extension, lock};
 
 const PREFIX: &CStr = c"/vsitharsis/";

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use gdal::{Dataset, Metadata};
 
-use crate::formats::notes::Notes;
-use crate::formats::sidecars;
+use crate::formats::{Notes, sidecars};
 use crate::scene::is_url;
 
 /// Unless it `may_fetch`, a member on a network is refused.

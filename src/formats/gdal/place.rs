@@ -7,11 +7,9 @@ use gdal::spatial_ref::SpatialRef;
 use gdal::{Dataset, GeoTransform};
 use glam::{DAffine2, DMat2, DVec2, UVec2};
 
-use super::axes::{Axes, AxisUnit};
-use super::control_points;
-use super::label::Label;
-use crate::formats::notes::Notes;
-use crate::formats::options::{Given, Options};
+use super::axes::AxisUnit;
+use super::{Axes, Label, control_points};
+use crate::formats::{Given, Notes, Options};
 use crate::geo::{Crs, Georef, NamedSystem, SampleBox, WGS84_FLATTENING, WGS84_RADIUS_M, is_earth};
 use crate::support::refuse;
 

@@ -7,8 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 use anyhow::Result;
 use gdal::Dataset;
 
-use super::library::blame;
-use super::mounts;
+use super::{blame, mounts};
 use crate::support::{Memo, is_bad_input, lock, unavailable};
 
 /// A dataset may hold a few files, a VRT's members share 100 more, and macOS allows 256.

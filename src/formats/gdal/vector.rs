@@ -8,11 +8,9 @@ use gdal::{Dataset, DatasetOptions, GdalOpenFlags};
 
 use gdal_sys::OGRwkbGeometryType::{wkbPolyhedralSurface, wkbTIN, wkbTriangle};
 
-use super::library::{blame, configure};
-use super::{parts, place};
-use crate::formats::input::Input;
-use crate::formats::notes::Notes;
+use super::{blame, configure, parts, place};
 use crate::formats::vector::{Declared, Edges, Features};
+use crate::formats::{Input, Notes};
 use crate::support::refuse;
 
 /// None of them follows a file to a network.

@@ -10,10 +10,10 @@ use ureq::typestate::WithoutBody;
 use ureq::{Agent, Body, RequestBuilder, ResponseExt};
 
 use super::freshness::{Freshness, header, now_s};
-use super::host::{CONNECTIONS_PER_HOST, PendingRequest};
-use super::network::Network;
+use super::host::PendingRequest;
 use super::proxy::proxy_for;
 use super::reply::{Answer, Request, Setback};
+use super::{CONNECTIONS_PER_HOST, Network};
 use crate::support::cancel::Cancelled;
 use crate::support::{bad_input, cancel, hidden, is_bad_input, shown_url, unavailable};
 

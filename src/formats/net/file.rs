@@ -8,9 +8,9 @@ use std::time::SystemTime;
 use anyhow::Result;
 use lru::LruCache;
 
+use super::Network;
 use super::cache::Key;
 use super::freshness::Freshness;
-use super::network::Network;
 use super::reply::{Answer, Reply, Request, Setback};
 use crate::support::{lock, refuse, shown_url, unavailable};
 

@@ -8,11 +8,8 @@ use anyhow::Result;
 use glam::{DVec2, UVec2};
 
 use self::tile::{Format, Pixels};
-use super::net;
 use super::net::Network;
-use super::notes::Notes;
-use super::options::{Options, Purpose};
-use super::raster::{MAX_SIDE_ON_DEMAND, Overview, Raster, Reader, Storage, Values};
+use super::{MAX_SIDE_ON_DEMAND, Notes, Options, Overview, Purpose, Raster, Reader, Storage, Values, net};
 use crate::geo::{Crs, Georef, SampleBox};
 use crate::scene::{Remote, TerrainShape, TileGrid};
 use crate::support::{Memo, refuse, shown_url, unavailable};

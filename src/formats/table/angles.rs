@@ -1,6 +1,6 @@
 //! Longitudes and latitudes as people write them: `-46.01`, `46.01S`, `46°0'36"S` or `S 46 0.6`.
 
-use super::numbers::number;
+use super::number;
 
 /// What may stand between degrees, minutes and seconds. The last is a degree sign that was not saved as UTF-8.
 const MARKS: &str = "°º˚'′’\"″”:d \u{fffd}";

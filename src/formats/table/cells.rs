@@ -4,14 +4,10 @@ use std::io::Read;
 
 use anyhow::Result;
 
-use super::angles::AngleColumn;
 use super::header::{Header, speaks_of_degrees};
-use super::numbers::NumberReader;
 use super::preamble::Preamble;
-use super::rows::{Row, is_number};
-use super::{header, rows};
-use crate::formats::input::LocalFile;
-use crate::formats::notes::{Notes, listed};
+use super::{AngleColumn, NumberReader, Row, header, is_number, rows};
+use crate::formats::{LocalFile, Notes, listed};
 use crate::support::{ReadingFile, refuse};
 
 const MAX_BYTES: u64 = 2 << 30;

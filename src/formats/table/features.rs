@@ -6,14 +6,11 @@ use anyhow::Result;
 use glam::DVec2;
 use wkt::TryFromWkt;
 
-use super::angles::{AngleColumn, counts_backward, words};
 use super::header::{X_NAMES, Y_NAMES, is_called, is_planetographic, speaks_of_degrees, unit_in};
-use super::numbers::NumberReader;
-use super::rows;
-use super::rows::{Row, SEPARATORS};
-use crate::formats::input::LocalFile;
-use crate::formats::notes::listed;
+use super::rows::SEPARATORS;
+use super::{AngleColumn, NumberReader, Row, counts_backward, rows, words};
 use crate::formats::vector::{Declared, Edges, Features, MAX_VERTICES};
+use crate::formats::{LocalFile, listed};
 use crate::scene::metres_per_unit_in;
 use crate::support::{ReadingFile, refuse};
 

@@ -2,8 +2,7 @@
 
 use anyhow::Result;
 
-use super::angles::words;
-use super::rows::{Row, is_number};
+use super::{Row, is_number, words};
 use crate::scene::{metres_per, metres_per_unit_in};
 use crate::support::refuse;
 

@@ -3,12 +3,9 @@
 use anyhow::Result;
 use glam::{DVec2, UVec2};
 
-use super::cells::Cells;
-use super::points;
 use super::points::Titles;
-use crate::formats::notes::{Notes, listed};
-use crate::formats::options::Options;
-use crate::formats::raster::{MAX_SAMPLES, Raster, Values, check_size};
+use super::{Cells, points};
+use crate::formats::{MAX_SAMPLES, Notes, Options, Raster, Values, check_size, listed};
 use crate::geo::{Crs, Georef};
 use crate::support::refuse;
 

@@ -15,12 +15,11 @@ use glam::DVec2;
 
 pub use features::read_features;
 
-use self::angles::words;
+use self::angles::{AngleColumn, counts_backward, words};
 use self::cells::Cells;
-use super::input::Input;
-use super::notes::{Notes, listed};
-use super::options::{Given, Options};
-use super::raster::Raster;
+use self::numbers::{NumberReader, number};
+use self::rows::{Row, is_number};
+use super::{Given, Input, Notes, Options, Raster, listed};
 use crate::geo::{Crs, Georef};
 use crate::scene::metres_per;
 use crate::support::refuse;

@@ -3,13 +3,10 @@
 use anyhow::Result;
 use glam::{DAffine2, DVec2, UVec2};
 
-use super::angles::{counts_backward, words};
-use super::cells::Cells;
 use super::header::{is_planetographic, speaks_of_degrees, unit_in};
+use super::{Cells, counts_backward, words};
 use crate::formats::gdal::{place_in_given_crs, vertical_of_given_crs};
-use crate::formats::notes::Notes;
-use crate::formats::options::Options;
-use crate::formats::raster::{MAX_SAMPLES, Raster, Values, check_size};
+use crate::formats::{MAX_SAMPLES, Notes, Options, Raster, Values, check_size};
 use crate::geo::{Crs, Georef};
 use crate::scene::{TerrainShape, metres_per_unit_in};
 use crate::support::refuse;

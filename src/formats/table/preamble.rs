@@ -2,8 +2,7 @@
 
 use anyhow::Result;
 
-use super::numbers::number;
-use super::rows::Row;
+use super::{Row, number};
 use crate::scene::metres_per;
 use crate::support::refuse;
 

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read};
 use csv::{ByteRecord, ReaderBuilder, StringRecord, Trim};
 
 use super::angles::is_angle;
-use super::numbers::number;
+use super::number;
 
 /// Room for a matrix a million heights wide.
 const MAX_LINE_BYTES: usize = 8 << 20;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use geo_types::{Coord, Geometry, Polygon};
 use glam::DVec2;
 
-use crate::formats::notes::listed;
+use crate::formats::listed;
 use crate::support::{bad_input, refuse};
 
 pub const MAX_VERTICES: usize = 2_000_000;

@@ -6,8 +6,8 @@ use anyhow::Result;
 use geojson::{Feature, GeoJson, GeometryValue, JsonObject, Position};
 use serde_json::Value;
 
-use super::features::{Declared, Edges, Features};
-use crate::formats::input::LocalFile;
+use super::{Declared, Edges, Features};
+use crate::formats::LocalFile;
 use crate::support::{ReadingFile, refuse};
 
 pub fn read(file: &LocalFile, features: &mut Features) -> Result<()> {

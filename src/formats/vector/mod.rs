@@ -11,10 +11,7 @@ use glam::{DAffine2, DVec2, UVec2};
 
 pub use features::{Declared, Edges, Features, Layer, MAX_VERTICES, PartKind};
 
-use super::input::{Input, LocalFile, is_archive};
-use super::notes::Notes;
-use super::options::Given;
-use super::{gdal, table};
+use super::{Given, Input, LocalFile, Notes, gdal, is_archive, table};
 use crate::geo::{Crs, Georef, SampleBox};
 use crate::scene::VectorSettings;
 use crate::support::refuse;

@@ -8,10 +8,9 @@ use std::sync::Mutex;
 use anyhow::{Context, Result};
 use tempfile::{NamedTempFile, TempPath};
 
-use super::ledger::check_not_an_input;
-use super::system;
-use super::target::{Target, cannot_write, open_stream};
-use crate::support::memo::lock;
+use super::target::cannot_write;
+use super::{Target, check_not_an_input, open_stream, system};
+use crate::support::lock;
 
 pub const PREFIX: &str = ".tharsis-";
 pub const SUFFIX: &str = ".partial";

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
 
-use super::finish::Destination;
+use super::Destination;
 use super::whole::import;
 use crate::formats::{net, protect_sources};
 use crate::scene::{OneOrMany, StreamingSettings, TerrainSettings};

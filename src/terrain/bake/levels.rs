@@ -8,15 +8,15 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::Format;
 use super::reduce::{Planes, reduce, window};
-use super::writers::Format;
 use crate::geo::{Node, Shape};
 use crate::scene::Interpolation;
 use crate::support::{Memo, lock, refuse};
+use crate::terrain::SAMPLES;
 use crate::terrain::raster::{BlockCache, Sampling};
 use crate::terrain::sampler::{DrawnRasters, lay_over};
 use crate::terrain::stack::Blend;
-use crate::terrain::tile::SAMPLES;
 
 const MAX_TILES: usize = 4 << 20;
 const DECODED_TILE_BYTES: usize = 160 << 20;

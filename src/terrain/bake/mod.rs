@@ -14,3 +14,6 @@ pub use open::{import_to_file, open_store};
 pub use region::{Region, import_region};
 #[cfg(any(test, fuzzing))]
 pub use whole::import;
+
+use self::finish::{Destination, MAX_SAVED_TILES, put_layer, save_samples, saved_facts};
+use self::writers::{ColorFormat, Format, HeightFormat, Lattice};

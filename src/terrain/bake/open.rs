@@ -4,14 +4,15 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::Destination;
 use super::cache::open_cached;
-use super::finish::Destination;
 use super::whole::import;
 use crate::formats::show_notes;
 use crate::scene::{Scene, TerrainSettings};
 use crate::support::{PartialFile, check_writable, has_extension, is_stream, protect, protect_store_source, refuse};
-use crate::terrain::stack::{check_files_are_in_store, keys_fixed_in_store};
-use crate::terrain::store::{Manifest, Store};
+use crate::terrain::stack::check_files_are_in_store;
+use crate::terrain::store::Store;
+use crate::terrain::{Manifest, keys_fixed_in_store};
 
 /// The store that a scene's terrain names, or the one that its sources give.
 pub fn open_store(terrain: &TerrainSettings, cache_bytes: u64) -> Result<Store> {

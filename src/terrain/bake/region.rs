@@ -7,18 +7,16 @@ use anyhow::Result;
 use glam::{DAffine2, DVec2, UVec2};
 use rayon::prelude::*;
 
-use super::finish::{Destination, MAX_SAVED_TILES, put_layer, save_samples, saved_facts};
 use super::open::{Imported, write_store};
 use super::reduce::Planes;
-use super::writers::{Format, HeightFormat, Lattice};
+use super::{Destination, Format, HeightFormat, Lattice, MAX_SAVED_TILES, put_layer, save_samples, saved_facts};
 use crate::geo::{Crs, Georef, Node, SampleBox, Shape};
 use crate::plan::LayerFacts;
 use crate::scene::{Scene, TerrainSettings};
 use crate::support::{lock, progress_bar, refuse, unavailable};
-use crate::terrain::live::TerrainTiles;
-use crate::terrain::stack::{OnFailure, PlacedRaster, Placement, SHORE_COVERAGE, settings_of, smoothstep};
-use crate::terrain::store::{Level, Manifest, Store, StoreWriter, codec};
-use crate::terrain::tile::{CELLS, Heights, TileSource};
+use crate::terrain::stack::{PlacedRaster, Placement, SHORE_COVERAGE, settings_of, smoothstep};
+use crate::terrain::store::{Level, Store, StoreWriter, codec};
+use crate::terrain::{CELLS, Heights, Manifest, OnFailure, TerrainTiles, TileSource};
 
 /// Outside the region, the store goes down to this level.
 const CONTEXT_LEVEL: u8 = 2;

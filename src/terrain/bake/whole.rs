@@ -3,19 +3,16 @@
 use anyhow::Result;
 use indicatif::HumanBytes;
 
-use super::finish::{Destination, MAX_SAVED_TILES, put_layer, save_samples, saved_facts};
 use super::levels::TileLevels;
-use super::writers::{ColorFormat, HeightFormat, Lattice};
+use super::{ColorFormat, Destination, HeightFormat, Lattice, MAX_SAVED_TILES, put_layer, save_samples, saved_facts};
 use crate::formats::{Values, protect_sources};
 use crate::geo::Node;
 use crate::scene::{LayerSettings, TerrainSettings, credits_of};
 use crate::support::{FileStamp, progress_bar, refuse};
 use crate::terrain::sampler::{DrawnRasters, LayerSampler, check_layer_count};
-use crate::terrain::stack::{
-    Blend, OnFailure, Placement, SHORE_COVERAGE, Split, Stack, Use, settings_of, warn_of_unused_keys,
-};
-use crate::terrain::store::{Level, Manifest, Store, StoreWriter};
-use crate::terrain::tile::{CELLS, MAX_TILE_LEVEL, SAMPLES};
+use crate::terrain::stack::{Blend, Placement, SHORE_COVERAGE, Split, Stack, Use, settings_of, warn_of_unused_keys};
+use crate::terrain::store::{Level, Store, StoreWriter};
+use crate::terrain::{CELLS, MAX_TILE_LEVEL, Manifest, OnFailure, SAMPLES};
 
 /// Without a destination, the store stays in memory. Only a store of the user's gets `layers` and the samples.
 pub fn import(terrain: &TerrainSettings, layers: &[LayerSettings], destination: Option<Destination>) -> Result<Store> {

@@ -5,13 +5,13 @@ use std::sync::Mutex;
 use anyhow::Result;
 use glam::IVec2;
 
-use super::reduce;
-use super::reduce::{Planes, last_sample};
+use super::reduce::{self, Planes, last_sample};
 use crate::geo::{Node, Shape};
 use crate::support::lock;
 use crate::terrain::store::codec::{TILE_SIZE, nearest_code};
-use crate::terrain::store::{HeightRow, Level, StoreWriter, Tail, codec};
-use crate::terrain::tile::{CELLS, Errors, Heights, Measured, STRIDES};
+use crate::terrain::store::{HeightRow, Level, StoreWriter, codec};
+use crate::terrain::tile::{Errors, Measured, STRIDES};
+use crate::terrain::{CELLS, Heights, Tail};
 
 /// What baking needs to know about a kind of tile.
 pub trait Format: Sync {

@@ -7,10 +7,8 @@ use glam::{DVec2, UVec2, Vec2};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
-use super::blocks::value_of;
-use super::fill::Grid;
-use super::pyramid::{RasterPyramid, Sampling};
 use super::voids::LargeVoids;
+use super::{Grid, RasterPyramid, Sampling, value_of};
 use crate::formats::Raster;
 use crate::geo::{NO_BOUNDS, SampleBox, position_of, range_of, union};
 use crate::support::{lock, refuse};

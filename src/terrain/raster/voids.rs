@@ -2,7 +2,7 @@
 
 use glam::{IVec2, UVec2};
 
-use super::fill::Grid;
+use super::Grid;
 use crate::geo::position_of;
 
 /// An enclosed void of up to this many samples is filled, and drawn as ground.

@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use glam::UVec2;
 use png::{BitDepth, ColorType};
 
-use crate::terrain::tile::SAMPLES;
+use crate::terrain::SAMPLES;
 
 pub const TILE_SIZE: UVec2 = UVec2::splat(SAMPLES as u32);
 

@@ -10,7 +10,7 @@ use crate::geo::{Crs, Georef, Locator, Shape};
 use crate::plan::LayerFacts;
 use crate::support::FileStamp;
 use crate::terrain::stack::Placement;
-use crate::terrain::tile::{CELLS, MAX_TILE_LEVEL};
+use crate::terrain::{CELLS, MAX_TILE_LEVEL};
 
 /// For stores that hold only typical errors. Maps of the Moon, Puget Sound and the Pyrenees measure 1.6 to 1.9.
 /// A few sharp crests among smooth slopes measure 3 or more, and such a store is drawn too coarsely.

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{DAffine2, DVec2, UVec2};
 
-use super::codec;
 use super::codec::nearest_code;
-use super::manifest::{Manifest, StoredRaster};
-use super::tables::{SampleRow, Store, Tables};
+use super::tables::{SampleRow, Tables};
+use super::{Manifest, Store, StoredRaster, codec};
 use crate::formats::{FileGrid, Raster, Reader, Storage, Values};
 use crate::geo::{Node, SampleBox, position_of};
 use crate::support::{Memo, bad_input};

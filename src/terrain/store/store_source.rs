@@ -6,10 +6,8 @@ use anyhow::{Context, Result};
 use glam::{DVec2, Vec4};
 use rustc_hash::FxHashSet;
 
-use super::codec;
 use super::codec::TILE_SIZE;
-use super::manifest::Manifest;
-use super::tables::{HeightRow, Store};
+use super::{HeightRow, Manifest, Store, codec};
 use crate::geo::{Node, position_of};
 use crate::terrain::raster::{bilinear, premultiplied, texels_of};
 use crate::terrain::tile::{APRON, CELLS, Derived, Heights, LayerTile, Refinement, SAMPLES, derive};

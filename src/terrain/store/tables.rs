@@ -7,12 +7,11 @@ use anyhow::{Context, Result, ensure};
 use glam::UVec2;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Row, params};
 
-use super::codec;
 use super::codec::TILE_SIZE;
-use super::manifest::Manifest;
+use super::{Manifest, codec};
 use crate::geo::Node;
 use crate::support::{ReadingFile, bad_input, is_bad_input, lock, refuse};
-use crate::terrain::tile::MAX_TILE_LEVEL;
+use crate::terrain::MAX_TILE_LEVEL;
 
 const NEWEST_FORMAT: i32 = 3;
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"THRS");

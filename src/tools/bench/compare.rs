@@ -6,7 +6,7 @@ use std::io::Write;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::report::{Report, Summary, Timings};
+use super::{Report, Summary, Timings};
 
 /// What the table calls each report.
 pub const LETTERS: [char; crate::tools::chart::COLORS.len()] = ['A', 'B', 'C', 'D', 'E', 'F', 'G', 'H'];

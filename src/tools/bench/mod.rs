@@ -3,10 +3,18 @@
 pub mod compare;
 mod judge;
 pub mod plot;
-pub mod report;
-pub mod rows;
-pub mod run;
-pub mod script;
-pub mod stopwatch;
-pub mod sweep;
-pub mod trace;
+mod report;
+mod rows;
+mod run;
+mod script;
+mod stopwatch;
+mod sweep;
+mod trace;
+
+pub use report::{Report, Summary, Timings, WorstFrame};
+pub use rows::{Row, write_csv};
+pub use run::{Bench, Method};
+pub use script::{ArrivalLog, Script};
+pub use stopwatch::{Cue, Stopwatch};
+pub use sweep::{Run, Setting, Sweep};
+pub use trace::Trace;

@@ -3,7 +3,7 @@
 use glam::DVec2;
 
 use super::compare::Named;
-use super::sweep::{Run, Sweep};
+use super::{Run, Sweep};
 use crate::tools::chart::{Axis, COLORS, Chart};
 
 /// The time axis reaches this multiple of the p99. Spikes are cut off there, so that they do not flatten the rest.

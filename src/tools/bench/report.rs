@@ -6,8 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::rows::Row;
-use super::script::ArrivalLog;
+use super::{ArrivalLog, Row};
 use crate::render::PASS_NAMES;
 use crate::support::{ReadingFile, bad_input, refuse};
 

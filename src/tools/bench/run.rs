@@ -5,12 +5,9 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::judge;
 use super::judge::Score;
-use super::report::{FORMAT_VERSION, PoseResult, Report, Sample, Summary, Timings};
-use super::rows::Row;
-use super::script::Script;
-use super::stopwatch::{Cue, Stopwatch};
+use super::report::{FORMAT_VERSION, PoseResult, Sample};
+use super::{Cue, Report, Row, Script, Stopwatch, Summary, Timings, judge};
 use crate::engine::Engine;
 use crate::geo::Keyframe;
 use crate::lod::{FrameRequest, Streaming};

@@ -7,9 +7,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::rows::Row;
-use super::script::ArrivalLog;
-use super::trace::Trace;
+use super::{ArrivalLog, Row, Trace};
 use crate::engine::{Engine, FrameStats};
 use crate::lod::FrameRequest;
 use crate::support::zones::zone;

@@ -9,8 +9,8 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::Report;
 use super::compare::{Slowdown, mean_frame_ms, noise, number_or_dash, percent_or_dash};
-use super::report::Report;
 
 const FORMAT_VERSION: u32 = 1;
 const CSV_COLUMNS: [&str; 7] =

@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::rows::Row;
+use super::Row;
 use crate::engine::Engine;
 use crate::support::zones;
 use crate::vulkan::ClockReading;

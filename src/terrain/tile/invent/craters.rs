@@ -4,10 +4,7 @@ use std::ops::Range;
 
 use glam::{DVec3, Vec2};
 
-use super::random::Stream;
-use super::scatter::{Feature, Scatter};
-use super::shaping::ramp;
-use super::site::{Octave, Site};
+use super::{Feature, Octave, Scatter, Site, Stream, ramp};
 
 /// The sizes of cell that get craters. Larger craters would be mistaken for real ones.
 const CRATER_CELLS_M: Range<f64> = 0.5..1400.0;

@@ -7,12 +7,9 @@ use std::ops::Range;
 
 use glam::{IVec2, Vec2, Vec4};
 
-use super::random::Stream;
-use super::shaping::at_own_samples;
-use super::site::Site;
-use super::slopes::Slopes;
+use super::{Site, Slopes, Stream, at_own_samples};
 use crate::geo::Shape;
-use crate::terrain::tile::heights::{APRON, CELLS, SAMPLES};
+use crate::terrain::tile::{APRON, CELLS, SAMPLES};
 
 /// The sizes of cell that get gullies. Up close a slope is scree, and far off the real shapes must still show.
 const GULLY_CELLS_M: Range<f32> = 30.0..1400.0;

@@ -2,10 +2,7 @@
 
 use std::ops::Range;
 
-use super::random::Stream;
-use super::shaping::{at_own_samples, ramp};
-use super::site::Site;
-use super::slopes::Slopes;
+use super::{Site, Slopes, Stream, at_own_samples, ramp};
 
 /// The sizes of cell that get ledges.
 const LEDGE_CELLS_M: Range<f32> = 0.5..500.0;

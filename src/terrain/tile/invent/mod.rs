@@ -20,10 +20,13 @@ mod shaping;
 mod site;
 mod slopes;
 
-use site::Site;
-use slopes::Slopes;
+use self::site::Site;
+use self::slopes::Slopes;
 
-use self::shaping::at_own_samples;
+use self::random::{Dice, Seed, Stream};
+use self::scatter::{Feature, Scatter};
+use self::shaping::{at_own_samples, ramp};
+use self::site::Octave;
 use super::subdivide::quadrant_start;
 use crate::constants::COVER_SOIL;
 use crate::geo::{Node, Shape};

@@ -8,11 +8,8 @@ use std::f32::consts::TAU;
 use glam::{Vec2, Vec3};
 
 use super::places::Places;
-use super::random::Stream;
 use super::sand::Hollows;
-use super::scatter::{Feature, Scatter};
-use super::shaping::ramp;
-use super::site::{Octave, Site};
+use super::{Feature, Octave, Scatter, Site, Stream, ramp};
 use crate::scene::Interpolation;
 use crate::terrain::tile::subdivide::{COARSE, subdivide};
 

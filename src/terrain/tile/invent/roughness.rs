@@ -1,9 +1,6 @@
 //! Smooth noise, a few cells from one random value to the next.
 
-use super::random::Stream;
-use super::shaping::at_own_samples;
-use super::site::Site;
-use super::slopes::Slopes;
+use super::{Site, Slopes, Stream, at_own_samples};
 use crate::scene::Interpolation;
 use crate::terrain::tile::subdivide::{COARSE, subdivide};
 

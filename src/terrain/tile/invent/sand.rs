@@ -2,10 +2,7 @@
 
 use glam::DVec3;
 
-use super::craters;
-use super::random::Stream;
-use super::shaping::{at_own_samples, ramp};
-use super::site::{Octave, Site};
+use super::{Octave, Site, Stream, at_own_samples, craters, ramp};
 use crate::terrain::tile::subdivide::COARSE;
 
 /// Coarser cells show no sand.

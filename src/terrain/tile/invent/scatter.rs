@@ -5,8 +5,7 @@
 
 use glam::{DVec3, IVec3, Vec2};
 
-use super::random::{Dice, Seed};
-use super::site::Site;
+use super::{Dice, Seed, Site};
 
 /// How one kind of feature is strewn.
 pub struct Scatter {

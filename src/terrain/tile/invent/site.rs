@@ -3,11 +3,10 @@
 use glam::DVec3;
 
 use super::places::{Places, Window};
-use super::random;
-use super::random::{Seed, Stream};
+use super::{Seed, Stream, random};
 use crate::geo::{Node, Shape};
-use crate::terrain::tile::heights::{APRON, CELLS, SAMPLES};
 use crate::terrain::tile::subdivide::COARSE;
+use crate::terrain::tile::{APRON, CELLS, SAMPLES};
 
 /// A level's noise has a random value every this many of its cells.
 const NOISE_CELLS: f64 = 3.0;

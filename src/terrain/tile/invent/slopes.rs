@@ -2,9 +2,9 @@
 
 use glam::{DVec3, IVec2, Vec2};
 
-use super::site::Site;
+use super::Site;
 use crate::geo::Shape;
-use crate::terrain::tile::heights::SAMPLES;
+use crate::terrain::tile::SAMPLES;
 use crate::terrain::tile::subdivide::COARSE;
 
 /// At the `COARSE` x `COARSE` samples of the parent that lie under the tile. The outermost stay 0.

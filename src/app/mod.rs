@@ -5,7 +5,6 @@ mod background_job;
 mod bench_window;
 mod controls;
 mod edits;
-mod launch;
 mod navigate;
 mod panel;
 mod playback;
@@ -27,9 +26,8 @@ pub use bench_window::BenchWindow;
 
 use self::action::Action;
 use self::background_job::BackgroundJob;
-use self::launch::Launch;
 use self::playback::{Playback, Playhead, Recording};
-use self::reload::{Attempt, Loaded, Opened, Reloader, Watch};
+use self::reload::{Attempt, Launch, Loaded, Opened, Reloader, Watch};
 use self::ruler::{Ruler, RulerEdit};
 use self::screen::Screen;
 use self::viewer::Viewer;

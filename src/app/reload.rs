@@ -1,11 +1,13 @@
-//! Notices changed files, and opens them again off the frame thread.
+//! Opens the window's scene: at the start, and off the frame thread when its files change or another is asked for.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use winit::event_loop::ActiveEventLoop;
 
-use super::BackgroundJob;
+use super::{BackgroundJob, Screen};
+use crate::engine::gpu;
 use crate::render::Shaders;
 use crate::scene::{Scene, SceneSource};
 use crate::support::FileStamp;
@@ -163,6 +165,39 @@ impl Reloader {
         let mut missed = self.watch.read.clone();
         missed.retain(|old| reached.iter().all(|new| new.path != old.path));
         self.watch = Watch::new([reached, missed].concat());
+    }
+}
+
+/// The first scene, opened as far as it can be before there is an event loop.
+pub struct Launch {
+    source: SceneSource,
+    scene: Scene,
+    /// `None` for the built-in Mars, which opens later, while the driver starts.
+    opened: Option<(Opened, Reloader)>,
+}
+
+fn open_first(source: &SceneSource) -> Result<(Opened, Reloader)> {
+    let Loaded { attempt, opened } = load(source.clone(), false);
+    Ok((opened?, Reloader::new(attempt)))
+}
+
+impl Launch {
+    /// The user's files are read now, so that bad input fails, and a long import runs, with no window.
+    pub fn new(source: SceneSource) -> Result<Self> {
+        let scene = source.load()?;
+        let reads_files = scene.files().next().is_some();
+        let opened = if reads_files { Some(open_first(&source)?) } else { None };
+        Ok(Self { source, scene, opened })
+    }
+
+    pub fn finish(self, event_loop: &ActiveEventLoop) -> Result<(Screen, Opened, Reloader)> {
+        let Self { source, mut scene, opened } = self;
+        gpu::suit_to_renderdoc(&mut scene.gpu);
+        let opening = std::thread::spawn(move || opened.map_or_else(|| open_first(&source), Ok));
+        let screen = Screen::new(event_loop, &scene);
+        let (mut opened, reloader) = opening.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        opened.world.scene.gpu.validation = scene.gpu.validation;
+        Ok((screen?, opened, reloader))
     }
 }
 

@@ -17,8 +17,8 @@ const COLOR: Color32 = Color32::from_rgb(255, 80, 200);
 #[derive(Default)]
 pub struct Ruler {
     pub is_polygon: bool,
-    /// The terrain's coordinates.
-    corners: Vec<DVec2>,
+    /// In the terrain's coordinates. Change them through [`Ruler::edit`].
+    pub corners: Vec<DVec2>,
     /// The measurement of the corners as they now are, or why they have none.
     pub outcome: Option<Result<Measurement, String>>,
     /// Measuring reads the source's files.
@@ -53,10 +53,6 @@ impl Ruler {
         }
         self.outcome = None;
         self.is_outdated = true;
-    }
-
-    pub fn corner_count(&self) -> usize {
-        self.corners.len()
     }
 
     pub fn is_busy(&self) -> bool {

@@ -6,11 +6,10 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::SceneSource;
-use super::timing::{Stage, TimingArguments, parse_repeats};
-use crate::scene::{published_assignment, published_name};
+use super::timing::{TimingArguments, parse_repeats};
+use crate::scene::{SceneSource, published_assignment, published_name};
 use crate::support::{check_writable, write_json};
-use crate::tools::bench::{Row, Stopwatch, WorstFrame, write_csv};
+use crate::tools::bench::{Row, Trace, WorstFrame, write_csv};
 use crate::world::World;
 
 const WORST_FRAMES: usize = 3;
@@ -41,12 +40,11 @@ pub fn run(arguments: &Arguments, process_start: Instant, out: &mut dyn Write) -
     // A first import and the driver's start take about as long as each other.
     let scene_to_open = scene.clone();
     let opening = std::thread::spawn(|| World::open(scene_to_open));
-    let stage = Stage::open(&scene, timing.window);
+    let stopwatch = timing.open_stopwatch(&scene);
     let world = opening.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-    let mut stage = stage?;
+    let mut stopwatch = stopwatch?;
 
-    let mut bench = timing.benches(vec![world], arguments.repeat, &stage.gpu)?.remove(0);
-    let mut stopwatch = Stopwatch { draw: &mut |engine| stage.draw(engine), trace: timing.start_trace() };
+    let mut bench = timing.benches(vec![world], arguments.repeat, &stopwatch.gpu)?.remove(0);
     bench.time_first_frame(&mut stopwatch, process_start)?;
     for _ in 0..arguments.repeat {
         bench.time_a_run(&mut stopwatch)?;
@@ -68,7 +66,7 @@ pub fn run(arguments: &Arguments, process_start: Instant, out: &mut dyn Write) -
     if let Some(path) = &arguments.csv {
         write_csv(path, &rows)?;
     }
-    timing.write_trace(stopwatch.trace)?;
+    stopwatch.trace.map_or(Ok(()), Trace::write)?;
     report.print(out)
 }
 

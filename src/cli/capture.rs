@@ -49,7 +49,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     if frame > 0 {
         engine.draw(None, Destination::Nowhere)?;
     }
-    engine.resize(script.lens.size_px)?;
+    engine.renderer.resize(script.lens.size_px)?;
     engine.plan(script.request(frame))?;
     renderdoc.capture(&arguments.output, || {
         engine.draw(None, Destination::Nowhere)?;

@@ -6,9 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use indicatif::HumanBytes;
 
-use super::SceneSource;
 use crate::formats::NoteKind;
-use crate::scene::{OneOrMany, Source, is_url};
+use crate::scene::{OneOrMany, SceneSource, Source, is_url};
 use crate::support::{check_writable, is_stream};
 use crate::terrain::{MAX_TILE_LEVEL, Region, configure_network, import_region, import_to_file};
 

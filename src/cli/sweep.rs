@@ -6,11 +6,10 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 
-use super::SceneSource;
-use super::timing::{Stage, TimingArguments, parse_repeats};
-use crate::scene::Scene;
+use super::timing::{TimingArguments, parse_repeats};
+use crate::scene::{Scene, SceneSource};
 use crate::support::{check_writable, refuse, write_file, write_json};
-use crate::tools::bench::{Bench, Setting, Stopwatch, Sweep, plot};
+use crate::tools::bench::{Bench, Setting, Stopwatch, Sweep, Trace, plot};
 use crate::world::World;
 
 const MAX_COMBINATIONS: usize = 256;
@@ -89,9 +88,8 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         check_writable(output, arguments.scene.file.iter().chain(scenes.iter().flat_map(Scene::files)))?;
     }
     let worlds = open_worlds(scenes)?;
-    let mut stage = Stage::open(&worlds[0].scene, timing.window)?;
-    let mut benches = timing.benches(worlds, arguments.repeat, &stage.gpu)?;
-    let mut stopwatch = Stopwatch { draw: &mut |engine| stage.draw(engine), trace: timing.start_trace() };
+    let mut stopwatch = timing.open_stopwatch(&worlds[0].scene)?;
+    let mut benches = timing.benches(worlds, arguments.repeat, &stopwatch.gpu)?;
     take_turns(&mut benches, arguments.repeat, &mut stopwatch)?;
 
     let mut results = Vec::new();
@@ -112,7 +110,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     if let Some(path) = &arguments.svg {
         write_file(path, |file| Ok(file.write_all(plot::trade_offs(&sweep).as_bytes())?))?;
     }
-    timing.write_trace(stopwatch.trace)?;
+    stopwatch.trace.map_or(Ok(()), Trace::write)?;
     sweep.print(out)
 }
 

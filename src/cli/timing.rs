@@ -7,12 +7,12 @@ use anyhow::Result;
 use clap::builder::RangedU64ValueParser;
 
 use crate::app::BenchWindow;
-use crate::engine::{Engine, FrameStats, gpu};
+use crate::engine::{Engine, gpu};
 use crate::render::Destination;
 use crate::residency::Arrivals;
 use crate::scene::Scene;
 use crate::support::refuse;
-use crate::tools::bench::{ArrivalLog, Bench, Method, Report, Script, Trace};
+use crate::tools::bench::{ArrivalLog, Bench, Method, Report, Script, Stopwatch, Trace};
 use crate::vulkan::Gpu;
 use crate::world::World;
 
@@ -76,15 +76,15 @@ impl TimingArguments {
         Ok(benches)
     }
 
-    pub fn start_trace(&self) -> Option<Trace> {
-        self.trace.is_some().then(Trace::new)
-    }
-
-    pub fn write_trace(&self, trace: Option<Trace>) -> Result<()> {
-        match (trace, &self.trace) {
-            (Some(trace), Some(path)) => trace.write(path),
-            _ => Ok(()),
+    /// Opens the GPU, and the window if one is asked for, with a stopwatch that draws there.
+    pub fn open_stopwatch(&self, scene: &Scene) -> Result<Stopwatch> {
+        let trace = self.trace.clone().map(Trace::new);
+        if !self.window {
+            let draw = Box::new(|engine: &mut Engine| engine.draw(None, Destination::Nowhere));
+            return Ok(Stopwatch { gpu: gpu::headless(&scene.gpu)?, draw, trace });
         }
+        let mut window = BenchWindow::open(scene)?;
+        Ok(Stopwatch { gpu: window.gpu()?, draw: Box::new(move |engine| window.draw(engine)), trace })
     }
 }
 
@@ -116,28 +116,5 @@ impl ScriptArguments {
             tracing::warn!("{} is of other settings, so tiles may not arrive as they did", path.display());
         }
         Script::new(world, report.fps, Arrivals::Replay(report.arrivals))
-    }
-}
-
-/// Where timed frames are drawn.
-pub struct Stage {
-    pub gpu: Rc<Gpu>,
-    window: Option<BenchWindow>,
-}
-
-impl Stage {
-    pub fn open(scene: &Scene, has_window: bool) -> Result<Self> {
-        if !has_window {
-            return Ok(Self { gpu: gpu::headless(&scene.gpu)?, window: None });
-        }
-        let mut window = BenchWindow::open(scene)?;
-        Ok(Self { gpu: window.gpu()?, window: Some(window) })
-    }
-
-    pub fn draw(&mut self, engine: &mut Engine) -> Result<FrameStats> {
-        match &mut self.window {
-            Some(window) => window.draw(engine),
-            None => engine.draw(None, Destination::Nowhere),
-        }
     }
 }

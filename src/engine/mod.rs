@@ -22,7 +22,7 @@ use crate::plan::TileChanges;
 use crate::render::{Destination, Overlay, Picture, Readback, Recorded, Renderer, Shaders, jitter_px};
 use crate::scene::{Antialiasing, Scene};
 use crate::terrain::TileSource;
-use crate::vulkan::{ClockReading, Gpu, GpuFrame};
+use crate::vulkan::Gpu;
 
 /// What the CPU knows of a frame once it is submitted.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,7 +32,8 @@ pub struct FrameStats {
 }
 
 pub struct Engine {
-    renderer: Renderer,
+    /// For its shaders, images and timings. Scenes and plans reach it through the engine, which tells the worker too.
+    pub renderer: Renderer,
     worker: Worker,
     /// The plan that was received last, which is the one that gets drawn.
     current: Planned,
@@ -67,11 +68,6 @@ impl Engine {
     pub fn configure(&mut self, scene: &Scene) -> Result<()> {
         self.worker.configure(scene)?;
         self.renderer.configure(scene)
-    }
-
-    /// Reads their files again. On an error the old shaders stay.
-    pub fn reload_shaders(&mut self) -> Result<()> {
-        self.renderer.reload_shaders()
     }
 
     /// Has the worker start on a frame. The current plan can be drawn meanwhile.
@@ -161,21 +157,6 @@ impl Engine {
         Ok((readback.picture()?, stats))
     }
 
-    /// Makes every frame's images now, so that no timed frame has to.
-    pub fn resize(&mut self, size_px: UVec2) -> Result<()> {
-        self.renderer.resize(size_px)
-    }
-
-    /// Gives later frames a height ramp with these ends, in place of the scene's.
-    pub fn fit_ramp(&mut self, range_m: Option<[f64; 2]>) {
-        self.renderer.fitted_ramp_m = range_m;
-    }
-
-    /// Has later frames gather pipeline statistics, which can slow them.
-    pub fn count_statistics(&mut self) {
-        self.renderer.counts_statistics = true;
-    }
-
     /// Waits until the GPU has room for another frame, and returns the milliseconds that took. Drawing waits too.
     pub fn wait_for_turn(&mut self) -> Result<f64> {
         let started = Instant::now();
@@ -186,15 +167,5 @@ impl Engine {
     /// Waits for every frame in flight.
     pub fn finish(&mut self) -> Result<()> {
         self.renderer.finish()
-    }
-
-    /// Waits for the GPU, and reads its clock beside the CPU's. `None` where it has no timestamps.
-    pub fn read_clocks(&mut self) -> Result<Option<ClockReading>> {
-        self.renderer.read_clocks()
-    }
-
-    /// The GPU's timings of the frames that have been seen to finish since the last call.
-    pub fn take_timings(&mut self) -> impl Iterator<Item = GpuFrame> {
-        self.renderer.take_timings()
     }
 }

@@ -17,7 +17,7 @@ const PIECE_BYTES: u64 = 2 << 20;
 /// Downloads the whole file into a temporary one, by way of the cache.
 fn download(file: &RemoteFile) -> Result<TempPath> {
     if file.bytes > MAX_DOWNLOAD_BYTES {
-        let name = shown_url(file.url());
+        let name = shown_url(&file.url);
         refuse!("{name} must be read whole, and is over {} GB; download it, or serve a COG", MAX_DOWNLOAD_BYTES >> 30);
     }
     let mut copy = crate::support::scratch_file()?;

@@ -106,7 +106,7 @@ pub fn layer(source: &Source, options: &Options, notes: &mut Notes) -> Result<Ra
 }
 
 /// The pixels of a picture that has an alpha channel. `None` for any other file, and for one that cannot be read.
-pub fn pixels_with_alpha(path: &std::path::Path) -> Option<u64> {
+pub fn pixels_with_alpha(path: &Path) -> Option<u64> {
     picture::pixels_with_alpha(path).or_else(|| gdal::pixels_with_alpha(path))
 }
 

@@ -4,8 +4,9 @@ use anyhow::Result;
 use glam::{DVec2, UVec2};
 
 use super::mosaic_part::{Part, convert};
+use super::raster::map_window;
 use super::{MAX_SAMPLES, Notes, Raster, Reader, Values, check_size, seams, sparse_boxes};
-use crate::geo::{Crs, Georef, MARS_RADIUS_M, SampleBox, position_of};
+use crate::geo::{Crs, Georef, MARS_RADIUS_M, SampleBox};
 use crate::support::refuse;
 
 /// A position this close to a sample is that sample.
@@ -227,8 +228,7 @@ impl Reader for Mosaic {
                 // Its edges may bulge between the points that bounded them.
                 let reach = reach.grown(2.0).moved(-corner.as_dvec2());
                 let Some((first, count)) = reach.window_in(size) else { continue };
-                let targets = (0..count.element_product() as usize).map(|index| position_of(index, count));
-                let targets: Vec<UVec2> = targets.map(|target| corner + first + target).collect();
+                let targets = map_window(corner + first, count, |target| target);
                 for (target, value) in targets.iter().zip(self.resample(part, &targets)?) {
                     let in_window = target - corner;
                     if !value.is_nan() {

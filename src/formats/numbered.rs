@@ -12,6 +12,7 @@ use crate::support::refuse;
 /// By column and row.
 type Tiles = BTreeMap<[u32; 2], Raster>;
 
+/// What a file's name says of its tile.
 struct TileName {
     /// The name without its numbers, which the tiles of one terrain share.
     set: String,

@@ -8,6 +8,7 @@ use anyhow::Result;
 use glam::UVec2;
 use image::{ColorType, DynamicImage, ImageBuffer, ImageDecoder, ImageFormat, ImageReader, Pixel};
 
+use super::raster::map_window;
 use super::{Input, LEAST_CODE_OF_A_PICTURE, Notes, Options, Purpose, Raster, Reader, Values, check_size};
 use crate::support::{ReadingFile, refuse};
 
@@ -112,16 +113,6 @@ impl Reader for OneChannel {
 
 struct Decoded<P: Pixel>(ImageBuffer<P, Vec<P::Subpixel>>);
 
-impl<P: Pixel> Decoded<P> {
-    fn window<T>(&self, corner: UVec2, size: UVec2, value_of: impl Fn(&P) -> T) -> Vec<T> {
-        let mut values = Vec::with_capacity(size.element_product() as usize);
-        for y in corner.y..corner.y + size.y {
-            values.extend((corner.x..corner.x + size.x).map(|x| value_of(self.0.get_pixel(x, y))));
-        }
-        values
-    }
-}
-
 impl<P> Reader for Decoded<P>
 where
     P: Pixel + Send + Sync,
@@ -129,7 +120,7 @@ where
 {
     /// A wholly transparent pixel is a void.
     fn read(&self, channel: usize, corner: UVec2, size: UVec2) -> Result<Vec<f64>> {
-        Ok(self.window(corner, size, |pixel| match pixel.channels() {
+        Ok(map_window(corner, size, |at| match self.0.get_pixel(at.x, at.y).channels() {
             [_, _, _, alpha] if (*alpha).into() == 0.0 => f64::NAN,
             channels => channels[channel].into(),
         }))
@@ -137,8 +128,8 @@ where
 
     /// Only [`color_of`] makes pictures, and those have 8 bits.
     fn read_colors(&self, corner: UVec2, size: UVec2) -> Result<Vec<[f32; 4]>> {
-        Ok(self.window(corner, size, |pixel| {
-            let [red, green, blue, alpha] = pixel.to_rgba().0.map(|code| code.into() as f32);
+        Ok(map_window(corner, size, |at| {
+            let [red, green, blue, alpha] = self.0.get_pixel(at.x, at.y).to_rgba().0.map(|code| code.into() as f32);
             [red, green, blue, alpha / 255.0]
         }))
     }

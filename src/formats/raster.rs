@@ -48,12 +48,17 @@ pub fn colors_of([reds, greens, blues]: &[Vec<f64>; 3]) -> Vec<[f32; 4]> {
 
 impl<F: Fn(usize, UVec2) -> f64 + Send + Sync> Reader for F {
     fn read(&self, channel: usize, corner: UVec2, size: UVec2) -> Result<Vec<f64>> {
-        let mut values = Vec::with_capacity(size.element_product() as usize);
-        for y in corner.y..corner.y + size.y {
-            values.extend((corner.x..corner.x + size.x).map(|x| self(channel, UVec2::new(x, y))));
-        }
-        Ok(values)
+        Ok(map_window(corner, size, |at| self(channel, at)))
     }
+}
+
+/// The value at each sample of a window, row by row.
+pub fn map_window<T>(corner: UVec2, size: UVec2, value_at: impl Fn(UVec2) -> T) -> Vec<T> {
+    let mut values = Vec::with_capacity(size.element_product() as usize);
+    for y in corner.y..corner.y + size.y {
+        values.extend((corner.x..corner.x + size.x).map(|x| value_at(UVec2::new(x, y))));
+    }
+    values
 }
 
 /// What kind of numbers a file stores.

@@ -55,7 +55,7 @@ pub fn decode_lerc(_body: &[u8], _check_size: impl Fn(u32, u32) -> Result<()>) -
 
 /// Only its extension is of use.
 pub fn mount(file: &Arc<RemoteFile>) -> PathBuf {
-    file.url().split(['?', '#']).next().unwrap_or_default().into()
+    file.url.split(['?', '#']).next().unwrap_or_default().into()
 }
 
 pub fn is_service_description(_path: &Path) -> bool {

@@ -1,10 +1,8 @@
 //! Refuses values that are of the right type but impossible.
 
-use super::settings::Target;
-use super::terrain::{Offset, Overlay};
-use super::{
-    HeightUnit, LayerSettings, MaterialSettings, Rasterizer, Scene, Shading, Source, VectorSettings, is_http, is_url,
-};
+use super::settings::{Rasterizer, Scene, Shading, Target};
+use super::source::{Source, is_url};
+use super::{HeightUnit, LayerSettings, MaterialSettings, Offset, Overlay, VectorSettings, is_http};
 use crate::constants::{MAX_LAYERS, MAX_MATERIALS, MAX_VECTORS};
 use crate::geo::places;
 

@@ -26,10 +26,6 @@ impl Token {
         self.0.store(true, Ordering::Relaxed);
     }
 
-    pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
-
     /// Makes this the token that [`check`] looks at on this thread.
     pub fn adopt(&self) {
         CURRENT.set(self.clone());
@@ -37,7 +33,7 @@ impl Token {
 }
 
 pub fn check() -> Result<(), Cancelled> {
-    if CURRENT.with_borrow(Token::is_cancelled) { Err(Cancelled) } else { Ok(()) }
+    if CURRENT.with_borrow(|token| token.0.load(Ordering::Relaxed)) { Err(Cancelled) } else { Ok(()) }
 }
 
 pub fn sleep(duration: Duration) -> Result<(), Cancelled> {

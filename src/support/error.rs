@@ -18,8 +18,6 @@ macro_rules! refuse {
     ($($format:tt)*) => { return Err($crate::support::bad_input!($($format)*)) };
 }
 
-pub(crate) use {bad_input, refuse};
-
 pub trait ReadingFile<T> {
     /// Blames a failure on the user's file.
     fn reading(self, path: &Path) -> anyhow::Result<T>;
@@ -47,7 +45,7 @@ macro_rules! unavailable {
     ($($format:tt)*) => { anyhow::Error::new($crate::support::Unavailable(format!($($format)*))) };
 }
 
-pub(crate) use unavailable;
+pub(crate) use {bad_input, refuse, unavailable};
 
 pub fn is_unavailable(error: &anyhow::Error) -> bool {
     error.chain().any(|cause| cause.is::<Unavailable>())

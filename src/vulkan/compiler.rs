@@ -41,15 +41,14 @@ impl Compiler {
 
     pub fn compute<Push>(&mut self, shader: Shader) -> Result<ComputePipeline<Push>> {
         let name = shader.name.clone();
-        let common = self.add(&name, &[shader], &[Stage::COMPUTE], size_of::<Push>(), None)?;
+        let common = self.add::<Push>(&name, &[shader], None)?;
         Ok(ComputePipeline { common, push: PhantomData })
     }
 
     /// `shaders` are a vertex shader and then, unless only depth is drawn, a fragment shader.
     pub fn graphics<Push>(&mut self, name: &str, shaders: &[Shader], raster: Raster) -> Result<GraphicsPipeline<Push>> {
         assert_eq!(shaders.len(), 1 + usize::from(raster.color.is_some()));
-        let kinds = &[Stage::VERTEX, Stage::FRAGMENT][..shaders.len()];
-        let common = self.add(name, shaders, kinds, size_of::<Push>(), Some(raster))?;
+        let common = self.add::<Push>(name, shaders, Some(raster))?;
         Ok(GraphicsPipeline { common, raster, push: PhantomData })
     }
 
@@ -69,16 +68,11 @@ impl Compiler {
         Ok(failure?)
     }
 
-    fn add(
-        &mut self,
-        name: &str,
-        shaders: &[Shader],
-        kinds: &[Stage],
-        push_bytes: usize,
-        raster: Option<Raster>,
-    ) -> Result<Rc<Pipeline>> {
+    fn add<Push>(&mut self, name: &str, shaders: &[Shader], raster: Option<Raster>) -> Result<Rc<Pipeline>> {
+        let kinds =
+            if raster.is_some() { &[Stage::VERTEX, Stage::FRAGMENT][..shaders.len()] } else { &[Stage::COMPUTE] };
         let all_kinds = kinds.iter().fold(Stage::empty(), |all, &kind| all | kind);
-        let pipeline = Rc::new(Pipeline::new(&self.gpu, name, shaders, all_kinds, push_bytes)?);
+        let pipeline = Rc::new(Pipeline::new(&self.gpu, name, shaders, all_kinds, size_of::<Push>())?);
         let mut stages = Vec::new();
         for (shader, &kind) in shaders.iter().zip(kinds) {
             let info = vk::ShaderModuleCreateInfo::default().code(&shader.words);
@@ -97,7 +91,11 @@ impl Compiler {
 
 impl Job {
     fn compile(&self, device: &ash::Device) -> VkResult<vk::Pipeline> {
-        let constants: Vec<_> = self.stages.iter().map(JobStage::specialisation).collect();
+        let mut constants = Vec::new();
+        for stage in &self.stages {
+            let info = vk::SpecializationInfo::default().map_entries(&stage.constant_places);
+            constants.push(info.data(bytemuck::cast_slice(&stage.constants)));
+        }
         let mut stages = Vec::new();
         for (stage, constants) in self.stages.iter().zip(&constants) {
             let info = vk::PipelineShaderStageCreateInfo::default().stage(stage.kind).module(stage.module);
@@ -178,11 +176,5 @@ impl Job {
         // SAFETY: the compiler holds the modules and the layout, which was made from those shaders. With no pipeline
         // cache, calls on several threads share nothing.
         unsafe { device.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) }
-    }
-}
-
-impl JobStage {
-    fn specialisation(&self) -> vk::SpecializationInfo<'_> {
-        vk::SpecializationInfo::default().map_entries(&self.constant_places).data(bytemuck::cast_slice(&self.constants))
     }
 }

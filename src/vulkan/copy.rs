@@ -3,9 +3,8 @@
 use ash::vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stage};
 use glam::UVec2;
 
-use super::{
-    Buffer, Commands, HostBuffer, Image, Scope, Usage, WindowImage, extent, format_bytes, image_barrier, memory_barrier,
-};
+use super::usage::{Scope, image_barrier, memory_barrier};
+use super::{Buffer, Commands, HostBuffer, Image, Usage, WindowImage, extent, format_bytes};
 
 impl Commands {
     /// Fills `target` with the bytes from `offset_bytes` on.
@@ -43,19 +42,7 @@ impl Commands {
         self.show_to_host();
     }
 
-    /// Copies the whole buffer to where the CPU can read it once the frame has finished.
-    #[cfg(test)]
-    pub fn read_buffer(&mut self, source: &Buffer, target: &HostBuffer) {
-        check_holds(target, 0, source.size_bytes());
-        let region = vk::BufferCopy::default().size(source.size_bytes() as u64);
-        let source = self.use_buffer(source, Usage::CopySource);
-        let target = self.use_host_buffer(target);
-        // SAFETY: the region lies inside both buffers, which differ as their types do.
-        unsafe { self.gpu.raw.cmd_copy_buffer(self.raw, source, target, &[region]) };
-        self.show_to_host();
-    }
-
-    fn show_to_host(&self) {
+    pub(super) fn show_to_host(&self) {
         let host = Scope { stages: Stage::HOST, access: Access::HOST_READ, layout: Layout::UNDEFINED };
         self.raw_barrier(&[memory_barrier(Usage::CopyTarget.scope(), host)], &[]);
     }
@@ -96,7 +83,7 @@ impl Commands {
     }
 }
 
-fn check_holds(buffer: &HostBuffer, offset_bytes: usize, size_bytes: usize) {
+pub(super) fn check_holds(buffer: &HostBuffer, offset_bytes: usize, size_bytes: usize) {
     assert!(offset_bytes.saturating_add(size_bytes) <= buffer.size_bytes(), "the copy runs past its buffer");
 }
 

@@ -65,12 +65,12 @@ impl ImageDescription {
         }
     }
 
-    /// Of one mip level of one layer, tightly packed.
+    /// The size of one mip level of one layer, tightly packed.
     pub(super) fn mip_bytes(&self, mip: u32) -> usize {
         self.mip_size(mip).as_usizevec2().element_product() * format_bytes(self.format)
     }
 
-    /// Of one layer, with its mip levels in order.
+    /// The size of one layer, with its mip levels in order.
     pub fn layer_bytes(&self) -> usize {
         (0..self.mip_count()).map(|mip| self.mip_bytes(mip)).sum()
     }
@@ -115,7 +115,7 @@ impl ImageDescription {
     }
 }
 
-/// Of a texel or a vertex attribute.
+/// The size of a texel or a vertex attribute.
 pub(super) fn format_bytes(format: vk::Format) -> usize {
     use vk::Format;
     match format {
@@ -165,10 +165,7 @@ impl Image {
         // SAFETY: the image is unbound, and the memory meets its requirements and lives as long.
         unsafe { gpu.raw.bind_image_memory(raw, memory.allocation.memory(), memory.allocation.offset()) }?;
 
-        let view_type = match description.layers {
-            Some(_) => vk::ImageViewType::TYPE_2D_ARRAY,
-            None => vk::ImageViewType::TYPE_2D,
-        };
+        let view_type = description.layers.map_or(vk::ImageViewType::TYPE_2D, |_| vk::ImageViewType::TYPE_2D_ARRAY);
         let view_as = |format| {
             let info = vk::ImageViewCreateInfo::default()
                 .image(raw)

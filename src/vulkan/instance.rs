@@ -68,7 +68,9 @@ impl Instance {
         let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
         let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
         if validation {
-            check_for_validation_layer(&entry)?;
+            // SAFETY: the query has no preconditions.
+            let layers = unsafe { entry.enumerate_instance_layer_properties() }?;
+            ensure!(layers.iter().any(|own| own.layer_name_as_c_str() == Ok(VALIDATION_LAYER)), NoValidationLayer);
             extensions.push(ash::ext::validation_features::NAME.as_ptr());
             info = info.enabled_layer_names(&layer_names).push_next(&mut features);
         }
@@ -116,13 +118,6 @@ fn load_library() -> Result<ash::Entry, ash::LoadingError> {
     let mut paths = prefixes.map(|prefix| std::path::Path::new(&prefix).join("lib/libvulkan.1.dylib"));
     // SAFETY: as above.
     paths.find_map(|path| unsafe { ash::Entry::load_from(path) }.ok()).map_or(by_name, Ok)
-}
-
-fn check_for_validation_layer(entry: &ash::Entry) -> Result<()> {
-    // SAFETY: the query has no preconditions.
-    let layers = unsafe { entry.enumerate_instance_layer_properties() }?;
-    ensure!(layers.iter().any(|layer| layer.layer_name_as_c_str() == Ok(VALIDATION_LAYER)), NoValidationLayer);
-    Ok(())
 }
 
 unsafe extern "system" fn on_message(

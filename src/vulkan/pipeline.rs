@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 use std::marker::PhantomData;
 use std::rc::Rc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use ash::vk;
 
-use super::shader::Declared;
+use super::shader::{Declared, declared_bindings};
 use super::{Gpu, Owned, Shader, format_bytes};
 
 /// Every GPU has room for this much.
@@ -61,7 +61,7 @@ pub(super) struct Pipeline {
 }
 
 impl Pipeline {
-    /// Makes the layout that the shaders ask for.
+    /// Reads the layout from the shaders' SPIR-V, so that the two cannot disagree.
     pub fn new(
         gpu: &Rc<Gpu>,
         name: &str,
@@ -72,7 +72,8 @@ impl Pipeline {
         assert!(push_bytes <= MOST_PUSH_BYTES && push_bytes.is_multiple_of(4));
         let mut bindings = Vec::new();
         for shader in shaders {
-            bindings.extend(shader.bindings()?);
+            let refusal = |number| anyhow!("binding {number} of {} is neither a buffer nor an image", shader.name);
+            bindings.extend(declared_bindings(&shader.words).map_err(refusal)?);
         }
         bindings.sort_unstable();
         bindings.dedup();

@@ -34,7 +34,7 @@ pub struct GpuFrame {
 }
 
 impl GpuFrame {
-    /// In their order. Each starts where the one before it ends.
+    /// The passes in their order. Each starts where the one before it ends.
     pub fn passes(&self) -> impl Iterator<Item = PassTime> {
         self.passes.into_iter().flatten()
     }
@@ -43,7 +43,7 @@ impl GpuFrame {
         Some(self.start_ms? + self.total_ms()?)
     }
 
-    /// Of all the passes with this name.
+    /// The summed time of all the passes with this name.
     pub fn pass_ms(&self, name: &str) -> Option<f64> {
         self.passes().filter(|pass| pass.name == name).map(|pass| pass.ms).reduce(|sum, ms| sum + ms)
     }
@@ -54,6 +54,7 @@ impl GpuFrame {
 }
 
 /// One frame's queries. Timestamp 0 is its start, and each pass adds one at its end.
+#[derive(Default)]
 pub(super) struct Queries {
     timestamps: Option<Owned<vk::QueryPool>>,
     statistics: Option<Owned<vk::QueryPool>>,
@@ -68,12 +69,7 @@ impl Queries {
             let raw = unsafe { gpu.raw.create_query_pool(&info, None) }?;
             anyhow::Ok(gpu.own(raw, ash::Device::destroy_query_pool, &format!("{name} {kind}")))
         };
-        let mut queries = Self {
-            timestamps: None,
-            statistics: None,
-            pass_names: RefCell::new(Vec::with_capacity(MOST_PASSES)),
-            counts_statistics: Cell::new(false),
-        };
+        let mut queries = Self { pass_names: RefCell::new(Vec::with_capacity(MOST_PASSES)), ..Self::default() };
         if gpu.adapter.timestamp_bits > 0 {
             let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(TIMESTAMPS);
             queries.timestamps = Some(pool(info, "timestamps")?);

@@ -1,6 +1,5 @@
 //! Compiled shaders, and the bindings that they declare.
 
-use anyhow::{Result, anyhow};
 use ash::vk::DescriptorType as Kind;
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, Op, StorageClass};
@@ -31,12 +30,6 @@ impl Shader {
     /// each one, take each image for what it is, and write only to those in [`Usage::Storage`](super::Usage::Storage).
     pub unsafe fn new(name: &str, spirv: &[u8], constants: &[u32]) -> Self {
         Self { name: name.to_owned(), words: bytemuck::pod_collect_to_vec(spirv), constants: constants.to_vec() }
-    }
-
-    /// Read from the SPIR-V, so that a pipeline's layout cannot disagree with its shaders.
-    pub(super) fn bindings(&self) -> Result<Vec<Declared>> {
-        declared_bindings(&self.words)
-            .map_err(|number| anyhow!("binding {number} of {} is neither a buffer nor an image", self.name))
     }
 }
 

@@ -177,7 +177,7 @@ impl Swapchain {
         }
         let support = self.support()?;
         let Some(size) = image_size(&support.capabilities, wish.window_size) else { return Ok(false) };
-        let info = self.describe(&support, size, wish.present_mode)?;
+        let info = self.describe(&support, size, wish)?;
         // SAFETY: every value was chosen from what the surface supports, and it has no other swapchain.
         let outcome = unsafe { self.functions.create_swapchain(&info, None) };
         let Some(raw) = self.survive(outcome)? else { return Ok(false) };
@@ -195,13 +195,9 @@ impl Swapchain {
         Ok(true)
     }
 
-    fn describe(
-        &self,
-        support: &Support,
-        size: UVec2,
-        present_mode: vk::PresentModeKHR,
-    ) -> Result<vk::SwapchainCreateInfoKHR<'static>> {
+    fn describe(&self, support: &Support, size: UVec2, wish: Wish) -> Result<vk::SwapchainCreateInfoKHR<'static>> {
         let capabilities = &support.capabilities;
+        let present_mode = wish.present_mode;
         ensure!(support.present_modes.contains(&present_mode), "this display cannot present as {present_mode:?}");
         let usage = vk::ImageUsageFlags::TRANSFER_DST | vk::ImageUsageFlags::COLOR_ATTACHMENT;
         ensure!(

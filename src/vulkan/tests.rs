@@ -10,6 +10,19 @@ use super::*;
 const USAGES: &[Usage] = &[Usage::CopyTarget, Usage::CopySource, Usage::ShaderRead];
 const SQUARE: ImageDescription = ImageDescription::plain(vk::Format::R8G8B8A8_UNORM, UVec2::splat(256), USAGES);
 
+impl Commands {
+    /// Copies the whole buffer to where the CPU can read it once the frame has finished.
+    pub fn read_buffer(&mut self, source: &Buffer, target: &HostBuffer) {
+        copy::check_holds(target, 0, source.size_bytes());
+        let region = vk::BufferCopy::default().size(source.size_bytes() as u64);
+        let source = self.use_buffer(source, Usage::CopySource);
+        let target = self.use_host_buffer(target);
+        // SAFETY: the region lies inside both buffers, which differ as their types do.
+        unsafe { self.gpu.raw.cmd_copy_buffer(self.raw, source, target, &[region]) };
+        self.show_to_host();
+    }
+}
+
 fn open() -> (Rc<Gpu>, Frames) {
     let instance = Instance::new(true, None).unwrap();
     let gpu = Gpu::new(Adapter::list(&instance, None).unwrap().remove(0)).unwrap();

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use egui::{Align2, Color32, FontId, Painter, Rect, RichText, Ui, pos2, vec2};
 
 use super::milliseconds;
+use crate::tools::bench::Summary;
 
 const FRAMES: usize = 240;
 /// The figures are means over this long, so that they can be read.
@@ -74,8 +75,8 @@ impl Graph {
             }
         }
         let worst_ms = self.history.iter().map(|time| time.wall_ms).reduce(f64::max);
-        let figures =
-            [("frame", mean(&wall_ms), WALL), ("GPU", mean(&gpu_ms), GPU), ("worst", worst_ms, Color32::GRAY)];
+        let mean = |times_ms: Vec<f64>| Summary::of(times_ms.into_iter()).map(|summary| summary.mean);
+        let figures = [("frame", mean(wall_ms), WALL), ("GPU", mean(gpu_ms), GPU), ("worst", worst_ms, Color32::GRAY)];
         ui.columns(figures.len(), |columns| {
             for (column, (name, ms, color)) in columns.iter_mut().zip(figures) {
                 let text = format!("{name} {} ms", ms.map_or("-".to_owned(), milliseconds));
@@ -94,10 +95,6 @@ impl Graph {
         let digit = [1.0, 2.0, 5.0].into_iter().find(|digit| digit * decade_ms >= needed_ms);
         digit.unwrap_or(10.0) * decade_ms
     }
-}
-
-fn mean(values: &[f64]) -> Option<f64> {
-    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
 }
 
 fn paint_axes(painter: &Painter, plot: Rect, top_ms: f64) {

@@ -23,7 +23,7 @@ pub fn show(ui: &mut Ui, ruler: &Ruler, actions: &mut Vec<Action>) {
             ("save GeoJSON (J)", Action::SaveMeasurement),
         ];
         for (title, action) in buttons {
-            if ui.add_enabled(ruler.corner_count() > 0, egui::Button::new(title)).clicked() {
+            if ui.add_enabled(!ruler.corners.is_empty(), egui::Button::new(title)).clicked() {
                 actions.push(action);
             }
         }

@@ -82,7 +82,7 @@ impl Viewer {
             self.annotations.survey(viewpoint);
             self.surveyed = Some(Instant::now());
         }
-        self.engine.fit_ramp(self.annotations.fitted_ramp_m());
+        self.engine.renderer.fitted_ramp_m = self.annotations.fitted_ramp_m();
         Ok(())
     }
 }

@@ -181,7 +181,7 @@ impl Viewer {
         self.idle_since = stats.is_none().then(Instant::now);
         if let Some(stats) = stats {
             self.frames += 1;
-            self.panel.add_frame(frame_s * 1e3, stats, self.engine.take_timings().last());
+            self.panel.add_frame(frame_s * 1e3, stats, self.engine.renderer.take_timings().last());
             let outcome = self.take_screenshot_if_wanted();
             self.report(outcome);
         }

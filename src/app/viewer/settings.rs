@@ -3,12 +3,10 @@
 use anyhow::Result;
 
 use super::Viewer;
-use crate::app::edits::Merged;
 use crate::app::{Attempt, BackgroundJob, Loaded, Opened, Playback, RulerEdit, Watch, edits};
 use crate::engine::Engine;
 use crate::scene::{Scene, validate};
 use crate::tools::figure::Annotations;
-use crate::world::World;
 
 impl Viewer {
     /// Takes what has changed on disk.
@@ -17,7 +15,8 @@ impl Viewer {
             // Files may have come or gone.
             self.shader_watch = Watch::of_shaders(&self.world.scene);
             self.panel.error = None;
-            let outcome = self.engine.reload_shaders().map(|()| self.panel.announce("reloaded the shaders".to_owned()));
+            let outcome =
+                self.engine.renderer.reload_shaders().map(|()| self.panel.announce("reloaded the shaders".to_owned()));
             self.report(outcome);
         }
         let Some(Loaded { attempt, opened }) = self.reloader.poll() else { return };
@@ -47,7 +46,11 @@ impl Viewer {
         let just_read = world.scene.clone();
         let mut remarks = self.keys_that_need_a_restart(&just_read);
         if attempt.is_reload {
-            let Merged { scene, dropped } = self.with_edits(&world);
+            let is_valid = |scene: &Scene| {
+                validate(scene).is_ok() && world.with_scene(scene.clone()).check_against_terrain().is_ok()
+            };
+            let edits::Merged { scene, dropped } =
+                edits::carry_over(&self.last_read, &self.world.scene, &just_read, is_valid);
             world.scene = scene;
             for edit in dropped {
                 remarks.push(format!("the change to {} is undone, as it does not suit the file", edit.key()));
@@ -85,15 +88,7 @@ impl Viewer {
         Ok(())
     }
 
-    fn with_edits(&self, reloaded: &World) -> Merged {
-        let is_valid = |scene: &Scene| {
-            let edited = reloaded.with_scene(scene.clone());
-            validate(scene).is_ok() && edited.check_against_terrain().is_ok()
-        };
-        edits::carry_over(&self.last_read, &self.world.scene, &reloaded.scene, is_valid)
-    }
-
-    /// The GPU is opened once.
+    /// A remark for each changed key that cannot take effect, since the GPU is opened only once.
     fn keys_that_need_a_restart(&self, just_read: &Scene) -> Vec<String> {
         let mut remarks = Vec::new();
         if just_read.gpu.device.is_some() && just_read.gpu.device != self.last_read.gpu.device {

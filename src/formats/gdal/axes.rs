@@ -11,9 +11,9 @@ use gdal::spatial_ref::SpatialRef;
 use gdal::{Dataset, DatasetOptions, GdalOpenFlags, Metadata};
 use glam::{DVec2, UVec2};
 
-use crate::formats::raster::MAX_SIDE;
+use crate::formats::raster::{MAX_SIDE, map_window};
 use crate::formats::{FileGrid, Notes, Raster, Reader, Regridding, Values};
-use crate::geo::{Crs, Georef, position_of};
+use crate::geo::{Crs, Georef};
 use crate::scene::metres_per;
 
 /// Coordinates that were rounded to 32 bits stray from their grid by up to this share of a step.
@@ -205,8 +205,7 @@ pub fn onto_even_axes(mut stored: Raster, axes: Axes, notes: &mut Notes) -> Rast
 
 impl Reader for Regridded {
     fn read(&self, channel: usize, corner: UVec2, size: UVec2) -> Result<Vec<f64>> {
-        let in_file = |index| self.regridding.to_file((corner + position_of(index, size)).as_dvec2());
-        let positions: Vec<DVec2> = (0..size.element_product() as usize).map(in_file).collect();
+        let positions = map_window(corner, size, |at| self.regridding.to_file(at.as_dvec2()));
         self.stored.resample(channel, &positions)
     }
 }

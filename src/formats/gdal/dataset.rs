@@ -6,10 +6,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use gdal::{Dataset, Metadata};
 
-use super::{
-    Axes, BandChoice, Label, Pooled, bands, blame, configure, control_points, exists, is_service_description, network,
-    parts, place, vertical,
-};
+use super::{Axes, BandChoice, Label, Pooled, blame, configure, exists, is_service_description};
+use super::{axes, bands, control_points, network, parts, place, vertical};
 use crate::formats::options::named_as_heights;
 use crate::formats::{Input, Notes, Options, Purpose, Raster, numbered_list};
 use crate::scene::{Band, is_url};
@@ -56,13 +54,13 @@ pub fn open(input: &Input, purpose: Purpose, options: &Options, notes: &mut Note
     })?;
     if let Some(axes) = axes {
         raster.nodata.extend(options.terrain.nodata_marker());
-        raster = super::axes::onto_even_axes(raster, axes, notes);
+        raster = axes::onto_even_axes(raster, axes, notes);
     }
     Ok(raster)
 }
 
 /// The file itself, its label, or one of its variables or pages. A band that chooses among those leaves `options`.
-fn open_one_raster(input: &Input, options: &mut Options, notes: &mut Notes) -> Result<Pooled> {
+fn open_one_raster(input: &Input, options: &mut Options, notes: &mut Notes) -> Result<Arc<Pooled>> {
     let name = &input.name;
     let is_local = input.remote.is_none() && !is_url(&input.path.to_string_lossy());
     let may_fetch = !is_local || options.terrain.on_demand == Some(true) || is_service_description(&input.path);

@@ -5,7 +5,6 @@ mod axes;
 mod band_choice;
 mod bands;
 mod control_points;
-mod coverage;
 mod dataset;
 mod fetched;
 mod label;

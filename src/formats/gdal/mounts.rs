@@ -41,7 +41,7 @@ thread_local! {
 /// Returns the path by which GDAL can open the file.
 pub fn mount(file: &Arc<RemoteFile>) -> PathBuf {
     install();
-    let url = file.url().to_owned();
+    let url = file.url.clone();
     let name = without_query(&url).rsplit('/').next().filter(|name| !name.is_empty()).unwrap_or("file").to_owned();
     let files = Mutex::new(HashMap::from([(name.clone(), Some(file.clone()))]));
     let mut mounts = lock(&MOUNTS);

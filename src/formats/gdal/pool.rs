@@ -22,10 +22,7 @@ const BOTTOM_UP_OPTION: &str = "GDAL_NETCDF_BOTTOMUP";
 static OPEN: LazyLock<Memo<(u64, usize), Mutex<Dataset>>> = LazyLock::new(|| Memo::new(MOST_OPEN));
 
 /// A dataset that is opened whenever it is needed.
-#[derive(Clone)]
-pub struct Pooled(Arc<Opening>);
-
-struct Opening {
+pub struct Pooled {
     id: u64,
     path: PathBuf,
     name: String,
@@ -34,7 +31,7 @@ struct Opening {
     users: Mutex<Vec<usize>>,
 }
 
-impl Drop for Opening {
+impl Drop for Pooled {
     fn drop(&mut self) {
         for handle in 0..lock(&self.users).len() {
             OPEN.remove(&(self.id, handle));
@@ -43,25 +40,25 @@ impl Drop for Opening {
 }
 
 impl Pooled {
-    pub fn new(path: &Path, name: &str, on_demand: bool) -> Self {
+    pub fn new(path: &Path, name: &str, on_demand: bool) -> Arc<Self> {
         Self::opening(path, name, false, if on_demand { HANDLES_ON_DEMAND } else { 1 })
     }
 
     /// GDAL turns some netCDF grids upside down, by rules of its own. This one it does not.
-    pub fn with_rows_as_stored(&self) -> Self {
-        Self::opening(&self.0.path, &self.0.name, true, 1)
+    pub fn with_rows_as_stored(&self) -> Arc<Self> {
+        Self::opening(&self.path, &self.name, true, 1)
     }
 
-    fn opening(path: &Path, name: &str, rows_as_stored: bool, handles: usize) -> Self {
+    fn opening(path: &Path, name: &str, rows_as_stored: bool, handles: usize) -> Arc<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let users = Mutex::new(vec![0; handles]);
-        Self(Arc::new(Opening { id, path: path.to_owned(), name: name.to_owned(), rows_as_stored, users }))
+        Arc::new(Self { id, path: path.to_owned(), name: name.to_owned(), rows_as_stored, users })
     }
 
     pub fn with<T>(&self, work: impl FnOnce(&Dataset) -> Result<T>) -> Result<T> {
         let handle = self.take_idlest();
-        let key = (self.0.id, handle);
+        let key = (self.id, handle);
         let outcome = mounts::watching(|| {
             let dataset = OPEN.get(key, || self.open().map(Mutex::new))?;
             work(&lock(&dataset))
@@ -70,7 +67,7 @@ impl Pooled {
         if outcome.is_err() {
             OPEN.remove(&key);
         }
-        lock(&self.0.users)[handle] -= 1;
+        lock(&self.users)[handle] -= 1;
         outcome
     }
 
@@ -79,9 +76,9 @@ impl Pooled {
         let mut tries = 1;
         loop {
             match self.with(&work) {
-                Err(error) if is_bad_input(&error) && mounts::is_mounted(&self.0.path) => {
+                Err(error) if is_bad_input(&error) && mounts::is_mounted(&self.path) => {
                     if tries == MOST_TRIES {
-                        return Err(unavailable!("the server sends a damaged part of {}", self.0.name));
+                        return Err(unavailable!("the server sends a damaged part of {}", self.name));
                     }
                     tries += 1;
                 }
@@ -91,18 +88,18 @@ impl Pooled {
     }
 
     fn take_idlest(&self) -> usize {
-        let mut users = lock(&self.0.users);
+        let mut users = lock(&self.users);
         let handle = (0..users.len()).min_by_key(|&handle| users[handle]).unwrap_or(0);
         users[handle] += 1;
         handle
     }
 
     fn open(&self) -> Result<Dataset> {
-        if self.0.rows_as_stored {
+        if self.rows_as_stored {
             gdal::config::set_thread_local_config_option(BOTTOM_UP_OPTION, "NO")?;
         }
-        let opened = Dataset::open(&self.0.path);
+        let opened = Dataset::open(&self.path);
         gdal::config::clear_thread_local_config_option(BOTTOM_UP_OPTION)?;
-        blame(opened, &self.0.name)
+        blame(opened, &self.name)
     }
 }

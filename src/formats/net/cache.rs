@@ -60,7 +60,7 @@ impl DiskCache {
         Self { path, budget_bytes, connection: Mutex::new(None), warning: Once::new() }
     }
 
-    /// A reply, however stale. An empty body stands for something that the server lacks.
+    /// Finds a reply, however stale. An empty body stands for something that the server lacks.
     pub fn recall(&self, key: Key) -> Option<(Vec<u8>, Freshness)> {
         let body = self.get(key)?;
         let freshness = self.get(key.of_freshness(&body)).and_then(|json| serde_json::from_slice(&json).ok());

@@ -1,21 +1,22 @@
-//! One HTTP request, and when to try it again.
+//! The process's one client: its settings and its cache, a request, and when to try it again.
 
-use std::sync::LazyLock;
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use ureq::http::{Response, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::typestate::WithoutBody;
-use ureq::{Agent, Body, RequestBuilder, ResponseExt};
+use ureq::{Agent, Body, Proxy, RequestBuilder, ResponseExt};
 
+use super::CONNECTIONS_PER_HOST;
+use super::cache::{DiskCache, Key};
 use super::freshness::{Freshness, header, now_s};
 use super::host::PendingRequest;
-use super::proxy::proxy_for;
-use super::reply::{Answer, Request, Setback};
-use super::{CONNECTIONS_PER_HOST, Network};
+use super::reply::{Answer, Reply, Request, Setback};
 use crate::support::cancel::Cancelled;
-use crate::support::{bad_input, cancel, hidden, is_bad_input, shown_url, unavailable};
+use crate::support::{bad_input, cancel, hidden, is_bad_input, lock, shown_url, unavailable};
 
 pub const USER_AGENT: &str = concat!("tharsis/", env!("CARGO_PKG_VERSION"));
 const MOST_TRIES: u32 = 5;
@@ -25,6 +26,8 @@ const FIRST_BACK_OFF: Duration = Duration::from_millis(125);
 const TIMEOUTS_TO_GIVE_UP: f64 = 1.5;
 /// The pauses that one request sits through add up to about this at most.
 const PAUSES_TO_GIVE_UP: Duration = Duration::from_secs(30);
+/// No proxy could reach these hosts.
+const THIS_MACHINE: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 
 static AGENT: LazyLock<Agent> = LazyLock::new(|| {
     #[allow(deprecated, reason = "the other provider is a large C library, which would slow every first build")]
@@ -40,7 +43,87 @@ static AGENT: LazyLock<Agent> = LazyLock::new(|| {
     config.build().into()
 });
 
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    /// Where the cache lies. Without a folder, nothing is kept.
+    pub folder: Option<PathBuf>,
+    pub disk_bytes: u64,
+    pub offline: bool,
+    /// For connecting, and for each wait for more of a reply.
+    pub timeout: Duration,
+}
+
+pub struct Network {
+    pub settings: Settings,
+    pub cache: DiskCache,
+}
+
 impl Network {
+    fn new(settings: Settings) -> Arc<Self> {
+        Arc::new(Self { cache: DiskCache::new(settings.folder.clone(), settings.disk_bytes), settings })
+    }
+
+    /// A small resource, from the cache while that is fresh. `None` if the server has no such thing.
+    ///
+    /// A body that `decode` fails on is asked for again, and one that it makes nothing of counts as absent. Neither is
+    /// cached. After an object store's 403, `check_access` must show that this client is let in.
+    pub fn get<T>(
+        &self,
+        url: &str,
+        max_bytes: u64,
+        decode: impl Fn(&[u8]) -> Result<Option<T>>,
+        check_access: impl FnOnce() -> Result<()>,
+    ) -> Result<Option<T>> {
+        let key = Key::of(&["resource", url]);
+        let mut kept = None;
+        if let Some((body, freshness)) = self.cache.recall(key) {
+            let decoded = if body.is_empty() { None } else { decode(&body).ok().flatten() };
+            // Another scene may have read it otherwise.
+            let is_sound = body.is_empty() || decoded.is_some();
+            if is_sound && freshness.is_usable(self.settings.offline) {
+                return Ok(decoded);
+            }
+            kept = decoded.map(|decoded| (body, freshness, decoded));
+        }
+        let mut denial = None;
+        let found = self.retry(url, || {
+            let request =
+                Request { url, range: None, max_bytes, kept: kept.as_ref().map(|(_, freshness, _)| freshness) };
+            match self.ask(&request)? {
+                Answer::Unchanged(freshness) => {
+                    let (body, _, decoded) = kept.take().ok_or_else(|| unavailable!("it answers 304 unasked"))?;
+                    self.cache.renew(key, &body, &freshness);
+                    return Ok(Some(decoded));
+                }
+                Answer::Found(reply) if reply.part.is_some() => return Err(unavailable!("it sends only a part")),
+                Answer::Found(reply) if !reply.body.is_empty() => {
+                    let decoded = decode(&reply.body)?;
+                    if decoded.is_some() {
+                        self.cache.keep(key, &reply.body, &reply.freshness);
+                    }
+                    return Ok(decoded);
+                }
+                Answer::Found(Reply { freshness, .. }) | Answer::Absent(freshness) => {
+                    self.cache.keep(key, &[], &freshness)
+                }
+                Answer::Denied(freshness) => denial = Some(freshness),
+                Answer::Unusable => return Err(unavailable!("its reply is over the limit of {} MB", max_bytes >> 20)),
+            }
+            Ok(None)
+        })?;
+        if let Some(freshness) = denial {
+            check_access()?;
+            self.cache.keep(key, &[], &freshness);
+        }
+        Ok(found)
+    }
+
+    /// Whether the server itself hands out a resource now, whatever the cache holds.
+    pub fn is_served(&self, url: &str) -> Result<bool> {
+        let request = Request { url, range: Some(0..1), max_bytes: 1, kept: None };
+        self.retry(url, || Ok(matches!(self.ask(&request)?, Answer::Found(_) | Answer::Unusable)))
+    }
+
     /// Has `attempt` ask for `url` until it succeeds, within the host's limits. Bad input is not tried again.
     pub fn retry<T>(&self, url: &str, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
         let name = shown_url(url);
@@ -140,4 +223,49 @@ impl Network {
 
 fn uri_of(url: &str) -> Result<Uri> {
     url.replace(' ', "%20").parse().map_err(|error| bad_input!("{} is not a valid URL: {error}", shown_url(url)))
+}
+
+static CURRENT: Mutex<Option<Arc<Network>>> = Mutex::new(None);
+
+/// For the sources that are opened from now on.
+pub fn configure(settings: Settings) {
+    let mut current = lock(&CURRENT);
+    if current.as_ref().is_none_or(|network| network.settings != settings) {
+        *current = Some(Network::new(settings));
+    }
+}
+
+/// Offline, until it is configured.
+pub fn current() -> Arc<Network> {
+    let offline = || Network::new(Settings { folder: None, disk_bytes: 0, offline: true, timeout: Duration::ZERO });
+    lock(&CURRENT).get_or_insert_with(offline).clone()
+}
+
+/// The name and value of the variable in lower case, or else of that in upper case.
+fn variable(lower_case: &str) -> Option<(String, String)> {
+    let read = |name: String| Some((name.clone(), std::env::var(name).ok().filter(|value| !value.is_empty())?));
+    read(lower_case.to_owned()).or_else(|| read(lower_case.to_uppercase()))
+}
+
+/// The proxy for `http` or for `https`, by the variables that curl reads, or else by Windows' settings.
+fn proxy_for(scheme: &str) -> Result<Option<Proxy>> {
+    let Some((name, address)) = variable(&format!("{scheme}_proxy")).or_else(|| variable("all_proxy")) else {
+        let is_for_other_scheme = variable("http_proxy").or_else(|| variable("https_proxy")).is_some();
+        return Ok(Proxy::try_from_env().filter(|_| !is_for_other_scheme));
+    };
+    // The address may hold a password, so it is not shown.
+    let refusal = |_| bad_input!("{name} names no http, https or socks proxy; correct it, or unset it");
+    let named = Proxy::new(&address).map_err(refusal)?;
+    let mut proxy = Proxy::builder(named.protocol()).host(named.host()).port(named.port());
+    proxy = proxy.resolve_target(named.resolve_target());
+    if let Some(user) = named.username() {
+        proxy = proxy.username(user).password(named.password().unwrap_or_default());
+    }
+    let (_, exceptions) = variable("no_proxy").unwrap_or_default();
+    for host in exceptions.split(',').map(str::trim).filter(|host| !host.is_empty()).chain(THIS_MACHINE) {
+        // A name stands for its subdomains too.
+        let domain = host.trim_start_matches('.');
+        proxy = proxy.no_proxy(domain).no_proxy(&format!(".{domain}"));
+    }
+    proxy.build().map(Some).map_err(refusal)
 }

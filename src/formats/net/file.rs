@@ -35,7 +35,7 @@ pub enum Wanted {
 
 pub struct RemoteFile {
     network: Arc<Network>,
-    url: String,
+    pub url: String,
     pub bytes: u64,
     /// The server's tag or date for it.
     validator: Option<String>,
@@ -114,10 +114,6 @@ impl RemoteFile {
             recent: Mutex::new(LruCache::new(RECENT_CHUNKS)),
             whole: Mutex::new(None),
         })
-    }
-
-    pub fn url(&self) -> &str {
-        &self.url
     }
 
     /// Fills `out`, which must end within the file.

@@ -8,8 +8,6 @@ mod client;
 mod file;
 mod freshness;
 mod host;
-mod network;
-mod proxy;
 mod reply;
 
 pub use cache::CACHE_FILE;
@@ -17,8 +15,8 @@ pub use cache::CACHE_FILE;
 pub use cache::Key;
 #[cfg(feature = "gdal")]
 pub use client::USER_AGENT;
+pub use client::{Network, Settings, configure, current};
 pub use file::{RemoteFile, Wanted};
 #[cfg(feature = "gdal")]
 pub use freshness::Freshness;
 pub use host::{CONNECTIONS_PER_HOST, Status, status};
-pub use network::{Network, Settings, configure, current};

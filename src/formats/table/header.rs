@@ -30,7 +30,7 @@ const DEGREE_WORDS: &[&str] = &["lon", "long", "lng", "longitude", "deg", "degre
 pub struct Header {
     /// In lower case; none where the file has no header.
     pub titles: Vec<String>,
-    /// Those that it was read from.
+    /// The lines of the file that it was read from.
     pub lines: Vec<u32>,
 }
 
@@ -90,7 +90,7 @@ pub fn unit_in(title: &str) -> Option<String> {
 }
 
 impl Header {
-    /// Those of x, y and height, if the titles tell.
+    /// The columns of x, y and height, if the titles tell.
     pub fn point_columns(&self) -> Option<[usize; 3]> {
         let x = self.only_column_called(X_NAMES)?;
         let y = self.only_column_called(Y_NAMES)?;

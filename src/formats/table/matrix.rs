@@ -78,14 +78,7 @@ impl Labels {
     }
 }
 
-pub fn read_labelled(
-    name: &str,
-    cells: Cells,
-    labels: Labels,
-    map_unit: Option<&str>,
-    options: &Options,
-    notes: &mut Notes,
-) -> Result<Raster> {
+pub fn read_labelled(name: &str, cells: Cells, labels: Labels, options: &Options, notes: &mut Notes) -> Result<Raster> {
     let which = match labels {
         Labels { above: true, at_left: true, .. } => "row and column",
         Labels { above: true, .. } => "row",
@@ -99,11 +92,12 @@ pub fn read_labelled(
     let xs = row_of(&cells, 0).split_off(1);
     let ys: Vec<f64> = cells.column(0).skip(1).collect();
     let corner = cells.corner.clone().unwrap_or_default().to_lowercase();
+    let map_unit = cells.preamble.map_unit.clone();
     let mut raster = to_raster(name, cells, labels, notes)?;
     let step = DVec2::new(xs[xs.len() - 1] - xs[0], ys[ys.len() - 1] - ys[0]) / (raster.size - 1).as_dvec2();
     let grid = Georef::from_first_sample(DVec2::new(xs[0], ys[0]), step, raster.size, Crs::Local);
     let x = if corner.contains("lat") { "lon" } else { &corner };
-    points::place(&mut raster, grid, Titles { x, y: x, height: "", map_unit }, options, notes)?;
+    points::place(&mut raster, grid, Titles { x, y: x, height: "", map_unit: map_unit.as_deref() }, options, notes)?;
     Ok(raster)
 }
 

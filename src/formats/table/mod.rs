@@ -38,8 +38,8 @@ pub fn has_grid_header(input: &Input) -> Result<bool> {
 
 pub fn open(input: &Input, options: &Options, notes: &mut Notes) -> Result<Raster> {
     let name = &input.name;
-    let mut cells = cells::read(&input.local()?, notes)?;
-    let preamble = std::mem::take(&mut cells.preamble);
+    let cells = cells::read(&input.local()?, notes)?;
+    let preamble = cells.preamble.clone();
     let stated_crs = preamble.crs.as_deref().map(|text| Given { text, key: "a table's EPSG code", corrects: true });
     let options =
         &Options { crs: options.crs.filter(|given| given.corrects).or(stated_crs).or(options.crs), ..*options };
@@ -53,7 +53,7 @@ pub fn open(input: &Input, options: &Options, notes: &mut Notes) -> Result<Raste
             "{name}, line {line}, gives a scale or an offset; apply it to the heights, or set terrain.unit, as to \"dm\""
         );
     }
-    let mut raster = read_grid(input, cells, preamble.map_unit.as_deref(), options, notes)?;
+    let mut raster = read_grid(input, cells, options, notes)?;
     raster.nodata.extend(preamble.nodata);
     raster.vertical.unit = raster.vertical.unit.or(preamble.height_unit);
     if let Some((step, next_word)) =
@@ -71,16 +71,10 @@ pub fn open(input: &Input, options: &Options, notes: &mut Notes) -> Result<Raste
     Ok(raster)
 }
 
-/// `map_unit` is that of coordinates whose titles give none.
-fn read_grid(
-    input: &Input,
-    cells: Cells,
-    map_unit: Option<&str>,
-    options: &Options,
-    notes: &mut Notes,
-) -> Result<Raster> {
+/// Reads the table as points or as a matrix, whichever it is.
+fn read_grid(input: &Input, cells: Cells, options: &Options, notes: &mut Notes) -> Result<Raster> {
     let name = &input.name;
-    let read_points = |columns, notes: &mut Notes| points::read(name, &cells, columns, map_unit, options, notes);
+    let read_points = |columns, notes: &mut Notes| points::read(name, &cells, columns, options, notes);
     if let Some(columns) = cells.header.point_columns() {
         let titles = cells.header.titles.iter().enumerate();
         let unread = titles.filter(|(column, title)| !columns.contains(column) && !title.is_empty());
@@ -91,7 +85,7 @@ fn read_grid(
         return read_points(columns, notes);
     }
     if let Some(labels) = matrix::Labels::of(&cells) {
-        return matrix::read_labelled(name, cells, labels, map_unit, options, notes);
+        return matrix::read_labelled(name, cells, labels, options, notes);
     }
     if let Some(corner) = &cells.corner {
         return Err(cells::not_a_number(name, cells.lines[0], 0, corner));

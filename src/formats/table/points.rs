@@ -15,12 +15,12 @@ use crate::support::refuse;
 const SPARSEST: u64 = 16;
 const REMEDY: &str = "resample it to a regular grid first, with gdal_grid for one";
 
-/// In lower case, and empty where there is none.
+/// The titles of a table's columns, in lower case, and empty where there is none.
 pub struct Titles<'a> {
     pub x: &'a str,
     pub y: &'a str,
     pub height: &'a str,
-    /// Of coordinates whose titles give none.
+    /// The unit of coordinates whose titles give none.
     pub map_unit: Option<&'a str>,
 }
 
@@ -46,14 +46,7 @@ fn is_sane(coordinate: f64) -> bool {
     coordinate.abs() < 1e12
 }
 
-pub fn read(
-    name: &str,
-    cells: &Cells,
-    columns: [usize; 3],
-    map_unit: Option<&str>,
-    options: &Options,
-    notes: &mut Notes,
-) -> Result<Raster> {
+pub fn read(name: &str, cells: &Cells, columns: [usize; 3], options: &Options, notes: &mut Notes) -> Result<Raster> {
     let point = |row: usize| columns.map(|column| cells.at(column, row));
     for (row, line) in cells.lines.iter().enumerate() {
         let [east, north, _] = point(row);
@@ -88,7 +81,7 @@ pub fn read(
     let mut raster = Raster::new(name.to_owned(), size, Values::Floats, height_at);
     let grid = Georef::from_first_sample(DVec2::new(x.first, y.last()), DVec2::new(x.step, -y.step), size, Crs::Local);
     let [x, y, height] = columns.map(|column| cells.header.title(column));
-    place(&mut raster, grid, Titles { x, y, height, map_unit }, options, notes)?;
+    place(&mut raster, grid, Titles { x, y, height, map_unit: cells.preamble.map_unit.as_deref() }, options, notes)?;
     Ok(raster)
 }
 

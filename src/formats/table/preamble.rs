@@ -14,9 +14,9 @@ const MAP_WORDS: &[&str] = &["x", "y", "xy", "coordinates", "horizontal", "easti
 const WORDS_BEFORE_UNITS: &[&str] = &["in", "are", "is", "unit", "units", ":"];
 const LONG_UNITS: &[&str] = &["feet", "metres", "meters", "fathoms"];
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Preamble {
-    /// Those that are titles or comments.
+    /// The numbers of the lines that are titles or comments.
     pub lines: Vec<u32>,
     pub height_unit: Option<String>,
     pub map_unit: Option<String>,

@@ -5,11 +5,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 
 use anyhow::Result;
 
-use crate::support::error::refuse;
+use crate::support::{has_extension, lock, refuse};
 
 /// Every path has its links resolved.
 struct Ledger {
@@ -28,10 +28,6 @@ static LEDGER: Mutex<Ledger> = Mutex::new(Ledger {
     store_sources: BTreeSet::new(),
     outputs: BTreeSet::new(),
 });
-
-fn ledger() -> MutexGuard<'static, Ledger> {
-    crate::support::memo::lock(&LEDGER)
-}
 
 /// The path with its links resolved. The file need not exist, but its folder must.
 fn real_path(path: &Path) -> Option<PathBuf> {
@@ -54,7 +50,7 @@ impl Ledger {
             refuse!("writing {shown} would replace an input; choose another name");
         }
         let joining = output.parent().and_then(|folder| self.mosaics.get(folder));
-        if joining.is_some_and(|extensions| crate::support::files::has_extension(output, extensions)) {
+        if joining.is_some_and(|extensions| has_extension(output, extensions)) {
             refuse!("{shown} would become a part of the mosaic that its folder holds; choose another folder");
         }
         Ok(())
@@ -68,21 +64,21 @@ impl Ledger {
 /// Marks a file as read, so that no output may replace it or take its place.
 pub fn protect(input: &Path) -> Result<()> {
     let Some(real) = real_path(input) else { return Ok(()) };
-    let mut ledger = ledger();
+    let mut ledger = lock(&LEDGER);
     ledger.inputs.insert(real.clone());
     if ledger.outputs.contains(&real) { ledger.check(&real) } else { Ok(()) }
 }
 
 /// Marks a folder as a mosaic, so that no output with one of these extensions may lie in it.
 pub fn protect_mosaic(folder: &Path, extensions: Vec<&'static str>) -> Result<()> {
-    let mut ledger = ledger();
+    let mut ledger = lock(&LEDGER);
     ledger.mosaics.extend(real_path(folder).map(|real| (real, extensions)));
     ledger.check_outputs()
 }
 
 /// Marks any file of this name and length as the source of a store that is read.
 pub fn protect_store_source(source: &Path, bytes: u64) -> Result<()> {
-    let mut ledger = ledger();
+    let mut ledger = lock(&LEDGER);
     ledger.store_sources.extend(source.file_name().map(|name| (name.to_owned(), bytes)));
     ledger.check_outputs()
 }
@@ -90,19 +86,19 @@ pub fn protect_store_source(source: &Path, bytes: u64) -> Result<()> {
 /// For a file of the cache, which this process may have read before and is meant to replace.
 pub fn release(input: &Path) {
     if let Some(real) = real_path(input) {
-        ledger().inputs.remove(&real);
+        lock(&LEDGER).inputs.remove(&real);
     }
 }
 
 /// Refuses an output that would harm what has been read so far.
 pub fn check_not_an_input(destination: &Path) -> Result<()> {
-    real_path(destination).map_or(Ok(()), |real| ledger().check(&real))
+    real_path(destination).map_or(Ok(()), |real| lock(&LEDGER).check(&real))
 }
 
 /// Notes that a file will be written, so that it is also held against what is read from now on.
 pub fn add_output(destination: &Path) -> Result<()> {
     check_not_an_input(destination)?;
-    if real_path(destination).is_some_and(|real| !ledger().outputs.insert(real)) {
+    if real_path(destination).is_some_and(|real| !lock(&LEDGER).outputs.insert(real)) {
         refuse!("two outputs would both be written to {}; give each a name of its own", destination.display());
     }
     Ok(())

@@ -4,7 +4,7 @@ use anyhow::Result;
 use indicatif::HumanBytes;
 
 use super::levels::TileLevels;
-use super::{ColorFormat, Destination, HeightFormat, Lattice, MAX_SAVED_TILES, put_layer, save_samples, saved_facts};
+use super::{Destination, HeightFormat, Lattice, MAX_SAVED_TILES, put_layer, save_samples, saved_facts};
 use crate::formats::{Values, protect_sources};
 use crate::geo::Node;
 use crate::scene::{LayerSettings, TerrainSettings, credits_of};
@@ -41,7 +41,7 @@ pub fn import(terrain: &TerrainSettings, layers: &[LayerSettings], destination: 
     let lattice = height_lattice(&heights, manifest.height_range_m);
     let format = HeightFormat::new(&writer, shape, &lattice, manifest.base_level);
     let built = height_levels.build(&format, &stack.cache, &progress);
-    let built = built.and_then(|()| color_levels.build(&ColorFormat { writer: &writer }, &stack.cache, &progress));
+    let built = built.and_then(|()| color_levels.build(&writer, &stack.cache, &progress));
     FileStamp::blame_changes(&stack.notes.sources, built)?;
 
     manifest.height_origin_m = lattice.origin_m;

@@ -179,12 +179,8 @@ impl Format for HeightFormat<'_> {
     }
 }
 
-/// Writes colour tiles, with their coverage as alpha.
-pub struct ColorFormat<'a> {
-    pub writer: &'a StoreWriter,
-}
-
-impl Format for ColorFormat<'_> {
+/// Colour tiles need nothing but the store. Their coverage is their alpha.
+impl Format for StoreWriter {
     const CHANNELS: usize = 3;
 
     #[inline]
@@ -202,11 +198,11 @@ impl Format for ColorFormat<'_> {
         for (pixel, &share) in pixels.iter_mut().zip(tile.coverage.iter().flatten()) {
             pixel[3] = to_byte(share);
         }
-        self.writer.put_color(node, &codec::encode_color(pixels.as_flattened())?)
+        self.put_color(node, &codec::encode_color(pixels.as_flattened())?)
     }
 
     fn get(&self, node: Node) -> Result<Option<Planes>> {
-        let Some(png) = self.writer.tables.color(node)? else { return Ok(None) };
+        let Some(png) = self.tables.color(node)? else { return Ok(None) };
         let rgba = codec::decode_color(&png)?;
         let (pixels, _) = rgba.as_chunks::<4>();
         let mut channels = Vec::new();

@@ -32,7 +32,7 @@ type BlockKey = (u64, usize, UVec2);
 pub struct BlockCache {
     read: Memo<BlockKey, Texels>,
     averaged: Memo<BlockKey, Texels>,
-    /// Why each could not be fetched.
+    /// Why each block that failed could not be fetched.
     failed: Memo<BlockKey, String>,
 }
 
@@ -212,7 +212,7 @@ impl RasterPyramid {
         Ok(Arc::new(Texels::Absent))
     }
 
-    /// So that a tile waits for one round trip, not for one after another.
+    /// Fetches blocks side by side, so that a tile waits for one round trip, not for one after another.
     fn fetch_together(
         &self,
         level: usize,

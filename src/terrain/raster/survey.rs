@@ -16,7 +16,7 @@ use crate::support::{lock, refuse};
 const MAX_SCANNED_CELLS: u64 = 1 << 22;
 /// How much a scan reads at a time.
 const WINDOW: UVec2 = UVec2::new(2048, 256);
-/// Of the coarse copy that overviews give.
+/// The most cells along the coarse copy that is made from overviews.
 const MOST_CELLS_ACROSS: f64 = 512.0;
 /// A void of one cell this wide is large whatever its neighbours are.
 const SURELY_LARGE_SIDE: u32 = 64;
@@ -33,7 +33,7 @@ pub struct Survey {
     pub cell_samples: f64,
     /// What the coarse grids cover.
     extent: SampleBox,
-    /// With the voids filled.
+    /// The mean of each cell, with the voids filled.
     means: Grid,
     /// From each cell to the nearest large void, in cells.
     clearance: Option<Grid>,
@@ -65,7 +65,7 @@ impl Survey {
         Self::of_cells(pyramid, Cells::scan(raster, cell_side, cells_of(cell_side), progress)?, cell_side.into())
     }
 
-    /// From a few rows. It knows of no voids.
+    /// Surveys only a few rows, and so knows of no voids.
     pub fn at_a_glance(pyramid: &RasterPyramid) -> Result<Self> {
         let range = range_of(&pyramid.raster.some_values()?);
         let cells = Cells { size: UVec2::ONE, range, voids: vec![0], means: vec![range[0]] };

@@ -30,8 +30,8 @@ pub fn encode_heights(codes: &[i32], size: UVec2) -> Result<(i32, Vec<u8>)> {
 pub fn decode_heights(png: &[u8], size: UVec2, origin_m: f64, step_m: f64, lowest_code: i32) -> Result<Vec<f32>> {
     // The sum of whole numbers is exact, so two tiles give one sample the same height.
     let height_m = |steps: u32| (origin_m + step_m * (f64::from(lowest_code) + f64::from(steps))) as f32;
-    let Pixels { bytes, color, depth } = decode(png, size)?;
-    match (color, depth) {
+    let (bytes, frame) = decode(png, size)?;
+    match (frame.color_type, frame.bit_depth) {
         (ColorType::Grayscale, BitDepth::Sixteen) => {
             let (words, _) = bytes.as_chunks();
             Ok(words.iter().map(|&word| height_m(u16::from_be_bytes(word).into())).collect())
@@ -61,8 +61,8 @@ pub fn decode_color(png: &[u8]) -> Result<Vec<u8>> {
 }
 
 fn decode_bytes(png: &[u8], size: UVec2, wanted: ColorType) -> Result<Vec<u8>> {
-    let Pixels { bytes, color, depth } = decode(png, size)?;
-    ensure!(color == wanted && depth == BitDepth::Eight, "its PNG is not 8-bit {wanted:?}");
+    let (bytes, frame) = decode(png, size)?;
+    ensure!(frame.color_type == wanted && frame.bit_depth == BitDepth::Eight, "its PNG is not 8-bit {wanted:?}");
     Ok(bytes)
 }
 
@@ -79,20 +79,14 @@ fn encode(bytes: &[u8], size: UVec2, color: ColorType, depth: BitDepth) -> Resul
     Ok(png)
 }
 
-struct Pixels {
-    bytes: Vec<u8>,
-    color: ColorType,
-    depth: BitDepth,
-}
-
-fn decode(png: &[u8], size: UVec2) -> Result<Pixels> {
+fn decode(png: &[u8], size: UVec2) -> Result<(Vec<u8>, png::OutputInfo)> {
     let mut reader = png::Decoder::new(Cursor::new(png)).read_info()?;
     ensure!(reader.info().size() == size.into(), "its PNG is not {} x {} pixels", size.x, size.y);
     let mut bytes = vec![0; reader.output_buffer_size().unwrap_or(0)];
     let frame = reader.next_frame(&mut bytes)?;
     ensure!(frame.buffer_size() == bytes.len(), "its PNG is an animation");
     reader.finish()?;
-    Ok(Pixels { bytes, color: frame.color_type, depth: frame.bit_depth })
+    Ok((bytes, frame))
 }
 
 /// The nearest whole number, with no call to `round`: the sum leaves it in a double's low bits.

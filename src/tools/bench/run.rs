@@ -9,7 +9,6 @@ use super::judge::Score;
 use super::report::{FORMAT_VERSION, PoseResult, Sample};
 use super::{Cue, Report, Row, Script, Stopwatch, Summary, Timings, judge};
 use crate::engine::Engine;
-use crate::geo::Keyframe;
 use crate::lod::{FrameRequest, Streaming};
 use crate::render::{Picture, Shaders};
 use crate::residency::Arrivals;
@@ -94,7 +93,7 @@ impl Bench {
             }
         }
         let mut engine = self.cold_engine()?;
-        engine.resize(self.script.lens.size_px)?;
+        engine.renderer.resize(self.script.lens.size_px)?;
         let script = &self.script;
         let cue = |frame| Cue { frame, time_s: script.time_s(frame), request: script.request(frame) };
         let stretch = stopwatch.time(&mut engine, self.runs_done, (0..script.frame_count()).map(cue))?;
@@ -108,11 +107,11 @@ impl Bench {
         let keys = self.script.keys(&self.world);
         self.report.poses.resize(keys.len(), PoseResult::default());
         let mut engine = self.cold_engine()?;
-        engine.resize(self.script.lens.size_px)?;
+        engine.renderer.resize(self.script.lens.size_px)?;
         for (index, key) in keys.iter().enumerate() {
             let step = Streaming::Step { elapsed_s: self.script.fps.recip(), arrivals: Arrivals::Live };
-            let held = self.request_at(key, step);
-            engine.plan(self.request_at(key, Streaming::Settle))?;
+            let held = self.script.request_at(key.time_s, step);
+            engine.plan(self.script.request_at(key.time_s, Streaming::Settle))?;
             for _ in 0..self.method.warmup.min(frames).max(1) {
                 (stopwatch.draw)(&mut engine)?;
                 engine.plan(held.clone())?;
@@ -141,10 +140,6 @@ impl Bench {
         self.report.gpu_memory_bytes = self.gpu.memory_by_purpose().into_iter().collect();
     }
 
-    fn request_at(&self, key: &Keyframe, streaming: Streaming) -> FrameRequest {
-        self.script.shot_at(key).request(self.script.lens, streaming)
-    }
-
     fn judge_poses(&self, frames: usize) -> Result<Vec<Sample>> {
         let mut samples = Vec::new();
         if self.method.samples == 0 {
@@ -152,7 +147,7 @@ impl Bench {
         }
         let mut engine = self.cold_engine()?;
         for (index, key) in self.script.keys(&self.world).iter().enumerate().take(self.method.samples) {
-            engine.plan(self.request_at(key, Streaming::Settle))?;
+            engine.plan(self.script.request_at(key.time_s, Streaming::Settle))?;
             let sample = self.sample(&mut engine, index * frames)?;
             samples.push(Sample { mesh_p99_px: sample.p99_px, ..sample });
         }
@@ -185,9 +180,9 @@ impl Bench {
     }
 
     fn sample(&self, engine: &mut Engine, frame: usize) -> Result<Sample> {
-        engine.count_statistics();
+        engine.renderer.counts_statistics = true;
         let (picture, score) = self.draw_and_judge(engine)?;
-        let statistics = engine.take_timings().last().and_then(|gpu| gpu.statistics);
+        let statistics = engine.renderer.take_timings().last().and_then(|gpu| gpu.statistics);
         let names = STATISTIC_NAMES.map(str::to_owned);
         Ok(Sample {
             frame,

@@ -50,8 +50,8 @@ impl Script {
         self.flight.keys()[..world.scene.path.len().max(1)].to_vec()
     }
 
-    pub fn shot_at(&self, key: &Keyframe) -> Shot {
-        Shot::along(&self.flight, key.time_s)
+    pub fn request_at(&self, time_s: f64, streaming: Streaming) -> FrameRequest {
+        Shot::along(&self.flight, time_s).request(self.lens, streaming)
     }
 
     pub fn request(&self, frame: usize) -> FrameRequest {
@@ -60,8 +60,7 @@ impl Script {
             Arrivals::Lockstep => Arrivals::Lockstep,
             Arrivals::Replay(log) => Arrivals::Replay(log.get(&frame).cloned().unwrap_or_default()),
         };
-        let streaming = Streaming::Step { elapsed_s: self.fps.recip(), arrivals };
-        Shot::along(&self.flight, self.time_s(frame)).request(self.lens, streaming)
+        self.request_at(self.time_s(frame), Streaming::Step { elapsed_s: self.fps.recip(), arrivals })
     }
 
     /// Plans `frames` without drawing them, which brings the tiles to where the last of them has them.

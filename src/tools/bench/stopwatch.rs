@@ -3,6 +3,7 @@
 //! The CPU runs some frames ahead of the GPU, so the first submissions follow each other at once, whatever they cost.
 //! A frame's time is therefore taken where frames come out: between the GPU's timestamps of their ends.
 
+use std::rc::Rc;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -11,7 +12,7 @@ use super::{ArrivalLog, Row, Trace};
 use crate::engine::{Engine, FrameStats};
 use crate::lod::FrameRequest;
 use crate::support::zones::zone;
-use crate::vulkan::GpuFrame;
+use crate::vulkan::{Gpu, GpuFrame};
 
 /// One frame to time.
 pub struct Cue {
@@ -28,26 +29,24 @@ pub struct Stretch {
     pub wall_ms: f64,
 }
 
-pub struct Stopwatch<'a> {
-    /// Draws the engine's current plan, headless or into a window.
-    pub draw: &'a mut dyn FnMut(&mut Engine) -> Result<FrameStats>,
+/// Draws the engine's current plan, headless or into a window.
+type Draw = Box<dyn FnMut(&mut Engine) -> Result<FrameStats>>;
+
+pub struct Stopwatch {
+    pub gpu: Rc<Gpu>,
+    pub draw: Draw,
     pub trace: Option<Trace>,
 }
 
-impl Stopwatch<'_> {
+impl Stopwatch {
     /// `cues` has at least one frame.
-    pub fn time(
-        &mut self,
-        engine: &mut Engine,
-        run: usize,
-        cues: impl ExactSizeIterator<Item = Cue>,
-    ) -> Result<Stretch> {
+    pub fn time(&mut self, engine: &mut Engine, run: usize, cues: impl Iterator<Item = Cue>) -> Result<Stretch> {
         engine.finish()?;
-        engine.take_timings().for_each(drop);
+        engine.renderer.take_timings().for_each(drop);
         if let Some(trace) = &mut self.trace {
             trace.start_stretch(engine)?;
         }
-        let mut rows = Vec::with_capacity(cues.len());
+        let mut rows = Vec::with_capacity(cues.size_hint().0);
         let mut arrivals = ArrivalLog::new();
         let mut cues = cues.peekable();
         let started = Instant::now();
@@ -88,7 +87,7 @@ impl Stopwatch<'_> {
 /// Timings come back a few frames late, under the number of their frame.
 fn add_gpu_timings(engine: &mut Engine, rows: &mut [Row]) {
     let first_frame = rows[0].cpu.recording.frame;
-    for gpu in engine.take_timings() {
+    for gpu in engine.renderer.take_timings() {
         rows[(gpu.frame - first_frame) as usize].gpu = gpu;
     }
 }

@@ -1,8 +1,7 @@
 //! CPU zones and GPU passes on one clock, in Chrome's trace format, which Perfetto reads.
 
-use std::collections::HashMap;
-use std::path::Path;
-use std::thread::{Thread, ThreadId};
+use std::path::PathBuf;
+use std::thread::Thread;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -18,22 +17,21 @@ const PROCESS: u32 = 1;
 const GPU_TRACK: usize = 1;
 
 pub struct Trace {
+    destination: PathBuf,
     began: Instant,
     spans: Vec<Event>,
-    tracks: HashMap<ThreadId, usize>,
-    /// The first is the GPU's.
-    track_names: Vec<String>,
+    /// In the order of their tracks.
+    threads: Vec<Thread>,
     clocks_at_start: Option<ClockReading>,
 }
 
 impl Trace {
-    pub fn new() -> Self {
-        let track_names = vec!["GPU".to_owned()];
-        Self { began: Instant::now(), spans: Vec::new(), tracks: HashMap::new(), track_names, clocks_at_start: None }
+    pub fn new(destination: PathBuf) -> Self {
+        Self { destination, began: Instant::now(), spans: Vec::new(), threads: Vec::new(), clocks_at_start: None }
     }
 
     pub(super) fn start_stretch(&mut self, engine: &mut Engine) -> Result<()> {
-        self.clocks_at_start = engine.read_clocks()?;
+        self.clocks_at_start = engine.renderer.read_clocks()?;
         zones::start_recording();
         Ok(())
     }
@@ -45,7 +43,7 @@ impl Trace {
             let end_ns = self.since_beginning_ns(zone.end);
             self.spans.push(Event::span(zone.name, &zone.subject, track, start_ns..end_ns));
         }
-        if let (Some(first), Some(last)) = (self.clocks_at_start, engine.read_clocks()?) {
+        if let (Some(first), Some(last)) = (self.clocks_at_start, engine.renderer.read_clocks()?) {
             self.add_gpu_passes(rows, first, last);
         }
         Ok(())
@@ -73,20 +71,22 @@ impl Trace {
     }
 
     fn track_of(&mut self, thread: &Thread) -> usize {
-        *self.tracks.entry(thread.id()).or_insert_with(|| {
-            self.track_names.push(thread.name().unwrap_or("thread").to_owned());
-            self.track_names.len()
-        })
+        let index = self.threads.iter().position(|known| known.id() == thread.id()).unwrap_or(self.threads.len());
+        if index == self.threads.len() {
+            self.threads.push(thread.clone());
+        }
+        GPU_TRACK + 1 + index
     }
 
-    pub fn write(self, path: &Path) -> Result<()> {
+    pub fn write(self) -> Result<()> {
         let mut events = vec![Event::name_of("process_name", GPU_TRACK, "tharsis")];
-        for (index, name) in self.track_names.iter().enumerate() {
+        let thread_names = self.threads.iter().map(|thread| thread.name().unwrap_or("thread"));
+        for (index, name) in std::iter::once("GPU").chain(thread_names).enumerate() {
             events.push(Event::name_of("thread_name", GPU_TRACK + index, name));
         }
         events.extend(self.spans);
         let file = TraceFile { trace_events: events, display_time_unit: "ms" };
-        crate::support::write_file(path, |out| Ok(serde_json::to_writer(out, &file)?))
+        crate::support::write_file(&self.destination, |out| Ok(serde_json::to_writer(out, &file)?))
     }
 }
 

@@ -54,7 +54,9 @@ impl Film<'_> {
         std::thread::scope(|scope| {
             let mut writers = Writers { scope, queues: Vec::new(), report_failure };
             if let Some(folder) = folder {
-                let write = move |frame: &Frame| write_png(folder, frame, scene);
+                let write = move |Frame { number, figure }: &Frame| {
+                    files::write_png(&frame_file(folder, *number), &figure.picture, &figure.shot.fixed_in(scene))
+                };
                 writers.start("film PNG", vec![write; png_thread_count(scene)])?;
             }
             if let Some(video) = video {
@@ -124,11 +126,6 @@ impl<'scope> Writers<'scope, '_> {
 
 fn first_of(failures: &Receiver<anyhow::Error>) -> Result<()> {
     failures.try_recv().map_or(Ok(()), Err)
-}
-
-fn write_png(folder: &Path, frame: &Frame, scene: &Scene) -> Result<()> {
-    let path = frame_file(folder, frame.number);
-    files::write_png(&path, &frame.figure.picture, &frame.figure.shot.fixed_in(scene))
 }
 
 fn png_thread_count(scene: &Scene) -> usize {

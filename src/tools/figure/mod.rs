@@ -106,7 +106,7 @@ impl<'a> OffscreenRenderer<'a> {
         self.pieces.len() > 1 && Annotations::need_ground(self.world)
     }
 
-    /// On the ground of the plan that was received last.
+    /// Places the annotations on the ground of the plan that was received last.
     fn survey(&mut self, shot: Shot) -> Result<()> {
         let world = self.world;
         let view = View::new(&world.shape(), self.engine.current().plan.view.pose, shot.lens(world.lens()));
@@ -114,7 +114,7 @@ impl<'a> OffscreenRenderer<'a> {
         let viewpoint = Viewpoint { world, ground: self.engine.ground()?, view: &view, pixels_per_point };
         self.annotations.survey(viewpoint);
         self.annotations.find_scale(viewpoint);
-        self.engine.fit_ramp(self.annotations.fitted_ramp_m());
+        self.engine.renderer.fitted_ramp_m = self.annotations.fitted_ramp_m();
         Ok(())
     }
 
@@ -177,7 +177,10 @@ impl<'a> OffscreenRenderer<'a> {
 
     /// Averages frames that are each moved by less than a pixel, straight from where the GPU put them.
     fn draw_antialiased(&mut self, piece: Piece, whole: &mut Picture) -> Result<FrameStats> {
-        self.make_readbacks(piece.size_px)?;
+        self.readbacks.retain(|readback| readback.size_px() == piece.size_px);
+        while self.readbacks.len() < self.sample_shifts_px.len().min(BATCH_SAMPLES) {
+            self.readbacks.push(self.engine.color_readback(piece.size_px)?);
+        }
         let mut average = Average::new(piece.size_px.x as usize);
         let mut stats = FrameStats::default();
         let mut batches = self.sample_shifts_px.chunks(BATCH_SAMPLES).peekable();
@@ -194,14 +197,6 @@ impl<'a> OffscreenRenderer<'a> {
             average.add(&batch);
         }
         Ok(stats)
-    }
-
-    fn make_readbacks(&mut self, size_px: UVec2) -> Result<()> {
-        self.readbacks.retain(|readback| readback.size_px() == size_px);
-        while self.readbacks.len() < self.sample_shifts_px.len().min(BATCH_SAMPLES) {
-            self.readbacks.push(self.engine.color_readback(size_px)?);
-        }
-        Ok(())
     }
 
     /// Lays the annotations out over the whole picture, for the piece whose top left corner is `corner_px`.

@@ -16,7 +16,6 @@ mod rocks;
 mod roughness;
 mod sand;
 mod scatter;
-mod shaping;
 mod site;
 mod slopes;
 
@@ -25,8 +24,7 @@ use self::slopes::Slopes;
 
 use self::random::{Dice, Seed, Stream};
 use self::scatter::{Feature, Scatter};
-use self::shaping::{at_own_samples, ramp};
-use self::site::Octave;
+use self::site::{Octave, at_own_samples, ramp};
 use super::subdivide::quadrant_start;
 use crate::constants::COVER_SOIL;
 use crate::geo::{Node, Shape};

@@ -1,11 +1,12 @@
-//! Where a tile lies, in the terms that every kind of relief needs.
+//! What every kind of relief needs: where a tile lies, its noise, and a few curves.
 
 use glam::DVec3;
 
 use super::places::{Places, Window};
 use super::{Seed, Stream, random};
 use crate::geo::{Node, Shape};
-use crate::terrain::tile::subdivide::COARSE;
+use crate::scene::Interpolation;
+use crate::terrain::tile::subdivide::{COARSE, subdivide};
 use crate::terrain::tile::{APRON, CELLS, SAMPLES};
 
 /// A level's noise has a random value every this many of its cells.
@@ -80,4 +81,16 @@ impl Site {
     pub fn coarse_noise(&self, octave: Octave, stream: Stream) -> Vec<f32> {
         self.coarse.all.iter().map(|&place| octave.noise(stream, place)).collect()
     }
+}
+
+/// Interpolates values at the parent's samples under a tile to the tile's own samples.
+pub fn at_own_samples(coarse: &[f32]) -> Vec<f32> {
+    subdivide(coarse, COARSE, Interpolation::Linear)
+}
+
+/// Rises smoothly from 0 at `from` to 1 at `to`, which may be the lower.
+#[inline]
+pub fn ramp(from: f32, to: f32, value: f32) -> f32 {
+    let share = ((value - from) / (to - from)).clamp(0.0, 1.0);
+    share * share * (3.0 - 2.0 * share)
 }

@@ -27,6 +27,8 @@ mod service;
 mod sidecars;
 mod step;
 mod table;
+#[cfg(test)]
+mod tests;
 mod texture;
 pub mod vector;
 

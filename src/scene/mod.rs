@@ -11,6 +11,8 @@ mod save;
 mod settings;
 mod source;
 mod terrain;
+#[cfg(test)]
+mod tests;
 mod units;
 mod unused;
 mod validate;

@@ -39,7 +39,7 @@ use anyhow::Result;
 use self::input::{Input, LocalFile, is_archive, is_hidden};
 use self::notes::listed;
 use self::open::{open_file, open_remote, open_source};
-use self::options::{LEAST_CODE_OF_A_PICTURE, Purpose, numbered_list};
+use self::options::{LEAST_CODE_OF_A_PICTURE, Purpose};
 use self::raster::{MAX_SAMPLES, Overview, check_size};
 use crate::geo::Georef;
 use crate::scene::Source;

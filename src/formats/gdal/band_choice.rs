@@ -6,8 +6,8 @@ use gdal::raster::GdalDataType;
 use gdal::{Dataset, Metadata};
 
 use super::blame;
-use crate::formats::options::named_as_heights;
-use crate::formats::{Notes, Options, Purpose, numbered_list};
+use crate::formats::options::{named_as_heights, numbered_list};
+use crate::formats::{Notes, Options, Purpose};
 use crate::support::refuse;
 
 /// By their numbers, from 1.

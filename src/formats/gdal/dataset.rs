@@ -6,10 +6,11 @@ use std::sync::Arc;
 use anyhow::Result;
 use gdal::{Dataset, Metadata};
 
-use super::{Axes, BandChoice, Label, Pooled, blame, configure, exists, is_service_description};
+use super::label::Label;
+use super::{Axes, BandChoice, Pooled, blame, configure, exists, is_service_description};
 use super::{axes, bands, control_points, network, parts, place, vertical};
-use crate::formats::options::named_as_heights;
-use crate::formats::{Input, Notes, Options, Purpose, Raster, numbered_list};
+use crate::formats::options::{named_as_heights, numbered_list};
+use crate::formats::{Input, Notes, Options, Purpose, Raster};
 use crate::scene::{Band, is_url};
 use crate::support::refuse;
 

@@ -25,7 +25,6 @@ use gdal::{Dataset, Metadata};
 
 use self::axes::Axes;
 use self::band_choice::BandChoice;
-use self::label::Label;
 use self::library::{blame, configure};
 use self::pool::Pooled;
 

@@ -8,7 +8,8 @@ use gdal::{Dataset, GeoTransform};
 use glam::{DAffine2, DMat2, DVec2, UVec2};
 
 use super::axes::AxisUnit;
-use super::{Axes, Label, control_points};
+use super::label::Label;
+use super::{Axes, control_points};
 use crate::formats::{Given, Notes, Options};
 use crate::geo::{Crs, Georef, NamedSystem, SampleBox, WGS84_FLATTENING, WGS84_RADIUS_M, is_earth};
 use crate::support::refuse;

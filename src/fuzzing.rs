@@ -90,7 +90,9 @@ pub fn vector(bytes: &[u8]) {
     with_file([".geojson", ".csv"][usize::from(choice & 1)], bytes, |path| {
         let fill = Some(Color::from_rgb([0; 3]));
         let settings = VectorSettings { fill, label: Some("name".to_owned()), ..VectorSettings::of(path.to_owned()) };
-        if let Err(error) = crate::vectors::lay(&[settings], &manifest, &mut Default::default()) {
+        if let Err(error) =
+            crate::vectors::lay(&[settings], &manifest, &crate::geo::WorldShape::plain(shape), &mut Default::default())
+        {
             assert!(crate::support::is_bad_input(&error), "{error:#}");
         }
     });

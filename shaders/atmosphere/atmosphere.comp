@@ -15,8 +15,8 @@ Veil readVeil(sampler2DArray table, vec2 coordinates, float index) {
 }
 
 Veil veilOverGround(AirRay ray, vec3 position) {
-    float distanceM = length(position);
-    float downward = -dot(position, camera.anchorUp) / distanceM;
+    float distanceM = length(onSphere(position));
+    float downward = -dot(onSphere(position), look.eyeUp) / distanceM;
     float steps = stepsTo(crossingOf(downward, ray.meetsFloor), distanceM);
     float index = min(floor(steps), float(AIR_VIEW_STEPS - 1));
     Veil before = index > 0.0 ? readVeil(aerialPerspective, coordinatesOf(ray), index - 1.0) : CLEAR;

@@ -48,10 +48,11 @@ vec2 coordinatesOf(AirRay ray) {
     return (vec2(column, row) + 0.5) / vec2(AIR_VIEW_COLUMNS, AIR_VIEW_ROWS);
 }
 
-AirRay rayAlong(vec3 direction) {
-    float upward = dot(direction, camera.anchorUp);
+AirRay rayAlong(vec3 inWorld) {
+    vec3 direction = onSphere(inWorld);
+    float upward = dot(direction, look.eyeUp);
     float sunward = dot(direction, look.sunBearing);
-    float sideways = dot(direction, cross(camera.anchorUp, look.sunBearing));
+    float sideways = dot(direction, cross(look.eyeUp, look.sunBearing));
     float fromNadir = atan(length(vec2(sunward, sideways)), -upward);
     // Straight up or down, any bearing will do, but atan(0, 0) is undefined.
     return AirRay(atan(abs(sideways) + 1e-20, sunward), fromNadir, fromNadir < look.horizonAngle);

@@ -33,7 +33,7 @@ March startMarch(AirRay ray) {
     March march;
     float downward = cos(ray.fromNadir);
     march.crossing = crossingOf(downward, ray.meetsFloor);
-    march.eyeSunCos = dot(camera.anchorUp, look.toSun);
+    march.eyeSunCos = dot(look.eyeUp, look.toSun);
     float sunward = sin(ray.fromNadir) * cos(ray.bearing);
     march.raySunCos = sunward * dot(look.sunBearing, look.toSun) - downward * march.eyeSunCos;
     march.rayleighPhase = 3.0 / (16.0 * PI) * (1.0 + march.raySunCos * march.raySunCos);

@@ -45,7 +45,8 @@ int faceOf(vec3 direction) {
     return 4 + int(direction.z > 0.0);
 }
 
-vec3 cubeGroundOffset(int face, ivec2 lattice) {
+// From the anchor's direction to that of a lattice point.
+vec3 cubeTurn(int face, ivec2 lattice) {
     ivec3 steps = faceToWorld(face, ivec3(lattice, (face & 1) * LATTICE_SPAN)) - camera.anchorLattice;
     // The anchor is at angle a and the point at a + d, and tan(a + d) - tan(a) = sin(d) / (cos(a + d) cos(a)).
     vec3 sinHalf = exactSin(vec3(steps) * (CUBE_RADIANS / 2.0));
@@ -55,12 +56,12 @@ vec3 cubeGroundOffset(int face, ivec2 lattice) {
     // normalize(warp + change) - normalize(warp), with no difference of nearly equal numbers.
     float warpLength = length(camera.anchorWarp + warpChange);
     float lengthChange = dot(warpChange, 2.0 * camera.anchorWarp + warpChange) / (warpLength + camera.anchorWarpLength);
-    return (warpChange - camera.anchorUp * lengthChange) * (camera.radiusM / warpLength);
+    return (warpChange - camera.anchorDirection * lengthChange) / warpLength;
 }
 
-// `offset` is in metres from the anchor.
-Spot cubeLocate(vec3 offset) {
-    vec3 change = offset * (camera.anchorWarpLength / anchorRadiusM());
+// The spot in the anchor's direction plus `directionChange`.
+Spot cubeLocate(vec3 directionChange) {
+    vec3 change = directionChange * camera.anchorWarpLength;
     int face = faceOf(camera.anchorWarp + change);
     vec3 anchor = worldToFace(face, camera.anchorWarp);
     vec3 moved = worldToFace(face, change);

@@ -7,15 +7,12 @@
 const vec2 EQUIRECTANGULAR_RADIANS = vec2(2.0 * PI, PI) / float(LATTICE_SPAN); // Of one lattice step.
 
 mat3 anchorEastNorthUp() {
-    vec3 east = vec3(-camera.anchorSin.x, camera.anchorCos.x, 0.0);
-    return mat3(east, cross(camera.anchorUp, east), camera.anchorUp);
+    return mat3(camera.anchorEast, cross(camera.anchorDirection, camera.anchorEast), camera.anchorDirection);
 }
 
-vec3 equirectangularGroundOffset(ivec2 lattice) {
-    ivec2 steps = lattice - camera.anchorLattice.xy;
-    // Extending the sign takes the shorter way round.
-    steps.x = bitfieldExtract(steps.x, 0, LATTICE_BITS);
-    vec2 halfTurn = vec2(steps) * (EQUIRECTANGULAR_RADIANS / 2.0);
+// From the anchor's direction to the one that lies up to half a turn of longitude and of latitude from it.
+vec3 turnByAngles(vec2 angles) {
+    vec2 halfTurn = angles / 2.0;
     vec2 sinHalf = exactSin(vec3(halfTurn, 0.0)).xy;
     vec2 cosHalf = exactSin(vec3(PI / 2.0 - abs(halfTurn), 0.0)).xy;
     vec2 sinTurn = 2.0 * sinHalf * cosHalf;
@@ -26,20 +23,27 @@ vec3 equirectangularGroundOffset(ivec2 lattice) {
     float east = cosLatitude * sinTurn.x;
     float north = sinTurn.y + camera.anchorSin.y * inward;
     float up = -versine.y - camera.anchorCos.y * inward;
-    return anchorEastNorthUp() * vec3(east, north, up) * camera.radiusM;
+    return anchorEastNorthUp() * vec3(east, north, up);
 }
 
-// `offset` is in metres from the anchor.
-Spot equirectangularLocate(vec3 offset) {
-    // From the globe's centre, in the anchor's radii, along its east, north and up.
-    vec3 local = offset / anchorRadiusM() * anchorEastNorthUp() + vec3(0.0, 0.0, 1.0);
+vec3 equirectangularTurn(ivec2 lattice) {
+    ivec2 steps = lattice - camera.anchorLattice.xy;
+    // Extending the sign takes the shorter way round.
+    steps.x = bitfieldExtract(steps.x, 0, LATTICE_BITS);
+    return turnByAngles(vec2(steps) * EQUIRECTANGULAR_RADIANS);
+}
+
+// The inverse of `turnByAngles`, for a direction of any length.
+vec2 anglesOfChange(vec3 change) {
+    // Along the anchor's east, north and up.
+    vec3 local = change * anchorEastNorthUp() + vec3(0.0, 0.0, 1.0);
     // The distance from the axis: its part in the anchor's meridian, and how much more it is in all.
     float inMeridian = camera.anchorCos.y * local.z - camera.anchorSin.y * local.y;
     float fromAxis = length(vec2(inMeridian, local.x));
     float more = inMeridian > 0.0 ? local.x * local.x / (fromAxis + inMeridian) : fromAxis - inMeridian;
     float eastward = atan(local.x, inMeridian);
     float northward = atan(local.y - camera.anchorSin.y * more, local.z + camera.anchorCos.y * more);
-    return spotAfter(0, camera.anchorLattice.xy, vec2(eastward, northward) / EQUIRECTANGULAR_RADIANS);
+    return vec2(eastward, northward);
 }
 
 mat2x3 equirectangularGradients(Spot spot, vec3 up) {

@@ -6,6 +6,13 @@
 #define COMMON_FRAME_GLSL
 
 layout(constant_id = SHAPE_ID) const int SHAPE = PLANE;
+// How often a normal is refined on a flattened body; 0 on a sphere.
+layout(constant_id = FLATTENING_STEPS_ID) const int FLATTENING_STEPS = 0;
+// Whether the latitudes of a flattened globe's lattice are angles at its centre, and not those of its normals.
+layout(constant_id = IS_PLANETOCENTRIC_ID) const bool IS_PLANETOCENTRIC = false;
+// See `src/geo/map_fit.rs`.
+layout(constant_id = MAP_DEGREE_ID) const int MAP_DEGREE = 0;
+layout(constant_id = MAP_NEWTON_STEPS_ID) const int MAP_NEWTON_STEPS = 0;
 layout(constant_id = MODE_ID) const int MODE = MODE_SHADED;
 layout(constant_id = STYLE_ID) const int STYLE = STYLE_IMAGERY;
 // Whether LOD distance is measured through space, as the `distance` rule does.
@@ -32,6 +39,10 @@ layout(constant_id = HAS_BASE_ID) const bool HAS_BASE = false;
 layout(constant_id = HAS_BACKGROUND_ID) const bool HAS_BACKGROUND = false;
 layout(constant_id = IS_LIT_ID) const bool IS_LIT = true;
 
+// A map has a plane's lattice, and a globe's curve.
+const bool HAS_EDGES = SHAPE == PLANE || SHAPE == MAP;
+const bool IS_FLATTENED = FLATTENING_STEPS > 0;
+
 const float PI = 3.14159265358979;
 const int LATTICE_SPAN = 1 << LATTICE_BITS;
 
@@ -55,7 +66,7 @@ layout(binding = CAMERA_BINDING, std140) uniform Camera {
     vec3 anchorPosition;
     float exaggeration;
     vec3 anchorUp;
-    float radiusM;
+    float radiusM; // From height 0 under the anchor, straight down to the body's axis.
     // Cube: of its three angles. Equirectangular: of longitude and latitude.
     vec3 anchorSin;
     float anchorWarpLength;
@@ -80,6 +91,16 @@ layout(binding = CAMERA_BINDING, std140) uniform Camera {
     float skyDepth;
     float nearDepth; // At the near plane.
     int parity; // 0 and 1 in turn, from frame to frame.
+    float eccentricitySquared;
+
+    // The unit vector that the anchor's lattice point stands for. It is `anchorUp`, unless IS_PLANETOCENTRIC.
+    vec3 anchorDirection;
+    float latitudeFactor; // From the tangent of a normal's latitude to that of the latitude which users give.
+    // These two, and the sine and cosine above, are in the frame of a map's fit.
+    vec3 anchorEast;
+    float anchorLongitude;
+    // Of a map's polynomial round the anchor, two in each.
+    vec4 mapTerms[32];
 } camera;
 
 layout(binding = LOOK_BINDING, std140) uniform Look {
@@ -121,8 +142,18 @@ layout(binding = LOOK_BINDING, std140) uniform Look {
     vec3 eyeInPatternFraction;
     int baseLevel;
     vec4 background; // sRGB, premultiplied.
+    vec3 eyeUp; // In the space of `onSphere`.
     float waterLevelM; // Before exaggeration.
+    // For a plane or a map, in grid lines: those that a lattice step along u crosses and along v, and the anchor's place.
+    vec4 gridPerStep;
+    vec2 gridAtAnchor;
+    float polarStretch;
 } look;
+
+// Stretches a direction along the body's axis, by as much as makes the body a sphere. Air and water are met there.
+vec3 onSphere(vec3 direction) {
+    return IS_FLATTENED ? vec3(direction.xy, direction.z * look.polarStretch) : direction;
+}
 
 // Through a point of the frame, and one metre deep. Pixel centres lie at halves.
 vec3 rayThrough(vec2 pixel) {

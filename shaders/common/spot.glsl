@@ -29,9 +29,4 @@ vec3 exactSin(vec3 angle) {
     return angle + angle * square * series;
 }
 
-// From a globe's centre.
-float anchorRadiusM() {
-    return camera.radiusM + camera.anchorHeightM * camera.exaggeration;
-}
-
 #endif

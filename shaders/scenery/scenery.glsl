@@ -5,17 +5,20 @@
 #include "common/projection.glsl"
 #include "common/tiles.glsl"
 
-// Heights are as drawn, and places are from the eye.
+// Heights are as drawn.
 layout(push_constant) uniform Scenery {
     vec3 waterColor;
     float eyeOverWaterM;
-    // The south-west and north-east corners of a plane.
+    // The south-west and north-east corners of a plane or a map, in its metres from the anchor.
     vec2 mapLow;
     vec2 mapHigh;
     float eyeOverBottomM; // Of the base.
     float clarityM;
     bool hasBed; // Whether the heights go on under the water.
     bool isEndless;
+    // Both are in the space of `onSphere`, and of the water.
+    float waterRadiusM;
+    float eyeOverSphereM;
 } scenery;
 
 // The distance to what a ray does not meet.
@@ -23,8 +26,9 @@ const float NEVER_M = 1e20;
 
 // How far inside the edge of a plane a position lies.
 float insideMapM(vec3 position) {
-    if (SHAPE != PLANE) return NEVER_M;
-    vec2 toEdgesM = min(position.xy - scenery.mapLow, scenery.mapHigh - position.xy);
+    if (!HAS_EDGES) return NEVER_M;
+    vec2 placeM = latticeStepsTo(position) * camera.metresPerLattice;
+    vec2 toEdgesM = min(placeM - scenery.mapLow, scenery.mapHigh - placeM);
     return min(toEdgesM.x, toEdgesM.y);
 }
 

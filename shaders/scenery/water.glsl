@@ -27,17 +27,18 @@ const float SHELF_SHARE = 0.04;
 
 // Along a unit vector, to where it crosses the water's level, from above or from below.
 float distanceToWaterM(vec3 ray) {
-    float upward = dot(ray, camera.anchorUp);
-    float overM = scenery.eyeOverWaterM;
+    float stretch = length(onSphere(ray));
+    float upward = dot(onSphere(ray), look.eyeUp) / stretch;
+    float overM = SHAPE == PLANE ? scenery.eyeOverWaterM : scenery.eyeOverSphereM;
     if (SHAPE == PLANE) return upward * overM < 0.0 ? min(-overM / upward, NEVER_M) : NEVER_M;
-    float radiusM = camera.radiusM + look.waterLevelM * camera.exaggeration;
+    float radiusM = scenery.waterRadiusM;
     float lowestAtM = -(radiusM + overM) * upward;
     float gainM2 = overM * (overM + 2.0 * radiusM);
     float halfChordM2 = lowestAtM * lowestAtM - gainM2;
     if (halfChordM2 < 0.0 || (overM > 0.0 && lowestAtM < 0.0)) return NEVER_M;
     // The nearer root, with no difference of nearly equal numbers.
     float sumM = abs(lowestAtM) + sqrt(halfChordM2);
-    return overM > 0.0 || lowestAtM < 0.0 ? abs(gainM2) / sumM : sumM;
+    return (overM > 0.0 || lowestAtM < 0.0 ? abs(gainM2) / sumM : sumM) / stretch;
 }
 
 // Before exaggeration, and negative on land. It goes by the data, so that shores do not move with the mesh.
@@ -82,7 +83,7 @@ float reflectance(float facingCos) {
 // The sky's table is for the eye, which serves from low down. From high up, the sky counts as even.
 vec3 mirroredSky(vec3 mirrored, Daylight daylight) {
     if (!HAS_AIR) return daylight.sky;
-    AirRay ray = rayAlong(mirrored + camera.anchorUp * max(0.02 - dot(mirrored, camera.anchorUp), 0.0));
+    AirRay ray = rayAlong(mirrored + look.eyeUp * max(0.02 - dot(mirrored, look.eyeUp), 0.0));
     vec3 fromEye = textureLod(skyView, vec3(coordinatesOf(ray), 0.0), 0.0).rgb;
     return mix(fromEye, daylight.sky, smoothstep(0.1, 1.0, scenery.eyeOverWaterM / look.rayleighHeightM));
 }
@@ -116,7 +117,7 @@ vec3 shadeWater(vec3 position, vec3 bedLight, float depthM) {
 // How deep the bed that is seen at `position` looks.
 float apparentDepthM(vec3 position, float depthM) {
     if (!scenery.hasBed) return NEVER_M;
-    if (SHAPE != PLANE || !scenery.isEndless) return depthM;
+    if (!HAS_EDGES || !scenery.isEndless) return depthM;
     float shelfM = SHELF_SHARE * distance(scenery.mapLow, scenery.mapHigh);
     return depthM / max(smoothstep(0.0, shelfM, insideMapM(position)), 1e-6);
 }

@@ -22,18 +22,21 @@ float contourInk(Surface surface) {
 }
 
 float graticuleInk(Surface surface) {
-    // Metres east and north on a plane, and degrees on a globe.
-    vec2 coordinates = vec2(surface.spot.lattice) * camera.metresPerLattice;
-    mat2x3 gradients = mat2x3(vec3(1.0, 0.0, 0.0), vec3(0.0, 1.0, 0.0));
-    if (SHAPE != PLANE) {
-        vec3 up = surface.up;
+    // Both count grid lines.
+    vec2 value;
+    mat2x3 gradients;
+    if (HAS_EDGES) {
+        mat2 perStep = mat2(look.gridPerStep);
+        value = look.gridAtAnchor + perStep * (vec2(surface.spot.lattice - camera.anchorLattice.xy) + surface.spot.fraction);
+        gradients = surface.gradients * transpose(perStep);
+    } else {
+        vec3 up = directionUnder(surface.up);
         vec3 east = normalize(vec3(-up.y, up.x, 0.0));
-        coordinates = degrees(vec2(atan(up.y, up.x), atan(up.z, length(up.xy))));
-        gradients = mat2x3(east / length(up.xy), cross(up, east)) * degrees(1.0 / camera.radiusM);
+        value = degrees(vec2(atan(up.y, up.x), atan(up.z, length(up.xy)))) / look.graticule;
+        gradients = mat2x3(east / length(up.xy), cross(up, east)) * degrees(1.0 / camera.radiusM) / look.graticule;
     }
-    vec2 value = coordinates / look.graticule;
-    float meridians = lines(value.x, gradients[0] * surface.perPixel / look.graticule, 1.0);
-    float parallels = lines(value.y, gradients[1] * surface.perPixel / look.graticule, 1.0);
+    float meridians = lines(value.x, gradients[0] * surface.perPixel, 1.0);
+    float parallels = lines(value.y, gradients[1] * surface.perPixel, 1.0);
     return max(meridians, parallels);
 }
 

@@ -9,7 +9,7 @@ const int OCCLUSION_RINGS = 3;
 // A ring misses the peaks between its samples, so its slopes count for more. It was chosen by eye.
 const float OCCLUSION_GAIN = 1.6;
 // No tile is coarser than a root, but a plane's has room for one more ring. Any wider, and a peak would cast four spots.
-const int WIDEST_RING_LEVEL = SHAPE == PLANE ? -2 : 0;
+const int WIDEST_RING_LEVEL = HAS_EDGES ? -2 : 0;
 
 // The mean height of the two sides of a ring, along u and along v.
 vec2 ringInTile(TilePoint point) {

@@ -43,7 +43,7 @@ float maskAt(int layer, Surface surface) {
     vec2 at = vec2(surface.spot.lattice) / extent;
     mat2x3 gradients = mat2x3(surface.gradients[0] / extent.x, surface.gradients[1] / extent.y);
     if (SHAPE == CUBE) {
-        vec3 up = surface.up;
+        vec3 up = directionUnder(surface.up);
         vec3 east = normalize(vec3(-up.y, up.x + 1e-20, 0.0));
         at = vec2(atan(up.y, up.x + 1e-20) / 2.0, atan(up.z, length(up.xy))) / PI + 0.5;
         gradients = mat2x3(east / max(2.0 * length(up.xy), 0.01), cross(up, east)) / (PI * camera.radiusM);

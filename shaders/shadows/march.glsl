@@ -76,8 +76,7 @@ Crest march(Sunray ray, SunRayFrame frame) {
     float alongM = ray.firstM;
     for (int count = 0; count < MOST_RUNS && crest.clearance > -HALF_PENUMBRA; count++) {
         if (alongM > frame.untilM) {
-            bool isOffTheMap = SHAPE == PLANE;
-            if (isOffTheMap) break;
+            if (SHAPE == PLANE || frame.leavesMap) break;
             frame = setSunRayFrame(ray.start, alongM);
         }
         // What must pass over the peaks is the lower edge of the penumbra.
@@ -121,7 +120,8 @@ float refine(Sunray ray, SunRayFrame frame, Crest crest) {
         // A slope of 45 degrees could hide this much between the samples.
         float mostGain = min(crest.stepM / crest.alongM, 0.15 * exp2(-float(count)));
         if (crest.clearance <= -HALF_PENUMBRA || crest.clearance - mostGain >= HALF_PENUMBRA) break;
-        if (count == 0 && SHAPE != PLANE) frame = setSunRayFrame(ray.start, crest.alongM);
+        bool hasStrayed = SHAPE == MAP ? crest.alongM > frame.untilM : SHAPE != PLANE;
+        if (count == 0 && hasStrayed) frame = setSunRayFrame(ray.start, crest.alongM);
         float level = levelAt(ray, crest.alongM, 0.6 * float(count + 1));
         // Samples much closer than the cells find nothing new.
         if (crest.stepM < 0.5 * cellM(level)) break;

@@ -15,6 +15,7 @@ struct SunRayFrame {
     vec2 stepsPerM;
     float riseM;
     float climb; // Per metre.
+    bool leavesMap; // Whether it ends at the edge of a plane or a map.
 };
 
 SunRayFrame setSunRayFrame(vec3 start, float alongM) {
@@ -25,13 +26,16 @@ SunRayFrame setSunRayFrame(vec3 start, float alongM) {
 
     vec2 toEdges = mix(vec2(spot.lattice), vec2(camera.extentLattice - spot.lattice), greaterThan(stepsPerM, vec2(0.0)));
     vec2 toEdgesM = toEdges / max(abs(stepsPerM), 1e-20);
-    float holdsM = min(toEdgesM.x, toEdgesM.y);
+    float toEdgeM = min(toEdgesM.x, toEdgesM.y);
+    float holdsM = toEdgeM;
     if (SHAPE != PLANE) {
         // A line strays from a curve by the square of its length over the curve's radius.
-        float bendRadiusM = SHAPE == CUBE ? camera.radiusM : camera.radiusM * max(length(up.xy), 0.01);
+        float cosLatitude = SHAPE == MAP ? length(mapEastward(up)) : length(up.xy);
+        float bendRadiusM = SHAPE == CUBE ? camera.radiusM : camera.radiusM * max(cosLatitude, 0.01);
         holdsM = min(holdsM, sqrt(bendRadiusM * MOST_STRAY * max(alongM, bendRadiusM * MOST_STRAY)));
     }
-    return SunRayFrame(alongM, alongM + holdsM, spot, stepsPerM, riseOf(position), dot(up, look.toSun));
+    bool leavesMap = HAS_EDGES && holdsM == toEdgeM;
+    return SunRayFrame(alongM, alongM + holdsM, spot, stepsPerM, riseOf(position), dot(up, look.toSun), leavesMap);
 }
 
 Spot spotAt(SunRayFrame frame, float alongM) {

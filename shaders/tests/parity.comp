@@ -10,8 +10,11 @@ struct Question {
     int face;
     int level;
     float coarsen;
-    float heightM; // These two are the answers.
+    float heightM; // This and the rest are the answers.
     float lodDistanceM;
+    float strayM; // How far from `position` the spot and the rise that are found under it lead.
+    vec3 position; // 100 m over the anchor.
+    float stepsPerM; // Of u, along the way that u grows.
 };
 
 layout(binding = QUESTIONS_BINDING, std430) buffer Questions {
@@ -24,4 +27,10 @@ void main() {
     Spot spot = Spot(question.face, question.lattice, vec2(0.0));
     questions[index].heightM = camera.anchorHeightM + riseAt(spot, question.level, question.coarsen);
     questions[index].lodDistanceM = lodDistance(spot, question.level);
+
+    vec3 position = positionOf(groundOffset(spot.face, spot.lattice), 100.0);
+    Spot found = locate(position);
+    questions[index].position = position;
+    questions[index].strayM = distance(positionOf(groundOffset(found.face, found.lattice), riseOf(position)), position);
+    questions[index].stepsPerM = length(latticeGradients(spot, upAt(position))[0]);
 }

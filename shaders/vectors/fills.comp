@@ -26,10 +26,10 @@ layout(binding = PICTURE_BINDING, rgba8) uniform image2D pictureImage;
 uint leafUnder(vec3 position, uint firstRoot) {
     uint node = firstRoot;
     vec2 uv;
-    if (SHAPE == PLANE) {
+    if (HAS_EDGES) {
         uv = vec2(locate(position).lattice) / vec2(camera.extentLattice);
     } else {
-        vec3 up = upAt(position);
+        vec3 up = directionUnder(upAt(position));
         int root = faceOf(up);
         int axis = root / 2;
         uv = vec2(up[(axis + 1) % 3], up[(axis + 2) % 3]) / abs(up[axis]) * 0.5 + 0.5;

@@ -56,7 +56,7 @@ vec3 groundOfVertex(uint index) {
 }
 
 vec3 upOverGround(vec3 ground) {
-    return SHAPE == PLANE ? camera.anchorUp : camera.anchorUp + ground / camera.radiusM;
+    return SHAPE == PLANE ? camera.anchorUp : camera.anchorUp + turnOverGround(ground);
 }
 
 // The picture is premultiplied, and the colour is not.

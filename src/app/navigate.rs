@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec2, DVec3, Vec3Swizzles};
 
-use crate::geo::{Pose, Shape, View};
+use crate::geo::{Pose, View, WorldShape};
 
 /// Orbiting stops at this pitch, as seen at the pivot, so that the camera stays above it. Chosen by eye.
 const HIGHEST_ORBIT_PITCH_DEG: f64 = -2.0;
@@ -19,7 +19,7 @@ pub fn look(pose: Pose, turn_deg: DVec2) -> Pose {
 }
 
 /// Moves by metres to the right, ahead and up. Level motion follows the ground's curve.
-pub fn fly(shape: &Shape, pose: Pose, step_m: DVec3, follow_pitch: bool) -> Pose {
+pub fn fly(shape: &WorldShape, pose: Pose, step_m: DVec3, follow_pitch: bool) -> Pose {
     let (sin_pitch, cos_pitch) = if follow_pitch { pose.pitch_deg.to_radians().sin_cos() } else { (0.0, 1.0) };
     let level = Pose { pitch_deg: 0.0, ..pose }.axes(shape);
     let right = level.x_axis * step_m.x;
@@ -30,7 +30,7 @@ pub fn fly(shape: &Shape, pose: Pose, step_m: DVec3, follow_pitch: bool) -> Pose
 }
 
 /// Swings round a point, which keeps its place on screen.
-pub fn orbit(shape: &Shape, pose: Pose, pivot: DVec3, turn_deg: DVec2) -> Pose {
+pub fn orbit(shape: &WorldShape, pose: Pose, pivot: DVec3, turn_deg: DVec2) -> Pose {
     let up = shape.local_frame(shape.position_of(pivot).xy()).z_axis;
     let axes = pose.axes(shape);
     let right = axes.x_axis;
@@ -50,17 +50,21 @@ pub fn orbit(shape: &Shape, pose: Pose, pivot: DVec3, turn_deg: DVec2) -> Pose {
 }
 
 /// Covers `share` of the way to a point, which keeps its place on screen.
-pub fn zoom(shape: &Shape, pose: Pose, target: DVec3, share: f64) -> Pose {
+pub fn zoom(shape: &WorldShape, pose: Pose, target: DVec3, share: f64) -> Pose {
     let axes = pose.axes(shape);
     let eye = shape.to_world(pose.position).lerp(target, share);
     aimed(shape, eye, axes.x_axis, axes.z_axis)
 }
 
 /// Slides the ground, or spins the globe, so that the point `held` comes under `pixel`.
-pub fn drag(shape: &Shape, view: &View, held: DVec3, pixel: DVec2) -> Pose {
+pub fn drag(shape: &WorldShape, view: &View, held: DVec3, pixel: DVec2) -> Pose {
     let ray = view.ray(pixel);
-    let eye = if shape.is_globe() { spun_eye(view.eye, ray, held) } else { slid_eye(view.eye, ray, held) };
-    view.pose.moved_to(shape, eye)
+    if shape.is_globe() {
+        return view.pose.moved_to(shape, spun_eye(view.eye, ray, held));
+    }
+    let to_world = shape.local_frame(shape.position_of(held).xy());
+    let slid = slid_eye(to_world.transpose() * (view.eye - held), to_world.transpose() * ray, DVec3::ZERO);
+    view.pose.moved_to(shape, held + to_world * slid)
 }
 
 /// Meets the ray with the sphere through `held`, and turns the eye by the arc from there to `held`.
@@ -81,7 +85,7 @@ fn slid_eye(eye: DVec3, ray: DVec3, held: DVec3) -> DVec3 {
 }
 
 /// The pose nearest to these axes that has no roll.
-fn aimed(shape: &Shape, eye: DVec3, right: DVec3, forward: DVec3) -> Pose {
+fn aimed(shape: &WorldShape, eye: DVec3, right: DVec3, forward: DVec3) -> Pose {
     let position = shape.position_of(eye);
     let to_local = shape.local_frame(position.xy()).transpose();
     let right = to_local * right;
@@ -97,7 +101,7 @@ mod tests {
     use super::*;
     use crate::geo::Lens;
 
-    const MARS: Shape = Shape::Cube { radius_m: crate::geo::MARS_RADIUS_M };
+    const MARS: WorldShape = WorldShape::plain(crate::geo::Shape::Cube { radius_m: crate::geo::MARS_RADIUS_M });
 
     #[test]
     fn flying_over_either_pole_never_flips_the_view() {

@@ -141,7 +141,8 @@ mod tests {
 
     /// Level and at an even speed, from 100 m east at 10 s to 500 m east at 14 s.
     fn playback() -> Playback {
-        let shape = Shape::Plane { root_size_m: DVec2::splat(1000.0), extent_uv: DVec2::ONE };
+        let shape =
+            crate::geo::WorldShape::plain(Shape::Plane { root_size_m: DVec2::splat(1000.0), extent_uv: DVec2::ONE });
         let key = |time_s, east_m| {
             Keyframe::new(time_s, Pose { position: DVec3::new(east_m, 0.0, 50.0), heading_deg: 0.0, pitch_deg: 0.0 })
         };

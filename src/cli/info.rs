@@ -37,6 +37,14 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     print_levels(world.manifest(), &ranges, out)
 }
 
+fn shape_name(shape: &crate::geo::WorldShape) -> &'static str {
+    match shape.map {
+        Some(_) => "map",
+        None if shape.is_globe() => "globe",
+        None => "plane",
+    }
+}
+
 /// `None` for a plane.
 fn projection(shape: Shape) -> Option<&'static str> {
     match shape {
@@ -83,9 +91,10 @@ fn as_json(world: &World, ranges: &Ranges) -> Result<Value> {
     warnings.extend(world.unused_keys());
     warnings.extend(ranges.warning.clone());
     Ok(json!({
-        "shape": if is_plane { "plane" } else { "globe" },
+        "shape": shape_name(world.shape()),
         "projection": projection(manifest.shape),
-        "radius": manifest.shape.radius_m(),
+        "radius": world.shape().curve_radius_m(),
+        "flattening": world.shape().body.map(|body| body.flattening),
         "size": manifest.size,
         "extent": is_plane.then(|| manifest.shape.extent_m()),
         "spacing": is_plane.then(|| manifest.locator().spacing_m()),
@@ -153,7 +162,11 @@ fn print_terrain(world: &World, out: &mut dyn Write) -> Result<()> {
     } else {
         let [width_m, depth_m] = manifest.shape.extent_m().as_vec2().to_array();
         let [east_m, north_m] = manifest.locator().spacing_m().as_vec2().to_array();
-        writeln!(out, "shape    plane of {width_m} x {depth_m} m, samples {east_m} x {north_m} m apart")?;
+        let name = shape_name(world.shape());
+        writeln!(out, "shape    {name} of {width_m} x {depth_m} m, samples {east_m} x {north_m} m apart")?;
+    }
+    if let Some(body) = world.shape().body.filter(|body| body.flattening > 0.0 || !manifest.shape.is_globe()) {
+        writeln!(out, "body     {} m to the equator, {:.0} m to the poles", body.radius_m, body.polar_radius_m())?;
     }
     writeln!(out, "size     {} x {} samples", manifest.size.x, manifest.size.y)?;
     if let Some([first, last]) = corners_deg(manifest) {

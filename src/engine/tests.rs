@@ -6,7 +6,7 @@ use super::*;
 use crate::constants::LATTICE_BITS;
 use crate::geo::{FacePoint, Footprint, Lens, Node, Pose};
 use crate::lod::Streaming;
-use crate::lod::fake_source::{Hills, PLANE, SHAPES};
+use crate::lod::fake_source::{Hills, PLANE, shapes};
 use crate::render::Question;
 use crate::residency::Arrivals;
 use crate::scene::ViewMode;
@@ -30,7 +30,7 @@ fn lambert() -> Scene {
 
 #[test]
 fn a_steady_frame_allocates_nothing_on_the_frame_thread() {
-    for shape in SHAPES {
+    for shape in shapes() {
         let mut engine = Engine::headless(Hills::new(shape, 2), &Scene::default()).unwrap();
         engine.request(request(0.0)).unwrap();
         let mut sway = |frames: u32| {
@@ -81,7 +81,7 @@ fn plans_that_are_passed_over_still_bring_their_tiles() {
 #[test]
 fn shaders_and_rust_agree_on_heights_and_lod_distances_while_tiles_fade_in() {
     const SPAN: i32 = 1 << LATTICE_BITS;
-    for shape in SHAPES {
+    for shape in shapes() {
         let mut engine = Engine::headless(Hills::new(shape, 9), &lambert()).unwrap();
         let mut most_faded_m: f64 = 0.0;
         for _ in 0..12 {
@@ -103,6 +103,7 @@ fn shaders_and_rust_agree_on_heights_and_lod_distances_while_tiles_fade_in() {
             let questions: Vec<_> = (0..300).map(question).collect();
             let answers = engine.renderer.answer(&engine.current.plan, &questions).unwrap();
             let metric = engine.current.plan.selection.metric;
+            let view = engine.current.plan.view;
             let ground = engine.ground().unwrap();
             for answer in answers {
                 let point = FacePoint { uv: answer.lattice.as_dvec2() / f64::from(SPAN), ..under_eye };
@@ -118,6 +119,19 @@ fn shaders_and_rust_agree_on_heights_and_lod_distances_while_tiles_fade_in() {
                     (f64::from(answer.lod_distance_m) - distance_m).abs() < tolerance_m,
                     "{answer:?}, {distance_m}"
                 );
+
+                // Errors may grow with the distance, and so never show.
+                let at = |uv, height_m| shape.to_world(shape.coordinates(FacePoint { uv, ..point }).extend(height_m));
+                let position = at(point.uv, view.pose.position.z + 100.0) - view.eye;
+                let tolerance_m = 2e-5 * position.length();
+                assert!(answer.position.as_dvec3().distance(position) < tolerance_m, "{answer:?}, not {position}");
+                assert!(f64::from(answer.stray_m) < 5.0 * tolerance_m, "{shape:?}: {answer:?}");
+                let [along_u, along_v] = DVec2::AXES.map(|way| at(point.uv + way * 1e-7, 0.0) - at(point.uv, 0.0));
+                let steps_per_m = 1e-7 * f64::from(SPAN) / along_u.reject_from(along_v).length();
+                let is_polar = shape.is_globe() && shape.coordinates(point).y.abs() > 85.0;
+                let ratio = f64::from(answer.steps_per_m) / steps_per_m;
+                let tolerance = if shape.body.is_some_and(|body| body.is_planetocentric) { 0.06 } else { 1e-3 };
+                assert!(is_polar || (ratio - 1.0).abs() < tolerance, "{shape:?}: {answer:?}, not {steps_per_m}");
             }
         }
         assert!(most_faded_m > 1.0, "no tile below the roots of {shape:?} showed");

@@ -2,10 +2,13 @@
 
 use glam::{BVec3, DMat3, DVec2, DVec3};
 
-use super::{Node, Shape, View, cube, direction_of};
+use super::{Ellipsoid, Node, Shape, View, WorldShape, cube};
 
-/// The corners of a node, and the middles of its two edges along `u`: parallels bulge between their ends.
-const OUTLINE: [(f64, f64); 6] = [(0.0, 0.0), (0.5, 0.0), (1.0, 0.0), (0.0, 1.0), (0.5, 1.0), (1.0, 1.0)];
+/// The corners of a node and the middles of its edges, in their order round it.
+const OUTLINE: [(f64, f64); 8] =
+    [(0.0, 0.0), (0.5, 0.0), (1.0, 0.0), (1.0, 0.5), (1.0, 1.0), (0.5, 1.0), (0.0, 1.0), (0.0, 0.5)];
+/// A node that reaches further round its body than a cube's face does is bounded by the whole body.
+const LEAST_COSINE_TO_OUTLINE: f64 = 0.55;
 
 /// The ground that a node covers, from which a box follows for any range of heights.
 #[derive(Clone, Copy, Debug)]
@@ -15,8 +18,10 @@ pub struct Footprint {
     /// On a plane, the corners in metres with `z` = 0. On a globe, bounds on the node's unit directions.
     low: DVec3,
     high: DVec3,
-    /// `None` on a plane.
+    /// Of the sphere that touches the body there. `None` on a flat plane.
     radius_m: Option<f64>,
+    /// Of that sphere, after `to_local`.
+    centre: DVec3,
 }
 
 /// A box that is axis-aligned after `to_local`.
@@ -29,47 +34,67 @@ pub struct OrientedBox {
 
 impl Footprint {
     #[inline]
-    pub fn new(shape: &Shape, node: Node) -> Self {
-        if shape.is_globe() {
-            return Self::on_globe(shape, node);
+    pub fn new(shape: &WorldShape, node: Node) -> Self {
+        if let Some(body) = &shape.body {
+            return Self::on_body(shape, body, node);
         }
-        let corner_m = |share| {
-            let uv = node.point(share).uv.min(shape.extent_uv());
-            (uv * shape.root_size_m()).extend(0.0)
-        };
-        Self { to_local: DMat3::IDENTITY, low: corner_m(DVec2::ZERO), high: corner_m(DVec2::ONE), radius_m: None }
+        let corner_m = |share| shape.coordinates(shape.wrap(node.point(share))).extend(0.0);
+        let [low, high] = [DVec2::ZERO, DVec2::ONE].map(corner_m);
+        Self { to_local: DMat3::IDENTITY, low, high, radius_m: None, centre: DVec3::ZERO }
     }
 
-    fn on_globe(shape: &Shape, node: Node) -> Self {
-        let radius_m = shape.radius_m();
-        let spans_a_hemisphere = matches!(shape, Shape::Equirectangular { .. }) && node.level < 2;
-        if spans_a_hemisphere {
-            return Self { to_local: DMat3::IDENTITY, low: DVec3::NEG_ONE, high: DVec3::ONE, radius_m };
-        }
-        let direction = |u, v| {
-            let point = node.point(DVec2::new(u, v));
-            match shape {
-                Shape::Cube { .. } => cube::direction(point),
-                _ => direction_of(shape.coordinates(point)),
+    fn on_body(shape: &WorldShape, body: &Ellipsoid, node: Node) -> Self {
+        // A map may end inside the node.
+        let first = node.point(DVec2::ZERO).uv;
+        let filled = ((shape.extent_uv() - first) / node.size_uv()).min(DVec2::ONE);
+        let normal = |u, v| {
+            let point = node.point(DVec2::new(u, v) * filled);
+            match shape.faces {
+                Shape::Cube { .. } if !body.is_planetocentric => cube::direction(point),
+                _ => shape.up_at(shape.coordinates(point)),
             }
         };
-        let up = direction(0.5, 0.5);
-        let chord = direction(1.0, 0.5) - direction(0.0, 0.5);
-        let along_u = chord.reject_from_normalized(up).normalize();
+        let up = normal(0.5, 0.5);
+        let outline = OUTLINE.map(|(u, v)| normal(u, v));
+        if outline.iter().any(|normal| normal.dot(up) < LEAST_COSINE_TO_OUTLINE) {
+            let radius_m = Some(body.radius_m);
+            return Self {
+                to_local: DMat3::IDENTITY,
+                low: DVec3::NEG_ONE,
+                high: DVec3::ONE,
+                radius_m,
+                centre: DVec3::ZERO,
+            };
+        }
+        let along_u = (outline[3] - outline[7]).reject_from_normalized(up).normalize_or(up.any_orthonormal_vector());
         let to_local = DMat3::from_cols(along_u, up.cross(along_u), up).transpose();
+        let radius_m = body.prime_radius_m(up);
+        let centre = body.on_axis(up);
+        let outline = outline.map(|normal| to_local * (body.point(normal, 0.0) - centre) / radius_m);
 
         // The node's middle is `Z` in these axes.
         let mut low = DVec3::Z;
         let mut high = DVec3::Z;
-        for (u, v) in OUTLINE {
-            let local = to_local * direction(u, v);
-            // Seen from the centre the node is convex, so ratios to `z` peak on its outline.
-            let ratios = local.truncate() / local.z;
+        // Seen from the centre a globe's node is convex, so ratios to `z` peak on its outline.
+        let ratios = outline.map(|local| local.truncate() / local.z);
+        for (local, ratios) in outline.into_iter().zip(ratios) {
             let bound = ratios.clamp(DVec2::NEG_ONE, DVec2::ONE).extend(local.z);
             low = low.min(bound);
             high = high.max(bound);
         }
-        Self { to_local, low, high, radius_m }
+        if shape.map.is_some() {
+            // A map's edges may bulge anywhere, by up to a quarter of what they do at their middles.
+            let bulge = |first: usize| (ratios[first].midpoint(ratios[(first + 2) % 8]) - ratios[first + 1]).length();
+            let margin = [0, 2, 4, 6].map(bulge).into_iter().fold(0.0, f64::max) / 4.0;
+            low -= DVec3::new(margin, margin, margin * (high - low).length());
+            high += DVec3::new(margin, margin, 0.0);
+        }
+        Self { to_local, low, high, radius_m: Some(radius_m), centre: to_local * centre }
+    }
+
+    /// The length of the diagonal of its box at height 0.
+    pub fn diagonal_m(&self) -> f64 {
+        self.low.distance(self.high) * self.radius_m.unwrap_or(1.0)
     }
 
     /// A box that holds all of the node's ground from the one height to the other.
@@ -82,7 +107,7 @@ impl Footprint {
         let outer_radius_m = radius_m + high_m;
         // Where a bound is negative, it is lowest on the outer sphere.
         let low = (self.low * inner_radius_m).min(self.low * outer_radius_m);
-        OrientedBox { to_local, low, high: self.high * outer_radius_m }
+        OrientedBox { to_local, low: low + self.centre, high: self.high * outer_radius_m + self.centre }
     }
 
     /// A lower bound on the squared distance from a point at height 0 to the node at height 0.
@@ -90,7 +115,7 @@ impl Footprint {
         let Some(radius_m) = self.radius_m else {
             return distance_to_box_m2(ground_point, self.low, self.high);
         };
-        distance_to_box_m2(self.to_local * ground_point, self.low * radius_m, self.high * radius_m)
+        distance_to_box_m2(self.to_local * ground_point - self.centre, self.low * radius_m, self.high * radius_m)
     }
 }
 

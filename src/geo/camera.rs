@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DQuat, DVec2, DVec3, UVec2, Vec3Swizzles};
 
-use super::Shape;
+use super::WorldShape;
 
 /// A camera as scenes write it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,7 +17,7 @@ pub struct Pose {
 
 impl Pose {
     /// Columns right, up and forward, in world space.
-    pub fn axes(&self, shape: &Shape) -> DMat3 {
+    pub fn axes(&self, shape: &WorldShape) -> DMat3 {
         let (sin_heading, cos_heading) = self.heading_deg.to_radians().sin_cos();
         let (sin_pitch, cos_pitch) = self.pitch_deg.to_radians().sin_cos();
         let right = DVec3::new(cos_heading, -sin_heading, 0.0);
@@ -27,7 +27,7 @@ impl Pose {
     }
 
     /// From `position` towards a point in world space. Straight up or down, it keeps `heading_deg`.
-    pub fn looking_at(shape: &Shape, position: DVec3, target: DVec3, heading_deg: f64) -> Self {
+    pub fn looking_at(shape: &WorldShape, position: DVec3, target: DVec3, heading_deg: f64) -> Self {
         let towards = shape.local_frame(position.xy()).transpose() * (target - shape.to_world(position));
         let level_m = towards.xy().length();
         let is_vertical = level_m <= 1e-9 * towards.length();
@@ -36,7 +36,7 @@ impl Pose {
     }
 
     /// Moves the eye and carries the direction of view along, so that passing a pole turns nothing.
-    pub fn moved_to(&self, shape: &Shape, eye: DVec3) -> Self {
+    pub fn moved_to(&self, shape: &WorldShape, eye: DVec3) -> Self {
         let position = shape.position_of(eye);
         let old_frame = shape.local_frame(self.position.xy());
         let new_frame = shape.local_frame(position.xy());
@@ -81,7 +81,7 @@ pub struct View {
 }
 
 impl View {
-    pub fn new(shape: &Shape, pose: Pose, lens: Lens) -> Self {
+    pub fn new(shape: &WorldShape, pose: Pose, lens: Lens) -> Self {
         Self { pose, eye: shape.to_world(pose.position), axes: pose.axes(shape), lens }
     }
 

@@ -4,7 +4,7 @@
 
 use glam::{DVec3, Vec3Swizzles};
 
-use super::{Pose, Shape, Time, direction_of};
+use super::{Pose, Time, WorldShape, direction_of};
 
 /// A time this near to a key's is that key's.
 const SAME_TIME_S: f64 = 1e-9;
@@ -37,7 +37,7 @@ impl Keyframe {
 /// Height above the ground changes by the same factor each second, and the speed over the ground
 /// follows that height, so the picture moves evenly from orbit to the surface.
 pub struct Flight {
-    shape: Shape,
+    shape: WorldShape,
     keys: Vec<Keyframe>,
     /// The logarithm of each key's height above the ground.
     log_clearance: Vec<f64>,
@@ -47,7 +47,7 @@ pub struct Flight {
 
 impl Flight {
     /// `keys` are at least one, in order of time. `ground_m` gives the terrain's height under a position.
-    pub fn new(shape: Shape, keys: Vec<Keyframe>, mut ground_m: impl FnMut(DVec3) -> f64) -> Self {
+    pub fn new(shape: WorldShape, keys: Vec<Keyframe>, mut ground_m: impl FnMut(DVec3) -> f64) -> Self {
         let mut key_ground_m = Vec::with_capacity(keys.len());
         let mut log_clearance = Vec::with_capacity(keys.len());
         for key in &keys {
@@ -134,13 +134,12 @@ impl Flight {
 
         let from = self.keys[leg].pose.position;
         let to = self.keys[leg + 1].pose.position;
-        match self.shape.radius_m() {
-            None => from.lerp(to, travelled).with_z(height_m),
-            Some(radius_m) => {
-                let direction = direction_of(from.xy()).slerp(direction_of(to.xy()), travelled);
-                direction.normalize() * (radius_m + height_m)
-            }
-        }
+        let coordinates = if self.shape.is_globe() {
+            super::lon_lat_of(direction_of(from.xy()).slerp(direction_of(to.xy()), travelled))
+        } else {
+            from.lerp(to, travelled).xy()
+        };
+        self.shape.to_world(coordinates.extend(height_m))
     }
 
     /// The share of a leg's way over the ground that lies behind.

@@ -4,11 +4,7 @@ use geographiclib_rs::{DirectGeodesic, Geodesic, InverseGeodesic, PolygonArea, W
 use glam::DVec2;
 
 use super::georef::scale_tangents_of_latitude;
-use super::reproject::is_earth;
-use super::{Crs, Georef, MARS_RADIUS_M};
-
-pub const WGS84_RADIUS_M: f64 = 6_378_137.0;
-pub const WGS84_FLATTENING: f64 = 1.0 / 298.257_223_563;
+use super::{Ellipsoid, Georef};
 
 pub struct Geodesy {
     /// `None` on a plane that lies on no body.
@@ -39,19 +35,11 @@ impl Course {
 
 impl Geodesy {
     pub fn of(source: &Georef, body_radius_m: Option<f64>) -> Self {
-        if source.crs == Crs::Local {
-            return Self { ellipsoid: None, latitude_factor: 1.0 };
+        let body = Ellipsoid::of(source, body_radius_m);
+        Self {
+            ellipsoid: body.map(|body| Geodesic::new(body.radius_m, body.flattening)),
+            latitude_factor: body.map_or(1.0, |body| body.latitude_factor()),
         }
-        let radius_m = body_radius_m.or(source.radius_m).unwrap_or(MARS_RADIUS_M);
-        let flattening = source.named.as_ref().map_or(0.0, |named| named.flattening).max(source.flattening);
-        if !is_earth(radius_m) {
-            let latitude_factor = (1.0 - flattening).powi(2);
-            return Self { ellipsoid: Some(Geodesic::new(radius_m, flattening)), latitude_factor };
-        }
-        let names_a_sphere = source.radius_m.is_some() && flattening == 0.0;
-        let ellipsoid =
-            if names_a_sphere { Geodesic::new(radius_m, 0.0) } else { Geodesic::new(WGS84_RADIUS_M, WGS84_FLATTENING) };
-        Self { ellipsoid: Some(ellipsoid), latitude_factor: 1.0 }
     }
 
     /// At the equator.

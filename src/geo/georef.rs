@@ -76,6 +76,11 @@ impl Georef {
         Self { sample_to_crs: self.sample_to_crs * DAffine2::from_translation(first), size, ..self.clone() }
     }
 
+    /// From columns and rows to the coordinates that the file had.
+    pub fn sample_to_map(&self) -> DAffine2 {
+        self.named.as_ref().map_or(DAffine2::IDENTITY, |named| named.from_degrees) * self.sample_to_crs
+    }
+
     /// Lengths of a step along a row and down a column, in the units of the CRS.
     pub fn step(&self) -> DVec2 {
         DVec2::new(self.sample_to_crs.x_axis.length(), self.sample_to_crs.y_axis.length())

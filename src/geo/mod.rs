@@ -1,7 +1,7 @@
 //! Projections and cameras, in f64.
 //!
-//! *World* space is in metres and right-handed. On a plane its axes are east, north and up from the
-//! south-west sample. On a globe, z leaves the centre through the north pole and x through longitude 0.
+//! *World* space is in metres and right-handed. On a flat plane its axes are east, north and up from the
+//! south-west sample. On a globe or a map, z leaves the centre through the north pole and x through longitude 0.
 //! *Face* coordinates `uv` run from 0 to 1 across the root of a quadtree.
 
 mod body;
@@ -9,10 +9,13 @@ mod bounds;
 mod camera;
 pub mod cube;
 mod edges;
+mod ellipsoid;
 mod flight;
 mod geodesy;
 mod georef;
+mod graticule;
 mod locator;
+mod map_fit;
 mod node;
 pub mod places;
 mod range;
@@ -20,19 +23,23 @@ mod reproject;
 mod sample_box;
 mod shape;
 mod time;
+mod world_shape;
 
 pub use body::{Body, EARTH_RADIUS_M, mars24_sun_latitude_deg};
 pub use bounds::{Footprint, Frustum, OrientedBox};
 pub use camera::{Lens, Pose, View};
 pub use edges::Route;
+pub use ellipsoid::{Ellipsoid, frame_under};
+#[cfg(feature = "gdal")]
+pub use ellipsoid::{WGS84_FLATTENING, WGS84_RADIUS_M};
 pub use flight::{Flight, Keyframe};
 pub use geodesy::{Course, Geodesy};
 #[cfg(feature = "gdal")]
-pub use geodesy::{WGS84_FLATTENING, WGS84_RADIUS_M};
-#[cfg(feature = "gdal")]
 pub use georef::NamedSystem;
 pub use georef::{Crs, Georef, scale_tangents_of_latitude};
+pub use graticule::Graticule;
 pub use locator::Locator;
+pub use map_fit::TERMS as MAP_TERMS;
 pub use node::{FacePoint, Node};
 pub use range::{NO_BOUNDS, range_of, union};
 #[cfg(feature = "gdal")]
@@ -40,6 +47,7 @@ pub use reproject::is_earth;
 pub use sample_box::{SampleBox, position_of};
 pub use shape::{Shape, direction_of, east_north_up, lon_lat_of};
 pub use time::{DAY_S, Time};
+pub use world_shape::WorldShape;
 
 /// At the equator. Mars is drawn as a sphere of this radius.
 pub const MARS_RADIUS_M: f64 = 3_396_190.0;

@@ -99,7 +99,6 @@ impl Shape {
         (self.extent_uv() * f64::from(1u32 << level)).ceil().as_uvec2()
     }
 
-    #[cfg(test)]
     pub fn nodes(&self, level: u8) -> impl Iterator<Item = Node> + use<> {
         let across = self.nodes_across(level);
         let mut nodes = Vec::new();
@@ -175,25 +174,14 @@ impl Shape {
         FacePoint { face: 0, uv }
     }
 
-    /// From coordinates and height to world space.
-    pub fn to_world(self, position: DVec3) -> DVec3 {
-        match self.radius_m() {
-            None => position,
-            Some(radius_m) => direction_of(position.xy()) * (radius_m + position.z),
-        }
+    /// The place of coordinates on a flat plane or a sphere, where tiles and rasters measure how near they are.
+    pub fn plain_point(&self, coordinates: DVec2) -> DVec3 {
+        self.radius_m().map_or(coordinates.extend(0.0), |radius_m| direction_of(coordinates) * radius_m)
     }
 
-    /// From world space to coordinates and height.
-    pub fn position_of(&self, world: DVec3) -> DVec3 {
-        match self.radius_m() {
-            None => world,
-            Some(radius_m) => lon_lat_of(world).extend(world.length() - radius_m),
-        }
-    }
-
-    /// Columns east, north and up. At a pole, north continues the meridian of the given longitude.
-    pub fn local_frame(&self, coordinates: DVec2) -> DMat3 {
-        if self.is_globe() { east_north_up(coordinates) } else { DMat3::IDENTITY }
+    /// The coordinates under a point of the space of [`Shape::plain_point`].
+    pub fn coordinates_under(&self, point: DVec3) -> DVec2 {
+        if self.is_globe() { lon_lat_of(point) } else { point.xy() }
     }
 }
 

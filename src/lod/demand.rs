@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::footprints::Footprints;
 use super::sight::{Limits, Sight};
-use crate::geo::{FacePoint, Node, Shape};
+use crate::geo::{FacePoint, Node, Shape, WorldShape};
 use crate::plan::{Slot, far_colatitude};
 use crate::residency::{TileCache, Want};
 use crate::terrain::MAX_TILE_LEVEL;
@@ -24,7 +24,7 @@ const NEIGHBOUR_URGENCY: f32 = 0.9;
 pub type Reaches = [f64; MAX_TILE_LEVEL as usize + 1];
 
 pub struct Demand {
-    shape: Shape,
+    shape: WorldShape,
     wanted: Vec<Want>,
     /// The nodes of `wanted`.
     members: FxHashSet<Node>,
@@ -50,7 +50,7 @@ struct Walk<'a> {
 }
 
 impl Demand {
-    pub fn new(shape: Shape, cache: &TileCache) -> Self {
+    pub fn new(shape: WorldShape, cache: &TileCache) -> Self {
         let capacity = cache.capacity;
         let room = if capacity.holds_everything {
             capacity.slots.heights
@@ -178,7 +178,7 @@ impl Demand {
     }
 
     fn is_slender(&self, node: Node) -> bool {
-        let narrows = matches!(self.shape, Shape::Equirectangular { .. });
+        let narrows = matches!(self.shape.faces, Shape::Equirectangular { .. });
         narrows && node.level > FEW_TILES_LEVEL && far_colatitude(node) < NARROWEST_SHARE
     }
 }

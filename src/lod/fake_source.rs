@@ -4,16 +4,26 @@ use std::f64::consts::TAU;
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
-use glam::DVec2;
+use glam::{DVec2, UVec2};
 
-use crate::geo::{Node, Shape};
+use crate::geo::{Crs, Ellipsoid, Georef, Node, Shape, WorldShape};
 use crate::terrain::tests::level_description;
 use crate::terrain::{APRON, CELLS, Description, Heights, Level, SAMPLES, Tile, TileSource};
 
-pub const PLANE: Shape = Shape::Plane { root_size_m: DVec2::splat(20_480.0), extent_uv: DVec2::new(0.875, 0.4375) };
-pub const CUBE: Shape = Shape::Cube { radius_m: 8000.0 };
-pub const EQUIRECTANGULAR: Shape = Shape::Equirectangular { radius_m: 8000.0 };
-pub const SHAPES: [Shape; 3] = [PLANE, CUBE, EQUIRECTANGULAR];
+pub const PLANE: WorldShape =
+    WorldShape::plain(Shape::Plane { root_size_m: DVec2::splat(20_480.0), extent_uv: DVec2::new(0.875, 0.4375) });
+pub const CUBE: WorldShape = WorldShape::plain(Shape::Cube { radius_m: 8000.0 });
+pub const EQUIRECTANGULAR: WorldShape = WorldShape::plain(Shape::Equirectangular { radius_m: 8000.0 });
+
+/// Those three, globes that are flattened far more than any planet, and a wide Mercator map whose scale varies.
+pub fn shapes() -> Vec<WorldShape> {
+    let body = |radius_m, is_planetocentric| Ellipsoid { radius_m, flattening: 0.05, is_planetocentric };
+    let flattened = |globe, is_planetocentric| WorldShape { body: Some(body(8000.0, is_planetocentric)), ..globe };
+    let grid =
+        Georef::from_first_sample(DVec2::new(10.0, 30.0), DVec2::splat(0.05), UVec2::new(897, 449), Crs::Mercator);
+    let map = WorldShape::map(PLANE.faces, &grid, body(29_000.0, false)).expect("a polynomial follows it");
+    vec![PLANE, CUBE, EQUIRECTANGULAR, flattened(CUBE, true), flattened(EQUIRECTANGULAR, false), map]
+}
 
 /// The root tiles have this many octaves of waves, and each level adds one.
 const ROOT_OCTAVES: u8 = 3;
@@ -34,7 +44,7 @@ fn amplitude_m(octave: u8) -> f64 {
 }
 
 impl Hills {
-    pub fn new(shape: Shape, deepest_level: u8) -> Arc<Self> {
+    pub fn new(shape: WorldShape, deepest_level: u8) -> Arc<Self> {
         let octaves = |level: u8| 0..ROOT_OCTAVES + level;
         let highest_m: f64 = octaves(deepest_level).map(amplitude_m).sum();
         // An octave's slope is the same in all of them, and its curvature bounds how far a chord lies from it.

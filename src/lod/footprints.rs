@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::geo::{Footprint, Node, Shape};
+use crate::geo::{Footprint, Node, WorldShape};
 
 /// Several times what one view asks for. With this many kept, it starts afresh.
 const MOST_FAMILIES: usize = 8192;
 
 pub struct Footprints {
-    shape: Shape,
+    shape: WorldShape,
     /// Siblings are asked for together, so they lie together. Families lie in the order that they were first asked for,
     /// which is nearly that of every later walk, and so suits the CPU's cache.
     families: Vec<[Footprint; 4]>,
@@ -19,8 +19,8 @@ pub struct Footprints {
 }
 
 impl Footprints {
-    pub fn new(shape: Shape) -> Self {
-        let capacity = if shape.is_globe() { MOST_FAMILIES } else { 0 };
+    pub fn new(shape: WorldShape) -> Self {
+        let capacity = if shape.body.is_some() { MOST_FAMILIES } else { 0 };
         Self {
             shape,
             families: Vec::with_capacity(capacity),
@@ -31,7 +31,7 @@ impl Footprints {
 
     #[inline]
     pub fn get(&mut self, node: Node) -> &Footprint {
-        if !self.shape.is_globe() {
+        if self.shape.body.is_none() {
             self.last_on_plane = Footprint::new(&self.shape, node);
             return &self.last_on_plane;
         }

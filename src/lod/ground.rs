@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
-use crate::geo::{FacePoint, Pose, Shape, View};
+use crate::geo::{FacePoint, Pose, View, WorldShape};
 use crate::residency::ResidentTiles;
 use crate::terrain::MAX_TILE_LEVEL;
 
@@ -18,7 +18,7 @@ const PICK_HALVINGS: u32 = 24;
 
 #[derive(Clone, Copy)]
 pub struct Ground<'a> {
-    pub shape: Shape,
+    pub shape: &'a WorldShape,
     pub exaggeration: f64,
     pub(super) tiles: &'a ResidentTiles,
     /// The tile level of the finest patches.
@@ -63,7 +63,8 @@ impl Ground<'_> {
     pub fn pick(&self, view: &View, pixel: DVec2) -> Option<DVec3> {
         let ray = view.ray(pixel);
         let position_at = |along_m: f64| self.shape.position_of(view.eye + ray * along_m);
-        let reach_m = view.eye.length() + self.shape.extent_m().length();
+        let origin = if self.shape.is_globe() { DVec3::ZERO } else { self.shape.to_world(DVec3::ZERO) };
+        let reach_m = view.eye.distance(origin) + self.shape.extent_m().length();
         let mut above_at_m = 0.0;
         let mut along_m = 0.0;
         loop {

@@ -10,7 +10,7 @@ use super::selector::{Inputs, Selector};
 use super::sight::Sight;
 use super::streamer::Streamer;
 use super::{FrameRequest, Ground, Ranges, Streaming};
-use crate::geo::{Lens, Shape, View};
+use crate::geo::{Lens, View, WorldShape};
 use crate::plan::{FramePlan, TileSlots};
 use crate::residency::TileCounts;
 use crate::scene::{LodSettings, Scene, ViewMode};
@@ -41,7 +41,7 @@ pub struct Progress {
 }
 
 pub struct Planner {
-    shape: Shape,
+    shape: WorldShape,
     settings: LodSettings,
     exaggeration: f64,
     /// The focal length that the ranges were made for.
@@ -104,7 +104,7 @@ impl Planner {
 
     pub fn ground(&self) -> Ground<'_> {
         Ground {
-            shape: self.shape,
+            shape: &self.shape,
             exaggeration: self.exaggeration,
             tiles: &self.streamer.cache.tiles,
             meshed_level: self.ranges.tile_level(self.ranges.deepest_level()),

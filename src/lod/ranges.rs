@@ -2,7 +2,7 @@
 
 use super::level_errors::{greatest_relief_m, tail_error_m};
 use crate::constants::TILE_BITS;
-use crate::geo::{Lens, Shape};
+use crate::geo::{Footprint, Lens, Shape, WorldShape};
 use crate::plan::MorphZone;
 use crate::scene::{LodSettings, MAX_LEVEL, RangeRule, Scene};
 use crate::terrain::Description;
@@ -21,6 +21,10 @@ const SHARE_OF_TAIL: f64 = 0.73;
 const SMALLEST_SPLIT_PX: f64 = 1.0;
 /// Levels that only matter closer than this are left out.
 const NEAREST_EYE_M: f64 = 0.5;
+
+/// Down to this level a map's nodes may bend, so each is measured. Smaller ones lie within a margin of their rates.
+const LARGE_MAP_LEVEL: u8 = 4;
+const MAP_DIAGONAL_MARGIN: f64 = 1.05;
 
 /// The distances of one LOD.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -80,7 +84,7 @@ impl Rule<'_> {
         let coarser = tile_level(level.saturating_sub(1), self.lod.grid);
         let cell_m = terrain.cell_size_m(coarser);
         // A flat triangle cuts under a globe's curve.
-        let sag_m = terrain.shape.radius_m().map_or(0.0, |radius_m| cell_m * cell_m / (4.0 * radius_m));
+        let sag_m = terrain.shape.curve_radius_m().map_or(0.0, |radius_m| cell_m * cell_m / (4.0 * radius_m));
         let error_m = tail_error_m(self.description, coarser) * SHARE_OF_TAIL * self.exaggeration + sag_m;
         let smallest_split_px = SMALLEST_SPLIT_PX * pixel_error.max(0.5);
         (error_m / pixel_error).min(cell_m / smallest_split_px) * self.focal_px
@@ -211,10 +215,19 @@ fn tile_level(level: u8, grid: u32) -> i32 {
 }
 
 /// The longest diagonal of a [`Footprint`](crate::geo::Footprint) at height 0.
-fn ground_diagonal_m(shape: &Shape, level: u8) -> f64 {
-    let diagonal_m = shape.root_size_m().length() * 0.5f64.powi(level.into());
+fn ground_diagonal_m(shape: &WorldShape, level: u8) -> f64 {
+    // A flattened body curves least at its poles.
+    let stretch = shape.body.map_or(1.0, |body| (1.0 - body.flattening).recip());
+    let size_uv = 0.5f64.powi(level.into());
+    if let Some((map, body)) = shape.map.as_ref().zip(shape.body) {
+        let of_small_m =
+            MAP_DIAGONAL_MARGIN * map.longest_diagonal(size_uv / shape.extent_uv()) * body.radius_m * stretch;
+        let large = (level <= LARGE_MAP_LEVEL).then(|| shape.nodes(level)).into_iter().flatten();
+        return large.map(|node| Footprint::new(shape, node).diagonal_m()).fold(of_small_m, f64::max);
+    }
+    let diagonal_m = shape.root_size_m().length() * size_uv * stretch;
     // Near a cube's corners, nodes are rhombi; and the boxes of large nodes bulge.
-    match shape {
+    match shape.faces {
         Shape::Plane { .. } => diagonal_m,
         _ if level < 3 => diagonal_m * 1.4,
         Shape::Cube { .. } => diagonal_m * 1.2,

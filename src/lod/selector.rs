@@ -7,7 +7,7 @@ use super::footprints::Footprints;
 use super::ranges::MERGE_SHARE;
 use super::sight::{Limits, Sight};
 use super::warning::Warning;
-use crate::geo::{Footprint, Node, Shape};
+use crate::geo::{Footprint, Node, WorldShape};
 use crate::plan::{Patch, Selection, Slot};
 use crate::residency::TileCache;
 use crate::scene::{LodSettings, RangeRule};
@@ -16,7 +16,7 @@ use crate::scene::{LodSettings, RangeRule};
 const MAX_PATCHES: usize = 100_000;
 
 pub struct Selector {
-    shape: Shape,
+    shape: WorldShape,
     selection: Selection,
     /// With `morph = false`, the nodes that were in range in the last frame and in this one.
     was_in_range: FxHashSet<Node>,
@@ -44,7 +44,7 @@ struct Candidate {
 }
 
 impl Selector {
-    pub fn new(shape: Shape) -> Self {
+    pub fn new(shape: WorldShape) -> Self {
         Self {
             shape,
             selection: Selection::blank(&shape),
@@ -193,7 +193,7 @@ impl Selector {
 
 impl Inputs<'_> {
     /// To the nearest point of the node's tight box, as Strugar measures.
-    fn distance_through_space_m(&self, shape: &Shape, node: Node, tile: Slot, footprint: &Footprint) -> f64 {
+    fn distance_through_space_m(&self, shape: &WorldShape, node: Node, tile: Slot, footprint: &Footprint) -> f64 {
         let Inputs { ranges, sight, cache, .. } = self;
         let tile_level = ranges.tile_level(node.level);
         let finest_tile = cache.tiles.descend(tile, node, tile_level + 1);

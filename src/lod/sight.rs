@@ -35,7 +35,7 @@ impl Sight {
     pub fn new(view: View, ground: Ground, ranges: &Ranges, settings: &LodSettings) -> Self {
         let shape = ground.shape;
         let height_m = ground.distance_from_m(&view);
-        let poles_crowd = matches!(shape, Shape::Equirectangular { .. }) && ranges.deepest_level() > POLAR_LEVEL;
+        let poles_crowd = matches!(shape.faces, Shape::Equirectangular { .. }) && ranges.deepest_level() > POLAR_LEVEL;
         let metric = Metric {
             ground_point: shape.to_world(view.pose.position.with_z(0.0)),
             height_m,
@@ -86,13 +86,13 @@ impl Sight {
 }
 
 impl Horizon {
-    /// `None` on a plane.
+    /// `None` but on a globe. Beyond a map's edges there is no ground to hide anything.
     fn new(view: &View, ground: Ground, eye_height_m: f64) -> Option<Self> {
         let globe_radius_m = ground.shape.radius_m()?;
         let lowest_m = f64::from(ground.tiles.height_range_m()[0]) * ground.exaggeration;
         // Triangles sag under the sphere by up to a few pixels' worth.
         let sag_m = (eye_height_m * 0.01).min(globe_radius_m * 0.01);
-        let hiding_radius_m = (globe_radius_m + lowest_m - sag_m).max(0.0);
+        let hiding_radius_m = (ground.shape.body?.polar_radius_m() + lowest_m - sag_m).max(0.0);
         Some(Self { globe_radius_m, hiding_radius_m, distance_m: tangent_m(view.eye.length(), hiding_radius_m) })
     }
 }

@@ -6,11 +6,11 @@ use glam::{DVec2, IVec2, Vec3Swizzles};
 use proptest::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::fake_source::{CUBE, EQUIRECTANGULAR, Hills, PLANE, SHAPES};
+use super::fake_source::{CUBE, EQUIRECTANGULAR, Hills, PLANE, shapes};
 use super::planner::Planner;
 use super::ranges::Asked;
 use super::*;
-use crate::geo::{Footprint, Lens, Node, Pose, Shape};
+use crate::geo::{Footprint, Lens, Node, Pose, WorldShape};
 use crate::plan::Patch;
 use crate::residency::Arrivals;
 use crate::scene::{LodSettings, RangeRule, Scene};
@@ -24,7 +24,7 @@ const DEEP: u8 = 9;
 
 /// A planner with its last answer.
 struct Bench {
-    shape: Shape,
+    shape: WorldShape,
     scene: Scene,
     planner: Planner,
     planned: Planned,
@@ -57,7 +57,7 @@ fn shots() -> impl Strategy<Value = Shot> {
 }
 
 impl Bench {
-    fn new(shape: Shape, deepest_level: u8, change: impl FnOnce(&mut Scene)) -> Self {
+    fn new(shape: WorldShape, deepest_level: u8, change: impl FnOnce(&mut Scene)) -> Self {
         let mut scene = Scene::default();
         change(&mut scene);
         let planner = Planner::new(Hills::new(shape, deepest_level), &scene, 2048).unwrap();
@@ -105,7 +105,7 @@ fn covering(drawn: &FxHashMap<Node, Patch>, node: Node) -> Vec<Patch> {
 }
 
 fn for_selections(culling: bool, check: impl Fn(&Bench)) {
-    let shapes = prop::sample::select(SHAPES.to_vec());
+    let shapes = prop::sample::select(self::shapes());
     let rules = prop::sample::select(vec![RangeRule::Error, RangeRule::Screen, RangeRule::Distance]);
     let settings = (shapes, rules, prop::sample::select(vec![16, 32, 64]), any::<bool>());
     for_seeded(60, (settings, prop::collection::vec(shots(), 4)), |((shape, ranges, grid, morph), shots)| {
@@ -180,7 +180,9 @@ fn a_selection_covers_the_visible_ground_exactly_once_and_bounds_hold_it() {
             let Some(hit) = ground.pick(&bench.planned.plan.view, pixel) else { continue };
             let point = shape.locate(shape.position_of(hit).xy());
             let [patch] = covering(&drawn, shape.node_at(point, 23))[..] else {
-                panic!("pixel {pixel} is not covered once")
+                let position = shape.position_of(hit);
+                let (over_m, eye) = (ground.clearance_m(position), bench.planned.plan.view.pose);
+                panic!("pixel {pixel} is not covered once: {position}, {over_m} m over the ground, from {eye:?}")
             };
             let height_m = ground.tiles.height_m(point, bench.planned.ranges.tile_level(patch.node.level).into());
             let drawn_point = shape.to_world(shape.coordinates(point).extend(height_m));
@@ -318,7 +320,7 @@ fn streaming_ahead_gives_the_plan_that_one_step_does() {
 
 #[test]
 fn planning_a_steady_frame_allocates_nothing() {
-    for shape in SHAPES {
+    for shape in shapes() {
         let mut bench = Bench::new(shape, SHALLOW, |_| {});
         let mut sway = |frames: u32| {
             // The camera turns to and fro, so that every frame gathers its tiles and patches anew.

@@ -19,7 +19,7 @@ pub use terrain::Terrain;
 pub use vectors::{FillNode, VectorContents, VectorGeometry, VectorVertex, split_metres};
 
 use crate::constants::ALL_QUADRANTS;
-use crate::geo::{Lens, Node, Pose, Shape, Time, View};
+use crate::geo::{Lens, Node, Pose, Time, View, WorldShape};
 
 /// What lies on a terrain, and stays the same while it is open.
 pub struct Coverings {
@@ -48,7 +48,7 @@ pub struct FramePlan {
 
 impl FramePlan {
     /// A plan that draws nothing, for the planner to fill.
-    pub fn blank(shape: &Shape) -> Self {
+    pub fn blank(shape: &WorldShape) -> Self {
         let selection = Selection::blank(shape);
         Self {
             view: selection.view,
@@ -81,7 +81,7 @@ impl Selection {
     /// Enough for most views, so that frames do not grow their lists.
     const RESERVED_PATCHES: usize = 4096;
 
-    pub fn blank(shape: &Shape) -> Self {
+    pub fn blank(shape: &WorldShape) -> Self {
         let pose = Pose { position: DVec3::ZERO, heading_deg: 0.0, pitch_deg: 0.0 };
         Self {
             view: View::new(shape, pose, Lens::new(glam::UVec2::ONE, 60.0)),

@@ -3,12 +3,13 @@
 use glam::{DMat3, UVec2};
 
 use crate::constants::TILE_BITS;
-use crate::geo::{Body, Shape};
+use crate::geo::{Body, Graticule, WorldShape};
 
 /// None of it changes while the terrain is open.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Terrain {
-    pub shape: Shape,
+    pub shape: WorldShape,
+    pub graticule: Graticule,
     /// Columns and rows of the source.
     pub size: UVec2,
     /// Of the measured data, before exaggeration.

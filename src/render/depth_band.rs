@@ -4,7 +4,7 @@
 //! next band of them, so all that earlier frames left counts as farther than anything in this one, and as sky.
 //! Bands differ by powers of two, so the picture is the same in every one.
 
-use crate::geo::Shape;
+use crate::geo::WorldShape;
 use crate::plan::FramePlan;
 
 /// The slopes of depth across a triangle need the exponents under this.
@@ -21,12 +21,12 @@ pub struct DepthBand {
 
 impl DepthBand {
     /// After a clear, with depths as a debugger expects them.
-    pub fn whole(shape: &Shape) -> Self {
+    pub fn whole(shape: &WorldShape) -> Self {
         Self { near_m: (shape.extent_m().max_element() * 1e-4).min(0.05), floor: 0.0, ceiling: 1.0 }
     }
 
     /// The band above the `last` one in the same image, or the lowest if there is no room.
-    pub fn next(last: Option<Self>, plan: &FramePlan, shape: &Shape, has_skirts: bool) -> Self {
+    pub fn next(last: Option<Self>, plan: &FramePlan, shape: &WorldShape, has_skirts: bool) -> Self {
         let selection = &plan.selection;
         // The eye is elsewhere if the selection is frozen.
         let moved_m = plan.view.eye.distance(selection.view.eye);

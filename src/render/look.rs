@@ -91,7 +91,12 @@ pub fn beneath_sun_deg(sun: &SunSettings, path_time: Option<Time>, terrain: &Ter
 pub fn to_sun(sun: &SunSettings, path_time: Option<Time>, terrain: &Terrain, pose: &Pose) -> DVec3 {
     match beneath_sun_deg(sun, path_time, terrain).zip(terrain.body_to_world) {
         Some((beneath_deg, body_to_world)) => body_to_world * direction_of(beneath_deg),
-        None => Pose { heading_deg: sun.azimuth, pitch_deg: sun.elevation, ..*pose }.axes(&terrain.shape).z_axis,
+        None => {
+            // A map has one sun wherever the camera goes, or near a pole its shadows would swing round.
+            let position =
+                terrain.shape.map.as_ref().map_or(pose.position, |_| (terrain.shape.extent_m() / 2.0).extend(0.0));
+            Pose { position, heading_deg: sun.azimuth, pitch_deg: sun.elevation }.axes(&terrain.shape).z_axis
+        }
     }
 }
 

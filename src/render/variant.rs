@@ -2,7 +2,7 @@
 
 use super::grid::Grid;
 use crate::constants::*;
-use crate::geo::{Body, Shape};
+use crate::geo::{Body, Shape, WorldShape};
 use crate::plan::{LayerLook, Terrain};
 use crate::scene::{Antialiasing, RangeRule, Rasterizer, Scene, Shading, Style, ViewMode};
 use crate::vulkan::{Adapter, renderdoc};
@@ -44,6 +44,10 @@ impl Variant {
         let mut constants = [0; SPECIALISATION_COUNT];
         let mut set = |id: u32, value: u32| constants[id as usize] = value;
         set(SHAPE_ID, shape_number(shape));
+        set(FLATTENING_STEPS_ID, shape.body.map_or(0, flattening_steps));
+        set(IS_PLANETOCENTRIC_ID, u32::from(shape.is_globe() && shape.body.is_some_and(|body| body.is_planetocentric)));
+        set(MAP_DEGREE_ID, shape.map.as_ref().map_or(0, |map| map.degree as u32));
+        set(MAP_NEWTON_STEPS_ID, shape.map.as_ref().map_or(0, |map| map.newton_steps()));
         set(MODE_ID, mode_number(view.mode));
         set(STYLE_ID, style_number(view.style));
         set(DISTANCE_RULE_ID, u32::from(scene.lod.ranges == RangeRule::Distance));
@@ -97,8 +101,14 @@ impl Variant {
     }
 }
 
-fn shape_number(shape: &Shape) -> u32 {
-    match shape {
+/// How often a shader must refine a normal to have it to a part in a million. Each time gains the eccentricity's square.
+fn flattening_steps(body: crate::geo::Ellipsoid) -> u32 {
+    if body.flattening == 0.0 { 0 } else { 1e-6f64.log(body.eccentricity_squared()).clamp(1.0, 32.0) as u32 }
+}
+
+fn shape_number(shape: &WorldShape) -> u32 {
+    match shape.faces {
+        Shape::Plane { .. } if shape.map.is_some() => MAP,
         Shape::Plane { .. } => PLANE,
         Shape::Cube { .. } => CUBE,
         Shape::Equirectangular { .. } => EQUIRECTANGULAR,

@@ -96,7 +96,7 @@ impl TileCache {
     pub fn new(source: Arc<dyn TileSource>, capacity: Capacity, settings: &StreamingSettings) -> Result<Self> {
         let shape = source.description().terrain.shape;
         let mut cache = Self {
-            tiles: ResidentTiles::new(shape, capacity.slots.heights),
+            tiles: ResidentTiles::new(shape.faces, capacity.slots.heights),
             loader: Loader::new(&source, Duration::from_millis(settings.delay_ms.into()))?,
             source,
             capacity,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::source::value_as;
 use super::{Encoding, OneOrMany, Source, choice, table};
 
-choice!(TerrainShape { Plane, Globe });
+choice!(TerrainShape { Plane, Map, Globe });
 choice!(Projection { Cube, Equirectangular });
 choice!(ByteOrder { Little, Big });
 choice!(Interpolation { Linear, Cubic });
@@ -25,7 +25,7 @@ table! {
         /// Makes tiles as they are wanted, with no import. By default for URLs, and for large files with overviews.
         #[serde(skip_serializing_if = "Option::is_none")]
         on_demand: Option<bool> = None,
-        /// By default a globe if the source covers a whole body.
+        /// By default a globe if the source covers a whole body, and a map if it says where on a body it lies.
         shape: Option<TerrainShape> = None,
         /// How a globe is cut into tiles. By default the cube.
         projection: Option<Projection> = None,

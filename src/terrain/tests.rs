@@ -76,7 +76,7 @@ fn node_i_has_children_4i_plus_1_to_4() {
 }
 
 /// Of a terrain that is level at height 0, with tiles down to `deepest_level`.
-pub fn level_description(shape: Shape, deepest_level: u8) -> Description {
+pub fn level_description(shape: crate::geo::WorldShape, deepest_level: u8) -> Description {
     Description {
         terrain: Terrain {
             shape,
@@ -84,6 +84,7 @@ pub fn level_description(shape: Shape, deepest_level: u8) -> Description {
             height_range_m: [0.0; 2],
             body_radius_m: None,
             body_to_world: None,
+            graticule: crate::geo::Graticule::METRES,
             deepest_data_level: deepest_level,
             base_level: deepest_level,
             deepest_color_level: None,
@@ -104,7 +105,7 @@ pub fn level_description(shape: Shape, deepest_level: u8) -> Description {
     }
 }
 
-static STEPS: LazyLock<Description> = LazyLock::new(|| level_description(PLANE, 6));
+static STEPS: LazyLock<Description> = LazyLock::new(|| level_description(crate::geo::WorldShape::plain(PLANE), 6));
 
 /// Every tile is level, at 100 m for each of its levels.
 #[derive(Default)]
@@ -293,7 +294,7 @@ fn samples_that_tiles_share_are_identical_stored_or_invented() {
                 let heights = Arc::new(Heights::new(source.heights(node, parent, invented).unwrap().heights_m));
                 for (x, y) in (0..=CELLS).flat_map(|along| [(along, 0), (along, CELLS), (0, along), (CELLS, along)]) {
                     let point = node.point(DVec2::new(x as f64, y as f64) / CELLS as f64);
-                    let place = shape.to_world(shape.coordinates(point).extend(0.0));
+                    let place = shape.plain_point(shape.coordinates(point));
                     let place_mm = (place * 1e3 + 0.123).floor().as_i64vec3();
                     let height_m = heights.samples_m()[sample_index(x, y)];
                     if let Some(other_m) = known.insert(place_mm, height_m) {

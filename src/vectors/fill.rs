@@ -57,7 +57,7 @@ pub fn add_trees(locator: Locator, rings: &[Ring], geometry: &mut VectorGeometry
     for root in 0..if ground.shape.is_globe() { 6 } else { 1 } {
         let area = SampleBox { low: DVec2::ZERO, high: DVec2::ONE };
         let reference = ground.reference(root, area);
-        let given = locator.point_to_given(ground.shape.position_of(reference).xy())?;
+        let given = locator.point_to_given(ground.shape.coordinates_under(reference))?;
         let holding = rings.iter().filter(|ring| ring.inside.holds(given));
         open.push_back(Open { index: nodes.len(), root, area, edges: ground.touching(root, area, &edges) });
         nodes.push(node_at(reference, holding.map(|ring| if ring.is_hole { -1 } else { 1 }).sum()));

@@ -1,7 +1,7 @@
 //! Where labels stand.
 
 use anyhow::Result;
-use glam::{DVec3, Vec3Swizzles};
+use glam::DVec3;
 
 use super::placing::Placed;
 use crate::formats::vector::PartKind;
@@ -24,13 +24,13 @@ pub fn of_labels(placed: &Placed, vector: usize, manifest: &Manifest) -> Result<
         let mut points = placed.route.points[part.points.clone()].to_vec();
         manifest.locator().to_terrain(&mut points)?;
         points.retain(|&point| point.is_finite() && shape.covers(point, 0.0));
-        let grounds: Vec<DVec3> = points.iter().map(|point| shape.to_world(point.extend(0.0))).collect();
+        let grounds: Vec<DVec3> = points.iter().map(|&point| shape.plain_point(point)).collect();
         let Some(&first) = grounds.first() else { continue };
         let middle = if part.kind == PartKind::Outline { centre(&grounds) } else { halfway(&grounds) }.unwrap_or(first);
         let reach_m = grounds.iter().map(|ground| ground.distance(middle)).fold(0.0, f64::max);
         landmarks.push(Landmark {
             name: label.text.clone(),
-            coordinates: shape.position_of(middle).xy(),
+            coordinates: shape.coordinates_under(middle),
             diameter_m: if reach_m > 0.0 { 2.0 * reach_m } else { round_a_point_m.min(shape.extent_m().max_element()) },
             vector: Some(vector),
             form: match part.kind {

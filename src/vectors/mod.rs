@@ -14,6 +14,7 @@ use self::placing::Placed;
 use self::strokes::Strokes;
 use crate::formats::Notes;
 use crate::formats::vector::PartKind;
+use crate::geo::WorldShape;
 use crate::geo::places::Landmark;
 use crate::plan::{VectorContents, VectorGeometry};
 use crate::scene::VectorSettings;
@@ -25,7 +26,12 @@ pub struct LaidVectors {
     pub landmarks: Vec<Landmark>,
 }
 
-pub fn lay(vectors: &[VectorSettings], manifest: &Manifest, notes: &mut Notes) -> Result<LaidVectors> {
+pub fn lay(
+    vectors: &[VectorSettings],
+    manifest: &Manifest,
+    shape: &WorldShape,
+    notes: &mut Notes,
+) -> Result<LaidVectors> {
     let mut geometry = VectorGeometry::default();
     let mut all_landmarks = Vec::new();
     for (index, settings) in vectors.iter().enumerate() {
@@ -52,5 +58,18 @@ pub fn lay(vectors: &[VectorSettings], manifest: &Manifest, notes: &mut Notes) -
         all_landmarks.extend(landmarks::of_labels(&placed, index, manifest)?);
     }
     all_landmarks.extend(landmarks::of_mars(manifest));
+    if *shape != WorldShape::plain(shape.faces) {
+        move_onto_body(&mut geometry, shape);
+    }
     Ok(LaidVectors { geometry, landmarks: all_landmarks })
+}
+
+/// Strokes and fills are cut on a flat plane or a sphere, into pieces so short that they may then be moved one by one.
+fn move_onto_body(geometry: &mut VectorGeometry, shape: &WorldShape) {
+    let vertices = geometry.vertices.iter_mut().map(|vertex| (&mut vertex.whole_m, &mut vertex.fraction_m));
+    let references = geometry.fill_nodes.iter_mut().map(|node| (&mut node.whole_m, &mut node.fraction_m));
+    for (whole_m, fraction_m) in vertices.chain(references) {
+        let coordinates = shape.coordinates_under(whole_m.as_dvec3() + fraction_m.as_dvec3());
+        (*whole_m, *fraction_m) = crate::plan::split_metres(shape.to_world(coordinates.extend(0.0)));
+    }
 }

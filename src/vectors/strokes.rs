@@ -63,7 +63,7 @@ impl<'a> Strokes<'a> {
     fn add_dot(&mut self, given: DVec2) -> Result<()> {
         let coordinates = self.locator.point_to_terrain(given)?;
         if self.locator.has_cell_at(coordinates) {
-            self.push(self.locator.shape.to_world(coordinates.extend(0.0)), VERTEX_DOT)?;
+            self.push(self.locator.shape.plain_point(coordinates), VERTEX_DOT)?;
         }
         Ok(())
     }

@@ -86,7 +86,7 @@ impl World {
         pose.pitch_deg = camera.pitch.unwrap_or(pose.pitch_deg);
         if let Some(target) = camera.target {
             let target = self.target_in_world(&self.measured(), target)?;
-            pose = Pose::looking_at(&self.shape(), pose.position, target, pose.heading_deg);
+            pose = Pose::looking_at(self.shape(), pose.position, target, pose.heading_deg);
         }
         Ok(Shot { clearance_m: Some(self.clearance_m() / 2.0), ..Shot::at(pose) })
     }
@@ -108,7 +108,7 @@ impl World {
         }
         // A damaged tile is reported when it is drawn; here it only makes the pace less even.
         let ground_m = |position: DVec3| self.ground_m(&probe, position.xy(), false).unwrap_or(0.0);
-        Some(Flight::new(self.shape(), keys, ground_m))
+        Some(Flight::new(*self.shape(), keys, ground_m))
     }
 
     /// [`World::check_cameras`] has refused what cannot be placed.
@@ -116,7 +116,7 @@ impl World {
         let position = self.placed(written.position).unwrap_or_default();
         let target = written.target.and_then(|target| self.target_in_world(probe, target).ok());
         let pose = match target {
-            Some(target) => Pose::looking_at(&self.shape(), position, target, written.heading),
+            Some(target) => Pose::looking_at(self.shape(), position, target, written.heading),
             None => Pose { position, heading_deg: written.heading, pitch_deg: written.pitch },
         };
         Keyframe { time_s: written.time, pose, target, fov_deg: written.fov, sun_time: written.sun_time }

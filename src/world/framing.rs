@@ -1,8 +1,8 @@
 //! Poses that show a whole terrain, or one feature of it. Their angles and margins were chosen by eye.
 
-use glam::{BVec3, DVec3, Vec3Swizzles};
+use glam::{DMat3, DVec2, DVec3, Vec3Swizzles};
 
-use crate::geo::{Lens, Pose, Shape};
+use crate::geo::{Lens, Pose, SampleBox, WorldShape};
 use crate::plan::Terrain;
 
 /// East, north and up from a feature to its camera.
@@ -12,8 +12,11 @@ const WIDEST_FEATURE_M: f64 = 2.2e6;
 /// Data that reaches this many of the globe's radii from its centre covers a hemisphere.
 const WIDEST_REGION_RADII: f64 = std::f64::consts::SQRT_2;
 
+/// A map that spans more of its body's radii is seen from steeply above, or its far side would lie behind the curve.
+const WIDE_MAP_RADII: f64 = 0.5;
+
 /// `target` is in coordinates and exaggerated height.
-pub fn feature(shape: &Shape, target: DVec3, diameter_m: f64, fov_deg: f64) -> Pose {
+pub fn feature(shape: &WorldShape, target: DVec3, diameter_m: f64, fov_deg: f64) -> Pose {
     let away = FROM_THE_SOUTH * diameter_m.min(WIDEST_FEATURE_M) / (fov_deg.to_radians() / 2.0).tan() * 0.62;
     let position = shape.position_of(shape.to_world(target) + shape.local_frame(target.xy()) * away);
     Pose::looking_at(shape, position, shape.to_world(target), 0.0)
@@ -28,7 +31,7 @@ pub fn region(terrain: &Terrain, places: &[DVec3], fov_deg: f64, exaggeration: f
         return None;
     }
     let [low_m, high_m] = terrain.height_range_m.map(|height_m| height_m * exaggeration);
-    let target = terrain.shape.position_of(centre).with_z(low_m.midpoint(high_m));
+    let target = terrain.shape.coordinates_under(centre).extend(low_m.midpoint(high_m));
     let diameter_m =
         (2.0 * reach_m).max(2.0 * (high_m - low_m)).max(terrain.cell_size_m(terrain.deepest_data_level.into()));
     if diameter_m <= WIDEST_FEATURE_M {
@@ -49,15 +52,21 @@ pub fn whole(terrain: &Terrain, lens: Lens, exaggeration: f64, low_m: f64) -> Po
     }
 
     // Back from the map's centre along the view, until its corners are all in it.
-    let size_m = terrain.shape.extent_m().extend(high_m - low_m);
-    let pose = Pose { position: DVec3::ZERO, heading_deg: 0.0, pitch_deg: -38.0 };
-    let axes = pose.axes(&terrain.shape);
+    let shape = &terrain.shape;
+    let middle = (shape.extent_m() / 2.0).extend(low_m.midpoint(high_m));
+    let target = shape.to_world(middle);
+    let is_wide =
+        shape.curve_radius_m().is_some_and(|radius_m| shape.extent_m().max_element() > WIDE_MAP_RADII * radius_m);
+    let (sin, cos) = if is_wide { 75f64 } else { 38f64 }.to_radians().sin_cos();
+    let view_axes = DMat3::from_cols(DVec3::X, DVec3::new(0.0, sin, cos), DVec3::new(0.0, cos, -sin));
+    let axes = shape.grid_frame(middle.xy()) * view_axes;
     let half_view_tangents = lens.principal_px / lens.focal_px * 0.94;
     let mut back_m: f64 = 0.0;
-    for corner in 0..8 {
-        let is_high = BVec3::new(corner & 1 != 0, corner & 2 != 0, corner & 4 != 0);
-        let in_view = axes.transpose() * (DVec3::select(is_high, size_m, -size_m) * 0.5);
-        back_m = back_m.max((in_view.xy().abs() / half_view_tangents).max_element() - in_view.z);
+    for coordinates in (SampleBox { low: DVec2::ZERO, high: shape.extent_m() }).points(9) {
+        for height_m in [low_m, high_m] {
+            let in_view = axes.transpose() * (shape.to_world(coordinates.extend(height_m)) - target);
+            back_m = back_m.max((in_view.xy().abs() / half_view_tangents).max_element() - in_view.z);
+        }
     }
-    Pose { position: size_m / 2.0 + DVec3::Z * low_m - axes.z_axis * back_m, ..pose }
+    Pose::looking_at(shape, shape.position_of(target - axes.z_axis * back_m), target, 0.0)
 }

@@ -9,7 +9,7 @@ use glam::DVec2;
 use super::framing;
 use crate::formats::{Notes, protect_sources, show_notes};
 use crate::geo::places::Landmark;
-use crate::geo::{Geodesy, Locator, Pose, Shape, places};
+use crate::geo::{Geodesy, Locator, Pose, WorldShape, places};
 use crate::plan::{LayerLook, Terrain};
 use crate::scene::Scene;
 use crate::support::{bad_input, hidden, is_unavailable, refuse};
@@ -51,7 +51,8 @@ impl World {
             (open(&scene, OnFailure::Fail)?, scene)
         };
         let mut notes = Notes::default();
-        let vectors = crate::vectors::lay(&scene.vector, &source.manifest, &mut notes)?;
+        let vectors =
+            crate::vectors::lay(&scene.vector, &source.manifest, &source.description().terrain.shape, &mut notes)?;
         show_notes(&notes.notes);
         protect_sources(&notes.sources)?;
         source.set_vectors(vectors.geometry, vectors.landmarks, notes);
@@ -84,8 +85,8 @@ impl World {
         self.source.description().terrain
     }
 
-    pub fn shape(&self) -> Shape {
-        self.manifest().shape
+    pub fn shape(&self) -> &WorldShape {
+        &self.source.description().terrain.shape
     }
 
     pub fn locator(&self) -> Locator<'_> {
@@ -137,8 +138,8 @@ impl World {
     pub fn check_against_terrain(&self) -> Result<()> {
         self.check_cameras()?;
         let lowest_m = self.manifest().height_range_m[0] * self.scene.terrain.exaggeration;
-        if self.shape().radius_m().is_some_and(|radius_m| lowest_m <= -0.9 * radius_m) {
-            refuse!("terrain.exaggeration would push the lowest ground through the globe's centre; lower it");
+        if self.shape().curve_radius_m().is_some_and(|radius_m| lowest_m <= -0.9 * radius_m) {
+            refuse!("terrain.exaggeration would push the lowest ground through the body's centre; lower it");
         }
         Ok(())
     }
@@ -165,7 +166,7 @@ impl World {
             Some(rough_m) => rough_m * self.scene.terrain.exaggeration,
             None => self.ground_m(&self.measured(), at, false)?,
         };
-        Ok(framing::feature(&self.shape(), at.extend(height_m), landmark.diameter_m, self.scene.camera.fov))
+        Ok(framing::feature(self.shape(), at.extend(height_m), landmark.diameter_m, self.scene.camera.fov))
     }
 }
 

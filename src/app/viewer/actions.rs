@@ -107,7 +107,7 @@ impl Viewer {
 
     /// The camera keeps its height over the ground, and its direction.
     fn go_to_coordinates(&mut self, coordinates: DVec2) -> Result<()> {
-        let shape = self.world.shape();
+        let shape = self.world.shape().faces;
         if shape.is_globe() && (coordinates.x.abs() > 360.0 || coordinates.y.abs() > 90.0) {
             refuse!("give a longitude from -180 to 360 and then a latitude from -90 to 90");
         }

@@ -49,7 +49,7 @@ pub fn open(remote: &Remote, purpose: Purpose, options: &Options, notes: &mut No
         refuse!("{name} is a tile service, which is too large to import whole; give `tharsis import` a --level");
     }
     let is_source = terrain.source.iter().any(|source| source.name().as_os_str() == &*remote.url);
-    if is_source && purpose == Purpose::Heights && terrain.shape == Some(TerrainShape::Plane) {
+    if is_source && purpose == Purpose::Heights && terrain.shape.is_some_and(|shape| shape != TerrainShape::Globe) {
         refuse!("{name} is a tile service, which is a globe; remove terrain.shape");
     }
     let mut service = Service {

@@ -82,7 +82,7 @@ impl Air {
         // Under a plane lies a sphere so large that it is nearly flat across it.
         let body_radius_m = terrain.body_radius_m.unwrap_or(EARTH_RADIUS_M);
         let under_plane_m = body_radius_m.max(30.0 * terrain.shape.extent_m().max_element());
-        let radius_m = terrain.shape.radius_m().unwrap_or(under_plane_m);
+        let radius_m = terrain.shape.curve_radius_m().unwrap_or(under_plane_m);
         let kind = atmosphere_of(scene, terrain);
         Self::new(kind, radius_m, terrain.height_range_m[0], scene.terrain.exaggeration, scene.view.haze)
     }

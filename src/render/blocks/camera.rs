@@ -2,10 +2,10 @@
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
-use glam::{DMat4, DVec2, DVec3, DVec4, IVec2, IVec3, Vec2, Vec3, Vec3Swizzles};
+use glam::{DMat3, DMat4, DVec2, DVec3, DVec4, IVec2, IVec3, Vec2, Vec3, Vec3Swizzles};
 
 use crate::constants::LATTICE_BITS;
-use crate::geo::{FacePoint, Shape, View, cube};
+use crate::geo::{FacePoint, MAP_TERMS, Shape, View, WorldShape, cube, east_north_up};
 use crate::plan::{FramePlan, Terrain};
 use crate::render::depth_band::DepthBand;
 use crate::render::variant::Variant;
@@ -47,15 +47,23 @@ block!(Camera {
     sky_depth: f32,
     near_depth: f32,
     parity: i32,
-    padding: f32,
+    eccentricity_squared: f32,
+    anchor_direction: Vec3,
+    latitude_factor: f32,
+    anchor_east: Vec3,
+    anchor_longitude: f32,
+    map_terms: [[f32; 4]; MAP_TERMS * MAP_TERMS / 2],
 });
 
 /// The lattice point nearest the eye, at about its height.
 struct Anchor {
     /// From 0 to 1: on the face, or in the cube's volume.
     shares: DVec3,
-    /// The cube's three angles, or longitude and latitude.
+    /// The cube's three angles, or longitude and latitude. On a map, those are in the frame of its fit.
     angles: DVec3,
+    coordinates: DVec2,
+    /// Columns east, north and outward, for those longitudes and latitudes.
+    axes: DMat3,
     /// Before exaggeration, and rounded as the shaders get it.
     height_m: f32,
     /// These three are in world space. `ground` is at height 0.
@@ -65,27 +73,38 @@ struct Anchor {
 }
 
 impl Anchor {
-    fn new(shape: &Shape, view: &View, exaggeration: f64) -> Self {
+    fn new(shape: &WorldShape, view: &View, exaggeration: f64) -> Self {
         let under_eye = shape.locate(view.pose.position.xy());
         let point = FacePoint { uv: (under_eye.uv * LATTICE_SPAN).round() / LATTICE_SPAN, ..under_eye };
-        let is_cube = matches!(shape, Shape::Cube { .. });
+        let is_cube = matches!(shape.faces, Shape::Cube { .. });
         let shares = if is_cube { cube::volume_coordinates(point) } else { point.uv.extend(0.0) };
-        let angles = (shares - 0.5) * if is_cube { DVec3::splat(FRAC_PI_2) } else { DVec3::new(TAU, PI, 0.0) };
+        let mut angles = (shares - 0.5) * if is_cube { DVec3::splat(FRAC_PI_2) } else { DVec3::new(TAU, PI, 0.0) };
         let height_m = (view.pose.position.z / exaggeration) as f32;
         let coordinates = shape.coordinates(point);
+        let mut axes = east_north_up(coordinates);
+        if let Some(map) = &shape.map {
+            angles = map.angles(shape.place_in_fit(coordinates)).0.extend(0.0);
+            axes = map.axes * east_north_up(angles.xy().map(f64::to_degrees));
+        }
         Self {
+            coordinates,
+            axes,
             shares,
             angles,
             height_m,
             position: shape.to_world(coordinates.extend(f64::from(height_m) * exaggeration)),
             ground: shape.to_world(coordinates.extend(0.0)),
-            up: shape.local_frame(coordinates).z_axis,
+            up: shape.up_at(coordinates),
         }
     }
 }
 
+pub(super) fn anchor_coordinates(shape: &WorldShape, plan: &FramePlan) -> DVec2 {
+    Anchor::new(shape, &plan.view, plan.exaggeration).coordinates
+}
+
 /// In world space, at height 0.
-pub(super) fn ground_under_anchor(shape: &Shape, plan: &FramePlan) -> DVec3 {
+pub(super) fn ground_under_anchor(shape: &WorldShape, plan: &FramePlan) -> DVec3 {
     Anchor::new(shape, &plan.view, plan.exaggeration).ground
 }
 
@@ -112,6 +131,7 @@ impl Camera {
         } else {
             metric.ground_point - anchor.ground
         };
+        let map_terms = shape.map.as_ref().map(|map| map.terms_around(shape.place_in_fit(anchor.coordinates)));
         let top_left_px = DVec3::new(-lens.principal_px.x, lens.principal_px.y, lens.focal_px);
         // On a globe only its ratio is used, for nodes that are square in u and v.
         let root_size = if shape.is_globe() { DVec2::ONE } else { shape.root_size_m() };
@@ -130,7 +150,7 @@ impl Camera {
             anchor_position: (anchor.position - eye).as_vec3(),
             exaggeration: plan.exaggeration as f32,
             anchor_up: anchor.up.as_vec3(),
-            radius_m: shape.radius_m().unwrap_or(0.0) as f32,
+            radius_m: shape.body.map_or(0.0, |body| body.prime_radius_m(anchor.up)) as f32,
             anchor_sin: anchor.angles.map(f64::sin).as_vec3(),
             anchor_warp_length: warp.length() as f32,
             anchor_cos: anchor.angles.map(f64::cos).as_vec3(),
@@ -150,7 +170,12 @@ impl Camera {
             sky_depth: band.floor as f32,
             near_depth: band.ceiling as f32,
             parity: (frame_number % 2) as i32,
-            padding: 0.0,
+            eccentricity_squared: shape.body.map_or(0.0, |body| body.eccentricity_squared()) as f32,
+            anchor_direction: anchor.axes.z_axis.as_vec3(),
+            latitude_factor: shape.body.map_or(1.0, |body| body.latitude_factor()) as f32,
+            anchor_east: anchor.axes.x_axis.as_vec3(),
+            anchor_longitude: anchor.angles.x as f32,
+            map_terms: bytemuck::cast(map_terms.unwrap_or_default().map(|row| row.map(|term| term.as_vec2()))),
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Sun, air and colours, as shaders read them.
 
-use glam::{DMat3, DVec2, DVec3, IVec3, Vec2, Vec3, Vec3Swizzles};
+use glam::{DAffine2, DMat3, DVec2, DVec3, IVec3, Vec2, Vec3, Vec3Swizzles};
 
 use crate::constants::RAMP_STOPS;
-use crate::geo::{Body, Pose, Shape};
+use crate::geo::{Body, Pose, WorldShape, frame_under};
 use crate::plan::{FramePlan, LayerLook, Terrain};
 use crate::render::air::Air;
 use crate::render::look::{linear, ramp, ramp_range_m, to_sun};
@@ -56,8 +56,12 @@ block!(Look {
     eye_in_pattern_fraction: Vec3,
     base_level: i32,
     background: [f32; 4],
+    eye_up: Vec3,
     water_level_m: f32,
-    padding: Vec3,
+    grid_per_step: [f32; 4],
+    grid_at_anchor: Vec2,
+    polar_stretch: f32,
+    padding: f32,
 });
 
 impl Look {
@@ -77,7 +81,15 @@ impl Look {
         // Light bounces off the ground with no air too.
         let air = air.unwrap_or(Air { ground_albedo: linear(ground[3]), ..Air::default() });
         let eye_altitude_m = pose.position.z - air.floor_m;
-        let eye_over_floor_m = eye_altitude_m.max(LEAST_EYE_ALTITUDE_M);
+        let shape = &terrain.shape;
+        // Air and water are worked out in the space where the body is a sphere.
+        let to_sphere = shape.body.map_or(DVec3::ONE, |body| body.to_sphere());
+        let eye = plan.view.eye * to_sphere;
+        let eye_up = shape.body.map_or(DVec3::Z, |_| eye.normalize());
+        let floor = shape.to_world(pose.position.with_z(air.floor_m)) * to_sphere;
+        let eye_over_floor_m = (eye - floor).dot(eye_up).max(LEAST_EYE_ALTITUDE_M);
+        let to_grid = DAffine2::from_scale(DVec2::splat(view.graticule.recip())) * terrain.graticule.from_terrain;
+        let metres_per_step = shape.root_size_m() / f64::from(1 << crate::constants::LATTICE_BITS);
         let adaptation = adaptation(&terrain.shape, pose, eye_altitude_m, to_sun);
         let sun_radius_deg: f32 = if body == Body::Mars { 0.175 } else { 0.267 };
         let eye_in_pattern = WORLD_TO_PATTERN * plan.view.eye;
@@ -104,7 +116,7 @@ impl Look {
             air_depth_m: air.depth_m,
             ground_albedo: air.ground_albedo,
             eye_altitude_m: eye_altitude_m as f32,
-            sun_bearing: bearing(&terrain.shape, pose, to_sun).as_vec3(),
+            sun_bearing: to_sun.reject_from_normalized(eye_up).normalize_or(frame_under(eye_up).x_axis).as_vec3(),
             eye_over_floor_m: eye_over_floor_m as f32,
             horizon_angle: rim_angle(air.radius_m.into(), eye_over_floor_m) as f32,
             air_rim_angle: rim_angle(f64::from(air.radius_m + air.depth_m), eye_over_floor_m - f64::from(air.depth_m))
@@ -117,7 +129,14 @@ impl Look {
             base_level: terrain.base_level.into(),
             background: view.background.as_ref().map(premultiplied).unwrap_or_default(),
             water_level_m: scene.water.as_ref().map_or(0.0, |water| water.level as f32),
-            padding: Vec3::ZERO,
+            eye_up: eye_up.as_vec3(),
+            grid_per_step: to_grid.matrix2.mul_diagonal_scale(metres_per_step).as_mat2().to_cols_array(),
+            grid_at_anchor: to_grid
+                .transform_point2(super::camera::anchor_coordinates(shape, plan))
+                .fract_gl()
+                .as_vec2(),
+            polar_stretch: to_sphere.z as f32,
+            padding: 0.0,
         }
     }
 }
@@ -128,22 +147,16 @@ fn premultiplied(color: &Color) -> [f32; 4] {
     [red * alpha, green * alpha, blue * alpha, alpha]
 }
 
-/// The level direction towards the sun. Under a sun in the zenith it is east.
-fn bearing(shape: &Shape, pose: &Pose, to_sun: DVec3) -> DVec3 {
-    let to_world = shape.local_frame(pose.position.xy());
-    to_world * (to_world.transpose() * to_sun).with_z(0.0).normalize_or(DVec3::X)
-}
-
 /// From the nadir to the rim of a sphere that lies `over_m` under the eye. From inside, it is all round.
 fn rim_angle(radius_m: f64, over_m: f64) -> f64 {
     if over_m <= 0.0 { std::f64::consts::PI } else { (radius_m / (radius_m + over_m)).asin() }
 }
 
 /// Like an eye, the camera opens up as the sun sinks, unless it is high enough to see full day as well.
-fn adaptation(shape: &Shape, pose: &Pose, altitude_m: f64, to_sun: DVec3) -> f64 {
+fn adaptation(shape: &WorldShape, pose: &Pose, altitude_m: f64, to_sun: DVec3) -> f64 {
     let sun_height = to_sun.dot(shape.local_frame(pose.position.xy()).z_axis);
     let dusk = (0.75 / (sun_height.max(0.0) + 0.22)).max(1.0).ln();
-    let near_ground = shape.radius_m().map_or(1.0, |radius_m| (-altitude_m.max(0.0) / (0.05 * radius_m)).exp());
+    let near_ground = shape.curve_radius_m().map_or(1.0, |radius_m| (-altitude_m.max(0.0) / (0.05 * radius_m)).exp());
     1.0 + near_ground * dusk * 1.3
 }
 

@@ -16,7 +16,9 @@ pub struct Question {
     pub coarsen: f32,
     pub height_m: f32,
     pub lod_distance_m: f32,
-    pub padding: u32,
+    pub stray_m: f32,
+    pub position: glam::Vec3,
+    pub steps_per_m: f32,
 }
 
 impl Renderer {

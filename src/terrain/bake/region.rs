@@ -60,7 +60,7 @@ pub fn import_region(scene: &Scene, region: Region, destination: &Path) -> Resul
 
 fn save(source: &TerrainTiles, scene: &Scene, region: Region, to: Destination) -> Result<Store> {
     let description = source.description();
-    let shape = description.terrain.shape;
+    let shape = description.terrain.shape.faces;
     let layer_levels = description.layers.iter().map(|layer| layer.deepest_level);
     let pictures = layer_levels.chain(description.terrain.deepest_color_level);
     let finest_level = pictures.fold(description.terrain.deepest_data_level, u8::max);

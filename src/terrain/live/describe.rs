@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::geo::WorldShape;
 use crate::plan::{LayerFacts, Terrain};
 use crate::terrain::sampler::{LayerSampler, TileHeights};
 use crate::terrain::stack::Reach;
@@ -9,14 +10,14 @@ use crate::terrain::store::{Manifest, StoreSource};
 use crate::terrain::tile::Description;
 
 /// `layers` are those that are read on demand, which lie over the store's.
-pub fn describe(manifest: &Manifest, heights: &TileHeights, layers: &[LayerSampler]) -> Description {
-    let shape = manifest.shape;
+pub fn describe(manifest: &Manifest, shape: WorldShape, heights: &TileHeights, layers: &[LayerSampler]) -> Description {
+    let flat_to_world = || manifest.locator().body_to_world(shape.extent_m() / 2.0);
     let stored = heights.stored();
     let color_tiles = || stored.into_iter().flat_map(|stored| &stored.color_tiles);
     let sparse_tiles = stored.into_iter().flat_map(|stored| &stored.sparse_tiles);
     let sparse_tiles: Vec<_> = sparse_tiles.filter(|node| node.level > heights.full_level).collect();
-    let stored_tile_count =
-        stored.map_or(0, |_| Reach::everywhere(shape).count_down_to(heights.full_level)) + sparse_tiles.len() as u64;
+    let stored_tile_count = stored.map_or(0, |_| Reach::everywhere(shape.faces).count_down_to(heights.full_level))
+        + sparse_tiles.len() as u64;
     // Any tile may have a part of a stored layer, magnified from above.
     let stored_layers =
         manifest.layers.iter().map(|layer| LayerFacts { tile_count: stored_tile_count, ..layer.clone() });
@@ -31,7 +32,8 @@ pub fn describe(manifest: &Manifest, heights: &TileHeights, layers: &[LayerSampl
             size: manifest.size,
             height_range_m: manifest.height_range_m,
             body_radius_m: manifest.body_radius_m,
-            body_to_world: manifest.locator().body_to_world(shape.extent_m() / 2.0),
+            body_to_world: shape.body.map_or_else(flat_to_world, |_| Some(glam::DMat3::IDENTITY)),
+            graticule: crate::geo::Graticule::of(manifest.locator()),
             deepest_data_level: manifest.deepest_level(),
             base_level: manifest.base_level,
             deepest_color_level: color_tiles().map(|node| node.level).max(),

@@ -4,6 +4,7 @@ mod describe;
 mod estimate;
 mod outline;
 mod terrain_tiles;
+mod world_shape;
 
 pub use outline::measured_places;
 pub use terrain_tiles::TerrainTiles;

@@ -27,7 +27,7 @@ pub fn measured_places(terrain: &Terrain, heights: &TileHeights) -> Result<Vec<D
             for y in 0..CELLS {
                 for x in (0..CELLS).filter(|&x| shares[sample_index(x, y)] > 0) {
                     let point = node.point(DVec2::new(x as f64, y as f64) / CELLS as f64);
-                    places.push(shape.to_world(shape.coordinates(point).extend(0.0)));
+                    places.push(shape.plain_point(shape.coordinates(point)));
                 }
             }
         }

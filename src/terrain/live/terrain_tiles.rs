@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::describe::describe;
 use super::estimate::add_estimates;
+use super::world_shape::world_shape_of;
 use crate::formats::{Note, NoteKind, Notes, protect_sources, show_notes};
 use crate::geo::places::Landmark;
 use crate::geo::{FacePoint, Node};
@@ -74,7 +75,8 @@ impl TerrainTiles {
         let mut tiles = Self::of_stack(stack, stored, scene)?;
         if tiles.description.is_estimated {
             add_estimates(&tiles.heights, &mut tiles.manifest)?;
-            tiles.description = describe(&tiles.manifest, &tiles.heights, &tiles.layers);
+            tiles.description =
+                describe(&tiles.manifest, tiles.description.terrain.shape, &tiles.heights, &tiles.layers);
         }
         if tiles.description.is_estimated || !tiles.layers.is_empty() {
             let roots = tiles.manifest.shape.roots();
@@ -110,6 +112,7 @@ impl TerrainTiles {
         if store.is_none() {
             warn_of_unused_keys(stack.terrain, &mut stack.notes);
         }
+        let shape = world_shape_of(&manifest, stack.terrain, &mut stack.notes)?;
         stack.notes.add_pending();
         stack.notes.notes.retain(|note| !manifest.notes.contains(note));
         show_notes(&stack.notes.notes);
@@ -143,7 +146,7 @@ impl TerrainTiles {
             manifest.levels.resize(manifest.levels.len().max(usize::from(raster.placed.depth) + 1), Level::default());
         }
         Ok(Self {
-            description: describe(&manifest, &heights, &stack.layers),
+            description: describe(&manifest, shape, &heights, &stack.layers),
             manifest,
             stored_part: stored.map(|stored| stored.terrain),
             landmarks: Vec::new(),

@@ -63,7 +63,7 @@ impl MeasuredHeights {
     pub fn roughly_at(&self, coordinates: &[DVec2], spacing_m: f64) -> Result<Vec<f32>> {
         let mut heights_m = vec![f32::NAN; coordinates.len()];
         for (places, heights_m) in coordinates.chunks(POINTS_AT_A_TIME).zip(heights_m.chunks_mut(POINTS_AT_A_TIME)) {
-            let in_world: Vec<DVec3> = places.iter().map(|place| self.shape.to_world(place.extend(0.0))).collect();
+            let in_world: Vec<DVec3> = places.iter().map(|place| self.shape.plain_point(*place)).collect();
             for raster in self.index.around(&in_world).into_iter().rev().map(|place| &self.rasters[place]) {
                 let reach = raster.placed.reach;
                 let is_open =

@@ -147,7 +147,9 @@ impl Layout {
             if terrain.spacing.is_some_and(|given_m| (given_m / own_m.y - 1.0).abs() <= 1e-3) {
                 notes.used("terrain.spacing");
             }
-            self.note_distortion(georef, steps_m, &source.name, notes)?;
+            if terrain.shape == Some(TerrainShape::Plane) {
+                self.note_distortion(georef, steps_m, &source.name, notes)?;
+            }
             own_m
         } else {
             notes.used("terrain.spacing");

@@ -22,7 +22,7 @@ pub const NEAR_RADII: f64 = 3.0;
 /// The middle of a node in world space at height 0, and a radius that holds the node and its apron.
 pub fn sphere_of(shape: &Shape, node: Node) -> (DVec3, f64) {
     let middle = shape.coordinates(node.point(DVec2::splat(0.5)));
-    (shape.to_world(middle.extend(0.0)), node_radius_m(shape, node.level))
+    (shape.plain_point(middle), node_radius_m(shape, node.level))
 }
 
 fn node_radius_m(shape: &Shape, level: u8) -> f64 {
@@ -39,7 +39,7 @@ impl Reach {
         if !coordinates.iter().all(|point| point.is_finite()) {
             return Self::everywhere(shape);
         }
-        let points: Vec<DVec3> = coordinates.iter().map(|point| shape.to_world(point.extend(0.0))).collect();
+        let points: Vec<DVec3> = coordinates.iter().map(|&point| shape.plain_point(point)).collect();
         let centre = points.iter().sum::<DVec3>() / points.len() as f64;
         let radius_m = points.iter().map(|point| point.distance(centre)).fold(0.0, f64::max);
         Self { shape, centre, radius_m: radius_m * MARGIN }

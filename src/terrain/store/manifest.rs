@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::constants::MAX_LAYERS;
 use crate::formats::{MAX_SIDE_ON_DEMAND, Note, Regridding};
-use crate::geo::{Crs, Georef, Locator, Shape};
+use crate::geo::{Crs, Ellipsoid, Georef, Locator, Shape};
 use crate::plan::LayerFacts;
 use crate::support::FileStamp;
 use crate::terrain::stack::Placement;
@@ -169,6 +169,11 @@ impl Manifest {
             return Georef::whole_globe(UVec2::new(2, 1) * ((CELLS as u32 * 2) << self.base_level), -180.0);
         }
         Georef::from_first_sample(DVec2::ZERO, self.locator().spacing_m(), self.size, Crs::Local)
+    }
+
+    /// `None` for a plane that lies on no body.
+    pub fn ellipsoid(&self) -> Option<Ellipsoid> {
+        Ellipsoid::of(&self.source_grid(), self.body_radius_m)
     }
 
     pub fn deepest_level(&self) -> u8 {

@@ -31,7 +31,7 @@ impl Script {
             None => {
                 let pose = world.opening_shot()?.pose;
                 let keys = [0.0, HOLD_S].map(|time_s| Keyframe::new(time_s, pose));
-                Flight::new(world.shape(), keys.into(), |position| position.z)
+                Flight::new(*world.shape(), keys.into(), |position| position.z)
             }
         };
         Ok(Self { flight, lens: world.lens(), fps, arrivals })

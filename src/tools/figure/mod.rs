@@ -109,7 +109,7 @@ impl<'a> OffscreenRenderer<'a> {
     /// Places the annotations on the ground of the plan that was received last.
     fn survey(&mut self, shot: Shot) -> Result<()> {
         let world = self.world;
-        let view = View::new(&world.shape(), self.engine.current().plan.view.pose, shot.lens(world.lens()));
+        let view = View::new(world.shape(), self.engine.current().plan.view.pose, shot.lens(world.lens()));
         let pixels_per_point = pixels_per_point(view.lens.size_px).into();
         let viewpoint = Viewpoint { world, ground: self.engine.ground()?, view: &view, pixels_per_point };
         self.annotations.survey(viewpoint);
@@ -206,7 +206,7 @@ impl<'a> OffscreenRenderer<'a> {
             return;
         }
         let plan = &self.engine.current().plan;
-        let view = View::new(&world.shape(), shot.pose, shot.lens(world.lens()));
+        let view = View::new(world.shape(), shot.pose, shot.lens(world.lens()));
         let size_px = view.lens.size_px;
         let input = egui_input(size_px, pixels_per_point(size_px));
         let mut output = self.context.run_ui(input, |ui| self.annotations.paint(ui.painter(), world, plan, &view));

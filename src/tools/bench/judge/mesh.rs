@@ -68,7 +68,7 @@ impl Patches {
         }
         // On a globe, a flat triangle sags under its corners.
         let diagonal_m = ground.shape.root_size_m().length() * 2.0 * cell_uv;
-        let sag_m = ground.shape.radius_m().map_or(0.0, |radius_m| diagonal_m * diagonal_m / (8.0 * radius_m));
+        let sag_m = ground.shape.curve_radius_m().map_or(0.0, |radius_m| diagonal_m * diagonal_m / (8.0 * radius_m));
         lowest_m * ground.exaggeration - sag_m
     }
 }

@@ -148,18 +148,19 @@ impl Judge<'_> {
         let eye = self.view.eye;
         let margin_per_m = MARGIN_PX / self.view.lens.focal_px;
         let lowest_m = self.world.manifest().height_range_m[0] * self.world.scene.terrain.exaggeration;
-        match shape.radius_m() {
-            Some(radius_m) => {
-                let along_m = (-ray.dot(eye)).max(0.0);
-                let nearest_to_centre = eye + ray * along_m;
-                nearest_to_centre.length() < radius_m + lowest_m - margin_per_m * along_m
-            }
-            None => {
-                let along_m = (eye.z - lowest_m) / (-ray.z - margin_per_m);
-                let under_lowest = eye + ray * along_m;
-                along_m > 0.0 && shape.covers(eye.xy(), 0.0) && shape.covers(under_lowest.xy(), 0.0)
-            }
+        if let Some(body) = shape.body.filter(|_| shape.is_globe()) {
+            let along_m = (-ray.dot(eye)).max(0.0);
+            let nearest_to_centre = eye + ray * along_m;
+            return nearest_to_centre.length() < body.polar_radius_m() + lowest_m - margin_per_m * along_m;
         }
+        let position = self.view.pose.position;
+        let along_m = (position.z - lowest_m) / (-ray.dot(shape.up_at(position.xy())) - margin_per_m);
+        if along_m <= 0.0 || !shape.covers(position.xy(), 0.0) {
+            return false;
+        }
+        // A map falls away under the ray, which may then not get there.
+        let reached = shape.position_of(eye + ray * along_m);
+        reached.z < lowest_m - margin_per_m * along_m / 2.0 && shape.covers(reached.xy(), 0.0)
     }
 
     fn gaps(&self) -> Vec<Gap> {
@@ -198,8 +199,10 @@ impl Judge<'_> {
         if shape.covers(self.view.pose.position.xy(), 0.0) {
             return eye;
         }
-        let to_low_edges_m = (DVec2::ZERO - eye.xy()) / ray.xy();
-        let to_high_edges_m = (shape.extent_m() - eye.xy()) / ray.xy();
+        let from = self.view.pose.position.xy();
+        let per_m = shape.position_of(eye + ray).xy() - from;
+        let to_low_edges_m = -from / per_m;
+        let to_high_edges_m = (shape.extent_m() - from) / per_m;
         let to_rim_m = to_low_edges_m.min(to_high_edges_m).max_element();
         eye + ray * to_rim_m * PAST_THE_RIM
     }

@@ -4,10 +4,10 @@ use egui::{Painter, Stroke};
 
 use super::color_key::distinct_color;
 use super::edges::paint_edge;
-use crate::geo::{Footprint, Shape, View};
+use crate::geo::{Footprint, View, WorldShape};
 use crate::plan::FramePlan;
 
-pub fn paint(painter: &Painter, shape: &Shape, plan: &FramePlan, view: &View) {
+pub fn paint(painter: &Painter, shape: &WorldShape, plan: &FramePlan, view: &View) {
     // Far to near, so that near boxes lie on top.
     for patch in plan.selection.patches.iter().rev() {
         let heights_m = patch.bounds_m.map(|height_m| f64::from(height_m) * plan.exaggeration);

@@ -126,8 +126,7 @@ fn notes(scene: &Scene, terrain: &Terrain) -> Vec<String> {
         lines.push(format!("Contours every {} m", view.contours));
     }
     if view.graticule > 0.0 {
-        let unit = if terrain.shape.is_globe() { "\u{b0}" } else { " m" };
-        lines.push(format!("Grid every {}{unit}", view.graticule));
+        lines.push(format!("Grid every {}{}", view.graticule, terrain.graticule.unit));
     }
     if terrain.has_voids && view.no_data {
         lines.push("Hatched ground has no data".to_owned());

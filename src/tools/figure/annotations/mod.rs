@@ -65,7 +65,7 @@ impl Annotations {
     /// `view` is of the whole picture, of which the plan may be a piece.
     pub fn paint(&self, painter: &Painter, world: &World, plan: &FramePlan, view: &View) {
         if world.scene.view.mode == ViewMode::Bounds {
-            bounds::paint(painter, &world.shape(), plan, view);
+            bounds::paint(painter, world.shape(), plan, view);
         }
         if let Some(frozen) = &self.frozen {
             frozen.paint(painter, &world.terrain(), plan.exaggeration, view);

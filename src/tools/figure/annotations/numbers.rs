@@ -60,28 +60,31 @@ pub fn in_sight(viewpoint: Viewpoint, hits: &GroundHits) -> Vec<Number> {
 fn on_graticule(viewpoint: Viewpoint, hits: &GroundHits, axis: usize) -> Vec<Number> {
     const TRIES_A_LINE: usize = 5;
     let step = viewpoint.world.scene.view.graticule;
+    let graticule = viewpoint.world.terrain().graticule;
+    let on_grid = |position: DVec3| graticule.from_terrain.transform_point2(position.xy()).extend(position.z);
     let mut pairs = hits.neighbours();
     let from_edge = |pair: &[GroundHit; 2]| if axis == 0 { -pair[0].pixel.y } else { pair[0].pixel.x };
     pairs.sort_by(|one, other| from_edge(one).total_cmp(&from_edge(other)));
     let mut numbers: Vec<Number> = Vec::new();
-    for pair in pairs {
+    for hits in pairs {
+        let pair = hits.map(|hit| GroundHit { position: on_grid(hit.position), ..hit });
         let is_across_180 =
             viewpoint.ground.shape.is_globe() && (pair[0].position.x - pair[1].position.x).abs() > 180.0;
         let is_crowded =
             is_across_180 || spacing_px(pair, axis, step) < LEAST_GRID_SPACING * viewpoint.pixels_per_point;
         let Some(value) = multiple_between(pair, axis, step).filter(|_| !is_crowded) else { continue };
-        let text = grid_text(value, axis, viewpoint.ground.shape.is_globe());
+        let text = grid_text(value, axis, graticule);
         if numbers.iter().filter(|number| number.text == text).count() < TRIES_A_LINE {
-            let at = viewpoint.on_ground(crossing(viewpoint, pair, axis, value));
+            let at = viewpoint.on_ground(crossing(viewpoint, hits, |position| on_grid(position)[axis] < value));
             numbers.extend(viewpoint.sees(at).then_some(Number { text, at, further: None }));
         }
     }
     numbers
 }
 
-fn grid_text(value: f64, axis: usize, is_in_degrees: bool) -> String {
-    if !is_in_degrees {
-        return format!("{} m {}", plain(value), ["E", "N"][axis]);
+fn grid_text(value: f64, axis: usize, graticule: crate::geo::Graticule) -> String {
+    if !graticule.is_in_degrees() {
+        return format!("{}{} {}", plain(value), graticule.unit, ["E", "N"][axis]);
     }
     let side = if value == 0.0 { "" } else { [["E", "W"], ["N", "S"]][axis][usize::from(value < 0.0)] };
     format!("{}\u{b0}{side}", plain(value.abs()))
@@ -111,7 +114,7 @@ fn on_contours(viewpoint: Viewpoint, hits: &GroundHits) -> Vec<Number> {
         if is_faded || taken.iter().any(|other| other.distance(pair[0].pixel) < apart_px) {
             continue;
         }
-        let coordinates = crossing(viewpoint, pair, HEIGHT_AXIS, height_m);
+        let coordinates = crossing(viewpoint, pair, |position| position.z < height_m);
         let at = viewpoint.on_ground(coordinates);
         if viewpoint.sees(at) && !voids.hold(coordinates) {
             taken.push(pair[0].pixel);
@@ -153,16 +156,16 @@ fn multiple_between([first, second]: [GroundHit; 2], axis: usize, step: f64) -> 
     ((from < value) != (to < value)).then_some(value)
 }
 
-/// The coordinates between two hits at which the ground has a value.
-fn crossing(viewpoint: Viewpoint, pair: [GroundHit; 2], axis: usize, value: f64) -> DVec2 {
+/// The coordinates between two hits at which the ground passes from one side of a line to the other.
+fn crossing(viewpoint: Viewpoint, pair: [GroundHit; 2], is_under: impl Fn(DVec3) -> bool) -> DVec2 {
     let shape = viewpoint.ground.shape;
     let [mut from, mut to] = pair.map(|hit| shape.to_world(hit.position.with_z(0.0)));
-    let starts_under = pair[0].position[axis] < value;
+    let starts_under = is_under(pair[0].position);
     for _ in 0..HALVINGS {
         let middle = from.midpoint(to);
         let mut position = shape.position_of(middle);
         position.z = viewpoint.ground.height_m(position.xy()) / viewpoint.ground.exaggeration;
-        if (position[axis] < value) == starts_under {
+        if is_under(position) == starts_under {
             from = middle;
         } else {
             to = middle;

@@ -91,6 +91,9 @@ impl ScaleBar {
 
 /// True north where the terrain is georeferenced, and else the plane's.
 fn north_at(viewpoint: Viewpoint, coordinates: DVec2) -> DVec3 {
+    if viewpoint.ground.shape.body.is_some() {
+        return viewpoint.ground.shape.local_frame(coordinates).y_axis;
+    }
     let locator = viewpoint.world.locator();
     let on_body = locator.body_to_world(coordinates).zip(locator.point_to_given(coordinates).ok());
     on_body.map_or(DVec3::Y, |(body_to_world, lon_lat_deg)| body_to_world * east_north_up(lon_lat_deg).y_axis)

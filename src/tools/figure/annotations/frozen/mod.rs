@@ -99,11 +99,12 @@ impl Pen<'_> {
 
     /// Whether the line of sight passes under the lowest ground.
     fn is_behind_globe(&self, world: DVec3) -> bool {
-        let Some(radius_m) = self.terrain.shape.radius_m() else { return false };
+        let shape = &self.terrain.shape;
+        let Some(body) = shape.body.filter(|_| shape.is_globe()) else { return false };
         let sight = world - self.view.eye;
         let share_to_nearest = -self.view.eye.dot(sight) / sight.length_squared();
         let nearest_to_centre = self.view.eye + sight * share_to_nearest;
-        let lowest_m = radius_m + self.terrain.height_range_m[0] * self.exaggeration;
+        let lowest_m = body.polar_radius_m() + self.terrain.height_range_m[0] * self.exaggeration;
         (0.0..1.0).contains(&share_to_nearest) && nearest_to_centre.length() < lowest_m
     }
 }

@@ -43,7 +43,7 @@ impl Survey<'_> {
     fn point_at_range(&self, bearing: f64, range_m: f64) -> Option<DVec3> {
         let shape = &self.ground.shape;
         let is_in_range = |along_m| self.lod_distance_m(self.coordinates(bearing, along_m)) < range_m;
-        let to_antipode_m = shape.radius_m().map_or(f64::INFINITY, |radius_m| PI * radius_m);
+        let to_antipode_m = shape.curve_radius_m().map_or(f64::INFINITY, |radius_m| PI * radius_m);
         let mut inside_m = 0.0;
         // An arc is never twice as long as its chord.
         let mut outside_m = to_antipode_m.min(2.0 * range_m);
@@ -68,9 +68,9 @@ impl Survey<'_> {
         let centre = self.frozen_view.metric.ground_point;
         let to_world = shape.local_frame(self.frozen_view.view.pose.position.xy());
         let way = to_world * DVec3::new(bearing.sin(), bearing.cos(), 0.0);
-        let Some(radius_m) = shape.radius_m() else { return (centre + way * along_m).xy() };
+        let Some(radius_m) = shape.curve_radius_m() else { return (centre + way * along_m).xy() };
         let (sin, cos) = (along_m / radius_m).sin_cos();
-        shape.position_of(centre * cos + way * radius_m * sin).xy()
+        shape.position_of(centre + (to_world.z_axis * (cos - 1.0) + way * sin) * radius_m).xy()
     }
 
     /// As `lodDistance` in `shaders/terrain/vertex.glsl`, but for the floor at an equirectangular globe's poles.

@@ -21,6 +21,7 @@ from scipy.ndimage import gaussian_filter, map_coordinates
 
 ROWS, COLUMNS = 1024, 2048
 CODE_OF_ZERO = 10_000  # As src/formats/builtin.rs expects.
+LEAST_AREOID_M = 3_370_000  # Likewise.
 ROTATION_RAD_PER_S = 7.0882181e-5
 AREOID_EQUATOR_M = 3_396_000.0
 
@@ -44,7 +45,8 @@ def at_cell_centres(grid: np.ndarray) -> np.ndarray:
     return np.asarray(map_coordinates(padded, [(90 - LAT) / 180 * rows, LON % 360 / 360 * columns + 8], mode="mirror"))
 
 
-def heights_m(archive: Path) -> np.ndarray:
+def shape_and_areoid_m(archive: Path) -> tuple[np.ndarray, np.ndarray]:
+    """Both are distances from the centre, on grids of pyshtools."""
     with tarfile.open(archive) as tar, tempfile.TemporaryDirectory() as folder:
         tar.extractall(folder, [member for member in tar if "ExampleDataFiles" in member.name], filter="data")
         data = next(Path(folder).glob("*/examples/ExampleDataFiles"))
@@ -59,7 +61,7 @@ def heights_m(archive: Path) -> np.ndarray:
         order=2, lmax_calc=gravity.lmax, a=AREOID_EQUATOR_M, f=0.0, sampling=2, extend=True,
     )  # fmt: skip
     areoid += AREOID_EQUATOR_M - areoid[len(areoid) // 2].mean()
-    return at_cell_centres(shape.expand(lmax=1439).data) - at_cell_centres(areoid)
+    return shape.expand(lmax=1439).data, areoid
 
 
 def noise(seed: int, slope: float) -> np.ndarray:
@@ -102,9 +104,13 @@ def color(heights: np.ndarray) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("archive", type=Path)
-    heights = heights_m(parser.parse_args().archive)
+    shape, areoid = shape_and_areoid_m(parser.parse_args().archive)
+    heights = at_cell_centres(shape) - at_cell_centres(areoid)
     assets = Path(__file__).parent.parent / "assets" / "mars"
     Image.fromarray(np.round(heights + CODE_OF_ZERO).astype(np.uint16)).save(assets / "heights.png", optimize=True)
+    # A sample for each degree, from 90 N and 0 E, with both ends.
+    areoid_codes = np.round(areoid[::4, ::4] - LEAST_AREOID_M).astype(np.uint16)
+    Image.fromarray(areoid_codes).save(assets / "areoid.png", optimize=True)
     Image.fromarray(np.round(color(heights)).astype(np.uint8)).save(assets / "color.jpg", quality=92, subsampling=0)
 
 

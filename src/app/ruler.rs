@@ -82,7 +82,15 @@ impl Ruler {
             self.measuring
                 .start(move || Profile::along(&world, &Route::of_corners(&corners), None).map(Measurement::Line));
         } else if corners.len() > 2 {
-            self.measuring.start(move || Area::inside(&world, &corners, None).map(Measurement::Polygon));
+            self.measuring.start(move || {
+                Area::around(
+                    &world,
+                    &corners,
+                    crate::tools::measure::Reference::Outline,
+                    indicatif::ProgressBar::hidden(),
+                )
+                .map(Measurement::Polygon)
+            });
         }
         Ok(())
     }

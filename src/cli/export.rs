@@ -7,13 +7,13 @@ use anyhow::Result;
 use glam::{DVec2, Vec3Swizzles};
 
 use super::SceneSource;
-use super::values::{parse_bounds, parse_length, parse_number, parse_point};
+use super::study::{During, USUAL_EYE_M, other_terrain, parse_height, parse_refraction};
+use super::values::{parse_bounds, parse_length, parse_point};
 use crate::support::{check_writable, has_extension, is_stream, refuse};
-use crate::tools::export::{Grid, Observer, Product, check_geotiff_available, export};
+use crate::tools::export::{Product, Viewshed, check_geotiff_available, export};
+use crate::tools::grid::Grid;
+use crate::tools::horizon::Observer;
 use crate::world::World;
-
-/// As `gdal_viewshed` has it.
-const USUAL_EYE_M: f64 = 2.0;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Kind {
@@ -21,12 +21,18 @@ enum Kind {
     Height,
     /// Degrees
     Slope,
-    /// Degrees clockwise from the top of the map, downhill
+    /// Degrees clockwise from the north of the map's coordinates, downhill
     Aspect,
     /// 1 in the shadow of the scene's sun, and else 0
     Shadow,
     /// 1 where the observer sees the ground, and else 0
     Viewshed,
+    /// The share of --during in which the sun's centre is seen, from 0 to 1
+    Sunlight,
+    /// The longest spell of --during without it, in hours
+    Darkness,
+    /// Metres: the heights less those of --against
+    Difference,
     /// The scene from straight above
     Picture,
     /// Triangles, as binary glTF
@@ -45,7 +51,7 @@ pub struct Arguments {
     /// Only this part, in the coordinates that probe takes
     #[arg(long, value_name = "W,S,E,N", allow_hyphen_values = true, value_parser = parse_bounds)]
     bounds: Option<[f64; 4]>,
-    /// Metres across a cell [default: the source's own grid]
+    /// Metres of ground across a cell [default: that of the finest data within the bounds]
     #[arg(long, value_name = "M", value_parser = parse_length)]
     resolution: Option<f64>,
     /// For a mesh, the most metres that it lies from a sample [default: a tenth of the spacing]
@@ -55,11 +61,19 @@ pub struct Arguments {
     #[arg(long, value_name = "X,Y", allow_hyphen_values = true, value_parser = parse_point)]
     from: Option<DVec2>,
     /// For a viewshed, the eye's height over the ground [default: the camera's, or with --from 2]
-    #[arg(long, value_name = "M", value_parser = parse_number)]
+    #[arg(long, value_name = "M", value_parser = parse_height)]
     eye_height: Option<f64>,
     /// For a viewshed, the height over the ground of what is looked for [default: 0]
-    #[arg(long, value_name = "M", value_parser = parse_number)]
+    #[arg(long, value_name = "M", value_parser = parse_height)]
     target_height: Option<f64>,
+    /// For a viewshed, the share of the body's curve that air takes away; Earth's is about 0.143 [default: 0]
+    #[arg(long, value_name = "SHARE", value_parser = parse_refraction)]
+    refraction: Option<f64>,
+    #[command(flatten)]
+    light: During,
+    /// For a difference, the terrain whose heights are taken away
+    #[arg(long, value_name = "OTHER")]
+    against: Option<PathBuf>,
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
@@ -71,16 +85,24 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         scene.terrain.detail = Some(0.0);
     }
     let world = if arguments.what == Kind::Picture { World::open(scene)? } else { World::open_to_measure(scene)? };
-    let grid = Grid::new(&world, arguments.bounds, arguments.resolution)?;
-    if arguments.resolution.is_none() && world.has_finer_overlays() {
-        tracing::warn!("the overlays are finer than the source's grid of {:.1} m; give --resolution", grid.spacing_m());
-    }
+    let grid = Grid::for_export(&world, arguments.bounds, arguments.resolution)?;
+    let light =
+        |what| anyhow::Ok((arguments.light.sky(&world, what)?, arguments.light.period()?.expect("it was checked")));
     let product = match arguments.what {
         Kind::Height => Product::Height,
         Kind::Slope => Product::Slope,
         Kind::Aspect => Product::Aspect,
         Kind::Shadow => Product::Shadow,
-        Kind::Viewshed => Product::Viewshed(observer(arguments, &world, exaggeration)?),
+        Kind::Viewshed => Product::Viewshed(Viewshed {
+            observer: observer(arguments, &world, exaggeration)?,
+            target_m: arguments.target_height.unwrap_or(0.0),
+            refraction: arguments.refraction.unwrap_or(0.0),
+        }),
+        Kind::Sunlight => light("--what sunlight").map(|(sky, period)| Product::Sunlight(sky, period))?,
+        Kind::Darkness => light("--what darkness").map(|(sky, period)| Product::Darkness(sky, period))?,
+        Kind::Difference => {
+            Product::Difference(other_terrain(&world, arguments.against.as_ref().expect("it was checked"))?.into())
+        }
         Kind::Picture => Product::Picture,
         Kind::Mesh => Product::Mesh { error_m: arguments.error },
     };
@@ -101,19 +123,26 @@ fn check(arguments: &Arguments) -> Result<()> {
     if arguments.error.is_some() && !is_mesh {
         refuse!("--error is for --what mesh");
     }
-    let has_observer = arguments.from.is_some() || arguments.eye_height.or(arguments.target_height).is_some();
+    let has_observer =
+        arguments.from.is_some() || arguments.eye_height.or(arguments.target_height).or(arguments.refraction).is_some();
     if has_observer && arguments.what != Kind::Viewshed {
-        refuse!("--from, --eye-height and --target-height are for --what viewshed");
+        refuse!("--from, --eye-height, --target-height and --refraction are for --what viewshed");
+    }
+    let is_of_light = matches!(arguments.what, Kind::Sunlight | Kind::Darkness);
+    if is_of_light != arguments.light.period()?.is_some() || arguments.light.towards.is_some() && !is_of_light {
+        refuse!("--what sunlight and darkness need --during START,END, and nothing else takes that or --towards");
+    }
+    if (arguments.what == Kind::Difference) != arguments.against.is_some() {
+        refuse!("--what difference needs --against OTHER, and nothing else takes that");
     }
     if is_mesh { Ok(()) } else { check_geotiff_available() }
 }
 
 /// A camera's height is as drawn, with the scene's `exaggeration`.
 fn observer(arguments: &Arguments, world: &World, exaggeration: f64) -> Result<Observer> {
-    let target_m = arguments.target_height.unwrap_or(0.0);
     if let Some(point) = arguments.from {
         world.locator().check_given("--from", point)?;
-        return Ok(Observer { point, eye_m: arguments.eye_height.unwrap_or(USUAL_EYE_M), target_m });
+        return Observer::at(world, point, arguments.eye_height.unwrap_or(USUAL_EYE_M));
     }
     let scene = &world.scene;
     let Some(written) = scene.camera.position.or(scene.path.first().map(|pose| pose.position)) else {
@@ -130,5 +159,5 @@ fn observer(arguments: &Arguments, world: &World, exaggeration: f64) -> Result<O
     if eye_m < 0.0 {
         refuse!("the camera lies {:.1} m under the ground; raise it, or set camera.above_ground = true", -eye_m);
     }
-    Ok(Observer { point: world.locator().point_to_given(position.xy())?, eye_m, target_m })
+    Observer::at(world, world.locator().point_to_given(position.xy())?, eye_m)
 }

@@ -7,6 +7,7 @@ mod compare;
 mod devices;
 mod export;
 mod film;
+mod horizon;
 mod import;
 mod info;
 mod log;
@@ -15,6 +16,7 @@ mod probe;
 mod profile;
 mod render;
 mod shaders;
+mod study;
 mod sweep;
 mod timing;
 mod values;
@@ -72,9 +74,11 @@ enum Command {
     Probe(probe::Arguments),
     /// Give the heights along a line, as a table or a chart
     Profile(profile::Arguments),
-    /// Give the area and the volume inside a polygon
+    /// Give the area, heights and volumes inside a polygon, or inside each of a file's
     Measure(measure::Arguments),
-    /// Write heights, slopes, shadows, a viewshed or the picture as a GeoTIFF, or a mesh as glTF
+    /// Give the skyline round a place, as a table or as a chart with the sun's track
+    Horizon(horizon::Arguments),
+    /// Write heights, slopes, shadows, sunlight, a viewshed or the picture as a GeoTIFF, or a mesh as glTF
     Export(export::Arguments),
     /// List the GPUs, and why any is unusable
     Devices,
@@ -153,6 +157,7 @@ fn dispatch(arguments: Arguments, started: Instant) -> Result<u8> {
         Some(Command::Probe(arguments)) => probe::run(&arguments, out)?,
         Some(Command::Profile(arguments)) => profile::run(&arguments, out)?,
         Some(Command::Measure(arguments)) => measure::run(&arguments, out)?,
+        Some(Command::Horizon(arguments)) => horizon::run(&arguments, out)?,
         Some(Command::Export(arguments)) => export::run(&arguments, out)?,
         Some(Command::Devices) => devices::run(out)?,
         Some(Command::Cache(arguments)) => cache::run(&arguments, out)?,

@@ -10,7 +10,6 @@ use super::SceneSource;
 use super::values::{parse_length, parse_point};
 use crate::geo::Route;
 use crate::geo::places::Form;
-use crate::scene::VectorSettings;
 use crate::support::{check_writable, is_stream, refuse, write_file};
 use crate::tools::measure::plot::Mark;
 use crate::tools::measure::{Measurement, Profile, plot};
@@ -32,7 +31,7 @@ pub struct Arguments {
     /// Take the line from a vector file that holds one
     #[arg(long, value_name = "FILE", conflicts_with = "along")]
     follow: Option<PathBuf>,
-    /// Metres between heights [default: about that between the finest samples]
+    /// Metres between heights [default: one wherever the line crosses the edge of a cell]
     #[arg(long, value_name = "M", value_parser = parse_length)]
     step: Option<f64>,
     /// Write distance_m, x, y and height_m here; with no output, they are printed
@@ -85,12 +84,8 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     if outputs.iter().any(|output| is_stream(output)) { Ok(()) } else { measurement.write_text(out) }
 }
 
-/// With the keys that the scene gives the same file, if it does.
 fn line_in(file: &Path, world: &World) -> Result<Route> {
-    let source = std::path::absolute(file)?;
-    let in_scene = world.scene.vector.iter().find(|vector| vector.source == source).cloned();
-    let settings = in_scene.unwrap_or_else(|| VectorSettings::of(source));
-    only_line_in(&settings, world.manifest())
+    only_line_in(&super::study::vector_at(file, world)?, world.manifest())
 }
 
 /// The labelled points of the scene's vectors, in their order along the line.
@@ -100,11 +95,17 @@ fn marks_on(profile: &Profile, world: &World) -> Result<Vec<Mark>> {
     world.locator().to_terrain(&mut stations)?;
     let stations: Vec<_> = stations.into_iter().map(|at| shape.to_world(at.extend(0.0))).collect();
     let near_m = profile.length_m() * NEAR_SHARE.max(0.5 / stations.len() as f64);
+    let stations = stations.iter().enumerate().filter(|(_, at)| at.is_finite());
+    let stations = rstar::RTree::bulk_load(
+        stations.map(|(index, at)| rstar::primitives::GeomWithData::new(at.to_array(), index)).collect(),
+    );
     let mut marks = Vec::new();
     for landmark in world.source.landmarks.iter().filter(|landmark| landmark.form == Form::Point) {
         let at = shape.to_world(landmark.coordinates.extend(0.0));
-        let near = stations.iter().map(|station| station.distance(at)).enumerate().filter(|&(_, m)| m <= near_m);
-        if let Some((station, _)) = near.min_by(|(_, one_m), (_, other_m)| one_m.total_cmp(other_m)) {
+        let near = stations.locate_within_distance(at.to_array(), near_m * near_m);
+        let distance_m = |station: &[f64; 3]| at.distance((*station).into());
+        if let Some(nearest) = near.min_by(|one, other| distance_m(one.geom()).total_cmp(&distance_m(other.geom()))) {
+            let station = nearest.data;
             marks.push(Mark { station, label: landmark.name.clone() });
         }
         if marks.len() == MOST_MARKS {

@@ -1,4 +1,4 @@
-//! The Mars inside the binary. `scripts/make_mars.py` makes both files.
+//! The Mars inside the binary. `scripts/make_mars.py` makes its files.
 
 use anyhow::Result;
 
@@ -12,6 +12,7 @@ pub fn mars_heights() -> Result<Raster> {
     let image = image::load_from_memory(include_bytes!("../../assets/mars/heights.png"))?;
     let mut raster = picture::heights_of("the built-in Mars".to_owned(), image);
     apply_height_range(&mut raster, HEIGHT_RANGE_M, &mut Notes::default())?;
+    raster.vertical.datum = Some(super::raster::Datum::Areoid);
     Ok(on_mars(raster))
 }
 

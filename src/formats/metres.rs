@@ -42,7 +42,7 @@ pub fn convert(raster: &mut Raster, options: &Options, notes: &mut Notes) -> Res
         notes.read(format!("{name}: metres are value x {} + {}", raster.scale, raster.offset + 0.0));
     }
     if let Some(datum) = &raster.vertical.datum {
-        notes.read(format!("datum: {datum}"));
+        notes.read(format!("datum: {}", datum.name()));
     }
 
     let values = raster.some_values()?;
@@ -176,6 +176,7 @@ pub fn subtract_radii(parts: &mut [Raster], body_radius_m: Option<f64>, notes: &
             let radius_m = own_m.unwrap_or(zero_m);
             part.offset -= radius_m;
             part.vertical.were_radii = true;
+            part.vertical.datum = Some(super::raster::Datum::Ellipsoid { radius_m, flattening: 0.0 });
             if let Some(georef) = part.georef.as_mut().filter(|georef| georef.radius_m.is_some()) {
                 georef.radius_m = Some(radius_m);
             }

@@ -3,6 +3,7 @@
 mod body;
 mod builtin;
 mod channels;
+mod datum;
 mod exr_file;
 mod files;
 #[cfg_attr(not(feature = "gdal"), path = "without_gdal.rs")]
@@ -46,8 +47,9 @@ use crate::scene::Source;
 
 pub use body::{check_same_body, earth_is_a_label, infer_radius_m, is_another_body};
 pub use builtin::{mars_color, mars_heights};
+pub use datum::{DatumShift, convert_datum};
 #[cfg(feature = "gdal")]
-pub use gdal::{HEIGHT_PRODUCT, PRODUCT_KEY};
+pub use gdal::{HEIGHT_PRODUCT, PRODUCT_KEY, configure as configure_gdal};
 pub use gdal::{has_overviews, is_service_description};
 pub use markers::open_question;
 pub use metres::apply_height_range;
@@ -55,7 +57,8 @@ pub use mosaic::Joined;
 pub use notes::{Note, NoteKind, Notes, protect_sources, show_notes};
 pub use options::{Given, Options};
 pub use raster::{
-    FileGrid, MAX_SIDE_ON_DEMAND, Raster, Reader, Regridding, SHORE_SAMPLES, Storage, Values, Vertical, sparse_boxes,
+    Datum, FileGrid, MAX_SIDE_ON_DEMAND, Raster, Reader, Regridding, SHORE_SAMPLES, Storage, Values, Vertical,
+    sparse_boxes,
 };
 #[cfg(any(test, fuzzing))]
 pub use service::tile::Format as ServiceTileFormat;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use glam::{DVec2, UVec2};
 
-use super::mosaic_part::{Part, convert};
+use super::mosaic_part::Part;
 use super::raster::map_window;
 use super::{MAX_SAMPLES, Notes, Raster, Reader, Values, check_size, seams, sparse_boxes};
 use crate::geo::{Crs, Georef, MARS_RADIUS_M, SampleBox};
@@ -32,6 +32,10 @@ pub fn join(mut rasters: Vec<Raster>, notes: &mut Notes) -> Result<Joined> {
         return Ok(Joined { whole: rasters.remove(0), insets: Vec::new() });
     }
     let count = rasters.len();
+    let datum = rasters.iter().find_map(|raster| raster.vertical.datum.clone());
+    for raster in &mut rasters {
+        super::datum::convert_datum(raster, datum.as_ref(), super::step::MOSAIC_REMEDY, notes)?;
+    }
     let mut parts = coarsest_first(rasters)?;
     let grid = place_on_finest(&mut parts)?;
     seams::check(&parts, &grid, notes)?;
@@ -100,7 +104,7 @@ fn place_on_finest(parts: &mut [Part]) -> Result<Georef> {
 
 fn cells_on(grid: &Georef, part: &Part) -> Result<Option<SampleBox>> {
     let mut points: Vec<DVec2> = part.raster.cells().points(17).collect();
-    convert(&part.georef, grid, &mut points)?;
+    part.georef.convert_to(grid, &mut points)?;
     let Some(turn) = grid.units_per_turn() else { return Ok(SampleBox::around(&points)) };
 
     // A part stays in one piece, whichever side of the date line its ends fall on.
@@ -183,7 +187,7 @@ fn share_a_grid(one: &Part, other: &Part) -> bool {
     let is_even = |part: &Part| part.raster.file_grid.is_none();
     is_even(one)
         && is_even(other)
-        && convert(&one.georef, &other.georef, &mut points).is_ok()
+        && one.georef.convert_to(&other.georef, &mut points).is_ok()
         && points.iter().all(|point| point.abs_diff_eq(point.round(), SNAP))
         && (one.georef.step() / other.georef.step()).abs_diff_eq(DVec2::ONE, SNAP)
 }
@@ -202,7 +206,7 @@ impl Mosaic {
     /// The part's values at samples of the grid, NaN where it has none.
     fn resample(&self, part: &Part, targets: &[UVec2]) -> Result<Vec<f64>> {
         let mut points: Vec<DVec2> = targets.iter().map(|target| target.as_dvec2()).collect();
-        convert(&self.grid, &part.georef, &mut points)?;
+        self.grid.convert_to(&part.georef, &mut points)?;
         let samples = SampleBox::of_size(part.raster.size);
         for point in &mut points {
             let nearest = samples.nearest_to(point.round());

@@ -7,8 +7,9 @@ use anyhow::Result;
 
 use super::local_copy::MAX_DOWNLOAD_BYTES;
 use super::net::{RemoteFile, Wanted};
-use super::{Input, Notes, Options, Purpose, Raster, is_archive};
-use super::{exr_file, gdal, net, picture, raw, service, sidecars, table};
+use super::{
+    Input, Notes, Options, Purpose, Raster, exr_file, gdal, is_archive, net, picture, raw, service, sidecars, table,
+};
 use crate::scene::{Remote, Source, is_gdal_address};
 use crate::support::{has_extension, is_bad_input, refuse, shown_url};
 

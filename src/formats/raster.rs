@@ -85,8 +85,10 @@ pub struct Vertical {
     pub unit: Option<String>,
     /// Whether the values are depths.
     pub downward: bool,
-    /// The name of the surface that they count from.
-    pub datum: Option<String>,
+    /// The surface that they count from.
+    pub datum: Option<Datum>,
+    /// What an export of ours says that it holds, as `--what` names it.
+    pub product: Option<String>,
     /// Whether the map's coordinates are in feet, so that heights of no unit may be too.
     pub map_in_feet: bool,
     /// Whether the file or the scene gives the unit of the map's coordinates.
@@ -97,6 +99,36 @@ pub struct Vertical {
     pub is_on_earth_by_custom: bool,
     /// Stored values that often mark voids and might be ground here, each with its height in metres.
     pub doubtful_markers: Vec<(f64, f32)>,
+}
+
+/// A surface that heights count from. It is stated by a 3D or compound system, by values that are radii, or by the built-in Mars.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Datum {
+    /// On Earth, where PROJ knows the geoids and the ellipsoids.
+    System {
+        name: String,
+        wkt: String,
+    },
+    Ellipsoid {
+        radius_m: f64,
+        flattening: f64,
+    },
+    /// The level surface of Mars that MOLA's heights count from.
+    Areoid,
+}
+
+impl Datum {
+    pub fn name(&self) -> String {
+        match self {
+            Self::System { name, .. } => name.clone(),
+            Self::Ellipsoid { radius_m, flattening: 0.0 } => format!("a sphere of {radius_m} m"),
+            Self::Ellipsoid { radius_m, flattening } => {
+                format!("an ellipsoid of {radius_m} by {:.0} m", radius_m * (1.0 - flattening))
+            }
+            Self::Areoid => "the areoid".to_owned(),
+        }
+    }
 }
 
 /// A value that no tag names as a void, and that is too far from all the ground to be anything else.

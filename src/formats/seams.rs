@@ -4,7 +4,7 @@ use anyhow::Result;
 use glam::DVec2;
 
 use super::body::is_another_body;
-use super::mosaic_part::{Part, convert};
+use super::mosaic_part::Part;
 use super::notes::Notes;
 use super::step::{Pair, Step, median};
 use crate::geo::{Georef, SampleBox};
@@ -33,11 +33,11 @@ fn pair_of<'a>(part: &'a Part, other: &'a Part) -> Pair<'a> {
     Pair {
         names: [&part.raster.name, &other.raster.name],
         verticals: [&part.raster.vertical, &other.raster.vertical],
-        remedy: "move one to terrain.overlays and give it an offset",
+        remedy: super::step::MOSAIC_REMEDY,
     }
 }
 
-/// What the files say of their bodies and datums.
+/// What the files say of their bodies.
 fn check_statements(parts: &[Part]) -> Result<()> {
     let mut bodies = parts.iter().filter_map(|part| Some((&part.raster.name, part.georef.radius_m?)));
     if let Some((first, first_m)) = bodies.next()
@@ -47,9 +47,7 @@ fn check_statements(parts: &[Part]) -> Result<()> {
             "{other} is of a body of radius {other_m} m, and {first} of one of {first_m} m; remove one, or set terrain.crs"
         );
     }
-    let mut with_datums = parts.iter().filter(|part| part.raster.vertical.datum.is_some());
-    let Some(first) = with_datums.next() else { return Ok(()) };
-    with_datums.try_for_each(|other| pair_of(other, first).check_datums())
+    Ok(())
 }
 
 /// Their overlap, or the seam along which they touch. A corner is too little to judge by.
@@ -82,7 +80,7 @@ fn step_between(coarse: &Part, fine: &Part, common: SampleBox, grid: &Georef) ->
 /// The position among a part's samples that is nearest to a point of the grid, if that is within a cell of it.
 fn sample_near(part: &Part, grid: &Georef, point: DVec2) -> Result<Option<DVec2>> {
     let mut in_part = [point];
-    convert(grid, &part.georef, &mut in_part)?;
+    grid.convert_to(&part.georef, &mut in_part)?;
     let samples = SampleBox::of_size(part.raster.size);
     Ok(samples.grown(1.0).contains(in_part[0]).then(|| samples.nearest_to(in_part[0])))
 }

@@ -30,20 +30,8 @@ pub struct Pair<'a> {
     pub remedy: &'a str,
 }
 
+pub const MOSAIC_REMEDY: &str = "move one to terrain.overlays and give it an offset";
 pub const OVERLAY_REMEDY: &str = "give that overlay an offset: metres to add, \"match\" to remove the difference, or 0";
-
-impl Pair<'_> {
-    /// Refuses files that state different datums.
-    pub fn check_datums(&self) -> Result<()> {
-        let Self { names: [name, other], verticals, remedy } = self;
-        if let [Some(own), Some(others)] = verticals.map(|vertical| &vertical.datum)
-            && own != others
-        {
-            refuse!("the heights of {name} count from {own}, and those of {other} from {others}; {remedy}");
-        }
-        Ok(())
-    }
-}
 
 impl Step {
     /// `heights_m` has both heights at each place, and `relief_m` is how much of a difference the coarser data's own
@@ -67,7 +55,9 @@ impl Step {
         if self.is_of_feet {
             refuse!("{lies}, as if one of them were in feet; set the unit of that one, or {remedy}");
         }
-        if self.is_suspect && (own.were_radii != others.were_radii || self.median_m.abs() > IMPOSSIBLE_M) {
+        let has_open_datum =
+            own.were_radii != others.were_radii && own.datum.as_ref().and(others.datum.as_ref()).is_none();
+        if self.is_suspect && (has_open_datum || self.median_m.abs() > IMPOSSIBLE_M) {
             refuse!("{lies}, so they count from different datums; {remedy}");
         }
         if self.is_suspect {

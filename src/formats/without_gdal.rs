@@ -73,3 +73,7 @@ pub fn has_overviews(_path: &Path) -> bool {
 pub fn pixels_with_alpha(_path: &Path) -> Option<u64> {
     None
 }
+
+pub fn zero_over_wgs84_m(_wkt: &str, _places: &[glam::DVec2]) -> Result<Vec<f64>> {
+    refuse!("converting heights between datums needs a build with the `gdal` feature")
+}

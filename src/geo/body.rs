@@ -38,7 +38,7 @@ impl Body {
         let beneath_deg = match self {
             Self::Mars => beneath_sun_on_mars(time),
             Self::Earth => beneath_sun_on_earth(time),
-            Self::Moon => beneath_sun_on_moon(time),
+            Self::Moon => super::shape::lon_lat_of(super::moon::sun_from_moon(time)),
             Self::Other => return None,
         };
         Some(beneath_deg.with_x((beneath_deg.x + 180.0).rem_euclid(360.0) - 180.0))
@@ -115,25 +115,6 @@ fn beneath_sun_on_earth(time: Time) -> DVec2 {
     let right_ascension_deg = (cos(tilt_deg) * sin(along_deg)).atan2(cos(along_deg)).to_degrees();
     let sidereal_time_deg = 280.460_618 + 360.985_647_366 * time.universal_days();
     DVec2::new(right_ascension_deg - sidereal_time_deg, (sin(tilt_deg) * sin(along_deg)).asin().to_degrees())
-}
-
-/// By Cassini's laws. The Moon's physical libration, at most 0.04 degrees, is left out.
-fn beneath_sun_on_moon(time: Time) -> DVec2 {
-    const TILT_DEG: f64 = 1.542_42;
-    /// The angle that the Moon's orbit spans from the sun, at right angles.
-    const PARALLAX_DEG: f64 = 0.147;
-    let days = time.terrestrial_days();
-    let node_deg = 125.044_55 - 0.052_953_765 * days;
-    let from_node_deg = 93.272_10 + 13.229_350_240 * days;
-    let anomaly_deg = 134.963_40 + 13.064_992_95 * days;
-    let moon_along_deg = node_deg + from_node_deg + 6.289 * sin(anomaly_deg);
-    let sun_along_deg = sun_along_ecliptic_deg(days);
-
-    // The Moon as the sun sees it, from the node of its orbit.
-    let seen_deg = sun_along_deg + 180.0 + PARALLAX_DEG * sin(sun_along_deg - moon_along_deg) - node_deg;
-    let above_ecliptic_deg = PARALLAX_DEG * sin(5.128 * sin(from_node_deg));
-    let longitude_deg = (sin(seen_deg) * cos(TILT_DEG)).atan2(cos(seen_deg)).to_degrees() - from_node_deg;
-    DVec2::new(longitude_deg, (-sin(seen_deg) * sin(TILT_DEG)).asin().to_degrees() - above_ecliptic_deg)
 }
 
 #[cfg(test)]

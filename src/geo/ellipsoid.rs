@@ -23,6 +23,7 @@ pub struct Ellipsoid {
 }
 
 impl Ellipsoid {
+    pub const WGS84: Self = Self { radius_m: WGS84_RADIUS_M, flattening: WGS84_FLATTENING, is_planetocentric: false };
     pub const fn sphere(radius_m: f64) -> Self {
         Self { radius_m, flattening: 0.0, is_planetocentric: false }
     }
@@ -33,7 +34,7 @@ impl Ellipsoid {
         let flattening = source.named.as_ref().map_or(0.0, |named| named.flattening).max(source.flattening);
         let names_a_sphere = source.radius_m.is_some() && flattening == 0.0;
         let ellipsoid = if is_earth(radius_m) && !names_a_sphere {
-            Self { radius_m: WGS84_RADIUS_M, flattening: WGS84_FLATTENING, is_planetocentric: false }
+            Self::WGS84
         } else {
             Self { radius_m, flattening, is_planetocentric: flattening > 0.0 }
         };

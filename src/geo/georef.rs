@@ -198,6 +198,12 @@ impl Georef {
             scale_tangents_of_latitude(points, self.axis_ratio_squared().recip());
         }
         self.reproject(points, Towards::Map)?;
+        self.crs_to_samples(points);
+        Ok(())
+    }
+
+    /// Longitudes are taken on the turn that lies nearest the grid's middle.
+    fn crs_to_samples(&self, points: &mut [DVec2]) {
         let crs_to_sample = self.sample_to_crs.inverse();
         let middle = self.sample_to_crs.transform_point2(self.middle_sample());
         let turn = self.units_per_turn();
@@ -207,6 +213,22 @@ impl Georef {
             }
             *point = crs_to_sample.transform_point2(*point);
         }
+    }
+
+    /// To the columns and rows of another grid of the same map, but for any whole turns of longitude.
+    pub fn affine_to(&self, other: &Self) -> Option<DAffine2> {
+        let is_same_map = self.crs == other.crs && self.planetographic == other.planetographic;
+        is_same_map.then(|| other.sample_to_crs.inverse() * self.sample_to_crs)
+    }
+
+    /// From its columns and rows to those of another grid.
+    pub fn convert_to(&self, other: &Self, points: &mut [DVec2]) -> Result<()> {
+        if self.affine_to(other).is_none() {
+            self.to_lon_lat(points)?;
+            return other.to_samples(points);
+        }
+        points.iter_mut().for_each(|point| *point = self.sample_to_crs.transform_point2(*point));
+        other.crs_to_samples(points);
         Ok(())
     }
 

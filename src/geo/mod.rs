@@ -16,6 +16,7 @@ mod georef;
 mod graticule;
 mod locator;
 mod map_fit;
+mod moon;
 mod node;
 pub mod places;
 mod range;
@@ -40,6 +41,7 @@ pub use georef::{Crs, Georef, scale_tangents_of_latitude};
 pub use graticule::Graticule;
 pub use locator::Locator;
 pub use map_fit::TERMS as MAP_TERMS;
+pub use moon::earth_from_moon_m;
 pub use node::{FacePoint, Node};
 pub use range::{NO_BOUNDS, range_of, union};
 #[cfg(feature = "gdal")]

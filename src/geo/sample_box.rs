@@ -25,6 +25,18 @@ impl SampleBox {
         self.high - self.low
     }
 
+    pub fn middle(self) -> DVec2 {
+        self.low.midpoint(self.high)
+    }
+
+    /// The four boxes that meet at a point, in rows.
+    pub fn quarters_at(self, cut: DVec2) -> [Self; 4] {
+        [[false, false], [true, false], [false, true], [true, true]].map(glam::BVec2::from).map(|is_far| Self {
+            low: DVec2::select(is_far, cut, self.low),
+            high: DVec2::select(is_far, self.high, cut),
+        })
+    }
+
     pub fn area(self) -> f64 {
         self.extent().element_product()
     }

@@ -14,6 +14,12 @@ pub struct LayerFacts {
     pub saved_settings: Option<LayerSettings>,
     pub name: String,
     pub holds_values: bool,
+    /// Of its values, as its file has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
+    /// As `export --what` names it, if it is such an export.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub product: Option<String>,
     /// Of its values, or of a picture's codes.
     pub range: [f64; 2],
     pub deepest_level: u8,
@@ -25,6 +31,7 @@ pub struct LayerFacts {
 #[derive(Clone, Debug, PartialEq)]
 pub struct LayerLook {
     pub name: String,
+    pub unit: Option<String>,
     pub deepest_level: u8,
     pub holds_values: bool,
     pub is_terrain_color: bool,
@@ -50,10 +57,20 @@ impl LayerLook {
     fn new(facts: &LayerFacts, settings: &LayerSettings) -> Self {
         let is_stretched = facts.holds_values || settings.range.is_some();
         let is_tinted = facts.holds_values && settings.blend == LayerBlend::Normal;
-        let usual_colormap = if is_tinted { Colormap::Viridis } else { Colormap::Grey };
-        let [low, high] = facts.range;
+        let largest = facts.range[0].abs().max(facts.range[1].abs());
+        let (tint, [low, high]) = match facts.product.as_deref() {
+            Some("difference") => {
+                (Colormap::Coolwarm, [-1.0, 1.0].map(|side| side * if largest > 0.0 { largest } else { 1.0 }))
+            }
+            Some("sunlight") => (Colormap::Inferno, [0.0, 1.0]),
+            Some("shadow" | "viewshed") => (Colormap::Viridis, [0.0, 1.0]),
+            Some("aspect") => (Colormap::Viridis, [0.0, 360.0]),
+            _ => (Colormap::Viridis, facts.range),
+        };
+        let usual_colormap = if is_tinted { tint } else { Colormap::Grey };
         Self {
             name: settings.name.clone().unwrap_or(facts.name.clone()),
+            unit: facts.unit.clone(),
             deepest_level: facts.deepest_level,
             holds_values: facts.holds_values,
             is_terrain_color: facts.scene_index.is_none() && facts.saved_settings.is_none(),

@@ -22,7 +22,7 @@ mod tile;
 
 pub use bake::{Region, cache_folder, configure_network, import_region, import_to_file};
 pub use live::{TerrainTiles, measured_places};
-pub use sampler::TileHeights;
+pub use sampler::{MeasuredHeight, TileHeights};
 pub use stack::{OnFailure, keys_fixed_in_store};
 pub use store::{Manifest, Tail};
 #[cfg(test)]

@@ -36,7 +36,11 @@ impl Axis {
     /// From a round number under `low` to one over `high`.
     pub fn linear(title: &str, low: f64, high: f64) -> Self {
         let span = if high > low { high - low } else { 1.0 };
-        let step = round_step(span / STEPS);
+        Self::stepped(title, low, high, round_step(span / STEPS))
+    }
+
+    /// From a multiple of `step` under `low` to one over `high`.
+    pub fn stepped(title: &str, low: f64, high: f64, step: f64) -> Self {
         let first = (low / step).floor() as i64;
         let last = ((high / step).ceil() as i64).max(first + 1);
         let ticks = (first..=last).map(|count| count as f64 * step).collect();
@@ -135,10 +139,25 @@ impl Chart {
         HEIGHT / span(&self.y) / (WIDTH / span(&self.x))
     }
 
-    pub fn line(&mut self, points: impl Iterator<Item = DVec2>, color: &str) {
+    pub fn lowest_y(&self) -> f64 {
+        self.y.ticks[0]
+    }
+
+    fn corners(&self, points: impl Iterator<Item = DVec2>) -> String {
         let corners: Vec<String> =
             points.map(|point| self.on_page(point)).map(|at| format!("{},{}", at.x, at.y)).collect();
-        let line = Polyline::new().set("points", corners.join(" ")).set("fill", "none").set("stroke", color);
+        corners.join(" ")
+    }
+
+    /// From a line down to the axis.
+    pub fn fill_under(&mut self, line: &[DVec2], color: &str) {
+        let feet = [line[line.len() - 1], line[0]].map(|end| end.with_y(self.lowest_y()));
+        let corners = self.corners(line.iter().copied().chain(feet));
+        self.document.append(svg::node::element::Polygon::new().set("points", corners).set("fill", color));
+    }
+
+    pub fn line(&mut self, points: impl Iterator<Item = DVec2>, color: &str) {
+        let line = Polyline::new().set("points", self.corners(points)).set("fill", "none").set("stroke", color);
         self.document.append(line.set("opacity", 0.85));
     }
 

@@ -4,4 +4,6 @@ pub mod bench;
 pub mod chart;
 pub mod export;
 pub mod figure;
+pub mod grid;
+pub mod horizon;
 pub mod measure;

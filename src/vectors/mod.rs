@@ -3,12 +3,14 @@
 mod fill;
 mod landmarks;
 mod line;
+mod outlines;
 mod placing;
 mod strokes;
 
 use anyhow::Result;
 
 pub use line::only_line_in;
+pub use outlines::{Outlines, outlines_in};
 
 use self::placing::Placed;
 use self::strokes::Strokes;

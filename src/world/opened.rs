@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
-use glam::DVec2;
 
 use super::framing;
 use crate::formats::{Notes, protect_sources, show_notes};
@@ -96,27 +95,6 @@ impl World {
     /// On the source's own ellipsoid.
     pub fn geodesy(&self) -> Geodesy {
         Geodesy::of(&self.manifest().source_grid(), self.manifest().body_radius_m)
-    }
-
-    /// Between the rows of the finest measured heights; under overlays, at most that.
-    pub fn finest_spacing_m(&self) -> f64 {
-        let manifest = self.manifest();
-        let of_source_m = self.source_spacing_m().min_element();
-        if self.has_finer_overlays() { manifest.cell_size_m(manifest.deepest_level().into()) } else { of_source_m }
-    }
-
-    fn source_spacing_m(&self) -> DVec2 {
-        match self.shape().radius_m() {
-            Some(radius_m) => DVec2::splat(self.manifest().source_grid().row_spacing_m(radius_m)),
-            None => self.locator().spacing_m(),
-        }
-    }
-
-    pub fn has_finer_overlays(&self) -> bool {
-        let manifest = self.manifest();
-        let cell_m = manifest.cell_size_m(manifest.deepest_level().into());
-        // The source's own level has cells of over half its spacing.
-        manifest.deepest_level() > manifest.base_level && cell_m < 0.505 * self.source_spacing_m().max_element()
     }
 
     /// Reads the terrain as it was measured, with nothing smoothed or invented.

@@ -7,8 +7,10 @@ use anyhow::Result;
 use gdal::{Dataset, Metadata};
 
 use super::label::Label;
-use super::{Axes, BandChoice, Pooled, blame, configure, exists, is_service_description};
-use super::{axes, bands, control_points, network, parts, place, vertical};
+use super::{
+    Axes, BandChoice, Pooled, axes, bands, blame, configure, control_points, exists, is_service_description, network,
+    parts, place, vertical,
+};
 use crate::formats::options::{named_as_heights, numbered_list};
 use crate::formats::{Input, Notes, Options, Purpose, Raster};
 use crate::scene::{Band, is_url};
@@ -50,6 +52,9 @@ pub fn open(input: &Input, purpose: Purpose, options: &Options, notes: &mut Note
             raster.vertical.has_map_unit = place.has_unit;
             raster.vertical.is_on_earth_by_custom = place.is_on_earth_by_custom;
             raster.values = vertical::values(dataset, &band, &raster, options, notes);
+        } else {
+            raster.vertical.unit = Some(band.unit()).filter(|unit| !unit.trim().is_empty());
+            raster.vertical.product = gdal::Metadata::metadata_item(dataset, super::PRODUCT_KEY, "");
         }
         Ok(raster)
     })?;

@@ -25,18 +25,19 @@ use gdal::{Dataset, Metadata};
 
 use self::axes::Axes;
 use self::band_choice::BandChoice;
-use self::library::{blame, configure};
+use self::library::blame;
 use self::pool::Pooled;
 
 pub use archive::{exists, members, unpack};
 pub use dataset::open;
 pub use fetched::open_fetched;
 pub use lerc::decode_lerc;
+pub use library::configure;
 pub use mounts::mount;
 pub use network::is_service_description;
 pub use place::place_in_given_crs;
 pub use vector::read_features;
-pub use vertical::vertical_of_given_crs;
+pub use vertical::{vertical_of_given_crs, zero_over_wgs84_m};
 
 /// The entry of metadata in which an export says what it holds, as `--what` names it.
 pub const PRODUCT_KEY: &str = "THARSIS_PRODUCT";

@@ -10,6 +10,7 @@ use super::label::Label;
 use super::library::blame;
 use super::parts::sidecar_text;
 use super::place::{is_on_a_body, parse_crs};
+use crate::formats::Datum;
 use crate::formats::notes::Notes;
 use crate::formats::options::{Given, Options};
 use crate::formats::raster::{Raster, Values, Vertical};
@@ -81,12 +82,47 @@ fn of_crs(crs: &SpatialRef) -> Vertical {
         Vertical { map_in_feet: has_map_unit && (crs.linear_units() - 0.3048).abs() < 1e-3, ..Vertical::default() };
     if crs.is_vertical() {
         vertical.unit = entry("VERT_CS|UNIT");
-        vertical.datum = entry("VERT_CS|VERT_DATUM").filter(|datum| !datum.eq_ignore_ascii_case("unknown"));
+        let name = entry("VERT_CS|VERT_DATUM").filter(|datum| !datum.eq_ignore_ascii_case("unknown"));
+        let is_areoid = name.as_ref().is_some_and(|name| name.to_lowercase().contains("areoid"));
+        vertical.datum = name
+            .map(|name| if is_areoid { Datum::Areoid } else { Datum::System { name, wkt: super::place::wkt2(crs) } });
         vertical.downward = crs.axis_orientation("VERT_CS", 0).is_ok_and(|way| way == OAO_Down);
     } else if crs.axes_count() == 3 {
-        vertical.datum = Some("the ellipsoid".to_owned());
+        vertical.datum = crs.semi_major().ok().zip(crs.semi_minor().ok()).map(|(radius_m, polar_m)| {
+            if crate::geo::is_earth(radius_m) && polar_m != radius_m {
+                Datum::System {
+                    name: format!("an ellipsoid of {radius_m} by {polar_m:.0} m"),
+                    wkt: super::place::wkt2(crs),
+                }
+            } else {
+                Datum::Ellipsoid { radius_m, flattening: 1.0 - polar_m / radius_m }
+            }
+        });
     }
     vertical
+}
+
+/// How far the zero of a 3D or compound system's heights lies over WGS 84, at longitudes and latitudes.
+pub fn zero_over_wgs84_m(wkt: &str, places: &[glam::DVec2]) -> Result<Vec<f64>> {
+    use gdal::spatial_ref::{AxisMappingStrategy, CoordTransform, CoordTransformOptions};
+    let mut wgs84 = SpatialRef::from_epsg(4979)?;
+    wgs84.set_axis_mapping_strategy(AxisMappingStrategy::TraditionalGisOrder);
+    let system = SpatialRef::from_wkt(wkt)?;
+    // Without its grid, PROJ would leave the heights as they are.
+    let mut options = CoordTransformOptions::new()?;
+    options.set_ballpark_allowed(false)?;
+    let transform = CoordTransform::new_with_options(&wgs84, &system, &options)?;
+    // The heights of two points a metre apart also give the system's unit and direction.
+    let zero_m = |place: &glam::DVec2| {
+        let mut heights = [0.0, 1.0];
+        let outcome = transform.transform_coords(&mut [place.x; 2], &mut [place.y; 2], &mut heights);
+        outcome
+            .ok()
+            .map(|()| heights[0] / (heights[0] - heights[1]))
+            .filter(|zero_m| zero_m.is_finite())
+            .unwrap_or(f64::NAN)
+    };
+    Ok(places.iter().map(zero_m).collect())
 }
 
 /// Unsigned samples that lie nowhere and have no scale are a picture's codes.

@@ -18,7 +18,7 @@ use crate::scene::{Scene, TerrainSettings, credits_of};
 use crate::support::{FileStamp, Memo};
 use crate::terrain::bake::open_store;
 use crate::terrain::sampler::{
-    DrawnRasters, GroundSource, LayerSampler, MeasuredHeights, TileHeights, check_layer_count,
+    DrawnRasters, GroundSource, LayerSampler, MeasuredHeight, MeasuredHeights, TileHeights, check_layer_count,
 };
 use crate::terrain::stack::{
     Blend, Layout, MissingHeights, ON_DEMAND_CACHE_BYTES, OnFailure, Split, Stack, Use, warn_of_unused_keys,
@@ -195,8 +195,13 @@ impl TerrainTiles {
         })
     }
 
-    /// At the terrain's own coordinates, from the finest data that each has. NaN off the terrain, and in any void.
+    /// As [`TerrainTiles::measured`], for the heights alone.
     pub fn measured_m(&self, coordinates: &[DVec2]) -> Result<Vec<f32>> {
+        Ok(self.measured(coordinates)?.into_iter().map(|measured| measured.height_m).collect())
+    }
+
+    /// At the terrain's own coordinates, from the finest data that each has. NaN off the terrain, and in any void.
+    pub fn measured(&self, coordinates: &[DVec2]) -> Result<Vec<MeasuredHeight>> {
         let locator = self.manifest.locator();
         for missing in &self.missing_heights {
             let mut places = coordinates.to_vec();
@@ -208,7 +213,8 @@ impl TerrainTiles {
         let on_terrain: Vec<DVec2> = coordinates.iter().copied().filter(|&place| locator.has_cell_at(place)).collect();
         let found_m = self.measured_heights()?.at(&on_terrain);
         let mut found_m = FileStamp::blame_changes(&self.open_files, found_m)?.into_iter();
-        let height_at = |&place| locator.has_cell_at(place).then(|| found_m.next()).flatten().unwrap_or(f32::NAN);
+        let height_at =
+            |&place| locator.has_cell_at(place).then(|| found_m.next()).flatten().unwrap_or(MeasuredHeight::VOID);
         Ok(coordinates.iter().map(height_at).collect())
     }
 

@@ -26,6 +26,18 @@ pub struct MeasuredRaster {
     pub regridding: Option<Regridding>,
 }
 
+#[derive(Clone, Copy)]
+pub struct MeasuredHeight {
+    /// NaN where nothing was measured.
+    pub height_m: f32,
+    /// Which raster gave it, counting from 1 at the bottom. It is 0 for an old store's tiles, and for no height.
+    pub raster: u32,
+}
+
+impl MeasuredHeight {
+    pub const VOID: Self = Self { height_m: f32::NAN, raster: 0 };
+}
+
 pub struct MeasuredHeights {
     shape: Shape,
     /// From the bottom up.
@@ -55,34 +67,39 @@ impl MeasuredHeights {
     }
 
     /// At coordinates that lie on the terrain, bilinear between samples. NaN where the nearest sample is a void.
-    pub fn at(&self, coordinates: &[DVec2]) -> Result<Vec<f32>> {
-        self.roughly_at(coordinates, 0.0)
+    pub fn at(&self, coordinates: &[DVec2]) -> Result<Vec<MeasuredHeight>> {
+        self.read(coordinates, 0.0)
     }
 
     /// The same, except that a large raster may answer from an overview whose samples lie up to `spacing_m` apart.
     pub fn roughly_at(&self, coordinates: &[DVec2], spacing_m: f64) -> Result<Vec<f32>> {
-        let mut heights_m = vec![f32::NAN; coordinates.len()];
-        for (places, heights_m) in coordinates.chunks(POINTS_AT_A_TIME).zip(heights_m.chunks_mut(POINTS_AT_A_TIME)) {
-            let in_world: Vec<DVec3> = places.iter().map(|place| self.shape.plain_point(*place)).collect();
-            for raster in self.index.around(&in_world).into_iter().rev().map(|place| &self.rasters[place]) {
+        Ok(self.read(coordinates, spacing_m)?.into_iter().map(|measured| measured.height_m).collect())
+    }
+
+    fn read(&self, coordinates: &[DVec2], spacing_m: f64) -> Result<Vec<MeasuredHeight>> {
+        let mut all = vec![MeasuredHeight::VOID; coordinates.len()];
+        for (places, found) in coordinates.chunks(POINTS_AT_A_TIME).zip(all.chunks_mut(POINTS_AT_A_TIME)) {
+            let in_world: Vec<DVec3> = places.iter().map(|&place| self.shape.plain_point(place)).collect();
+            for index in self.index.around(&in_world).into_iter().rev() {
+                let raster = &self.rasters[index];
                 let reach = raster.placed.reach;
                 let is_open =
-                    |&at: &usize| heights_m[at].is_nan() && in_world[at].distance(reach.centre) <= reach.radius_m;
+                    |&at: &usize| found[at].height_m.is_nan() && in_world[at].distance(reach.centre) <= reach.radius_m;
                 let open: Vec<usize> = (0..places.len()).filter(is_open).collect();
                 let found_m = raster.heights_m(open.iter().map(|&at| self.shape.locate(places[at])), spacing_m)?;
-                for (at, height_m) in open.into_iter().zip(found_m) {
-                    heights_m[at] = height_m;
+                for (at, height_m) in open.into_iter().zip(found_m).filter(|(_, height_m)| !height_m.is_nan()) {
+                    found[at] = MeasuredHeight { height_m, raster: index as u32 + 1 };
                 }
             }
         }
-        let Some(tiles) = &self.old_store else { return Ok(heights_m) };
-        for (&place, height_m) in coordinates.iter().zip(&mut heights_m).filter(|(_, height_m)| height_m.is_nan()) {
+        let Some(tiles) = &self.old_store else { return Ok(all) };
+        for (&place, found) in coordinates.iter().zip(&mut all).filter(|(_, found)| found.height_m.is_nan()) {
             let point = self.shape.locate(place);
             if tiles.has_data_at(point)? {
-                *height_m = tiles.height_m(point, MAX_TILE_LEVEL)? as f32;
+                found.height_m = tiles.height_m(point, MAX_TILE_LEVEL)? as f32;
             }
         }
-        Ok(heights_m)
+        Ok(all)
     }
 }
 

@@ -7,5 +7,5 @@ mod tile_heights;
 
 pub use drawn::{DrawnRaster, DrawnRasters, lay_over};
 pub use layers::{LayerSampler, check_layer_count};
-pub use measured::{MeasuredHeights, MeasuredRaster};
+pub use measured::{MeasuredHeight, MeasuredHeights, MeasuredRaster};
 pub use tile_heights::{GroundSource, TileHeights};

@@ -29,7 +29,7 @@ pub struct Layout {
     /// The terrain's radius, and the one that its source names, which `terrain.radius` may override.
     radii_m: Vec<f64>,
     /// What the source says of its heights.
-    vertical: Vertical,
+    pub vertical: Vertical,
 }
 
 /// How the source's samples become a plane's.
@@ -93,7 +93,15 @@ impl Layout {
         let globe_georef = manifest.globe_georef.clone();
         let radii_m = body_radius_m.into_iter().chain(manifest.source_grid().radius_m).collect();
         let plane = (!shape.is_globe()).then_some(plane);
-        Self { shape, size, body_radius_m, plane, globe_georef, radii_m, vertical: Vertical::default() }
+        Self {
+            shape,
+            size,
+            body_radius_m,
+            plane,
+            globe_georef,
+            radii_m,
+            vertical: Vertical { datum: manifest.datum.clone(), ..Vertical::default() },
+        }
     }
 
     /// Refuses a raster of another body.
@@ -118,7 +126,6 @@ impl Layout {
         }
         let verticals = [&overlay.vertical, &self.vertical];
         let pair = Pair { names: [name, "the ground beneath it"], verticals, remedy: OVERLAY_REMEDY };
-        pair.check_datums()?;
         step.map_or(Ok(()), |step| step.check(&pair, notes))
     }
 

@@ -112,6 +112,7 @@ impl<'a> Stack<'a> {
             georef: layout.plane_georef().cloned(),
             globe_georef: layout.globe_georef.clone(),
             body_radius_m: layout.body_radius_m,
+            datum: layout.vertical.datum.clone(),
             ..Manifest::blank(layout.shape, layout.size)
         }
     }

@@ -58,7 +58,7 @@ impl Stack<'_> {
 
     fn check_overlay(
         &mut self,
-        raster: Raster,
+        mut raster: Raster,
         is_remote: bool,
         offset: Option<Offset>,
         feather_m: Option<f64>,
@@ -67,6 +67,11 @@ impl Stack<'_> {
             refuse!("{} does not say what its codes are in metres; convert it to a GeoTIFF of heights", raster.name);
         }
         self.layout.check_body(&raster, true, &mut self.notes)?;
+        // An offset is the user's own conversion.
+        if offset.is_none() {
+            let datum = self.layout.vertical.datum.as_ref();
+            crate::formats::convert_datum(&mut raster, datum, crate::formats::OVERLAY_REMEDY, &mut self.notes)?;
+        }
         let placed = self.place(raster, is_remote)?;
         Ok(OpenOverlay { survey: self.survey_heights(&placed.pyramid)?, placed, offset, feather_m })
     }

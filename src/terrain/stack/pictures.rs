@@ -104,6 +104,8 @@ impl Stack<'_> {
                 saved_settings: None,
                 name: short_name(source),
                 holds_values,
+                unit: placed.raster().vertical.unit.as_ref().map(|unit| format!("{unit:.40}")),
+                product: placed.raster().vertical.product.clone(),
                 range: range.map(f64::from),
                 deepest_level: placed.depth,
                 tile_count: placed.reach.count_down_to(placed.depth),

@@ -36,6 +36,9 @@ pub struct Manifest {
     pub globe_georef: Option<Georef>,
     /// Of the body, where the source names one.
     pub body_radius_m: Option<f64>,
+    /// What the heights count from, where the source states it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub datum: Option<crate::formats::Datum>,
     pub notes: Vec<Note>,
     /// The files that it was made from. Only a cached store has their folders, and the sidecars that would have counted.
     pub sources: Vec<FileStamp>,
@@ -136,6 +139,7 @@ impl Manifest {
             georef: None,
             globe_georef: None,
             body_radius_m: None,
+            datum: None,
             notes: Vec::new(),
             sources: Vec::new(),
             settings: serde_json::Value::Null,

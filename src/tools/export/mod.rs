@@ -1,74 +1,65 @@
 //! Rasters and meshes for other programs, from measured heights alone.
 
-mod bands;
-mod cells;
+mod difference;
 #[cfg_attr(not(feature = "gdal"), path = "without_gdal.rs")]
-mod gdal;
-mod grid;
+mod geotiff;
 mod mesh;
-mod nodata;
 mod picture;
-mod shadow;
-mod slope;
-mod viewshed;
+mod product;
 
 use std::path::Path;
 
 use anyhow::Result;
+use rayon::prelude::*;
 
-pub use cells::Observer;
-pub use gdal::check_available as check_geotiff_available;
-pub use grid::Grid;
-
-use self::bands::Bands;
-use self::gdal::write_geotiff;
-use self::nodata::NO_ANGLE;
+use super::grid::{Block, Detail, Grid, RasterGrid};
+use crate::support::progress_bar;
 use crate::world::World;
 
-pub enum Product {
-    Height,
-    Slope,
-    Aspect,
-    Shadow,
-    Viewshed(Observer),
-    Picture,
-    Mesh { error_m: Option<f64> },
-}
+pub use difference::OtherTerrain;
+pub use geotiff::check_available as check_geotiff_available;
+pub use product::{Product, Viewshed};
 
-impl Product {
-    /// As `--what` has it.
-    fn name(&self) -> &'static str {
-        match self {
-            Self::Height => "height",
-            Self::Slope => "slope",
-            Self::Aspect => "aspect",
-            Self::Shadow => "shadow",
-            Self::Viewshed(_) => "viewshed",
-            Self::Picture => "picture",
-            Self::Mesh { .. } => "mesh",
+/// Cells along a block, which is made whole and then written.
+const BLOCK_SIDE: u32 = 256;
+
+/// Returns a line that says what was written. Only a few blocks are in memory at a time.
+pub fn export(world: &World, grid: &Grid, product: &Product, path: &Path) -> Result<String> {
+    let detail = Detail::of(&RasterGrid::all_of(world)?, grid)?;
+    if let Product::Mesh { error_m } = product {
+        return mesh::export(world, grid, &detail, *error_m, path);
+    }
+    let label = product.label();
+    let mut file = geotiff::GeoTiff::create(path, grid, &label)?;
+    let progress = progress_bar("exporting");
+    progress.set_length(Block::whole(grid.size()).cell_count() as u64);
+    let mut has_data = false;
+    let mut write = |block: Block, values: Vec<f32>| {
+        has_data |= values.iter().any(|value| !value.is_nan());
+        progress.inc(block.cell_count() as u64);
+        file.write(block, values)
+    };
+    if let Product::Picture = product {
+        picture::draw(world, grid, &mut write)?;
+    } else {
+        let values_of = product.maker(world, grid, &detail)?;
+        let mut blocks = Block::whole(grid.size()).parts(BLOCK_SIDE).peekable();
+        while blocks.peek().is_some() {
+            let batch: Vec<Block> = blocks.by_ref().take(2 * rayon::current_num_threads()).collect();
+            let made = batch.par_iter().map(|&block| values_of(block)).collect::<Result<Vec<_>>>()?;
+            batch.into_iter().zip(made).try_for_each(|(block, values)| write(block, values))?;
         }
     }
-}
-
-/// Returns a line that says what was written.
-pub fn export(world: &World, grid: &Grid, product: &Product, path: &Path) -> Result<String> {
-    let (bands, meaning) = match product {
-        Product::Mesh { error_m } => return mesh::export(world, grid, *error_m, path),
-        Product::Height => (Bands::Numbers(grid.heights(world)?.values_m, f32::MIN), "heights in metres"),
-        Product::Slope => (Bands::Numbers(slope::slopes_deg(world, grid)?, NO_ANGLE), "slopes in degrees"),
-        Product::Aspect => {
-            (Bands::Numbers(slope::aspects_deg(world, grid)?, NO_ANGLE), "aspects in degrees, clockwise from up")
-        }
-        Product::Shadow => (Bands::Answers(shadow::shadows(world, grid)?), "1 in shadow, 0 in the sun"),
-        Product::Viewshed(observer) => {
-            (Bands::Answers(viewshed::viewshed(world, grid, observer)?), "1 where visible, 0 where hidden")
-        }
-        Product::Picture => (Bands::Colors(picture::orthographic(world, grid)?), "the picture from straight above"),
-    };
-    if bands.is_all_void() {
+    progress.finish_and_clear();
+    world.source.check_unchanged()?;
+    if let Product::Difference(other) = product {
+        other.world.source.check_unchanged()?;
+    }
+    if !has_data {
         tracing::warn!("no cell of {} has data", path.display());
     }
-    write_geotiff(path, grid, bands, product.name(), meaning)?;
+    file.commit()?;
     let size = grid.size();
-    Ok(format!("{} x {} cells of {} m: {meaning}", size.x, size.y, grid.spacing_m() as f32))
+    let cell_m = grid.cell_lengths_m(grid.georef.middle_sample())?.y as f32;
+    Ok(format!("{} x {} cells of {cell_m} m: {}", size.x, size.y, label.meaning))
 }

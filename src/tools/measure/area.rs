@@ -1,146 +1,183 @@
-//! The area of a polygon, and the volumes between its ground and a base.
-//!
-//! Volumes are summed over a grid on a *map* that keeps distances and bearings from the polygon's middle.
+//! The area of a polygon, the heights in it, and the volumes between its ground and a base.
 
 use anyhow::Result;
 use glam::{DMat3, DVec2, DVec3};
+use indicatif::ProgressBar;
 
 use super::heights_at;
+use super::integral::{Base, Integrator};
 use super::line::{legs_between, points_along};
-use crate::geo::{Course, Geodesy, SampleBox, direction_of, lon_lat_of};
+use crate::geo::{Geodesy, SampleBox, frame_under};
 use crate::support::refuse;
+use crate::tools::export::OtherTerrain;
+use crate::tools::grid::Plumb;
 use crate::world::World;
 
-/// Along each side of the grid, and round the outline.
-const SAMPLES_ACROSS: u32 = 1000;
+/// Round the outline, for the plane that fits it.
+const BASE_POINTS: u32 = 1000;
+/// The check that an outline does not cross itself takes the square of this.
 const MAX_CORNERS: usize = 10_000;
 
+/// In the coordinates that users give.
+pub struct Polygon {
+    pub rings: Vec<Ring>,
+}
+
+pub struct Ring {
+    /// They end where they start, and are joined by the shortest ways.
+    pub points: Vec<DVec2>,
+    pub is_hole: bool,
+}
+
+/// What volumes are asked to count from.
+#[derive(Clone, Copy)]
+pub enum Reference<'a> {
+    /// The plane that best fits the heights of the outline.
+    Outline,
+    Level(f64),
+    Terrain(&'a OtherTerrain),
+}
+
 pub struct Area {
+    /// Of the first ring, without its end.
     pub corners: Vec<DVec2>,
     /// Both are at height 0.
     pub area_m2: f64,
     pub perimeter_m: f64,
+    /// These three are `None` without data. Against a terrain, the first two are of the differences from it.
+    pub mean_m: Option<f64>,
+    pub range_m: Option<[f32; 2]>,
+    pub mean_slope_deg: Option<f64>,
+    /// The part of the area that has no heights, and counts for nothing else.
+    pub void_m2: f64,
     /// `None` if the outline has too few heights for a base.
     pub volumes: Option<Volumes>,
 }
 
-#[derive(Default)]
 pub struct Volumes {
-    /// The base's height at the polygon's middle.
-    pub base_m: f64,
+    /// The base's height at the polygon's middle, unless it is a terrain.
+    pub base_m: Option<f64>,
     /// Of ground over the base, and of air under it.
     pub above_m3: f64,
     pub below_m3: f64,
-    /// The part of the area that has no heights, and counts for neither.
-    pub void_m2: f64,
 }
 
-struct Map<'a> {
-    world: &'a World,
-    geodesy: Geodesy,
-    middle: DVec2,
-}
-
-impl Area {
-    /// Without `base_m`, the base is the plane that best fits the heights of the outline.
-    pub fn inside(world: &World, corners: &[DVec2], base_m: Option<f64>) -> Result<Self> {
+impl Polygon {
+    pub fn of_corners(corners: &[DVec2]) -> Result<Self> {
         if !(3..=MAX_CORNERS).contains(&corners.len()) {
             refuse!("a polygon needs from 3 to {MAX_CORNERS} corners");
         }
-        let geodesy = world.geodesy();
-        let ring = [corners, &corners[..1]].concat();
-        let perimeter_m: f64 = legs_between(&geodesy, &ring).iter().map(|leg| leg.length_m).sum();
-        let middle = middle_of(&geodesy, corners);
-        let mut map = Map { world, geodesy, middle };
-        if crosses_itself(&ring.iter().map(|&corner| map.place_of(corner)).collect::<Vec<_>>()) {
-            refuse!("the polygon's outline crosses itself; give its corners in their order round it");
-        }
-        let area_m2 = map.geodesy.area_m2(corners);
-        if area_m2 == 0.0 {
+        Ok(Self { rings: vec![Ring { points: [corners, &corners[..1]].concat(), is_hole: false }] })
+    }
+
+    pub fn area_m2(&self, geodesy: &Geodesy) -> f64 {
+        self.rings.iter().map(|ring| geodesy.area_m2(&ring.points) * if ring.is_hole { -1.0 } else { 1.0 }).sum()
+    }
+}
+
+impl Area {
+    /// For the window, and for one polygon.
+    pub fn around(world: &World, corners: &[DVec2], reference: Reference, progress: ProgressBar) -> Result<Self> {
+        let polygon = Polygon::of_corners(corners)?;
+        progress.set_length(polygon.area_m2(&world.geodesy()) as u64);
+        let against = if let Reference::Terrain(other) = reference { Some(other) } else { None };
+        let area = Self::inside(&Integrator::new(world, against, progress.clone())?, &polygon, reference)?;
+        progress.finish_and_clear();
+        if area.area_m2 == 0.0 {
             refuse!("the polygon's corners lie on one line");
         }
-
-        let points = points_along(&map.geodesy, &ring, SAMPLES_ACROSS);
-        let outline: Vec<DVec2> = points.into_iter().map(|point| map.place_of(point)).collect();
-        let base = match base_m {
-            Some(base_m) => Some(DVec3::Z * base_m),
-            None => best_plane(&outline[1..], &map.heights_at(&outline[1..])?),
-        };
-        let volumes = base.map(|base| map.volumes(&outline, base)).transpose()?;
         world.source.check_unchanged()?;
-        Ok(Self { corners: corners.to_vec(), area_m2, perimeter_m, volumes })
-    }
-}
-
-impl Map<'_> {
-    fn place_of(&self, point: DVec2) -> DVec2 {
-        self.geodesy.course(self.middle, point).offset_m()
+        Ok(area)
     }
 
-    fn heights_at(&mut self, places: &[DVec2]) -> Result<Vec<f32>> {
-        let points = places.iter().map(|&place| self.geodesy.follow(self.middle, Course::of_offset(place)));
-        heights_at(self.world, points.collect())
-    }
-
-    /// Square metres of ground in one of the map.
-    fn ground_share(&self, place: DVec2) -> f64 {
-        let angle = self.geodesy.radius_m().map_or(0.0, |radius_m| place.length() / radius_m);
-        if angle > 0.0 { angle.sin() / angle } else { 1.0 }
-    }
-
-    /// `base` holds its rise in a metre east and in one north, and its height at the middle.
-    fn volumes(&mut self, outline: &[DVec2], base: DVec3) -> Result<Volumes> {
-        let bounds = SampleBox::around(outline).expect("it has an area");
-        let cell_m = bounds.extent() / f64::from(SAMPLES_ACROSS);
-        let centre = |column: u32, row: u32| bounds.low + (DVec2::new(column.into(), row.into()) + 0.5) * cell_m;
-        let mut places = Vec::new();
-        for row in 0..SAMPLES_ACROSS {
-            let crossings = crossings_at(outline, centre(0, row).y);
-            let is_inside = |place: &DVec2| crossings.partition_point(|&x| x < place.x) % 2 == 1;
-            places.extend((0..SAMPLES_ACROSS).map(|column| centre(column, row)).filter(is_inside));
-        }
-        let mut volumes = Volumes { base_m: base.z, ..Volumes::default() };
-        for (&place, height_m) in places.iter().zip(self.heights_at(&places)?) {
-            let area_m2 = cell_m.element_product() * self.ground_share(place);
-            let over_base_m = f64::from(height_m) - base.dot(place.extend(1.0));
-            if over_base_m.is_nan() {
-                volumes.void_m2 += area_m2;
-            } else if over_base_m > 0.0 {
-                volumes.above_m3 += over_base_m * area_m2;
-            } else {
-                volumes.below_m3 -= over_base_m * area_m2;
+    pub fn inside(integrator: &Integrator, polygon: &Polygon, reference: Reference) -> Result<Self> {
+        let world = integrator.world;
+        let geodesy = world.geodesy();
+        let outline = &polygon.rings[0].points;
+        let feet = feet_of(world, outline[1..].to_vec())?;
+        let centre = feet.iter().sum::<DVec3>() / feet.len() as f64;
+        let frame = world
+            .manifest()
+            .ellipsoid()
+            .map_or(DMat3::IDENTITY, |body| frame_under(body.normal_and_height_m(centre).0));
+        let level = |foot: DVec3| (frame.transpose() * (foot - centre)).truncate();
+        for ring in polygon.rings.iter().filter(|ring| ring.points.len() <= MAX_CORNERS + 1) {
+            let place = |&point: &DVec2| geodesy.course(ring.points[0], point).offset_m();
+            if crosses_itself(&ring.points.iter().map(place).collect::<Vec<_>>()) {
+                refuse!("the polygon's outline crosses itself; give its corners in their order round it");
             }
         }
-        Ok(volumes)
+
+        let plane = match reference {
+            Reference::Outline => {
+                let outlines = polygon.rings.iter().filter(|ring| !ring.is_hole);
+                let points: Vec<DVec2> =
+                    outlines.flat_map(|ring| points_along(&geodesy, &ring.points, BASE_POINTS).split_off(1)).collect();
+                let places: Vec<DVec2> = feet_of(world, points.clone())?.into_iter().map(level).collect();
+                best_plane(&places, &heights_at(world, points)?)
+            }
+            Reference::Level(base_m) => Some(DVec3::Z * base_m),
+            Reference::Terrain(_) => None,
+        };
+        let rise = frame * plane.unwrap_or_default().with_z(0.0);
+        let base = match reference {
+            Reference::Terrain(other) => Base::Terrain(other),
+            _ => Base::Plane { rise, at_origin_m: plane.unwrap_or_default().z - rise.dot(centre) },
+        };
+        let sums = integrator.sum(polygon, base)?;
+        // Geodesy takes the smaller side of an outline, and a polygon that is straight in degrees may mean the larger.
+        let by_outline_m2 = polygon.area_m2(&geodesy);
+        let area_m2 = if sums.area_m2 > 1.05 * by_outline_m2 { sums.area_m2 + sums.void_m2 } else { by_outline_m2 };
+        let has_base = plane.is_some() || matches!(base, Base::Terrain(_));
+        let has_data = sums.area_m2 > 0.0;
+        Ok(Self {
+            corners: outline[..outline.len() - 1].to_vec(),
+            area_m2,
+            perimeter_m: polygon
+                .rings
+                .iter()
+                .flat_map(|ring| legs_between(&geodesy, &ring.points))
+                .map(|leg| leg.length_m)
+                .sum(),
+            mean_m: has_data.then(|| sums.height_m3 / sums.area_m2),
+            range_m: has_data.then_some(sums.range_m),
+            mean_slope_deg: (sums.slope.y > 0.0).then(|| sums.slope.x / sums.slope.y),
+            void_m2: if sums.leaves_data { (area_m2 - sums.area_m2).max(0.0) } else { sums.void_m2 },
+            volumes: (has_base && has_data).then(|| Volumes {
+                base_m: plane.map(|plane| plane.z),
+                above_m3: sums.above_m3,
+                below_m3: sums.below_m3,
+            }),
+        })
     }
 }
 
-fn middle_of(geodesy: &Geodesy, corners: &[DVec2]) -> DVec2 {
-    match geodesy.radius_m() {
-        Some(_) => lon_lat_of(corners.iter().copied().map(direction_of).sum()),
-        None => corners.iter().sum::<DVec2>() / corners.len() as f64,
+/// From the coordinates that users give to places at height 0, as a [`Plumb`] has them.
+fn feet_of(world: &World, mut points: Vec<DVec2>) -> Result<Vec<DVec3>> {
+    if !world.locator().is_on_a_body() {
+        world.locator().terrain_to_file(&mut points)?;
     }
-}
-
-/// Where a closed outline crosses a row, from west to east.
-fn crossings_at(outline: &[DVec2], y: f64) -> Vec<f64> {
-    let crossing = outline.windows(2).filter(|edge| (edge[0].y < y) != (edge[1].y < y));
-    let mut crossings: Vec<f64> =
-        crossing.map(|edge| edge[0].lerp(edge[1], (y - edge[0].y) / (edge[1].y - edge[0].y)).x).collect();
-    crossings.sort_by(f64::total_cmp);
-    crossings
+    let body = world.manifest().ellipsoid();
+    Ok(points.into_iter().map(|point| Plumb::at(point, body).foot).collect())
 }
 
 fn crosses_itself(ring: &[DVec2]) -> bool {
     let side = |edge: &[DVec2], point: DVec2| (edge[1] - edge[0]).perp_dot(point - edge[0]);
     let parts = |edge: &[DVec2], other: &[DVec2]| side(edge, other[0]) * side(edge, other[1]) < 0.0;
+    // Edges that lie on one line are parted only by rounding.
+    let overlap = |edge: &[DVec2], other: &[DVec2]| {
+        let bounds = SampleBox::around(edge).zip(SampleBox::around(other));
+        bounds.is_some_and(|(own, other)| own.intersection(other).is_some())
+            && (edge[1] - edge[0]).normalize().perp_dot((other[1] - other[0]).normalize()).abs() > 1e-6
+    };
     let crosses_a_later = |(index, edge): (usize, &[DVec2])| {
-        ring[index + 1..].windows(2).any(|other| parts(edge, other) && parts(other, edge))
+        ring[index + 1..].windows(2).any(|other| parts(edge, other) && parts(other, edge) && overlap(edge, other))
     };
     ring.windows(2).enumerate().any(crosses_a_later)
 }
 
-/// By least squares. `None` unless half of the places have heights, since the rest would lie far from any.
+/// Its rise in a metre along each axis, and its height at the origin, by least squares. `None` unless half of the places
+/// have heights, since the rest would lie far from any.
 fn best_plane(places: &[DVec2], heights_m: &[f32]) -> Option<DVec3> {
     let mut products = DMat3::ZERO;
     let mut sums = DVec3::ZERO;

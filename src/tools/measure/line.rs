@@ -3,14 +3,17 @@
 use anyhow::Result;
 use glam::DVec2;
 
-use super::heights_at;
+use super::crossings::crossings;
 use crate::geo::{Course, Geodesy, Route};
-use crate::support::refuse;
+use crate::support::{bad_input, refuse};
+use crate::tools::grid::RasterGrid;
 use crate::world::World;
 
 pub const MAX_STATIONS: f64 = 1e6;
-/// Unless a step is given, a long line has no more.
-const USUAL_MOST_STATIONS: f64 = 20_000.0;
+/// A line is first cut into at most so many even steps, between which it is straight on any grid.
+const MOST_GUIDES: f64 = 20_000.0;
+/// Stations that lie nearer together than this share of the finest cell are one.
+const SAME_STATION: f64 = 1e-4;
 
 pub struct Profile {
     /// They are joined by the shortest ways.
@@ -30,7 +33,7 @@ pub struct Station {
 }
 
 impl Profile {
-    /// By default the stations lie about as far apart as the finest samples.
+    /// Without a step, there is a station wherever the line crosses an edge between the finest samples there.
     pub fn along(world: &World, route: &Route, step_m: Option<f64>) -> Result<Self> {
         let geodesy = world.geodesy();
         let whole =
@@ -40,17 +43,32 @@ impl Profile {
         if length_m == 0.0 {
             refuse!("a line needs two different points");
         }
-        let step_m = step_m.unwrap_or(world.finest_spacing_m().max(length_m / USUAL_MOST_STATIONS));
-        if length_m / step_m > MAX_STATIONS {
-            refuse!("a line of {length_m:.0} m would have over {MAX_STATIONS} heights; give a longer step");
+        let too_many =
+            || bad_input!("a line of {length_m:.0} m would have over {MAX_STATIONS} heights; give a longer step");
+        let rasters = RasterGrid::all_of(world)?;
+        let even_m = step_m.unwrap_or(finest_spacing_m(world, &rasters).max(length_m / MOST_GUIDES));
+        if length_m / even_m > MAX_STATIONS {
+            return Err(too_many());
         }
-        let mut stations = stations_on(&geodesy, route, step_m);
-        let points = stations.iter().map(|station| station.point).collect();
-        let heights_m = heights_at(world, points)?;
+        let mut stations = stations_on(&geodesy, route, even_m);
+        measure(world, stations.iter_mut())?;
+        if step_m.is_none() {
+            let mut crossings = crossings(world, &rasters, &stations, MAX_STATIONS as usize)?.ok_or_else(too_many)?;
+            let sources = measure(world, crossings.iter_mut().map(|(station, _)| station))?;
+            let mut kept = stations_on(&geodesy, route, f64::INFINITY);
+            measure(world, kept.iter_mut())?;
+            // Where there is no data there are no edges. Nor are those of an old store's overlays known.
+            let has_no_edges = |station: &Station| station.height_m.is_nan() || rasters[0].raster == 0;
+            kept.extend(stations.into_iter().filter(has_no_edges));
+            let is_of_finest =
+                |((station, raster), source): &((Station, u32), u32)| raster == source || station.height_m.is_nan();
+            kept.extend(crossings.into_iter().zip(sources).filter(is_of_finest).map(|((station, _), _)| station));
+            kept.sort_by(|one, other| one.distance_m.total_cmp(&other.distance_m));
+            let same_m = (SAME_STATION * finest_spacing_m(world, &rasters)).min(length_m / 2.0);
+            kept.dedup_by(|later, earlier| later.distance_m - earlier.distance_m < same_m);
+            stations = kept;
+        }
         world.source.check_unchanged()?;
-        for (station, height_m) in stations.iter_mut().zip(heights_m) {
-            station.height_m = height_m;
-        }
         Ok(Self { points: route.points.clone(), legs, stations })
     }
 
@@ -81,6 +99,27 @@ impl Profile {
         }
         [ascent_m, descent_m]
     }
+}
+
+/// Gives the stations their heights, and returns the raster that each is from.
+fn measure<'a>(world: &World, stations: impl Iterator<Item = &'a mut Station>) -> Result<Vec<u32>> {
+    let stations: Vec<_> = stations.collect();
+    let mut points: Vec<DVec2> = stations.iter().map(|station| station.point).collect();
+    world.locator().to_terrain(&mut points)?;
+    let measured = world.source.measured(&points)?;
+    for (station, measured) in stations.into_iter().zip(&measured) {
+        station.height_m = measured.height_m;
+    }
+    Ok(measured.into_iter().map(|measured| measured.raster).collect())
+}
+
+/// Between the rows of the finest heights anywhere. An old store has its overlays only as tiles.
+fn finest_spacing_m(world: &World, rasters: &[RasterGrid]) -> f64 {
+    let manifest = world.manifest();
+    let has_tiled_overlays = rasters[0].raster == 0 && manifest.deepest_level() > manifest.base_level;
+    let of_tiles_m =
+        if has_tiled_overlays { manifest.cell_size_m(manifest.deepest_level().into()) } else { f64::INFINITY };
+    rasters.iter().map(|raster| raster.spacing_m).fold(of_tiles_m, f64::min)
 }
 
 /// About so many points along a line, with its corners among them.

@@ -1,6 +1,10 @@
 //! Lengths, profiles, areas and volumes, from measured heights alone. Points are in the coordinates that users give.
 
 mod area;
+mod coverage;
+mod crossings;
+mod features;
+mod integral;
 mod line;
 pub mod plot;
 mod report;
@@ -8,7 +12,8 @@ mod report;
 use anyhow::Result;
 use glam::DVec2;
 
-pub use area::Area;
+pub use area::{Area, Reference};
+pub use features::MeasuredFeature;
 pub use line::{Profile, Station, points_along};
 pub use report::{Measurement, metres};
 

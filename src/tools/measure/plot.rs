@@ -33,13 +33,13 @@ pub fn write_csv(profile: &Profile, marks: &[Mark], out: &mut dyn Write) -> Resu
     Ok(out.write_all(&table.into_inner()?)?)
 }
 
-fn rounded(number: f64, decimals: i32) -> String {
+pub(super) fn rounded(number: f64, decimals: i32) -> String {
     let scale = 10f64.powi(decimals);
     ((number * scale).round() / scale).to_string()
 }
 
 /// A spreadsheet would run a cell that starts like a formula.
-fn as_text(label: String) -> String {
+pub(super) fn as_text(label: String) -> String {
     if label.starts_with(['=', '+', '-', '@']) { format!("'{label}") } else { label }
 }
 

@@ -76,13 +76,13 @@ impl Measurement {
                     "heights_m": profile.stations.iter().map(|station| station.height_m).collect::<Vec<_>>(),
                 })
             }
-            Self::Polygon(Area { area_m2, perimeter_m, volumes, .. }) => json!({
+            Self::Polygon(Area { area_m2, perimeter_m, volumes, void_m2, .. }) => json!({
                 "area_m2": area_m2,
                 "perimeter_m": perimeter_m,
-                "base_m": volumes.as_ref().map(|volumes| volumes.base_m),
+                "base_m": volumes.as_ref().and_then(|volumes| volumes.base_m),
                 "volume_above_m3": volumes.as_ref().map(|volumes| volumes.above_m3),
                 "volume_below_m3": volumes.as_ref().map(|volumes| volumes.below_m3),
-                "void_m2": volumes.as_ref().map(|volumes| volumes.void_m2),
+                "void_m2": void_m2,
             }),
         }
     }
@@ -137,11 +137,14 @@ fn polygon_rows(area: &Area) -> Vec<(&'static str, String)> {
         rows.push(("volume", "unknown, as most of the outline has no heights".to_owned()));
         return rows;
     };
-    rows.push(("base", format!("{:.1} m at the middle", volumes.base_m)));
+    rows.push((
+        "base",
+        volumes.base_m.map_or("the other terrain".to_owned(), |base_m| format!("{base_m:.1} m at the middle")),
+    ));
     rows.push(("above it", metres(volumes.above_m3, 3)));
     rows.push(("below it", metres(volumes.below_m3, 3)));
-    if volumes.void_m2 > 0.0 {
-        rows.push(("no data", format!("{}, which the volumes leave out", metres(volumes.void_m2, 2))));
+    if area.void_m2 > 0.0 {
+        rows.push(("no data", format!("{}, which the volumes leave out", metres(area.void_m2, 2))));
     }
     rows
 }

@@ -6,7 +6,7 @@
 use glam::I64Vec2;
 
 use super::samples::Samples;
-use crate::tools::export::cells::index_in;
+use crate::tools::grid::index_in;
 
 /// The right angle is at `apex`, and the three run anticlockwise seen from above.
 #[derive(Clone, Copy)]

@@ -12,8 +12,8 @@ use rustc_hash::FxHashMap;
 use self::bintree::Bintree;
 use self::glb::Mesh;
 use self::samples::Samples;
-use super::grid::Grid;
 use crate::support::{refuse, write_file};
+use crate::tools::grid::{Detail, Grid};
 use crate::world::World;
 
 /// 8193 x 8193.
@@ -24,7 +24,7 @@ const MAX_TRIANGLES: usize = 50_000_000;
 const USUAL_ERROR: f64 = 0.1;
 
 /// Returns a line that says what was written.
-pub fn export(world: &World, grid: &Grid, error_m: Option<f64>, path: &Path) -> Result<String> {
+pub fn export(world: &World, grid: &Grid, detail: &Detail, error_m: Option<f64>, path: &Path) -> Result<String> {
     let size = grid.size();
     if u64::from(size.x) * u64::from(size.y) > MAX_SAMPLES {
         refuse!(
@@ -34,7 +34,7 @@ pub fn export(world: &World, grid: &Grid, error_m: Option<f64>, path: &Path) -> 
         );
     }
     let error_m = error_m.unwrap_or(USUAL_ERROR * grid.spacing_m());
-    let samples = Samples::read(world, grid)?;
+    let samples = Samples::read(world, grid, detail)?;
     let mesh = mesh_of(&samples, &Bintree::within(error_m, &samples))?;
     let extras = serde_json::json!({ "error_m": error_m, "origin": samples.origin });
     write_file(path, |out| glb::write(&mesh, extras, out))?;

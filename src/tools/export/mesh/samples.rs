@@ -1,11 +1,10 @@
 //! A grid's samples as points in space.
 
 use anyhow::Result;
-use glam::{DMat3, DVec2, DVec3, I64Vec2, UVec2, Vec2, Vec3};
+use glam::{DMat3, DVec3, I64Vec2, UVec2, Vec2, Vec3};
 
 use crate::geo::Georef;
-use crate::tools::export::cells::{Block, index_in};
-use crate::tools::export::grid::Grid;
+use crate::tools::grid::{Block, Detail, Grid, Plumb, RasterGrid, cell_means_m, index_in};
 use crate::world::World;
 
 pub struct Samples {
@@ -19,7 +18,7 @@ pub struct Samples {
 }
 
 impl Samples {
-    pub fn read(world: &World, grid: &Grid) -> Result<Self> {
+    pub fn read(world: &World, grid: &Grid, detail: &Detail) -> Result<Self> {
         let shape = world.shape();
         let is_whole_globe = shape.is_globe() && grid.georef.covers_globe();
         let mut grid = grid.clone();
@@ -27,6 +26,8 @@ impl Samples {
             let rows = (180.0 / grid.georef.step().y).round().max(2.0) as u32;
             grid.georef = Georef::whole_globe(UVec2::new(2 * rows + 1, rows + 1), -180.0);
         }
+        let of_globe = is_whole_globe.then(|| Detail::of(&RasterGrid::all_of(world)?, &grid)).transpose()?;
+        let detail = of_globe.as_ref().unwrap_or(detail);
         let mut middle = [grid.georef.middle_sample()];
         grid.to_terrain(world, &mut middle)?;
         let (origin, axes, words) = if is_whole_globe {
@@ -34,22 +35,36 @@ impl Samples {
         } else if shape.is_globe() {
             let words = format!("height 0 at longitude {}, latitude {}", middle[0].x, middle[0].y);
             (shape.to_world(middle[0].extend(0.0)), shape.local_frame(middle[0]), words)
+        } else if shape.map.is_some() {
+            // A small map then has nearly the coordinates of a plane.
+            let middle = (shape.extent_m() / 2.0).extend(0.0);
+            let axes = shape.grid_frame(middle.truncate());
+            let words = format!(
+                "{} m along the rows and {} m up the columns short of height 0 at the map's middle",
+                middle.x, middle.y
+            );
+            (shape.to_world(middle) - axes * middle, axes, words)
         } else {
             (DVec3::ZERO, DMat3::IDENTITY, "height 0 at the terrain's south-west sample".to_owned())
         };
 
-        let heights = grid.heights(world)?;
-        let size = heights.size;
-        let mut positions = Vec::with_capacity(heights.values_m.len());
-        for row in 0..size.y {
-            let cells = Block { corner: UVec2::new(0, row), size: UVec2::new(size.x, 1) };
-            let mut coordinates: Vec<DVec2> = cells.cells().map(|cell| cell.as_dvec2()).collect();
-            grid.to_terrain(world, &mut coordinates)?;
-            for (cell, at) in cells.cells().zip(coordinates) {
-                let ground = shape.to_world(at.extend(heights.at(cell).into()));
-                positions.push((axes.transpose() * (ground - origin)).as_vec3());
+        let size = grid.size();
+        let mut positions = vec![Vec3::NAN; Block::whole(size).cell_count()];
+        for block in Block::whole(size).parts(super::super::BLOCK_SIDE) {
+            let mut places = block.centres(0);
+            let heights_m = cell_means_m(&places, detail, &|cells| grid.heights_at(world, cells))?;
+            // A map's own projection is truer than the polynomial that draws it.
+            if shape.body.is_some() {
+                grid.georef.to_lon_lat(&mut places)?
+            } else {
+                grid.to_terrain(world, &mut places)?
+            }
+            for ((cell, place), height_m) in block.cells().zip(places).zip(heights_m) {
+                let ground = Plumb::at(place, shape.body).at_height(height_m.into());
+                positions[index_in(size, cell)] = (axes.transpose() * (ground - origin)).as_vec3();
             }
         }
+        world.source.check_unchanged()?;
         Ok(Self { size, positions, is_whole_globe, origin: words })
     }
 

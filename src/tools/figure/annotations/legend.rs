@@ -32,7 +32,11 @@ pub fn paint(painter: &Painter, world: &World, fitted_ramp_m: Option<[f64; 2]>) 
     let names: Vec<_> =
         vectors.iter().map(|vector| painter.layout_no_wrap(vector.name(), FONT, Color32::WHITE)).collect();
     let notes = painter.layout_no_wrap(notes(&world.scene, &world.terrain()).join("\n"), FONT, Color32::WHITE);
-    let widths = names.iter().map(|name| SYMBOL_SIZE.x + name.size().x).chain(scales.iter().map(|_| SCALE_SIZE.x));
+    let widths = names.iter().map(|name| SYMBOL_SIZE.x + name.size().x).chain(
+        scales
+            .iter()
+            .map(|scale| painter.layout_no_wrap(scale.title.clone(), FONT, Color32::WHITE).size().x.max(SCALE_SIZE.x)),
+    );
     let height = SYMBOL_SIZE.y * names.len() as f32 + SCALE_SIZE.y * scales.len() as f32 + notes.size().y;
     let size = vec2(widths.fold(notes.size().x, f32::max), height);
     let area = Align2::RIGHT_BOTTOM.anchor_size(painter.clip_rect().right_bottom() - vec2(26.0, 26.0), size);
@@ -109,7 +113,12 @@ fn scales(world: &World, fitted_ramp_m: Option<[f64; 2]>) -> Vec<Scale> {
     };
     for layer in world.layers().into_iter().filter(|layer| layer.opacity > 0.0) {
         let Some(stops) = layer.colormap else { continue };
-        let mut scale = Scale { title: layer.name, stops: stops.to_vec(), range: layer.range };
+        let title = match layer.unit.as_deref() {
+            Some("metre") => format!("{} (m)", layer.name),
+            Some(unit) => format!("{} ({unit})", layer.name),
+            None => layer.name,
+        };
+        let mut scale = Scale { title, stops: stops.to_vec(), range: layer.range };
         if scale.range[0] > scale.range[1] {
             scale.range.reverse();
             scale.stops.reverse();

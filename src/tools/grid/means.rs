@@ -1,0 +1,62 @@
+//! The mean height of each cell, so that a grid which is coarser than its data makes up no waves of its own.
+
+use anyhow::Result;
+use glam::DVec2;
+
+use super::cells::Block;
+use super::detail::Detail;
+use crate::geo::SampleBox;
+
+/// Data is finer than a cell only past this many samples along it. Less is rounding, or a map's scale.
+pub const FINER: f64 = 1.01;
+/// Heights are read so many at a time.
+const BATCH: usize = 1 << 16;
+/// A part of a cell that has more samples than this is cut in four, since its fine data may be only a corner of it.
+const MOST_SAMPLES_UNCUT: f64 = 4096.0;
+
+/// For the cells round `centres`. Where the data is no finer, it is the height at the centre. A cell that is mostly void
+/// has NaN. `heights_at` takes columns and rows.
+pub fn cell_means_m(
+    centres: &[DVec2],
+    detail: &Detail,
+    heights_at: &dyn Fn(Vec<DVec2>) -> Result<Vec<f32>>,
+) -> Result<Vec<f32>> {
+    let Some(area) = SampleBox::around(centres).map(|bounds| bounds.grown(0.5)) else { return Ok(Vec::new()) };
+    let detail = detail.within(area);
+    if detail.samples_per_cell_in(area).max_element() <= FINER {
+        return heights_at(centres.to_vec());
+    }
+    // Of each cell: the sum of its heights times their shares of it, and the sum of those shares.
+    let mut sums = vec![DVec2::ZERO; centres.len()];
+    let mut points = Vec::new();
+    let mut shares = Vec::new();
+    let mut parts: Vec<_> =
+        centres.iter().map(|&at| SampleBox { low: at, high: at }.grown(0.5)).enumerate().rev().collect();
+    while let Some((cell, part)) = parts.pop() {
+        let count = (part.extent() * detail.samples_per_cell_in(part) / FINER).ceil().max(DVec2::ONE);
+        // A whole number of samples must stay whole, so that each is met exactly.
+        let exact = part.extent() * detail.samples_per_cell_in(part);
+        let count = if exact.abs_diff_eq(exact.round(), 1e-6) { exact.round().max(DVec2::ONE) } else { count };
+        if count.element_product() > MOST_SAMPLES_UNCUT {
+            let first = part.low + part.extent() * (count / 2.0).floor() / count;
+            parts.extend(
+                part.quarters_at(first)
+                    .into_iter()
+                    .filter(|quarter| quarter.area() > 0.0)
+                    .map(|quarter| (cell, quarter)),
+            );
+            continue;
+        }
+        let step = part.extent() / count;
+        points.extend(Block::whole(count.as_uvec2()).cells().map(|at| part.low + (at.as_dvec2() + 0.5) * step));
+        shares.resize(points.len(), (cell, step.element_product()));
+        if points.len() >= BATCH || parts.is_empty() {
+            let heights_m = heights_at(std::mem::take(&mut points))?;
+            for ((cell, share), height_m) in shares.drain(..).zip(heights_m).filter(|(_, height_m)| !height_m.is_nan())
+            {
+                sums[cell] += DVec2::new(height_m.into(), 1.0) * share;
+            }
+        }
+    }
+    Ok(sums.into_iter().map(|sum| if sum.y < 0.499 { f32::NAN } else { (sum.x / sum.y) as f32 }).collect())
+}

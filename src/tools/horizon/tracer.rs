@@ -1,0 +1,361 @@
+//! Finds the highest ground along one bearing.
+//!
+//! It works in the upright plane through the observer, where `x` is metres ahead and `z` is metres up. A *slope* is `z`
+//! over `x`. The ground's section with that plane is a parabola in each cell, whose steepest point has a closed form.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::{DVec2, DVec3, UVec2};
+use rustc_hash::FxHashMap;
+
+use super::mesh_block::{Cover, LEAF_CELLS, MeshBlock, TOP_LEVEL, corners_of};
+use super::relief::{BlockKey, Branch, Content, Relief};
+use super::slab::Slab;
+use crate::tools::grid::{Block, Grid, Plumb, index_in};
+use crate::world::World;
+
+/// Steeper than any ground, and small enough to square.
+pub const STEEPEST: f64 = 1e6;
+/// Ground that is nearer than this share of a cell is the observer's own.
+const UNDERFOOT_CELLS: f64 = 1e-3;
+/// A sample that lies within this share of a cell from the plane lies on it.
+const ON_PLANE_CELLS: f64 = 1e-7;
+/// Each tracer holds on to so many blocks, so that few rays take a lock.
+const HELD_BLOCKS: usize = 256;
+const LEAF_POINTS: usize = LEAF_CELLS as usize + 1;
+
+#[derive(Clone, Copy)]
+pub struct Observer {
+    pub plumb: Plumb,
+    pub ground_m: f64,
+    /// Over the ground.
+    pub eye_m: f64,
+}
+
+impl Observer {
+    /// On the centre of each cell, row by row. The ground is NaN where nothing was measured.
+    pub fn on_cells(world: &World, grid: &Grid, block: Block, eye_m: f64) -> Result<Vec<Self>> {
+        let heights_m = grid.heights_at(world, block.centres(0))?;
+        let plumbs = grid.plumbs_at(block.centres(0))?;
+        Ok(plumbs
+            .into_iter()
+            .zip(heights_m)
+            .map(|(plumb, ground_m)| Self { plumb, ground_m: ground_m.into(), eye_m })
+            .collect())
+    }
+    pub fn eye(&self) -> DVec3 {
+        self.plumb.at_height(self.ground_m + self.eye_m)
+    }
+}
+
+/// The part of an upright plane that is searched.
+#[derive(Clone, Copy)]
+pub struct Sight {
+    eye: DVec3,
+    /// These three are unit vectors.
+    ahead: DVec3,
+    up: DVec3,
+    aside: DVec3,
+    pub near_m: f64,
+    pub far_m: f64,
+    /// Air that bends light lifts what lies `x` ahead by this times `x` squared.
+    pub lift: f64,
+    is_on_ground: bool,
+    /// What rounding may have added to a height.
+    slack_m: f64,
+}
+
+impl Sight {
+    /// Along the bearing of a direction, without end.
+    pub fn new(observer: &Observer, towards: DVec3) -> Self {
+        let up = observer.plumb.up;
+        let ahead = towards.reject_from_normalized(up).try_normalize().unwrap_or_else(|| up.any_orthonormal_vector());
+        Self {
+            eye: observer.eye(),
+            ahead,
+            up,
+            aside: up.cross(ahead),
+            near_m: 0.0,
+            far_m: f64::INFINITY,
+            lift: 0.0,
+            is_on_ground: observer.eye_m == 0.0,
+            slack_m: 1e-7 * (observer.ground_m.abs() + 10.0),
+        }
+    }
+
+    pub fn slope_of(&self, direction: DVec3) -> f64 {
+        (direction.dot(self.up) / direction.dot(self.ahead).max(f64::MIN_POSITIVE)).clamp(-STEEPEST, STEEPEST)
+    }
+}
+
+/// Where some ground stands against the sky.
+#[derive(Clone, Copy)]
+pub struct Crest {
+    pub slope: f64,
+    /// Its `x`.
+    pub ahead_m: f64,
+}
+
+/// For one thread.
+pub struct Tracer<'a> {
+    pub relief: &'a Relief<'a>,
+    held: FxHashMap<BlockKey, Arc<MeshBlock>>,
+}
+
+struct Search<'a> {
+    sight: &'a Sight,
+    cover: Cover,
+    /// Only steeper ground counts. It rises with each crest.
+    slope: f64,
+    crest: Option<Crest>,
+    /// Whether any crest will do.
+    takes_first: bool,
+    curvature: f64,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(relief: &'a Relief<'a>) -> Self {
+        Self { relief, held: FxHashMap::default() }
+    }
+
+    /// Whether a ray of this slope passes over all the ground. `None` if a void might hide it.
+    pub fn is_clear(&mut self, sight: &Sight, slope: f64) -> Result<Option<bool>> {
+        if self.search(sight, Cover::Ground, slope, true)?.is_some() {
+            return Ok(Some(false));
+        }
+        Ok(self.void_over(sight, slope, true)?.is_none().then_some(true))
+    }
+
+    /// Whether the sun's centre is seen, from a unit vector towards it. `None` if a void might hide it.
+    pub fn is_lit(&mut self, observer: &Observer, to_sun: DVec3) -> Result<Option<bool>> {
+        let sight = Sight::new(observer, to_sun);
+        let slope = sight.slope_of(to_sun);
+        if slope < self.relief.floor_slope(observer.ground_m + observer.eye_m) {
+            return Ok(Some(false));
+        }
+        self.is_clear(&sight, slope)
+    }
+
+    /// Whether one sees the other, through air that takes `refraction` of the body's curve away.
+    pub fn sees(&mut self, from: &Observer, to: &Observer, refraction: f64) -> Result<Option<bool>> {
+        let towards = to.eye() - from.eye();
+        let mut sight = Sight::new(from, towards);
+        sight.far_m = towards.dot(sight.ahead) * (1.0 - 1e-6);
+        sight.lift = refraction * self.relief.curvature() / 2.0;
+        self.is_clear(&sight, sight.slope_of(towards) + sight.lift * sight.far_m)
+    }
+
+    /// The highest ground, if any is steeper than `least_slope`.
+    pub fn crest(&mut self, sight: &Sight, least_slope: f64) -> Result<Option<Crest>> {
+        self.search(sight, Cover::Ground, least_slope, false)
+    }
+
+    /// How high a void might stand, if that is over a slope. A void with no ground beyond it lies outside the data.
+    pub fn void_over(&mut self, sight: &Sight, slope: f64, takes_first: bool) -> Result<Option<Crest>> {
+        if !self.relief.has_voids() {
+            return Ok(None);
+        }
+        let Some(nearest) = self.search(sight, Cover::Void, slope, true)? else { return Ok(None) };
+        if sight.far_m.is_infinite() && !self.has_ground_beyond(sight, nearest)? {
+            return Ok(None);
+        }
+        let highest = if takes_first { None } else { self.search(sight, Cover::Void, nearest.slope, false)? };
+        Ok(Some(highest.unwrap_or(nearest)))
+    }
+
+    fn has_ground_beyond(&mut self, sight: &Sight, void: Crest) -> Result<bool> {
+        let beyond = Sight { near_m: void.ahead_m * (1.0 + 1e-6), is_on_ground: false, ..*sight };
+        Ok(self.search(&beyond, Cover::Ground, -STEEPEST, true)?.is_some())
+    }
+
+    fn search(&mut self, sight: &Sight, cover: Cover, slope: f64, takes_first: bool) -> Result<Option<Crest>> {
+        let relief = self.relief;
+        let mut search = Search { sight, cover, slope, crest: None, takes_first, curvature: relief.curvature() };
+        for root in relief.roots.iter().rev() {
+            self.visit(root, &mut search)?;
+        }
+        Ok(search.crest)
+    }
+
+    fn visit(&mut self, branch: &Branch, search: &mut Search) -> Result<()> {
+        if !branch.slab(search.cover).is_some_and(|slab| search.may_rise_in(slab)) {
+            return Ok(());
+        }
+        match self.relief.content(branch)? {
+            Content::Children(children) => {
+                let slab_of = |child: usize| children.get(child)?.slab(search.cover);
+                for child in search.nearest_first(slab_of).into_iter().flatten() {
+                    self.visit(&children[child], search)?;
+                }
+                branch.tighten(children);
+            }
+            Content::Block(hiding) => search.visit_node(self.block(branch, hiding)?, TOP_LEVEL, UVec2::ZERO),
+        }
+        Ok(())
+    }
+
+    fn block(&mut self, branch: &Branch, hiding: &[usize]) -> Result<&MeshBlock> {
+        if self.held.len() > HELD_BLOCKS {
+            self.held.clear();
+        }
+        Ok(match self.held.entry(branch.block_key()) {
+            std::collections::hash_map::Entry::Occupied(held) => held.into_mut(),
+            std::collections::hash_map::Entry::Vacant(free) => free.insert(self.relief.block(branch, hiding)?),
+        })
+    }
+}
+
+impl Search<'_> {
+    /// Of up to four siblings, those that the plane cuts within reach. Near ground hides most, so it comes first.
+    #[inline]
+    fn nearest_first<'s>(&self, slab_of: impl Fn(usize) -> Option<&'s Slab>) -> [Option<usize>; 4] {
+        let Sight { eye, ahead, aside, near_m, far_m, .. } = *self.sight;
+        let mut cut = [(f64::INFINITY, None); 4];
+        let mut count = 0;
+        for (child, slab) in (0..4).filter_map(|child| Some((child, slab_of(child)?))) {
+            let centre = slab.centre - eye;
+            if centre.dot(aside).abs() > slab.level_reach_m(aside) {
+                continue;
+            }
+            let ahead_m = centre.dot(ahead);
+            let reach_m = slab.level_reach_m(ahead);
+            if ahead_m + reach_m > near_m && ahead_m - reach_m < far_m {
+                let mut place = count;
+                while place > 0 && cut[place - 1].0 > ahead_m {
+                    cut[place] = cut[place - 1];
+                    place -= 1;
+                }
+                cut[place] = (ahead_m, Some(child));
+                count += 1;
+            }
+        }
+        cut.map(|(_, child)| child)
+    }
+
+    /// Whether any of a slab lies over the ray.
+    #[inline]
+    fn may_rise_in(&self, slab: &Slab) -> bool {
+        let Sight { eye, ahead, up, lift, .. } = *self.sight;
+        let centre = slab.centre - eye;
+        let across_ray = up - ahead * self.slope;
+        let mut over_m = centre.dot(across_ray) + slab.reach_m(across_ray, 1.0 + self.slope * self.slope);
+        if lift > 0.0 {
+            over_m += lift * (centre.dot(ahead).abs() + slab.level_reach_m(ahead)).powi(2);
+        }
+        over_m > 0.0 && !(self.takes_first && self.crest.is_some())
+    }
+
+    fn visit_node(&mut self, block: &MeshBlock, level: usize, node: UVec2) {
+        if !block.slab(self.cover, level, node).is_some_and(|slab| self.may_rise_in(slab)) {
+            return;
+        }
+        let Some(finer) = level.checked_sub(1) else { return self.visit_leaf(block, block.leaf(node)) };
+        let child = |index: usize| node * 2 + UVec2::new(index as u32 & 1, index as u32 >> 1);
+        for index in self.nearest_first(|index| block.slab(self.cover, finer, child(index))).into_iter().flatten() {
+            self.visit_node(block, finer, child(index));
+        }
+    }
+
+    fn visit_leaf(&mut self, block: &MeshBlock, leaf: Block) {
+        let Sight { eye, aside, .. } = *self.sight;
+        let [columns, rows] = leaf.size.to_array().map(|cells| cells as usize);
+        let first = index_in(block.size, leaf.corner);
+        let row_length = block.size.x as usize;
+        let on_plane_m = ON_PLANE_CELLS * block.cell_m;
+        let mut sides_m = [[0.0; LEAF_POINTS]; LEAF_POINTS];
+        // For each row, a bit for each point that lies on the plane or to its left, and on it or to its right.
+        let mut left = [0u32; LEAF_POINTS];
+        let mut right = [0u32; LEAF_POINTS];
+        for y in 0..=rows {
+            for (x, point) in block.points[first + y * row_length..][..=columns].iter().enumerate() {
+                let side_m = (point - eye).dot(aside);
+                sides_m[y][x] = if side_m.abs() < on_plane_m { 0.0 } else { side_m };
+                left[y] |= u32::from(sides_m[y][x] >= 0.0) << x;
+                right[y] |= u32::from(sides_m[y][x] <= 0.0) << x;
+            }
+        }
+        for y in 0..rows {
+            let has_corner =
+                |points: [u32; LEAF_POINTS]| (points[y] | points[y + 1]) | (points[y] | points[y + 1]) >> 1;
+            let mut cut = has_corner(left) & has_corner(right) & ((1 << columns) - 1);
+            while cut != 0 {
+                let x = cut.trailing_zeros() as usize;
+                cut &= cut - 1;
+                let corners = corners_of(block.size, leaf.corner + UVec2::new(x as u32, y as u32));
+                if block.cells[corners[0]] == Some(self.cover) {
+                    let sides_m = [sides_m[y][x], sides_m[y][x + 1], sides_m[y + 1][x], sides_m[y + 1][x + 1]];
+                    self.cross_cell(corners.map(|corner| block.points[corner] - eye), sides_m, block.cell_m);
+                }
+            }
+        }
+    }
+
+    /// `corners` are from the eye.
+    fn cross_cell(&mut self, corners: [DVec3; 4], sides_m: [f64; 4], cell_m: f64) {
+        let sight = self.sight;
+        let in_plane = corners.map(|corner| DVec2::new(corner.dot(sight.ahead), corner.dot(sight.up)));
+        let Some(section) = Section::of(in_plane, sides_m, self.curvature, sight.lift) else { return };
+        let underfoot_m = UNDERFOOT_CELLS * cell_m;
+        let near_m = section.near_m.max(sight.near_m).max(underfoot_m);
+        let far_m = section.far_m.min(sight.far_m);
+        if near_m > far_m {
+            return;
+        }
+        let [mut at_eye_m, rate, bend] = section.terms;
+        // Whatever rounding has done to the observer's own cell, the observer stands on it.
+        let is_own = sight.is_on_ground && section.near_m <= underfoot_m && at_eye_m.abs() < cell_m;
+        at_eye_m = if is_own { 0.0 } else { at_eye_m - sight.slack_m };
+        let turning_m =
+            if at_eye_m < 0.0 && bend < 0.0 { (at_eye_m / bend).sqrt().clamp(near_m, far_m) } else { near_m };
+        for ahead_m in [turning_m, far_m] {
+            let slope = at_eye_m / ahead_m + rate + bend * ahead_m;
+            if slope > self.slope {
+                self.slope = slope.min(STEEPEST);
+                self.crest = Some(Crest { slope, ahead_m });
+            }
+        }
+    }
+}
+
+/// The ground of one cell, in the plane.
+struct Section {
+    near_m: f64,
+    far_m: f64,
+    /// `z` is the first, plus the second times `x`, plus the third times `x` squared.
+    terms: [f64; 3],
+}
+
+impl Section {
+    /// `corners` hold `x` and `z`, in two rows. `None` if the plane only touches a corner.
+    #[inline]
+    fn of(corners: [DVec2; 4], sides_m: [f64; 4], curvature: f64, lift: f64) -> Option<Self> {
+        const PLACES: [DVec2; 4] = [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE];
+        // Each is a place in the cell, and its `x` and `z`.
+        let mut near = (DVec2::ZERO, DVec2::INFINITY);
+        let mut far = (DVec2::ZERO, DVec2::NEG_INFINITY);
+        for (from, to) in [(0, 1), (1, 3), (3, 2), (2, 0)] {
+            if sides_m[from] == 0.0 || sides_m[from] * sides_m[to] < 0.0 {
+                let share = if sides_m[from] == 0.0 { 0.0 } else { sides_m[from] / (sides_m[from] - sides_m[to]) };
+                let crossing = (PLACES[from].lerp(PLACES[to], share), corners[from].lerp(corners[to], share));
+                near = if crossing.1.x < near.1.x { crossing } else { near };
+                far = if crossing.1.x > far.1.x { crossing } else { far };
+            }
+        }
+        let way = far.0 - near.0;
+        let length_m = far.1.x - near.1.x;
+        // The cells beside it have the same point.
+        if way.length_squared() < 1e-8 || length_m <= 0.0 {
+            return None;
+        }
+        // The body bulges over the chords between the corners.
+        let side_squared = |to: usize| (corners[to].x - corners[0].x).powi(2) + (sides_m[to] - sides_m[0]).powi(2);
+        let bulge_m = DVec2::new(side_squared(1), side_squared(2)) * curvature / 2.0;
+        let height_m = |(place, point): (DVec2, DVec2)| point.y + bulge_m.dot(place * (1.0 - place));
+        let twist_m = corners[0].y - corners[1].y - corners[2].y + corners[3].y;
+        let bend = (twist_m * way.x * way.y - bulge_m.dot(way * way)) / (length_m * length_m);
+        let rate = (height_m(far) - height_m(near)) / length_m - bend * (near.1.x + far.1.x);
+        let at_eye_m = height_m(near) - (rate + bend * near.1.x) * near.1.x;
+        Some(Self { near_m: near.1.x, far_m: far.1.x, terms: [at_eye_m, rate, bend + lift] })
+    }
+}

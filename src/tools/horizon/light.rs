@@ -12,17 +12,21 @@ use rayon::prelude::*;
 use super::near_field::NearField;
 use super::relief::Relief;
 use super::tracer::{Crest, Observer, Sight, Tracer};
-use crate::geo::{frame_under, range_of};
+use crate::geo::{NO_BOUNDS, frame_under, range_of, union};
 use crate::tools::grid::{Block, Detail, FINER, Grid, index_in};
 
 /// Up to this many moments, rays cost less than whole horizons.
 const MOST_TRACED_MOMENTS: usize = 100;
 const AZIMUTHS: usize = 360;
-/// Cells along a tile, and along the far horizons' steps, are these shares of how many the near field looks.
-const LARGEST_TILE: u32 = 64;
-const FAR_STEPS_A_TILE: u32 = 8;
+/// In cells. The near field of a tile looks as far as the tile is wide.
+const LARGEST_TILE: u32 = 128;
 const SMALLEST_TILE: u32 = 16;
-/// Far ground counts from this slope under the lowest sun, since a cell lies lower than some that trace for it.
+/// The cells that trace the far horizon lie so many steps across a tile.
+const FAR_STEPS_A_TILE: u32 = 8;
+/// So many cells go through all the moments together, which keeps their counts in the fastest cache.
+const CELLS_AT_A_TIME: usize = 256;
+/// Far ground is told apart to this slope under the lowest sun and over the highest, since cells differ in height from
+/// those that trace for them.
 const SLOPE_MARGIN: f64 = 0.03;
 /// Where voids could change a share by more than this, it is not known.
 const MOST_DOUBT: f32 = 0.005;
@@ -35,28 +39,28 @@ pub struct Light {
     pub longest_dark: Vec<f32>,
 }
 
-/// Counts moments, for each of some cells.
+/// Counts moments, for each of some cells. Floats hold these counts exactly, and their maximum vectorises.
 #[derive(Clone)]
 struct Tally {
-    lit: Vec<u32>,
-    dark_so_far: Vec<u32>,
-    longest_dark: Vec<u32>,
+    lit: Vec<f32>,
+    dark_so_far: Vec<f32>,
+    longest_dark: Vec<f32>,
 }
 
 impl Tally {
     fn new(cells: usize) -> Self {
-        Self { lit: vec![0; cells], dark_so_far: vec![0; cells], longest_dark: vec![0; cells] }
+        Self { lit: vec![0.0; cells], dark_so_far: vec![0.0; cells], longest_dark: vec![0.0; cells] }
     }
 
-    /// One moment.
-    #[inline]
-    fn add(&mut self, are_lit: impl Iterator<Item = bool>) {
-        let counts = self.lit.iter_mut().zip(&mut self.dark_so_far).zip(&mut self.longest_dark);
+    /// One moment, for the cells from `first` on.
+    #[inline(always)]
+    fn add(&mut self, first: usize, are_lit: impl Iterator<Item = bool>) {
+        let counts =
+            self.lit[first..].iter_mut().zip(&mut self.dark_so_far[first..]).zip(&mut self.longest_dark[first..]);
         for (((lit, dark_so_far), longest_dark), is_lit) in counts.zip(are_lit) {
-            *lit += u32::from(is_lit);
-            *dark_so_far = if is_lit { 0 } else { *dark_so_far + 1 };
-            // As signed numbers, they compare in one instruction.
-            *longest_dark = (*dark_so_far as i32).max(*longest_dark as i32) as u32;
+            *lit += if is_lit { 1.0 } else { 0.0 };
+            *dark_so_far = if is_lit { 0.0 } else { *dark_so_far + 1.0 };
+            *longest_dark = if *dark_so_far > *longest_dark { *dark_so_far } else { *longest_dark };
         }
     }
 }
@@ -89,12 +93,12 @@ pub fn light_on(relief: &Relief, grid: &Grid, detail: &Detail, block: Block, pos
     for (part, observers, [most, least]) in parts.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
         for (index, cell) in part.cells().enumerate().filter(|&(index, _)| observers[index].ground_m.is_finite()) {
             let in_block = index_in(block.size, cell - block.corner);
-            let [high, low] = [most.lit[index], least.lit[index]].map(|lit| lit as f32 / positions.len() as f32);
+            let [high, low] = [most.lit[index], least.lit[index]].map(|lit| lit / positions.len() as f32);
             if high - low <= MOST_DOUBT {
                 light.shares[in_block] = high.midpoint(low);
             }
             if most.longest_dark[index] == least.longest_dark[index] {
-                light.longest_dark[in_block] = most.longest_dark[index] as f32;
+                light.longest_dark[in_block] = most.longest_dark[index];
             }
         }
     }
@@ -138,8 +142,8 @@ impl Job<'_> {
                 false => tracer.is_lit(observer, (position - observer.eye()).normalize()),
             };
             let answers = observers.iter().map(is_lit).collect::<Result<Vec<_>>>()?;
-            most.add(answers.iter().map(|answer| answer.unwrap_or(true)));
-            least.add(answers.iter().map(|answer| answer.unwrap_or(false)));
+            most.add(0, answers.iter().map(|answer| answer.unwrap_or(true)));
+            least.add(0, answers.iter().map(|answer| answer.unwrap_or(false)));
         }
         Ok([most, least])
     }
@@ -163,10 +167,10 @@ impl Job<'_> {
         let leaning = ups.iter().map(|up| up.truncate().length()).fold(0.0, f32::max);
         let night = range_of(&floors)[0] - 2.0 * leaning;
 
-        let mut lowest = [f32::INFINITY; AZIMUTHS];
+        let mut slopes = [NO_BOUNDS; AZIMUTHS];
         for moment in moments.iter().filter(|moment| moment.slope() >= night) {
             for azimuth in [moment.azimuth, (moment.azimuth + 1) % AZIMUTHS] {
-                lowest[azimuth] = lowest[azimuth].min(moment.slope() - leaning);
+                slopes[azimuth] = union(slopes[azimuth], [moment.slope() - leaning, moment.slope() + leaning]);
             }
         }
         let step = near.map_or(1, |(_, side)| side / FAR_STEPS_A_TILE);
@@ -174,10 +178,11 @@ impl Job<'_> {
         let near_m = near.map_or(0.0, |(near, side)| near.reach_m * f64::from(side - step) / f64::from(side));
         let far = FarField { size, step, observers, near_m };
         let mut horizons = [vec![floors.clone(); AZIMUTHS], Vec::new()];
-        for azimuth in (0..AZIMUTHS).filter(|&azimuth| lowest[azimuth].is_finite()) {
+        for azimuth in (0..AZIMUTHS).filter(|&azimuth| slopes[azimuth] != NO_BOUNDS) {
             let bearing = DVec2::from_angle(TAU * azimuth as f64 / AZIMUTHS as f64);
-            let least_slope = f64::from(lowest[azimuth].min(1e3)) - SLOPE_MARGIN;
-            let [ground, voids] = far.trace(tracer, frame * bearing.extend(0.0), least_slope)?;
+            let [low, high] = slopes[azimuth].map(|slope| f64::from(slope.min(1e3)));
+            let [ground, voids] =
+                far.trace(tracer, frame * bearing.extend(0.0), low - SLOPE_MARGIN..high + SLOPE_MARGIN)?;
             let [sure, doubtful] = &mut horizons;
             far.raise(&mut sure[azimuth], &ground);
             near.inspect(|(near, _)| near.raise(&mut sure[azimuth], bearing));
@@ -214,23 +219,28 @@ impl Moment {
 }
 
 /// `ups` has each cell's way up, an axis at a time.
+#[inline(never)]
 fn tally<'h>(moments: &[Moment], night: f32, ups: &[Vec<f32>; 3], horizon_on: impl Fn(usize) -> &'h [f32]) -> Tally {
     let count = ups[0].len();
     let mut tally = Tally::new(count);
-    for moment in moments {
-        if moment.slope() < night {
-            tally.add(std::iter::repeat_n(false, count));
-            continue;
+    for first in (0..count).step_by(CELLS_AT_A_TIME) {
+        let cells = first..count.min(first + CELLS_AT_A_TIME);
+        let [xs, ys, zs] = ups.each_ref().map(|axis| &axis[cells.clone()]);
+        for moment in moments {
+            if moment.slope() < night {
+                tally.add(first, cells.clone().map(|_| false));
+                continue;
+            }
+            let Moment { direction, azimuth, share } = *moment;
+            let weights = Vec2::new(1.0 - share, share) * direction.truncate().length();
+            let horizons = horizon_on(azimuth)[first..].iter().zip(&horizon_on((azimuth + 1) % AZIMUTHS)[first..]);
+            let rises =
+                xs.iter().zip(ys).zip(zs).map(|((x, y), z)| x * direction.x + y * direction.y + z * direction.z);
+            tally.add(
+                first,
+                rises.zip(horizons).map(|(rise, (before, after))| rise >= before * weights.x + after * weights.y),
+            );
         }
-        let Moment { direction, azimuth, share } = *moment;
-        let weights = Vec2::new(1.0 - share, share) * direction.truncate().length();
-        let horizons = horizon_on(azimuth).iter().zip(horizon_on((azimuth + 1) % AZIMUTHS));
-        let rises = ups[0]
-            .iter()
-            .zip(&ups[1])
-            .zip(&ups[2])
-            .map(|((x, y), z)| x * direction.x + y * direction.y + z * direction.z);
-        tally.add(rises.zip(horizons).map(|(rise, (before, after))| rise >= before * weights.x + after * weights.y));
     }
     tally
 }
@@ -253,15 +263,15 @@ impl FarField<'_> {
     }
 
     /// For the ground, and for the voids over it. From a height `h` nearby, each crest has the slope `x - h * y`.
-    fn trace(&self, tracer: &mut Tracer, towards: DVec3, least_slope: f64) -> Result<[Vec<DVec2>; 2]> {
+    fn trace(&self, tracer: &mut Tracer, towards: DVec3, slopes: std::ops::Range<f64>) -> Result<[Vec<DVec2>; 2]> {
         let mut found = [Vec::new(), Vec::new()];
         for tracing in Block::whole(self.count()).cells() {
             let observer = &self.observers[index_in(self.size, self.cell_of(tracing))];
             let mut sight = Sight::new(observer, towards);
             sight.near_m = self.near_m;
             let ground =
-                tracer.crest(&sight, least_slope)?.unwrap_or(Crest { slope: least_slope, ahead_m: f64::INFINITY });
-            let void = tracer.void_over(&sight, ground.slope, false)?.unwrap_or(ground);
+                tracer.crest(&sight, slopes.clone())?.unwrap_or(Crest { slope: slopes.start, ahead_m: f64::INFINITY });
+            let void = tracer.void_over(&sight, ground.slope..slopes.end)?.unwrap_or(ground);
             for (found, Crest { slope, ahead_m }) in found.iter_mut().zip([ground, void]) {
                 found.push(DVec2::new(slope + observer.ground_m / ahead_m, ahead_m.recip()));
             }

@@ -65,39 +65,38 @@ impl MeshBlock {
         self.pyramids[cover as usize].get(level)?[index_in(nodes_across(level), node)].as_ref()
     }
 
-    /// The cells of a leaf.
-    pub fn leaf(&self, node: UVec2) -> Block {
-        let corner = node * LEAF_CELLS;
-        Block { corner, size: (self.size - 1).saturating_sub(corner).min(UVec2::splat(LEAF_CELLS)) }
+    pub fn cells_of(&self, level: usize, node: UVec2) -> Block {
+        let side = LEAF_CELLS << level;
+        Block { corner: node * side, size: (self.size - 1).saturating_sub(node * side).min(UVec2::splat(side)) }
     }
 
     fn pyramid(&self, cover: Cover, plumbs: &[Plumb], bulge_m: f64) -> Vec<Vec<Option<Slab>>> {
         if !self.cells.contains(&Some(cover)) {
             return Vec::new();
         }
-        let of_leaf = |node: UVec2| {
-            let own = self.leaf(node).cells().map(|cell| corners_of(self.size, cell));
-            let own: Vec<[usize; 4]> = own.filter(|corners| self.cells[corners[0]] == Some(cover)).collect();
-            let across =
-                |&[a, b, c, d]: &[usize; 4]| (self.points[d] - self.points[a]).cross(self.points[c] - self.points[b]);
-            let up = plumbs[own.first()?[0]].up;
-            let normal = own.iter().map(across).sum::<DVec3>().normalize_or(up);
-            let normal = normal * normal.dot(up).signum();
-            let mut corners = own.into_flattened();
-            corners.sort_unstable();
-            corners.dedup();
-            let slab = Slab::around(corners.iter().map(|&corner| Slab::point(self.points[corner], normal)))?;
+        let mut is_corner = vec![false; self.points.len()];
+        let mut normals = vec![DVec3::ZERO; self.points.len()];
+        for [a, b, c, d] in Block::whole(self.size - 1).cells().map(|cell| corners_of(self.size, cell)) {
+            if self.cells[a] == Some(cover) {
+                [is_corner[a], is_corner[b], is_corner[c], is_corner[d]] = [true; 4];
+                let normal = (self.points[d] - self.points[a]).cross(self.points[c] - self.points[b]);
+                normals[a] = normal * normal.dot(plumbs[a].up).signum();
+            }
+        }
+        // Each is fitted to its own points, which is tighter than to its children.
+        let of_node = |level: usize, node: UVec2| {
+            let cells = self.cells_of(level, node);
+            let normal: DVec3 = cells.cells().map(|cell| normals[index_in(self.size, cell)]).sum();
+            let corners = Block { size: cells.size + 1, ..cells }.cells().map(|corner| index_in(self.size, corner));
+            let normal = normal.try_normalize()?;
+            let points: Vec<DVec3> =
+                corners.filter(|&corner| is_corner[corner]).map(|corner| self.points[corner]).collect();
+            let slab = Slab::around_points(&points, normal);
             Some(Slab { half_thickness_m: slab.half_thickness_m + bulge_m, radius_m: slab.radius_m + bulge_m, ..slab })
         };
-        let mut levels = vec![Block::whole(nodes_across(0)).cells().map(of_leaf).collect::<Vec<_>>()];
-        for level in 1..=TOP_LEVEL {
-            let of_children = |node: UVec2| {
-                let children = corners_of(nodes_across(level - 1), node * 2);
-                Slab::around(children.iter().filter_map(|&child| levels[level - 1][child]))
-            };
-            levels.push(Block::whole(nodes_across(level)).cells().map(of_children).collect());
-        }
-        levels
+        (0..=TOP_LEVEL)
+            .map(|level| Block::whole(nodes_across(level)).cells().map(|node| of_node(level, node)).collect())
+            .collect()
     }
 }
 

@@ -15,6 +15,8 @@ const MOST_BEND: f64 = 0.01;
 const WIDEST_TILE: f64 = 0.02;
 /// Past this many cells, only the edges that a ray crosses most often are read.
 const CELLS_WITH_ALL_EDGES: f64 = 16.0;
+/// So many share one pass over a row.
+const CROSSINGS_AT_A_TIME: usize = 2;
 
 pub struct NearField {
     /// Of the tile and a margin round it. NaN lies off the terrain.
@@ -28,6 +30,7 @@ pub struct NearField {
 }
 
 /// The slope from a cell to where its ray crosses an edge is the sum of two rises times their weights, less a drop.
+#[derive(Clone, Copy)]
 struct Crossing {
     offsets: [IVec2; 2],
     weights: DVec2,
@@ -82,18 +85,23 @@ impl NearField {
                 &self.heights.values_m[index_in(self.heights.size, first.saturating_add_signed(offset))..]
                     [..size.x as usize]
             };
-            for crossing in &crossings {
-                let [own, one, other] = [IVec2::ZERO, crossing.offsets[0], crossing.offsets[1]].map(run);
-                let (weights, drop) = (crossing.weights.as_vec2(), crossing.drop as f32);
-                for (((highest, own_m), one_m), other_m) in horizon.iter_mut().zip(own).zip(one).zip(other) {
-                    let slope = (one_m - own_m) * weights.x + (other_m - own_m) * weights.y - drop;
-                    // Unlike `max`, this is one instruction. It leaves out NaN as well.
-                    *highest = if slope > *highest { slope } else { *highest };
+            for group in crossings.as_chunks::<CROSSINGS_AT_A_TIME>().0 {
+                let own = run(IVec2::ZERO);
+                let runs = group.each_ref().map(|crossing| crossing.offsets.map(run));
+                let factors = group.each_ref().map(|crossing| crossing.weights.extend(crossing.drop).as_vec3());
+                for (index, highest) in horizon.iter_mut().enumerate().take(own.len()) {
+                    for ([one, other], factors) in runs.iter().zip(factors) {
+                        let slope =
+                            (one[index] - own[index]) * factors.x + (other[index] - own[index]) * factors.y - factors.z;
+                        // Unlike `max`, this is one instruction. It leaves out NaN as well.
+                        *highest = if slope > *highest { slope } else { *highest };
+                    }
                 }
             }
         }
     }
 
+    /// They come in whole groups.
     fn crossings(&self, bearing: DVec2) -> Vec<Crossing> {
         let way = self.cells_per_m * bearing;
         // The slope of the ground as the ray leaves it.
@@ -116,6 +124,7 @@ impl NearField {
                 });
             }
         }
+        crossings.resize(crossings.len().next_multiple_of(CROSSINGS_AT_A_TIME), crossings[0]);
         crossings
     }
 }

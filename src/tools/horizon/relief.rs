@@ -233,5 +233,5 @@ impl<'a> Relief<'a> {
 fn may_meet(one: &Slab, other: &Slab) -> bool {
     let apart = other.centre - one.centre;
     let way = apart.reject_from_normalized(one.normal).normalize_or_zero();
-    apart.dot(way) <= one.level_reach_m(way) + other.level_reach_m(way)
+    apart.dot(way) <= one.reach_m(way) + other.reach_m(way)
 }

@@ -66,7 +66,7 @@ impl Skyline {
             let ahead = frame * direction_of(DVec2::new(90.0 - f64::from(azimuth_deg), 0.0));
             let mut sight = Sight::new(&observer, ahead);
             sight.lift = refraction * relief.curvature() / 2.0;
-            let Some(Crest { slope, ahead_m }) = tracer.crest(&sight, -STEEPEST)? else { return Ok(None) };
+            let Some(Crest { slope, ahead_m }) = tracer.crest(&sight, -STEEPEST..STEEPEST)? else { return Ok(None) };
             let on_crest = observer.eye() + (ahead + up * (slope - sight.lift * ahead_m)) * ahead_m;
             let over_ground_m = |body: Ellipsoid| {
                 relief.world.geodesy().course(point, body.lon_lat_at(body.normal_and_height_m(on_crest).0)).length_m
@@ -75,7 +75,7 @@ impl Skyline {
                 elevation_deg: slope.atan().to_degrees(),
                 distance_m: relief.body.map_or(ahead_m, over_ground_m),
             };
-            Ok(tracer.void_over(&sight, slope, true)?.is_none().then_some(found))
+            Ok(tracer.void_over(&sight, slope..slope)?.is_none().then_some(found))
         };
         let progress = progress_bar("tracing");
         progress.set_length(360);

@@ -19,6 +19,22 @@ impl Slab {
         Self { centre, normal, radius_m: 0.0, half_thickness_m: 0.0 }
     }
 
+    pub fn around_points(points: &[DVec3], normal: DVec3) -> Self {
+        let middle = points.iter().sum::<DVec3>() / points.len() as f64;
+        let mut low_m = f64::INFINITY;
+        let mut high_m = f64::NEG_INFINITY;
+        let mut radius_m2: f64 = 0.0;
+        for from_middle in points.iter().map(|point| point - middle) {
+            let over_m = from_middle.dot(normal);
+            low_m = low_m.min(over_m);
+            high_m = high_m.max(over_m);
+            radius_m2 = radius_m2.max(from_middle.length_squared() - over_m * over_m);
+        }
+        let centre = middle + normal * low_m.midpoint(high_m);
+        // A ray along the very edge of the ground must still meet it.
+        Self { centre, normal, radius_m: radius_m2.sqrt() * (1.0 + 1e-6), half_thickness_m: (high_m - low_m) / 2.0 }
+    }
+
     /// `None` round nothing.
     pub fn around(parts: impl Iterator<Item = Self> + Clone) -> Option<Self> {
         let count = parts.clone().count();
@@ -29,7 +45,7 @@ impl Slab {
         let mut radius_m: f64 = 0.0;
         for part in parts {
             let over_m = (part.centre - middle).dot(normal);
-            let reach_m = part.reach_m(normal, 1.0);
+            let reach_m = part.reach_m(normal);
             low_m = low_m.min(over_m - reach_m);
             high_m = high_m.max(over_m + reach_m);
             let leaning_m = part.half_thickness_m * part.normal.cross(normal).length();
@@ -39,18 +55,8 @@ impl Slab {
         (count > 0).then_some(Self { centre, normal, radius_m, half_thickness_m: (high_m - low_m) / 2.0 })
     }
 
-    /// The most by which the dot product of `way` with any of its points exceeds that with its centre.
-    #[inline]
-    pub fn reach_m(&self, way: DVec3, length_squared: f64) -> f64 {
-        let along_normal = way.dot(self.normal);
-        // Rounding must not shrink it.
-        let across = (length_squared * (1.0 + 1e-14) - along_normal * along_normal).abs().sqrt();
-        self.half_thickness_m * along_normal.abs() + self.radius_m * across
-    }
-
-    /// No less than [`Slab::reach_m`] for a unit vector, and about as much for one that lies along the ground.
-    #[inline]
-    pub fn level_reach_m(&self, way: DVec3) -> f64 {
-        self.half_thickness_m * way.dot(self.normal).abs() + self.radius_m
+    /// The farthest that it reaches from its centre along a unit vector.
+    pub fn reach_m(&self, way: DVec3) -> f64 {
+        self.half_thickness_m * way.dot(self.normal).abs() + self.radius_m * way.cross(self.normal).length()
     }
 }

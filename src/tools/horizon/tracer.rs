@@ -3,6 +3,7 @@
 //! It works in the upright plane through the observer, where `x` is metres ahead and `z` is metres up. A *slope* is `z`
 //! over `x`. The ground's section with that plane is a parabola in each cell, whose steepest point has a closed form.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -23,6 +24,8 @@ const UNDERFOOT_CELLS: f64 = 1e-3;
 const ON_PLANE_CELLS: f64 = 1e-7;
 /// Each tracer holds on to so many blocks, so that few rays take a lock.
 const HELD_BLOCKS: usize = 256;
+/// A slab whose normal leans further from the observer's up than the angle with this cosine is bounded as a whole.
+const LEAST_FACING: f64 = 0.1;
 const LEAF_POINTS: usize = LEAF_CELLS as usize + 1;
 
 #[derive(Clone, Copy)]
@@ -109,8 +112,8 @@ struct Search<'a> {
     /// Only steeper ground counts. It rises with each crest.
     slope: f64,
     crest: Option<Crest>,
-    /// Whether any crest will do.
-    takes_first: bool,
+    /// It ends at the first crest that is steeper than this.
+    enough: f64,
     curvature: f64,
 }
 
@@ -121,10 +124,10 @@ impl<'a> Tracer<'a> {
 
     /// Whether a ray of this slope passes over all the ground. `None` if a void might hide it.
     pub fn is_clear(&mut self, sight: &Sight, slope: f64) -> Result<Option<bool>> {
-        if self.search(sight, Cover::Ground, slope, true)?.is_some() {
+        if self.search(sight, Cover::Ground, slope..slope)?.is_some() {
             return Ok(Some(false));
         }
-        Ok(self.void_over(sight, slope, true)?.is_none().then_some(true))
+        Ok(self.void_over(sight, slope..slope)?.is_none().then_some(true))
     }
 
     /// Whether the sun's centre is seen, from a unit vector towards it. `None` if a void might hide it.
@@ -146,46 +149,46 @@ impl<'a> Tracer<'a> {
         self.is_clear(&sight, sight.slope_of(towards) + sight.lift * sight.far_m)
     }
 
-    /// The highest ground, if any is steeper than `least_slope`.
-    pub fn crest(&mut self, sight: &Sight, least_slope: f64) -> Result<Option<Crest>> {
-        self.search(sight, Cover::Ground, least_slope, false)
+    /// The highest ground, if any is steeper than the start of `slopes`. Any that is steeper than their end will do.
+    pub fn crest(&mut self, sight: &Sight, slopes: Range<f64>) -> Result<Option<Crest>> {
+        self.search(sight, Cover::Ground, slopes)
     }
 
-    /// How high a void might stand, if that is over a slope. A void with no ground beyond it lies outside the data.
-    pub fn void_over(&mut self, sight: &Sight, slope: f64, takes_first: bool) -> Result<Option<Crest>> {
-        if !self.relief.has_voids() {
+    /// The same for how high a void might stand. A void with no ground beyond it lies outside the data.
+    pub fn void_over(&mut self, sight: &Sight, slopes: Range<f64>) -> Result<Option<Crest>> {
+        if !self.relief.has_voids() || slopes.start > slopes.end {
             return Ok(None);
         }
-        let Some(nearest) = self.search(sight, Cover::Void, slope, true)? else { return Ok(None) };
+        let Some(nearest) = self.search(sight, Cover::Void, slopes.start..slopes.start)? else { return Ok(None) };
         if sight.far_m.is_infinite() && !self.has_ground_beyond(sight, nearest)? {
             return Ok(None);
         }
-        let highest = if takes_first { None } else { self.search(sight, Cover::Void, nearest.slope, false)? };
-        Ok(Some(highest.unwrap_or(nearest)))
+        Ok(Some(self.search(sight, Cover::Void, nearest.slope..slopes.end)?.unwrap_or(nearest)))
     }
 
     fn has_ground_beyond(&mut self, sight: &Sight, void: Crest) -> Result<bool> {
         let beyond = Sight { near_m: void.ahead_m * (1.0 + 1e-6), is_on_ground: false, ..*sight };
-        Ok(self.search(&beyond, Cover::Ground, -STEEPEST, true)?.is_some())
+        Ok(self.search(&beyond, Cover::Ground, -STEEPEST..-STEEPEST)?.is_some())
     }
 
-    fn search(&mut self, sight: &Sight, cover: Cover, slope: f64, takes_first: bool) -> Result<Option<Crest>> {
+    fn search(&mut self, sight: &Sight, cover: Cover, slopes: Range<f64>) -> Result<Option<Crest>> {
         let relief = self.relief;
-        let mut search = Search { sight, cover, slope, crest: None, takes_first, curvature: relief.curvature() };
+        let curvature = relief.curvature();
+        let mut search = Search { sight, cover, slope: slopes.start, crest: None, enough: slopes.end, curvature };
         for root in relief.roots.iter().rev() {
-            self.visit(root, &mut search)?;
+            if root.slab(cover).is_some_and(|slab| search.may_raise(search.slope_over(slab))) {
+                self.visit(root, &mut search)?;
+            }
         }
         Ok(search.crest)
     }
 
     fn visit(&mut self, branch: &Branch, search: &mut Search) -> Result<()> {
-        if !branch.slab(search.cover).is_some_and(|slab| search.may_rise_in(slab)) {
-            return Ok(());
-        }
         match self.relief.content(branch)? {
             Content::Children(children) => {
                 let slab_of = |child: usize| children.get(child)?.slab(search.cover);
-                for child in search.nearest_first(slab_of).into_iter().flatten() {
+                let mut candidates = search.candidates(slab_of);
+                while let Some(child) = search.take_next(&mut candidates) {
                     self.visit(&children[child], search)?;
                 }
                 branch.tighten(children);
@@ -207,52 +210,68 @@ impl<'a> Tracer<'a> {
 }
 
 impl Search<'_> {
-    /// Of up to four siblings, those that the plane cuts within reach. Near ground hides most, so it comes first.
-    #[inline]
-    fn nearest_first<'s>(&self, slab_of: impl Fn(usize) -> Option<&'s Slab>) -> [Option<usize>; 4] {
-        let Sight { eye, ahead, aside, near_m, far_m, .. } = *self.sight;
-        let mut cut = [(f64::INFINITY, None); 4];
-        let mut count = 0;
-        for (child, slab) in (0..4).filter_map(|child| Some((child, slab_of(child)?))) {
-            let centre = slab.centre - eye;
-            if centre.dot(aside).abs() > slab.level_reach_m(aside) {
-                continue;
-            }
-            let ahead_m = centre.dot(ahead);
-            let reach_m = slab.level_reach_m(ahead);
-            if ahead_m + reach_m > near_m && ahead_m - reach_m < far_m {
-                let mut place = count;
-                while place > 0 && cut[place - 1].0 > ahead_m {
-                    cut[place] = cut[place - 1];
-                    place -= 1;
-                }
-                cut[place] = (ahead_m, Some(child));
-                count += 1;
-            }
+    /// No ground of a slab that the plane cuts within reach is steeper. Where it cuts none, this is minus infinity.
+    #[inline(always)]
+    fn slope_over(&self, slab: &Slab) -> f64 {
+        let Sight { eye, ahead, up, aside, near_m, far_m, lift, .. } = *self.sight;
+        let centre = slab.centre - eye;
+        let aside_m = centre.dot(aside).abs() - slab.half_thickness_m * aside.dot(slab.normal).abs();
+        // The plane cuts a chord from the disc.
+        let half_chord_m2 = slab.radius_m * slab.radius_m - aside_m.max(0.0).powi(2);
+        if half_chord_m2 < 0.0 {
+            return f64::NEG_INFINITY;
         }
-        cut.map(|(_, child)| child)
+        let normal = DVec3::new(slab.normal.dot(ahead), slab.normal.dot(aside), slab.normal.dot(up));
+        let middle_m = centre.dot(ahead);
+        let reach_m = half_chord_m2.sqrt() + slab.half_thickness_m * normal.x.abs();
+        let ends_m = DVec2::new((middle_m - reach_m).max(near_m), (middle_m + reach_m).min(far_m));
+        if ends_m.x >= ends_m.y {
+            return f64::NEG_INFINITY;
+        }
+        // Its top face cuts the plane in a line, which is steepest at one end. Far round a body, it has no such face.
+        let ends_m = ends_m.max(DVec2::splat(1e-9));
+        let heights_m = if normal.z > LEAST_FACING {
+            (centre.dot(slab.normal) + slab.half_thickness_m - normal.x * ends_m) / normal.z
+        } else {
+            DVec2::splat(centre.dot(up) + slab.reach_m(up))
+        };
+        (heights_m / ends_m + lift * ends_m).max_element()
     }
 
-    /// Whether any of a slab lies over the ray.
     #[inline]
-    fn may_rise_in(&self, slab: &Slab) -> bool {
-        let Sight { eye, ahead, up, lift, .. } = *self.sight;
-        let centre = slab.centre - eye;
-        let across_ray = up - ahead * self.slope;
-        let mut over_m = centre.dot(across_ray) + slab.reach_m(across_ray, 1.0 + self.slope * self.slope);
-        if lift > 0.0 {
-            over_m += lift * (centre.dot(ahead).abs() + slab.level_reach_m(ahead)).powi(2);
+    fn may_raise(&self, slope: f64) -> bool {
+        slope > self.slope && self.slope <= self.enough
+    }
+
+    /// For each of up to four siblings, its [`Search::slope_over`], and then how soon it is due.
+    #[inline(always)]
+    fn candidates<'s>(&self, slab_of: impl Fn(usize) -> Option<&'s Slab>) -> [[f64; 2]; 4] {
+        let mut candidates = [[f64::NEG_INFINITY; 2]; 4];
+        for (child, candidate) in candidates.iter_mut().enumerate() {
+            let Some(slab) = slab_of(child) else { continue };
+            let slope = self.slope_over(slab);
+            // The steepest ground rules out most of the rest. Of voids, the nearest is wanted.
+            let rank =
+                if self.cover == Cover::Ground { slope } else { (self.sight.eye - slab.centre).dot(self.sight.ahead) };
+            *candidate = [slope, rank];
         }
-        over_m > 0.0 && !(self.takes_first && self.crest.is_some())
+        candidates
+    }
+
+    /// Of those that could still raise the crest.
+    #[inline(always)]
+    fn take_next(&self, candidates: &mut [[f64; 2]; 4]) -> Option<usize> {
+        let rank =
+            |child: usize| if candidates[child][0] > self.slope { candidates[child][1] } else { f64::NEG_INFINITY };
+        let next = (1..4).fold(0, |best, child| if rank(child) > rank(best) { child } else { best });
+        self.may_raise(std::mem::replace(&mut candidates[next][0], f64::NEG_INFINITY)).then_some(next)
     }
 
     fn visit_node(&mut self, block: &MeshBlock, level: usize, node: UVec2) {
-        if !block.slab(self.cover, level, node).is_some_and(|slab| self.may_rise_in(slab)) {
-            return;
-        }
-        let Some(finer) = level.checked_sub(1) else { return self.visit_leaf(block, block.leaf(node)) };
+        let Some(finer) = level.checked_sub(1) else { return self.visit_leaf(block, block.cells_of(0, node)) };
         let child = |index: usize| node * 2 + UVec2::new(index as u32 & 1, index as u32 >> 1);
-        for index in self.nearest_first(|index| block.slab(self.cover, finer, child(index))).into_iter().flatten() {
+        let mut candidates = self.candidates(|index| block.slab(self.cover, finer, child(index)));
+        while let Some(index) = self.take_next(&mut candidates) {
             self.visit_node(block, finer, child(index));
         }
     }
@@ -311,7 +330,7 @@ impl Search<'_> {
         for ahead_m in [turning_m, far_m] {
             let slope = at_eye_m / ahead_m + rate + bend * ahead_m;
             if slope > self.slope {
-                self.slope = slope.min(STEEPEST);
+                self.slope = slope;
                 self.crest = Some(Crest { slope, ahead_m });
             }
         }

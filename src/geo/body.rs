@@ -132,15 +132,30 @@ mod tests {
     }
 
     #[test]
-    fn earth_has_the_sun_of_pyephem_and_the_moon_that_of_astronomy_engine() {
-        for (time, on_earth_deg, on_moon_deg) in [
-            ("1969-07-20 20:17", [-122.680, 20.585], [102.794, 1.300]),
-            ("2000-01-06 00:00", [-178.659, -22.599], [-172.636, 0.536]),
-            ("2021-02-18 20:55", [-130.287, -11.320], [98.423, -1.498]),
-            ("2040-09-01 06:00", [89.972, 8.038], [-117.645, 1.529]),
+    fn earth_has_the_sun_of_pyephem() {
+        for (time, expected_deg) in [
+            ("1969-07-20 20:17", [-122.680, 20.585]),
+            ("2000-01-06 00:00", [-178.659, -22.599]),
+            ("2021-02-18 20:55", [-130.287, -11.320]),
+            ("2040-09-01 06:00", [89.972, 8.038]),
         ] {
-            assert!(miss_deg(Body::Earth, time, on_earth_deg) < 0.02, "{time}");
-            assert!(miss_deg(Body::Moon, time, on_moon_deg) < 0.06, "{time}");
+            assert!(miss_deg(Body::Earth, time, expected_deg) < 0.02, "{time}");
+        }
+    }
+
+    #[test]
+    fn the_moon_has_the_sun_and_the_earth_of_jpls_de421() {
+        for (time, sun_deg, earth_deg) in [
+            ("2003-01-07T22:47:55", [122.427, -1.0147], [4.0203, 6.6199]),
+            ("2019-10-21T18:39:17", [-98.62, 1.4627], [-5.6335, -2.2014]),
+            ("2024-01-16T18:00:40", [112.39, -1.5099], [4.3021, 1.3337]),
+            ("2031-04-09T02:57:25", [-21.8785, 1.031], [-3.6982, 2.5082]),
+            ("2037-11-26T14:12:29", [-48.7878, 1.1477], [-5.0515, 0.2934]),
+            ("2044-08-18T07:20:56", [-118.0696, 0.4072], [-3.224, -6.6827]),
+        ] {
+            assert!(miss_deg(Body::Moon, time, sun_deg) < 0.01, "{time}");
+            let earth = crate::geo::earth_from_moon_m(time.parse().unwrap());
+            assert!(crate::geo::lon_lat_of(earth).distance(earth_deg.into()) < 0.01, "{time}");
         }
     }
 }

@@ -66,6 +66,7 @@ impl Ground<'_> {
         let origin = if self.shape.is_globe() { DVec3::ZERO } else { self.shape.to_world(DVec3::ZERO) };
         let reach_m = view.eye.distance(origin) + self.shape.extent_m().length();
         let mut above_at_m = 0.0;
+        let mut is_under_rim = false;
         let mut along_m = 0.0;
         loop {
             if along_m >= reach_m {
@@ -77,9 +78,15 @@ impl Ground<'_> {
                 break;
             }
             above_at_m = along_m;
+            is_under_rim = clearance_m < 0.0;
             // Steps shrink towards the ground, but not so far that a grazing ray takes for ever.
             along_m += (0.5 * clearance_m).max(0.02 * along_m).max(reach_m * 1e-9);
         }
+        // From beside a map, a ray can slip under its edge, where nothing is drawn.
+        if is_under_rim {
+            return None;
+        }
+
         let mut below_at_m = along_m;
         for _ in 0..PICK_HALVINGS {
             let middle_m = (above_at_m + below_at_m) / 2.0;

@@ -71,12 +71,8 @@ fn the_mesh_of_a_whole_globe_is_closed() {
 mod rasters {
     use super::*;
 
-    /// Row by row, with NaN for the file's nodata.
     fn values_in(lab: &Lab, name: &str) -> Vec<f64> {
-        let dataset = gdal::Dataset::open(lab.path(name)).unwrap();
-        let band = dataset.rasterband(1).unwrap();
-        let values = band.read_band_as::<f64>().unwrap().into_shape_and_vec().1;
-        values.into_iter().map(|value| if Some(value) == band.no_data_value() { f64::NAN } else { value }).collect()
+        Grid::read(lab, name).values
     }
 
     fn place_of(lab: &Lab, name: &str) -> (Vec<f64>, String) {
@@ -123,22 +119,86 @@ mod rasters {
         lab.ok("tharsis export globe.tif --what slope --bounds 178,59,-177,60 -o out.tif");
         assert_near(&place_of(&lab, "out.tif").0[1..], &[1.0, 0.0, 60.0, 0.0, -1.0], 1e-9);
         assert_eq!(place_of(&lab, "out.tif").0[0].rem_euclid(360.0), 178.0);
-        assert_near(&values_in(&lab, "out.tif"), &[(1e-3 / 59.5f64.to_radians().cos()).atan().to_degrees(); 5], 1e-5);
+        // The ground lies over 10 km up, where a degree is longer.
+        let slope_deg =
+            |lon: f64| (1e-3 / 59.5f64.to_radians().cos() / (1.0 + lon.to_radians() * 1e-3)).atan().to_degrees();
+        assert_near(&values_in(&lab, "out.tif"), &[178.5, 179.5, 180.5, 181.5, 182.5].map(slope_deg), 1e-5);
     }
 
     #[test]
-    fn a_viewshed_is_within_two_percent_of_gdals() {
+    fn a_viewshed_is_from_the_camera_unless_a_place_is_given() {
         let lab = lab_with_map();
-        lab.ok("gdal_viewshed -q -ox 5305 -oy 95 -oz 12 -vv 1 -cc 1 map.tif expected.tif");
         let camera = "--set camera.position=[300,490,12] --set camera.above_ground=true";
-        lab.ok(&format!("tharsis export map.tif {camera} --what viewshed -o out.tif"));
-        let found = values_in(&lab, "out.tif");
-        let expected = values_in(&lab, "expected.tif");
-        let visible: f64 = expected.iter().filter(|value| !value.is_nan()).sum();
-        let differing = found.iter().zip(&expected).filter(|(found, expected)| found != expected).count();
-        assert!((500.0..5900.0).contains(&visible) && (differing as f64) < 0.02 * visible, "{differing} of {visible}");
-        assert!(found[80 * 70 + 9].is_nan());
+        let from_camera = lab.export(&format!("map.tif {camera} --what viewshed")).values;
+        let [lon, lat] = [5305.0, 95.0].map(|metres: f64| (metres / 3_396_190.0).to_degrees());
+        let from_place = lab.export(&format!("map.tif --what viewshed --from {},{lat} --eye-height 12", lon + 180.0));
+        assert_near(&from_camera, &from_place.values, 0.0);
+        assert!(from_camera.contains(&0.0) && from_camera.contains(&1.0) && from_camera[80 * 70 + 9].is_nan());
         lab.refuses("tharsis export map.tif --what viewshed -o out.tif", &["--from"]);
+    }
+
+    #[test]
+    fn slopes_and_aspects_take_true_lengths_and_angles() {
+        let lab = Lab::new();
+        let middle_of = |what: &str| lab.export(&format!("{what} --what slope")).values[20 * 41 + 20];
+
+        // A logarithmic spiral meets every vertical at one angle, however far under the sphere it lies.
+        let spiral = |x: f64, _| 228_000.0 * (20f64.to_radians().tan() * (0.05 * (x - 20.0)).to_radians()).exp();
+        Grid::new(41, 41, |x, y| spiral(x, y) - 263_000.0).place(
+            &lab,
+            "deep.tif",
+            "+proj=longlat +R=263000",
+            [0.0; 2],
+            0.05,
+        );
+        assert_near(&[middle_of("deep.tif")], &[20.0], 0.01);
+
+        // Far from its meridian, a sinusoidal map's columns lean.
+        let radius_m = 3_396_190.0;
+        let [lon, lat] = [120f64, 45.0].map(f64::to_radians);
+        let middle = [radius_m * lon * lat.cos(), radius_m * lat];
+        let east_m = |x: f64, y: f64| {
+            middle[0] + 100.0 * (x - 20.0) - radius_m * lon * (lat + 100.0 * (y - 20.0) / radius_m).cos()
+        };
+        let ramp = Grid::new(41, 41, |x, y| 10f64.to_radians().tan() * east_m(x, y));
+        ramp.place(&lab, "skewed.tif", "+proj=sinu +R=3396190", middle, 100.0);
+        assert_near(&[middle_of("skewed.tif")], &[10.0], 0.01);
+
+        // A grid that is turned by the angle of a 3, 4, 5 triangle, on ground that falls due south.
+        Grid::new(41, 41, |x, y| 0.2 * (6.0 * x + 8.0 * y)).translate(&lab, "turned.tif", "-a_srs EPSG:32633");
+        let options = gdal::DatasetOptions { open_flags: gdal::GdalOpenFlags::GDAL_OF_UPDATE, ..Default::default() };
+        let mut turned = gdal::Dataset::open_ex(lab.path("turned.tif"), options).unwrap();
+        turned.set_geo_transform(&[500_000.0, 8.0, 6.0, 4_000_000.0, 6.0, -8.0]).unwrap();
+        drop(turned);
+        assert_near(&[lab.export("turned.tif --what aspect").values[20 * 41 + 20]], &[180.0], 0.01);
+    }
+
+    #[test]
+    fn a_coarser_export_averages_and_its_resolution_is_of_the_ground() {
+        let lab = Lab::new();
+        let ripple = |x: f64| (std::f64::consts::TAU * x / 11.0).sin();
+        Grid::new(100, 10, |x, _| ripple(x)).place(&lab, "ripples.tif", "EPSG:32633", [500_050.0, 4e6], 1.0);
+        let mean = |cell: u32| (0..10).map(|x| ripple(f64::from(10 * cell + x))).sum::<f64>() / 10.0;
+        let means: Vec<f64> = (0..10).map(mean).collect();
+        assert_near(&lab.export("ripples.tif --what height --resolution 10").values, &means, 1e-5);
+
+        // At 60 N, Web Mercator's metres are half as long as the ground's.
+        Grid::level(200, 0.0).place(&lab, "web.tif", "EPSG:3857", [0.0, 8_399_738.0], 5.0);
+        lab.export("web.tif --what height --resolution 20");
+        assert_near(&place_of(&lab, "out.tif").0[1..2], &[40.0], 0.2);
+    }
+
+    #[test]
+    fn an_export_keeps_an_overlays_cells_and_has_no_cliff_at_its_rim() {
+        let lab = Lab::new();
+        let crs = "+proj=eqc +R=3396190";
+        Grid::level(20, 0.0).place(&lab, "base.tif", crs, [0.0; 2], 20.0);
+        Grid::new(100, 100, |x, _| 3.0 + 0.2 * x).place(&lab, "site.tif", crs, [0.0; 2], 2.0);
+        let slopes = lab.export("base.tif --set terrain.overlays=site.tif --what slope");
+        assert_eq!([slopes.columns, slopes.rows], [200, 200]);
+        let is_of_either = |slope: f64| slope.abs() < 1e-3 || (slope - 0.1f64.atan().to_degrees()).abs() < 1e-3;
+        assert!(slopes.values.iter().all(|&slope| slope.is_nan() || is_of_either(slope)));
+        assert!(slopes.values.iter().filter(|&&slope| slope > 1.0).count() >= 96 * 96);
     }
 
     #[test]

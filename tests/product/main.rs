@@ -18,8 +18,12 @@ mod georeferenced;
 mod ground;
 #[cfg(feature = "gdal")]
 mod heights;
+#[cfg(feature = "gdal")]
+mod horizons;
 mod http;
 mod layers;
+#[cfg(feature = "gdal")]
+mod maps;
 mod materials;
 mod measuring;
 #[cfg(feature = "gdal")]
@@ -37,6 +41,8 @@ mod scenery;
 mod scenes;
 mod services;
 mod shaders;
+#[cfg(feature = "gdal")]
+mod site_studies;
 mod stores;
 mod sun;
 mod support;

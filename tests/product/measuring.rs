@@ -7,8 +7,7 @@ use crate::support::*;
 /// NaN for an empty cell.
 fn columns_of(table: &str) -> [Vec<f64>; 4] {
     assert!(table.starts_with("distance_m,x,y,height_m"), "{table}");
-    let cell = |line: &str, column| line.split(',').nth(column).unwrap().parse().unwrap_or(f64::NAN);
-    std::array::from_fn(|column| table.lines().skip(1).map(|line| cell(line, column)).collect())
+    ["distance_m", "x", "y", "height_m"].map(|title| column_of(table, title))
 }
 
 #[test]
@@ -64,6 +63,30 @@ fn a_cone_on_a_slope_has_its_volume_within_half_a_percent() {
     let volume_m3 = PI * 200.0 * 200.0 * 150.0 / 3.0;
     assert_near(&[number("volume_above_m3"), number("volume_below_m3")], &[volume_m3, 0.0], 0.005 * volume_m3);
     lab.refuses(&format!("{map} --around 0,0 --around 90,90 --around 90,0 --around 0,70"), &["crosses itself"]);
+}
+
+#[test]
+fn a_profile_meets_a_ridge_at_its_crest_wherever_it_starts() {
+    let lab = Lab::new();
+    Grid::new(65, 65, |x, _| if x == 30.0 { 100.0 } else { 0.0 }).save(&lab, "map.r32");
+    for line in ["--along 105,300 --along 505,300", "--along 13,27 --along 611,588"] {
+        let table = lab.ok(&format!("tharsis profile map.r32 --set terrain.spacing=10 {line}")).out;
+        assert_near(&[column_of(&table, "height_m").into_iter().fold(0.0, f64::max)], &[100.0], 1e-3);
+    }
+}
+
+#[test]
+fn a_corridor_thinner_than_a_cell_has_its_volume_on_any_bearing() {
+    let lab = Lab::new();
+    Grid::level(257, 10.0).save(&lab, "map.r32");
+    for turn_deg in [0.0, 20.0, 45.0f64] {
+        let corner = |offset: [f64; 2]| glam::DVec2::from_angle(turn_deg.to_radians()).rotate(offset.into()) + 2000.0;
+        let corners = [[0.0, 0.0], [14_000.0, 0.0], [14_000.0, 10.0], [0.0, 10.0]].map(corner);
+        let around: String = corners.iter().map(|corner| format!(" --around {},{}", corner.x, corner.y)).collect();
+        lab.ok(&format!("tharsis measure map.r32 --set terrain.spacing=100 --base 0 --geojson a.geojson{around}"));
+        let volume_m3 = lab.json("a.geojson")["features"][0]["properties"]["volume_above_m3"].as_f64().unwrap();
+        assert_near(&[volume_m3], &[1_400_000.0], 1.0);
+    }
 }
 
 #[test]

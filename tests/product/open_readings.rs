@@ -95,14 +95,13 @@ fn degrees_need_a_system_and_a_body_unless_the_heights_are_those_of_mars() {
 }
 
 #[test]
-fn heights_of_another_body_datum_or_unit_are_not_laid_over_the_ground() {
+fn heights_of_another_body_or_unit_are_not_laid_over_the_ground() {
     let lab = Lab::new();
     let hill = |metres: f64| Grid::new(32, 32, move |x, y| metres * (500.0 + x + y));
     hill(1.0).translate(&lab, "dem.tif", &ALPS.replace("4326", "4326+5773"));
     hill(1.0).translate(&lab, "moon.tif", &ALPS.replace("EPSG:4326", "'+proj=longlat +R=1737400'"));
-    hill(1.0).translate(&lab, "ellipsoid.tif", &ALPS.replace("4326", "4979"));
     hill(1.0 / 0.3048).translate(&lab, "feet.tif", ALPS);
-    for (file, cause) in [("moon.tif", "radius 1737400"), ("ellipsoid.tif", "the ellipsoid"), ("feet.tif", "in feet")] {
+    for (file, cause) in [("moon.tif", "radius 1737400"), ("feet.tif", "in feet")] {
         for on_demand in [false, true] {
             lab.refuses(
                 &format!("tharsis info dem.tif --set terrain.overlays={file} --set terrain.on_demand={on_demand}"),

@@ -27,12 +27,12 @@ fn a_time_puts_the_sun_where_mars24_has_it_however_it_is_written() {
 #[test]
 fn a_georeferenced_plane_takes_the_sun_and_its_camera_in_degrees() {
     let lab = Lab::new();
-    // The meridian of 90 E runs to the right on this map, so north is to the left there.
+    // The meridian of 90 E runs to the right on this map, and the sun stands due south along it.
     let polar = "-a_srs '+proj=stere +lat_0=90 +lon_0=0 +R=3396190' -a_ullr 590000 5000 600000 -5000";
     Grid::level(20, 0.0).translate(&lab, "polar.tif", polar);
     let scene = "polar.tif --set sun.position=[90,20] --set camera.in_degrees=true --set camera.position=[90,79.99,50]";
     let sun = &lab.info(scene)["sun"];
-    assert_near(&[sun["azimuth"].as_f64().unwrap(), sun["elevation"].as_f64().unwrap()], &[90.0, 30.0], 0.05);
+    assert_near(&[sun["azimuth"].as_f64().unwrap(), sun["elevation"].as_f64().unwrap()], &[180.0, 30.01], 0.001);
 
     lab.ok(&format!("tharsis render {scene} --set window.size=[8,8] --set view.mode=lambert -o a.png"));
     let saved: serde_json::Value = toml::from_str(&lab.ok("tharsis scene a.png").out).unwrap();

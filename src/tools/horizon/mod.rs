@@ -17,8 +17,6 @@ mod relief;
 mod sky;
 mod skyline;
 mod slab;
-#[cfg(test)]
-mod tests;
 mod tracer;
 
 pub use light::{Light, light_on};

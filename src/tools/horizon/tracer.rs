@@ -22,6 +22,9 @@ pub const STEEPEST: f64 = 1e6;
 const UNDERFOOT_CELLS: f64 = 1e-3;
 /// A sample that lies within this share of a cell from the plane lies on it.
 const ON_PLANE_CELLS: f64 = 1e-7;
+/// Over less of a cell, rounding would decide how the ground bends.
+const SHORTEST_SECTION_CELLS: f64 = 1e-4;
+
 /// Each tracer holds on to so many blocks, so that few rays take a lock.
 const HELD_BLOCKS: usize = 256;
 /// A slab whose normal leans further from the observer's up than the angle with this cosine is bounded as a whole.
@@ -314,7 +317,8 @@ impl Search<'_> {
     fn cross_cell(&mut self, corners: [DVec3; 4], sides_m: [f64; 4], cell_m: f64) {
         let sight = self.sight;
         let in_plane = corners.map(|corner| DVec2::new(corner.dot(sight.ahead), corner.dot(sight.up)));
-        let Some(section) = Section::of(in_plane, sides_m, self.curvature, sight.lift) else { return };
+        let least_m = SHORTEST_SECTION_CELLS * cell_m;
+        let Some(section) = Section::of(in_plane, sides_m, least_m, self.curvature, sight.lift) else { return };
         let underfoot_m = UNDERFOOT_CELLS * cell_m;
         let near_m = section.near_m.max(sight.near_m).max(underfoot_m);
         let far_m = section.far_m.min(sight.far_m);
@@ -348,7 +352,7 @@ struct Section {
 impl Section {
     /// `corners` hold `x` and `z`, in two rows. `None` if the plane only touches a corner.
     #[inline]
-    fn of(corners: [DVec2; 4], sides_m: [f64; 4], curvature: f64, lift: f64) -> Option<Self> {
+    fn of(corners: [DVec2; 4], sides_m: [f64; 4], least_m: f64, curvature: f64, lift: f64) -> Option<Self> {
         const PLACES: [DVec2; 4] = [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE];
         // Each is a place in the cell, and its `x` and `z`.
         let mut near = (DVec2::ZERO, DVec2::INFINITY);
@@ -363,8 +367,8 @@ impl Section {
         }
         let way = far.0 - near.0;
         let length_m = far.1.x - near.1.x;
-        // The cells beside it have the same point.
-        if way.length_squared() < 1e-8 || length_m <= 0.0 {
+        // The cells beside it have the same point. At a pole, a whole side of a cell is one point.
+        if way.length_squared() < 1e-8 || length_m <= least_m {
             return None;
         }
         // The body bulges over the chords between the corners.

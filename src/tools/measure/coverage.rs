@@ -82,6 +82,12 @@ impl Rings {
                 pieces.push(Piece { centroid: corner + piece_side / 2.0, area: piece_side * piece_side });
                 pieces.extend((corner == corner.round()).then(|| point(corner)));
             }
+            // The outline may run along the square's sides.
+            for along in (0..=across).map(|step| f64::from(step) * piece_side) {
+                let near = [DVec2::X, DVec2::Y].map(|way| square.low + way * along);
+                let far = [DVec2::X, DVec2::Y].map(|way| square.high - way * along);
+                pieces.extend(near.into_iter().chain(far).map(point));
+            }
         } else if across > 1 {
             for quarter in square.quarters_at(square.middle()) {
                 self.clipped_to(quarter).cut(quarter, piece_side, pieces);
@@ -91,8 +97,7 @@ impl Rings {
             // Clipping also leaves vertices at the square's corners, which may lie outside the polygon.
             let is_on_outline = |vertex: &DVec2| !(vertex.cmpeq(square.low) | vertex.cmpeq(square.high)).all();
             pieces.extend(self.0.iter().flatten().copied().filter(is_on_outline).map(point));
-            let holds_sample = square.low == square.low.round() && self.holds(square.low + 1e-6 * piece_side);
-            pieces.extend(holds_sample.then(|| point(square.low)));
+            pieces.extend(square.points(2).filter(|corner| self.holds(corner.lerp(square.middle(), 1e-6))).map(point));
         }
     }
 }

@@ -116,6 +116,31 @@ impl Grid {
         }
     }
 
+    /// As a GeoTIFF with square cells, and this point of the map at its centre.
+    #[cfg(feature = "gdal")]
+    pub fn place(&self, lab: &Lab, name: &str, crs: &str, [x, y]: [f64; 2], cell: f64) {
+        let [half_x, half_y] = [self.columns, self.rows].map(|count| count as f64 * cell / 2.0);
+        let corners = format!("{} {} {} {}", x - half_x, y + half_y, x + half_x, y - half_y);
+        self.translate(lab, name, &format!("-a_srs '{crs}' -a_ullr {corners}"));
+    }
+
+    /// The first band of a raster, with NaN for its nodata.
+    #[cfg(feature = "gdal")]
+    pub fn read(lab: &Lab, name: &str) -> Self {
+        let dataset = gdal::Dataset::open(lab.path(name)).unwrap();
+        let band = dataset.rasterband(1).unwrap();
+        let ((columns, rows), values) = band.read_band_as::<f64>().unwrap().into_shape_and_vec();
+        let value_or_void = |value| if Some(value) == band.no_data_value() { f64::NAN } else { value };
+        Self { columns, rows, values: values.into_iter().map(value_or_void).collect() }
+    }
+
+    /// Each value with its place, in samples east and north.
+    #[cfg(feature = "gdal")]
+    pub fn samples(&self) -> impl Iterator<Item = (DVec2, f64)> {
+        let place = |index| DVec2::new((index % self.columns) as f64, (self.rows - 1 - index / self.columns) as f64);
+        self.values.iter().enumerate().map(move |(index, &value)| (place(index), value))
+    }
+
     /// Has `gdal_translate` write it.
     #[cfg(feature = "gdal")]
     pub fn translate(&self, lab: &Lab, name: &str, options: &str) {

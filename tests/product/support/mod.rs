@@ -139,6 +139,14 @@ impl Lab {
         out.lines().map(|line| if line == "nodata" { f64::NAN } else { line.parse().unwrap() }).collect()
     }
 
+    /// What `tharsis export` writes to `out.tif`.
+    #[cfg(feature = "gdal")]
+    #[track_caller]
+    pub fn export(&self, arguments: &str) -> Grid {
+        self.ok(&format!("tharsis export {arguments} -o out.tif"));
+        Grid::read(self, "out.tif")
+    }
+
     /// Draws under the validation layer, which fails the run on any message.
     #[track_caller]
     pub fn render(&self, arguments: &str) -> Frame {
@@ -248,4 +256,11 @@ pub fn assert_near(found: &[f64], expected: &[f64], tolerance: f64) {
 
 pub fn numbers(list: &Value) -> Vec<f64> {
     list.as_array().unwrap().iter().map(|number| number.as_f64().unwrap()).collect()
+}
+
+/// The numbers under a title of a CSV table that has no quotes. NaN for an empty cell.
+#[track_caller]
+pub fn column_of(table: &str, title: &str) -> Vec<f64> {
+    let column = table.lines().next().unwrap().split(',').position(|each| each == title).unwrap();
+    table.lines().skip(1).map(|line| line.split(',').nth(column).unwrap().parse().unwrap_or(f64::NAN)).collect()
 }

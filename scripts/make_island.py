@@ -1,4 +1,4 @@
-"""Writes an island, textures for it, and a scene that shows materials and water. It needs numpy and pillow.
+"""Writes an island, its textures and trees, and a scene that shows them by the sea. It needs numpy, pillow and trimesh.
 
 python3 scripts/make_island.py island && tharsis island/island.toml
 """
@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import trimesh
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -49,6 +50,25 @@ color = "rock.png"
 normal = "rock-normal.png"
 size = 60.0
 slope = [37.0, 90.0]
+
+[[scatter]]
+source = "pine.glb"
+density = 170.0
+scale = [0.6, 1.3]
+mask = "woods.png"
+height = [30.0, 300.0]
+slope = [0.0, 37.0]
+
+[[scatter]]
+source = "oak.glb"
+density = 80.0
+scale = [0.6, 1.3]
+mask = "woods.png"
+height = [6.0, 80.0]
+slope = [0.0, 33.0]
+
+[view]
+grain = 1.0
 
 [camera]
 position = [1500.0, -150.0, 420.0]
@@ -103,6 +123,45 @@ def save_texture(folder: Path, name: str, relief: Field, colors: list[list[int]]
     save(folder / f"{name}-normal.png", 0.5 + 0.5 * normal / np.linalg.norm(normal, axis=-1, keepdims=True))
 
 
+def tree_part(mesh: trimesh.Trimesh, color: list[float]) -> trimesh.Trimesh:
+    """Its colour is linear, and differs a little from vertex to vertex."""
+    shades = np.array(color) * random.uniform(0.6, 1.4, (len(mesh.vertices), 1))
+    return trimesh.Trimesh(mesh.vertices, mesh.faces, vertex_colors=np.round(shades * 255).astype(np.uint8))
+
+
+def pine_boughs() -> list[trimesh.Trimesh]:
+    boughs = []
+    for share in np.linspace(0, 1, 9):
+        tier = trimesh.creation.cone(3.1 - 2.5 * share, 4.0 - 1.8 * share, sections=14)
+        ragged = random.uniform(0.6, 1.15, len(tier.vertices))
+        tier.vertices = tier.vertices * np.column_stack([ragged, ragged, np.ones_like(ragged)])
+        tier.vertices[:, 2] += 3.0 + 12.0 * share - ragged
+        boughs.append(tree_part(tier, [0.025, 0.06, 0.025]))
+    return boughs
+
+
+def oak_boughs() -> list[trimesh.Trimesh]:
+    boughs = []
+    for _ in range(22):
+        clump = trimesh.creation.icosphere(1, random.uniform(1.3, 2.1))
+        way = random.normal(size=3)
+        middle = way / np.linalg.norm(way) * [3.2, 3.2, 2.6] + [0, 0, 7.5]
+        clump.vertices = clump.vertices * random.uniform(0.75, 1.2, (len(clump.vertices), 1)) + middle
+        boughs.append(tree_part(clump, [0.06, 0.11, 0.025]))
+    return boughs
+
+
+def save_tree(path: Path, boughs: list[trimesh.Trimesh]) -> None:
+    """It is built with z up. Its trunk goes into the ground, so that it stands on a slope too."""
+    trunk = trimesh.creation.cylinder(0.3, segment=[[0, 0, -1.5], [0, 0, 7.0]], sections=6)
+    tree = sum(boughs, tree_part(trunk, [0.07, 0.045, 0.03]))
+    colors = tree.visual.vertex_colors
+    tree.visual = trimesh.visual.TextureVisuals(material=trimesh.visual.material.PBRMaterial(metallicFactor=0.0))
+    tree.visual.vertex_attributes["color"] = colors
+    tree.apply_transform(trimesh.transformations.rotation_matrix(-np.pi / 2, [1, 0, 0]))
+    tree.export(path, include_normals=True)
+
+
 def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     heights_m = island_heights_m()
@@ -115,6 +174,8 @@ def main(folder: Path) -> None:
     save_texture(folder, "sand", noise(TEXTURE_SIDE, 10, 250, 0.9), [[176, 158, 122], [214, 200, 166]], 0.2)
     cracked = noise(TEXTURE_SIDE, 4, 200, 1.6) + 1.5 * np.sqrt(np.abs(noise(TEXTURE_SIDE, 5, 30, 1.5))) - 1.2
     save_texture(folder, "rock", cracked, [[72, 68, 62], [150, 142, 130]], 0.9)
+    save_tree(folder / "pine.glb", pine_boughs())
+    save_tree(folder / "oak.glb", oak_boughs())
     (folder / "island.toml").write_text(SCENE)
 
 

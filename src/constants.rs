@@ -36,6 +36,10 @@ shared!(SIZES {
     COLORMAP_STOPS = 32;
     MAX_MATERIALS = 16;
     MAX_VECTORS = 64;
+    MAX_SCATTERS = 16;
+    /// Stars are sorted into so many cells of the sky.
+    STAR_ROWS = 128;
+    STAR_COLUMNS = 2 * STAR_ROWS;
     /// Of a workgroup that draws vectors' lines and points.
     STROKE_INVOCATIONS = 64;
     /// Antialiasing averages this many frames.
@@ -79,12 +83,49 @@ shared!(RASTERISER {
     /// A workgroup of the compute rasteriser takes this many cells each way, and has an invocation for each triangle.
     BLOCK_CELLS = 8;
     RASTER_INVOCATIONS = 2 * BLOCK_CELLS * BLOCK_CELLS;
-    /// This many workgroups share the pieces of large triangles.
-    PIECE_WORKGROUPS = 2048;
     /// Of one entry in the list of those pieces, and of the counts before it.
     PIECE_BYTES = 48;
     PIECE_COUNT_BYTES = 16;
 });
+
+shared!(MESHES {
+    /// A job is up to 2^this triangles of one instance, and a team of as many invocations draws it.
+    JOB_BITS = 5;
+    /// A plot has this many places where something may stand, and a workgroup has an invocation for each.
+    PLOT_PLACES = 128;
+    /// Those of the scene, and one for each size of rock.
+    MAX_SCATTER_RULES = MAX_SCATTERS + 10;
+    /// Each shape has this many entries in the table of LODs.
+    MOST_MESH_LODS = 8;
+    /// For what is scattered, and then for the models.
+    MOST_SCATTER_CASCADES = 8;
+    MOST_CASCADES = MOST_SCATTER_CASCADES + 4;
+    /// What is scattered casts its shadow no farther than this many times its size.
+    SHADOW_REACH_SIZES = 8;
+    /// Each invocation that clears a cascade takes this many rows.
+    CLEARED_ROWS = 8;
+    /// Beside a triangle's material.
+    DOUBLE_SIDED_BIT = 1 << 30;
+    CUT_OUT_BIT = 1 << 29;
+    /// What an instance is. An empty place has none of these.
+    LABEL_ROCK = 3;
+    LABEL_SCATTERED = 4;
+    LABEL_FIRST_MODEL = 100;
+    /// The size of an `Instance`, and of the counts before the jobs.
+    INSTANCE_BYTES = 64;
+    JOB_COUNT_BYTES = 8;
+});
+
+numbered!(TEXTURE_USES {
+    BASE_COLOR_TEXTURE,
+    METAL_ROUGHNESS_TEXTURE,
+    NORMAL_TEXTURE,
+    OCCLUSION_TEXTURE,
+    EMISSIVE_TEXTURE,
+    TEXTURES_OF_A_MATERIAL
+});
+
+numbered!(WRAPS { WRAP_REPEAT, WRAP_CLAMP, WRAP_MIRROR });
 
 numbered!(BINDINGS {
     CAMERA_BINDING,
@@ -103,6 +144,20 @@ numbered!(BINDINGS {
     MATERIAL_MASKS_BINDING,
     TRANSMITTANCE_BINDING,
     SCATTERING_BINDING,
+    STARS_BINDING,
+    MESH_FRAME_BINDING,
+    MESH_SHADOWS_BINDING,
+    MESH_VERTICES_BINDING,
+    MESH_TRIANGLES_BINDING,
+    MESH_LODS_BINDING,
+    MESH_MATERIALS_BINDING,
+    MESH_TEXTURES_BINDING,
+    PLOTS_BINDING,
+    MODELS_BINDING,
+    INSTANCES_BINDING,
+    JOBS_BINDING,
+    MESH_TARGET_BINDING,
+    MESH_TAGS_BINDING,
     DEPTH_BINDING,
     PATCHES_BINDING,
     PIECES_BINDING,
@@ -152,6 +207,10 @@ numbered!(SPECIALISATION_IDS {
     HAS_BASE_ID,
     HAS_BACKGROUND_ID,
     IS_LIT_ID,
+    HAS_STARS_ID,
+    HAS_MESHES_ID,
+    HAS_SNOW_LINE_ID,
+    IS_LUNAR_ID,
 });
 
 numbered!(BLENDS { BLEND_NORMAL, BLEND_MULTIPLY, BLEND_LUMINOSITY });
@@ -203,6 +262,7 @@ pub const SPECIALISATION_COUNT: usize = SPECIALISATION_IDS.len();
 /// Every constant above, with its name.
 #[allow(dead_code, reason = "read where shaders are compiled")]
 pub fn shader_macros() -> Vec<(&'static str, u32)> {
-    let numbering = [BINDINGS, SPECIALISATION_IDS, BLENDS, VERTEX_ROLES, SHAPES, MODES, STYLES].concat();
-    [SIZES, PAGE_TABLE, GRID, RASTERISER, DEBUG_VIEWS, &numbering].concat()
+    let numbering =
+        [BINDINGS, SPECIALISATION_IDS, BLENDS, VERTEX_ROLES, SHAPES, MODES, STYLES, TEXTURE_USES, WRAPS].concat();
+    [SIZES, PAGE_TABLE, GRID, RASTERISER, MESHES, DEBUG_VIEWS, &numbering].concat()
 }

@@ -113,6 +113,13 @@ pub fn service(bytes: &[u8]) {
     format.decode(bytes, "a tile").ok();
 }
 
+pub fn model(bytes: &[u8]) {
+    with_file(".glb", bytes, |path| match crate::formats::model::read(path, &mut Default::default()) {
+        Ok(mesh) => drop(crate::meshes::lods::of(&mesh)),
+        Err(error) => assert!(crate::support::is_bad_input(&error), "{error:#}"),
+    });
+}
+
 pub fn tile(bytes: &[u8]) {
     codec::decode_heights(bytes, codec::TILE_SIZE, 0.0, 0.25, i32::MAX).map(Heights::new).ok();
     codec::decode_coverage(bytes, codec::TILE_SIZE).ok();
@@ -190,6 +197,11 @@ mod tests {
     #[test]
     fn replies_of_services() {
         fuzz_briefly("service", service, Vec::new());
+    }
+
+    #[test]
+    fn models() {
+        fuzz_briefly("model", model, vec![crate::formats::model::tests::square_as_glb()]);
     }
 
     #[test]

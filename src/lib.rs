@@ -14,6 +14,7 @@ mod formats;
 pub mod fuzzing;
 mod geo;
 mod lod;
+mod meshes;
 mod plan;
 mod render;
 mod residency;

@@ -38,6 +38,12 @@ layout(constant_id = HAS_WATER_ID) const bool HAS_WATER = false;
 layout(constant_id = HAS_BASE_ID) const bool HAS_BASE = false;
 layout(constant_id = HAS_BACKGROUND_ID) const bool HAS_BACKGROUND = false;
 layout(constant_id = IS_LIT_ID) const bool IS_LIT = true;
+layout(constant_id = HAS_STARS_ID) const bool HAS_STARS = false;
+layout(constant_id = HAS_MESHES_ID) const bool HAS_MESHES = false;
+// Whether natural colours go by Earth's snow line, rather than by the ramp's range.
+layout(constant_id = HAS_SNOW_LINE_ID) const bool HAS_SNOW_LINE = false;
+// Whether invented ground is that of the Moon, which no wind has sorted.
+layout(constant_id = IS_LUNAR_ID) const bool IS_LUNAR = false;
 
 // A map has a plane's lattice, and a globe's curve.
 const bool HAS_EDGES = SHAPE == PLANE || SHAPE == MAP;
@@ -148,6 +154,11 @@ layout(binding = LOOK_BINDING, std140) uniform Look {
     vec4 gridPerStep;
     vec2 gridAtAnchor;
     float polarStretch;
+    float latitudeSin;  // Of a flat plane.
+
+    mat3 worldToStars;
+    float starGain;
+    float timeS;  // On the clock of the paths.
 } look;
 
 // Stretches a direction along the body's axis, by as much as makes the body a sphere. Air and water are met there.

@@ -50,6 +50,6 @@ vec3 patchTint() {
 }
 
 void main() {
-    float sunSeen = HAS_SHADOWS ? sunlight(visibleSurfaceAt(position).position, true) : 1.0;
+    float sunSeen = HAS_SHADOWS ? sunlight(visibleSurfaceAt(position).position, true, vec3(0.0)) : 1.0;
     outLight = vec4(shadeGround(position, gl_FragCoord.xy, sunSeen) * patchTint(), 1.0);
 }

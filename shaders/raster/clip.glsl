@@ -16,7 +16,7 @@ float insideBy(vec4 clip, int plane) {
     if (plane == 0) return clip.w - clip.z;
     int axis = (plane - 1) / 2;
     float side = plane % 2 == 0 ? 1.0 : -1.0;
-    precise float inside = GUARD_BAND_PX * clip.w + side * clip[axis] * (0.5 * camera.sizePx[axis]);
+    precise float inside = GUARD_BAND_PX * clip.w + side * clip[axis] * (0.5 * targetSizePx()[axis]);
     return inside;
 }
 

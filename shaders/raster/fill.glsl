@@ -5,9 +5,7 @@
 #ifndef RASTER_FILL_GLSL
 #define RASTER_FILL_GLSL
 
-#include "common/frame.glsl"
-
-layout(binding = DEPTH_BINDING, r32ui) uniform uimage2D depthImage;
+#include "raster/target.glsl"
 
 const int SUBPIXEL_BITS = 8;
 // Corners lie no farther than this from the frame's centre. That holds the largest frame, and the sums below fit an int.
@@ -32,8 +30,8 @@ struct Triangle {
 // `clip` lies inside the guard band. A vertex must come out the same wherever this is called.
 Corner snap(vec4 clip) {
     precise float perW = 1.0 / clip.w;
-    precise vec2 fromCentrePx = clip.xy * perW * (0.5 * camera.sizePx);
-    precise vec2 pixel = clamp(fromCentrePx, -GUARD_BAND_PX, GUARD_BAND_PX) + 0.5 * (camera.sizePx - 1.0);
+    precise vec2 fromCentrePx = clip.xy * perW * (0.5 * targetSizePx());
+    precise vec2 pixel = clamp(fromCentrePx, -GUARD_BAND_PX, GUARD_BAND_PX) + 0.5 * (targetSizePx() - 1.0);
     return Corner(ivec2(roundEven(pixel * float(1 << SUBPIXEL_BITS))), clip.z * perW);
 }
 
@@ -91,8 +89,7 @@ void fill(Triangle triangle, ivec2 low, ivec2 high, ivec2 first, ivec2 stride, b
     for (ivec2 at = first; at.y <= last.y;) {
         ivec3 here = weights + at.x * weightsPerX + at.y * weightsPerY;
         if ((here.x | here.y | here.z) >= 0) {
-            float depth = clamp(depthAtLow + dot(depthPerPixel, vec2(at)), farthest, nearest);
-            imageAtomicMax(depthImage, low + at, floatBitsToUint(depth * camera.nearDepth));
+            plot(low + at, clamp(depthAtLow + dot(depthPerPixel, vec2(at)), farthest, nearest));
         }
         at.x += stride.x;
         if (at.x > last.x) at = ivec2(first.x, at.y + stride.y);

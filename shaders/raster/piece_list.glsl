@@ -11,11 +11,13 @@ struct Piece {
     uint low; // These two are pixels, with x in the low half and y in the high half.
     uint high;
     vec3 depths;
+    uint tag;
 };
 
 layout(binding = PIECES_BINDING, std430) buffer Pieces {
-    // Each frame counts in one, those that did not fit too, and zeroes the other for the next frame.
-    uint pieceCounts[2];
+    // They count those that did not fit too. The terrain counts in one of the first two, and zeroes the other for the
+    // next frame. Meshes have one for each target.
+    uint pieceCounts[4];
     Piece pieces[];
 };
 

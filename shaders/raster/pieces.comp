@@ -9,16 +9,19 @@ layout(local_size_x = RASTER_INVOCATIONS) in;
 
 const ivec2 COMB = ivec2(8, 4);
 const uint TEAM_SIZE = COMB.x * COMB.y;
-const uint TEAMS = PIECE_WORKGROUPS * RASTER_INVOCATIONS / TEAM_SIZE;
 
 void main() {
     uint team = gl_GlobalInvocationID.x / TEAM_SIZE;
     int member = int(gl_GlobalInvocationID.x % TEAM_SIZE);
     ivec2 tooth = ivec2(member % COMB.x, member / COMB.x);
-    uint count = min(pieceCounts[camera.parity], pieces.length());
-    if (gl_GlobalInvocationID.x == 0u) pieceCounts[1 - camera.parity] = 0u;
-    for (uint index = team; index < count; index += TEAMS) {
+    uint teams = gl_NumWorkGroups.x * RASTER_INVOCATIONS / TEAM_SIZE;
+    uint count = min(pieceCounts[pieceList()], pieces.length());
+#ifndef DRAWS_MESHES
+    if (gl_GlobalInvocationID.x == 0u) pieceCounts[1 - pieceList()] = 0u;
+#endif
+    for (uint index = team; index < count; index += teams) {
         Piece piece = pieces[index];
+        takeUpTriangle(piece.tag);
         Triangle triangle = Triangle(piece.a, piece.b, piece.c, piece.depths);
         fill(triangle, unpackPixel(piece.low), unpackPixel(piece.high), tooth, COMB, true);
     }

@@ -11,13 +11,13 @@ const int LONG_SIDE = 1 << 15;
 
 void cutIntoPieces(Triangle triangle, ivec2 low, ivec2 high) {
     ivec2 across = (high - low) / PIECE_SIDE + 1;
-    uint index = atomicAdd(pieceCounts[camera.parity], uint(across.x * across.y));
+    uint index = atomicAdd(pieceCounts[pieceList()], uint(across.x * across.y));
     for (int y = low.y; y <= high.y; y += PIECE_SIDE) {
         for (int x = low.x; x <= high.x; x += PIECE_SIDE) {
             ivec2 from = ivec2(x, y);
             ivec2 to = min(from + PIECE_SIDE - 1, high);
             if (index < pieces.length()) {
-                pieces[index] = Piece(triangle.a, triangle.b, triangle.c, packPixel(from), packPixel(to), triangle.depths);
+                pieces[index] = Piece(triangle.a, triangle.b, triangle.c, packPixel(from), packPixel(to), triangle.depths, triangleTag());
             } else {
                 fill(triangle, from, to, ivec2(0), ivec2(1), true);
             }
@@ -32,13 +32,13 @@ void drawTriangle(Corner a, Corner b, Corner c) {
     ivec2 most = max(a.at, max(b.at, c.at));
     // The pixel centres in its box. Most small triangles have none.
     ivec2 low = max((least + (1 << SUBPIXEL_BITS) - 1) >> SUBPIXEL_BITS, 0);
-    ivec2 high = min(most >> SUBPIXEL_BITS, ivec2(camera.sizePx) - 1);
+    ivec2 high = min(most >> SUBPIXEL_BITS, ivec2(targetSizePx()) - 1);
     if (any(greaterThan(low, high))) return;
 
     bool isLong = any(greaterThanEqual(most - least, ivec2(LONG_SIDE)));
     float clockwiseArea = areaBetween(b.at - a.at, c.at - a.at, isLong).value;
     bool showsBack = clockwiseArea > 0.0;
-    if (clockwiseArea == 0.0 || (showsBack && CULLS_BACK_FACES)) return;
+    if (clockwiseArea == 0.0 || (showsBack && cullsBackFaces())) return;
     Triangle triangle = Triangle(a.at, c.at, b.at, vec3(a.depth, c.depth, b.depth));
     if (showsBack) triangle = Triangle(a.at, b.at, c.at, vec3(a.depth, b.depth, c.depth));
 

@@ -15,7 +15,7 @@ void main() {
     vec4 color = vec4(IS_LIT ? develop(radiance.rgb, pixel) : encodeSrgb(clamp(radiance.rgb, 0.0, 1.0)), 1.0);
     if (HAS_UNLIT_LAYERS || HAS_BACKGROUND) {
         Seen seen = seenAt(pixel);
-        // The scenery pass clears the alpha of what is not part of the map.
+        // What is not part of the map has no alpha.
         bool isOnMap = seen.isGround && radiance.a > 0.0;
         if (HAS_UNLIT_LAYERS && isOnMap) color.rgb = withUnlitLayers(color.rgb, surfaceAt(seen.position));
         if (HAS_BACKGROUND && !seen.isGround) color = look.background;

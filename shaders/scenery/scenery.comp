@@ -5,7 +5,6 @@
 #include "scenery/base.glsl"
 #include "scenery/water.glsl"
 
-layout(binding = RADIANCE_BINDING, rgba16f) uniform image2D radianceImage;
 layout(binding = SCENERY_DEPTH_BINDING, r32f) uniform writeonly image2D sceneryDepthImage;
 
 // The nearest thing along a ray so far.
@@ -35,7 +34,9 @@ Hit withWater(Hit hit, vec3 ray) {
     bool isOnMap = insideMapM(position) > 0.0;
     bool isWet = isOnMap ? depthUnderM(position) > 0.0 : scenery.isEndless;
     if (!isWet || distanceM > hit.distanceM) return hit;
-    return Hit(distanceM, shadeWater(position, vec3(0.0), NEVER_M), isOnMap);
+    // A model, or a wall of the base, may stand in it.
+    float depthM = hit.distanceM == NEVER_M ? NEVER_M : (hit.distanceM - distanceM) * abs(dot(ray, upAt(position)));
+    return Hit(distanceM, shadeWater(position, hit.distanceM == NEVER_M ? vec3(0.0) : hit.light, depthM), isOnMap);
 }
 
 // Over the base's walls, the water is cut through too.
@@ -54,7 +55,9 @@ void main() {
     if (!isInFrame(pixel)) return;
     Seen seen = seenAt(pixel);
     vec3 ray = normalize(seen.position);
-    Hit hit = Hit(seen.isGround ? length(seen.position) : NEVER_M, imageLoad(radianceImage, pixel).rgb, seen.isGround);
+    // A mesh has no alpha.
+    vec4 radiance = imageLoad(radianceImage, pixel);
+    Hit hit = Hit(seen.isGround ? length(seen.position) : NEVER_M, radiance.rgb, seen.isGround && radiance.a > 0.0);
     if (HAS_BASE) hit = withBase(hit, ray, !seen.isGround);
     if (HAS_WATER) hit = withWater(hit, ray);
 

@@ -21,6 +21,8 @@ layout(push_constant) uniform Scenery {
     float eyeOverSphereM;
 } scenery;
 
+layout(binding = RADIANCE_BINDING, rgba16f) uniform image2D radianceImage;
+
 // The distance to what a ray does not meet.
 const float NEVER_M = 1e20;
 

@@ -1,9 +1,10 @@
-// A level sheet of water, with still waves. Its numbers were chosen by eye.
+// A level sheet of water, with waves. Its numbers were chosen by eye.
 #ifndef SCENERY_WATER_GLSL
 #define SCENERY_WATER_GLSL
 
 #include "atmosphere/rays.glsl"
 #include "common/pattern.glsl"
+#include "scenery/mirror.glsl"
 #include "scenery/scenery.glsl"
 #include "shade/daylight.glsl"
 #include "shadows/march.glsl"
@@ -16,8 +17,14 @@ const float LEAST_REFLECTANCE = 0.02;
 const int LONGEST_WAVE_BITS = 4;
 const int SHORTEST_WAVE_BITS = -2;
 const float WAVE_SLOPE = 0.055;
+// Deep water's waves run at the root of this times their length: gravity over two pi.
+const float DISPERSION_M_PER_S2 = 1.56;
+
 // Of the ripples that are finer still.
 const float RIPPLE_SLOPE = 0.035;
+// The share of the waves' slopes that bends the mirrored land.
+const float LAND_RIPPLING = 0.25;
+
 // The true glint would burn out a wide band of the picture.
 const float GLINT_SHARE = 0.35;
 // Red fades first. At `clarityM`, about a twentieth of the green comes back from the bed.
@@ -69,7 +76,10 @@ Waves wavesAt(vec3 position, vec3 up) {
     float unseenSlope2 = RIPPLE_SLOPE * RIPPLE_SLOPE;
     for (int bits = LONGEST_WAVE_BITS; bits >= SHORTEST_WAVE_BITS; bits--) {
         float visible = visibleShare(bits - 1, pixelM);
-        if (visible > 0.0) slope += visible * WAVE_SLOPE * noiseAt(position, bits).gradient * 0.6;
+        // Each size runs its own way, and rises through the noise, so that it changes as it goes.
+        vec3 way = 0.4 * (look.eyeUp + WORLD_TO_PATTERN[bits & 1]) + vec3(0.0, 0.6, 0.0);
+        vec3 drift = way * (look.timeS * sqrt(DISPERSION_M_PER_S2 * powerOfTwo(bits)));
+        if (visible > 0.0) slope += visible * WAVE_SLOPE * noiseAt(position - drift, bits).gradient * 0.6;
         unseenSlope2 += (1.0 - visible * visible) * WAVE_SLOPE * WAVE_SLOPE;
     }
     return Waves(normalize(up - slope + up * dot(slope, up)), unseenSlope2);
@@ -100,7 +110,7 @@ float glint(Waves waves, vec3 ray) {
 vec3 shadeWater(vec3 position, vec3 bedLight, float depthM) {
     vec3 ray = normalize(position);
     Daylight daylight = daylightAt(riseOf(position), upAt(position));
-    float sunSeen = HAS_SHADOWS && insideMapM(position) > 0.0 ? sunlight(position, false) : 1.0;
+    float sunSeen = HAS_SHADOWS && insideMapM(position) > 0.0 ? sunlight(position, false, vec3(0.0)) : 1.0;
     Waves waves = wavesAt(position, daylight.up);
     // Light goes down to the bed and comes back, steeply both ways for being bent at the surface.
     vec3 fromBelow = throughWater(bedLight, 2.0 * depthM, deepWaterLight(daylight, sunSeen));
@@ -109,8 +119,11 @@ vec3 shadeWater(vec3 position, vec3 bedLight, float depthM) {
     float facingCos = max(-dot(ray, waves.normal), 0.0);
     float leaning = 0.7 * sqrt(waves.unseenSlope2) * (1.0 - facingCos);
     vec3 mirrored = normalize(reflect(ray, waves.normal) + daylight.up * leaning);
-    vec3 light = mix(fromBelow, mirroredSky(mirrored, daylight), reflectance(facingCos + leaning));
-    float mirroredSun = GLINT_SHARE * glint(waves, ray);
+    // Land is looked for in calmer water, since one ray cannot stand for all that a rough pixel mirrors.
+    vec4 land = mirroredLand(position, reflect(ray, normalize(mix(daylight.up, waves.normal, LAND_RIPPLING))));
+    vec3 fromAbove = mix(mirroredSky(mirrored, daylight), land.rgb, land.a);
+    vec3 light = mix(fromBelow, fromAbove, reflectance(facingCos + leaning));
+    float mirroredSun = GLINT_SHARE * glint(waves, ray) * (1.0 - land.a);
     return light + daylight.sun * (sunSeen * mirroredSun / (1.0 + mirroredSun));
 }
 

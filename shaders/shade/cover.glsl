@@ -1,5 +1,5 @@
 // Each sample has a byte of cover. At levels that have data, it is 255 where the height was measured and 0 in a void. At
-// deeper ones it is what was invented there: 0 for sand, COVER_SOIL for soil and 255 for rock.
+// deeper ones it is what was invented there: 0 for dark sand, COVER_SOIL for soil and 255 for bright dust.
 #ifndef SHADE_COVER_GLSL
 #define SHADE_COVER_GLSL
 
@@ -12,7 +12,7 @@ float coverInTile(TilePoint point) {
     return textureLod(coverTiles, vec3(at, float(point.heightSlot)), 0.0).r;
 }
 
-// From -1 for sand to 1 for rock. It blends tiles as `riseAt` does.
+// From -1 for dark sand to 1 for bright dust. It blends tiles as `riseAt` does.
 float inventedCoverAt(Surface surface) {
     float sum = 0.0;
     float weightLeft = 1.0;

@@ -17,6 +17,12 @@ const vec3 BEACH = vec3(0.46, 0.39, 0.26);
 const float GRASS_LINE = 0.58;
 const float SNOW_LINE = 0.74;
 
+// Where snow lasts through the summer, roughly: 5200 m in the tropics, 2900 m in the Alps, and the coast near the poles.
+float snowLineM(Surface surface) {
+    float latitudeSin = SHAPE == PLANE ? look.latitudeSin : surface.up.z;
+    return mix(5200.0, 300.0, smoothstep(15.0, 78.0, degrees(asin(min(abs(latitudeSin), 1.0)))));
+}
+
 // What moves the borders between materials. Unlike the grain, it stays the same as the camera nears.
 float raggednessAt(Surface surface) {
     float pixelM = pixelSizeM(surface);

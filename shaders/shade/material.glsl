@@ -59,8 +59,14 @@ Ground groundAt(Surface surface, Grain grain, float heightShare) {
     return ground;
 }
 
+// From 0 to 1 along the ramp.
+float heightShareOf(Surface surface) {
+    if (HAS_SNOW_LINE) return max(heightOf(surface), 0.0) / snowLineM(surface) * SNOW_LINE;
+    return (heightOf(surface) - look.rampRangeM.x) / (look.rampRangeM.y - look.rampRangeM.x);
+}
+
 MaterialSample materialOf(Surface surface) {
-    float heightShare = (heightOf(surface) - look.rampRangeM.x) / (look.rampRangeM.y - look.rampRangeM.x);
+    float heightShare = heightShareOf(surface);
     float slopeShare = degrees(atan(length(surface.slope))) / float(STEEPEST_SHOWN_DEGREES);
     if (STYLE == STYLE_HEIGHT || STYLE == STYLE_SLOPE) {
         vec3 ramp = rampColor(STYLE == STYLE_HEIGHT ? heightShare : slopeShare);

@@ -6,8 +6,8 @@
 #include "shade/surface.glsl"
 
 // Both in cubes.
-const float BEND = 0.25;
-const float LARGEST_PEBBLE_RADIUS = 0.36;
+const float BEND = 0.55;
+const float LARGEST_PEBBLE_RADIUS = 0.3;
 
 struct Pebble {
     float share; // Of the pixel.
@@ -60,6 +60,8 @@ MaterialSample withPebbles(MaterialSample ground, Surface surface, vec3 stoneAlb
     if (visibleShare(bits - 1, pixelSizeM(surface)) == 0.0) return ground;
     // Straight rows of cubes would show, so they are bent.
     vec3 bent = surface.position + noiseAt(surface.position, bits + 2).gradient * (BEND * powerOfTwo(bits));
+    // Level ground would cut the cubes alike over long stretches, so it rises and falls through them too.
+    bent += surface.up * noiseAt(surface.position, bits + 1).value * powerOfTwo(bits - 1);
     for (int smaller = 2; smaller >= 0; smaller--) {
         Pebble pebble = pebbleAt(surface, bent, bits - smaller, chance);
         ground.albedo *= 1.0 - 0.55 * pebble.shade;

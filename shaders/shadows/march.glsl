@@ -7,6 +7,7 @@
 #ifndef SHADOWS_MARCH_GLSL
 #define SHADOWS_MARCH_GLSL
 
+#include "meshes/shadows.glsl"
 #include "shadows/sun_ray.glsl"
 #include "shadows/peaks.glsl"
 
@@ -138,7 +139,7 @@ float refine(Sunray ray, SunRayFrame frame, Crest crest) {
 }
 
 // From 0 in full shadow to 1. A position that `isOnMesh` is first put on the data.
-float sunlight(vec3 position, bool isOnMesh) {
+float sunPastTerrain(vec3 position, bool isOnMesh) {
     SunRayFrame frame = setSunRayFrame(position, 0.0);
     // Far round the night side nothing is lit; high peaks are until well past the terminator.
     if (frame.climb < -0.2) return 0.0;
@@ -150,6 +151,12 @@ float sunlight(vec3 position, bool isOnMesh) {
     ray.start = position + upAt(position) * (startM - frame.riseM);
     frame.riseM = startM;
     return smoothstep(-HALF_PENUMBRA, HALF_PENUMBRA, refine(ray, frame, march(ray, frame)));
+}
+
+// The same past all that stands on the terrain too. `normal` is as `sunPastMeshes` takes it.
+float sunlight(vec3 position, bool isOnMesh, vec3 normal) {
+    float pastMeshes = sunPastMeshes(position, normal);
+    return pastMeshes > 0.001 ? pastMeshes * sunPastTerrain(position, isOnMesh) : 0.0;
 }
 
 #endif

@@ -11,5 +11,5 @@ void main() {
     ivec2 pixel = thisPixel();
     if (!isInFrame(pixel)) return;
     Seen seen = seenAt(pixel);
-    if (seen.isGround) imageStore(sunlightImage, pixel, vec4(sunlight(visibleSurfaceAt(seen.position).position, true)));
+    if (seen.isGround) imageStore(sunlightImage, pixel, vec4(sunlight(visibleSurfaceAt(seen.position).position, true, vec3(0.0))));
 }

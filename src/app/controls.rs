@@ -67,7 +67,7 @@ impl Controls {
 
     /// An event that the panel has `taken` starts nothing, but still ends what it would end.
     pub fn handle(&mut self, event: &WindowEvent, taken: bool, ground: Ground, lens: Lens) {
-        let view = View::new(&ground.shape, self.pose, lens);
+        let view = View::new(ground.shape, self.pose, lens);
         match *event {
             WindowEvent::KeyboardInput {
                 event: KeyEvent { physical_key: PhysicalKey::Code(key), state, .. }, ..
@@ -102,7 +102,7 @@ impl Controls {
         let is_other = button == MouseButton::Middle || self.is_held([KeyCode::ControlLeft, KeyCode::ControlRight]);
         let orbits = if ground.shape.is_globe() { is_other } else { !is_other };
         let gesture = if orbits {
-            let in_the_middle = ground.pick(view, view.lens.principal_px);
+            let in_the_middle = ground.pick_with_models(view, view.lens.principal_px);
             in_the_middle.or_else(|| self.under_cursor(ground, view)).map(Gesture::Orbit)
         } else {
             self.under_cursor(ground, view).map(Gesture::Drag)
@@ -119,9 +119,9 @@ impl Controls {
             None => self.pose,
             Some(Gesture::Look) => navigate::look(self.pose, right_and_up_px * (1.5 / view.lens.focal_px).to_degrees()),
             Some(Gesture::Orbit(pivot)) => {
-                navigate::orbit(&ground.shape, self.pose, pivot, right_and_up_px * ORBIT_DEG_PER_PX)
+                navigate::orbit(ground.shape, self.pose, pivot, right_and_up_px * ORBIT_DEG_PER_PX)
             }
-            Some(Gesture::Drag(held)) => navigate::drag(&ground.shape, view, held, cursor),
+            Some(Gesture::Drag(held)) => navigate::drag(ground.shape, view, held, cursor),
         };
     }
 
@@ -132,16 +132,16 @@ impl Controls {
         };
         let target = self
             .under_cursor(ground, view)
-            .or_else(|| ground.pick(view, view.lens.principal_px))
+            .or_else(|| ground.pick_with_models(view, view.lens.principal_px))
             .unwrap_or_else(|| view.eye + view.axes.z_axis * self.height_m(ground));
         let share_of_way = 1.0 - ZOOM_PER_NOTCH.powf(notches.clamp(-8.0, 8.0));
-        self.pose = navigate::zoom(&ground.shape, self.pose, target, share_of_way);
+        self.pose = navigate::zoom(ground.shape, self.pose, target, share_of_way);
         self.walking = false;
     }
 
     /// Moves by the keys that are held.
     pub fn advance(&mut self, elapsed_s: f64, ground: Ground) {
-        let shape = &ground.shape;
+        let shape = ground.shape;
         let way = self.way();
         if way != DVec3::ZERO {
             let step_m = way.normalize() * self.speed_m_per_s(ground) * elapsed_s;
@@ -163,9 +163,9 @@ impl Controls {
     pub fn toggle_walking(&mut self, ground: Ground, lens: Lens) {
         self.walking = !self.walking;
         if self.walking && self.pose.pitch_deg < -20.0 {
-            let view = View::new(&ground.shape, self.pose, lens);
-            if let Some(seen) = ground.pick(&view, lens.principal_px) {
-                self.pose = self.pose.moved_to(&ground.shape, seen);
+            let view = View::new(ground.shape, self.pose, lens);
+            if let Some(seen) = ground.pick_with_models(&view, lens.principal_px) {
+                self.pose = self.pose.moved_to(ground.shape, seen);
             }
             self.pose.pitch_deg = -5.0;
         }
@@ -189,7 +189,7 @@ impl Controls {
     }
 
     fn under_cursor(&self, ground: Ground, view: &View) -> Option<DVec3> {
-        ground.pick(view, self.cursor?)
+        ground.pick_with_models(view, self.cursor?)
     }
 
     fn height_m(&self, ground: Ground) -> f64 {

@@ -94,7 +94,9 @@ fn marks_on(profile: &Profile, world: &World) -> Result<Vec<Mark>> {
     let mut stations: Vec<DVec2> = profile.stations.iter().map(|station| station.point).collect();
     world.locator().to_terrain(&mut stations)?;
     let stations: Vec<_> = stations.into_iter().map(|at| shape.to_world(at.extend(0.0))).collect();
-    let near_m = profile.length_m() * NEAR_SHARE.max(0.5 / stations.len() as f64);
+    // A point on the line may lie halfway between two stations.
+    let gaps_m = profile.stations.windows(2).map(|pair| pair[1].distance_m - pair[0].distance_m);
+    let near_m = (profile.length_m() * NEAR_SHARE).hypot(gaps_m.fold(0.0, f64::max) / 2.0);
     let stations = stations.iter().enumerate().filter(|(_, at)| at.is_finite());
     let stations = rstar::RTree::bulk_load(
         stations.map(|(index, at)| rstar::primitives::GeomWithData::new(at.to_array(), index)).collect(),

@@ -61,20 +61,22 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     if arguments.film.asks_for_film() {
         return film::run(&arguments.film, arguments.scene.file.as_ref(), &world, out);
     }
-    if arguments.time.is_some() && world.scene.path.is_empty() {
+    let has_motion = world.scene.water.is_some() || world.scene.model.iter().any(|model| !model.path.is_empty());
+    if arguments.time.is_some() && world.scene.path.is_empty() && !has_motion {
         tracing::warn!("--time has no effect, because the scene has no [[path]]");
     }
-    let shot = match arguments.time.and_then(|time_s| Some(Shot::along(&world.flight()?, time_s))) {
+    let mut shot = match arguments.time.and_then(|time_s| Some(Shot::along(&world.flight()?, time_s))) {
         Some(shot) => shot,
         None => world.opening_shot()?,
     };
+    shot.time_s = arguments.time.unwrap_or(shot.time_s).clamp(0.0, crate::scene::LONGEST_PATH_S);
     let mut offscreen = OffscreenRenderer::new(&world)?;
     let figure = match arguments.after {
         Some(frame) => streaming(&mut offscreen, &world, shot, frame)?,
         None => offscreen.settled(shot, arguments.depth.is_some())?,
     };
     if let Some(path) = &arguments.output {
-        files::write_png(path, &figure.picture, &figure.shot.fixed_in(&world.scene))?;
+        files::write_png(path, &figure.picture, &figure.shot.fixed_in(&world))?;
     }
     if let Some(path) = &arguments.depth {
         files::write_distances(path, &figure.picture)?;

@@ -8,6 +8,8 @@
 
 pub mod gpu;
 #[cfg(test)]
+mod mesh_tests;
+#[cfg(test)]
 mod tests;
 
 use std::rc::Rc;
@@ -19,7 +21,7 @@ use glam::{DVec2, UVec2};
 
 use crate::lod::{FrameRequest, Ground, Planned, Progress, Worker};
 use crate::plan::TileChanges;
-use crate::render::{Destination, Overlay, Picture, Readback, Recorded, Renderer, Shaders, jitter_px};
+use crate::render::{Destination, Distances, Overlay, Picture, Readback, Recorded, Renderer, Shaders, jitter_px};
 use crate::scene::{Antialiasing, Scene};
 use crate::terrain::TileSource;
 use crate::vulkan::Gpu;
@@ -49,8 +51,8 @@ impl Engine {
 
     /// For many engines that must run the same shaders, whatever becomes of their files.
     pub fn with_shaders(gpu: &Rc<Gpu>, source: Arc<dyn TileSource>, scene: &Scene, shaders: Shaders) -> Result<Self> {
-        let crate::terrain::Description { terrain, layers, vectors, masks, .. } = source.description().clone();
-        let coverings = crate::plan::Coverings { layers, vectors, masks };
+        let crate::terrain::Description { terrain, layers, vectors, meshes, masks, .. } = source.description().clone();
+        let coverings = crate::plan::Coverings { layers, vectors, meshes, masks };
         let (worker, current) = Worker::new(source, scene, gpu.adapter.limits().max_image_array_layers)?;
         let renderer = Renderer::new(gpu, terrain, coverings, worker.tile_slots, scene, shaders)?;
         Ok(Self { renderer, worker, current, owes_tiles: false, frames_jittered: 0 })
@@ -146,12 +148,21 @@ impl Engine {
 
     /// A place to draw frames of this size to, again and again, without their distances.
     pub fn color_readback(&self, size_px: UVec2) -> Result<Readback> {
-        Readback::new(self.renderer.gpu(), size_px, false)
+        Readback::new(self.renderer.gpu(), size_px, Distances::None)
     }
 
     /// Draws the current plan on its own, through the pixels' centres, and waits for the picture.
     pub fn draw_picture(&mut self, overlay: Option<&Overlay>) -> Result<(Picture, FrameStats)> {
-        let mut readback = Readback::new(self.renderer.gpu(), self.current.plan.view.lens.size_px, true)?;
+        self.read_picture(overlay, Distances::OfAll)
+    }
+
+    /// The same, but its distances are those of the terrain alone.
+    pub fn draw_picture_of_terrain(&mut self) -> Result<(Picture, FrameStats)> {
+        self.read_picture(None, Distances::OfTerrain)
+    }
+
+    fn read_picture(&mut self, overlay: Option<&Overlay>, distances: Distances) -> Result<(Picture, FrameStats)> {
+        let mut readback = Readback::new(self.renderer.gpu(), self.current.plan.view.lens.size_px, distances)?;
         let stats = self.draw_shifted(DVec2::ZERO, overlay, Destination::Readback(&mut readback))?;
         self.finish()?;
         Ok((readback.picture()?, stats))

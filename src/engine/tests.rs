@@ -14,6 +14,7 @@ use crate::scene::ViewMode;
 fn request(heading_deg: f64) -> FrameRequest {
     FrameRequest {
         sun_time: None,
+        time_s: 0.0,
         pose: Pose { position: [40.0, 30.0, 900.0].into(), heading_deg, pitch_deg: -40.0 },
         lens: Lens::new([96, 54].into(), 60.0),
         clearance_m: Some(1.0),
@@ -155,6 +156,8 @@ impl Pan {
         let mut scene = Scene::default();
         scene.terrain.exaggeration = 4.0;
         scene.view.shadows = false;
+        scene.view.grain = Some(1.0);
+        scene.view.ramp = Some(crate::terrain::TileSource::description(&*Hills::new(PLANE, 2)).terrain.height_range_m);
         let engine = Engine::headless(Hills::new(PLANE, 2), &scene).unwrap();
         Self { readback: engine.color_readback(request(0.0).lens.size_px).unwrap(), engine }
     }

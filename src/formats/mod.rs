@@ -13,6 +13,7 @@ mod kinds;
 mod local_copy;
 mod markers;
 mod metres;
+pub mod model;
 mod mosaic;
 mod mosaic_part;
 pub mod net;
@@ -46,7 +47,7 @@ use crate::geo::Georef;
 use crate::scene::Source;
 
 pub use body::{check_same_body, earth_is_a_label, infer_radius_m, is_another_body};
-pub use builtin::{mars_color, mars_heights};
+pub use builtin::{builtin_color, builtin_heights};
 pub use datum::{DatumShift, convert_datum};
 #[cfg(feature = "gdal")]
 pub use gdal::{HEIGHT_PRODUCT, PRODUCT_KEY, configure as configure_gdal};

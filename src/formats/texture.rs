@@ -46,7 +46,7 @@ pub fn read_mask(mask: &Mask) -> Result<GrayImage> {
 }
 
 /// Larger ones are refused.
-const LARGEST_READ_SIDE: u32 = 8193;
+pub const LARGEST_READ_SIDE: u32 = 8193;
 
 /// Larger masks are scaled down to this.
 pub const LARGEST_MASK_SIDE: u32 = 4096;

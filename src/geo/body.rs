@@ -1,11 +1,12 @@
 //! The bodies that tharsis knows, and where the sun stands over them.
 
-use glam::DVec2;
+use glam::{DMat3, DVec2};
 
+use super::moon::{J2000_JULIAN_DAY, to_moons_frame, turn_to_body};
 use super::{MARS_RADIUS_M, Time};
 
 pub const EARTH_RADIUS_M: f64 = 6_371_000.0;
-const MOON_RADIUS_M: f64 = 1_737_400.0;
+pub const MOON_RADIUS_M: f64 = 1_737_400.0;
 
 /// The pull of the other planets on Mars: degrees, a period in years, and a phase in degrees.
 const MARS_PERTURBATIONS: [[f64; 3]; 7] = [
@@ -42,6 +43,26 @@ impl Body {
             Self::Other => return None,
         };
         Some(beneath_deg.with_x((beneath_deg.x + 180.0).rem_euclid(360.0) - 180.0))
+    }
+
+    /// Turns the celestial frame of star catalogues into the body's own.
+    pub fn turn_from_celestial(self, time: Time) -> Option<DMat3> {
+        let days = time.terrestrial_days();
+        match self {
+            Self::Mars => {
+                // The IAU's pole and prime meridian (Archinal and others, 2011).
+                let pole_deg = DVec2::new(317.681_43, 52.8865) - DVec2::new(0.1061, 0.0609) * days / 36_525.0;
+                Some(turn_to_body(pole_deg, 176.63 + 350.891_982_26 * days))
+            }
+            Self::Earth => {
+                let mut rows = [0.0; 9];
+                let epoch = J2000_JULIAN_DAY;
+                erfars::precnutpolar::C2t00b(epoch, days, epoch, time.universal_days(), 0.0, 0.0, &mut rows);
+                Some(DMat3::from_cols_array(&rows).transpose())
+            }
+            Self::Moon => Some(to_moons_frame(days)),
+            Self::Other => None,
+        }
     }
 
     /// From one noon to the next, and once round the sun, in Earth's days.
@@ -129,6 +150,21 @@ mod tests {
     fn mars_has_the_sun_of_the_first_mars24_example() {
         assert!(miss_deg(Body::Mars, "2000-01-06", [-174.726, -24.980]) < 0.001);
         assert!((mars24_sun_latitude_deg("2000-01-06".parse().unwrap()) + 25.228).abs() < 0.001);
+    }
+
+    #[test]
+    fn the_sun_lies_among_the_stars_where_the_planets_orbits_put_it() {
+        for time in
+            ["1976-07-20 11:53", "2021-02-18 20:55", "2040-09-01 06:00"].map(|time| time.parse::<Time>().unwrap())
+        {
+            for (body, planet) in [(Body::Earth, 3), (Body::Mars, 4)] {
+                let (orbit, _) =
+                    erfars::ephemerides::Plan94(J2000_JULIAN_DAY, time.terrestrial_days(), planet).unwrap();
+                let by_stars = body.turn_from_celestial(time).unwrap() * -glam::DVec3::from_slice(&orbit);
+                let by_clock = crate::geo::direction_of(body.beneath_sun_deg(time).unwrap());
+                assert!(by_stars.angle_between(by_clock).to_degrees() < 0.03, "{body:?} at {time}");
+            }
+        }
     }
 
     #[test]

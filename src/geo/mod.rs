@@ -26,7 +26,7 @@ mod shape;
 mod time;
 mod world_shape;
 
-pub use body::{Body, EARTH_RADIUS_M, mars24_sun_latitude_deg};
+pub use body::{Body, EARTH_RADIUS_M, MOON_RADIUS_M, mars24_sun_latitude_deg};
 pub use bounds::{Footprint, Frustum, OrientedBox};
 pub use camera::{Lens, Pose, View};
 pub use edges::Route;

@@ -4,11 +4,11 @@
 //! (Archinal and others, 2011), which includes the physical libration.
 
 use erfars::ephemerides::{Moon98, Plan94};
-use glam::{DMat3, DVec3};
+use glam::{DMat3, DVec2, DVec3};
 
 use super::time::Time;
 
-const J2000_JULIAN_DAY: f64 = 2_451_545.0;
+pub const J2000_JULIAN_DAY: f64 = 2_451_545.0;
 const ASTRONOMICAL_UNIT_M: f64 = 149_597_870_700.0;
 /// In astronomical units a day.
 const LIGHT_SPEED: f64 = 173.144_632_7;
@@ -54,7 +54,7 @@ pub fn earth_from_moon_m(time: Time) -> DVec3 {
 }
 
 /// From the celestial frame.
-fn to_moons_frame(days: f64) -> DMat3 {
+pub fn to_moons_frame(days: f64) -> DMat3 {
     let centuries = days / 36_525.0;
     let mut right_ascension_deg = 269.9949 + 0.0031 * centuries;
     let mut declination_deg = 66.5392 + 0.0130 * centuries;
@@ -65,7 +65,12 @@ fn to_moons_frame(days: f64) -> DMat3 {
         declination_deg += in_declination * cos;
         meridian_deg += in_meridian * sin;
     }
-    let to_node = DMat3::from_rotation_z((right_ascension_deg + 90.0).to_radians());
-    let tilt = DMat3::from_rotation_x((90.0 - declination_deg).to_radians());
+    turn_to_body(DVec2::new(right_ascension_deg, declination_deg), meridian_deg)
+}
+
+/// From the celestial frame, for a pole at a right ascension and a declination, and a prime meridian as the IAU gives it.
+pub fn turn_to_body(pole_deg: DVec2, meridian_deg: f64) -> DMat3 {
+    let to_node = DMat3::from_rotation_z((pole_deg.x + 90.0).to_radians());
+    let tilt = DMat3::from_rotation_x((90.0 - pole_deg.y).to_radians());
     (to_node * tilt * DMat3::from_rotation_z(meridian_deg.to_radians())).transpose()
 }

@@ -1,79 +1,31 @@
-//! Named features of Mars. Centres and sizes are rounded from the IAU Gazetteer of Planetary Nomenclature.
+//! The named features of Mars and the Moon, from the IAU's gazetteer. `scripts/make_places.py` makes the lists.
 
+use std::sync::LazyLock;
+
+use anyhow::Result;
 use glam::DVec2;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
-use super::Locator;
+use super::{Body, Locator};
 
+#[derive(serde::Deserialize)]
 pub struct Place {
-    pub name: &'static str,
-    pub lon_lat_deg: DVec2,
-    pub diameter_m: f64,
+    pub name: String,
+    longitude: f64,
+    latitude: f64,
+    diameter_km: f64,
+    pub pit: Option<Pit>,
+    /// Of a pit, from its rim to its floor.
+    pub depth_m: Option<f32>,
 }
 
-const fn place(name: &'static str, lon_deg: f64, lat_deg: f64, diameter_km: f64) -> Place {
-    Place { name, lon_lat_deg: DVec2::new(lon_deg, lat_deg), diameter_m: diameter_km * 1000.0 }
+#[derive(Clone, Copy, PartialEq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Pit {
+    Crater,
+    Caldera,
 }
-
-/// The best known first: they win where labels would overlap.
-pub const MARS: &[Place] = &[
-    place("Olympus Mons", -133.8, 18.65, 610.0),
-    place("Valles Marineris", -58.6, -14.0, 3760.0),
-    place("Hellas Planitia", 70.5, -42.4, 2300.0),
-    place("Argyre Planitia", -43.3, -49.8, 890.0),
-    place("Ascraeus Mons", -104.1, 11.9, 460.0),
-    place("Pavonis Mons", -113.0, 1.5, 370.0),
-    place("Arsia Mons", -120.1, -8.3, 470.0),
-    place("Alba Mons", -110.7, 41.1, 550.0),
-    place("Elysium Mons", 147.2, 25.0, 400.0),
-    place("Syrtis Major Planum", 67.1, 9.2, 1210.0),
-    place("Isidis Planitia", 88.4, 13.9, 1220.0),
-    place("Utopia Planitia", 117.5, 46.7, 3560.0),
-    place("Acidalia Planitia", -20.7, 49.8, 3360.0),
-    place("Chryse Planitia", -40.3, 28.4, 1540.0),
-    place("Amazonis Planitia", -162.9, 25.8, 2810.0),
-    place("Arabia Terra", 5.7, 21.2, 4850.0),
-    place("Planum Boreum", 55.0, 87.3, 355.0),
-    place("Planum Australe", 157.7, -83.4, 1430.0),
-    place("Noctis Labyrinthus", -101.2, -6.4, 1190.0),
-    place("Melas Chasma", -72.5, -10.5, 560.0),
-    place("Candor Chasma", -70.8, -6.5, 810.0),
-    place("Hebes Chasma", -76.1, -1.1, 320.0),
-    place("Kasei Valles", -62.9, 25.1, 1580.0),
-    place("Meridiani Planum", -3.1, 0.0, 1060.0),
-    place("Tharsis Tholus", -90.7, 13.3, 150.0),
-    place("Huygens", 55.6, -13.9, 470.0),
-    place("Schiaparelli", 16.8, -2.7, 460.0),
-    place("Gale", 137.8, -5.4, 154.0),
-    place("Gusev", 175.5, -14.5, 158.0),
-    place("Korolev", 164.6, 72.8, 81.0),
-    place("Jezero", 77.7, 18.4, 48.0),
-    // Landing sites. Their size is that of the view that shows one.
-    place("Curiosity landing site", 137.4417, -4.5895, 20.0),
-    place("Perseverance landing site", 77.4508, 18.4447, 10.0),
-    place("Opportunity landing site", -5.5266, -1.9462, 20.0),
-    place("Spirit landing site", 175.4726, -14.5684, 20.0),
-    place("InSight landing site", 135.6234, 4.5024, 20.0),
-    place("Phoenix landing site", -125.7492, 68.2188, 20.0),
-    place("Pathfinder landing site", -33.25, 19.10, 20.0),
-    place("Viking 1 landing site", -47.95, 22.27, 20.0),
-    place("Viking 2 landing site", 134.28, 47.67, 20.0),
-    place("Zhurong landing site", 109.925, 25.066, 20.0),
-    place("Beagle 2 landing site", 90.4295, 11.5265, 20.0),
-    // Their landmarks.
-    place("Aeolis Mons (Mount Sharp)", 137.85, -5.08, 89.0),
-    place("Peace Vallis", 137.23, -4.21, 35.0),
-    place("Gediz Vallis", 137.44, -4.85, 8.0),
-    place("Neretva Vallis", 77.20, 18.55, 17.0),
-    place("Belva", 77.38, 18.48, 1.0),
-    place("Endeavour", -5.20, -2.28, 22.0),
-    place("Victoria", -5.50, -2.05, 0.9),
-    place("Columbia Hills", 175.53, -14.59, 4.0),
-    place("Ma'adim Vallis", 177.50, -22.0, 910.0),
-    place("Elysium Planitia", 154.7, 3.0, 3000.0),
-    place("Heimdal", -124.6, 68.3, 10.0),
-    place("Ares Vallis", -25.61, 10.3, 1760.0),
-    place("Mie", 139.7, 48.2, 100.0),
-];
 
 /// A place or a label on one terrain.
 #[derive(Clone, Debug, PartialEq)]
@@ -83,7 +35,7 @@ pub struct Landmark {
     pub coordinates: DVec2,
     /// Of the view that shows it.
     pub diameter_m: f64,
-    /// The index of its `[[vector]]`. `None` for a feature of Mars.
+    /// The index of its `[[vector]]`. `None` for a feature of the body.
     pub vector: Option<usize>,
     pub form: Form,
 }
@@ -96,27 +48,70 @@ pub enum Form {
 }
 
 impl Place {
-    /// `None` if it lies off the terrain.
-    pub fn on(&self, locator: Locator) -> Option<Landmark> {
-        let coordinates = locator.point_to_terrain(self.lon_lat_deg).ok()?;
-        let is_on_terrain = locator.is_on_a_body() && coordinates.is_finite() && locator.shape.covers(coordinates, 0.0);
-        let name = self.name.to_owned();
-        is_on_terrain.then_some(Landmark {
-            name,
-            coordinates,
-            diameter_m: self.diameter_m,
-            vector: None,
-            form: Form::Area,
-        })
+    pub fn lon_lat_deg(&self) -> DVec2 {
+        DVec2::new(self.longitude, self.latitude)
+    }
+
+    pub fn diameter_m(&self) -> f64 {
+        self.diameter_km * 1000.0
     }
 }
 
-/// The first place whose name starts with `name`, in any letter case.
-pub fn find(name: &str) -> Option<&'static Place> {
-    MARS.iter().find(|place| starts_with(place.name, name))
+/// The best known come first, and then the largest. They win where labels would overlap, and where names start alike.
+pub fn on_body(body: Body) -> &'static [Place] {
+    static MARS: LazyLock<Vec<Place>> = LazyLock::new(|| parse(include_bytes!("../../assets/mars/places.tsv")));
+    static MOON: LazyLock<Vec<Place>> = LazyLock::new(|| parse(include_bytes!("../../assets/moon/places.tsv")));
+    match body {
+        Body::Mars => &MARS,
+        Body::Moon => &MOON,
+        Body::Earth | Body::Other => &[],
+    }
 }
 
-/// In any letter case. Nothing starts with nothing.
-pub fn starts_with(name: &str, start: &str) -> bool {
-    !start.trim().is_empty() && name.to_lowercase().starts_with(&start.trim().to_lowercase())
+fn parse(table: &[u8]) -> Vec<Place> {
+    let rows = csv::ReaderBuilder::new().delimiter(b'\t').from_reader(table).into_deserialize();
+    rows.collect::<Result<_, _>>().expect("the built-in list is valid")
+}
+
+/// Those of a body that lie on a terrain.
+pub fn landmarks_on(body: Body, locator: Locator) -> Result<Vec<Landmark>> {
+    let places = on_body(body);
+    let mut points: Vec<DVec2> = places.iter().map(Place::lon_lat_deg).collect();
+    locator.to_terrain(&mut points)?;
+    let on_terrain = places.iter().zip(points).filter(|(_, at)| at.is_finite() && locator.shape.covers(*at, 0.0));
+    let landmark = |(place, coordinates): (&Place, DVec2)| Landmark {
+        name: place.name.clone(),
+        coordinates,
+        diameter_m: place.diameter_m(),
+        vector: None,
+        form: Form::Area,
+    };
+    Ok(on_terrain.map(landmark).collect())
+}
+
+/// A name as it is compared: in lower case, and with no accents.
+pub fn folded(name: &str) -> String {
+    name.trim().nfd().filter(|&letter| !is_combining_mark(letter)).flat_map(char::to_lowercase).collect()
+}
+
+/// The one with this very name, or else the first whose name starts so. Nothing starts with nothing.
+pub fn find<'a, T>(all: &'a [T], name_of: impl Fn(&T) -> &str, wanted: &str) -> Option<&'a T> {
+    let wanted = folded(wanted);
+    let starts_so = |each: &&T| !wanted.is_empty() && folded(name_of(each)).starts_with(&wanted);
+    all.iter().filter(starts_so).min_by_key(|each| folded(name_of(each)) != wanted)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_found_by_its_start_in_any_case_and_without_its_accents() {
+        let found = |body, wanted| find(on_body(body), |place| &place.name, wanted).map(|place| place.name.as_str());
+        assert_eq!(found(Body::Mars, " olympus"), Some("Olympus Mons"));
+        assert_eq!(found(Body::Mars, "Galle"), Some("Galle"));
+        assert_eq!(found(Body::Moon, "SCHRODINGER"), Some("Schr\u{f6}dinger"));
+        assert_eq!(found(Body::Moon, "Tycho A"), Some("Tycho A"));
+        assert_eq!([found(Body::Moon, "Olympus"), found(Body::Moon, "")], [None; 2]);
+    }
 }

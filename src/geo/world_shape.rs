@@ -66,6 +66,7 @@ impl WorldShape {
     }
 
     /// From coordinates and height to world space.
+    #[expect(clippy::wrong_self_convention, reason = "a map's fit is too large to copy for each point")]
     pub fn to_world(&self, position: DVec3) -> DVec3 {
         self.body.map_or(position, |body| body.point(self.up_at(position.xy()), position.z))
     }

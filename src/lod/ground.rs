@@ -4,7 +4,9 @@ use std::f64::consts::TAU;
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
+use super::models;
 use crate::geo::{FacePoint, Pose, View, WorldShape};
+use crate::plan::{MeshLibrary, PlacedModel};
 use crate::residency::ResidentTiles;
 use crate::terrain::MAX_TILE_LEVEL;
 
@@ -23,6 +25,9 @@ pub struct Ground<'a> {
     pub(super) tiles: &'a ResidentTiles,
     /// The tile level of the finest patches.
     pub(super) meshed_level: i32,
+    pub(super) library: &'a MeshLibrary,
+    /// As the last plan had them.
+    pub(super) models: &'a [PlacedModel],
 }
 
 impl Ground<'_> {
@@ -57,6 +62,15 @@ impl Ground<'_> {
             pose.position.z = pose.position.z.max(self.height_m(place.xy()));
         }
         pose
+    }
+
+    /// As [`Ground::pick`], unless a model stands in the way.
+    pub fn pick_with_models(&self, view: &View, pixel: DVec2) -> Option<DVec3> {
+        let ray = view.ray(pixel);
+        let to_models_m =
+            self.models.iter().filter_map(|model| models::distance_to(self.library, model, view.eye, ray));
+        let to_ground_m = self.pick(view, pixel).map(|hit| hit.distance(view.eye));
+        to_models_m.chain(to_ground_m).reduce(f64::min).map(|along_m| view.eye + ray * along_m)
     }
 
     /// Where the ray through a pixel first meets the ground, in world space.

@@ -6,18 +6,22 @@ use std::time::Instant;
 
 use anyhow::Result;
 
+use super::plots::{PlotInputs, PlotSelector};
 use super::selector::{Inputs, Selector};
 use super::sight::Sight;
 use super::streamer::Streamer;
-use super::{FrameRequest, Ground, Ranges, Streaming};
-use crate::geo::{Lens, View, WorldShape};
-use crate::plan::{FramePlan, TileSlots};
+use super::{FrameRequest, Ground, Ranges, Streaming, models};
+use crate::geo::{Lens, OrientedBox, View, WorldShape};
+use crate::plan::{FramePlan, MeshLibrary, MeshSelection, PlacedModel, ScatterRule, TileSlots};
 use crate::residency::TileCounts;
 use crate::scene::{LodSettings, Scene, ViewMode};
 use crate::terrain::TileSource;
 
 /// Settling adds at least a level a round, so this is never reached unless it oscillates.
 const MAX_SETTLE_ROUNDS: usize = 48;
+
+/// A model that is smaller on the screen is left out.
+const LEAST_MODEL_PX: f64 = 0.1;
 
 /// The answer to a request.
 pub struct Planned {
@@ -49,6 +53,12 @@ pub struct Planner {
     ranges: Arc<Ranges>,
     streamer: Streamer,
     selector: Selector,
+    library: Arc<MeshLibrary>,
+    /// How many of its rules are in use. Those of the rocks come last.
+    rule_count: usize,
+    plot_selector: PlotSelector,
+    /// Those of the last plan.
+    models: Vec<PlacedModel>,
     /// Spent on streaming since the last plan.
     stream_ms: f64,
 }
@@ -65,6 +75,10 @@ impl Planner {
             exaggeration: scene.terrain.exaggeration,
             focal_px: Lens::new(scene.window.size.into(), scene.camera.fov).focal_px,
             ranges: Arc::new(ranges),
+            library: source.description().meshes.clone(),
+            rule_count: 0,
+            plot_selector: PlotSelector::new(shape),
+            models: Vec::new(),
             streamer: Streamer::new(source, &scene.streaming, most_slots)?,
             selector: Selector::new(shape),
             stream_ms: 0.0,
@@ -77,6 +91,8 @@ impl Planner {
     pub fn configure(&mut self, scene: &Scene) {
         self.settings = scene.lod.clone();
         self.exaggeration = scene.terrain.exaggeration;
+        let is_in_use = |rule: &&ScatterRule| scene.view.rocks || rule.rock_cover.is_none();
+        self.rule_count = self.library.scatters.iter().take_while(is_in_use).count();
         if scene.view.mode == ViewMode::Lambert {
             // Full detail: a level is then wholly in use before its samples grow past a pixel.
             self.settings.texel_pixels *= FRAC_1_SQRT_2;
@@ -108,6 +124,8 @@ impl Planner {
             exaggeration: self.exaggeration,
             tiles: &self.streamer.cache.tiles,
             meshed_level: self.ranges.tile_level(self.ranges.deepest_level()),
+            library: &self.library,
+            models: &self.models,
         }
     }
 
@@ -124,6 +142,8 @@ impl Planner {
         plan.sun_time = request.sun_time;
         plan.exaggeration = self.exaggeration;
         plan.root_shading_reach_m = self.streamer.root_shading_reach_m;
+        plan.time_s = request.time_s;
+        self.select_meshes(plan);
         let select_ms = selecting.elapsed().as_secs_f64() * 1e3;
 
         let cache = &mut self.streamer.cache;
@@ -179,6 +199,38 @@ impl Planner {
         let sight = self.sight(view);
         let cache = &self.streamer.cache;
         self.selector.select(&Inputs { settings: &self.settings, ranges: &self.ranges, sight: &sight, cache });
+    }
+
+    /// For the camera that the plan's patches were selected for.
+    fn select_meshes(&mut self, plan: &mut FramePlan) {
+        let MeshSelection { models, plots } = &mut plan.meshes;
+        models.clear();
+        plots.clear();
+        if self.library.shapes.is_empty() {
+            return;
+        }
+        let sight = self.sight(plan.selection.view);
+        let eye = sight.view.eye;
+        let size_m = |bounds: &OrientedBox| bounds.low.distance(bounds.high);
+        // One that is out of sight may still cast its shadow into it, from any distance if it flies.
+        let is_large_enough =
+            |model: &PlacedModel| size_m(&model.bounds) * self.focal_px > LEAST_MODEL_PX * model.bounds.distance_m(eye);
+        let all =
+            (0..self.library.models.len()).map(|index| models::place(&self.library, index, self.ground(), plan.time_s));
+        models.extend(all.filter(is_large_enough));
+        self.models.clone_from(models);
+
+        let rules = &self.library.scatters[..self.rule_count];
+        let tiles = &self.streamer.cache.tiles;
+        let inputs = PlotInputs { rules, sight: &sight, tiles, root_shading_reach_m: plan.root_shading_reach_m };
+        self.plot_selector.select(&inputs, plots);
+
+        let selection = &mut plan.selection;
+        for bounds in models.iter().map(|model| &model.bounds).chain(plots.iter().map(|plot| &plot.bounds)) {
+            let nearest_m = bounds.distance_m(eye);
+            selection.nearest_m = selection.nearest_m.min(nearest_m);
+            selection.farthest_m = selection.farthest_m.max(nearest_m + size_m(bounds));
+        }
     }
 
     fn view(&self, request: &FrameRequest) -> View {

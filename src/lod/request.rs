@@ -12,6 +12,8 @@ pub struct FrameRequest {
     pub clearance_m: Option<f64>,
     /// It is handed on to the plan.
     pub sun_time: Option<Time>,
+    /// On the clock of the paths. It places the models, and is handed on too.
+    pub time_s: f64,
     pub streaming: Streaming,
 }
 

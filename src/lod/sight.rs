@@ -62,6 +62,11 @@ impl Sight {
         footprint.between_heights(bounds_m.map(|height_m| f64::from(height_m) * self.exaggeration))
     }
 
+    /// Whether any of a box lies in the frustum.
+    pub fn may_see(&self, bounds: &OrientedBox) -> bool {
+        self.frustum.is_none_or(|frustum| frustum.cut(bounds, Frustum::ALL_PLANES).is_some())
+    }
+
     /// `None` if the node cannot be seen; else those of its parent's `limits` that cross it too.
     pub fn cut(&self, footprint: &Footprint, bounds_m: [f32; 2], mut limits: Limits) -> Option<Limits> {
         let bounds = self.box_of(footprint, bounds_m);

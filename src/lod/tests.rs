@@ -73,6 +73,7 @@ impl Bench {
         let Shot { heading_deg, pitch_deg, .. } = shot;
         FrameRequest {
             sun_time: None,
+            time_s: 0.0,
             pose: Pose { position: coordinates.extend(-1000.0), heading_deg, pitch_deg },
             lens: Lens::new([480, 270].into(), 60.0),
             clearance_m: Some(shot.clearance_m),

@@ -50,11 +50,13 @@ impl LayerLook {
         let settings_of = |facts: &LayerFacts| facts.scene_index.and_then(|index| scene.layer.get(index));
         layers
             .iter()
-            .map(|facts| Self::new(facts, settings_of(facts).or(facts.saved_settings.as_ref()).unwrap_or(&usual)))
+            .map(|facts| {
+                Self::new(facts, settings_of(facts).or(facts.saved_settings.as_ref()).unwrap_or(&usual), scene)
+            })
             .collect()
     }
 
-    fn new(facts: &LayerFacts, settings: &LayerSettings) -> Self {
+    fn new(facts: &LayerFacts, settings: &LayerSettings, scene: &Scene) -> Self {
         let is_stretched = facts.holds_values || settings.range.is_some();
         let is_tinted = facts.holds_values && settings.blend == LayerBlend::Normal;
         let largest = facts.range[0].abs().max(facts.range[1].abs());
@@ -68,6 +70,8 @@ impl LayerLook {
             _ => (Colormap::Viridis, facts.range),
         };
         let usual_colormap = if is_tinted { tint } else { Colormap::Grey };
+        let colormap = settings.colormap.or(is_stretched.then_some(usual_colormap));
+        let must_match_legend = scene.view.legend && colormap.is_some() && settings.blend == LayerBlend::Normal;
         Self {
             name: settings.name.clone().unwrap_or(facts.name.clone()),
             unit: facts.unit.clone(),
@@ -76,8 +80,8 @@ impl LayerLook {
             is_terrain_color: facts.scene_index.is_none() && facts.saved_settings.is_none(),
             opacity: settings.opacity,
             blend: settings.blend,
-            is_lit: settings.lit,
-            colormap: settings.colormap.or(is_stretched.then_some(usual_colormap)).map(stops_of),
+            is_lit: settings.lit.unwrap_or(!must_match_legend),
+            colormap: colormap.map(stops_of),
             range: settings.range.unwrap_or([low, if high > low { high } else { low + low.abs().max(1.0) }]),
         }
     }

@@ -1,6 +1,7 @@
 //! The frame plan: all that passes from `lod` to `render`, as plain data that is owned.
 
 mod layers;
+mod meshes;
 mod metric;
 mod page_table;
 mod peaks;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 pub use layers::{LayerFacts, LayerLook};
+pub use meshes::*;
 pub use metric::{Metric, far_colatitude};
 pub use page_table::{PAGES, Page, PageTable, Slot, TileSlots};
 pub use peaks::{PEAKS_SIZE, peaks_image};
@@ -25,7 +27,8 @@ use crate::geo::{Lens, Node, Pose, Time, View, WorldShape};
 pub struct Coverings {
     pub layers: Vec<LayerFacts>,
     pub vectors: Arc<VectorGeometry>,
-    /// One for each material that has a mask. Each covers a plane with north up, and a globe from 180 W.
+    pub meshes: Arc<MeshLibrary>,
+    /// One for each material, and then each scatter, that has a mask. Each covers a plane with north up, and a globe from 180 W.
     pub masks: Arc<Vec<image::GrayImage>>,
 }
 
@@ -35,10 +38,13 @@ pub struct FramePlan {
     pub view: View,
     /// Where a path has it, in place of the scene's.
     pub sun_time: Option<Time>,
+    /// On the clock of the paths.
+    pub time_s: f64,
     pub exaggeration: f64,
     /// No ground that shows is higher, before exaggeration.
     pub highest_m: f64,
     pub selection: Selection,
+    pub meshes: MeshSelection,
     pub tiles: TileChanges,
     /// No tile of a deeper level shows, so shaders start their search here.
     pub deepest_tile_level: u8,
@@ -53,6 +59,8 @@ impl FramePlan {
         Self {
             view: selection.view,
             sun_time: None,
+            time_s: 0.0,
+            meshes: MeshSelection::default(),
             exaggeration: 1.0,
             highest_m: 0.0,
             selection,
@@ -72,7 +80,7 @@ pub struct Selection {
     pub patches: Vec<Patch>,
     /// By LOD, finest first. `None` where a LOD does not morph.
     pub morph_zones: Vec<Option<MorphZone>>,
-    /// No part of a patch is nearer to the eye of `view` than this, or farther than that.
+    /// No part of a patch or of a mesh is nearer to the eye of `view` than this, or farther than that.
     pub nearest_m: f64,
     pub farthest_m: f64,
 }

@@ -6,12 +6,17 @@ use anyhow::Result;
 use glam::{UVec2, UVec3};
 
 use super::depth_band::DepthBand;
+use super::meshes::MeshInputs;
 use super::shaders::Shaders;
 use super::variant::Variant;
 use crate::constants::{WORKGROUP_HEIGHT, WORKGROUP_WIDTH};
 use crate::plan::{FramePlan, Terrain};
 use crate::scene::Scene;
 use crate::vulkan::{Binding, Commands, Compiler, ComputePipeline, Frames, Gpu, Sampler, Shader};
+
+/// How many workgroups share a list: one for so many pixels, within a range.
+const PIXELS_PER_SHARER: u32 = 1000;
+const SHARERS: std::ops::RangeInclusive<u32> = 128..=2048;
 
 /// What a pass is made from.
 pub struct Setup<'a> {
@@ -62,6 +67,7 @@ pub struct Frame<'a> {
     pub turn: usize,
     pub band: DepthBand,
     pub samplers: &'a Samplers,
+    pub meshes: &'a MeshInputs,
     /// What any shader may read: the camera, the look, the tiles and the air's tables.
     pub shared: &'a [Binding<'a>],
 }
@@ -81,7 +87,13 @@ impl Frame<'_> {
         commands.compute(pipeline, &[self.shared, own]).dispatch(&(), workgroups_over(size));
     }
 
-    /// The same with push constants.
+    /// Runs a shader whose workgroups share a list among themselves, however many they are.
+    pub fn share_out(&self, commands: &mut Commands, pipeline: &ComputePipeline, own: &[Binding]) {
+        let count = (self.size().element_product() / PIXELS_PER_SHARER).clamp(*SHARERS.start(), *SHARERS.end());
+        commands.compute(pipeline, &[self.shared, own]).dispatch(&(), UVec3::new(count, 1, 1));
+    }
+
+    /// As [`Frame::for_each_pixel`], with push constants.
     pub fn for_each_pixel_with<Push: bytemuck::Pod>(
         &self,
         commands: &mut Commands,

@@ -8,18 +8,20 @@ mod glsl;
 mod grid;
 pub mod look;
 mod materials;
+mod meshes;
 mod overlay;
 mod passes;
 mod picture;
 mod renderer;
 mod shader_sources;
 mod shaders;
+mod stars;
 mod target;
 mod variant;
 
 pub use overlay::Overlay;
 pub use passes::{Destination, PASS_NAMES, jitter_px};
-pub use picture::{Picture, Readback, unmultiplied};
+pub use picture::{Distances, Picture, Readback, unmultiplied};
 #[cfg(test)]
 pub use renderer::tests::Question;
 pub use renderer::{Recorded, Renderer};

@@ -37,9 +37,19 @@ pub fn unmultiplied(pixel: [u8; 4]) -> [u8; 4] {
     }
 }
 
+/// Which distances a picture is read back with. Water and the base are never among them.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Distances {
+    None,
+    OfTerrain,
+    /// With what stands on it.
+    OfAll,
+}
+
 /// Where one frame goes on its way to a [`Picture`].
 pub struct Readback {
     size_px: UVec2,
+    pub(super) distances: Distances,
     pub(super) color: HostBuffer,
     pub(super) depth: Option<HostBuffer>,
     /// What turns the depths into metres, once a frame has been recorded.
@@ -47,11 +57,12 @@ pub struct Readback {
 }
 
 impl Readback {
-    /// Without `with_distances`, its pictures have none.
-    pub fn new(gpu: &Rc<Gpu>, size: UVec2, with_distances: bool) -> Result<Self> {
+    pub fn new(gpu: &Rc<Gpu>, size: UVec2, distances: Distances) -> Result<Self> {
+        let with_distances = distances != Distances::None;
         let size_bytes = size.element_product() as usize * 4;
         Ok(Self {
             size_px: size,
+            distances,
             color: HostBuffer::for_copies(gpu, "color readback", size_bytes)?,
             depth: with_distances.then(|| HostBuffer::for_copies(gpu, "depth readback", size_bytes)).transpose()?,
             drawn_with: None,

@@ -23,6 +23,8 @@ pub struct Variant {
     pub is_hdr: bool,
     pub has_shadows: bool,
     pub has_air: bool,
+    /// Models, scatters or rocks.
+    pub has_meshes: bool,
     /// Water or a base.
     pub has_scenery: bool,
     pub is_antialiased: bool,
@@ -36,7 +38,10 @@ impl Variant {
         let view = &scene.view;
         let shape = &terrain.shape;
         let is_shaded = view.mode == ViewMode::Shaded;
-        let has_shadows = view.shadows && view.lit && is_shaded;
+        let has_shadows = view.shadows && view.is_lit() && is_shaded;
+        let has_things = !scene.model.is_empty() || !scene.scatter.is_empty() || view.rocks && terrain.detail > 0.0;
+        let has_meshes = has_things && matches!(view.mode, ViewMode::Shaded | ViewMode::Lambert);
+        let is_natural = terrain.body() == Body::Earth && !view.style.has_scale();
         let has_base = view.base && !shape.is_globe();
         let has_scenery = is_shaded && (has_base || scene.water.is_some());
         // Lavapipe can drop a sliver as back-facing that, snapped to its subpixel grid, covers a pixel.
@@ -55,7 +60,7 @@ impl Variant {
         set(HAS_SKIRTS_ID, u32::from(scene.lod.skirts));
         set(HAS_AIR_ID, u32::from(has_air));
         set(HAS_SHADOWS_ID, u32::from(has_shadows));
-        set(HAS_GRAIN_ID, u32::from(view.grain > 0.0 && view.lit));
+        set(HAS_GRAIN_ID, u32::from(scene.grain() > 0.0 && view.is_lit()));
         set(HAS_DETAIL_ID, u32::from(scene.terrain.detail() > 0.0));
         set(HAS_CONTOURS_ID, u32::from(view.contours > 0.0));
         set(HAS_GRATICULE_ID, u32::from(view.graticule > 0.0));
@@ -68,7 +73,11 @@ impl Variant {
         set(HAS_WATER_ID, u32::from(scene.water.is_some()));
         set(HAS_BASE_ID, u32::from(has_base));
         set(HAS_BACKGROUND_ID, u32::from(view.background.is_some()));
-        set(IS_LIT_ID, u32::from(view.lit));
+        set(IS_LIT_ID, u32::from(view.is_lit()));
+        set(HAS_STARS_ID, u32::from(view.stars && view.is_lit() && (has_air || terrain.known_body().is_some())));
+        set(HAS_MESHES_ID, u32::from(has_meshes));
+        set(HAS_SNOW_LINE_ID, u32::from(is_natural && view.ramp.is_none()));
+        set(IS_LUNAR_ID, u32::from(terrain.body() == Body::Moon));
 
         let shows_patches = matches!(
             view.mode,
@@ -88,6 +97,7 @@ impl Variant {
             is_hdr: is_shaded,
             has_shadows,
             has_air,
+            has_meshes,
             has_scenery,
             is_antialiased: view.antialiasing() == Antialiasing::Temporal,
             shows_overdraw: view.mode == ViewMode::Overdraw,

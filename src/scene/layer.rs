@@ -28,9 +28,9 @@ pub struct LayerSettings {
     pub colormap: Option<Colormap>,
     /// The values at the two ends of the colour map. By default the raster's own range.
     pub range: Option<[f64; 2]>,
-    /// False shows its colours as they are, with no light, shadow or air.
-    #[serde(default = "lit")]
-    pub lit: bool,
+    /// False shows its colours as they are, with no light, shadow or air. By default it is false only where the legend
+    /// gives its scale.
+    pub lit: Option<bool>,
     /// A value that is transparent, beside those that the file marks.
     pub nodata: Option<f64>,
 }
@@ -41,10 +41,6 @@ fn opaque() -> f64 {
 
 fn normal() -> LayerBlend {
     LayerBlend::Normal
-}
-
-fn lit() -> bool {
-    true
 }
 
 impl LayerSettings {

@@ -110,7 +110,9 @@ pub(super) fn parse_override(assignment: &str) -> Result<Table> {
     let value = text.trim().parse().unwrap_or_else(|_| Value::from(text));
     let mut table = match key.trim().split_once('.') {
         Some((section, key)) => table_of(section, table_of(key, value).into()),
-        None if ["path", "layer", "material", "vector"].contains(&key.trim()) => table_of(key.trim(), value),
+        None if ["path", "layer", "material", "vector", "model", "scatter"].contains(&key.trim()) => {
+            table_of(key.trim(), value)
+        }
         None => refuse!("--set {assignment}: the key needs its section, as in --set lod.pixel_error=2"),
     };
     if let Err(error) = table.clone().try_into::<Scene>() {

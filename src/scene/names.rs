@@ -9,11 +9,13 @@ use super::online::{MARS_ONLINE, is_public_service};
 use crate::support::shown_url;
 
 /// The tables and lists that name files, each with the keys that do.
-const NAMING_KEYS: [(&str, &[&str]); 5] = [
+const NAMING_KEYS: [(&str, &[&str]); 7] = [
     ("terrain", &["source", "color", "overlays", "color_overlays"]),
     ("layer", &["source"]),
     ("vector", &["source"]),
     ("material", &["color", "normal", "mask"]),
+    ("model", &["source"]),
+    ("scatter", &["source", "mask"]),
     ("gpu", &["shaders"]),
 ];
 
@@ -39,7 +41,9 @@ fn rename_under(value: &mut Value, keys: &[&str], renamed: &dyn Fn(&str) -> Stri
                 }
             }
         }
-        Value::String(name) if name != BUILTIN_MARS && name != MARS_ONLINE => *name = renamed(name),
+        Value::String(name) if ![BUILTIN_MARS, BUILTIN_MOON, MARS_ONLINE].contains(&name.as_str()) => {
+            *name = renamed(name)
+        }
         _ => {}
     }
 }
@@ -118,8 +122,9 @@ fn relative_path(path: &Path, folder: &Path) -> PathBuf {
     relative.map_or(real, |relative| if relative.as_os_str().is_empty() { ".".into() } else { relative })
 }
 
-/// The value of `terrain.source` that stands for the Mars inside the binary.
+/// The values of `terrain.source` that stand for the bodies inside the binary.
 pub const BUILTIN_MARS: &str = "builtin:mars";
+pub const BUILTIN_MOON: &str = "builtin:moon";
 
 #[cfg(test)]
 mod tests {

@@ -60,6 +60,8 @@ impl Scene {
         replace("material", each_without_defaults(&self.material)?);
         replace("layer", each_without_defaults(&self.layer)?);
         replace("vector", each_without_defaults(&self.vector)?);
+        replace("model", each_without_defaults(&self.model)?);
+        replace("scatter", each_without_defaults(&self.scatter)?);
         replace("path", each_without_defaults(&self.path)?);
         Ok(table)
     }

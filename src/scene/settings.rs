@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Color, LayerSettings, MaterialSettings, Source, TerrainSettings, VectorSettings, choice, table};
+use super::{
+    Color, LayerSettings, Mask, MaterialSettings, ModelSettings, ScatterSettings, Source, TerrainSettings,
+    VectorSettings, choice, table,
+};
 use crate::geo::Time;
 
 choice!(RangeRule { Error, Screen, Distance });
@@ -56,6 +59,12 @@ table! {
         /// Points, lines and polygons on the ground, from the bottom up.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         vector: Vec<VectorSettings> = Vec::new(),
+        /// glTF models, each at one place or on a path.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        model: Vec<ModelSettings> = Vec::new(),
+        /// glTF models that are strewn over the ground.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        scatter: Vec<ScatterSettings> = Vec::new(),
         /// Poses to fly through, in order of time.
         path: Vec<PathPose> = Vec::new(),
     }
@@ -159,17 +168,18 @@ table! {
         ramp: Option<[f64; 2]> = None,
         /// Fits the height ramp to what is in view, in place of `ramp`.
         fit_ramp: bool = false,
-        /// False shows the ground's colours as they are, with no light, shadow or air, so that they match the legend.
-        lit: bool = true,
+        /// False shows the ground's colours as they are, with no light, shadow or air. By default it is false only where
+        /// the legend gives the scale of the style.
+        lit: Option<bool> = None,
         /// Metres between contour lines; 0 for none.
         contours: f64 = 0.0,
-        /// Degrees (metres on a plane) between grid lines; 0 for none.
+        /// Between grid lines: degrees on a globe or a grid of degrees, and else metres. 0 for none.
         graticule: f64 = 0.0,
         /// Writes their values on contours and grid lines.
         numbers: bool = true,
         /// Shows a scale bar and a north arrow.
         scale_bar: bool = false,
-        /// Names the features of Mars.
+        /// Names the features of Mars or the Moon.
         labels: bool = false,
         /// Shows the colour scale, the contour interval and the exaggeration.
         legend: bool = false,
@@ -181,9 +191,16 @@ table! {
         haze: f64 = 1.0,
         /// How much of that haze veils the ground: 1 is physical, and less looks as processed photographs do.
         aerial_perspective: f64 = 0.35,
-        /// Strength of the invented mottling that keeps magnified ground from looking flat.
-        grain: f64 = 1.0,
-        /// Terrain shadows.
+        /// Strength of the invented mottling that keeps magnified ground from looking flat. By default 1 where
+        /// `terrain.detail` invents relief, and else 0.
+        grain: Option<f64> = None,
+        /// Strews rocks where `terrain.detail` invents relief.
+        rocks: bool = true,
+        /// Shows the real stars where the sky is dark.
+        stars: bool = true,
+        /// Seconds on the clock of the paths, for models and waves, unless a film or `--time` gives them.
+        time: f64 = 0.0,
+        /// Shadows of the terrain and of what stands on it.
         shadows: bool = true,
         /// Darkens hollows, which see less of the sky.
         occlusion: bool = true,
@@ -208,8 +225,20 @@ table! {
     }
 }
 
+impl Style {
+    /// Whether its colours stand for numbers.
+    pub fn has_scale(self) -> bool {
+        matches!(self, Self::Height | Self::Slope)
+    }
+}
+
 impl ViewSettings {
     const USUAL_SHADED_SAMPLES: u32 = 4;
+
+    /// Light would shift colours from those of their legend.
+    pub fn is_lit(&self) -> bool {
+        self.lit.unwrap_or(!(self.legend && self.style.has_scale()))
+    }
 
     pub fn samples(&self) -> u32 {
         self.samples.unwrap_or(if self.mode == ViewMode::Shaded { Self::USUAL_SHADED_SAMPLES } else { 1 })
@@ -274,7 +303,7 @@ table! {
         /// On a georeferenced plane, takes positions and targets, also the path's, as longitude and latitude.
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         in_degrees: bool = false,
-        /// A named feature of Mars, or a vector's label, to look at in place of a position.
+        /// A named feature of Mars or the Moon, or a vector's label, to look at in place of a position.
         place: Option<String> = None,
         /// Counts the height of `position` from the ground.
         above_ground: bool = false,
@@ -336,15 +365,28 @@ pub enum DeviceChoice {
 }
 
 impl Scene {
+    /// The key's value, or its default for this terrain.
+    pub fn grain(&self) -> f64 {
+        self.view.grain.unwrap_or(if self.terrain.detail() > 0.0 { 1.0 } else { 0.0 })
+    }
+
+    /// Those of the materials, and then those of the scatters.
+    pub fn masks(&self) -> impl Iterator<Item = &Mask> {
+        let of_materials = self.material.iter().map(|material| &material.mask);
+        of_materials.chain(self.scatter.iter().map(|scatter| &scatter.mask)).flatten()
+    }
     /// Every raster that the scene names, the terrain's source first.
     pub fn sources(&self) -> impl Iterator<Item = &Source> {
         self.terrain.sources().chain(self.layer.iter().map(|layer| &layer.source))
     }
 
-    /// Those of them that are files or folders, the materials' pictures, and the vectors.
+    /// Those of them that are files or folders, the materials' pictures, the vectors and the models.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         let pictures = self.material.iter().flat_map(MaterialSettings::files);
-        self.sources().filter_map(Source::file).chain(pictures).chain(self.vector.iter().map(|vector| &vector.source))
+        let vectors = self.vector.iter().map(|vector| &vector.source);
+        let models = self.model.iter().map(|model| &model.source);
+        let scattered = self.scatter.iter().flat_map(ScatterSettings::files);
+        self.sources().filter_map(Source::file).chain(pictures).chain(vectors).chain(models).chain(scattered)
     }
 
     /// Whether, on the same store, an engine that runs one scene can be reconfigured for the other.
@@ -356,6 +398,9 @@ impl Scene {
         same_layers
             && same_vectors
             && self.material == other.material
+            && self.model == other.model
+            && self.scatter == other.scatter
+            && (self.model.is_empty() || self.camera.in_degrees == other.camera.in_degrees)
             && self.terrain.interpolation() == other.terrain.interpolation()
             && self.terrain.detail() == other.terrain.detail()
             && self.streaming == other.streaming

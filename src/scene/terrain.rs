@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::source::value_as;
 use super::{Encoding, OneOrMany, Source, choice, table};
+use crate::geo::Body;
 
 choice!(TerrainShape { Plane, Map, Globe });
 choice!(Projection { Cube, Equirectangular });
@@ -63,9 +64,9 @@ table! {
         color_overlays: OneOrMany<Source> = OneOrMany::default(),
         /// Multiplies heights as they are drawn.
         exaggeration: f64 = 1.0,
-        /// Between the finest samples. By default cubic for the built-in Mars and linear otherwise.
+        /// Between the finest samples. By default cubic for a built-in body and linear otherwise.
         interpolation: Option<Interpolation> = None,
-        /// Strength of invented relief. By default 1 for the built-in Mars with no overlays, and 0 otherwise.
+        /// Strength of invented relief. By default 1 for a built-in body with no overlays, and 0 otherwise.
         detail: Option<f64> = None,
     }
 }
@@ -152,9 +153,14 @@ impl Overlay {
 }
 
 impl TerrainSettings {
-    /// Whether the source is the Mars inside the binary.
+    /// The body inside the binary that is the source, if one is.
+    pub fn builtin(&self) -> Option<Body> {
+        let is = |name: &str| self.source.iter().all(|source| source.name().as_os_str() == name);
+        is(super::BUILTIN_MARS).then_some(Body::Mars).or(is(super::BUILTIN_MOON).then_some(Body::Moon))
+    }
+
     pub fn is_builtin(&self) -> bool {
-        self.source.iter().all(|source| source.name().as_os_str() == super::BUILTIN_MARS)
+        self.builtin().is_some()
     }
 
     /// The value that `terrain.nodata` gives for voids, if it gives one.

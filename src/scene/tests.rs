@@ -84,7 +84,7 @@ fn keys_that_cannot_stand_together_are_refused() {
 #[test]
 fn a_layer_and_a_vector_need_only_their_source() {
     let layer = LayerSettings::of(Source::Name("a.png".into()));
-    assert_eq!((layer.source.name(), layer.opacity, layer.lit), (Path::new("a.png"), 1.0, true));
+    assert_eq!((layer.source.name(), layer.opacity, layer.lit), (Path::new("a.png"), 1.0, None));
     let vector = VectorSettings::of("roads.csv".into());
     assert_eq!((vector.name().as_str(), vector.width), ("roads", 2.0));
 }

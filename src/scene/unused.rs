@@ -8,7 +8,7 @@ use crate::geo::Body;
 /// One warning for each such key. A key at its default counts as not set, since saved scenes hold every key.
 /// `body` is `None` unless the terrain has longitudes and latitudes.
 pub fn unused_keys(scene: &Scene, on_globe: bool, body: Option<Body>) -> Vec<String> {
-    let on_mars = body == Some(Body::Mars);
+    let has_names = matches!(body, Some(Body::Mars | Body::Moon));
     let Scene { lod, gpu, view, sun, camera, .. } = scene;
     let usual = Scene::default();
     let mut warnings = Vec::new();
@@ -37,7 +37,7 @@ pub fn unused_keys(scene: &Scene, on_globe: bool, body: Option<Body>) -> Vec<Str
     check("view.ramp", view.ramp.is_some(), view.style != Style::Slope, "while view.style is \"slope\"");
     check("view.ramp", view.ramp.is_some(), !view.fit_ramp || view.style != Style::Height, "beside view.fit_ramp");
     check("view.fit_ramp", view.fit_ramp, view.style == Style::Height, "unless view.style is \"height\"");
-    check("view.labels", view.labels, on_mars, "on a terrain that is not known to be on Mars");
+    check("view.labels", view.labels, has_names, "on a terrain that is not known to be on Mars or the Moon");
 
     check("view.base", view.base, !on_globe, "on a globe");
     check("view.base_depth", view.base_depth.is_some(), view.base, "unless view.base is true");
@@ -48,6 +48,10 @@ pub fn unused_keys(scene: &Scene, on_globe: bool, body: Option<Body>) -> Vec<Str
         let lies_everywhere = material.mask.is_none() && material.height.is_none() && material.slope.is_none();
         let hidden = format!("under material.{index}, which has no mask, height or slope; put that one first");
         check("material.0", index > 0, !lies_everywhere, &hidden);
+    }
+
+    for (index, model) in scene.model.iter().enumerate() {
+        check(&format!("model.{index}.position"), model.position.is_some(), model.path.is_empty(), "beside its path");
     }
 
     let knows_sun = body.is_some_and(|body| body != Body::Other);

@@ -2,15 +2,21 @@
 
 use super::settings::{Rasterizer, Scene, Shading, Target};
 use super::source::{Source, is_url};
-use super::{HeightUnit, LayerSettings, MaterialSettings, Offset, Overlay, VectorSettings, is_http};
-use crate::constants::{MAX_LAYERS, MAX_MATERIALS, MAX_VECTORS};
-use crate::geo::places;
+use super::{
+    HeightUnit, LayerSettings, MaterialSettings, ModelSettings, Offset, Overlay, ScatterSettings, VectorSettings,
+    is_http,
+};
+use crate::constants::{MAX_LAYERS, MAX_MATERIALS, MAX_SCATTERS, MAX_VECTORS};
 
 /// Deeper, a patch's corner no longer survives the trip through an f32 push constant.
 pub const MAX_LEVEL: u8 = 21;
 pub const MAX_IMAGE_SIDE: u32 = 16384;
 /// Bounds every length, so that no square of one overflows an f32.
 const MAX_METRES: f64 = 1e10;
+
+const MAX_MODELS: usize = 1024;
+
+pub const LONGEST_PATH_S: f64 = 86_400.0;
 
 pub struct Problem {
     pub key: String,
@@ -119,7 +125,49 @@ fn vector(index: usize, vector: &VectorSettings) -> Result<(), Problem> {
     within(&key("size"), [vector.size], 0.0, 64.0)
 }
 
+fn model(index: usize, model: &ModelSettings) -> Result<(), Problem> {
+    let key = |name: &str| format!("model.{index}.{name}");
+    require(&key("source"), !is_url(&model.source.to_string_lossy()), "is a URL; download it, and name the file")?;
+    require(&format!("model.{index}"), !model.poses().is_empty(), "needs a position, or a path")?;
+    within(&key("scale"), [model.scale], 1e-6, 1e6)?;
+    for (name, angle) in [("heading", model.heading), ("pitch", model.pitch), ("roll", model.roll)] {
+        within(&key(name), [angle], -1e6, 1e6)?;
+    }
+    within(&key("position"), model.position.iter().flat_map(Target::numbers).copied(), -MAX_METRES, MAX_METRES)?;
+    for (step, pose) in model.path.iter().enumerate() {
+        let key = |name| key(&format!("path.{step}.{name}"));
+        within(&key("time"), [pose.time], 0.0, LONGEST_PATH_S)?;
+        require(
+            &key("time"),
+            step == 0 || model.path[step - 1].time < pose.time,
+            "must be later than the pose before",
+        )?;
+        within(&key("position"), pose.position.numbers().iter().copied(), -MAX_METRES, MAX_METRES)?;
+        for (name, angle) in [("heading", pose.heading), ("pitch", pose.pitch), ("roll", pose.roll)] {
+            within(&key(name), angle, -1e6, 1e6)?;
+        }
+    }
+    Ok(())
+}
+
+fn scatter(index: usize, scatter: &ScatterSettings) -> Result<(), Problem> {
+    let key = |name| format!("scatter.{index}.{name}");
+    if let Some(url) = scatter.files().find(|file| is_url(&file.to_string_lossy())) {
+        return fail(&format!("scatter.{index}"), format!("names {}; download it, and name the file", url.display()));
+    }
+    within(&key("density"), [scatter.density], 0.0, 1e6)?;
+    within(&key("scale"), scatter.scale, 1e-6, 1e6)?;
+    require(&key("scale"), scatter.scale[0] <= scatter.scale[1], "must be [least, most]")?;
+    rising_range(&key("height"), scatter.height)?;
+    within(&key("slope"), scatter.slope.into_iter().flatten(), 0.0, 90.0)?;
+    rising_range(&key("slope"), scatter.slope)
+}
+
 fn scenery(scene: &Scene) -> Result<(), Problem> {
+    require("model", scene.model.len() <= MAX_MODELS, &format!("may have {MAX_MODELS} entries"))?;
+    scene.model.iter().enumerate().try_for_each(|(index, each)| model(index, each))?;
+    require("scatter", scene.scatter.len() <= MAX_SCATTERS as usize, &format!("may have {MAX_SCATTERS} entries"))?;
+    scene.scatter.iter().enumerate().try_for_each(|(index, each)| scatter(index, each))?;
     require("material", scene.material.len() <= MAX_MATERIALS as usize, &format!("may have {MAX_MATERIALS} entries"))?;
     scene.material.iter().enumerate().try_for_each(|(index, each)| material(index, each))?;
     within("view.base_depth", scene.view.base_depth, 0.0, MAX_METRES)?;
@@ -186,7 +234,8 @@ pub fn validate(scene: &Scene) -> Result<(), Problem> {
     within("view.graticule", [view.graticule], 0.0, MAX_METRES)?;
     within("view.haze", [view.haze], 0.0, 100.0)?;
     within("view.aerial_perspective", [view.aerial_perspective], 0.0, 1.0)?;
-    within("view.grain", [view.grain], 0.0, 4.0)?;
+    within("view.grain", view.grain, 0.0, 4.0)?;
+    within("view.time", [view.time], 0.0, LONGEST_PATH_S)?;
     within("view.exposure", [view.exposure], -16.0, 16.0)?;
     within("view.normal_strength", [view.normal_strength], 0.0, 100.0)?;
     within("view.samples", view.samples, 1.0, 64.0)?;
@@ -200,15 +249,9 @@ pub fn validate(scene: &Scene) -> Result<(), Problem> {
     within("camera.heading", camera.heading, -1e6, 1e6)?;
     within("camera.pitch", camera.pitch, -90.0, 90.0)?;
     within("camera.target", camera.target.iter().flat_map(Target::numbers).copied(), -MAX_METRES, MAX_METRES)?;
-    // A label is known only once its file is read.
-    let has_labels = scene.vector.iter().any(|vector| vector.label.is_some());
-    if !has_labels && camera.place.as_ref().is_some_and(|name| places::find(name).is_none()) {
-        let names: Vec<_> = places::MARS.iter().map(|place| place.name).collect();
-        return fail("camera.place", format!("must be one of: {}", names.join(", ")));
-    }
     for (index, pose) in path.iter().enumerate() {
         let key = |name| format!("path.{index}.{name}");
-        within(&key("time"), [pose.time], 0.0, 86_400.0)?;
+        within(&key("time"), [pose.time], 0.0, LONGEST_PATH_S)?;
         require(&key("time"), index == 0 || path[index - 1].time < pose.time, "must be later than the pose before")?;
         within(&key("position"), pose.position, -MAX_METRES, MAX_METRES)?;
         within(&key("heading"), [pose.heading], -1e6, 1e6)?;

@@ -100,6 +100,7 @@ pub fn level_description(shape: crate::geo::WorldShape, deepest_level: u8) -> De
         layers: Vec::new(),
         vectors: Default::default(),
         masks: Arc::default(),
+        meshes: Arc::default(),
         is_estimated: false,
         is_remote: false,
     }

@@ -67,10 +67,8 @@ fn centre(ring: &[DVec3]) -> Option<DVec3> {
 }
 
 /// Those that lie on the terrain.
-pub fn of_mars(manifest: &Manifest) -> Vec<Landmark> {
+pub fn of_body(manifest: &Manifest) -> Result<Vec<Landmark>> {
     let locator = manifest.locator();
-    if !locator.is_on_a_body() || manifest.body_radius_m.map(Body::of_radius) != Some(Body::Mars) {
-        return Vec::new();
-    }
-    places::MARS.iter().filter_map(|place| place.on(locator)).collect()
+    let body = manifest.body_radius_m.filter(|_| locator.is_on_a_body()).map(Body::of_radius);
+    body.map_or(Ok(Vec::new()), |body| places::landmarks_on(body, locator))
 }

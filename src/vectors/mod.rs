@@ -59,7 +59,7 @@ pub fn lay(
         geometry.contents.push(contents);
         all_landmarks.extend(landmarks::of_labels(&placed, index, manifest)?);
     }
-    all_landmarks.extend(landmarks::of_mars(manifest));
+    all_landmarks.extend(landmarks::of_body(manifest)?);
     if *shape != WorldShape::plain(shape.faces) {
         move_onto_body(&mut geometry, shape);
     }

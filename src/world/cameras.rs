@@ -20,16 +20,14 @@ pub struct Shot {
     /// These two are the path's, where it has them.
     pub fov_deg: Option<f64>,
     pub sun_time: Option<Time>,
+    /// On the clock of the paths, which also moves the waves.
+    pub time_s: f64,
 }
 
 impl Shot {
-    pub fn at(pose: Pose) -> Self {
-        Self { pose, clearance_m: None, fov_deg: None, sun_time: None }
-    }
-
     pub fn along(flight: &Flight, time_s: f64) -> Self {
         let (pose, clearance_m) = flight.at(time_s);
-        Self { pose, clearance_m, fov_deg: flight.fov_deg_at(time_s), sun_time: flight.sun_time_at(time_s) }
+        Self { pose, clearance_m, fov_deg: flight.fov_deg_at(time_s), sun_time: flight.sun_time_at(time_s), time_s }
     }
 
     /// The scene's lens, with the shot's field of view.
@@ -38,14 +36,25 @@ impl Shot {
     }
 
     pub fn request(self, of_scene: Lens, streaming: Streaming) -> FrameRequest {
-        let Self { pose, clearance_m, sun_time, .. } = self;
-        FrameRequest { pose, lens: self.lens(of_scene), clearance_m, sun_time, streaming }
+        let Self { pose, clearance_m, sun_time, time_s, .. } = self;
+        FrameRequest { pose, lens: self.lens(of_scene), clearance_m, sun_time, time_s, streaming }
     }
 
     /// The scene with its camera fixed here.
-    pub fn fixed_in(self, scene: &Scene) -> Scene {
+    pub fn fixed_in(self, world: &World) -> Scene {
+        let scene = &world.scene;
         let mut scene = Scene { path: Vec::new(), ..scene.clone() };
         scene.sun.time = self.sun_time.or(scene.sun.time);
+        scene.view.time = self.time_s;
+        // The models' positions are written as the camera's is.
+        let poses = scene
+            .model
+            .iter_mut()
+            .flat_map(|model| model.position.iter_mut().chain(model.path.iter_mut().map(|pose| &mut pose.position)));
+        for position in poses {
+            let (Target::OnGround([x, y]) | Target::AtHeight([x, y, _])) = position;
+            [*x, *y] = world.placed([*x, *y, 0.0]).map_or([*x, *y], |placed| placed.xy().into());
+        }
         let camera = &mut scene.camera;
         camera.fov = self.fov_deg.unwrap_or(camera.fov);
         camera.position = Some(self.pose.position.into());
@@ -65,6 +74,11 @@ impl World {
         Lens::new(UVec2::from(self.scene.window.size), self.scene.camera.fov)
     }
 
+    /// At the scene's own time, and exactly there.
+    pub fn shot_at(&self, pose: Pose) -> Shot {
+        Shot { pose, clearance_m: None, fov_deg: None, sun_time: None, time_s: self.scene.view.time }
+    }
+
     /// The least that a free camera stays above the ground.
     pub fn clearance_m(&self) -> f64 {
         (self.shape().extent_m().max_element() / 1000.0).min(1.0)
@@ -78,7 +92,7 @@ impl World {
         } else if let Some(position) = camera.position {
             self.standing_at(self.placed(position)?)?
         } else if let Some(flight) = self.flight() {
-            return Ok(Shot::along(&flight, 0.0));
+            return Ok(Shot::along(&flight, self.scene.view.time));
         } else {
             self.overview()?
         };
@@ -88,7 +102,7 @@ impl World {
             let target = self.target_in_world(&self.measured(), target)?;
             pose = Pose::looking_at(self.shape(), pose.position, target, pose.heading_deg);
         }
-        Ok(Shot { clearance_m: Some(self.clearance_m() / 2.0), ..Shot::at(pose) })
+        Ok(Shot { clearance_m: Some(self.clearance_m() / 2.0), ..self.shot_at(pose) })
     }
 
     /// The scene's `[[path]]`, if it has one.
@@ -150,6 +164,18 @@ impl World {
         for pose in &self.scene.path {
             self.check_position("a position of the path", &pose.position)?;
             pose.target.iter().try_for_each(|target| self.check_position("a target of the path", target.numbers()))?;
+        }
+        for (index, model) in self.scene.model.iter().enumerate() {
+            let key = format!("a position of model.{index}");
+            for pose in model.poses() {
+                let numbers = pose.position.numbers();
+                self.check_position(&key, numbers)?;
+                if numbers.len() == 2 && !self.shape().covers(self.placed([numbers[0], numbers[1], 0.0])?.xy(), 0.0) {
+                    refuse!(
+                        "{key} is {numbers:?}, where there is no ground to rest on; `tharsis info` gives the extent"
+                    );
+                }
+            }
         }
         camera.position.iter().try_for_each(|position| self.check_position("camera.position", position))?;
         camera.target.iter().try_for_each(|target| self.check_position("camera.target", target.numbers()))

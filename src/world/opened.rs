@@ -11,7 +11,7 @@ use crate::geo::places::Landmark;
 use crate::geo::{Geodesy, Locator, Pose, WorldShape, places};
 use crate::plan::{LayerLook, Terrain};
 use crate::scene::Scene;
-use crate::support::{bad_input, hidden, is_unavailable, refuse};
+use crate::support::{hidden, is_unavailable, refuse};
 use crate::terrain::{Manifest, OnFailure, Refinement, TerrainTiles, TileHeights, TileSource, configure_network};
 
 #[derive(Clone)]
@@ -26,14 +26,14 @@ pub struct World {
 impl World {
     /// Imports the terrain first, unless it is a store or is cached.
     pub fn open(scene: Scene) -> Result<Self> {
-        let world = Self::open_with(scene, TerrainTiles::open)?;
+        let world = Self::open_with(scene, TerrainTiles::open, true)?;
         world.warn_of_buried_poses();
         Ok(world)
     }
 
     /// For commands that draw nothing, and so need no import.
     pub fn open_to_measure(scene: Scene) -> Result<Self> {
-        let world = Self::open_with(scene, TerrainTiles::open_to_measure)?;
+        let world = Self::open_with(scene, TerrainTiles::open_to_measure, false)?;
         if world.source.store().is_some_and(|store| store.manifest.rasters.is_empty()) {
             tracing::warn!(
                 "this store is of an earlier format, so its heights are resampled and its small voids filled; import its source again"
@@ -42,7 +42,7 @@ impl World {
         Ok(world)
     }
 
-    fn open_with(scene: Scene, open: Opener) -> Result<Self> {
+    fn open_with(scene: Scene, open: Opener, is_drawn: bool) -> Result<Self> {
         configure_network(&scene.streaming);
         let (mut source, scene) = if scene.is_mars_online() {
             open_online_mars(&scene, open)?
@@ -52,6 +52,14 @@ impl World {
         let mut notes = Notes::default();
         let vectors =
             crate::vectors::lay(&scene.vector, &source.manifest, &source.description().terrain.shape, &mut notes)?;
+        if is_drawn {
+            source.set_meshes(crate::meshes::gather(
+                &scene,
+                source.description(),
+                source.manifest.locator(),
+                &mut notes,
+            )?);
+        }
         show_notes(&notes.notes);
         protect_sources(&notes.sources)?;
         source.set_vectors(vectors.geometry, vectors.landmarks, notes);
@@ -122,18 +130,16 @@ impl World {
         Ok(())
     }
 
-    /// A label with this very name, or else the first label or feature of Mars whose name starts so.
+    /// Among the vectors' labels, and then the body's features.
     pub(super) fn landmark_called(&self, name: &str) -> Result<Landmark> {
-        let matches: Vec<_> =
-            self.source.landmarks.iter().filter(|each| places::starts_with(&each.name, name)).collect();
-        let exact = matches.iter().find(|each| each.name.len() == name.trim().len());
-        if let Some(&found) = exact.or(matches.first()) {
+        if let Some(found) = places::find(&self.source.landmarks, |landmark| &landmark.name, name) {
             return Ok(found.clone());
         }
-        let Some(place) = places::find(name) else {
-            refuse!("camera.place is {name:?}, but no label on the terrain and no feature of Mars starts so");
-        };
-        place.on(self.locator()).ok_or_else(|| bad_input!("{} is not on this terrain", place.name))
+        let on_body = self.terrain().known_body().map_or(&[][..], places::on_body);
+        match places::find(on_body, |place| &place.name, name) {
+            Some(place) => refuse!("{} is not on this terrain", place.name),
+            None => refuse!("camera.place is {name:?}, but no label and no named feature on this terrain starts so"),
+        }
     }
 
     /// From the south, with the landmark filling most of the view.

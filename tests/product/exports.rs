@@ -189,12 +189,25 @@ mod rasters {
     }
 
     #[test]
+    fn where_a_fine_overlay_has_a_void_an_export_has_the_sources_own_samples() {
+        let lab = Lab::new();
+        let crs = "+proj=eqc +R=3396190";
+        let base = Grid::fractal(20, 1, 3.0);
+        base.place(&lab, "base.tif", crs, [0.0; 2], 20.0);
+        Grid::new(40, 40, |x, _| if x < 4.0 { 0.0 } else { f64::NAN }).place(&lab, "site.tif", crs, [0.0; 2], 5.0);
+        let exported = lab.export("base.tif --set terrain.overlays=site.tif --what height");
+        assert_near(&exported.values[206..220], &base.values[206..220], 1e-3);
+    }
+
+    #[test]
     fn an_export_keeps_an_overlays_cells_and_has_no_cliff_at_its_rim() {
         let lab = Lab::new();
         let crs = "+proj=eqc +R=3396190";
         Grid::level(20, 0.0).place(&lab, "base.tif", crs, [0.0; 2], 20.0);
         Grid::new(100, 100, |x, _| 3.0 + 0.2 * x).place(&lab, "site.tif", crs, [0.0; 2], 2.0);
-        let slopes = lab.export("base.tif --set terrain.overlays=site.tif --what slope");
+        let whole = lab.export("base.tif --set terrain.overlays=site.tif --what slope");
+        assert_eq!([whole.columns, whole.rows], [20, 20]);
+        let slopes = lab.export("base.tif --set terrain.overlays=site.tif --what slope --bounds=-1,-1,1,1");
         assert_eq!([slopes.columns, slopes.rows], [200, 200]);
         let is_of_either = |slope: f64| slope.abs() < 1e-3 || (slope - 0.1f64.atan().to_degrees()).abs() < 1e-3;
         assert!(slopes.values.iter().all(|&slope| slope.is_nan() || is_of_either(slope)));

@@ -74,7 +74,7 @@ fn a_camera_that_is_lifted_onto_a_wall_does_not_see_through_it() {
 fn computed_ground_has_detail_from_two_metres_until_it_is_turned_off() {
     let lab = Lab::new();
     Grid::new(65, 65, |x, _| x).save(&lab, "slope.r32");
-    let standing = "slope.r32 --set terrain.spacing=30 --set window.size=[128,128] --set camera.fov=20 --set view.samples=1 \
+    let standing = "slope.r32 --set terrain.spacing=30 --set view.grain=1 --set window.size=[128,128] --set camera.fov=20 --set view.samples=1 \
         --set camera.position=[300,900,2] --set camera.above_ground=true --set camera.pitch=-60";
     let grass = lab.render(standing);
     let plain = lab.render(&format!("{standing} --set view.materials=false --set view.grain=0"));

@@ -26,6 +26,7 @@ mod layers;
 mod maps;
 mod materials;
 mod measuring;
+mod models;
 #[cfg(feature = "gdal")]
 mod mosaics;
 #[cfg(feature = "gdal")]
@@ -53,3 +54,4 @@ mod vectors;
 mod winding;
 mod window;
 mod workbench;
+mod worlds;

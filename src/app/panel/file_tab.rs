@@ -10,7 +10,7 @@ use crate::app::{Action, edits};
 use crate::scene::Scene;
 
 pub fn show(ui: &mut Ui, name: &mut TextField, readings: &Readings, scene: &Scene, actions: &mut Vec<Action>) {
-    let is_entered = name.show(ui, "a scene, an elevation file, a URL or builtin:mars");
+    let is_entered = name.show(ui, "a scene, an elevation file, a URL, builtin:mars or builtin:moon");
     let is_clicked = ui.button("open").clicked();
     if is_entered || is_clicked {
         actions.extend(file_named(&name.text).map(Action::Open));

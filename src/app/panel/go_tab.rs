@@ -5,7 +5,8 @@ use glam::{DVec2, DVec3};
 
 use super::{Readings, TextField, Whereabouts, slider, table};
 use crate::app::{Action, Playhead};
-use crate::geo::places::Landmark;
+use crate::geo::places::{Landmark, folded};
+use crate::tools::figure::in_visual_order;
 
 /// In points.
 const SCRUBBER_WIDTH: f32 = 220.0;
@@ -52,7 +53,7 @@ fn show_search(ui: &mut Ui, field: &mut TextField, readings: &Readings, actions:
         for (column, places) in columns.iter_mut().zip(found.chunks(found.len().div_ceil(2).max(1))) {
             column.spacing_mut().item_spacing.y = 1.0;
             for &place in places {
-                if column.selectable_label(false, &place.name).clicked() {
+                if column.selectable_label(false, in_visual_order(&place.name)).clicked() {
                     actions.push(Action::GoToPlace(place.clone()));
                 }
             }
@@ -94,13 +95,17 @@ fn show_whereabouts(ui: &mut Ui, readings: &Readings) {
     table(ui, "place", rows);
 }
 
-/// The places whose names hold the text, in any case: first those that start with it, and each kind by the alphabet.
+/// The places whose names hold the text: first one of that very name, then those that start so, each kind in its order.
 fn search<'a>(landmarks: &'a [Landmark], text: &str) -> Vec<&'a Landmark> {
-    let text = text.trim().to_lowercase();
-    let mut found: Vec<_> = landmarks.iter().filter(|place| place.name.to_lowercase().contains(&text)).collect();
-    found.sort_by_cached_key(|place| (!place.name.to_lowercase().starts_with(&text), &place.name));
-    found.truncate(MOST_LISTED);
-    found
+    let text = folded(text);
+    let ranked = |place: &'a Landmark| {
+        let name = folded(&place.name);
+        name.contains(&text).then(|| ((name != text, !name.starts_with(&text)), place))
+    };
+    let most = if text.is_empty() { MOST_LISTED } else { usize::MAX };
+    let mut found: Vec<_> = landmarks.iter().filter_map(ranked).take(most).collect();
+    found.sort_by_key(|(rank, _)| *rank);
+    found.into_iter().take(MOST_LISTED).map(|(_, place)| place).collect()
 }
 
 /// Two numbers, with a comma or spaces between them.
@@ -117,13 +122,14 @@ mod tests {
 
     #[test]
     fn a_search_finds_any_part_of_a_name_and_prefers_its_start() {
-        use crate::geo::{Locator, Shape, places};
+        use crate::geo::{Body, Locator, Shape, places};
         let globe = Locator { shape: Shape::Cube { radius_m: 1.0 }, size: glam::UVec2::ONE, georef: None };
-        let landmarks: Vec<_> = places::MARS.iter().filter_map(|place| place.on(globe)).collect();
+        let landmarks = places::landmarks_on(Body::Mars, globe).unwrap();
         let names = |text| search(&landmarks, text).iter().map(|place| place.name.clone()).collect::<Vec<_>>();
-        assert_eq!(names(" VALLES"), ["Valles Marineris", "Kasei Valles"]);
-        assert_eq!(names("").len(), places::MARS.len());
-        assert!(names("Atlantis").is_empty());
+        assert_eq!(names(" VALLES")[..2], ["Valles Marineris", "Kasei Valles"]);
+        assert_eq!(names("jezero"), ["Jezero", "Jezero Mons"]);
+        assert_eq!(names("").len(), MOST_LISTED);
+        assert!(names("Narnia").is_empty());
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use egui::{ComboBox, DragValue, Ui};
 
 use super::{Readings, choice, row, slider};
-use crate::plan::LayerFacts;
+use crate::plan::{LayerFacts, LayerLook};
 use crate::scene::{Choice, Colormap, LayerSettings, Scene};
 
 pub fn show(ui: &mut Ui, readings: &Readings, scene: &mut Scene) {
@@ -16,17 +16,19 @@ pub fn show(ui: &mut Ui, readings: &Readings, scene: &mut Scene) {
         slider(ui, "size", &mut vector.size, 0.0..=32.0);
         ui.separator();
     }
-    for facts in readings.layers.iter().rev() {
+    for (facts, look) in readings.layers.iter().zip(LayerLook::all_of(readings.layers, scene)).rev() {
         let Some(index) = facts.scene_index else { continue };
-        ui.push_id(index, |ui| show_layer(ui, facts, &mut scene.layer[index]));
+        ui.push_id(index, |ui| show_layer(ui, facts, look.is_lit, &mut scene.layer[index]));
         ui.separator();
     }
 }
 
-fn show_layer(ui: &mut Ui, facts: &LayerFacts, layer: &mut LayerSettings) {
+fn show_layer(ui: &mut Ui, facts: &LayerFacts, mut is_lit: bool, layer: &mut LayerSettings) {
     ui.horizontal(|ui| {
         ui.strong(layer.name.as_ref().unwrap_or(&facts.name));
-        ui.checkbox(&mut layer.lit, "lit");
+        if ui.checkbox(&mut is_lit, "lit").changed() {
+            layer.lit = Some(is_lit);
+        }
     });
     slider(ui, "opacity", &mut layer.opacity, 0.0..=1.0);
     choice(ui, "blend", &mut layer.blend);

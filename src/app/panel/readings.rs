@@ -40,8 +40,8 @@ pub struct Whereabouts {
 
 impl Whereabouts {
     pub fn find(ground: Ground, pose: Pose, lens: Lens, cursor: Option<DVec2>) -> Self {
-        let view = View::new(&ground.shape, pose, lens);
-        let picked = cursor.and_then(|cursor| ground.pick(&view, cursor));
+        let view = View::new(ground.shape, pose, lens);
+        let picked = cursor.and_then(|cursor| ground.pick_with_models(&view, cursor));
         let exaggeration = DVec3::new(1.0, 1.0, ground.exaggeration);
         let under_cursor = picked.map(|point| ground.shape.position_of(point) / exaggeration);
         Self { pose, clearance_m: ground.clearance_m(pose.position), under_cursor }

@@ -44,8 +44,15 @@ pub fn show(ui: &mut Ui, readings: &Readings, sun: &mut SunControls, scene: &mut
         ui.checkbox(&mut scene.view.color_key, "color_key");
         ui.checkbox(&mut scene.view.scale_bar, "scale_bar");
         ui.checkbox(&mut scene.view.numbers, "numbers");
-        ui.checkbox(&mut scene.view.lit, "lit");
+        let mut is_lit = scene.view.is_lit();
+        if ui.checkbox(&mut is_lit, "lit").changed() {
+            scene.view.lit = Some(is_lit);
+        }
         ui.checkbox(&mut scene.view.fit_ramp, "fit_ramp");
+        ui.checkbox(&mut scene.view.stars, "stars");
+        if readings.terrain.detail > 0.0 {
+            ui.checkbox(&mut scene.view.rocks, "rocks");
+        }
     });
     show_water(ui, readings.terrain, &mut scene.water);
 }

@@ -11,7 +11,7 @@ use crate::support::{refuse, write_numbered};
 use crate::terrain::MAX_TILE_LEVEL;
 use crate::tools::figure::files::write_png;
 use crate::tools::figure::{FrozenSelection, FrozenView};
-use crate::world::{Shot, World};
+use crate::world::World;
 
 impl Viewer {
     pub(super) fn act(&mut self, action: Action) -> Result<()> {
@@ -126,7 +126,7 @@ impl Viewer {
     }
 
     fn current_scene(&self, pose: Pose) -> Scene {
-        let mut scene = Shot::at(pose).fixed_in(&self.world.scene);
+        let mut scene = self.world.shot_at(pose).fixed_in(&self.world);
         scene.window.size = self.screen.size().map_or(scene.window.size, Into::into);
         scene
     }

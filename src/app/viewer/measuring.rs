@@ -40,7 +40,7 @@ impl Viewer {
         let Some((pressed_at, pixel)) = self.pressed_at.take().zip(self.controls.cursor) else { return Ok(()) };
         if pixel.distance(pressed_at) <= MOST_CLICK_PX && self.is_measuring() && !self.is_under_panel(pixel) {
             let ground = self.engine.ground()?;
-            if let Some(point) = ground.pick(&View::new(&ground.shape, self.controls.pose, lens), pixel) {
+            if let Some(point) = ground.pick(&View::new(ground.shape, self.controls.pose, lens), pixel) {
                 self.ruler.edit(RulerEdit::Add(ground.shape.position_of(point).xy()));
             }
         }
@@ -74,7 +74,7 @@ impl Viewer {
     pub(super) fn survey(&mut self, lens: Lens) -> Result<()> {
         let ground = self.engine.ground()?;
         self.ruler.lay_on(ground);
-        let view = View::new(&ground.shape, self.controls.pose, lens);
+        let view = View::new(ground.shape, self.controls.pose, lens);
         let pixels_per_point = self.egui.egui_ctx().pixels_per_point().into();
         let viewpoint = Viewpoint { world: &self.world, ground, view: &view, pixels_per_point };
         self.annotations.find_scale(viewpoint);

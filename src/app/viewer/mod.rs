@@ -24,7 +24,7 @@ use crate::residency::Arrivals;
 use crate::scene::Scene;
 use crate::support::write_numbered;
 use crate::terrain::TileSource;
-use crate::tools::figure::Annotations;
+use crate::tools::figure::{Annotations, add_fonts_for};
 use crate::vulkan::renderdoc::{self, RenderDoc};
 use crate::world::{Shot, World};
 
@@ -98,6 +98,7 @@ impl Viewer {
             exit_after,
         };
         viewer.take_lens_and_sun_of(first_shot);
+        add_fonts_for(&viewer.world, viewer.egui.egui_ctx());
         Ok(viewer)
     }
 
@@ -169,7 +170,9 @@ impl Viewer {
         self.survey(lens)?;
         let is_frozen = self.annotations.frozen.is_some();
         let streaming = if is_frozen { Streaming::Freeze } else { Streaming::Hold };
-        let request = FrameRequest { pose: self.controls.pose, lens, clearance_m: None, sun_time: None, streaming };
+        let time_s = self.world.scene.view.time;
+        let request =
+            FrameRequest { pose: self.controls.pose, lens, clearance_m: None, sun_time: None, time_s, streaming };
         self.engine.request(request.clone())?;
         let actions = self.paint_overlay_and_receive(whereabouts)?;
         if !is_frozen {
@@ -200,6 +203,7 @@ impl Viewer {
         let scene = &mut self.world.scene;
         scene.camera.fov = shot.fov_deg.unwrap_or(scene.camera.fov);
         scene.sun.time = shot.sun_time.or(scene.sun.time);
+        scene.view.time = shot.time_s;
     }
 
     /// Moves the camera along the path, or else by the keys that are held.

@@ -6,7 +6,7 @@ use super::Viewer;
 use crate::app::{Attempt, BackgroundJob, Loaded, Opened, Playback, RulerEdit, Watch, edits};
 use crate::engine::Engine;
 use crate::scene::{Scene, validate};
-use crate::tools::figure::Annotations;
+use crate::tools::figure::{Annotations, add_fonts_for};
 
 impl Viewer {
     /// Takes what has changed on disk.
@@ -60,6 +60,7 @@ impl Viewer {
         }
 
         let is_other_kind = world.shape().is_globe() != self.world.shape().is_globe();
+        add_fonts_for(&world, self.egui.egui_ctx());
         // A material's picture may be what has changed.
         let keeps_engine = world.scene.needs_same_engine(&self.world.scene) && world.scene.material.is_empty();
         if keeps_engine && world.manifest() == self.world.manifest() {

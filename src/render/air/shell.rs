@@ -76,7 +76,7 @@ pub struct Step {
 impl Air {
     /// `None` where the scene has no air, or its view shows none. The floor is the terrain's lowest point.
     pub fn of(scene: &Scene, terrain: &Terrain) -> Option<Self> {
-        if scene.view.mode != ViewMode::Shaded || !scene.view.lit {
+        if scene.view.mode != ViewMode::Shaded || !scene.view.is_lit() {
             return None;
         }
         // Under a plane lies a sphere so large that it is nearly flat across it.

@@ -1,5 +1,7 @@
 //! Sun, air and colours, as shaders read them.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use glam::{DAffine2, DMat3, DVec2, DVec3, IVec3, Vec2, Vec3, Vec3Swizzles};
 
 use crate::constants::RAMP_STOPS;
@@ -7,6 +9,7 @@ use crate::geo::{Body, Pose, WorldShape, frame_under};
 use crate::plan::{FramePlan, LayerLook, Terrain};
 use crate::render::air::Air;
 use crate::render::look::{linear, ramp, ramp_range_m, to_sun};
+use crate::render::stars::{star_gain, world_to_stars};
 use crate::scene::{Color, Scene, Style};
 
 /// With the sun high. Like the other numbers of the exposure, it was chosen by eye.
@@ -61,7 +64,11 @@ block!(Look {
     grid_per_step: [f32; 4],
     grid_at_anchor: Vec2,
     polar_stretch: f32,
-    padding: f32,
+    latitude_sin: f32,
+    world_to_stars: [[f32; 4]; 3],
+    star_gain: f32,
+    time_s: f32,
+    padding: Vec2,
 });
 
 impl Look {
@@ -78,6 +85,8 @@ impl Look {
         let body = terrain.body();
         let to_sun = to_sun(&scene.sun, plan.sun_time, terrain, pose);
         let ground = ramp(Style::Natural, body);
+        let star_gain = star_gain(plan, terrain, air.as_ref(), to_sun);
+        let to_stars = world_to_stars(scene, plan, terrain).as_mat3();
         // Light bounces off the ground with no air too.
         let air = air.unwrap_or(Air { ground_albedo: linear(ground[3]), ..Air::default() });
         let eye_altitude_m = pose.position.z - air.floor_m;
@@ -105,7 +114,7 @@ impl Look {
             normal_strength: view.normal_strength as f32,
             detail: terrain.detail as f32,
             highest_m: (plan.highest_m * plan.exaggeration) as f32,
-            grain: view.grain as f32,
+            grain: scene.grain() as f32,
             rayleigh_scattering: air.rayleigh_scattering,
             rayleigh_height_m: air.rayleigh_height_m,
             aerosol_scattering: air.aerosol_scattering,
@@ -136,7 +145,11 @@ impl Look {
                 .fract_gl()
                 .as_vec2(),
             polar_stretch: to_sphere.z as f32,
-            padding: 0.0,
+            latitude_sin: terrain.body_to_world.map_or(FRAC_1_SQRT_2, |to_world| to_world.z_axis.z) as f32,
+            world_to_stars: [0, 1, 2].map(|axis| to_stars.col(axis).extend(0.0).into()),
+            star_gain: star_gain as f32,
+            time_s: plan.time_s as f32,
+            padding: Vec2::ZERO,
         }
     }
 }

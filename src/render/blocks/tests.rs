@@ -6,9 +6,10 @@ use std::mem::offset_of;
 use spirv::Capability;
 
 use super::*;
-use crate::constants::{PIECE_BYTES, PIECE_COUNT_BYTES};
-use crate::plan::{FillNode, Page, VectorVertex};
+use crate::constants::{INSTANCE_BYTES, JOB_COUNT_BYTES, PIECE_BYTES, PIECE_COUNT_BYTES, STAR_COLUMNS, STAR_ROWS};
+use crate::plan::{FillNode, MeshVertex, Page, VectorVertex};
 use crate::render::shaders::BUILT_IN;
+use crate::render::stars::Star;
 use crate::vulkan::ShaderInterface;
 
 fn product_shaders() -> impl Iterator<Item = (&'static str, ShaderInterface)> {
@@ -38,7 +39,37 @@ fn every_member_of_every_block_lies_where_the_shaders_read_it() {
         ("first_edge", offset_of!(FillNode, first_edge)),
         ("edge_count", offset_of!(FillNode, edge_count)),
     ];
+    let mesh_vertex = [
+        ("position", offset_of!(MeshVertex, position)),
+        ("color", offset_of!(MeshVertex, color)),
+        ("normal", offset_of!(MeshVertex, normal)),
+        ("uvs", offset_of!(MeshVertex, uvs)),
+    ];
+    let star = [
+        ("direction", offset_of!(Star, direction)),
+        ("brightness", offset_of!(Star, brightness)),
+        ("color", offset_of!(Star, color)),
+    ];
     let host = BTreeMap::from([
+        ("Cascade", Cascade::MEMBERS),
+        ("ScatterRule", ScatterRule::MEMBERS),
+        ("MeshFrame", MeshFrame::MEMBERS),
+        ("Plot", Plot::MEMBERS),
+        ("Plots", &[("plots", 0)]),
+        ("Instance", Instance::MEMBERS),
+        ("Instances", &[("instances", 0)]),
+        ("Models", &[("models", 0)]),
+        ("Jobs", &[("job_counts", 0), ("jobs", JOB_COUNT_BYTES as usize)]),
+        ("MeshLod", MeshLod::MEMBERS),
+        ("MeshLods", &[("lods", 0)]),
+        ("MeshVertex", &mesh_vertex),
+        ("MeshVertices", &[("mesh_vertices", 0)]),
+        ("MeshTriangles", &[("mesh_triangles", 0)]),
+        ("MeshTexture", mesh::MeshTexture::MEMBERS),
+        ("MeshMaterial", MeshMaterial::MEMBERS),
+        ("MeshMaterials", &[("mesh_materials", 0)]),
+        ("Star", &star),
+        ("Stars", &[("first_stars", 0), ("stars", 4 * (STAR_ROWS * STAR_COLUMNS + 4) as usize)]),
         ("Camera", Camera::MEMBERS),
         ("Look", Look::MEMBERS),
         ("Layer", Layer::MEMBERS),
@@ -57,8 +88,19 @@ fn every_member_of_every_block_lies_where_the_shaders_read_it() {
         ("FillEdges", &[("fill_edges", 0)]),
         ("Batch", &[("patch_count", 0)]),
         ("Patches", &[("patches", 0)]),
-        // Only shaders touch a piece, but its size is that of its last member, a vec3, rounded up to 16 bytes.
-        ("Piece", &[("a", 0), ("b", 8), ("c", 16), ("low", 24), ("high", 28), ("depths", PIECE_BYTES as usize - 16)]),
+        // Only shaders touch a piece, but its size follows from its last member.
+        (
+            "Piece",
+            &[
+                ("a", 0),
+                ("b", 8),
+                ("c", 16),
+                ("low", 24),
+                ("high", 28),
+                ("depths", 32),
+                ("tag", PIECE_BYTES as usize - 4),
+            ],
+        ),
         ("Pieces", &[("piece_counts", 0), ("pieces", PIECE_COUNT_BYTES as usize)]),
         ("Page", &page),
         ("PageTable", &[("pages", 0)]),
@@ -76,11 +118,14 @@ fn every_member_of_every_block_lies_where_the_shaders_read_it() {
     }
     assert!(checked.iter().eq(host.keys()));
     assert_eq!(size_of::<TerrainPatchPushConstants>(), 48);
+    assert_eq!(size_of::<Instance>(), INSTANCE_BYTES as usize);
 }
 
 #[test]
 fn no_shader_needs_64_bit_numbers_or_any_other_optional_feature() {
     for (shader, interface) in product_shaders() {
-        assert_eq!(interface.capabilities, [Some(Capability::Shader)], "{shader}");
+        // Vulkan requires these two of every device.
+        let is_required = |capability| matches!(capability, Some(Capability::Shader | Capability::ImageQuery));
+        assert!(interface.capabilities.iter().copied().all(is_required), "{shader}: {:?}", interface.capabilities);
     }
 }

@@ -1,6 +1,6 @@
 //! The textures of a scene's materials, on the GPU. `shaders/shade/textures.glsl` reads them.
 
-mod pictures;
+pub mod pictures;
 
 use anyhow::Result;
 use ash::vk::Format;
@@ -27,7 +27,7 @@ pub struct MaterialTextures {
 }
 
 impl MaterialTextures {
-    /// `masks` has one for each material that names a mask.
+    /// `masks` has one for each material that names a mask, and then those of the scatters.
     pub fn new(frames: &mut Frames, materials: &[MaterialSettings], masks: &[image::GrayImage]) -> Result<Self> {
         let colors = pictures::textures(materials.iter().map(|material| &material.color).collect())?;
         let normals = pictures::textures(materials.iter().filter_map(|material| material.normal.as_ref()).collect())?;
@@ -61,7 +61,7 @@ impl MaterialTextures {
 }
 
 /// An empty stack gets one texel, which fills the binding and is never read.
-fn upload(frames: &mut Frames, name: &str, format: Format, stack: &Stack) -> Result<Image> {
+pub fn upload(frames: &mut Frames, name: &str, format: Format, stack: &Stack) -> Result<Image> {
     let layers = stack.own_sizes.len() as u32;
     let usages = &[Usage::CopyTarget, Usage::ShaderRead];
     let description = ImageDescription::array(format, stack.size, layers.max(1), usages);

@@ -31,7 +31,7 @@ pub fn masks(masks: &[GrayImage]) -> Stack {
     stack(masks, LARGEST_MASK_SIDE)
 }
 
-fn stack<P>(pictures: &[ImageBuffer<P, Vec<u8>>], largest_side: u32) -> Stack
+pub fn stack<P>(pictures: &[ImageBuffer<P, Vec<u8>>], largest_side: u32) -> Stack
 where
     P: Pixel<Subpixel = u8> + Sync + 'static,
 {

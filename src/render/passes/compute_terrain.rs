@@ -10,9 +10,7 @@ use ash::vk;
 use glam::{UVec2, UVec3};
 
 use super::terrain::NAME;
-use crate::constants::{
-    BLOCK_CELLS, DEPTH_BINDING, PATCHES_BINDING, PIECE_BYTES, PIECE_COUNT_BYTES, PIECE_WORKGROUPS, PIECES_BINDING,
-};
+use crate::constants::{BLOCK_CELLS, DEPTH_BINDING, PATCHES_BINDING, PIECE_BYTES, PIECE_COUNT_BYTES, PIECES_BINDING};
 use crate::plan::{FramePlan, Terrain};
 use crate::render::blocks::TerrainPatchPushConstants;
 use crate::render::frame::{Frame, Setup};
@@ -95,8 +93,7 @@ impl ComputeTerrainPass {
                 Patches::Batched(batch) => self.dispatch_all(commands, frame, batch, &own),
             }
             commands.barrier(&[depth.to(Usage::Storage), self.pieces.to(Usage::Storage)]);
-            let workgroups = UVec3::new(PIECE_WORKGROUPS, 1, 1);
-            commands.compute(&self.piece_pipeline, &[frame.shared, &own]).dispatch(&(), workgroups);
+            frame.share_out(commands, &self.piece_pipeline, &own);
         });
         depth
     }
@@ -141,7 +138,7 @@ impl ComputeTerrainPass {
     }
 }
 
-fn piece_list(gpu: &Rc<Gpu>, frame_size: UVec2) -> Result<Buffer> {
+pub fn piece_list(gpu: &Rc<Gpu>, frame_size: UVec2) -> Result<Buffer> {
     let capacity = frame_size.element_product().div_ceil(PIXELS_PER_PIECE);
     // Every GPU can bind 128 MB.
     let capacity = capacity.min(1 << 21);

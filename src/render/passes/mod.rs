@@ -1,14 +1,18 @@
 //! The passes of a frame. Each is one file, which owns its name, its pipelines, its bindings and its images.
 //!
 //! ```text
-//! upload -> terrain -> shadows -> shade -> scenery -> atmosphere -> resolve -> vectors -> antialias -> overlay -> output
-//! tiles     depth      sunlight   radiance (in place) (in place)    picture    (in place) picture      (in place)
+//! upload -> casters -> terrain -> shadows -> shade -> meshes -> scenery -> atmosphere -> resolve
+//! tiles     cascades   depth      sunlight   radiance (in place) (in place) (in place)   picture
+//!
+//!        -> vectors -> antialias -> overlay -> output
+//!           (in place) picture      (in place)
 //! ```
 
 mod antialias;
 mod atmosphere;
 mod compute_terrain;
 mod forward;
+mod meshes;
 mod output;
 mod overdraw;
 mod overlay;
@@ -35,6 +39,7 @@ use self::antialias::AntialiasPass;
 use self::atmosphere::AtmospherePass;
 use self::compute_terrain::ComputeTerrainPass;
 use self::forward::ForwardPass;
+use self::meshes::MeshesPass;
 use self::overdraw::OverdrawPass;
 use self::overlay::OverlayPass;
 use self::resolve::ResolvePass;
@@ -49,14 +54,16 @@ use super::shaders::Shaders;
 use super::variant::Variant;
 use crate::plan::{FramePlan, Terrain, VectorGeometry};
 use crate::scene::{Rasterizer, Scene};
-use crate::vulkan::{Commands, Compiler, Frames, Gpu, Image};
+use crate::vulkan::{Commands, Compiler, Frames, Gpu, Image, Usage};
 
 /// In their order. Captures and reports both go by these.
-pub const PASS_NAMES: [&str; 11] = [
+pub const PASS_NAMES: [&str; 13] = [
     upload::NAME,
+    meshes::CASTERS_NAME,
     terrain::NAME,
     shadows::NAME,
     shade::NAME,
+    meshes::NAME,
     scenery::NAME,
     atmosphere::NAME,
     resolve::NAME,
@@ -79,6 +86,7 @@ pub struct Passes {
     /// Of the images, once there are any.
     size: Option<UVec2>,
     shading: Shading,
+    pub meshes: Option<MeshesPass>,
     scenery: Option<SceneryPass>,
     atmosphere: Option<AtmospherePass>,
     resolve: Option<ResolvePass>,
@@ -90,6 +98,12 @@ pub struct Passes {
 
 impl Passes {
     pub fn record(&self, commands: &mut Commands, frame: &Frame, overlay: Option<&Overlay>, destination: Destination) {
+        let meshes = self.meshes.as_ref().filter(|_| !frame.plan.meshes.is_empty());
+        if let Some(meshes) = meshes {
+            meshes.record_casters(commands, frame);
+        }
+        commands.barrier(&[frame.meshes.shadow_maps.to(Usage::ShaderRead)]);
+
         let (terrain_depth, shaded) = match &self.shading {
             Shading::Compute { terrain, shadows, shade } => {
                 let depth = terrain.record(commands, frame);
@@ -98,11 +112,13 @@ impl Passes {
             }
             Shading::Forward(forward) => forward.record(commands, frame),
         };
+        let solid_depth = meshes.map_or(terrain_depth, |meshes| meshes.record(commands, frame, terrain_depth, shaded));
+
         // Water mirrors the sky, and the air then veils the water.
         let sky_view = self.atmosphere.as_ref().map(|atmosphere| atmosphere.record_tables(commands, frame));
         let depth = match &self.scenery {
-            Some(scenery) => scenery.record(commands, frame, terrain_depth, sky_view, shaded),
-            None => terrain_depth,
+            Some(scenery) => scenery.record(commands, frame, solid_depth, sky_view, shaded),
+            None => solid_depth,
         };
         if let Some(atmosphere) = &self.atmosphere {
             atmosphere.record_veil(commands, frame, depth, shaded);
@@ -115,7 +131,7 @@ impl Passes {
             overdraw.record(commands, frame, picture);
         }
         if let Some(vectors) = &self.vectors {
-            vectors.record(commands, frame, terrain_depth, picture);
+            vectors.record(commands, frame, solid_depth, picture);
         }
         if let Some(antialias) = self.antialias.as_ref().filter(|_| frame.is_jittered) {
             picture = antialias.record(commands, frame, depth, picture);
@@ -123,7 +139,7 @@ impl Passes {
         if let Some(overlay) = overlay {
             self.overlay.record(commands, frame, overlay, picture);
         }
-        output::record(commands, frame, picture, terrain_depth, destination);
+        output::record(commands, frame, picture, [terrain_depth, solid_depth], destination);
     }
 
     pub fn new(
@@ -142,6 +158,7 @@ impl Passes {
                 shade: ShadePass::new(&mut setup)?,
             }
         };
+        let meshes = variant.has_meshes.then(|| MeshesPass::new(&mut setup)).transpose()?;
         let scenery = variant.has_scenery.then(|| SceneryPass::new(&mut setup)).transpose()?;
         let atmosphere = variant.has_air.then(|| AtmospherePass::new(&mut setup)).transpose()?;
         let resolve = variant.is_hdr.then(|| ResolvePass::new(&mut setup)).transpose()?;
@@ -151,7 +168,19 @@ impl Passes {
         let antialias = variant.is_antialiased.then(|| AntialiasPass::new(&mut setup)).transpose()?;
         let overlay = OverlayPass::new(&mut setup)?;
         setup.compiler.finish()?;
-        Ok(Self { variant, size: None, shading, scenery, atmosphere, resolve, overdraw, vectors, antialias, overlay })
+        Ok(Self {
+            variant,
+            size: None,
+            shading,
+            meshes,
+            scenery,
+            atmosphere,
+            resolve,
+            overdraw,
+            vectors,
+            antialias,
+            overlay,
+        })
     }
 
     /// Writes what a frame's commands will read from the CPU's memory.
@@ -190,6 +219,9 @@ impl Passes {
                 shade.resize(gpu, size)?;
             }
             Shading::Forward(forward) => forward.resize(gpu, size)?,
+        }
+        if let Some(meshes) = &mut self.meshes {
+            meshes.resize(gpu, size)?;
         }
         if let Some(scenery) = &mut self.scenery {
             scenery.resize(gpu, size)?;

@@ -1,7 +1,7 @@
 //! Takes the finished picture to a window or to the CPU.
 
-use crate::render::Readback;
 use crate::render::frame::Frame;
+use crate::render::{Distances, Readback};
 use crate::vulkan::{Commands, Image, Usage, WindowImage};
 
 pub const NAME: &str = "output";
@@ -13,7 +13,8 @@ pub enum Destination<'a> {
     Readback(&'a mut Readback),
 }
 
-pub fn record(commands: &mut Commands, frame: &Frame, picture: &Image, depth: &Image, destination: Destination) {
+/// `depths` are of the terrain alone, and with the meshes.
+pub fn record(commands: &mut Commands, frame: &Frame, picture: &Image, depths: [&Image; 2], destination: Destination) {
     match destination {
         Destination::Nowhere => {}
         Destination::Window(window) => commands.pass(NAME, |commands| {
@@ -24,6 +25,7 @@ pub fn record(commands: &mut Commands, frame: &Frame, picture: &Image, depth: &I
             commands.barrier(&[picture.to(Usage::CopySource)]);
             commands.read_image(picture, &readback.color);
             if let Some(target) = &readback.depth {
+                let depth = depths[usize::from(readback.distances == Distances::OfAll)];
                 commands.barrier(&[depth.to(Usage::CopySource)]);
                 commands.read_image(depth, target);
             }

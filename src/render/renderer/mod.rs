@@ -17,14 +17,18 @@ use super::depth_band::DepthBand;
 use super::frame::{Frame, Samplers};
 use super::grid::draws_of;
 use super::materials::MaterialTextures;
+use super::meshes::MeshInputs;
 use super::passes::{Destination, Passes, Staged, UploadPass};
 use super::shaders::Shaders;
+use super::stars::star_table;
 use super::variant::Variant;
-use crate::constants::{CAMERA_BINDING, LAYERS_BINDING, LOOK_BINDING, MATERIALS_BINDING, MAX_LAYERS, MAX_MATERIALS};
+use crate::constants::{
+    CAMERA_BINDING, LAYERS_BINDING, LOOK_BINDING, MATERIALS_BINDING, MAX_LAYERS, MAX_MATERIALS, STARS_BINDING,
+};
 use crate::plan::{Coverings, FramePlan, LayerFacts, LayerLook, Terrain, TileChanges, TileSlots, VectorGeometry};
 use crate::scene::{Rasterizer, Scene};
 use crate::support::zones::zone;
-use crate::vulkan::{Binding, ClockReading, Commands, Frames, Gpu, GpuFrame, HostBuffer, Resource};
+use crate::vulkan::{Binding, Buffer, ClockReading, Commands, Frames, Gpu, GpuFrame, HostBuffer, Resource};
 
 /// What it took to record and submit a frame.
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,6 +61,8 @@ struct Inputs {
     tiles: UploadPass,
     air: AirTables,
     materials: MaterialTextures,
+    meshes: MeshInputs,
+    stars: Buffer,
     samplers: Samplers,
 }
 
@@ -84,7 +90,7 @@ impl Renderer {
     pub fn new(
         gpu: &Rc<Gpu>,
         terrain: Terrain,
-        Coverings { layers: layer_facts, vectors, masks }: Coverings,
+        Coverings { layers: layer_facts, vectors, meshes, masks }: Coverings,
         slots: TileSlots,
         scene: &Scene,
         shaders: Shaders,
@@ -98,6 +104,8 @@ impl Renderer {
             tiles: UploadPass::new(&frames, slots, &terrain, layers.len(), uploads_per_frame)?,
             materials: MaterialTextures::new(&mut frames, &scene.material, &masks)?,
             air: AirTables::new(&mut frames, air)?,
+            meshes: MeshInputs::new(&mut frames, meshes)?,
+            stars: frames.filled_buffer("stars", &star_table()?)?,
             samplers: Samplers::new(gpu)?,
         };
         let variant = Variant::new(scene, &terrain, &layers, air.is_some(), &gpu.adapter);
@@ -227,6 +235,11 @@ impl Renderer {
         zone!("record");
         let band = self.write_blocks(plan, turn)?;
         self.passes.prepare(turn, plan, &self.terrain, &self.scene, jitter_px)?;
+        if let Some(meshes) = &mut self.passes.meshes {
+            let casts_shadows = self.passes.variant.has_shadows;
+            self.inputs.meshes.prepare(turn, plan, &self.terrain, &self.scene, casts_shadows)?;
+            meshes.prepare(turn, plan, &self.inputs.meshes.library)?;
+        }
         if let Some(overlay) = overlay {
             self.passes.overlay.update_mesh(turn, overlay)?;
         }
@@ -240,6 +253,7 @@ impl Renderer {
             turn,
             band,
             samplers: &self.inputs.samplers,
+            meshes: &self.inputs.meshes,
             shared: &self.inputs.bindings(turn),
         };
         self.passes.record(&mut commands, &frame, overlay, destination);
@@ -303,7 +317,8 @@ impl Turn {
 }
 
 impl Inputs {
-    fn bindings(&self, turn: usize) -> [Binding<'_>; 16] {
+    fn bindings(&self, turn: usize) -> [Binding<'_>; 19] {
+        let [mesh_frame, mesh_shadows] = self.meshes.shared_bindings(turn, &self.samplers);
         let turn = &self.turns[turn];
         let [pages, heights, peaks, covers, colors, layer_tiles, layer_slots] = self.tiles.bindings(&self.samplers);
         let [transmittance, scattering] = self.air.bindings(&self.samplers);
@@ -325,6 +340,9 @@ impl Inputs {
             material_colors,
             material_normals,
             material_masks,
+            mesh_frame,
+            mesh_shadows,
+            (STARS_BINDING, Resource::Table(&self.stars)),
         ]
     }
 }

@@ -3,8 +3,17 @@
 use anyhow::Result;
 
 use super::Renderer;
+use crate::constants::PLOT_PLACES;
 use crate::plan::FramePlan;
+use crate::render::blocks::Instance;
 use crate::vulkan::{Compiler, HostBuffer, Resource, Usage};
+
+/// One scattered thing.
+#[derive(Clone, Copy, Debug)]
+pub struct Placed {
+    pub shape: usize,
+    pub to_world: glam::DAffine3,
+}
 
 /// As `shaders/tests/parity.comp` has it.
 #[repr(C)]
@@ -22,6 +31,30 @@ pub struct Question {
 }
 
 impl Renderer {
+    /// What stood at each place of the plots, in the frame that was last drawn.
+    pub fn instances(&mut self, plan: &FramePlan) -> Result<Vec<Option<Placed>>> {
+        let mut copy = HostBuffer::for_copies(self.gpu(), "instances", self.instance_buffer().size_bytes())?;
+        self.wait_for_turn()?;
+        let mut commands = self.frames.begin(false)?;
+        commands.barrier(&[self.instance_buffer().to(Usage::CopySource)]);
+        commands.read_buffer(self.instance_buffer(), &copy);
+        self.frames.submit(commands, None)?;
+        let instances: Vec<Instance> = bytemuck::pod_collect_to_vec(copy.bytes()?);
+        let in_world = |instance: &Instance| {
+            let (shape, axes, origin) = instance.placed()?;
+            let to_world = glam::DAffine3::from_mat3_translation(axes.as_dmat3(), origin.as_dvec3() + plan.view.eye);
+            Some(Placed { shape, to_world })
+        };
+        Ok(instances[..plan.meshes.plots.len() * PLOT_PLACES as usize].iter().map(in_world).collect())
+    }
+
+    pub fn mesh_library(&self) -> std::sync::Arc<crate::plan::MeshLibrary> {
+        self.inputs.meshes.library.clone()
+    }
+
+    fn instance_buffer(&self) -> &crate::vulkan::Buffer {
+        &self.passes.meshes.as_ref().expect("the scene has meshes").instances
+    }
     /// Has the shaders fill in the answers, for a plan whose tiles are on the GPU.
     pub fn answer(&mut self, plan: &FramePlan, questions: &[Question]) -> Result<Vec<Question>> {
         let mut compiler = Compiler::new(self.gpu());

@@ -19,7 +19,7 @@ use crate::terrain::store::Store;
 use crate::terrain::{Manifest, keys_fixed_in_store};
 
 /// Raise it when the same sources would give other tiles or notes, so that caches are made again.
-const IMPORTER_REVISION: u32 = 9;
+const IMPORTER_REVISION: u32 = 10;
 
 pub fn cache_folder() -> Option<PathBuf> {
     dirs::cache_dir().map(|folder| folder.join("tharsis"))
@@ -124,7 +124,11 @@ fn time_of(seconds: u64) -> SystemTime {
 fn cache_name(terrain: &TerrainSettings) -> String {
     let shaping = TerrainSettings {
         // As they are named, links unresolved: two links to one file may have different sidecars.
-        source: OneOrMany::Many(if terrain.is_builtin() { Vec::new() } else { terrain.source.to_vec() }),
+        source: OneOrMany::Many(if terrain.builtin() == Some(crate::geo::Body::Mars) {
+            Vec::new()
+        } else {
+            terrain.source.to_vec()
+        }),
         interpolation: Some(terrain.interpolation()),
         exaggeration: 1.0,
         detail: None,
@@ -132,9 +136,9 @@ fn cache_name(terrain: &TerrainSettings) -> String {
     };
     let key = format!("{IMPORTER_REVISION} {} {shaping:?}", env!("CARGO_PKG_VERSION"));
     let hash = blake3::hash(key.as_bytes()).to_hex();
-    let stem = match shaping.source.first() {
-        Some(source) => source.file().and_then(|path| path.file_stem()).map_or("url".into(), OsStr::to_string_lossy),
-        None => "mars".into(),
+    let stem = match terrain.builtin() {
+        Some(body) => format!("{body:?}").to_lowercase().into(),
+        None => terrain.source[0].file().and_then(|path| path.file_stem()).map_or("url".into(), OsStr::to_string_lossy),
     };
     format!("{stem:.40}-{hash:.16}.tiles")
 }

@@ -50,6 +50,7 @@ pub fn describe(manifest: &Manifest, shape: WorldShape, heights: &TileHeights, l
         layers: stored_layers.chain(layers.iter().map(|layer| layer.facts.clone())).collect(),
         vectors: Arc::default(),
         masks: Arc::default(),
+        meshes: Arc::default(),
         is_estimated: heights.on_demand().next().is_some(),
         is_remote: rasters.iter().any(|(placed, _)| placed.pyramid.is_remote),
     }

@@ -13,7 +13,7 @@ use super::world_shape::world_shape_of;
 use crate::formats::{Note, NoteKind, Notes, protect_sources, show_notes};
 use crate::geo::places::Landmark;
 use crate::geo::{FacePoint, Node};
-use crate::plan::VectorGeometry;
+use crate::plan::{MeshLibrary, VectorGeometry};
 use crate::scene::{Scene, TerrainSettings, credits_of};
 use crate::support::{FileStamp, Memo};
 use crate::terrain::bake::open_store;
@@ -30,7 +30,7 @@ pub struct TerrainTiles {
     pub manifest: Manifest,
     /// The keys that its store was opened with, if it has one.
     pub stored_part: Option<TerrainSettings>,
-    /// The labels of the vectors, and then the features of Mars.
+    /// The labels of the vectors, and then the features of the body.
     pub landmarks: Vec<Landmark>,
     pub heights: TileHeights,
     /// A cached import has no samples of its own, so its files are opened when they are first measured.
@@ -70,8 +70,7 @@ impl TerrainTiles {
             stack.add_colors_as_layers(split.color)?;
         }
         stack.add_scene_layers(&scene.layer)?;
-        let masks = scene.material.iter().filter_map(|material| material.mask.as_ref());
-        let masks = masks.map(|mask| stack.open_mask(mask)).collect::<Result<_>>()?;
+        let masks = scene.masks().map(|mask| stack.open_mask(mask)).collect::<Result<_>>()?;
         let mut tiles = Self::of_stack(stack, stored, scene)?;
         if tiles.description.is_estimated {
             add_estimates(&tiles.heights, &mut tiles.manifest)?;
@@ -165,6 +164,10 @@ impl TerrainTiles {
         self.manifest.sources.extend(notes.sources);
         self.description.vectors = Arc::new(geometry);
         self.landmarks = landmarks;
+    }
+
+    pub fn set_meshes(&mut self, meshes: MeshLibrary) {
+        self.description.meshes = Arc::new(meshes);
     }
 
     /// Marks the terrain as one that stands in for another. The reason is said now, and kept for `info`.

@@ -108,7 +108,7 @@ impl TileHeights {
         let mut cover = ground.invented_cover.clone();
         for raster in self.rasters.touching(node) {
             let weights = raster.lay_over(&mut channels, node, self.sampling(failure))?;
-            // The invented rocks and dunes lie beneath the raster.
+            // The invented sand and dust lie beneath the raster.
             for (cover, _) in cover.iter_mut().flatten().zip(weights).filter(|(_, weight)| *weight > 0.5) {
                 *cover = COVER_SOIL as u8;
             }
@@ -175,7 +175,9 @@ impl TileHeights {
         let parent = node.parent().filter(|_| is_derived).map(|parent| self.ground_tile(parent, noted)).transpose()?;
         let Derived { heights_m, cover } = match (&self.ground, parent.as_ref().map(|parent| &parent.heights)) {
             (GroundSource::Store(stored), parent) => stored.heights(node, parent, self.refinement)?,
-            (GroundSource::Raster(_), Some(parent)) => derive(parent, &self.shape, node, self.refinement),
+            (GroundSource::Raster(_), Some(parent)) => {
+                derive(parent, &self.shape, node, self.refinement, self.base_level)
+            }
             (GroundSource::Raster(raster), None) => {
                 let mut channels = Vec::new();
                 raster.lay_over(&mut channels, node, self.sampling(noted))?;

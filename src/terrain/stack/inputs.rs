@@ -7,8 +7,8 @@ use crate::formats::options::options_of;
 use crate::formats::{Given, Joined, Notes, Options, Raster};
 use crate::scene::{Overlay, TerrainSettings};
 pub fn open_source(terrain: &TerrainSettings, on_demand: bool, notes: &mut Notes) -> Result<Joined> {
-    if terrain.is_builtin() {
-        return Ok(Joined { whole: formats::mars_heights()?, insets: Vec::new() });
+    if let Some(body) = terrain.builtin() {
+        return Ok(Joined { whole: formats::builtin_heights(body)?, insets: Vec::new() });
     }
     let options =
         Options { height_range: terrain.height_range, ..options_of(terrain, true, terrain.radius, on_demand) };

@@ -35,7 +35,7 @@ impl Stack<'_> {
         let terrain = self.terrain;
         let color = match &terrain.color {
             Some(source) => Some(self.open_picture(source, Role::Color, false)?),
-            None => terrain.is_builtin().then(|| self.place(formats::mars_color()?, false)).transpose()?,
+            None => terrain.builtin().map(|body| self.place(formats::builtin_color(body)?, false)).transpose()?,
         };
         let open = |source| self.open_picture(source, Role::ColorOverlay, false);
         let mut overlays = terrain.color_overlays.iter().map(open).collect::<Result<Vec<_>>>()?;

@@ -44,7 +44,15 @@ impl StoreSource {
     /// Down to the base level, it needs no parent.
     pub fn heights(&self, node: Node, parent: Option<&Heights>, refinement: Refinement) -> Result<Derived> {
         let manifest = &self.store.manifest;
-        let derived = || derive(parent.expect("it lies below the base level"), &manifest.shape, node, refinement);
+        let derived = || {
+            derive(
+                parent.expect("it lies below the base level"),
+                &manifest.shape,
+                node,
+                refinement,
+                manifest.base_level,
+            )
+        };
         if !self.is_stored(node) {
             return Ok(derived());
         }

@@ -12,11 +12,11 @@ pub struct Derived {
     pub cover: Option<Vec<u8>>,
 }
 
-pub fn derive(parent: &Heights, shape: &Shape, node: Node, refinement: Refinement) -> Derived {
-    let Refinement { interpolation, detail } = refinement;
+/// The heights that cover the whole terrain end at `base_level`.
+pub fn derive(parent: &Heights, shape: &Shape, node: Node, refinement: Refinement, base_level: u8) -> Derived {
     let parent_m = parent.samples_m();
-    let mut heights_m = subdivide(&parent_m[quadrant_start(node.quadrant())..], SAMPLES, interpolation);
-    let cover =
-        (detail > 0.0).then(|| invent::add_relief(&mut heights_m, parent_m, shape, node, interpolation, detail as f32));
+    let mut heights_m = subdivide(&parent_m[quadrant_start(node.quadrant())..], SAMPLES, refinement.interpolation);
+    let invent = || invent::add_relief(&mut heights_m, parent_m, shape, node, refinement, base_level);
+    let cover = (refinement.detail > 0.0).then(invent);
     Derived { heights_m, cover }
 }

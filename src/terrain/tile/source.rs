@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::heights::{CELLS, Heights, MAX_TILE_LEVEL, SAMPLES};
 use super::subdivide::{quadrant_start, subdivide};
 use crate::geo::{Node, Shape};
-use crate::plan::{LayerFacts, Terrain, VectorGeometry};
+use crate::plan::{LayerFacts, MeshLibrary, Terrain, VectorGeometry};
 use crate::scene::{Interpolation, TerrainSettings};
 use crate::terrain::store::Level;
 
@@ -46,6 +46,7 @@ pub struct Description {
     /// From the bottom up.
     pub layers: Vec<LayerFacts>,
     pub vectors: Arc<VectorGeometry>,
+    pub meshes: Arc<MeshLibrary>,
     /// As [`Coverings::masks`](crate::plan::Coverings::masks).
     pub masks: Arc<Vec<image::GrayImage>>,
     /// Whether the errors and the range of heights come from a sample of the data, rather than from all of it.

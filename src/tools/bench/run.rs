@@ -199,7 +199,7 @@ impl Bench {
         if let Some(failure) = &engine.current().failure {
             anyhow::bail!("{failure}");
         }
-        let (picture, _) = engine.draw_picture(None)?;
+        let (picture, _) = engine.draw_picture_of_terrain()?;
         let score = judge::score(&self.world, engine, &picture)?;
         Ok((picture, score))
     }

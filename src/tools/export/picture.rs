@@ -12,7 +12,7 @@ use crate::scene::{Atmosphere, Scene, ViewSettings};
 use crate::tools::figure::OffscreenRenderer;
 use crate::tools::grid::{Block, Grid, index_in};
 use crate::tools::horizon::Sky;
-use crate::world::{Shot, World};
+use crate::world::World;
 
 const LARGEST_BLOCK: u32 = 1024;
 /// On a body a block spans no more, or its edges would be seen aslant.
@@ -32,7 +32,7 @@ pub fn draw(world: &World, grid: &Grid, write: &mut dyn FnMut(Block, Vec<f32>) -
         let grounds = grounds_of(&world, grid, block)?;
         if !grounds.is_empty() {
             let view = view_of(&world, grid, block, &grounds)?;
-            let figure = offscreen.settled(Shot::at(view.pose), false)?;
+            let figure = offscreen.settled(world.shot_at(view.pose), false)?;
             figure.check_tiles()?;
             for (index, ground) in grounds {
                 let pixel = view.project(ground).expect("the camera is over the ground");
@@ -104,7 +104,7 @@ fn view_of(world: &World, grid: &Grid, block: Block, grounds: &[(usize, DVec3)])
     }
     let matching_m = sum_m / grounds.len() as f64 + steps_m.y_axis.length() * lens.focal_px;
     let pose = Pose { position: middle[0].extend(fitting_m.max(matching_m)), heading_deg, pitch_deg: -90.0 };
-    Ok(View::new(&shape, pose, lens))
+    Ok(View::new(shape, pose, lens))
 }
 
 /// Bilinear. The fourth byte is 0.

@@ -5,6 +5,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::difference::OtherTerrain;
+use crate::terrain::MeasuredHeight;
 use crate::tools::grid::{Block, Detail, Grid, RasterGrid, Slopes, cell_means_m, index_in};
 use crate::tools::horizon::{Light, Observer, Period, Relief, Sky, SkyTarget, Tracer, light_on};
 use crate::world::World;
@@ -87,7 +88,7 @@ impl Product {
 
     pub(super) fn maker<'a>(&'a self, world: &'a World, grid: &'a Grid, detail: &'a Detail) -> Result<Maker<'a>> {
         let means_m =
-            move |block: Block| cell_means_m(&block.centres(0), detail, &|cells| grid.heights_at(world, cells));
+            move |block: Block| cell_means_m(&block.centres(0), detail, &|cells| grid.measured_at(world, cells));
         Ok(match self {
             Self::Height => Box::new(means_m),
             Self::Slope => Box::new(move |block| Ok(Slopes::of(world, grid, detail, block)?.slopes_deg())),
@@ -96,7 +97,11 @@ impl Product {
                 let mut of_both = Detail::of(&RasterGrid::all_of(&other.world)?, grid)?;
                 of_both.0.extend(&detail.0);
                 Box::new(move |block| {
-                    cell_means_m(&block.centres(0), &of_both, &|cells| other.differences_m(world, grid, cells))
+                    // A difference belongs to no one raster.
+                    let as_measured = |height_m| MeasuredHeight { height_m, raster: u32::MAX };
+                    let differences_at =
+                        |cells| Ok(other.differences_m(world, grid, cells)?.into_iter().map(as_measured).collect());
+                    cell_means_m(&block.centres(0), &of_both, &differences_at)
                 })
             }
             Self::Shadow => {

@@ -49,13 +49,14 @@ impl Film<'_> {
         video: Option<&mut Video>,
         on_frame: impl Fn(),
     ) -> Result<()> {
-        let scene = &offscreen.world.scene;
+        let world = &offscreen.world.clone();
+        let scene = &world.scene;
         let (report_failure, failures) = unbounded();
         std::thread::scope(|scope| {
             let mut writers = Writers { scope, queues: Vec::new(), report_failure };
             if let Some(folder) = folder {
                 let write = move |Frame { number, figure }: &Frame| {
-                    files::write_png(&frame_file(folder, *number), &figure.picture, &figure.shot.fixed_in(scene))
+                    files::write_png(&frame_file(folder, *number), &figure.picture, &figure.shot.fixed_in(world))
                 };
                 writers.start("film PNG", vec![write; png_thread_count(scene)])?;
             }

@@ -4,6 +4,7 @@ mod annotations;
 mod average;
 pub mod files;
 pub mod film;
+mod fonts;
 mod piece;
 pub mod video;
 
@@ -13,6 +14,8 @@ use anyhow::{Result, anyhow};
 use glam::{DVec2, UVec2};
 
 pub use annotations::{Annotations, FrozenSelection, FrozenView, Viewpoint, paint_edge};
+
+pub use fonts::{add_fonts_for, in_visual_order};
 
 use self::average::{Average, sample_shifts_px};
 use self::piece::Piece;
@@ -65,6 +68,8 @@ impl<'a> OffscreenRenderer<'a> {
         // A picture is the plain average of its samples, whatever was drawn before it.
         let mut scene = world.scene.clone();
         scene.view.antialiasing = Some(Antialiasing::None);
+        let context = egui::Context::default();
+        add_fonts_for(world, &context);
         Ok(Self {
             world,
             engine: Engine::headless(world.source.clone(), &scene)?,
@@ -72,7 +77,7 @@ impl<'a> OffscreenRenderer<'a> {
             sample_shifts_px: sample_shifts_px(scene.view.samples()),
             readbacks: Vec::new(),
             annotations: Annotations::default(),
-            context: egui::Context::default(),
+            context,
             overlay: Overlay::default(),
         })
     }

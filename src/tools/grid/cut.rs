@@ -55,12 +55,13 @@ impl Grid {
     }
 
     /// In the source's system, with row 0 at the top of the map. It is cut to `bounds`, and has cells of `resolution_m`,
-    /// or else those of the finest data there.
+    /// or else those of the finest data within them. With neither, it has the source's own cells.
     pub fn for_export(world: &World, bounds: Option<[f64; 4]>, resolution_m: Option<f64>) -> Result<Self> {
         let source = Self::on(world, with_top_row_first(world.manifest().source_grid()));
         let mut wanted = bounds.map_or(Ok(source.source_cells), |bounds| source.cells_within(world, bounds))?;
         let detail = Detail::of(&RasterGrid::all_of(world)?, &source)?;
         let finer = detail.finest_in(wanted).filter(|patch| patch.samples_per_cell.max_element() > FINER);
+        let finer = finer.filter(|_| bounds.is_some());
         let scale = match resolution_m {
             Some(resolution_m) => resolution_m / source.cell_lengths_m(wanted.middle())?,
             None => {

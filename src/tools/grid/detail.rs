@@ -10,6 +10,8 @@ use crate::geo::SampleBox;
 /// Where a raster lies on the grid.
 #[derive(Clone, Copy)]
 pub struct Patch {
+    /// As [`MeasuredHeight::raster`](crate::terrain::MeasuredHeight::raster).
+    pub raster: u32,
     pub cells: SampleBox,
     /// How many of its samples lie along a cell of the grid, each way.
     pub samples_per_cell: DVec2,
@@ -36,7 +38,7 @@ impl Detail {
                 None => grid.cell_lengths_m(grid.nearest_cell(cells.middle()))? / raster.spacing_m,
             };
             let corner = along_rows.map(|to_grid| to_grid.transform_point2(DVec2::splat(-0.5)));
-            patches.push(Patch { cells, samples_per_cell, corner });
+            patches.push(Patch { raster: raster.raster, cells, samples_per_cell, corner });
         }
         Ok(Self(patches))
     }
@@ -54,6 +56,10 @@ impl Detail {
     /// The most that any raster has along each axis. It is 0 where there is none.
     pub fn samples_per_cell_in(&self, cells: SampleBox) -> DVec2 {
         self.patches_in(cells).map(|patch| patch.samples_per_cell).fold(DVec2::ZERO, DVec2::max)
+    }
+
+    pub fn is_no_finer_than_cells(&self, raster: u32) -> bool {
+        self.0.iter().any(|patch| patch.raster == raster && patch.samples_per_cell.max_element() <= super::means::FINER)
     }
 
     fn patches_in(&self, cells: SampleBox) -> impl Iterator<Item = &Patch> {

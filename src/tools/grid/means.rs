@@ -6,6 +6,7 @@ use glam::DVec2;
 use super::cells::Block;
 use super::detail::Detail;
 use crate::geo::SampleBox;
+use crate::terrain::MeasuredHeight;
 
 /// Data is finer than a cell only past this many samples along it. Less is rounding, or a map's scale.
 pub const FINER: f64 = 1.01;
@@ -15,17 +16,20 @@ const BATCH: usize = 1 << 16;
 const MOST_SAMPLES_UNCUT: f64 = 4096.0;
 
 /// For the cells round `centres`. Where the data is no finer, it is the height at the centre. A cell that is mostly void
-/// has NaN. `heights_at` takes columns and rows.
+/// has NaN. `measured_at` takes columns and rows.
 pub fn cell_means_m(
     centres: &[DVec2],
     detail: &Detail,
-    heights_at: &dyn Fn(Vec<DVec2>) -> Result<Vec<f32>>,
+    measured_at: &dyn Fn(Vec<DVec2>) -> Result<Vec<MeasuredHeight>>,
 ) -> Result<Vec<f32>> {
     let Some(area) = SampleBox::around(centres).map(|bounds| bounds.grown(0.5)) else { return Ok(Vec::new()) };
     let detail = detail.within(area);
+    let at_centres_m = measured_at(centres.to_vec())?.into_iter().map(|measured| measured.height_m);
     if detail.samples_per_cell_in(area).max_element() <= FINER {
-        return heights_at(centres.to_vec());
+        return Ok(at_centres_m.collect());
     }
+    // A fine raster may have a void there, through which a coarse one shows.
+    let mut has_finer_data = vec![false; centres.len()];
     // Of each cell: the sum of its heights times their shares of it, and the sum of those shares.
     let mut sums = vec![DVec2::ZERO; centres.len()];
     let mut points = Vec::new();
@@ -51,12 +55,14 @@ pub fn cell_means_m(
         points.extend(Block::whole(count.as_uvec2()).cells().map(|at| part.low + (at.as_dvec2() + 0.5) * step));
         shares.resize(points.len(), (cell, step.element_product()));
         if points.len() >= BATCH || parts.is_empty() {
-            let heights_m = heights_at(std::mem::take(&mut points))?;
-            for ((cell, share), height_m) in shares.drain(..).zip(heights_m).filter(|(_, height_m)| !height_m.is_nan())
-            {
-                sums[cell] += DVec2::new(height_m.into(), 1.0) * share;
+            let samples = shares.drain(..).zip(measured_at(std::mem::take(&mut points))?);
+            for ((cell, share), sample) in samples.filter(|(_, sample)| !sample.height_m.is_nan()) {
+                sums[cell] += DVec2::new(sample.height_m.into(), 1.0) * share;
+                has_finer_data[cell] |= !detail.is_no_finer_than_cells(sample.raster);
             }
         }
     }
-    Ok(sums.into_iter().map(|sum| if sum.y < 0.499 { f32::NAN } else { (sum.x / sum.y) as f32 }).collect())
+    let mean_m = |sum: DVec2| if sum.y < 0.499 { f32::NAN } else { (sum.x / sum.y) as f32 };
+    let of_cell_m = |(cell, at_centre_m)| if has_finer_data[cell] { mean_m(sums[cell]) } else { at_centre_m };
+    Ok(at_centres_m.enumerate().map(of_cell_m).collect())
 }

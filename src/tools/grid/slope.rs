@@ -22,7 +22,7 @@ impl Slopes {
         let size = block.size + 2;
         let samples = grid.measured_at(world, centres.clone())?;
         let heights_m = if detail.samples_per_cell_in(block.area().grown(1.0)).max_element() > FINER {
-            cell_means_m(&centres, detail, &|cells| grid.heights_at(world, cells))?
+            cell_means_m(&centres, detail, &|cells| grid.measured_at(world, cells))?
         } else {
             samples.iter().map(|sample| sample.height_m).collect()
         };

@@ -2,13 +2,20 @@
 
 use std::ops::Range;
 
-use glam::{DVec3, Vec2};
+use std::sync::LazyLock;
 
-use super::{Feature, Octave, Scatter, Site, Stream, ramp};
+use glam::{DVec2, DVec3, Vec2};
+use image::GrayImage;
+
+use super::sand::WIND;
+use super::{Feature, Octave, Scatter, Site, Stream, named, ramp};
+use crate::geo::{Body, lon_lat_of};
 
 /// The sizes of cell that get craters. Larger craters would be mistaken for real ones.
 const CRATER_CELLS_M: Range<f64> = 0.5..1400.0;
+const LUNAR_CRATER_CELLS_M: Range<f64> = 0.03..400.0;
 const PLOT_CELLS: f64 = 26.0;
+const LUNAR_PLOT_CELLS: f64 = 17.0;
 const RADIUS_CELLS: Range<f32> = 3.5..8.0;
 /// The ejecta end this many radii from the centre.
 const REACH_RADII: f32 = 2.4;
@@ -18,6 +25,17 @@ const DEPTH_RADII: Range<f32> = 0.035..0.38;
 const RIM_HEIGHT: f32 = 0.27;
 /// Sand gathers in the craters of cells up to this size.
 const LARGEST_SANDY_CELL_M: f64 = 45.0;
+
+/// Young ground keeps this share of its craters in cells from this size up. Smaller ones soon cover any ground.
+const YOUNG_GROUND_SHARE: f32 = 0.15;
+const LEAST_DATING_CELL_M: f64 = 30.0;
+
+/// One that is this share of a named crater's size, or more, may not touch it.
+const LARGEST_OVER_NAMED: f32 = 0.1;
+
+/// The craters of cells from this size up show in the ground's tone, as far as so many radii.
+const LEAST_TONED_CELL_M: f64 = 15.0;
+const TONE_REACH_RADII: f32 = 6.0;
 
 struct Crater {
     feature: Feature,
@@ -30,7 +48,7 @@ struct Crater {
 }
 
 pub fn add(samples_m: &mut [f32], site: &Site, sand: &[f32]) {
-    for crater in craters_of(site.octave, site) {
+    for crater in craters_of(site.octave, site, REACH_RADII) {
         site.own.for_each_near(crater.feature.centre, (crater.radius_m * REACH_RADII).into(), |index, offset| {
             samples_m[index] += crater.height_m(offset) * site.strength * (1.0 - sand[index]);
         });
@@ -41,7 +59,7 @@ pub fn add(samples_m: &mut [f32], site: &Site, sand: &[f32]) {
 pub fn fill_with_sand(sand: &mut [f32], site: &Site) {
     let mut octave = site.octave.coarser();
     while octave.cell_m < LARGEST_SANDY_CELL_M {
-        for crater in craters_of(octave, site).filter(|crater| (0.03..0.5).contains(&crater.freshness)) {
+        for crater in craters_of(octave, site, REACH_RADII).filter(|crater| (0.03..0.5).contains(&crater.freshness)) {
             site.coarse.for_each_near(crater.feature.centre, crater.radius_m.into(), |index, offset| {
                 let (radii, _) = crater.polar(offset);
                 sand[index] = sand[index].max(ramp(0.62, 0.3, radii));
@@ -51,16 +69,65 @@ pub fn fill_with_sand(sand: &mut [f32], site: &Site) {
     }
 }
 
-fn craters_of(octave: Octave, site: &Site) -> impl Iterator<Item = Crater> {
+/// At the parent's samples. On Mars, old floors are dark and the wind leaves a streak. On the Moon, new ejecta are bright.
+pub fn add_tones(tones: &mut [f32], site: &Site) {
+    let mut octave = site.octave.coarser();
+    while octave.cell_m < CRATER_CELLS_M.end {
+        let is_toned = octave.cell_m >= LEAST_TONED_CELL_M || site.body == Body::Moon;
+        for crater in is_toned.then(|| craters_of(octave, site, TONE_REACH_RADII)).into_iter().flatten() {
+            let reach_m = f64::from(crater.radius_m * TONE_REACH_RADII);
+            if site.body != Body::Moon {
+                let downwind = crater.feature.on_ground(WIND).normalize_or(Vec2::X);
+                let add = |index: usize, offset| tones[index] += crater.windblown_tone(offset, downwind);
+                site.coarse.for_each_near(crater.feature.centre, reach_m, add);
+            } else if crater.freshness > 0.6 {
+                site.coarse.for_each_near(crater.feature.centre, reach_m, |index, offset| {
+                    let (radii, streaks) = crater.polar(offset);
+                    let halo = ramp(4.0 + 2.0 * streaks, 0.8, radii).powi(2);
+                    tones[index] += 0.8 * halo * ramp(0.6, 1.0, crater.freshness);
+                });
+            }
+        }
+        octave = octave.coarser();
+    }
+}
+
+fn craters_of(octave: Octave, site: &Site, reach_radii: f32) -> impl Iterator<Item = Crater> {
+    let body = site.body;
+    let (cells_m, plot_cells, chance) = match body {
+        Body::Moon => (LUNAR_CRATER_CELLS_M, LUNAR_PLOT_CELLS, 0.6),
+        // Large craters outlast small ones.
+        _ => (CRATER_CELLS_M, PLOT_CELLS, (0.1 + octave.cell_m as f32 / 60.0).min(0.65)),
+    };
     let scatter = Scatter {
         seed: octave.seed(Stream::Craters),
-        plot_m: PLOT_CELLS * octave.cell_m,
-        // Large craters outlast small ones.
-        chance: (0.1 + octave.cell_m as f32 / 60.0).min(0.55),
-        reach_m: f64::from(RADIUS_CELLS.end * REACH_RADII) * octave.cell_m,
+        plot_m: plot_cells * octave.cell_m,
+        chance,
+        reach_m: f64::from(RADIUS_CELLS.end * reach_radii) * octave.cell_m,
     };
-    let features = if CRATER_CELLS_M.contains(&octave.cell_m) { scatter.near(site) } else { Vec::new() };
-    features.into_iter().map(move |feature| Crater::new(feature, octave.cell_m as f32))
+    let features = if cells_m.contains(&octave.cell_m) { scatter.near(site) } else { Vec::new() };
+    let suits_age = move |feature: &mut Feature| {
+        let age = if octave.cell_m < LEAST_DATING_CELL_M { 1.0 } else { age_at(body, feature.centre) };
+        feature.dice.share() < age.max(YOUNG_GROUND_SHARE)
+    };
+    let kept = features.into_iter().filter_map(move |mut feature| suits_age(&mut feature).then_some(feature));
+    kept.map(move |feature| Crater::new(feature, octave.cell_m as f32)).filter(move |crater| !crater.spoils_named(body))
+}
+
+/// From 0 on the youngest ground to 1 on the oldest. `scripts/make_places.py` makes the maps.
+fn age_at(body: Body, place: DVec3) -> f32 {
+    fn read(png: &[u8]) -> GrayImage {
+        image::load_from_memory(png).expect("the built-in map is valid").into_luma8()
+    }
+    static MARS: LazyLock<GrayImage> = LazyLock::new(|| read(include_bytes!("../../../../assets/mars/cratering.png")));
+    static MOON: LazyLock<GrayImage> = LazyLock::new(|| read(include_bytes!("../../../../assets/moon/cratering.png")));
+    let map: &GrayImage = match body {
+        Body::Mars => &MARS,
+        Body::Moon => &MOON,
+        Body::Earth | Body::Other => return 1.0,
+    };
+    let share = (lon_lat_of(place) / DVec2::new(360.0, -180.0) + 0.5).as_vec2().clamp(Vec2::ZERO, Vec2::ONE);
+    image::imageops::sample_bilinear(map, share.x, share.y).map_or(1.0, |code| f32::from(code[0]) / 255.0)
 }
 
 impl Crater {
@@ -75,6 +142,29 @@ impl Crater {
         let depth_m = fresh_depth_m * (oldest_share + (1.0 - oldest_share) * freshness);
         let phases = [(); 4].map(|()| Vec2::from_angle(dice.between(0.0, std::f32::consts::TAU)));
         Self { feature, radius_m, depth_m, freshness, phases }
+    }
+
+    fn spoils_named(&self, body: Body) -> bool {
+        let centre = self.feature.centre;
+        let reach_m = f64::from(1.3 * self.radius_m);
+        named::near(body, [centre - reach_m, centre + reach_m]).any(|named| {
+            self.radius_m >= LARGEST_OVER_NAMED * named.radius_m
+                && centre.distance(named.centre) < reach_m + f64::from(1.2 * named.radius_m)
+        })
+    }
+
+    /// `downwind` is a unit vector along the ground.
+    fn windblown_tone(&self, offset: DVec3, downwind: Vec2) -> f32 {
+        let at = self.feature.on_ground(offset) / self.radius_m;
+        let floor = ramp(0.6, 0.25, (at - 0.25 * downwind).length()) * ramp(0.5, 0.1, self.freshness);
+        let along = at.dot(downwind);
+        let width = 1.15 - 0.08 * along;
+        let streak = ramp(0.4, 1.3, along)
+            * ramp(TONE_REACH_RADII - 0.5, 1.5, along)
+            * ramp(width, 0.4 * width, at.perp_dot(downwind).abs());
+        // Some have no sand, and some no streak. A streak is dust that settled, or ground that was swept of it.
+        let [sandy, streaky, ..] = self.phases.map(|phase| phase.x);
+        0.4 * streak * streaky.powi(5) - 0.45 * floor * sandy.max(0.0)
     }
 
     /// The distance from the centre, in radii of the uneven rim, and how thick the ejecta lie that way, from -1 to 1.

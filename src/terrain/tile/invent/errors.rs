@@ -9,11 +9,11 @@ struct Knot {
 /// Fitted to the 99th percentile on the canyon walls and crater fields of the built-in Mars, finest first. Whatever
 /// changes the relief changes these, and a test notices.
 const KNOTS: [Knot; 9] = [
-    // Nothing finer is invented, and only the curves of rocks are left.
+    // Nothing finer is invented, and only the curves of ripples are left.
     Knot { cell_m: 0.01, error_cells: 0.03 },
-    // Rocks.
-    Knot { cell_m: 0.08, error_cells: 0.28 },
-    Knot { cell_m: 0.32, error_cells: 0.24 },
+    // Ripples and roughness.
+    Knot { cell_m: 0.08, error_cells: 0.17 },
+    Knot { cell_m: 0.32, error_cells: 0.17 },
     // Ledges.
     Knot { cell_m: 1.3, error_cells: 0.31 },
     Knot { cell_m: 10.0, error_cells: 0.32 },
@@ -90,7 +90,8 @@ mod tests {
             node = node.child(0);
             let under_tile_m = &parent_m[quadrant_start(node.quadrant())..];
             let mut samples_m = subdivide(under_tile_m, SAMPLES, Interpolation::Cubic);
-            add_relief(&mut samples_m, &parent_m, &shape, node, Interpolation::Cubic, 1.0);
+            let refinement = crate::terrain::Refinement { interpolation: Interpolation::Cubic, detail: 1.0 };
+            add_relief(&mut samples_m, &parent_m, &shape, node, refinement, 0);
 
             // The stated error also holds the finer octaves, and steeper walls.
             let share = octave_error_m(&samples_m, under_tile_m) / invented_error_m(cell_m, 1.0);

@@ -30,8 +30,8 @@ pub enum Stream {
     Ledges,
     Craters,
     Waves,
+    Tone,
     Rocks,
-    RockFields,
 }
 
 #[derive(Clone, Copy)]

@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::{Octave, Site, Stream, at_own_samples, craters, ramp};
+use crate::geo::Body;
 use crate::terrain::tile::subdivide::COARSE;
 
 /// Coarser cells show no sand.
@@ -22,11 +23,11 @@ const WINDWARD_SHARE: f32 = 0.65;
 /// How many lengths a crest wanders, so that crests bend and fork.
 const WANDER: f32 = 0.8;
 /// One direction in space for the whole terrain.
-const WIND: DVec3 = DVec3::new(0.36, -0.48, 0.8);
+pub const WIND: DVec3 = DVec3::new(0.36, -0.48, 0.8);
 
 /// At the parent's samples, from 0 for none to 1.
 pub fn shares(site: &Site) -> Vec<f32> {
-    if site.octave.cell_m > LARGEST_SANDY_CELL_M {
+    if site.octave.cell_m > LARGEST_SANDY_CELL_M || site.body == Body::Moon {
         return vec![0.0; COARSE * COARSE];
     }
     let hollows = Hollows::seen_from(site);
@@ -36,21 +37,16 @@ pub fn shares(site: &Site) -> Vec<f32> {
 }
 
 /// The hollows that an octave can show.
-pub struct Hollows(Vec<(Octave, f32)>);
+struct Hollows(Vec<(Octave, f32)>);
 
 impl Hollows {
     fn seen_from(site: &Site) -> Self {
-        let mut hollows = Self::all(site);
-        hollows.0.retain(|(octave, _)| octave.level <= site.octave.level);
-        hollows
-    }
-
-    pub fn all(site: &Site) -> Self {
-        Self(HOLLOWS.map(|(cell_m, weight)| (site.octave.nearest_to(cell_m), weight)).into())
+        let all = HOLLOWS.into_iter().map(|(cell_m, weight)| (site.octave.nearest_to(cell_m), weight));
+        Self(all.filter(|(octave, _)| octave.level <= site.octave.level).collect())
     }
 
     #[inline]
-    pub fn sand_at(&self, place: DVec3) -> f32 {
+    fn sand_at(&self, place: DVec3) -> f32 {
         let height = self.0.iter().map(|(octave, weight)| octave.noise(Stream::Roughness, place) * weight).sum();
         ramp(SHORE[0], SHORE[1], height)
     }

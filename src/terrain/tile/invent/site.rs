@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::places::{Places, Window};
 use super::{Seed, Stream, random};
-use crate::geo::{Node, Shape};
+use crate::geo::{Body, Node, Shape};
 use crate::scene::Interpolation;
 use crate::terrain::tile::subdivide::{COARSE, subdivide};
 use crate::terrain::tile::{APRON, CELLS, SAMPLES};
@@ -14,6 +14,10 @@ const NOISE_CELLS: f64 = 3.0;
 
 pub struct Site {
     pub shape: Shape,
+    /// Whose landforms it gets. Any but the Moon looks like Mars, and only their own globes get their named craters.
+    pub body: Body,
+    /// The deepest level of the measured heights.
+    pub data_level: u8,
     pub octave: Octave,
     /// A factor on every height.
     pub strength: f32,
@@ -54,7 +58,7 @@ impl Octave {
 }
 
 impl Site {
-    pub fn new(shape: &Shape, node: Node, strength: f32) -> Self {
+    pub fn new(shape: &Shape, node: Node, data_level: u8, strength: f32) -> Self {
         let window = |cells: usize, side: usize| {
             let cells = cells as i32;
             Window { first: node.xy().as_ivec2() * cells - APRON as i32, side, span: cells << node.level }
@@ -62,6 +66,8 @@ impl Site {
         let cell_m = shape.root_size_m().max_element() * node.size_uv() / CELLS as f64;
         Self {
             shape: *shape,
+            body: shape.radius_m().map_or(Body::Other, Body::of_radius),
+            data_level,
             octave: Octave { level: node.level.into(), cell_m },
             strength,
             own: Places::new(shape, node.face, window(CELLS, SAMPLES)),

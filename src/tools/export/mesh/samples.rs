@@ -52,7 +52,7 @@ impl Samples {
         let mut positions = vec![Vec3::NAN; Block::whole(size).cell_count()];
         for block in Block::whole(size).parts(super::super::BLOCK_SIDE) {
             let mut places = block.centres(0);
-            let heights_m = cell_means_m(&places, detail, &|cells| grid.heights_at(world, cells))?;
+            let heights_m = cell_means_m(&places, detail, &|cells| grid.measured_at(world, cells))?;
             // A map's own projection is truer than the polynomial that draws it.
             if shape.body.is_some() {
                 grid.georef.to_lon_lat(&mut places)?

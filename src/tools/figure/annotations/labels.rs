@@ -1,4 +1,4 @@
-//! The labels of vectors, and the names of the features of Mars. Earlier ones win where there is no room for all.
+//! The labels of vectors, and the names of the body's features. Earlier ones win where there is no room for all.
 
 use std::collections::HashSet;
 
@@ -12,13 +12,16 @@ use crate::geo::View;
 use crate::geo::places::{Form, Landmark};
 use crate::world::World;
 
-/// A feature of Mars is named once it is this many points across.
-const SMALLEST_NAMED: f64 = 16.0;
+/// A feature of the body is named while it is so many points across. Any larger, and its middle says little.
+const NAMED_SIZES: std::ops::Range<f64> = 24.0..2400.0;
+
+/// Of the features in one such box only the first is named, so that the ground still shows.
+const BOX_OF_A_NAME: DVec2 = DVec2::new(130.0, 60.0);
 /// In points. Of the labels in one such box only the first is tried, since a ray to each would be slow.
 const CROWDED_BOX: DVec2 = DVec2::new(24.0, 12.0);
 const MOST_TRIED: usize = 600;
 const FONT_SIZE: f32 = 14.0;
-const MARS_DOT_RADIUS: f32 = 2.5;
+const FEATURE_DOT_RADIUS: f32 = 2.5;
 
 pub struct Label {
     /// Among the world's.
@@ -38,6 +41,7 @@ fn is_wanted(world: &World, landmark: &Landmark) -> bool {
 pub fn in_sight(viewpoint: Viewpoint) -> Vec<Label> {
     let mut labels = Vec::new();
     let mut boxes = HashSet::new();
+    let mut boxes_of_names = HashSet::new();
     for (index, landmark) in viewpoint.world.source.landmarks.iter().enumerate() {
         if !is_wanted(viewpoint.world, landmark) || boxes.len() == MOST_TRIED {
             continue;
@@ -49,7 +53,8 @@ pub fn in_sight(viewpoint: Viewpoint) -> Vec<Label> {
             // Its middle may well be hidden where most of it shows.
             None => {
                 let size = landmark.diameter_m / viewpoint.metres_per_pixel_at(at) / viewpoint.pixels_per_point;
-                facing_cos > -0.02 && size > SMALLEST_NAMED
+                let own_box = (pixel / viewpoint.pixels_per_point / BOX_OF_A_NAME).as_ivec2();
+                facing_cos > -0.02 && NAMED_SIZES.contains(&size) && boxes_of_names.insert(own_box)
             }
             Some(_) => {
                 let is_round_the_back = viewpoint.ground.shape.is_globe() && facing_cos < -0.2;
@@ -74,7 +79,7 @@ pub fn paint(sheet: &mut Sheet, world: &World, view: &View, labels: &[Label]) {
         let mark_radius = match landmark.vector.map(|vector| &world.scene.vector[vector]) {
             Some(vector) if landmark.form == Form::Point => vector.size as f32 / 2.0 / painter.pixels_per_point(),
             Some(vector) => vector.width as f32 / 2.0 / painter.pixels_per_point(),
-            None => MARS_DOT_RADIUS,
+            None => FEATURE_DOT_RADIUS,
         };
         let text = sheet.lay_out(&landmark.name, FONT_SIZE);
         let reach = text.size() / 2.0 + Vec2::splat(mark_radius + 4.5);
@@ -86,7 +91,7 @@ pub fn paint(sheet: &mut Sheet, world: &World, view: &View, labels: &[Label]) {
         }
         sheet.reserve(Rect::from_center_size(point, Vec2::splat(2.0 * mark_radius)));
         if landmark.vector.is_none() {
-            painter.circle(point, MARS_DOT_RADIUS, Color32::WHITE, Stroke::new(1.0, Color32::BLACK));
+            painter.circle(point, FEATURE_DOT_RADIUS, Color32::WHITE, Stroke::new(1.0, Color32::BLACK));
         }
     }
 }

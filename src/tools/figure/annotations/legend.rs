@@ -4,11 +4,12 @@ use egui::{Align2, Color32, FontId, Painter, Rect, Stroke, StrokeKind, Vec2, pos
 
 use super::drawing::SHADE;
 use crate::constants::STEEPEST_SHOWN_DEGREES;
-use crate::plan::{Terrain, VectorContents};
+use crate::plan::VectorContents;
 use crate::render::look;
-use crate::scene::{Color, Scene, Style, VectorSettings};
+use crate::scene::{Color, Style, VectorSettings};
 use crate::terrain::TileSource;
 use crate::tools::chart::round_step;
+use crate::tools::figure::in_visual_order;
 use crate::world::World;
 
 const FONT: FontId = FontId::proportional(13.0);
@@ -29,9 +30,11 @@ struct Scale {
 pub fn paint(painter: &Painter, world: &World, fitted_ramp_m: Option<[f64; 2]>) -> Rect {
     let scales = scales(world, fitted_ramp_m);
     let vectors = &world.scene.vector;
-    let names: Vec<_> =
-        vectors.iter().map(|vector| painter.layout_no_wrap(vector.name(), FONT, Color32::WHITE)).collect();
-    let notes = painter.layout_no_wrap(notes(&world.scene, &world.terrain()).join("\n"), FONT, Color32::WHITE);
+    let names: Vec<_> = vectors
+        .iter()
+        .map(|vector| painter.layout_no_wrap(in_visual_order(&vector.name()), FONT, Color32::WHITE))
+        .collect();
+    let notes = painter.layout_no_wrap(notes(world).join("\n"), FONT, Color32::WHITE);
     let widths = names.iter().map(|name| SYMBOL_SIZE.x + name.size().x).chain(
         scales
             .iter()
@@ -118,7 +121,7 @@ fn scales(world: &World, fitted_ramp_m: Option<[f64; 2]>) -> Vec<Scale> {
             Some(unit) => format!("{} ({unit})", layer.name),
             None => layer.name,
         };
-        let mut scale = Scale { title, stops: stops.to_vec(), range: layer.range };
+        let mut scale = Scale { title: in_visual_order(&title), stops: stops.to_vec(), range: layer.range };
         if scale.range[0] > scale.range[1] {
             scale.range.reverse();
             scale.stops.reverse();
@@ -128,7 +131,9 @@ fn scales(world: &World, fitted_ramp_m: Option<[f64; 2]>) -> Vec<Scale> {
     scales
 }
 
-fn notes(scene: &Scene, terrain: &Terrain) -> Vec<String> {
+fn notes(world: &World) -> Vec<String> {
+    let scene = &world.scene;
+    let terrain = world.terrain();
     let view = &scene.view;
     let mut lines = vec![format!("Vertical exaggeration \u{d7}{}", scene.terrain.exaggeration)];
     if view.contours > 0.0 {
@@ -142,6 +147,11 @@ fn notes(scene: &Scene, terrain: &Terrain) -> Vec<String> {
     }
     if let Some(water) = &scene.water {
         lines.push(format!("Water at {} m", water.level));
+    }
+    let has_lit_layer =
+        world.layers().iter().any(|layer| layer.is_lit && layer.colormap.is_some() && layer.opacity > 0.0);
+    if view.is_lit() && (view.style.has_scale() || has_lit_layer) {
+        lines.push("Light and shadow shift these colours".to_owned());
     }
     if terrain.detail > 0.0 {
         lines.push("Relief finer than the data is invented".to_owned());

@@ -6,6 +6,8 @@ use egui::emath::Rot2;
 use egui::epaint::TextShape;
 use egui::{Color32, Galley, Painter, Pos2, Rect, Vec2};
 
+use crate::tools::figure::in_visual_order;
+
 const GAP: f32 = 3.0;
 
 pub struct Sheet<'a> {
@@ -34,7 +36,7 @@ impl<'a> Sheet<'a> {
     }
 
     pub fn lay_out(&self, text: &str, size: f32) -> Arc<Galley> {
-        self.painter.layout_no_wrap(text.to_owned(), egui::FontId::proportional(size), Color32::PLACEHOLDER)
+        self.painter.layout_no_wrap(in_visual_order(text), egui::FontId::proportional(size), Color32::PLACEHOLDER)
     }
 
     /// Turned clockwise by an angle. Returns false, and writes nothing, if it would cover words or leave the picture.

@@ -1,0 +1,45 @@
+// The instances of a frame, and the lists of their triangles that are to be drawn.
+#ifndef MESHES_JOBS_GLSL
+#define MESHES_JOBS_GLSL
+
+#include "meshes/frame.glsl"
+
+const uint JOB_TRIANGLES = 1u << JOB_BITS;
+
+// The two lists of jobs.
+const uint FOR_THE_EYE = 0u;
+const uint FOR_THE_SUN = 1u;
+
+// In a job, the cascade and the count lie above these bits.
+const uint JOB_SHIFT = 32 - JOB_BITS;
+
+// The first three are what become of the mesh's x, y and z.
+struct Instance {
+    vec3 right;
+    uint shape;
+    vec3 up;
+    uint label;  // 0 for an empty place.
+    vec3 front;
+    float tone;  // Multiplies its colour.
+    vec3 origin;
+};
+
+layout(binding = INSTANCES_BINDING, std430) buffer Instances {
+    Instance instances[];
+};
+
+layout(binding = JOBS_BINDING, std430) buffer Jobs {
+    uint jobCounts[2];  // With those that did not fit.
+    // The lists take turns. x is an instance and a cascade, and y a first triangle and how many follow it.
+    uvec2 jobs[];
+};
+
+uint roomForJobs() {
+    return uint(jobs.length()) / 2u;
+}
+
+mat3 axesOf(Instance instance) {
+    return mat3(instance.right, instance.up, instance.front);
+}
+
+#endif

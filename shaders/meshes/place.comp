@@ -1,0 +1,106 @@
+#version 450
+// Finds the instances, and lists the triangles that each view needs of them. A workgroup takes a plot, or one model.
+
+#include "meshes/scatter.glsl"
+
+layout(local_size_x = PLOT_PLACES) in;
+
+// A coarser LOD is taken while it lies within this many pixels, or texels of a shadow map, of the finest.
+const float LOD_ERROR_PX = 0.6;
+const float LOD_ERROR_TEXELS = 1.0;
+
+// Each also has the sphere round its shape.
+struct MeshLod {
+    vec3 centre;
+    float radius;
+    uint firstTriangle;
+    uint triangleCount;
+    float nextError;
+};
+
+layout(binding = MESH_LODS_BINDING, std430) readonly buffer MeshLods {
+    MeshLod lods[];
+};
+
+layout(binding = PLOTS_BINDING, std430) readonly buffer Plots {
+    Plot plots[];
+};
+
+layout(binding = MODELS_BINDING, std430) readonly buffer Models {
+    Instance models[];
+};
+
+// The invocations that list one instance's jobs together, and which of them this is.
+struct Crew {
+    uint instance;
+    uint member;
+    uint size;
+};
+
+// `error` is in the mesh's own units.
+void listJobs(Crew crew, uint list, uint cascade, uint shape, float error) {
+    uint lod = shape * MOST_MESH_LODS;
+    while (lod % MOST_MESH_LODS < MOST_MESH_LODS - 1 && lods[lod].nextError < error) lod++;
+    uint count = lods[lod].triangleCount;
+    uint jobsEach = ((count + JOB_TRIANGLES - 1u) / JOB_TRIANGLES + crew.size - 1u) / crew.size;
+    uint first = min(crew.member * jobsEach * JOB_TRIANGLES, count);
+    uint end = min(first + jobsEach * JOB_TRIANGLES, count);
+    if (first == end) return;
+
+    uint index = atomicAdd(jobCounts[list], (end - first + JOB_TRIANGLES - 1u) / JOB_TRIANGLES);
+    for (; first < end && index < roomForJobs(); first += JOB_TRIANGLES, index++) {
+        uvec2 high = uvec2(cascade, min(end - first, JOB_TRIANGLES) - 1u) << JOB_SHIFT;
+        jobs[2u * index + list] = uvec2(crew.instance, lods[lod].firstTriangle + first) | high;
+    }
+}
+
+bool isInView(vec3 centre, float radiusM) {
+    mat4 rows = transpose(camera.positionToClip);
+    for (int side = 0; side < 4; side++) {
+        vec4 plane = rows[3] + rows[side / 2] * (side % 2 == 0 ? 1.0 : -1.0);
+        if (dot(plane, vec4(centre, 1.0)) < -radiusM * length(plane.xyz)) return false;
+    }
+    return true;
+}
+
+bool castsInto(int cascade, vec3 centre, float radiusM, float reachM) {
+    Cascade own = meshFrame.cascades[cascade];
+    float depthM = depthAlongAxisM(centre);
+    if (depthM + reachM < own.servesM.x || depthM - reachM > own.servesM.y) return false;
+    vec2 radius = radiusM * vec2(length(own.toColumn.xyz), length(own.toRow.xyz));
+    return all(lessThan(abs(inCascade(cascade, centre).xy - own.size / 2.0), own.size / 2.0 + radius));
+}
+
+void main() {
+    bool isModel = gl_WorkGroupID.x >= meshFrame.plotCount;
+    uint place = gl_LocalInvocationIndex;
+    Instance instance;
+    if (isModel) instance = models[gl_WorkGroupID.x - meshFrame.plotCount];
+    else instance = instanceAt(plots[gl_WorkGroupID.x], place);
+    if (instance.label == 0u || (isModel && place > 0u)) {
+        instances[gl_GlobalInvocationID.x].label = 0u;
+    } else {
+        instances[gl_GlobalInvocationID.x] = instance;
+    }
+    if (instance.label == 0u) return;
+
+    Crew crew = isModel ? Crew(gl_GlobalInvocationID.x - place, place, PLOT_PLACES) : Crew(gl_GlobalInvocationID.x, 0u, 1u);
+    MeshLod finest = lods[instance.shape * MOST_MESH_LODS];
+    float scale = max(length(instance.right), max(length(instance.up), length(instance.front)));
+    vec3 centre = axesOf(instance) * finest.centre + instance.origin;
+    float radiusM = finest.radius * scale;
+    // A model is always drawn whole.
+    float perM = isModel ? 0.0 : 1.0 / scale;
+    if (isInView(centre, radiusM)) {
+        float pixelM = camera.pixelAngle * max(length(centre) - radiusM, 0.0);
+        listJobs(crew, FOR_THE_EYE, 0u, instance.shape, LOD_ERROR_PX * pixelM * perM);
+    }
+
+    float shadowReachM = isModel ? 1e30 : 2.0 * radiusM * float(SHADOW_REACH_SIZES);
+    int end = isModel ? meshFrame.cascadeCount : meshFrame.scatterCascadeCount;
+    for (int cascade = isModel ? meshFrame.scatterCascadeCount : 0; cascade < end; cascade++) {
+        if (!castsInto(cascade, centre, radiusM, shadowReachM)) continue;
+        float error = LOD_ERROR_TEXELS * meshFrame.cascades[cascade].texelM * perM;
+        listJobs(crew, FOR_THE_SUN, uint(cascade), instance.shape, error);
+    }
+}

@@ -1,0 +1,53 @@
+#version 450
+// Shades each pixel that a mesh has won, and darkens the ground that lies against one.
+
+#include "meshes/contact.glsl"
+#include "meshes/surface.glsl"
+#include "shadows/march.glsl"
+
+#ifdef TO_PICTURE
+layout(binding = MESH_TARGET_BINDING, rgba8) uniform image2D shadedImage;
+#else
+layout(binding = MESH_TARGET_BINDING, rgba16f) uniform image2D shadedImage;
+#endif
+
+// The share of the ground's light that it loses where a mesh hides all of its sky. It was chosen by eye.
+const float CONTACT_DARKNESS = 0.7;
+
+const bool HAS_CONTACT = HAS_OCCLUSION && IS_LIT && MODE == MODE_SHADED;
+
+vec4 shadeMesh(uint tag, ivec2 pixel, vec3 position) {
+    Facet facet = facetOf(FOR_THE_EYE, tag);
+    Instance instance = instances[facet.instance];
+    MeshSurface surface = meshSurfaceAt(facet, instance, weightsAround(clipsForTheEye(facet), pixel, camera.sizePx));
+    vec3 up = upAt(position);
+    if (MODE == MODE_LAMBERT) return vec4(vec3(LAMBERT_ALBEDO * max(dot(surface.normal * localFrame(up), LAMBERT_LIGHT), 0.0)), 1.0);
+
+    bool isRock = HAS_DETAIL && instance.label == uint(LABEL_ROCK);
+    if (isRock) surface = asRock(surface, position);
+    // With no alpha, it gets neither layers nor a sea bed's depth.
+    if (!IS_LIT) return vec4(surface.color, 0.0);
+    if (meshMaterials[facet.material].isUnlit) return vec4(surface.color / look.exposure, 0.0);
+
+    float contact = HAS_CONTACT ? contactOcclusionAt(pixel, position, surface.flatNormal, true) : 0.0;
+    surface.occlusion = 1.0 - (1.0 - surface.occlusion) * (1.0 - CONTACT_DARKNESS * contact);
+    bool facesSun = dot(surface.normal, look.toSun) > 0.0;
+    vec3 sunSide = surface.flatNormal * (dot(surface.flatNormal, look.toSun) < -0.3 ? 0.0 : 1.0);
+    float sunSeen = HAS_SHADOWS && facesSun ? sunlight(position, false, sunSide) : 1.0;
+    Daylight daylight = daylightAt(riseOf(position), up);
+    if (isRock) return vec4(surface.color * lightOn(surface.normal, daylight, sunSeen, surface.occlusion), 0.0);
+    return vec4(lightFrom(surface, -normalize(position), daylight, sunSeen), 0.0);
+}
+
+void main() {
+    ivec2 pixel = thisPixel();
+    if (!isInFrame(pixel)) return;
+    Seen seen = seenAt(pixel);
+    uint tag = imageLoad(tagsImage, pixel).r;
+    if (tag > 0u) {
+        imageStore(shadedImage, pixel, shadeMesh(tag - 1u, pixel, seen.position));
+    } else if (HAS_CONTACT && seen.isGround) {
+        float contact = contactOcclusionAt(pixel, seen.position, upAt(seen.position), false);
+        if (contact > 0.0) imageStore(shadedImage, pixel, imageLoad(shadedImage, pixel) * vec4(vec3(1.0 - CONTACT_DARKNESS * contact), 1.0));
+    }
+}

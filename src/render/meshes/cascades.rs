@@ -1,0 +1,136 @@
+//! Fits the meshes' shadow maps to a view.
+//!
+//! Each *cascade* serves one range of depths, and covers only where that slice of the view and the casters overlap, as
+//! the sun sees them. Models have cascades of their own, which fit them far more tightly.
+
+use glam::{DMat3, DVec2, DVec3, Vec3Swizzles};
+
+use crate::constants::{MOST_CASCADES, MOST_SCATTER_CASCADES};
+use crate::geo::{OrientedBox, View};
+use crate::plan::FramePlan;
+use crate::render::blocks::Cascade;
+
+/// Each reaches at least this many times as far as the one before.
+const LEAST_RATIO: f64 = 2.5;
+
+/// Round a cascade's contents, for the filter and for snapping.
+const MARGIN_TEXELS: f64 = 3.0;
+
+/// A low sun stretches texels over the ground. They are shortened to match, but by no more than this.
+const LEAST_SHORTENING: f64 = 0.3;
+
+/// Texels take so many sizes in an octave, and lie on a grid from a point of the world that changes only after so many
+/// metres. Shadows then hold still as the camera moves.
+const SIZES_AN_OCTAVE: f64 = 4.0;
+const ORIGIN_STEP_M: f64 = 1024.0;
+
+/// Beyond any ground.
+const FAR_M: f64 = 1e30;
+
+#[derive(Default)]
+pub struct Cascades {
+    pub all: Vec<Cascade>,
+    /// So many of them, at the start, are of what is scattered.
+    pub scatter_count: usize,
+    /// The corners of a box round each caster, from the eye along the sun's axes.
+    casters: Vec<[DVec3; 2]>,
+}
+
+/// How the sun sees one frame.
+struct SunView<'a> {
+    view: &'a View,
+    /// Columns level, upward, and towards the sun.
+    axes: DMat3,
+    shortening: f64,
+    side: f64,
+}
+
+impl Cascades {
+    pub fn clear(&mut self) {
+        self.all.clear();
+        self.scatter_count = 0;
+    }
+
+    pub fn fit(&mut self, plan: &FramePlan, to_sun: DVec3, up: DVec3, side: u32) {
+        let level = up.cross(to_sun).try_normalize().unwrap_or_else(|| to_sun.any_orthonormal_vector());
+        let sun = SunView {
+            view: &plan.view,
+            axes: DMat3::from_cols(level, to_sun.cross(level), to_sun),
+            shortening: to_sun.dot(up).max(LEAST_SHORTENING),
+            side: side.into(),
+        };
+        let nearest_m = plan.selection.metric.height_m;
+        self.add(&sun, plan.meshes.plots.iter().map(|plot| &plot.bounds), nearest_m, MOST_SCATTER_CASCADES);
+        self.scatter_count = self.all.len();
+        let models = plan.meshes.models.iter().map(|model| &model.bounds);
+        self.add(&sun, models, nearest_m, MOST_CASCADES - MOST_SCATTER_CASCADES);
+    }
+
+    /// No ground is much nearer than `nearest_m`.
+    fn add<'a>(&mut self, sun: &SunView, casters: impl Iterator<Item = &'a OrientedBox>, nearest_m: f64, most: u32) {
+        let eye = sun.view.eye;
+        self.casters.clear();
+        let mut near_m = FAR_M;
+        let mut far_m: f64 = 0.0;
+        for bounds in casters {
+            let centre = sun.axes.transpose() * (bounds.centre() - eye);
+            let half = (bounds.to_local * sun.axes).transpose().abs() * (bounds.high - bounds.low) / 2.0;
+            self.casters.push([centre - half, centre + half]);
+            let distance_m = bounds.distance_m(eye);
+            near_m = near_m.min(distance_m);
+            far_m = far_m.max(distance_m + bounds.low.distance(bounds.high).min(distance_m + nearest_m));
+        }
+        if self.casters.is_empty() {
+            return;
+        }
+
+        let near_m = near_m.max(nearest_m).max(far_m * 1e-5).max(1e-3);
+        let ratio = (((far_m / near_m).powf(f64::from(most).recip()) * 2.0).ceil() / 2.0).max(LEAST_RATIO);
+        let mut from_m = 0.0;
+        let mut until_m = ratio.powf((1.2 * near_m).log(ratio).ceil());
+        for count in 1..=most {
+            let is_last = count == most || until_m >= far_m;
+            let serves_m = [from_m, if is_last { FAR_M } else { until_m }];
+            self.all.extend(sun.cascade(&self.casters, serves_m, from_m.max(0.7 * near_m)));
+            if is_last {
+                break;
+            }
+            (from_m, until_m) = (until_m, until_m * ratio);
+        }
+    }
+}
+
+impl SunView<'_> {
+    /// `None` if nothing casts a shadow on those depths. Its texels need be no smaller than a pixel at `sharpest_at_m`.
+    fn cascade(&self, casters: &[[DVec3; 2]], serves_m: [f64; 2], sharpest_at_m: f64) -> Option<Cascade> {
+        let [seen_low, seen_high] = self.slice(serves_m);
+        let overlaps = |[low, high]: &&[DVec3; 2]| low.xy().cmplt(seen_high.xy()).all() && high.cmpgt(seen_low).all();
+        let [low, high] = casters.iter().filter(overlaps).copied().reduce(|[a, b], [c, d]| [a.min(c), b.max(d)])?;
+        let first = low.xy().max(seen_low.xy());
+        let extent_m = high.xy().min(seen_high.xy()) - first;
+
+        let wanted_m = DVec2::new(1.0, self.shortening) * sharpest_at_m / self.view.lens.focal_px;
+        let texel_m = wanted_m.max(extent_m / (self.side - 2.0 * MARGIN_TEXELS - 2.0));
+        let texel_m = texel_m.map(|texel_m| ((texel_m.log2() * SIZES_AN_OCTAVE).ceil() / SIZES_AN_OCTAVE).exp2());
+        let eye = self.view.eye;
+        let origin = (self.axes.transpose() * ((eye / ORIGIN_STEP_M).round() * ORIGIN_STEP_M - eye)).xy();
+        let corner = origin + (((first - origin) / texel_m).floor() - MARGIN_TEXELS) * texel_m;
+        let size = ((extent_m / texel_m).ceil() + 2.0 * MARGIN_TEXELS + 1.0).min(DVec2::splat(self.side));
+        let depths_m = (high.z - low.z).max(texel_m.x);
+        Some(Cascade::new(self.axes, corner.extend(low.z), texel_m.extend(depths_m), size.as_uvec2(), serves_m))
+    }
+
+    /// The corners of a box round the view between two depths.
+    fn slice(&self, depths_m: [f64; 2]) -> [DVec3; 2] {
+        let size_px = self.view.lens.size_px.as_dvec2();
+        let mut bounds = [DVec3::MAX, DVec3::MIN];
+        for corner in [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE] {
+            let ray = self.view.ray(corner * size_px);
+            let per_depth = self.axes.transpose() * ray / ray.dot(self.view.axes.z_axis);
+            for point in depths_m.map(|depth_m| per_depth * depth_m) {
+                bounds = [bounds[0].min(point), bounds[1].max(point)];
+            }
+        }
+        bounds
+    }
+}

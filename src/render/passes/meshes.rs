@@ -1,0 +1,214 @@
+//! Draws what stands on the ground with the compute rasteriser, whichever draws the terrain.
+//!
+//! Before the terrain, `place.comp` finds the instances and lists their triangles as *jobs*, which are then drawn into
+//! the shadow maps. After it they are drawn twice: into the depth, and then to leave each pixel the *tag* of the triangle
+//! that won it. One 64-bit atomic could do both, but not every GPU has those. Shading then runs once a pixel.
+
+use std::rc::Rc;
+
+use anyhow::Result;
+use ash::vk::Format;
+use glam::{UVec2, UVec3};
+
+use super::compute_terrain::piece_list;
+use crate::constants::*;
+use crate::plan::{FramePlan, MeshLibrary};
+use crate::render::blocks::{Instance, Plot};
+use crate::render::frame::{Frame, Setup};
+use crate::render::target::Target;
+use crate::vulkan::{Binding, Buffer, Commands, ComputePipeline, Gpu, HostBuffer, Image, Resource, Usage};
+
+pub const CASTERS_NAME: &str = "casters";
+pub const NAME: &str = "meshes";
+
+/// Each list has room for so many jobs for each place of a plot, and so many more for what stands close by.
+const JOBS_A_PLACE: usize = 2;
+const SPARE_JOBS: usize = 1 << 19;
+
+/// The two lists of jobs are interleaved, and each job is two words.
+const JOB_PAIR_BYTES: usize = 16;
+
+/// The triangles that are small enough to fill at once, and then the pieces of the rest.
+struct Stage {
+    triangles: ComputePipeline,
+    pieces: ComputePipeline,
+}
+
+/// What one frame in flight has to itself.
+struct Turn {
+    plots: HostBuffer,
+    models: HostBuffer,
+}
+
+pub struct MeshesPass {
+    gpu: Rc<Gpu>,
+    clear: ComputePipeline,
+    place: ComputePipeline,
+    to_shadows: Stage,
+    start: ComputePipeline,
+    to_depth: Stage,
+    to_tags: Stage,
+    shade: ComputePipeline,
+    turns: Vec<Turn>,
+    pub instances: Buffer,
+    jobs: Buffer,
+    pieces: Buffer,
+    depth: Target,
+    tags: Target,
+}
+
+impl MeshesPass {
+    pub fn new(setup: &mut Setup) -> Result<Self> {
+        let gpu = setup.frames.gpu().clone();
+        let mut stage = |name: &str| {
+            let triangles = setup.compute(&format!("meshes/{name}_triangles.comp"))?;
+            anyhow::Ok(Stage { triangles, pieces: setup.compute(&format!("meshes/{name}_pieces.comp"))? })
+        };
+        let host = |name| HostBuffer::for_shaders(&gpu, name, INSTANCE_BYTES as usize);
+        let turn = |_| Ok(Turn { plots: host("plots")?, models: host("models")? });
+        let depth_usages = &[Usage::Storage, Usage::ShaderRead, Usage::CopySource];
+        Ok(Self {
+            to_shadows: stage("shadow")?,
+            to_depth: stage("depth")?,
+            to_tags: stage("tag")?,
+            clear: setup.compute("meshes/clear.comp")?,
+            place: setup.compute("meshes/place.comp")?,
+            start: setup.compute("meshes/start.comp")?,
+            shade: setup.compute(if setup.variant.is_hdr { "meshes/shade.comp" } else { "meshes/lambert.comp" })?,
+            turns: (0..setup.frames.count()).map(turn).collect::<Result<_>>()?,
+            instances: Buffer::new(&gpu, "instances", INSTANCE_BYTES as usize)?,
+            jobs: Buffer::new(&gpu, "mesh jobs", JOB_PAIR_BYTES)?,
+            pieces: piece_list(&gpu, UVec2::ONE)?,
+            depth: Target::new("depth with meshes", Format::R32_SFLOAT, depth_usages).stored_as(Format::R32_UINT),
+            tags: Target::new("mesh tags", Format::R32_UINT, &[Usage::Storage]),
+            gpu,
+        })
+    }
+
+    pub fn resize(&mut self, gpu: &Rc<Gpu>, size: UVec2) -> Result<()> {
+        self.pieces = piece_list(gpu, size.max(UVec2::splat(512)))?;
+        self.depth.resize(gpu, size)?;
+        self.tags.resize(gpu, size)
+    }
+
+    pub fn prepare(&mut self, turn: usize, plan: &FramePlan, library: &MeshLibrary) -> Result<()> {
+        if plan.meshes.is_empty() {
+            return Ok(());
+        }
+        let (plots, models) = (&plan.meshes.plots, &plan.meshes.models);
+        let turn = &mut self.turns[turn];
+        fill(&self.gpu, &mut turn.plots, "plots", plots.iter().map(Plot::new))?;
+        fill(&self.gpu, &mut turn.models, "models", models.iter().map(|model| Instance::new(model, plan.view.eye)))?;
+
+        let places = (plots.len() + models.len()).next_power_of_two() * PLOT_PLACES as usize;
+        if self.instances.size_bytes() < places * INSTANCE_BYTES as usize {
+            self.instances = Buffer::new(&self.gpu, "instances", places * INSTANCE_BYTES as usize)?;
+        }
+        let jobs_of = |shape: usize| library.shapes[shape].lods[0].triangles.len().div_ceil(1 << JOB_BITS);
+        let of_models: usize = library.models.iter().map(|model| jobs_of(model.shape)).sum();
+        let of_scatters = if library.scatters.is_empty() { 0 } else { SPARE_JOBS + JOBS_A_PLACE * places };
+        let jobs = of_scatters + of_models * (MOST_CASCADES - MOST_SCATTER_CASCADES) as usize;
+        let job_bytes = JOB_COUNT_BYTES as usize + jobs * JOB_PAIR_BYTES;
+        if self.jobs.size_bytes() < job_bytes {
+            self.jobs = Buffer::new(&self.gpu, "mesh jobs", job_bytes)?;
+        }
+        Ok(())
+    }
+
+    /// Places the instances, and draws their shadow maps.
+    pub fn record_casters(&self, commands: &mut Commands, frame: &Frame) {
+        let maps = &frame.meshes.shadow_maps;
+        let cascades = &frame.meshes.cascades.all;
+        let own = self.bindings(frame, maps, maps);
+        commands.pass(CASTERS_NAME, |commands| {
+            commands.barrier(&[
+                maps.discarded_to(Usage::Storage),
+                self.jobs.to(Usage::Storage),
+                self.instances.to(Usage::Storage),
+                self.pieces.to(Usage::Storage),
+            ]);
+            let largest = cascades.iter().map(|cascade| cascade.size()).fold(UVec2::ONE, UVec2::max);
+            let covered = UVec2::new(WORKGROUP_HEIGHT * WORKGROUP_WIDTH, CLEARED_ROWS);
+            let workgroups = ((largest + covered - 1) / covered).extend(cascades.len().max(1) as u32);
+            commands.compute(&self.clear, &[frame.shared, &own]).dispatch(&(), workgroups);
+
+            commands.barrier(&[self.jobs.to(Usage::Storage)]);
+            let count = frame.plan.meshes.plots.len() + frame.plan.meshes.models.len();
+            commands.compute(&self.place, &[frame.shared, &own]).dispatch(&(), UVec3::new(count as u32, 1, 1));
+
+            commands.barrier(&[self.jobs.to(Usage::Storage), self.instances.to(Usage::Storage)]);
+            if !cascades.is_empty() {
+                self.draw(commands, frame, &self.to_shadows, maps, &own);
+            }
+        });
+    }
+
+    /// Shades them over `shaded`, and returns the depth of the terrain with them.
+    pub fn record(&self, commands: &mut Commands, frame: &Frame, terrain_depth: &Image, shaded: &Image) -> &Image {
+        let depth = self.depth.image();
+        let tags = self.tags.image();
+        commands.pass(NAME, |commands| {
+            commands.barrier(&[
+                terrain_depth.to(Usage::ShaderRead),
+                depth.discarded_to(Usage::Storage),
+                tags.discarded_to(Usage::Storage),
+            ]);
+            let own = self.bindings(frame, depth, terrain_depth);
+            frame.for_each_pixel(commands, &self.start, &own);
+            self.draw(commands, frame, &self.to_depth, depth, &own);
+
+            commands.barrier(&[depth.to(Usage::ShaderRead)]);
+            let own = self.bindings(frame, tags, depth);
+            self.draw(commands, frame, &self.to_tags, tags, &own);
+
+            commands.barrier(&[tags.to(Usage::Storage), shaded.to(Usage::Storage)]);
+            frame.for_each_pixel(commands, &self.shade, &self.bindings(frame, shaded, depth));
+        });
+        depth
+    }
+
+    fn draw(&self, commands: &mut Commands, frame: &Frame, stage: &Stage, target: &Image, own: &[Binding]) {
+        for pipeline in [&stage.triangles, &stage.pieces] {
+            commands.barrier(&[target.to(Usage::Storage), self.pieces.to(Usage::Storage)]);
+            frame.share_out(commands, pipeline, own);
+        }
+    }
+
+    /// All that any of its shaders declares, for one that writes `target` and may read `depth`.
+    fn bindings<'a>(&'a self, frame: &'a Frame, target: &'a Image, depth: &'a Image) -> [Binding<'a>; 13] {
+        let [vertices, triangles, lods, materials, textures] = frame.meshes.library_bindings(frame.samplers);
+        let turn = &self.turns[frame.turn];
+        [
+            vertices,
+            triangles,
+            lods,
+            materials,
+            textures,
+            (PLOTS_BINDING, Resource::HostTable(&turn.plots)),
+            (MODELS_BINDING, Resource::HostTable(&turn.models)),
+            (INSTANCES_BINDING, Resource::StorageBuffer(&self.instances)),
+            (JOBS_BINDING, Resource::StorageBuffer(&self.jobs)),
+            (PIECES_BINDING, Resource::StorageBuffer(&self.pieces)),
+            (MESH_TARGET_BINDING, Resource::StorageImage(target)),
+            (MESH_TAGS_BINDING, Resource::StorageImage(self.tags.image())),
+            (DEPTH_BINDING, Resource::Sampled(depth, &frame.samplers.nearest)),
+        ]
+    }
+}
+
+/// Grows the buffer where the entries need it.
+fn fill<T: bytemuck::Pod>(
+    gpu: &Rc<Gpu>,
+    buffer: &mut HostBuffer,
+    name: &str,
+    entries: impl ExactSizeIterator<Item = T>,
+) -> Result<()> {
+    let size_bytes = entries.len() * size_of::<T>();
+    if buffer.size_bytes() < size_bytes {
+        *buffer = HostBuffer::for_shaders(gpu, name, size_bytes.next_power_of_two())?;
+    }
+    for (place, entry) in buffer.bytes()?.chunks_exact_mut(size_of::<T>()).zip(entries) {
+        place.copy_from_slice(bytemuck::bytes_of(&entry));
+    }
+    Ok(())
+}

@@ -155,7 +155,7 @@ def save_tree(path: Path, boughs: list[trimesh.Trimesh]) -> None:
     """It is built with z up. Its trunk goes into the ground, so that it stands on a slope too."""
     trunk = trimesh.creation.cylinder(0.3, segment=[[0, 0, -1.5], [0, 0, 7.0]], sections=6)
     tree = sum(boughs, tree_part(trunk, [0.07, 0.045, 0.03]))
-    colors = tree.visual.vertex_colors
+    colors = getattr(tree.visual, "vertex_colors")  # noqa: B009
     tree.visual = trimesh.visual.TextureVisuals(material=trimesh.visual.material.PBRMaterial(metallicFactor=0.0))
     tree.visual.vertex_attributes["color"] = colors
     tree.apply_transform(trimesh.transformations.rotation_matrix(-np.pi / 2, [1, 0, 0]))

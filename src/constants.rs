@@ -25,6 +25,14 @@ shared!(SIZES {
     /// Samples kept beyond each edge of a tile: what cubic subdivision needs to give its children the same.
     TILE_APRON = 2;
     TILE_SAMPLES = (1 << TILE_BITS) + 1 + 2 * TILE_APRON;
+    /// Tiles that are read without mip levels lie in a column of so many in each layer of their array. GPUs pad a layer
+    /// to a round size, which for one tile would add a half.
+    TILES_IN_A_LAYER = 8;
+    /// A tile's light has a texel for each sample, and its far horizon one for every second. Neither has an apron.
+    LIGHT_SAMPLES = (1 << TILE_BITS) + 1;
+    FAR_HORIZON_SAMPLES = (1 << (TILE_BITS - 1)) + 1;
+    /// A crest stands the square of its byte, over this, in cells above its sample.
+    CREST_CODES_SQUARED_A_CELL = 256;
     /// Of a workgroup that has one invocation for each pixel. With fewer, starting them is what takes the time.
     WORKGROUP_WIDTH = 8;
     WORKGROUP_HEIGHT = 16;
@@ -65,6 +73,8 @@ shared!(PAGE_TABLE {
     PAGE_HASH_Y = 0x7FEB_352D;
     /// In a key, the face or the level lies above this many bits of x or y.
     PAGE_KEY_SHIFT = 24;
+    /// The weight of a tile that hides its parent everywhere.
+    OPAQUE_WEIGHT = 256;
     /// The colour slot of a tile that has no colour.
     NO_SLOT = 0xFFFF;
 });
@@ -90,15 +100,17 @@ shared!(RASTERISER {
 
 shared!(MESHES {
     /// A job is up to 2^this triangles of one instance, and a team of as many invocations draws it.
-    JOB_BITS = 5;
-    /// A plot has this many places where something may stand, and a workgroup has an invocation for each.
-    PLOT_PLACES = 128;
+    JOB_BITS = 4;
+    /// A plot is cut into so many squares each way. A workgroup takes each, with an invocation for each of its places.
+    PLOT_SQUARES_ACROSS = 4;
+    SQUARE_PLACES = 128;
+    PLOT_PLACES = PLOT_SQUARES_ACROSS * PLOT_SQUARES_ACROSS * SQUARE_PLACES;
     /// Those of the scene, and one for each size of rock.
     MAX_SCATTER_RULES = MAX_SCATTERS + 10;
     /// Each shape has this many entries in the table of LODs.
     MOST_MESH_LODS = 8;
     /// For what is scattered, and then for the models.
-    MOST_SCATTER_CASCADES = 8;
+    MOST_SCATTER_CASCADES = 7;
     MOST_CASCADES = MOST_SCATTER_CASCADES + 4;
     /// What is scattered casts its shadow no farther than this many times its size.
     SHADOW_REACH_SIZES = 8;
@@ -138,6 +150,12 @@ numbered!(BINDINGS {
     LAYER_TILES_BINDING,
     LAYER_SLOTS_BINDING,
     COVER_TILES_BINDING,
+    CREST_TILES_BINDING,
+    LIGHT_TILES_BINDING,
+    LIGHT_TABLE_BINDING,
+    LIGHT_JOBS_BINDING,
+    LIGHT_TARGET_BINDING,
+    FAR_HORIZONS_BINDING,
     MATERIALS_BINDING,
     MATERIAL_COLORS_BINDING,
     MATERIAL_NORMALS_BINDING,
@@ -161,7 +179,6 @@ numbered!(BINDINGS {
     DEPTH_BINDING,
     PATCHES_BINDING,
     PIECES_BINDING,
-    SUNLIGHT_BINDING,
     SKY_VIEW_BINDING,
     AERIAL_PERSPECTIVE_BINDING,
     RADIANCE_BINDING,
@@ -211,6 +228,7 @@ numbered!(SPECIALISATION_IDS {
     HAS_MESHES_ID,
     HAS_SNOW_LINE_ID,
     IS_LUNAR_ID,
+    HAS_CRESTS_ID,
 });
 
 numbered!(BLENDS { BLEND_NORMAL, BLEND_MULTIPLY, BLEND_LUMINOSITY });

@@ -28,11 +28,10 @@ struct Surroundings {
     vec4 least;
     vec4 most;
     mat2x4 perPixel; // How they change in x and in y.
-    float nearestDepth; // An edge moves with its nearer side.
 };
 
 Surroundings surroundingsOf(ivec2 pixel) {
-    Surroundings around = Surroundings(vec4(1.0), vec4(0.0), mat2x4(0.0), 0.0);
+    Surroundings around = Surroundings(vec4(1.0), vec4(0.0), mat2x4(0.0));
     for (int index = 0; index < 9; index++) {
         ivec2 step = ivec2(index % 3, index / 3) - 1;
         ivec2 other = clamp(pixel + step, ivec2(0), ivec2(camera.sizePx) - 1);
@@ -40,7 +39,6 @@ Surroundings surroundingsOf(ivec2 pixel) {
         around.least = min(around.least, codes);
         around.most = max(around.most, codes);
         if (step.x == 0 || step.y == 0) around.perPixel += outerProduct(codes, vec2(step) / 2.0);
-        around.nearestDepth = max(around.nearestDepth, texelFetch(depthImage, other, 0).r);
     }
     return around;
 }
@@ -55,24 +53,29 @@ vec4 lightOf(vec4 codes) {
 }
 
 vec4 averageAt(ivec2 pixel, vec4 own, Surroundings around) {
+    // An edge moves with its nearer side. These two blocks hold the pixel and six of its neighbours.
+    vec2 perPixel = 1.0 / camera.sizePx;
+    vec2 corner = vec2(pixel) * perPixel;
+    float nearestDepth = largest(max(textureGather(depthImage, corner), textureGather(depthImage, corner + perPixel)));
     // The middle of the pixel, as it would be with no jitter. The sky is infinitely far.
-    bool isGround = around.nearestDepth > camera.skyDepth;
+    bool isGround = nearestDepth > camera.skyDepth;
     vec3 ray = rayThrough(centreOf(pixel) - reprojection.jitterPx);
-    vec4 position = vec4(ray, isGround ? around.nearestDepth / camera.metresByDepth : 0.0);
-    // smoothstep is undefined between equal edges.
+    vec4 position = vec4(ray, isGround ? nearestDepth / camera.metresByDepth : 0.0);
     float tolerance = max(0.5 * largest(around.most - around.least), 1e-6);
 
     vec4 light = lightOf(own);
     vec2 offsetPx = reprojection.jitterPx;
     float weights = 1.0;
-    for (int layer = 0; layer < reprojection.layersFilled; layer++) {
+    // With no branch in it, all of its loads are under way at once.
+    for (int age = 1; age < HISTORY_FRAMES; age++) {
+        int layer = (reprojection.ownLayer + age) & (HISTORY_FRAMES - 1);
         vec4 projected = reprojection.positionToPixel[layer] * position;
-        vec2 at = projected.xy / projected.w;
-        bool wasInFrame = projected.w > 0.0 && all(greaterThan(at, vec2(0.0))) && all(lessThan(at, camera.sizePx));
-        if (layer == reprojection.ownLayer || !wasInFrame) continue;
+        vec2 seenAt = projected.xy / max(projected.w, 1e-20);
+        vec2 at = clamp(seenAt, vec2(0.0), camera.sizePx - 0.001);
+        bool wasInFrame = projected.w > 0.0 && at == seenAt && layer < reprojection.layersFilled;
         vec4 codes = imageLoad(historyImage, ivec3(at, layer));
         float unlikeness = largest(max(around.least - codes, codes - around.most));
-        float weight = 1.0 - smoothstep(0.5 * tolerance, tolerance, unlikeness);
+        float weight = wasInFrame ? clamp(2.0 - 2.0 * unlikeness / tolerance, 0.0, 1.0) : 0.0;
         // Unlike dithers would average out, and bands would show.
         if (MODE == MODE_SHADED) codes.rgb += dither(pixel) - dither(ivec2(at));
         light += weight * lightOf(codes);

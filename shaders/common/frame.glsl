@@ -45,6 +45,8 @@ layout(constant_id = HAS_SNOW_LINE_ID) const bool HAS_SNOW_LINE = false;
 // Whether invented ground is that of the Moon, which no wind has sorted.
 layout(constant_id = IS_LUNAR_ID) const bool IS_LUNAR = false;
 
+layout(constant_id = HAS_CRESTS_ID) const bool HAS_CRESTS = false;
+
 // A map has a plane's lattice, and a globe's curve.
 const bool HAS_EDGES = SHAPE == PLANE || SHAPE == MAP;
 const bool IS_FLATTENED = FLATTENING_STEPS > 0;

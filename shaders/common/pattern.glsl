@@ -18,12 +18,41 @@ struct Cube {
     vec3 within; // From 0 to 1.
 };
 
-Cube cubeAt(vec3 position, int bits) {
-    ivec3 eyeCube = bits >= 0 ? look.eyeInPatternM >> bits : look.eyeInPatternM << -bits;
+// A position in cubes: whole ones that wrap round, and what to add to them.
+void inCubes(vec3 position, int bits, out ivec3 eyeCube, out vec3 cubes) {
+    eyeCube = bits >= 0 ? look.eyeInPatternM >> bits : look.eyeInPatternM << -bits;
     ivec3 eyeRestM = bits >= 0 ? look.eyeInPatternM - (eyeCube << bits) : ivec3(0);
-    vec3 cubes = (vec3(eyeRestM) + look.eyeInPatternFraction + WORLD_TO_PATTERN * position) * powerOfTwo(-bits);
-    uvec3 weighed = uvec3(eyeCube + ivec3(floor(cubes))) * CUBE_WEIGHTS;
-    return Cube(weighed.x + weighed.y + weighed.z + uint(bits), fract(cubes));
+    cubes = (vec3(eyeRestM) + look.eyeInPatternFraction + WORLD_TO_PATTERN * position) * powerOfTwo(-bits);
+}
+
+uint keyOf(uvec3 cube, int bits) {
+    uvec3 weighed = cube * CUBE_WEIGHTS;
+    return weighed.x + weighed.y + weighed.z + uint(bits);
+}
+
+Cube cubeAt(vec3 position, int bits) {
+    ivec3 eyeCube;
+    vec3 cubes;
+    inCubes(position, bits, eyeCube, cubes);
+    return Cube(keyOf(uvec3(eyeCube + ivec3(floor(cubes))), bits), fract(cubes));
+}
+
+// A position in fixed point, which gives the cubes of several sizes by shifts alone. Converting a float takes a GPU as
+// long as eight sums do. Its grids repeat after 2^16 cubes.
+const int FIXED_FRACTION_BITS = 10;
+
+uvec3 fixedPointOf(vec3 position, int finestBits) {
+    ivec3 eyeCube;
+    vec3 cubes;
+    inCubes(position, finestBits - FIXED_FRACTION_BITS, eyeCube, cubes);
+    return uvec3(eyeCube + ivec3(cubes));
+}
+
+// For cubes up to six sizes larger than the finest.
+Cube cubeOf(uvec3 fixedPoint, int finestBits, int sizesUp) {
+    int fractionBits = FIXED_FRACTION_BITS + sizesUp;
+    vec3 fromOneToTwo = uintBitsToFloat((fixedPoint << (23 - fractionBits)) & 0x7FFFFFu | 0x3F800000u);
+    return Cube(keyOf((fixedPoint >> fractionBits) & 0xFFFFu, finestBits + sizesUp), fromOneToTwo - 1.0);
 }
 
 // Four numbers from 0 to 1.
@@ -37,24 +66,30 @@ struct Noise {
     vec3 gradient; // Across one cube, along world axes.
 };
 
-// At (0, 0), (1, 0), (0, 1) and (1, 1).
+// At (0, 0), (1, 0), (0, 1) and (1, 1). They are 3 too high.
 vec4 valuesOfSquare(uint key) {
     uvec4 keys = key + uvec4(0u, CUBE_WEIGHTS.x, CUBE_WEIGHTS.y, CUBE_WEIGHTS.x + CUBE_WEIGHTS.y);
-    return vec4(scramble(keys.x), scramble(keys.y), scramble(keys.z), scramble(keys.w)) * exp2(-31.0) - 1.0;
+    // The top bits of a cubic are random enough for the eye, and cost half of a `scramble`. They become a float from 2 to 4.
+    uvec4 bits = (keys * keys * 0x2C1B3C6Du + 0x297A2D39u) * keys;
+    return uintBitsToFloat((bits >> 9) | 0x40000000u);
 }
 
-// Value noise.
-Noise noiseAt(vec3 position, int bits) {
-    Cube cube = cubeAt(position, bits);
-    vec3 blend = smoothstep(0.0, 1.0, cube.within);
+// Value noise. Its gradient is along the pattern's axes.
+Noise noiseIn(Cube cube) {
+    vec3 blend = cube.within * cube.within * (3.0 - 2.0 * cube.within);
     vec4 bottom = valuesOfSquare(cube.key);
-    vec4 top = valuesOfSquare(cube.key + CUBE_WEIGHTS.z);
-    vec4 square = mix(bottom, top, blend.z);
-    vec2 alongX = mix(square.xy, square.zw, blend.y);
-    vec2 alongY = mix(square.xz, square.yw, blend.x);
-    vec3 change = vec3(alongX.y - alongX.x, alongY.y - alongY.x, bilinear(top - bottom, blend.xy));
+    vec4 upward = valuesOfSquare(cube.key + CUBE_WEIGHTS.z) - bottom;
+    vec4 square = bottom + upward * blend.z;
+    vec2 northward = square.zw - square.xy;
+    vec2 alongX = square.xy + northward * blend.y;
+    vec3 change = vec3(alongX.y - alongX.x, lerp(northward.x, northward.y, blend.x), bilinear(upward, blend.xy));
     vec3 blendRate = 6.0 * cube.within * (1.0 - cube.within);
-    return Noise(mix(alongX.x, alongX.y, blend.x), WORLD_TO_PATTERN * (change * blendRate));
+    return Noise(alongX.x + change.x * blend.x - 3.0, change * blendRate);
+}
+
+Noise noiseAt(vec3 position, int bits) {
+    Noise noise = noiseIn(cubeAt(position, bits));
+    return Noise(noise.value, WORLD_TO_PATTERN * noise.gradient);
 }
 
 // 1 for cubes of a few pixels or more, and 0 before they shrink to one.

@@ -20,20 +20,21 @@ struct Page {
     uint xFace;
     uint yLevel;
     uint slots;
-    uint cornerWeights;
+    uint weight;
 };
 
 const uint PAGES = 1u << PAGE_TABLE_BITS;
 
 layout(binding = PAGE_TABLE_BINDING, std430) readonly buffer PageTable {
     Page pages[PAGES];
+    uvec2 rimWeights[PAGES / 2u];
 } pageTable;
 
 layout(binding = HEIGHT_TILES_BINDING) uniform sampler2DArray heightTiles;
 
 // Where a spot lies in a tile.
 struct TilePoint {
-    uint heightSlot;
+    uint heightSlot; // NO_SLOT if the tile does not show.
     uint colorSlot;
     vec2 cell; // The sample at or before it, counting the apron.
     vec2 share; // From there to the next.
@@ -71,11 +72,15 @@ Page findPage(int face, ivec2 tile, int level) {
 }
 
 // How much of its parent a tile hides, at a point given in cells from its corner.
-float tileWeight(uint cornerWeights, vec2 cell, vec2 share) {
-    if (cornerWeights == 0xFFFFFFFFu) return 1.0;
-    vec4 corners = vec4((uvec4(cornerWeights) >> uvec4(0, 8, 16, 24)) & 0xFFu);
-    AGREED vec2 across = (cell + share) / float(1 << TILE_BITS);
-    float weight = bilinear(corners, across);
+float tileWeight(Page page, vec2 cell, vec2 share) {
+    const float HALF_CELLS = float(1 << (TILE_BITS - 1));
+    if (page.weight == uint(OPAQUE_WEIGHT)) return 1.0;
+    uvec2 rim = pageTable.rimWeights[page.slots & 0xFFFFu];
+    uvec2 quadrant = uvec2(greaterThanEqual(cell, vec2(HALF_CELLS)));
+    // The nearest corner, the middle of the south or north edge, and that of the west or east one.
+    uvec3 onRim = (rim.xyy >> 8u * uvec3(quadrant.x + 2u * quadrant.y, 2u + quadrant.y, quadrant.x)) & 0xFFu;
+    AGREED vec2 fromRim = min(cell + share, 2.0 * HALF_CELLS - cell - share) / HALF_CELLS;
+    float weight = bilinear(vec4(onRim, page.weight), fromRim);
     // A division need not be exact.
     return weight == 255.0 ? 1.0 : weight / 255.0;
 }
@@ -87,20 +92,26 @@ TilePoint findTile(Spot spot, int level) {
     // The far edge of a face belongs to the last tile inside it.
     ivec2 tile = min(spot.lattice, camera.extentLattice - 1) >> tileShift;
     Page page = findPage(spot.face, tile, level);
-    if (page.xFace == 0u) return TilePoint(0u, NO_SLOT, vec2(0.0), vec2(0.0), 0.0);
+    if (page.xFace == 0u) return TilePoint(NO_SLOT, NO_SLOT, vec2(0.0), vec2(0.0), 0.0);
 
     ivec2 inTile = spot.lattice - (tile << tileShift);
     ivec2 inCell = inTile & ((1 << cellShift) - 1);
     vec2 cell = vec2(inTile >> cellShift);
     AGREED vec2 share = (vec2(inCell) + spot.fraction) * powerOfTwo(-cellShift);
-    float weight = tileWeight(page.cornerWeights, cell, share);
+    float weight = tileWeight(page, cell, share);
     return TilePoint(page.slots & 0xFFFFu, page.slots >> 16, cell + float(TILE_APRON), share, weight);
+}
+
+// Where a point of a tile lies in an array that has a column of tiles in each layer. `texels` count from the tile's corner.
+vec3 inColumn(uint slot, vec2 texels, float tileSide) {
+    texels.y += float(slot % uint(TILES_IN_A_LAYER)) * tileSide;
+    return vec3(texels / (tileSide * vec2(1.0, TILES_IN_A_LAYER)), float(slot / uint(TILES_IN_A_LAYER)));
 }
 
 // Four samples from `first` on, in the order of `bilinear`, over the anchor's height.
 vec4 gatherRises(TilePoint point, vec2 first) {
-    vec2 between = (point.cell + first + 1.0) / float(TILE_SAMPLES);
-    return textureGather(heightTiles, vec3(between, float(point.heightSlot))).wzxy - camera.anchorHeightM;
+    vec3 between = inColumn(point.heightSlot, point.cell + first + 1.0, float(TILE_SAMPLES));
+    return textureGather(heightTiles, between).wzxy - camera.anchorHeightM;
 }
 
 // The height over the anchor's at some cells from a point, in the same tile.

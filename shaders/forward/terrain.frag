@@ -2,7 +2,6 @@
 // Shades in the fragment shader. The debug views that need to know their patch come this way too.
 
 #include "shade/lighting.glsl"
-#include "shadows/march.glsl"
 #include "terrain/patch.glsl"
 
 layout(location = 0) in vec3 position;
@@ -50,6 +49,5 @@ vec3 patchTint() {
 }
 
 void main() {
-    float sunSeen = HAS_SHADOWS ? sunlight(visibleSurfaceAt(position).position, true, vec3(0.0)) : 1.0;
-    outLight = vec4(shadeGround(position, gl_FragCoord.xy, sunSeen) * patchTint(), 1.0);
+    outLight = vec4(shadeGround(position, gl_FragCoord.xy) * patchTint(), 1.0);
 }

@@ -8,9 +8,11 @@
 layout(binding = MESH_TAGS_BINDING, r32ui) uniform readonly uimage2D tagsImage;
 
 // Like the rest, these were chosen by eye. Taps lie on a spiral between two angles from the pixel.
-const int CONTACT_TAPS = 6;
+const int CONTACT_TAPS = 4;
 const vec2 CONTACT_ANGLES = vec2(0.002, 0.035);
-const float GOLDEN_ANGLE = 2.39996;
+// From one tap to the next it turns by the golden angle, and widens.
+const float CONTACT_WIDENING = pow(CONTACT_ANGLES.y / CONTACT_ANGLES.x, 1.0 / float(CONTACT_TAPS));
+const mat2 TO_NEXT_TAP = mat2(-0.737369, 0.675490, -0.675490, -0.737369) * CONTACT_WIDENING;
 const float CONTACT_GAIN = 2.2;
 
 // From 0 to 1. The ground does not count against itself, since `occlusionAt` has seen to that.
@@ -21,11 +23,10 @@ float contactOcclusionAt(ivec2 pixel, vec3 position, vec3 normal, bool isOnMesh)
                        + fract(dot(camera.rayAtOrigin, camera.rayPerX) / (camera.pixelAngle * camera.pixelAngle)));
     float distanceM = length(position);
     float sum = 0.0;
-    for (int tap = 0; tap < CONTACT_TAPS; tap++) {
-        float angle = CONTACT_ANGLES.x * pow(CONTACT_ANGLES.y / CONTACT_ANGLES.x, (float(tap) + noise.y) / float(CONTACT_TAPS));
-        float turn = 2.0 * PI * noise.x + GOLDEN_ANGLE * float(tap);
-        ivec2 other = pixel + ivec2(round(vec2(cos(turn), sin(turn)) * angle / camera.pixelAngle));
-        other = clamp(other, ivec2(0), ivec2(camera.sizePx) - 1);
+    float angle = CONTACT_ANGLES.x * pow(CONTACT_WIDENING, noise.y);
+    vec2 offsetPx = vec2(cos(2.0 * PI * noise.x), sin(2.0 * PI * noise.x)) * angle / camera.pixelAngle;
+    for (int tap = 0; tap < CONTACT_TAPS; tap++, angle *= CONTACT_WIDENING, offsetPx = TO_NEXT_TAP * offsetPx) {
+        ivec2 other = ivec2(clamp(centreOf(pixel) + offsetPx, vec2(0.0), camera.sizePx - 1.0));
         if (!isOnMesh && imageLoad(tagsImage, other).r == 0u) continue;
         Seen seen = seenAt(other);
         vec3 apart = seen.position - position;

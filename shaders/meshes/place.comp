@@ -1,13 +1,17 @@
 #version 450
-// Finds the instances, and lists the triangles that each view needs of them. A workgroup takes a plot, or one model.
+// Finds the instances, and lists the triangles that each view needs of them. A workgroup takes one square of a plot,
+// or one model.
 
 #include "meshes/scatter.glsl"
 
-layout(local_size_x = PLOT_PLACES) in;
+layout(local_size_x = SQUARE_PLACES) in;
 
 // A coarser LOD is taken while it lies within this many pixels, or texels of a shadow map, of the finest.
 const float LOD_ERROR_PX = 0.6;
 const float LOD_ERROR_TEXELS = 1.0;
+
+// The filter of the shadow maps would leave nothing of a smaller radius.
+const float LEAST_CASTER_TEXELS = 0.6;
 
 // Each also has the sphere round its shape.
 struct MeshLod {
@@ -72,11 +76,13 @@ bool castsInto(int cascade, vec3 centre, float radiusM, float reachM) {
 }
 
 void main() {
-    bool isModel = gl_WorkGroupID.x >= meshFrame.plotCount;
+    const uint PLOT_SQUARES = PLOT_SQUARES_ACROSS * PLOT_SQUARES_ACROSS;
+    uint squareCount = meshFrame.plotCount * PLOT_SQUARES;
+    bool isModel = gl_WorkGroupID.x >= squareCount;
     uint place = gl_LocalInvocationIndex;
     Instance instance;
-    if (isModel) instance = models[gl_WorkGroupID.x - meshFrame.plotCount];
-    else instance = instanceAt(plots[gl_WorkGroupID.x], place);
+    if (isModel) instance = models[gl_WorkGroupID.x - squareCount];
+    else instance = instanceAt(plots[gl_WorkGroupID.x / PLOT_SQUARES], gl_GlobalInvocationID.x % uint(PLOT_PLACES));
     if (instance.label == 0u || (isModel && place > 0u)) {
         instances[gl_GlobalInvocationID.x].label = 0u;
     } else {
@@ -84,7 +90,7 @@ void main() {
     }
     if (instance.label == 0u) return;
 
-    Crew crew = isModel ? Crew(gl_GlobalInvocationID.x - place, place, PLOT_PLACES) : Crew(gl_GlobalInvocationID.x, 0u, 1u);
+    Crew crew = isModel ? Crew(gl_GlobalInvocationID.x - place, place, SQUARE_PLACES) : Crew(gl_GlobalInvocationID.x, 0u, 1u);
     MeshLod finest = lods[instance.shape * MOST_MESH_LODS];
     float scale = max(length(instance.right), max(length(instance.up), length(instance.front)));
     vec3 centre = axesOf(instance) * finest.centre + instance.origin;
@@ -99,7 +105,8 @@ void main() {
     float shadowReachM = isModel ? 1e30 : 2.0 * radiusM * float(SHADOW_REACH_SIZES);
     int end = isModel ? meshFrame.cascadeCount : meshFrame.scatterCascadeCount;
     for (int cascade = isModel ? meshFrame.scatterCascadeCount : 0; cascade < end; cascade++) {
-        if (!castsInto(cascade, centre, radiusM, shadowReachM)) continue;
+        bool isTooSmall = !isModel && radiusM < LEAST_CASTER_TEXELS * meshFrame.cascades[cascade].texelM;
+        if (isTooSmall || !castsInto(cascade, centre, radiusM, shadowReachM)) continue;
         float error = LOD_ERROR_TEXELS * meshFrame.cascades[cascade].texelM * perM;
         listJobs(crew, FOR_THE_SUN, uint(cascade), instance.shape, error);
     }

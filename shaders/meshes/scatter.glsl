@@ -90,8 +90,20 @@ Instance instanceAt(Plot plot, uint place) {
     uint dice = scramble(uint(plot.corner.x) ^ scramble(uint(plot.corner.y) ^ scramble(seed + 0x10000u * uint(plot.face))));
     dice = scramble(dice ^ (dice >> 16)) + place * 0x85EBCA6Bu;
     float plotSteps = powerOfTwo(rule.plotBits);
-    Spot spot = Spot(plot.face, plot.corner + ivec2(roll(dice) * plotSteps, roll(dice) * plotSteps), vec2(0.0));
+    uint square = place / uint(SQUARE_PLACES);
+    vec2 inSquares = vec2(square % uint(PLOT_SQUARES_ACROSS), square / uint(PLOT_SQUARES_ACROSS)) + vec2(roll(dice), roll(dice));
+    Spot spot = Spot(plot.face, plot.corner + ivec2(inSquares * plotSteps / float(PLOT_SQUARES_ACROSS)), vec2(0.0));
     if (any(greaterThan(spot.lattice, camera.extentLattice))) return NOTHING;
+    // Distances at height 0 are about those on the ground.
+    vec3 offset = groundOffset(spot.face, spot.lattice);
+    if (length(offset) > 1.1 * rule.reachM) return NOTHING;
+
+    // Luck rises through a square's places, so that neighbouring invocations give up together, and before any lookup.
+    float luck = (float(place % uint(SQUARE_PLACES)) + roll(dice)) / float(SQUARE_PLACES);
+    mat2x3 gradients = latticeGradients(spot, upAt(positionOf(offset, 0.0)));
+    float plotM2 = plotSteps * plotSteps / length(cross(gradients[0], gradients[1]));
+    float chance = rule.countPerM2 * plotM2 / float(PLOT_PLACES);
+    if (luck >= chance) return NOTHING;
 
     float arrived = findTile(spot, rule.tileLevel).weight;
     // Where a level ends with an overlay, the data round it is as fine as it gets.
@@ -103,11 +115,8 @@ Instance instanceAt(Plot plot, uint place) {
     if (grown == 0.0) return NOTHING;
 
     // Small rocks are commoner, by the square of their width.
-    float luck = roll(dice);
     float sized = roll(dice);
     float scale = isRock ? 1.0 / mix(1.0 / rule.scales.x, 1.0 / rule.scales.y, sized) : mix(rule.scales.x, rule.scales.y, sized);
-    float plotM2 = plotSteps * plotSteps / length(cross(ground.gradients[0], ground.gradients[1]));
-    float chance = rule.countPerM2 * plotM2 / float(PLOT_PLACES);
     chance *= isRock ? rockShare(rule, ground, scale) : scatteredShare(rule, ground);
     if (luck >= chance) return NOTHING;
     scale *= grown * min((1.0 - luck / chance) / CLOSE_CALL, 1.0);

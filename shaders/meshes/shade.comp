@@ -3,7 +3,6 @@
 
 #include "meshes/contact.glsl"
 #include "meshes/surface.glsl"
-#include "shadows/march.glsl"
 
 #ifdef TO_PICTURE
 layout(binding = MESH_TARGET_BINDING, rgba8) uniform image2D shadedImage;
@@ -21,10 +20,12 @@ vec4 shadeMesh(uint tag, ivec2 pixel, vec3 position) {
     Instance instance = instances[facet.instance];
     MeshSurface surface = meshSurfaceAt(facet, instance, weightsAround(clipsForTheEye(facet), pixel, camera.sizePx));
     vec3 up = upAt(position);
-    if (MODE == MODE_LAMBERT) return vec4(vec3(LAMBERT_ALBEDO * max(dot(surface.normal * localFrame(up), LAMBERT_LIGHT), 0.0)), 1.0);
-
+#ifdef TO_PICTURE
+    return vec4(vec3(LAMBERT_ALBEDO * max(dot(surface.normal * localFrame(up), LAMBERT_LIGHT), 0.0)), 1.0);
+#else
     bool isRock = HAS_DETAIL && instance.label == uint(LABEL_ROCK);
-    if (isRock) surface = asRock(surface, position);
+    Surface ground = groundUnder(surface, position);
+    if (isRock) surface = asRock(surface, ground);
     // With no alpha, it gets neither layers nor a sea bed's depth.
     if (!IS_LIT) return vec4(surface.color, 0.0);
     if (meshMaterials[facet.material].isUnlit) return vec4(surface.color / look.exposure, 0.0);
@@ -32,11 +33,14 @@ vec4 shadeMesh(uint tag, ivec2 pixel, vec3 position) {
     float contact = HAS_CONTACT ? contactOcclusionAt(pixel, position, surface.flatNormal, true) : 0.0;
     surface.occlusion = 1.0 - (1.0 - surface.occlusion) * (1.0 - CONTACT_DARKNESS * contact);
     bool facesSun = dot(surface.normal, look.toSun) > 0.0;
-    vec3 sunSide = surface.flatNormal * (dot(surface.flatNormal, look.toSun) < -0.3 ? 0.0 : 1.0);
-    float sunSeen = HAS_SHADOWS && facesSun ? sunlight(position, false, sunSide) : 1.0;
+    // A rock is low enough to share the ground's horizon.
+    KeptLight kept = KeptLight(false, 0.0, 0.0, vec3(0.0));
+    if (isRock) kept = keptLightAt(ground);
+    float sunSeen = facesSun ? sunOnGround(ground, kept, surface.flatNormal) : 1.0;
     Daylight daylight = daylightAt(riseOf(position), up);
     if (isRock) return vec4(surface.color * lightOn(surface.normal, daylight, sunSeen, surface.occlusion), 0.0);
     return vec4(lightFrom(surface, -normalize(position), daylight, sunSeen), 0.0);
+#endif
 }
 
 void main() {

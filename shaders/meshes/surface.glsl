@@ -56,8 +56,8 @@ MeshSurface meshSurfaceAt(Facet facet, Instance instance, mat3 weights) {
     return surface;
 }
 
-// Stone in the colour of the ground round it, with dust on its top. The numbers were chosen by eye.
-MeshSurface asRock(MeshSurface rock, vec3 position) {
+// What a rock at a position takes from the ground under it.
+Surface groundUnder(MeshSurface rock, vec3 position) {
     Surface ground;
     ground.position = position;
     ground.spot = locate(position);
@@ -66,6 +66,11 @@ MeshSurface asRock(MeshSurface rock, vec3 position) {
     ground.up = upAt(position);
     ground.gradients = latticeGradients(ground.spot, ground.up);
     ground.perPixel = positionPerPixel(position, rock.flatNormal);
+    return ground;
+}
+
+// Stone in the colour of the ground round it, with dust on its top. The numbers were chosen by eye.
+MeshSurface asRock(MeshSurface rock, Surface ground) {
     vec4 picture = STYLE == STYLE_IMAGERY ? imagery(ground) : vec4(0.0);
     vec3 dust = picture.rgb + (1.0 - picture.a) * rampColor(heightShareOf(ground));
 

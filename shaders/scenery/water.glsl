@@ -110,7 +110,7 @@ float glint(Waves waves, vec3 ray) {
 vec3 shadeWater(vec3 position, vec3 bedLight, float depthM) {
     vec3 ray = normalize(position);
     Daylight daylight = daylightAt(riseOf(position), upAt(position));
-    float sunSeen = HAS_SHADOWS && insideMapM(position) > 0.0 ? sunlight(position, false, vec3(0.0)) : 1.0;
+    float sunSeen = HAS_SHADOWS && insideMapM(position) > 0.0 ? sunlight(position, vec3(0.0)) : 1.0;
     Waves waves = wavesAt(position, daylight.up);
     // Light goes down to the bed and comes back, steeply both ways for being bent at the surface.
     vec3 fromBelow = throughWater(bedLight, 2.0 * depthM, deepWaterLight(daylight, sunSeen));

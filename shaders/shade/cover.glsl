@@ -8,8 +8,7 @@
 layout(binding = COVER_TILES_BINDING) uniform sampler2DArray coverTiles;
 
 float coverInTile(TilePoint point) {
-    vec2 at = (point.cell + point.share + 0.5) / float(TILE_SAMPLES);
-    return textureLod(coverTiles, vec3(at, float(point.heightSlot)), 0.0).r;
+    return textureLod(coverTiles, inColumn(point.heightSlot, point.cell + point.share + 0.5, float(TILE_SAMPLES)), 0.0).r;
 }
 
 // From -1 for dark sand to 1 for bright dust. It blends tiles as `riseAt` does.

@@ -35,8 +35,10 @@ float raggednessAt(Surface surface) {
     return sum * min(look.grain, 1.0);
 }
 
-// From 0 to 1 as `value` passes 0. The border is sharp from close by, and soft where a pixel holds both sides.
+// From 0 to 1 as `value` passes 0. The border is sharp from close by, and soft where a pixel holds both sides. With no
+// grain to fray it, a sharp one would look painted.
 float past(float value, Surface surface) {
+    if (!HAS_GRAIN) return smoothstep(-1.5, 1.5, value);
     float blur = clamp(pixelSizeM(surface) * powerOfTwo(-look.coarsestGrainBits), 0.04, 1.0);
     return smoothstep(-blur, blur, value);
 }

@@ -5,7 +5,7 @@
 #include "common/pattern.glsl"
 #include "shade/surface.glsl"
 
-const int GRAIN_OCTAVES = 7;
+const int GRAIN_OCTAVES = 6;
 // Of cubes of 2 mm.
 const int FINEST_GRAIN_BITS = -9;
 // Octaves up to this size, which no heights hold, count as grit.
@@ -24,24 +24,25 @@ const Grain NO_GRAIN = Grain(0.0, 0.0, vec3(0.0), vec3(0.0));
 
 // The octaves run from a pixel's size up, and fade in and out at the two ends.
 Grain grainAt(Surface surface) {
-    Grain grain = NO_GRAIN;
-    if (!HAS_GRAIN) return grain;
+    if (!HAS_GRAIN) return NO_GRAIN;
     float finestBits = max(log2(pixelSizeM(surface)) + 0.5, float(FINEST_GRAIN_BITS - 1));
-    for (int octave = 1; octave <= GRAIN_OCTAVES; octave++) {
-        int bits = int(floor(finestBits)) + octave;
-        if (bits > look.coarsestGrainBits) break;
-        float aboveFinest = float(bits) - finestBits;
-        float share = look.grain * min(aboveFinest, 1.0) * min((float(GRAIN_OCTAVES) - aboveFinest) / 2.0, 1.0);
-        Noise noise = noiseAt(surface.position, bits);
-        if (bits <= COARSEST_GRIT_BITS) {
-            grain.grit += share * noise.value;
-            grain.gritSlope += share * noise.gradient;
-        } else {
-            grain.mottle += share * noise.value;
-            grain.mottleSlope += share * noise.gradient;
-        }
+    int firstBits = int(floor(finestBits)) + 1;
+    if (firstBits > look.coarsestGrainBits) return NO_GRAIN;
+    uvec3 fixedPoint = fixedPointOf(surface.position, firstBits);
+    float firstShare = 1.0 - fract(finestBits);
+    vec4 sum = vec4(0.0);
+    vec4 gritSum = vec4(0.0);
+    for (int octave = 0; octave < GRAIN_OCTAVES; octave++) {
+        int bits = firstBits + octave;
+        float aboveFinest = firstShare + float(octave);
+        float share = min(aboveFinest, 1.0) * clamp(float(GRAIN_OCTAVES) - aboveFinest, 0.0, 1.0);
+        Noise noise = noiseIn(cubeOf(fixedPoint, firstBits, octave));
+        sum += (bits > look.coarsestGrainBits ? 0.0 : share) * vec4(noise.gradient, noise.value);
+        if (bits <= COARSEST_GRIT_BITS) gritSum = sum;
     }
-    return grain;
+    vec4 mottle = look.grain * (sum - gritSum);
+    vec4 grit = look.grain * gritSum;
+    return Grain(mottle.w, grit.w, WORLD_TO_PATTERN * mottle.xyz, WORLD_TO_PATTERN * grit.xyz);
 }
 
 #endif

@@ -7,7 +7,7 @@
 #include "shade/hook.glsl"
 #include "shade/map_lines.glsl"
 #include "shade/material.glsl"
-#include "shade/occlusion.glsl"
+#include "shadows/kept_light.glsl"
 
 // The sun outshines the sky, so hollows would hardly show at noon. This share of their occlusion dims it too.
 const float OCCLUDED_SUN = 0.45;
@@ -22,11 +22,13 @@ vec3 withBumps(vec3 normal, vec3 bumpSlope) {
     return normalize(normal - bumpSlope + normal * dot(bumpSlope, normal));
 }
 
-// `sunSeen` is from 0 in full shadow to 1.
-vec3 shadeGround(vec3 position, vec2 pixel, float sunSeen) {
+vec3 shadeGround(vec3 position, vec2 pixel) {
     Surface surface = visibleSurfaceAt(position);
     if (MODE != MODE_SHADED) return debugColor(surface, pixel);
 
+    KeptLight kept = keptLightAt(surface);
+    float sunSeen = sunOnGround(surface, kept, vec3(0.0));
+    float occlusion = kept.isThere ? kept.occlusion : occlusionAt(surface, false);
     MaterialSample sampled = materialOf(surface);
     sampled.albedo = withCustomMaterial(sampled.albedo, surface);
     if (!IS_LIT) {
@@ -34,7 +36,6 @@ vec3 shadeGround(vec3 position, vec2 pixel, float sunSeen) {
         return withMapLines(voidShare > 0.0 ? mix(sampled.albedo, voidAlbedo(surface), voidShare) : sampled.albedo, surface);
     }
     vec3 normal = withBumps(normalOf(surface, look.normalStrength * lostSlopeGain(surface)), sampled.bumpSlope);
-    float occlusion = occlusionAt(surface);
     Daylight daylight = daylightAt(surface.riseM * camera.exaggeration, surface.up);
     vec3 light = sampled.albedo * lightOn(normal, daylight, sunSeen * (1.0 - OCCLUDED_SUN * occlusion), occlusion);
 

@@ -40,6 +40,8 @@ Pebble pebbleAt(Surface surface, vec3 position, int bits, float chance) {
 
     vec3 centre = 0.5 + (dice.xyz - 0.5) * (1.0 - 2.0 * LARGEST_PEBBLE_RADIUS);
     vec3 offset = WORLD_TO_PATTERN * (cube.within - centre) / LARGEST_PEBBLE_RADIUS;
+    // Its shadow reaches no farther.
+    if (dot(offset, offset) > 1.5 * 1.5) return pebble;
     vec3 normal = normalOf(surface, 1.0);
     vec4 facet = outermostFacet(offset, normal, cube.key);
     float edge = pixelSizeM(surface) * powerOfTwo(-bits) / LARGEST_PEBBLE_RADIUS;
@@ -58,10 +60,10 @@ Pebble pebbleAt(Surface surface, vec3 position, int bits, float chance) {
 // Three sizes, in cubes of up to 2^bits metres.
 MaterialSample withPebbles(MaterialSample ground, Surface surface, vec3 stoneAlbedo, int bits, float chance) {
     if (visibleShare(bits - 1, pixelSizeM(surface)) == 0.0) return ground;
-    // Straight rows of cubes would show, so they are bent.
-    vec3 bent = surface.position + noiseAt(surface.position, bits + 2).gradient * (BEND * powerOfTwo(bits));
-    // Level ground would cut the cubes alike over long stretches, so it rises and falls through them too.
-    bent += surface.up * noiseAt(surface.position, bits + 1).value * powerOfTwo(bits - 1);
+    // Straight rows of cubes would show, so they are bent. Level ground would cut them alike over long stretches, so it
+    // rises and falls through them too.
+    Noise bend = noiseAt(surface.position, bits + 2);
+    vec3 bent = surface.position + (BEND * bend.gradient + bend.value * surface.up) * powerOfTwo(bits);
     for (int smaller = 2; smaller >= 0; smaller--) {
         Pebble pebble = pebbleAt(surface, bent, bits - smaller, chance);
         ground.albedo *= 1.0 - 0.55 * pebble.shade;

@@ -5,7 +5,6 @@
 #include "shade/lighting.glsl"
 #include "shade/space.glsl"
 
-layout(binding = SUNLIGHT_BINDING, r32f) uniform readonly image2D sunlightImage;
 // A debug view gives final colours, so it goes straight to the picture.
 #ifdef TO_PICTURE
 layout(binding = RADIANCE_BINDING, rgba8) uniform writeonly image2D shadedImage;
@@ -17,12 +16,11 @@ void main() {
     ivec2 pixel = thisPixel();
     if (!isInFrame(pixel)) return;
     Seen seen = seenAt(pixel);
-    vec3 light;
-    if (seen.isGround) {
-        float sun = HAS_SHADOWS ? imageLoad(sunlightImage, pixel).r : 1.0;
-        light = shadeGround(seen.position, centreOf(pixel), sun);
-    } else {
-        light = shadeSpace(normalize(seen.position));
-    }
+#ifdef TO_PICTURE
+    // With no call to the shading, this form is far smaller, and compiles in a fraction of the time.
+    vec3 light = seen.isGround ? debugColor(surfaceAt(seen.position), centreOf(pixel)) : vec3(0.0);
+#else
+    vec3 light = seen.isGround ? shadeGround(seen.position, centreOf(pixel)) : shadeSpace(normalize(seen.position));
+#endif
     imageStore(shadedImage, pixel, vec4(light, 1.0));
 }

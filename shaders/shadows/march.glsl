@@ -8,6 +8,7 @@
 #define SHADOWS_MARCH_GLSL
 
 #include "meshes/shadows.glsl"
+#include "shadows/crests.glsl"
 #include "shadows/sun_ray.glsl"
 #include "shadows/peaks.glsl"
 
@@ -43,9 +44,6 @@ struct Stretch {
     vec2 cellsPerM;
 };
 
-float cellM(float level) {
-    return camera.rootSizeM * exp2(-level - float(TILE_BITS));
-}
 
 // The tile level to read, with a fraction.
 float levelAt(Sunray ray, float alongM, float levelsFiner) {
@@ -59,10 +57,21 @@ float sampleStretch(Sunray ray, SunRayFrame frame, Stretch stretch, float stepM,
     TilePoint parent = stretch.point;
     if (weight < 1.0) parent = findTile(spotAt(frame, stretch.fromM), stretch.level - 1);
     float alongM = stretch.fromM;
+    if (HAS_CRESTS && stretch.level < look.deepestDataLevel && stepM <= 2.0 * CELLS_PER_STEP * cellM(float(stretch.level))) {
+        // A crest may be one sample wide, so the ray is tried on every row or column that it crosses.
+        int axis = abs(stretch.cellsPerM.x) > abs(stretch.cellsPerM.y) ? 0 : 1;
+        stepM = 1.0 / abs(stretch.cellsPerM[axis]);
+        alongM += stepM * fract(-sign(stretch.cellsPerM[axis]) * stretch.point.share[axis] + 1e-3) - 1e-3 * stepM;
+    }
     do {
         vec2 cells = stretch.cellsPerM * (alongM - stretch.fromM);
-        float groundM = riseInTile(stretch.point, cells);
-        if (weight < 1.0) groundM = mix(riseInTile(parent, cells / 2.0), groundM, weight);
+        float groundM = crestInTile(stretch.point, cells, stretch.level);
+        if (weight < 1.0) {
+            // While the parent is fading in too, it takes a whole lookup.
+            float coarserM = parent.weight == 1.0 ? crestInTile(parent, cells / 2.0, stretch.level - 1)
+                                                  : shadedCrestAt(spotAt(frame, alongM), float(stretch.level) - 0.5);
+            groundM = mix(coarserM, groundM, weight);
+        }
         float clearance = (rayRiseAt(frame, alongM) - groundM * camera.exaggeration) / alongM;
         if (clearance < crest.clearance) crest = Crest(clearance, alongM, stepM);
         alongM += stepM;
@@ -91,7 +100,7 @@ Crest march(Sunray ray, SunRayFrame frame) {
         while (point.weight == 0.0 && level > 0) point = findTile(spot, --level);
         float tileCellM = camera.rootSizeM * powerOfTwo(-level - TILE_BITS);
         float stepM = max(CELLS_PER_STEP * tileCellM, CELLS_PER_DISTANCE * alongM);
-        if (level < finestTile) edgeM -= SHAVED_CELLS * min(tileCellM, 2.0 * CELLS_PER_DISTANCE * alongM);
+        if (level < finestTile && !HAS_CRESTS) edgeM -= SHAVED_CELLS * min(tileCellM, 2.0 * CELLS_PER_DISTANCE * alongM);
 
         RayInTile inTile;
         inTile.slot = point.heightSlot;
@@ -130,7 +139,7 @@ float refine(Sunray ray, SunRayFrame frame, Crest crest) {
         float middleM = crest.alongM;
         for (float side = -1.0; side <= 1.0; side += 2.0) {
             float alongM = max(middleM + side * crest.stepM, ray.firstM);
-            float groundM = shadedRiseAt(spotAt(frame, alongM), level) * camera.exaggeration;
+            float groundM = shadedCrestAt(spotAt(frame, alongM), level) * camera.exaggeration;
             float clearance = (rayRiseAt(frame, alongM) - groundM) / alongM;
             if (clearance < crest.clearance) crest = Crest(clearance, alongM, crest.stepM);
         }
@@ -146,17 +155,17 @@ float sunPastTerrain(vec3 position, bool isOnMesh) {
     Sunray ray;
     ray.finestLevel = shadingLevel(length(position));
     ray.firstM = 1.5 * cellM(min(ray.finestLevel, float(camera.deepestTileLevel) + 0.5));
-    float groundM = shadedRiseAt(frame.spot, ray.finestLevel) * camera.exaggeration;
+    float groundM = shadedCrestAt(frame.spot, ray.finestLevel) * camera.exaggeration;
     float startM = isOnMesh ? groundM : max(groundM, frame.riseM);
     ray.start = position + upAt(position) * (startM - frame.riseM);
     frame.riseM = startM;
     return smoothstep(-HALF_PENUMBRA, HALF_PENUMBRA, refine(ray, frame, march(ray, frame)));
 }
 
-// The same past all that stands on the terrain too. `normal` is as `sunPastMeshes` takes it.
-float sunlight(vec3 position, bool isOnMesh, vec3 normal) {
+// The same past all that stands on the terrain too, for what is not the ground. `normal` is as `sunPastMeshes` takes it.
+float sunlight(vec3 position, vec3 normal) {
     float pastMeshes = sunPastMeshes(position, normal);
-    return pastMeshes > 0.001 ? pastMeshes * sunPastTerrain(position, isOnMesh) : 0.0;
+    return pastMeshes > 0.001 ? pastMeshes * sunPastTerrain(position, false) : 0.0;
 }
 
 #endif

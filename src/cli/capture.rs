@@ -13,6 +13,9 @@ use crate::support::{check_writable, refuse, write_json};
 use crate::vulkan::renderdoc::RenderDoc;
 use crate::world::World;
 
+/// So many frames give the tiles their light, so that the capture has only its own uploads and its own light to work out.
+const FRAMES_DRAWN_BEFORE: usize = 48;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
@@ -44,12 +47,13 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     }
     let mut engine = Engine::headless(world.source.clone(), &world.scene)?;
     let mut renderdoc = RenderDoc::attach()?;
-    // The frame before is drawn too, so that the capture has only its own uploads.
-    script.skip(&mut engine, 0..frame)?;
-    if frame > 0 {
+    engine.allocate_for(&script.request(0))?;
+    let first_drawn = frame.saturating_sub(FRAMES_DRAWN_BEFORE);
+    script.skip(&mut engine, 0..first_drawn)?;
+    for before in first_drawn..frame {
+        engine.plan(script.request(before))?;
         engine.draw(None, Destination::Nowhere)?;
     }
-    engine.renderer.resize(script.lens.size_px)?;
     engine.plan(script.request(frame))?;
     renderdoc.capture(&arguments.output, || {
         engine.draw(None, Destination::Nowhere)?;

@@ -8,6 +8,8 @@
 
 pub mod gpu;
 #[cfg(test)]
+mod light_tests;
+#[cfg(test)]
 mod mesh_tests;
 #[cfg(test)]
 mod tests;
@@ -21,7 +23,9 @@ use glam::{DVec2, UVec2};
 
 use crate::lod::{FrameRequest, Ground, Planned, Progress, Worker};
 use crate::plan::TileChanges;
-use crate::render::{Destination, Distances, Overlay, Picture, Readback, Recorded, Renderer, Shaders, jitter_px};
+use crate::render::{
+    Destination, Distances, History, Overlay, Picture, Readback, Recorded, Renderer, Shaders, jitter_px,
+};
 use crate::scene::{Antialiasing, Scene};
 use crate::terrain::TileSource;
 use crate::vulkan::Gpu;
@@ -53,8 +57,8 @@ impl Engine {
     pub fn with_shaders(gpu: &Rc<Gpu>, source: Arc<dyn TileSource>, scene: &Scene, shaders: Shaders) -> Result<Self> {
         let crate::terrain::Description { terrain, layers, vectors, meshes, masks, .. } = source.description().clone();
         let coverings = crate::plan::Coverings { layers, vectors, meshes, masks };
-        let (worker, current) = Worker::new(source, scene, gpu.adapter.limits().max_image_array_layers)?;
-        let renderer = Renderer::new(gpu, terrain, coverings, worker.tile_slots, scene, shaders)?;
+        let mut renderer = Renderer::new(gpu, terrain, coverings, scene, shaders)?;
+        let (worker, current) = Worker::new(source, scene, renderer.tile_limits())?;
         Ok(Self { renderer, worker, current, owes_tiles: false, frames_jittered: 0 })
     }
 
@@ -70,6 +74,11 @@ impl Engine {
     pub fn configure(&mut self, scene: &Scene) -> Result<()> {
         self.worker.configure(scene)?;
         self.renderer.configure(scene)
+    }
+
+    /// Allocates the images and the tile slots of a first frame. Drawing does so too, but a timed frame should not have to.
+    pub fn allocate_for(&mut self, request: &FrameRequest) -> Result<()> {
+        self.renderer.allocate(request.lens.size_px, self.worker.slots_for(request)?)
     }
 
     /// Has the worker start on a frame. The current plan can be drawn meanwhile.
@@ -110,12 +119,10 @@ impl Engine {
 
     /// Draws the current plan as the next frame of a sequence, with the scene's antialiasing.
     pub fn draw(&mut self, overlay: Option<&Overlay>, destination: Destination) -> Result<FrameStats> {
-        if self.scene().view.antialiasing() == Antialiasing::None {
-            return self.draw_shifted(DVec2::ZERO, overlay, destination);
-        }
         self.frames_jittered += 1;
-        let jitter_px = jitter_px(self.frames_jittered);
-        self.draw_through(jitter_px, Some(jitter_px), overlay, destination)
+        let jitter_px =
+            (self.scene().view.antialiasing() != Antialiasing::None).then(|| jitter_px(self.frames_jittered));
+        self.draw_through(jitter_px.unwrap_or_default(), History { jitter_px, keeps_light: true }, overlay, destination)
     }
 
     /// Draws the current plan on its own, through a lens that is moved by under a pixel. The worker is left to its job.
@@ -125,13 +132,14 @@ impl Engine {
         overlay: Option<&Overlay>,
         destination: Destination,
     ) -> Result<FrameStats> {
-        self.draw_through(shift_px, None, overlay, destination)
+        let keeps_light = self.scene().gpu.keep_light == Some(true);
+        self.draw_through(shift_px, History { jitter_px: None, keeps_light }, overlay, destination)
     }
 
     fn draw_through(
         &mut self,
         shift_px: DVec2,
-        jitter_px: Option<DVec2>,
+        history: History,
         overlay: Option<&Overlay>,
         destination: Destination,
     ) -> Result<FrameStats> {
@@ -139,7 +147,7 @@ impl Engine {
         let lens = plan.view.lens;
         plan.view.lens = lens.crop(shift_px, lens.size_px);
         let changes = if self.owes_tiles { &plan.tiles } else { &TileChanges::default() };
-        let recorded = self.renderer.draw(plan, jitter_px, changes, overlay, destination);
+        let recorded = self.renderer.draw(plan, history, changes, overlay, destination);
         plan.view.lens = lens;
         let recording = recorded?;
         self.owes_tiles = false;

@@ -139,8 +139,54 @@ fn shaders_and_rust_agree_on_heights_and_lod_distances_while_tiles_fade_in() {
     }
 }
 
+#[test]
+fn local_ranges_leave_no_hole_and_culling_hidden_ground_changes_no_depth_whatever_has_loaded() {
+    let [plane, cube, equirectangular, .., map] = shapes()[..] else { panic!("there are six shapes") };
+    let mut patches = [0; 3];
+    for shape in [plane, cube, equirectangular, map] {
+        let mut scene = Scene::default();
+        scene.view.mode = ViewMode::Lambert;
+        scene.terrain.exaggeration = 2.0;
+        scene.lod.grid = 16;
+        scene.lod.pixel_error = 3.0;
+        scene.gpu.rasterizer = crate::scene::Rasterizer::Batched;
+        let engine = std::cell::RefCell::new((Engine::headless(Hills::new(shape, 5), &scene).unwrap(), &mut patches));
+        let poses = (0.2..0.8, 0.2..0.8, 0.0..360.0, 3.0..60.0, 1..6);
+        crate::terrain::tests::for_seeded(5, poses, |(u, v, heading_deg, clearance_m, frames)| {
+            let (engine, patches) = &mut *engine.borrow_mut();
+            let share = DVec2::new(u, v);
+            let coordinates =
+                if shape.is_globe() { (share - 0.5) * DVec2::new(360.0, 180.0) } else { share * shape.extent_m() };
+            let arriving = FrameRequest {
+                pose: Pose { position: coordinates.extend(-1000.0), heading_deg, pitch_deg: -4.0 },
+                // The middle of a frame that is large enough for local ranges.
+                lens: Lens::new([960, 540].into(), 60.0).crop(DVec2::new(320.0, 200.0), [320, 140].into()),
+                clearance_m: Some(clearance_m),
+                ..request(0.0)
+            };
+            for _ in 0..frames {
+                engine.plan(arriving.clone()).unwrap();
+            }
+            let [culled, whole, _] =
+                [(0, true, true), (1, false, true), (2, false, false)].map(|(index, cull_hidden, local)| {
+                    let lod = crate::scene::LodSettings { cull_hidden: Some(cull_hidden), local, ..scene.lod.clone() };
+                    engine.configure(&Scene { lod, ..scene.clone() }).unwrap();
+                    let held = FrameRequest { streaming: Streaming::Hold, ..arriving.clone() };
+                    patches[index] += engine.plan(held).unwrap().plan.selection.patches.len();
+                    engine.draw_picture(None).unwrap().0.distance_m
+                });
+            assert!(culled == whole, "{:?}", shape.faces);
+
+            // A crack is a pixel that sees much farther than both of its neighbours, one way or the other.
+            let is_past = |at: usize, step: usize| whole[at] > 1.5 * whole[at - step].max(whole[at + step]);
+            assert!(!(320..whole.len() - 320).any(|at| is_past(at, 1) && is_past(at, 320)), "{:?}", shape.faces);
+        });
+    }
+    assert!(patches[0] * 10 < patches[1] * 9 && patches[1] < patches[2], "{patches:?}");
+}
+
 /// How far two frames differ, in codes, on average.
-fn mean_difference(first: &[[u8; 4]], second: &[[u8; 4]]) -> f64 {
+pub(super) fn mean_difference(first: &[[u8; 4]], second: &[[u8; 4]]) -> f64 {
     let codes = first.as_flattened().iter().zip(second.as_flattened());
     codes.map(|(&first, &second)| f64::from(first.abs_diff(second))).sum::<f64>() / first.len() as f64
 }

@@ -1,12 +1,14 @@
 //! Boxes around nodes, and the frustum that culls them.
 
-use glam::{BVec3, DMat3, DVec2, DVec3};
+use glam::{BVec3, DMat3, DVec2, DVec3, Vec2, Vec3};
 
 use super::{Ellipsoid, Node, Shape, View, WorldShape, cube};
 
 /// The corners of a node and the middles of its edges, in their order round it.
 const OUTLINE: [(f64, f64); 8] =
     [(0.0, 0.0), (0.5, 0.0), (1.0, 0.0), (1.0, 0.5), (1.0, 1.0), (0.5, 1.0), (0.0, 1.0), (0.0, 0.5)];
+const BOX_CORNERS: [Vec2; 4] = [Vec2::NEG_ONE, Vec2::new(1.0, -1.0), Vec2::ONE, Vec2::new(-1.0, 1.0)];
+
 /// A node that reaches further round its body than a cube's face does is bounded by the whole body.
 const LEAST_COSINE_TO_OUTLINE: f64 = 0.55;
 
@@ -22,6 +24,8 @@ pub struct Footprint {
     radius_m: Option<f64>,
     /// Of that sphere, after `to_local`.
     centre: DVec3,
+    /// Where the node's own lie in its box, from -1 to 1 each way, in their order round it.
+    pub corners: [Vec2; 4],
 }
 
 /// A box that is axis-aligned after `to_local`.
@@ -40,7 +44,7 @@ impl Footprint {
         }
         let corner_m = |share| shape.coordinates(shape.wrap(node.point(share))).extend(0.0);
         let [low, high] = [DVec2::ZERO, DVec2::ONE].map(corner_m);
-        Self { to_local: DMat3::IDENTITY, low, high, radius_m: None, centre: DVec3::ZERO }
+        Self { to_local: DMat3::IDENTITY, low, high, radius_m: None, centre: DVec3::ZERO, corners: BOX_CORNERS }
     }
 
     fn on_body(shape: &WorldShape, body: &Ellipsoid, node: Node) -> Self {
@@ -64,6 +68,7 @@ impl Footprint {
                 high: DVec3::ONE,
                 radius_m,
                 centre: DVec3::ZERO,
+                corners: [Vec2::ZERO; 4],
             };
         }
         let along_u = (outline[3] - outline[7]).reject_from_normalized(up).normalize_or(up.any_orthonormal_vector());
@@ -89,7 +94,15 @@ impl Footprint {
             low -= DVec3::new(margin, margin, margin * (high - low).length());
             high += DVec3::new(margin, margin, 0.0);
         }
-        Self { to_local, low, high, radius_m: Some(radius_m), centre: to_local * centre }
+        let in_box = |place: usize| ((2.0 * outline[place] - low - high) / (high - low)).truncate().as_vec2();
+        Self {
+            to_local,
+            low,
+            high,
+            radius_m: Some(radius_m),
+            centre: to_local * centre,
+            corners: [0, 2, 4, 6].map(in_box),
+        }
     }
 
     /// The length of the diagonal of its box at height 0.
@@ -166,6 +179,11 @@ impl Frustum {
             bottom_left.cross(top_left),
         ];
         Self { eye: view.eye, inward_normals }
+    }
+
+    /// They point inwards.
+    pub fn unit_normals(&self) -> [Vec3; 4] {
+        self.inward_normals.map(|normal| normal.normalize().as_vec3())
     }
 
     /// Tests against the `planes` that cut the box's parent. Returns those that cut the box, or `None`

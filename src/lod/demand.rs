@@ -7,11 +7,11 @@ use super::footprints::Footprints;
 use super::sight::{Limits, Sight};
 use crate::geo::{FacePoint, Node, Shape, WorldShape};
 use crate::plan::{Slot, far_colatitude};
-use crate::residency::{TileCache, Want};
+use crate::residency::{ROUND_A_QUADRANT, TileCache, Want, comfortable_count, step_to};
 use crate::terrain::MAX_TILE_LEVEL;
 
 /// A wanted tile stays so until it is this much farther than where it was first wanted.
-const HYSTERESIS: f64 = 1.15;
+const HYSTERESIS: f64 = 1.05;
 /// Each try at fitting the budget shortens all reaches by this factor.
 const COARSEN: f64 = 0.8;
 /// Equirectangular tiles that are more slender than this are left out, past the levels where they are few.
@@ -20,12 +20,30 @@ const FEW_TILES_LEVEL: u8 = 5;
 /// A tile that is wanted only for its neighbour's sake is nearly as urgent as that neighbour.
 const NEIGHBOUR_URGENCY: f32 = 0.9;
 
-/// How far from the eye each tile level is used.
-pub type Reaches = [f64; MAX_TILE_LEVEL as usize + 1];
+/// How far from the eye a tile level is used at all, and for shading.
+#[derive(Clone, Copy, Default)]
+pub struct Reach {
+    pub wanted_m: f64,
+    pub shaded_m: f64,
+}
+
+/// By tile level.
+pub type Reaches = [Reach; MAX_TILE_LEVEL as usize + 1];
+
+/// A tile that is in view, and near enough to shade from.
+pub struct Shaded {
+    pub node: Node,
+    /// Whether some of it is in view that no finer tile shades.
+    pub is_finest_somewhere: bool,
+}
 
 pub struct Demand {
     shape: WorldShape,
     wanted: Vec<Want>,
+    /// For each of `wanted` that is in view, a bit for each of its quadrants that is.
+    quadrants_in_view: Vec<u8>,
+    /// The coarsest first.
+    shaded: Vec<Shaded>,
     /// The nodes of `wanted`.
     members: FxHashSet<Node>,
     /// The most tiles that may be wanted.
@@ -55,13 +73,15 @@ impl Demand {
         let room = if capacity.holds_everything {
             capacity.slots.heights
         } else {
-            capacity.comfortable_count().max(shape.roots().count())
+            comfortable_count(capacity.slots.heights).max(shape.roots().count())
         };
         let reserved = 2 * capacity.slots.heights;
         let set = || FxHashSet::with_capacity_and_hasher(reserved, Default::default());
         Self {
             shape,
             wanted: Vec::with_capacity(reserved),
+            quadrants_in_view: Vec::with_capacity(reserved),
+            shaded: Vec::with_capacity(reserved),
             members: set(),
             room,
             layers: 0,
@@ -76,6 +96,10 @@ impl Demand {
     /// It holds the parent of each of its tiles.
     pub fn wanted(&self) -> &[Want] {
         &self.wanted
+    }
+
+    pub fn shaded(&self) -> &[Shaded] {
+        &self.shaded
     }
 
     /// Whether the view would use more tiles than there is room for.
@@ -101,6 +125,7 @@ impl Demand {
             self.scale *= COARSEN;
             self.gather(&walk);
         }
+        self.shaded.sort_unstable_by_key(|shaded| (shaded.node.level, shaded.node));
     }
 
     fn is_over_budget(&self) -> bool {
@@ -109,21 +134,29 @@ impl Demand {
 
     fn gather(&mut self, walk: &Walk) {
         self.wanted.clear();
+        self.quadrants_in_view.clear();
+        self.shaded.clear();
         self.layers = 0;
         self.members.clear();
         self.seen.clear();
         let shape = self.shape;
         for root in shape.roots() {
-            self.want(walk, root, f32::MAX);
-            self.visit_children(walk, root, root.face.into(), walk.sight.all_limits());
+            let want = Want { node: root, urgency: f32::MAX };
+            let is_finest_somewhere = self.visit(walk, want, root.face.into(), walk.sight.all_limits());
+            self.shaded.push(Shaded { node: root, is_finest_somewhere });
         }
         if self.is_over_budget() {
             return;
         }
-        // A tile shows in full only if all that touch it are there.
+        // A quadrant shows in full only if all that touch it are there.
         for index in 0..self.wanted.len() {
             let Want { node, urgency } = self.wanted[index];
-            for neighbour in shape.neighbours(node) {
+            let quadrants = self.quadrants_in_view[index];
+            let in_view = (0..4).filter(|quadrant| quadrants & (1 << quadrant) != 0);
+            let places =
+                in_view.flat_map(|quadrant| ROUND_A_QUADRANT[quadrant]).fold(0u16, |places, place| places | 1 << place);
+            let steps = (0..9).filter(|place| places & (1 << place) != 0).map(step_to);
+            for neighbour in steps.filter_map(|step| shape.neighbour(node, step)) {
                 if !self.members.contains(&neighbour) && walk.cache.source.exists(neighbour) {
                     self.want(walk, neighbour, urgency * NEIGHBOUR_URGENCY);
                 }
@@ -137,44 +170,56 @@ impl Demand {
         self.wanted.push(Want { node, urgency });
     }
 
-    /// `parent_tile` is the deepest visible one that holds `parent`.
-    fn visit_children(&mut self, walk: &Walk, parent: Node, parent_tile: Slot, parent_limits: Limits) {
-        if parent.level == MAX_TILE_LEVEL {
-            return;
-        }
+    /// Wants a tile that is in view, and those of its children that are too. `tile` is the deepest visible one that holds it.
+    /// Returns whether it has a quadrant in view that no child shades.
+    fn visit(&mut self, walk: &Walk, Want { node: parent, urgency }: Want, tile: Slot, parent_limits: Limits) -> bool {
         let Walk { sight, cache, .. } = walk;
-        let reach_m = walk.reaches_m[usize::from(parent.level) + 1] * self.scale;
+        let index = self.wanted.len();
+        self.want(walk, parent, urgency);
+        self.quadrants_in_view.push(0);
+        let own_reach_m = walk.reaches_m[usize::from(parent.level)].wanted_m * self.scale;
+        let reach = walk.reaches_m.get(usize::from(parent.level) + 1).copied().unwrap_or_default();
+        let reach_m = reach.wanted_m * self.scale;
+        let mut shaded_quadrants = 0;
         for node in parent.children() {
-            let is_there = self.shape.contains(node) && cache.source.exists(node);
-            if self.is_over_budget() || !is_there || self.is_slender(node) {
+            if self.is_over_budget() || !self.shape.contains(node) {
                 continue;
             }
-            let footprint = self.footprints.get(node);
+            let footprint = *self.footprints.get(node);
             // Never zero, so that shortening the reaches ends by leaving every tile out.
-            let distance_m = sight.metric.distance_m(footprint).max(1e-3);
-            let lingers = || distance_m < reach_m * HYSTERESIS && self.seen_before.contains(&node);
-            if distance_m >= reach_m && !lingers() {
+            let distance_m = sight.metric.distance_m(&footprint).max(1e-3);
+            if distance_m >= own_reach_m.max(reach_m * HYSTERESIS) {
                 continue;
             }
-            let tile = cache.tiles.descend(parent_tile, node, node.level.into());
-            let [low_m, high_m] = cache.tiles.padded_bounds_m(tile, node, node.level.into());
+            let tile = cache.tiles.descend(tile, node, node.level.into());
+            let [low_m, high_m] = cache.tiles.padded_bounds_m(tile, node, parent.level.into());
             // By the node's level rather than the tile's, so that the bounds of what is wanted never shrink as it loads.
             let slack_m = cache.source.description().unread_slack_m(parent.level);
             let bounds_m = [low_m - slack_m, high_m + slack_m];
-            let limits = match sight.cut(footprint, bounds_m, parent_limits) {
+            let limits = match sight.cut(&footprint, bounds_m, parent_limits) {
                 Some(limits) => limits,
                 // The ground under the camera is wanted whichever way it looks.
                 None if self.shape.node_at(walk.under_eye, node.level) == node => parent_limits,
                 None => continue,
             };
+            self.quadrants_in_view[index] |= 1 << node.quadrant();
 
-            // Near tiles come first, and among those the ones in the middle of the view.
-            let to_centre = sight.box_of(footprint, bounds_m).centre() - sight.view.eye;
-            let off_axis_cos = to_centre.normalize_or_zero().dot(sight.view.axes.z_axis);
-            self.want(walk, node, (reach_m / distance_m * (2.0 + off_axis_cos)) as f32);
+            let lingers = || distance_m < reach_m * HYSTERESIS && self.seen_before.contains(&node);
+            if distance_m >= reach_m && !lingers() || !cache.source.exists(node) || self.is_slender(node) {
+                continue;
+            }
             self.seen.insert(node);
-            self.visit_children(walk, node, tile, limits);
+            // Near tiles come first, and among those the ones in the middle of the view.
+            let to_centre = sight.box_of(&footprint, bounds_m).centre() - sight.view.eye;
+            let off_axis_cos = to_centre.normalize_or_zero().dot(sight.view.axes.z_axis);
+            let urgency = (reach_m / distance_m * (2.0 + off_axis_cos)) as f32;
+            let is_finest_somewhere = self.visit(walk, Want { node, urgency }, tile, limits);
+            if distance_m < reach.shaded_m {
+                self.shaded.push(Shaded { node, is_finest_somewhere });
+                shaded_quadrants |= 1 << node.quadrant();
+            }
         }
+        self.quadrants_in_view[index] != shaded_quadrants
     }
 
     fn is_slender(&self, node: Node) -> bool {

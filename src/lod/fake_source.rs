@@ -15,6 +15,10 @@ pub const PLANE: WorldShape =
 pub const CUBE: WorldShape = WorldShape::plain(Shape::Cube { radius_m: 8000.0 });
 pub const EQUIRECTANGULAR: WorldShape = WorldShape::plain(Shape::Equirectangular { radius_m: 8000.0 });
 
+/// Of a GPU that pads nothing.
+pub const LIMITS: crate::plan::TileLimits =
+    crate::plan::TileLimits { most_slots: 2048, height_bytes: 280_000, picture_bytes: 280_000 };
+
 /// Those three, globes that are flattened far more than any planet, and a wide Mercator map whose scale varies.
 pub fn shapes() -> Vec<WorldShape> {
     let body = |radius_m, is_planetocentric| Ellipsoid { radius_m, flattening: 0.05, is_planetocentric };

@@ -14,6 +14,8 @@ pub struct Footprints {
     families: Vec<[Footprint; 4]>,
     /// Where each family lies, by its first node.
     places: FxHashMap<Node, usize>,
+    /// Of the family that was asked for last.
+    last: Option<(Node, usize)>,
     /// On a plane, footprints cost less than looking them up, so only the last is held.
     last_on_plane: Footprint,
 }
@@ -25,6 +27,7 @@ impl Footprints {
             shape,
             families: Vec::with_capacity(capacity),
             places: FxHashMap::with_capacity_and_hasher(capacity, Default::default()),
+            last: None,
             last_on_plane: Footprint::new(&shape, Node::root(0)),
         }
     }
@@ -36,10 +39,9 @@ impl Footprints {
             return &self.last_on_plane;
         }
         let first = Node { x: node.x & !1, y: node.y & !1, ..node };
-        let place = match self.places.get(&first) {
-            Some(&place) => place,
-            None => self.add_family(first),
-        };
+        let last = self.last.filter(|&(last, _)| last == first).map(|(_, place)| place);
+        let place = last.or_else(|| self.places.get(&first).copied()).unwrap_or_else(|| self.add_family(first));
+        self.last = Some((first, place));
         &self.families[place][node.quadrant()]
     }
 

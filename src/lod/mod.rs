@@ -11,6 +11,7 @@ pub mod fake_source;
 mod footprints;
 mod ground;
 mod level_errors;
+mod local_errors;
 mod models;
 mod planner;
 mod plots;
@@ -18,6 +19,7 @@ mod ranges;
 mod request;
 mod selector;
 mod sight;
+mod skyline;
 mod streamer;
 #[cfg(test)]
 mod tests;

@@ -6,15 +6,17 @@ use std::time::Instant;
 
 use anyhow::Result;
 
+use super::local_errors::LocalErrors;
 use super::plots::{PlotInputs, PlotSelector};
 use super::selector::{Inputs, Selector};
 use super::sight::Sight;
+use super::skyline::Skyline;
 use super::streamer::Streamer;
 use super::{FrameRequest, Ground, Ranges, Streaming, models};
 use crate::geo::{Lens, OrientedBox, View, WorldShape};
-use crate::plan::{FramePlan, MeshLibrary, MeshSelection, PlacedModel, ScatterRule, TileSlots};
+use crate::plan::{FramePlan, MeshLibrary, MeshSelection, PlacedModel, ScatterRule, TileLimits, TileSlots};
 use crate::residency::TileCounts;
-use crate::scene::{LodSettings, Scene, ViewMode};
+use crate::scene::{LodSettings, RangeRule, Rasterizer, Scene, ViewMode};
 use crate::terrain::TileSource;
 
 /// Settling adds at least a level a round, so this is never reached unless it oscillates.
@@ -27,7 +29,7 @@ const LEAST_MODEL_PX: f64 = 0.1;
 pub struct Planned {
     pub plan: FramePlan,
     pub progress: Progress,
-    /// Those that the plan was made with.
+    /// For the roughest ground. The plan's own may be shorter.
     pub ranges: Arc<Ranges>,
     /// Why a tile that the view wants is missing, if one is.
     pub failure: Option<Arc<str>>,
@@ -47,10 +49,14 @@ pub struct Progress {
 pub struct Planner {
     shape: WorldShape,
     settings: LodSettings,
+    culls_hidden: bool,
     exaggeration: f64,
     /// The focal length that the ranges were made for.
     focal_px: f64,
+    /// For the roughest ground, which tiles are loaded for, and for the ground in view.
     ranges: Arc<Ranges>,
+    local_ranges: Ranges,
+    local_errors: LocalErrors,
     streamer: Streamer,
     selector: Selector,
     library: Arc<MeshLibrary>,
@@ -64,22 +70,24 @@ pub struct Planner {
 }
 
 impl Planner {
-    /// `most_slots` is the GPU's limit on a tile array.
-    pub fn new(source: Arc<dyn TileSource>, scene: &Scene, most_slots: u32) -> Result<Self> {
+    pub fn new(source: Arc<dyn TileSource>, scene: &Scene, limits: TileLimits) -> Result<Self> {
         let shape = source.description().terrain.shape;
         let ranges = Ranges::for_scene(source.description(), scene);
         ranges.warn();
         let mut planner = Self {
             shape,
             settings: scene.lod.clone(),
+            culls_hidden: false,
             exaggeration: scene.terrain.exaggeration,
             focal_px: Lens::new(scene.window.size.into(), scene.camera.fov).focal_px,
+            local_ranges: ranges.clone(),
+            local_errors: LocalErrors::new(source.description()),
             ranges: Arc::new(ranges),
             library: source.description().meshes.clone(),
             rule_count: 0,
             plot_selector: PlotSelector::new(shape),
             models: Vec::new(),
-            streamer: Streamer::new(source, &scene.streaming, most_slots)?,
+            streamer: Streamer::new(source, &scene.streaming, limits)?,
             selector: Selector::new(shape),
             stream_ms: 0.0,
         };
@@ -90,6 +98,9 @@ impl Planner {
     /// Takes the settings that can change while running.
     pub fn configure(&mut self, scene: &Scene) {
         self.settings = scene.lod.clone();
+        // One dispatch draws hidden ground sooner than the CPU finds it.
+        let pays = scene.gpu.rasterizer != Rasterizer::Batched;
+        self.culls_hidden = scene.lod.culling && scene.lod.cull_hidden.unwrap_or(pays);
         self.exaggeration = scene.terrain.exaggeration;
         let is_in_use = |rule: &&ScatterRule| scene.view.rocks || rule.rock_cover.is_none();
         self.rule_count = self.library.scatters.iter().take_while(is_in_use).count();
@@ -101,11 +112,14 @@ impl Planner {
             // The mesh is held against samples that are at most a pixel apart, as in a benchmark.
             self.settings.texel_pixels = 0.5;
         }
+        self.local_errors.reach_share = self.settings.texel_pixels / scene.lod.texel_pixels;
         self.make_ranges();
     }
 
-    pub fn tile_slots(&self) -> TileSlots {
-        self.streamer.cache.capacity.slots
+    /// Those that a first frame will open. Nothing is loaded.
+    pub fn slots_for(&mut self, request: &FrameRequest) -> TileSlots {
+        self.streamer.make_room_for(&self.sight(self.view(request)));
+        self.streamer.cache.open_slots()
     }
 
     /// An answer for [`Planner::plan`] to fill.
@@ -146,6 +160,9 @@ impl Planner {
         self.select_meshes(plan);
         let select_ms = selecting.elapsed().as_secs_f64() * 1e3;
 
+        plan.shaded_tiles.clear();
+        plan.shaded_tiles.extend(self.streamer.shaded_tiles());
+        let is_settled = self.streamer.is_settled();
         let cache = &mut self.streamer.cache;
         cache.take_changes(&mut plan.tiles);
         let description = cache.source.description();
@@ -155,7 +172,7 @@ impl Planner {
         }
         plan.deepest_tile_level = cache.tiles.deepest_visible_level();
         let stream_ms = std::mem::take(&mut self.stream_ms);
-        planned.progress = Progress { stream_ms, select_ms, tiles: cache.counts(), is_settled: cache.is_settled() };
+        planned.progress = Progress { stream_ms, select_ms, tiles: cache.counts(), is_settled };
         planned.ranges = self.ranges.clone();
         planned.failure = cache.failure();
     }
@@ -185,6 +202,7 @@ impl Planner {
     fn settle(&mut self, request: &FrameRequest) {
         self.streamer.cache.hide_all();
         self.selector.forget();
+        self.local_errors.forget();
         for _ in 0..MAX_SETTLE_ROUNDS {
             let sight = self.sight(self.view(request));
             let has_changed = self.streamer.load_all(&sight);
@@ -196,9 +214,17 @@ impl Planner {
 
     fn select(&mut self, view: View) {
         crate::support::zones::zone!("select");
-        let sight = self.sight(view);
-        let cache = &self.streamer.cache;
-        self.selector.select(&Inputs { settings: &self.settings, ranges: &self.ranges, sight: &sight, cache });
+        let settings = &self.settings;
+        // Ranges that are not widened could crack once shortened, and without the morph every change would pop.
+        if settings.local && settings.ranges == RangeRule::Error && settings.widen && settings.morph {
+            self.local_errors.update(&view, self.exaggeration, &self.ranges, &self.streamer);
+            self.local_ranges.fit_to(settings, |tile_level| self.local_errors.share_at(tile_level));
+        }
+        let ranges = &self.local_ranges;
+        let sight = &Sight::new(view, self.ground(), ranges, settings);
+        let skyline = self.culls_hidden.then(|| Skyline::new(&view, self.ground())).flatten();
+        let under_eye = self.shape.locate(view.pose.position.truncate());
+        self.selector.select(&Inputs { settings, ranges, sight, cache: &self.streamer.cache, under_eye }, skyline);
     }
 
     /// For the camera that the plan's patches were selected for.
@@ -253,6 +279,8 @@ impl Planner {
             ranges.warn();
         }
         self.streamer.set_reaches(&ranges, self.focal_px, self.settings.texel_pixels);
+        self.local_errors.forget();
+        self.local_ranges = ranges.clone();
         self.ranges = Arc::new(ranges);
     }
 }

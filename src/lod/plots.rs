@@ -11,7 +11,7 @@ use crate::plan::{Plot, ScatterRule, Slot};
 use crate::residency::ResidentTiles;
 
 /// Only where nodes crowd, as at an equirectangular pole, are there more.
-const MAX_PLOTS: usize = 16_384;
+const MAX_PLOTS: usize = 2048;
 
 pub struct PlotSelector {
     shape: WorldShape,

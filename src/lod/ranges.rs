@@ -42,11 +42,13 @@ impl Band {
     }
 }
 
-/// They depend on neither the camera's place nor which tiles have loaded.
+/// One table serves a whole frame, so nothing cracks however it was made.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ranges {
     /// By LOD, finest first.
     pub bands: Vec<Band>,
+    /// What the bands were made from.
+    asked: Vec<Asked>,
     /// Cells along a patch.
     grid: u32,
     /// The `visDistTooSmall` warning, if these ranges can crack.
@@ -80,14 +82,22 @@ impl Rule<'_> {
 
     /// A level is needed as far out as the one above it is not good enough.
     fn end_by_error_m(&self, level: u8, pixel_error: f64) -> f64 {
+        self.by_error(level, pixel_error).end_m(1.0)
+    }
+
+    fn by_error(&self, level: u8, pixel_error: f64) -> ByError {
         let terrain = &self.description.terrain;
         let coarser = tile_level(level.saturating_sub(1), self.lod.grid);
         let cell_m = terrain.cell_size_m(coarser);
         // A flat triangle cuts under a globe's curve.
         let sag_m = terrain.shape.curve_radius_m().map_or(0.0, |radius_m| cell_m * cell_m / (4.0 * radius_m));
-        let error_m = tail_error_m(self.description, coarser) * SHARE_OF_TAIL * self.exaggeration + sag_m;
+        let error_m = tail_error_m(self.description, coarser) * SHARE_OF_TAIL * self.exaggeration;
         let smallest_split_px = SMALLEST_SPLIT_PX * pixel_error.max(0.5);
-        (error_m / pixel_error).min(cell_m / smallest_split_px) * self.focal_px
+        ByError {
+            for_relief_m: error_m / pixel_error * self.focal_px,
+            for_sag_m: sag_m / pixel_error * self.focal_px,
+            most_m: cell_m / smallest_split_px * self.focal_px,
+        }
     }
 
     fn end_by_screen_m(&self, level: u8) -> f64 {
@@ -110,8 +120,25 @@ impl Rule<'_> {
     }
 }
 
+/// The parts of a range under the `error` rule.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct ByError {
+    for_relief_m: f64,
+    for_sag_m: f64,
+    most_m: f64,
+}
+
+impl ByError {
+    /// For ground that has this share of the error of the roughest.
+    fn end_m(&self, share: f64) -> f64 {
+        (self.for_relief_m * share + self.for_sag_m).min(self.most_m)
+    }
+}
+
 /// What a rule says of one LOD.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Asked {
+    pub by_error: Option<ByError>,
     pub end_m: f64,
     /// The largest of any of its nodes.
     pub diagonal_m: f64,
@@ -135,15 +162,34 @@ impl Ranges {
                 RangeRule::Screen => rule.end_by_screen_m(level),
                 RangeRule::Distance => (0..=index as i32).map(|power| base_m * lod.multiplier.powi(power)).sum(),
             };
-            asked.push(Asked { end_m, diagonal_m: rule.diagonal_m(level) });
+            let by_error = (lod.ranges == RangeRule::Error).then(|| rule.by_error(level, lod.pixel_error));
+            asked.push(Asked { end_m, by_error, diagonal_m: rule.diagonal_m(level) });
         }
         Self::from_asked(lod, base_m, &asked)
     }
 
     /// `asked` is by LOD, finest first.
     pub(super) fn from_asked(lod: &LodSettings, base_m: f64, asked: &[Asked]) -> Self {
-        let mut bands: Vec<Band> = Vec::new();
-        // The factor on all ranges that would make them safe.
+        let mut ranges = Self { bands: Vec::new(), asked: asked.to_vec(), grid: lod.grid, warning: None };
+        let shortfall = ranges.make_bands(lod);
+        ranges.warning = (shortfall > 1.0).then(|| too_small_warning(lod, base_m, shortfall));
+        ranges
+    }
+
+    /// Shortens the ranges of the `error` rule, for ground whose tile levels have only a share of the roughest's errors.
+    pub fn fit_to(&mut self, lod: &LodSettings, share_of_error: impl Fn(i32) -> f64) {
+        let deepest = self.deepest_level();
+        for (level, asked) in (0..=deepest).rev().zip(&mut self.asked) {
+            let share = share_of_error(tile_level(level.saturating_sub(1), self.grid));
+            asked.end_m = asked.by_error.map_or(asked.end_m, |by_error| by_error.end_m(share));
+        }
+        self.make_bands(lod);
+    }
+
+    /// Returns the factor on all ranges that would make them safe.
+    fn make_bands(&mut self, lod: &LodSettings) -> f64 {
+        let Self { bands, asked, .. } = self;
+        bands.clear();
         let mut shortfall: f64 = 1.0;
         for index in 0..asked.len() {
             let finer = bands.last().copied().unwrap_or_default();
@@ -166,7 +212,7 @@ impl Ranges {
             }
             bands.push(band);
         }
-        Self { bands, grid: lod.grid, warning: (shortfall > 1.0).then(|| too_small_warning(lod, base_m, shortfall)) }
+        shortfall
     }
 
     /// Logs the warning, if there is one.

@@ -6,8 +6,9 @@ use super::Ranges;
 use super::footprints::Footprints;
 use super::ranges::MERGE_SHARE;
 use super::sight::{Limits, Sight};
+use super::skyline::{Sighted, Skyline};
 use super::warning::Warning;
-use crate::geo::{Footprint, Node, WorldShape};
+use crate::geo::{FacePoint, Footprint, Node, WorldShape};
 use crate::plan::{Patch, Selection, Slot};
 use crate::residency::TileCache;
 use crate::scene::{LodSettings, RangeRule};
@@ -22,6 +23,8 @@ pub struct Selector {
     was_in_range: FxHashSet<Node>,
     in_range: FxHashSet<Node>,
     footprints: Footprints,
+    /// Of what has been selected so far.
+    skyline: Option<Skyline>,
     patch_limit_warning: Warning,
 }
 
@@ -31,6 +34,7 @@ pub struct Inputs<'a> {
     pub ranges: &'a Ranges,
     pub sight: &'a Sight,
     pub cache: &'a TileCache,
+    pub under_eye: FacePoint,
 }
 
 /// A node that may be seen.
@@ -41,6 +45,8 @@ struct Candidate {
     tile: Slot,
     limits: Limits,
     distance_m: f64,
+    /// Its box, where there is a skyline.
+    sighted: Option<Sighted>,
 }
 
 impl Selector {
@@ -51,6 +57,7 @@ impl Selector {
             was_in_range: FxHashSet::default(),
             in_range: FxHashSet::default(),
             footprints: Footprints::new(shape),
+            skyline: None,
             patch_limit_warning: Warning::default(),
         }
     }
@@ -65,11 +72,15 @@ impl Selector {
         self.in_range.clear();
     }
 
-    pub fn select(&mut self, inputs: &Inputs) {
+    /// With an empty `skyline`, it leaves out what nearer ground hides.
+    pub fn select(&mut self, inputs: &Inputs, skyline: Option<Skyline>) {
+        self.skyline = skyline;
         std::mem::swap(&mut self.was_in_range, &mut self.in_range);
         self.in_range.clear();
         self.start_selection(inputs);
-        for root in self.shape.roots() {
+        let is_under_eye = |root: &Node| root.face == inputs.under_eye.face;
+        for root in self.shape.roots().filter(is_under_eye).chain(self.shape.roots().filter(|root| !is_under_eye(root)))
+        {
             // The root never declines.
             if let Some(root) = self.candidate(inputs, root, root.face.into(), inputs.sight.all_limits()) {
                 self.visit(inputs, root);
@@ -107,22 +118,33 @@ impl Selector {
         let asks_children = self.asks_children(inputs, parent);
         // A leaf at the rim of the view or of the map still drops the quadrants outside.
         let is_at_rim = parent.limits != 0 || !self.shape.contains(parent.node.child(3));
-        if !asks_children && !is_at_rim {
+        if !asks_children && !is_at_rim && self.skyline.is_none() {
             return self.draw(inputs, parent, Patch::WHOLE);
         }
         let mut declined = 0;
-        for (quadrant, child) in parent.node.children().into_iter().enumerate() {
+        let nearest = self.nearest_quadrant(inputs, parent.node);
+        for quadrant in (0..4).map(|step| nearest ^ step) {
+            let child = parent.node.child(quadrant);
             // To be culled is not to decline: nobody draws that quadrant.
             let Some(child) = self.candidate(inputs, child, parent.tile, parent.limits) else { continue };
             if asks_children && self.is_in_range(inputs, child) {
                 self.visit(inputs, child);
             } else {
                 declined |= 1 << quadrant;
+                if let Some((skyline, sighted)) = self.skyline.as_mut().zip(child.sighted) {
+                    skyline.add(&sighted, self.footprints.get(child.node).corners);
+                }
             }
         }
         if declined != 0 {
             self.draw(inputs, parent, declined);
         }
+    }
+
+    /// On another face than the eye's it is only a guess, which at worst hides less.
+    fn nearest_quadrant(&self, inputs: &Inputs, node: Node) -> usize {
+        let middle = node.point(glam::DVec2::splat(0.5)).uv;
+        usize::from(inputs.under_eye.uv.x > middle.x) + 2 * usize::from(inputs.under_eye.uv.y > middle.y)
     }
 
     fn asks_children(&self, inputs: &Inputs, Candidate { node, distance_m, .. }: Candidate) -> bool {
@@ -168,7 +190,7 @@ impl Selector {
         if !self.shape.contains(node) {
             return None;
         }
-        let Inputs { settings, ranges, sight, cache } = inputs;
+        let Inputs { settings, ranges, sight, cache, .. } = inputs;
         let mut tile_level = inputs.morphed_tile_level(node);
         let tile = cache.tiles.descend(parent_tile, node, tile_level);
         let footprint = self.footprints.get(node);
@@ -176,8 +198,8 @@ impl Selector {
             RangeRule::Distance => inputs.distance_through_space_m(&self.shape, node, tile, footprint),
             RangeRule::Error | RangeRule::Screen => sight.metric.lod_distance_m(&self.shape, node, footprint),
         };
-        // Most nodes lie wholly in view, and need no bounds unless they are drawn.
-        if limits != 0 {
+        let mut sighted = None;
+        if limits != 0 || self.skyline.is_some() {
             let may_decline = !settings.morph
                 || node.level > ranges.deepest_level()
                 || distance_m >= ranges.band_of(node.level).end_m;
@@ -185,9 +207,21 @@ impl Selector {
                 // Its parent would draw it, from heights a level coarser.
                 tile_level -= 1;
             }
-            limits = sight.cut(footprint, cache.tiles.padded_bounds_m(tile, node, tile_level), limits)?;
+            let padded_m = || cache.tiles.padded_bounds_m(tile, node, tile_level);
+            if limits != 0 {
+                limits = sight.cut(footprint, padded_m(), limits)?;
+            }
+            if let Some(skyline) = &self.skyline {
+                // With the morph it is sure to decline, so no finer tile can shape it.
+                let is_drawn_here = may_decline && settings.morph;
+                let bounds_m =
+                    if is_drawn_here { cache.tiles.tight_bounds_m(tile, node, tile_level) } else { padded_m() };
+                if skyline.hides(sighted.insert(skyline.sight(&sight.box_of(footprint, bounds_m)))) {
+                    return None;
+                }
+            }
         }
-        Some(Candidate { node, tile, limits, distance_m })
+        Some(Candidate { node, tile, limits, distance_m, sighted })
     }
 }
 

@@ -6,13 +6,20 @@ use anyhow::Result;
 use glam::DVec2;
 
 use super::Ranges;
-use super::demand::{Demand, Reaches};
+use super::demand::{Demand, Reach, Reaches};
 use super::sight::Sight;
 use super::warning::Warning;
-use crate::geo::View;
+use crate::geo::{Node, View};
+use crate::plan::{ShadedTile, TileLimits};
 use crate::residency::{Arrivals, Capacity, TileCache};
 use crate::scene::StreamingSettings;
 use crate::terrain::{CELLS, TileSource};
+
+/// What a view wants is kept for so many frames, unless it turns by more than an angle, or moves by more than a share of
+/// its height. The tiles round those in view cover so little a change.
+const DEMAND_LASTS_FRAMES: u32 = 6;
+const DEMAND_LASTS_RADIANS: f64 = 0.02;
+const DEMAND_LASTS_HEIGHTS: f64 = 0.3;
 
 pub struct Streamer {
     pub cache: TileCache,
@@ -22,14 +29,15 @@ pub struct Streamer {
     demand: Demand,
     /// The view, and the version of the tiles, that the demand was made for.
     demand_for: Option<(View, u64)>,
+    /// The frames since that was out of date.
+    demand_age: u32,
     budget_warning: Warning,
 }
 
 impl Streamer {
-    /// `most_slots` is the GPU's limit on a tile array.
-    pub fn new(source: Arc<dyn TileSource>, settings: &StreamingSettings, most_slots: u32) -> Result<Self> {
+    pub fn new(source: Arc<dyn TileSource>, settings: &StreamingSettings, limits: TileLimits) -> Result<Self> {
         let shape = source.description().terrain.shape;
-        let capacity = Capacity::within(settings.memory_mb, most_slots, source.description());
+        let capacity = Capacity::within(settings.memory_mb, limits, source.description());
         let cache = TileCache::new(source, capacity, settings)?;
         Ok(Self {
             demand: Demand::new(shape, &cache),
@@ -37,6 +45,7 @@ impl Streamer {
             root_shading_reach_m: 0.0,
             reaches_m: Reaches::default(),
             demand_for: None,
+            demand_age: 0,
             budget_warning: Warning::default(),
         })
     }
@@ -46,10 +55,10 @@ impl Streamer {
         let root_size_m = self.cache.source.description().terrain.shape.root_size_m();
         let root_texel_m = (root_size_m / DVec2::splat(CELLS as f64)).element_product().sqrt();
         self.root_shading_reach_m = root_texel_m * focal_px / texel_pixels;
-        for (tile_level, reach_m) in (0..).zip(&mut self.reaches_m) {
+        for (tile_level, reach) in (0..).zip(&mut self.reaches_m) {
             let for_patches_m = ranges.level_with_cells_of(tile_level).map_or(0.0, |level| ranges.band_of(level).end_m);
             let for_shading_m = self.root_shading_reach_m * 0.5f64.powi(tile_level);
-            *reach_m = for_patches_m.max(for_shading_m);
+            *reach = Reach { wanted_m: for_patches_m.max(for_shading_m), shaded_m: for_shading_m };
         }
         self.demand_for = None;
     }
@@ -68,6 +77,31 @@ impl Streamer {
         self.cache.show_exactly(self.demand.wanted())
     }
 
+    /// Opens the slots that a view wants, and changes nothing else.
+    pub fn make_room_for(&mut self, sight: &Sight) {
+        let mut demand = Demand::new(self.cache.source.description().terrain.shape, &self.cache);
+        demand.update(&self.reaches_m, sight, &self.cache);
+        self.cache.make_room_for(demand.wanted());
+    }
+
+    /// Whether another frame with the same view would look the same.
+    pub fn is_settled(&self) -> bool {
+        self.demand_age == 0 && self.cache.is_settled()
+    }
+
+    /// The tiles in view that are near enough to shade from, the coarsest first.
+    pub fn shaded_tiles(&self) -> impl Iterator<Item = ShadedTile> {
+        self.demand
+            .shaded()
+            .iter()
+            .filter_map(|shaded| self.cache.tiles.as_shaded(shaded.node, shaded.is_finest_somewhere))
+    }
+
+    /// Those of the same tiles, and of those that are yet to show.
+    pub fn shaded_nodes(&self) -> impl Iterator<Item = Node> {
+        self.demand.shaded().iter().map(|shaded| shaded.node)
+    }
+
     pub fn warn_if_over_budget(&mut self) {
         if self.demand.is_cut_short() && self.budget_warning.first_time() {
             tracing::warn!("this view wants more tiles than streaming.memory_mb holds, so it is drawn coarser");
@@ -76,8 +110,19 @@ impl Streamer {
 
     fn update_demand(&mut self, sight: &Sight) {
         let inputs = Some((sight.view, self.cache.tiles.version()));
-        if self.demand_for != inputs {
+        if self.demand_for == inputs {
+            self.demand_age = 0;
+            return;
+        }
+        self.demand_age += 1;
+        let is_alike = |(before, _): (View, u64)| {
+            before.lens == sight.view.lens
+                && before.axes.abs_diff_eq(sight.view.axes, DEMAND_LASTS_RADIANS)
+                && before.eye.distance(sight.view.eye) < DEMAND_LASTS_HEIGHTS * sight.metric.height_m
+        };
+        if self.demand_age >= DEMAND_LASTS_FRAMES || !self.demand_for.is_some_and(is_alike) {
             self.demand_for = inputs;
+            self.demand_age = 0;
             self.demand.update(&self.reaches_m, sight, &self.cache);
         }
     }

@@ -6,7 +6,7 @@ use glam::{DVec2, IVec2, Vec3Swizzles};
 use proptest::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::fake_source::{CUBE, EQUIRECTANGULAR, Hills, PLANE, shapes};
+use super::fake_source::{CUBE, EQUIRECTANGULAR, Hills, LIMITS, PLANE, shapes};
 use super::planner::Planner;
 use super::ranges::Asked;
 use super::*;
@@ -60,7 +60,7 @@ impl Bench {
     fn new(shape: WorldShape, deepest_level: u8, change: impl FnOnce(&mut Scene)) -> Self {
         let mut scene = Scene::default();
         change(&mut scene);
-        let planner = Planner::new(Hills::new(shape, deepest_level), &scene, 2048).unwrap();
+        let planner = Planner::new(Hills::new(shape, deepest_level), &scene, LIMITS).unwrap();
         Self { shape, scene, planned: planner.blank(), planner }
     }
 
@@ -143,6 +143,7 @@ fn unsafe_ranges_warn_with_a_setting_that_cures_them() {
         let lod =
             LodSettings { ranges: RangeRule::Distance, morph_start_ratio, widen: false, ..LodSettings::default() };
         let asked = |index: i32| Asked {
+            by_error: None,
             end_m: base_m * f64::from((2 << index) - 1),
             diagonal_m: 64.0 * 2f64.sqrt() * f64::from(1 << index),
         };
@@ -274,6 +275,20 @@ fn a_parked_camera_stays_above_ground_as_finer_tiles_arrive() {
 }
 
 #[test]
+fn slots_open_only_as_views_want_them() {
+    let mut bench = Bench::new(CUBE, DEEP, |_| {});
+    let slots_at = |clearance_m| {
+        bench.plan(Shot::at(0.3, 0.6, clearance_m), Streaming::Settle);
+        let tiles = &bench.planned.plan.tiles;
+        assert!(tiles.uploads.iter().all(|upload| usize::from(upload.slot) < tiles.slots.heights));
+        tiles.slots.heights
+    };
+    let [from_afar, on_the_ground] = [1e5, 2.0].map(slots_at);
+    let in_use = bench.planned.progress.tiles.ready;
+    assert!(from_afar < on_the_ground && on_the_ground < 2 * in_use, "{from_afar}, and {on_the_ground} for {in_use}");
+}
+
+#[test]
 fn five_hundred_jumps_stay_within_memory_and_queue_limits() {
     let bench = RefCell::new(Bench::new(CUBE, DEEP, |scene| scene.streaming.memory_mb = 64));
     for_seeded(500, shots(), |shot| {
@@ -282,6 +297,7 @@ fn five_hundred_jumps_stay_within_memory_and_queue_limits() {
         let counts = bench.planned.progress.tiles;
         assert!(counts.bytes <= 64 << 20 && counts.loading <= 48, "{counts:?}");
         assert!(bench.planned.plan.tiles.uploads.len() <= 8 + 6);
+        assert!(bench.planned.plan.tiles.slots.heights as u64 * LIMITS.height_bytes <= 64 << 20);
     });
     let mut bench = bench.into_inner();
     assert!(bench.planned.progress.tiles.bytes > 60 << 20, "the budget was never reached");

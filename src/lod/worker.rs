@@ -10,7 +10,7 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 
 use super::planner::Planner;
 use super::{FrameRequest, Ground, Planned};
-use crate::plan::TileSlots;
+use crate::plan::{TileLimits, TileSlots};
 use crate::scene::Scene;
 use crate::terrain::TileSource;
 
@@ -35,20 +35,18 @@ pub struct Worker {
     owes_plan: bool,
     jobs: Sender<(Box<Desk>, Job)>,
     returns: Receiver<Box<Desk>>,
-    pub tile_slots: TileSlots,
 }
 
 impl Worker {
-    /// `most_slots` is the GPU's limit on a tile array. Also returns a blank answer for [`Worker::receive`] to replace.
-    pub fn new(source: Arc<dyn TileSource>, scene: &Scene, most_slots: u32) -> Result<(Self, Planned)> {
-        let planner = Planner::new(source, scene, most_slots)?;
+    /// Also returns a blank answer for [`Worker::receive`] to replace.
+    pub fn new(source: Arc<dyn TileSource>, scene: &Scene, limits: TileLimits) -> Result<(Self, Planned)> {
+        let planner = Planner::new(source, scene, limits)?;
         let (jobs, inbox) = bounded(1);
         let (outbox, returns) = bounded(1);
         std::thread::Builder::new().name("selection".to_owned()).spawn(move || work(&inbox, &outbox))?;
         let blank = planner.blank();
-        let tile_slots = planner.tile_slots();
         let desk = Desk { answer: planner.blank(), planner };
-        Ok((Self { desk: Some(Box::new(desk)), owes_plan: false, jobs, returns, tile_slots }, blank))
+        Ok((Self { desk: Some(Box::new(desk)), owes_plan: false, jobs, returns }, blank))
     }
 
     /// Starts planning a frame, and returns at once. The last plan must have been received.
@@ -75,6 +73,11 @@ impl Worker {
     pub fn configure(&mut self, scene: &Scene) -> Result<()> {
         self.desk()?.planner.configure(scene);
         Ok(())
+    }
+
+    /// See [`Planner::slots_for`]. Waits for any job.
+    pub fn slots_for(&mut self, request: &FrameRequest) -> Result<TileSlots> {
+        Ok(self.desk()?.planner.slots_for(request))
     }
 
     /// Waits for any job.

@@ -29,13 +29,13 @@ const HECTARE_M2: f64 = 10_000.0;
 const LEAST_SIZE_PX: f64 = 2.0;
 
 /// One scatter reaches no more than so many plots from the eye. Several share the area.
-const MOST_REACH_PLOTS: f64 = 56.0;
+const MOST_REACH_PLOTS: f64 = 14.0;
 
 /// Cells of a cube or a map are up to about this much larger than their root's size says.
 const MOST_CELL_GROWTH: f64 = 1.3;
 
 /// A plot keeps enough of the lattice's steps to look random.
-const DEEPEST_PLOT_LEVEL: u8 = 23;
+const DEEPEST_PLOT_LEVEL: u8 = 21;
 
 /// Triangles that are simpler than those of a mesh, and how far they lie from it.
 pub struct Simplified {

@@ -24,6 +24,9 @@ const LEAST_WIDTH_CELLS: f64 = 1.5;
 /// The least widths of the levels that have any. Smaller stones are left to the ground's shader.
 const WIDTHS_M: std::ops::Range<f64> = 0.014..3.0;
 
+/// They show this share as far out as their level does, where the least are two pixels across.
+const REACH_SHARE: f64 = 0.72;
+
 const SHAPE_COUNT: i32 = 10;
 
 /// Cells along each face of the cube that is shrunk onto a rock.
@@ -51,7 +54,7 @@ pub fn add_rocks(library: &mut MeshLibrary, description: &Description) {
         let steepness = 1.79 + 0.152 / cover[1];
         let cover_per_m = cover[1] * steepness * (-steepness * width_m).exp();
         let count_per_m2 = cover_per_m / (std::f64::consts::FRAC_PI_2 * width_m);
-        let rule = plain_rule(description, first..library.shapes.len(), count_per_m2, 0.5f64.powi(level));
+        let rule = plain_rule(description, first..library.shapes.len(), count_per_m2, REACH_SHARE * 0.5f64.powi(level));
         let scales = [width_m, 2.0 * width_m];
         library.scatters.push(ScatterRule { scales, size_m: scales[1], aligns: true, rock_cover: Some(cover), ..rule });
     }

@@ -10,12 +10,14 @@ mod vectors;
 
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
 pub use layers::{LayerFacts, LayerLook};
 pub use meshes::*;
 pub use metric::{Metric, far_colatitude};
-pub use page_table::{PAGES, Page, PageTable, Slot, TileSlots};
+#[cfg(test)]
+pub use page_table::Page;
+pub use page_table::{PAGE_TABLE_WORDS, PAGES, PageTable, Slot, TileLimits, TileSlots, Weights};
 pub use peaks::{PEAKS_SIZE, peaks_image};
 pub use terrain::Terrain;
 pub use vectors::{FillNode, VectorContents, VectorGeometry, VectorVertex, split_metres};
@@ -46,6 +48,8 @@ pub struct FramePlan {
     pub selection: Selection,
     pub meshes: MeshSelection,
     pub tiles: TileChanges,
+    /// The coarsest first.
+    pub shaded_tiles: Vec<ShadedTile>,
     /// No tile of a deeper level shows, so shaders start their search here.
     pub deepest_tile_level: u8,
     /// Out to here the root tiles' samples are fine enough to shade from. Each level halves it.
@@ -65,6 +69,7 @@ impl FramePlan {
             highest_m: 0.0,
             selection,
             tiles: TileChanges::default(),
+            shaded_tiles: Vec::with_capacity(PAGES / 2),
             deepest_tile_level: 0,
             root_shading_reach_m: 0.0,
         }
@@ -141,12 +146,30 @@ pub struct MorphZone {
     pub finish_m: f64,
 }
 
+/// A tile that shows, and that pixels may be shaded from.
+#[derive(Clone, Copy)]
+pub struct ShadedTile {
+    pub node: Node,
+    pub slot: Slot,
+    pub parent: Option<Slot>,
+    /// A bit for each tile that shows among the 3 x 3 round it, by rows from the south-west.
+    pub neighbours: u16,
+    /// Unit vectors along its rows and up its columns, at its middle.
+    pub axes: [Vec3; 2],
+    /// About the steepest slope in it, before exaggeration.
+    pub steepness: f32,
+    /// Whether some of it is in view that no finer tile shades.
+    pub is_finest_somewhere: bool,
+}
+
 /// What the GPU's tiles lack since the plan before. Each plan's changes must reach the GPU, and in their order.
 #[derive(Default)]
 pub struct TileChanges {
     pub uploads: Vec<Upload>,
     /// The whole page table if it has changed, and else nothing.
-    pub pages: Vec<Page>,
+    pub pages: Vec<u32>,
+    /// How many the arrays must have room for. They never get fewer.
+    pub slots: TileSlots,
 }
 
 impl TileChanges {
@@ -169,6 +192,8 @@ pub struct Upload {
     pub peaks_m: Vec<f32>,
     /// A byte for each sample, which `shaders/shade/cover.glsl` explains. `None` is plain ground throughout.
     pub cover: Option<Vec<u8>>,
+    /// A byte for each sample, which `shaders/shadows/crests.glsl` explains. `None` is 0 throughout.
+    pub crests: Option<Vec<u8>>,
     pub color: Option<ColorUpload>,
     pub layers: Vec<LayerUpload>,
 }

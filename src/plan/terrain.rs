@@ -25,6 +25,8 @@ pub struct Terrain {
     pub deepest_color_level: Option<u8>,
     /// Whether any of it may have no measured height.
     pub has_voids: bool,
+    /// Whether its coarser tiles say how far the finer data stands above them.
+    pub has_crests: bool,
     /// The strength of invented relief.
     pub detail: f64,
 }

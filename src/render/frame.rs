@@ -6,6 +6,7 @@ use anyhow::Result;
 use glam::{UVec2, UVec3};
 
 use super::depth_band::DepthBand;
+use super::light_cache::LightCache;
 use super::meshes::MeshInputs;
 use super::shaders::Shaders;
 use super::variant::Variant;
@@ -68,6 +69,7 @@ pub struct Frame<'a> {
     pub band: DepthBand,
     pub samplers: &'a Samplers,
     pub meshes: &'a MeshInputs,
+    pub light: &'a LightCache,
     /// What any shader may read: the camera, the look, the tiles and the air's tables.
     pub shared: &'a [Binding<'a>],
 }
@@ -105,6 +107,6 @@ impl Frame<'_> {
     }
 }
 
-fn workgroups_over(size: UVec2) -> UVec3 {
+pub fn workgroups_over(size: UVec2) -> UVec3 {
     UVec3::new(size.x.div_ceil(WORKGROUP_WIDTH), size.y.div_ceil(WORKGROUP_HEIGHT), 1)
 }

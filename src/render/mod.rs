@@ -6,6 +6,7 @@ mod depth_band;
 mod frame;
 mod glsl;
 mod grid;
+mod light_cache;
 pub mod look;
 mod materials;
 mod meshes;
@@ -17,6 +18,7 @@ mod shader_sources;
 mod shaders;
 mod stars;
 mod target;
+mod tile_array;
 mod variant;
 
 pub use overlay::Overlay;
@@ -24,6 +26,6 @@ pub use passes::{Destination, PASS_NAMES, jitter_px};
 pub use picture::{Distances, Picture, Readback, unmultiplied};
 #[cfg(test)]
 pub use renderer::tests::Question;
-pub use renderer::{Recorded, Renderer};
+pub use renderer::{History, Recorded, Renderer};
 pub use shader_sources::BUILT_IN_SOURCES;
 pub use shaders::Shaders;

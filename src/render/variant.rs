@@ -22,6 +22,8 @@ pub struct Variant {
     /// Whether shading gives light, which needs resolving, rather than a debug view's final colours.
     pub is_hdr: bool,
     pub has_shadows: bool,
+    /// Whether tiles keep their shadows and occlusion from frame to frame.
+    pub keeps_light: bool,
     pub has_air: bool,
     /// Models, scatters or rocks.
     pub has_meshes: bool,
@@ -77,6 +79,7 @@ impl Variant {
         set(HAS_STARS_ID, u32::from(view.stars && view.is_lit() && (has_air || terrain.known_body().is_some())));
         set(HAS_MESHES_ID, u32::from(has_meshes));
         set(HAS_SNOW_LINE_ID, u32::from(is_natural && view.ramp.is_none()));
+        set(HAS_CRESTS_ID, u32::from(terrain.has_crests));
         set(IS_LUNAR_ID, u32::from(terrain.body() == Body::Moon));
 
         let shows_patches = matches!(
@@ -96,6 +99,7 @@ impl Variant {
             is_forward,
             is_hdr: is_shaded,
             has_shadows,
+            keeps_light: has_shadows && scene.gpu.keep_light != Some(false),
             has_air,
             has_meshes,
             has_scenery,

@@ -12,11 +12,12 @@ use anyhow::Result;
 use rustc_hash::FxBuildHasher;
 
 use super::failures::Failures;
+use super::growth::Growth;
 use super::loader::{Loader, MAX_OUTSTANDING, Request};
 use super::resident::Resident;
-use super::{Capacity, ResidentTiles};
+use super::{Capacity, ResidentTiles, comfortable_count};
 use crate::geo::Node;
-use crate::plan::{ColorUpload, LayerUpload, Slot, TileChanges, Upload, peaks_image};
+use crate::plan::{ColorUpload, LayerUpload, Slot, TileChanges, TileSlots, Upload, peaks_image};
 use crate::scene::StreamingSettings;
 use crate::support::unavailable;
 use crate::terrain::{Tile, TileSource};
@@ -82,6 +83,8 @@ pub struct TileCache {
     failures: Failures,
     /// The error of the first wanted tile that has failed.
     failure: Option<Arc<str>>,
+    growth: Growth,
+    /// The next to be taken last. Those that were never used come in rising order, so the lowest are used first.
     free_slots: Vec<Slot>,
     free_color_slots: Vec<Slot>,
     free_layer_slots: Vec<Slot>,
@@ -96,7 +99,7 @@ impl TileCache {
     pub fn new(source: Arc<dyn TileSource>, capacity: Capacity, settings: &StreamingSettings) -> Result<Self> {
         let shape = source.description().terrain.shape;
         let mut cache = Self {
-            tiles: ResidentTiles::new(shape.faces, capacity.slots.heights),
+            tiles: ResidentTiles::new(shape, capacity.slots.heights),
             loader: Loader::new(&source, Duration::from_millis(settings.delay_ms.into()))?,
             source,
             capacity,
@@ -109,6 +112,7 @@ impl TileCache {
             loaded: Vec::new(),
             failures: Failures::default(),
             failure: None,
+            growth: Growth::new(capacity.slots.heights),
             free_slots: (0..capacity.slots.heights as Slot).rev().collect(),
             free_color_slots: (0..capacity.slots.colors as Slot).rev().collect(),
             free_layer_slots: (0..capacity.slots.layers as Slot).rev().collect(),
@@ -177,10 +181,24 @@ impl TileCache {
         changed && !is_repeat
     }
 
+    /// Opens more slots if these would not fit.
+    pub fn make_room_for(&mut self, wanted: &[Want]) {
+        let description = self.source.description();
+        let terrain = &description.terrain;
+        let full_level = if terrain.detail > 0.0 { description.deepest_level } else { terrain.base_level };
+        self.growth.note_wanted(wanted, full_level);
+    }
+
+    /// Those that must be allocated.
+    pub fn open_slots(&self) -> TileSlots {
+        self.capacity.slots_beside(self.growth.open_slots, self.source.description().layers.len())
+    }
+
     /// Replaces `changes` with all that has changed since the last call.
     pub fn take_changes(&mut self, changes: &mut TileChanges) {
         changes.clear();
         changes.uploads.append(&mut self.uploads);
+        changes.slots = self.open_slots();
         if self.sent_version != Some(self.tiles.version()) {
             self.sent_version = Some(self.tiles.version());
             changes.pages.extend_from_slice(self.tiles.pages());
@@ -211,13 +229,15 @@ impl TileCache {
         let loading = self.loader.outstanding() + self.loaded.len();
         let colored = self.capacity.slots.colors - self.free_color_slots.len();
         let layered = self.capacity.slots.layers - self.free_layer_slots.len();
-        let bytes = (resident + colored + layered) as u64 * self.capacity.slot_bytes;
+        let limits = self.capacity.limits;
+        let bytes = resident as u64 * limits.height_bytes + (colored + layered) as u64 * limits.picture_bytes;
         let unloaded = self.missing.saturating_sub(loading);
         TileCounts { unloaded, loading, ready, cached: resident - ready, failed: self.failures.count(), bytes }
     }
 
     fn note_wanted(&mut self, wanted: &[Want]) {
         self.frame += 1;
+        self.make_room_for(wanted);
         self.loadable.clear();
         self.missing = 0;
         self.missing_layers = 0;
@@ -306,6 +326,7 @@ impl TileCache {
             slot
         } else {
             let slot = self.free_slots.pop().expect("the caller made room");
+            self.growth.note_admitted(node);
             if let Some(rgba) = tile.color.take() {
                 color = self.free_color_slots.pop().map(|slot| ColorUpload { slot, rgba });
             }
@@ -319,19 +340,25 @@ impl TileCache {
             self.tiles[slot].layer_slots.push(layer_slot);
             layers.push(LayerUpload { layer: own.layer, slot: layer_slot, texels: own.texels });
         }
-        let peaks_m = peaks_image(|square| tile.heights.bounds_m(0, square)[1]);
+        let highest = tile.crests.as_ref().map_or(&*tile.heights, |crests| &crests.raised);
+        let peaks_m = peaks_image(|square| highest.bounds_m(0, square)[1]);
+        let crests = tile.crests.map(|crests| crests.codes);
         let heights_m = tile.heights.shared_samples_m();
-        self.uploads.push(Upload { node, slot, heights_m, peaks_m, cover: tile.cover, color, layers });
+        self.uploads.push(Upload { node, slot, heights_m, peaks_m, cover: tile.cover, crests, color, layers });
     }
 
     /// Evicts until one tile with so many layers fits. Returns whether it does.
     fn make_room(&mut self, needs_slot: bool, layer_count: usize) -> bool {
-        while needs_slot && self.free_slots.is_empty() || self.free_layer_slots.len() < layer_count {
+        while needs_slot && !self.has_open_slot() || self.free_layer_slots.len() < layer_count {
             if !self.evict() {
                 return false;
             }
         }
         true
+    }
+
+    fn has_open_slot(&self) -> bool {
+        self.free_slots.last().is_some_and(|&slot| usize::from(slot) < self.growth.open_slots)
     }
 
     /// Frees the least recently wanted leaf that has faded out.
@@ -344,6 +371,7 @@ impl TileCache {
             self.tiles.by_level.iter().copied().filter(unused).min_by_key(|&slot| self.tiles[slot].last_wanted_frame);
         let Some(slot) = oldest else { return false };
         self.free_layer_slots.append(&mut self.tiles[slot].layer_slots);
+        self.growth.note_evicted(self.tiles[slot].node);
         self.free_color_slots.extend(self.tiles.remove(slot));
         self.free_slots.push(slot);
         self.uploads.retain(|upload| upload.slot != slot);
@@ -355,7 +383,7 @@ impl TileCache {
         let is_in_use = |&&slot: &&Slot| self.tiles[slot].fade > 0.0 || self.tiles[slot].last_wanted_frame == frame;
         let in_use = self.tiles.by_level.iter().filter(is_in_use);
         let layers_in_use: usize = in_use.clone().map(|&slot| self.tiles[slot].layer_slots.len()).sum();
-        let is_crowded = in_use.count() + self.missing > self.capacity.comfortable_count()
+        let is_crowded = in_use.count() + self.missing > comfortable_count(self.growth.open_slots)
             || layers_in_use + self.missing_layers > self.capacity.layer_room;
         let linger_frames = if is_crowded { 0 } else { LINGER_FRAMES };
         self.fading = self.set_fades(|tile, parent| {
@@ -395,13 +423,13 @@ impl TileCache {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::lod::fake_source::{Hills, PLANE};
+    use crate::lod::fake_source::{Hills, LIMITS, PLANE};
 
     #[test]
     fn coming_round_to_an_earlier_list_of_tiles_is_nothing_new() {
         let source = Hills::new(PLANE, 1);
         let settings = StreamingSettings::default();
-        let capacity = Capacity::within(settings.memory_mb, 16, source.description());
+        let capacity = Capacity::within(settings.memory_mb, LIMITS, source.description());
         let mut cache = TileCache::new(source, capacity, &settings).unwrap();
         let root = PLANE.roots().next().unwrap();
         let both = [root, root.child(0), root.child(1)].map(|node| Want { node, urgency: 1.0 });

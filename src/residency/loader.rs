@@ -14,8 +14,9 @@ use crate::terrain::{Heights, Tile, TileSource};
 
 /// Tiles that may be loading or waiting for upload, which bounds the memory outside the cache.
 pub const MAX_OUTSTANDING: usize = 48;
-/// The most threads that load while frames are drawn, which need cores too.
-const MAX_THREADS: usize = 6;
+/// The most threads that load while frames are drawn, and the cores that are left to draw and plan them.
+const MAX_THREADS: usize = 16;
+const SPARED_CORES: usize = 3;
 /// Threads for a remote source mostly wait. So many keep the connections to two or three hosts busy.
 const REMOTE_THREADS: usize = 16;
 /// A thread that a silent server holds for longer is left to end by itself.
@@ -103,8 +104,11 @@ impl Loader {
         };
         let cores = std::thread::available_parallelism().map_or(2, usize::from);
         let mut loader = Self { shared: Arc::new(shared), threads: Vec::new(), cores };
-        let thread_count =
-            if source.description().is_remote { REMOTE_THREADS } else { (cores / 2).clamp(2, MAX_THREADS) };
+        let thread_count = if source.description().is_remote {
+            REMOTE_THREADS
+        } else {
+            cores.saturating_sub(SPARED_CORES).clamp(2, MAX_THREADS)
+        };
         for index in 0..thread_count {
             let shared = loader.shared.clone();
             let thread = std::thread::Builder::new().name(format!("tile loader {index}"));

@@ -1,21 +1,32 @@
 //! The tree of tiles in GPU memory, and the surface that they make together.
 //!
-//! A tile is mixed over its parent by a weight interpolated between its corners. A corner's weight is
-//! the least fade of the tiles that touch it, so both sides of any edge give the same height.
+//! A tile is mixed over its parent by a weight interpolated between its corners, the middles of its edges and its centre.
+//! Each of those has the least fade of the tiles that touch it, so both sides of any edge give the same height. A quadrant
+//! therefore shows in full once the three tiles beside it do.
 
 use std::sync::Arc;
 
 use glam::{DVec2, IVec2};
 use rustc_hash::FxHashMap;
 
-use crate::geo::{FacePoint, NO_BOUNDS, Node, Shape, union};
-use crate::plan::{Page, PageTable, Slot};
+use super::Outline;
+use crate::geo::{FacePoint, NO_BOUNDS, Node, WorldShape, union};
+use crate::plan::{PageTable, ShadedTile, Slot, Weights};
 use crate::terrain::{Heights, MAX_TILE_LEVEL, Tile};
+
+/// For each quadrant, the places among the 3 x 3 of its own tile, and of those that touch it.
+pub const ROUND_A_QUADRANT: [[usize; 4]; 4] = [[4, 3, 1, 0], [4, 5, 1, 2], [4, 3, 7, 6], [4, 5, 7, 8]];
+
+/// From a tile to a place among the 3 x 3 round it, which go by rows from the south-west.
+pub fn step_to(place: usize) -> IVec2 {
+    IVec2::new(place as i32 % 3 - 1, place as i32 / 3 - 1)
+}
 
 /// A tile in GPU memory.
 pub struct Resident {
     pub node: Node,
     pub heights: Arc<Heights>,
+    pub outline: Outline,
     pub color_slot: Option<Slot>,
     pub layer_slots: Vec<Slot>,
     /// Whether coarser data stands in for some of it, so that it is to be loaded again.
@@ -31,32 +42,44 @@ pub struct Resident {
     deviation_m: f32,
     /// By rows from the south-west, with the tile itself in the middle.
     neighbours: [Option<Node>; 9],
-    corner_weights: [u8; 4],
+    /// Of those that are resident.
+    neighbour_slots: [Option<Slot>; 9],
+    weights: Weights,
+    /// A bit for each quadrant that hides its parent throughout.
+    opaque_quadrants: u8,
     /// The farthest that any visible descendant lies from this tile.
     slack_m: f32,
 }
 
 impl Resident {
-    fn is_opaque(&self) -> bool {
-        self.corner_weights == [u8::MAX; 4]
+    /// Over a node that lies in it.
+    fn is_opaque_over(&self, node: Node) -> bool {
+        let level = self.node.level;
+        let quadrants = if node.level > level { 1 << node.ancestor(level + 1).quadrant() } else { 0xF };
+        self.opaque_quadrants & quadrants == quadrants
     }
 
     /// How much of its parent it hides at `share` (0 to 1 each way) of itself.
     fn weight_at(&self, share: DVec2) -> f64 {
-        let [sw, se, nw, ne] = self.corner_weights.map(|weight| f64::from(weight) / 255.0);
-        let south = sw + (se - sw) * share.x;
-        let north = nw + (ne - nw) * share.x;
-        south + (north - south) * share.y
+        let places = ROUND_A_QUADRANT[usize::from(share.x >= 0.5) + 2 * usize::from(share.y >= 0.5)];
+        let [centre, beside, above, corner] = places.map(|place| f64::from(self.weights[place]) / 255.0);
+        let outward = (2.0 * share - 1.0).abs();
+        let inner = centre + (beside - centre) * outward.x;
+        let outer = above + (corner - above) * outward.x;
+        inner + (outer - inner) * outward.y
     }
 }
 
 /// Indexed by height slot.
 pub struct ResidentTiles {
-    shape: Shape,
+    shape: WorldShape,
     slots: Vec<Option<Resident>>,
     index: FxHashMap<Node, Slot>,
     /// Occupied slots, parents before children.
     pub(super) by_level: Vec<Slot>,
+    /// By slot, as bytes. They lie together, since each tile reads nine.
+    fades: Vec<u8>,
+    greatest_fades: [f32; MAX_TILE_LEVEL as usize + 1],
     page_table: PageTable,
     version: u64,
 }
@@ -76,12 +99,14 @@ impl std::ops::IndexMut<Slot> for ResidentTiles {
 }
 
 impl ResidentTiles {
-    pub(super) fn new(shape: Shape, capacity: usize) -> Self {
+    pub(super) fn new(shape: WorldShape, capacity: usize) -> Self {
         Self {
             shape,
             slots: (0..capacity).map(|_| None).collect(),
             index: FxHashMap::with_capacity_and_hasher(2 * capacity, Default::default()),
             by_level: Vec::with_capacity(capacity),
+            fades: vec![0; capacity],
+            greatest_fades: Default::default(),
             page_table: PageTable::new(),
             version: 0,
         }
@@ -96,11 +121,11 @@ impl ResidentTiles {
         if let Some(parent) = parent {
             self[parent].children[node.quadrant()] = Some(slot);
         }
-        let step_to = |index: usize| IVec2::new(index as i32 % 3 - 1, index as i32 / 3 - 1);
         let neighbours = std::array::from_fn(|index| self.shape.neighbour(node, step_to(index)));
         self.slots[usize::from(slot)] = Some(Resident {
             node,
             heights: tile.heights.clone(),
+            outline: Outline::of(&self.shape, node, tile),
             color_slot,
             layer_slots: Vec::new(),
             is_incomplete: tile.failure.is_some(),
@@ -111,17 +136,33 @@ impl ResidentTiles {
             children: [None; 4],
             deviation_m: tile.deviation_m,
             neighbours,
-            corner_weights: [0; 4],
+            neighbour_slots: [None; 9],
+            weights: [0; 9],
+            opaque_quadrants: 0,
             slack_m: 0.0,
         });
         self.index.insert(node, slot);
+        self[slot].neighbour_slots = neighbours.map(|neighbour| self.find(neighbour?));
+        self.tell_neighbours(slot, Some(slot));
         let place = self.by_level.partition_point(|&other| self[other].node.level <= node.level);
         self.by_level.insert(place, slot);
+    }
+
+    /// Has those round a tile note where it is from now on.
+    fn tell_neighbours(&mut self, slot: Slot, noted: Option<Slot>) {
+        let node = self[slot].node;
+        for other in self[slot].neighbour_slots.into_iter().flatten() {
+            let Resident { neighbours, neighbour_slots, .. } = &mut self[other];
+            for (_, known) in neighbours.iter().zip(neighbour_slots).filter(|(each, _)| **each == Some(node)) {
+                *known = noted;
+            }
+        }
     }
 
     /// Gives an incomplete tile its whole heights.
     pub(super) fn complete(&mut self, slot: Slot, tile: &Tile) {
         self[slot].heights = tile.heights.clone();
+        self[slot].outline = Outline::of(&self.shape, self[slot].node, tile);
         self[slot].is_incomplete = false;
         // Its children were measured against what it held before.
         let change_m = self[slot].deviation_m + tile.deviation_m;
@@ -134,6 +175,7 @@ impl ResidentTiles {
 
     /// Removes an unseen leaf and returns its colour slot.
     pub(super) fn remove(&mut self, slot: Slot) -> Option<Slot> {
+        self.tell_neighbours(slot, None);
         let tile = self.slots[usize::from(slot)].take()?;
         if let Some(parent) = tile.parent {
             self[parent].children[tile.node.quadrant()] = None;
@@ -147,27 +189,56 @@ impl ResidentTiles {
     pub(super) fn publish(&mut self) {
         self.version += 1;
         self.page_table.clear();
+        self.greatest_fades.fill(0.0);
+        for &slot in &self.by_level {
+            let Resident { node, fade, .. } = self[slot];
+            self.fades[usize::from(slot)] = (fade * 255.0) as u8;
+            let greatest = &mut self.greatest_fades[usize::from(node.level)];
+            *greatest = greatest.max(fade);
+        }
         // Children first, because a tile's slack includes theirs.
         for place in (0..self.by_level.len()).rev() {
             let slot = self.by_level[place];
             if self[slot].fade == 0.0 {
                 continue;
             }
-            self[slot].corner_weights = self.corner_weights(slot);
+            let weights = self.weights(slot);
+            let is_opaque = |quadrant: &usize| weights[ROUND_A_QUADRANT[*quadrant][3]] == u8::MAX;
+            self[slot].weights = weights;
+            self[slot].opaque_quadrants = (0..4).filter(is_opaque).map(|quadrant| 1 << quadrant).sum();
             self[slot].slack_m = self.slack_m(slot);
-            let Resident { node, color_slot, corner_weights, .. } = self[slot];
-            self.page_table.insert(node, slot, color_slot, corner_weights);
+            let Resident { node, color_slot, .. } = self[slot];
+            self.page_table.insert(node, slot, color_slot, weights);
         }
     }
 
-    fn corner_weights(&self, slot: Slot) -> [u8; 4] {
-        let fades = self[slot].neighbours.map(|neighbour| match neighbour {
-            Some(node) => self.find(node).map_or(0, |slot| (self[slot].fade * 255.0) as u8),
+    fn weights(&self, slot: Slot) -> Weights {
+        let tile = &self[slot];
+        let fades: [u8; 9] = std::array::from_fn(|place| match tile.neighbour_slots[place] {
+            Some(slot) => self.fades[usize::from(slot)],
+            None if tile.neighbours[place].is_some() => 0,
             // Past the edge of the terrain there is nothing to agree with.
             None => u8::MAX,
         });
-        // Each corner touches a block of 2 x 2 among the 3 x 3.
-        [0, 1, 3, 4].map(|first| fades[first].min(fades[first + 1]).min(fades[first + 3]).min(fades[first + 4]))
+        // A point is touched by the tile itself, by those of its own column and row, and by the one of its own place.
+        std::array::from_fn(|place| fades[4].min(fades[3 + place % 3]).min(fades[place / 3 * 3 + 1]).min(fades[place]))
+    }
+
+    /// `None` unless it shows.
+    pub fn as_shaded(&self, node: Node, is_finest_somewhere: bool) -> Option<ShadedTile> {
+        let slot = self.find(node).filter(|&slot| self[slot].fade > 0.0)?;
+        let tile = &self[slot];
+        let shows = |place: &usize| tile.neighbour_slots[*place].is_some_and(|slot| self.fades[usize::from(slot)] > 0);
+        let neighbours = (0..9).filter(shows).map(|place| 1 << place).sum();
+        Some(ShadedTile {
+            node,
+            slot,
+            parent: tile.parent,
+            neighbours,
+            axes: tile.outline.axes,
+            steepness: tile.outline.steepness,
+            is_finest_somewhere,
+        })
     }
 
     fn slack_m(&self, slot: Slot) -> f32 {
@@ -175,8 +246,8 @@ impl ResidentTiles {
         children.map(|child| self[child].deviation_m + self[child].slack_m).fold(0.0, f32::max)
     }
 
-    pub fn pages(&self) -> &[Page] {
-        self.page_table.pages()
+    pub fn pages(&self) -> &[u32] {
+        self.page_table.words()
     }
 
     /// Changes whenever the surface does.
@@ -186,6 +257,11 @@ impl ResidentTiles {
 
     pub fn deepest_visible_level(&self) -> u8 {
         self.by_level.iter().rfind(|&&slot| self[slot].fade > 0.0).map_or(0, |&slot| self.level(slot))
+    }
+
+    /// Of any tile, by level.
+    pub fn greatest_fades(&self) -> [f32; MAX_TILE_LEVEL as usize + 1] {
+        self.greatest_fades
     }
 
     pub fn level(&self, slot: Slot) -> u8 {
@@ -206,24 +282,26 @@ impl ResidentTiles {
         slot
     }
 
-    /// The tile and its ancestors, up to the first at or above `level` that hides all the others.
-    fn contributors(&self, slot: Slot, level: i32) -> impl Iterator<Item = &Resident> {
+    /// The tile and its ancestors, up to the first at or above `level` that hides all the others over `node`.
+    fn contributors(&self, slot: Slot, node: Node, level: i32) -> impl Iterator<Item = &Resident> {
         std::iter::successors(Some(&self[slot]), move |tile| {
-            let hides_parent = tile.is_opaque() && i32::from(tile.node.level) <= level;
+            let hides_parent = i32::from(tile.node.level) <= level && tile.is_opaque_over(node);
             if hides_parent { None } else { tile.parent.map(|parent| &self[parent]) }
         })
     }
 
     /// Holds every height that `node` can have when it is drawn from `level` or any deeper one.
     pub fn padded_bounds_m(&self, slot: Slot, node: Node, level: i32) -> [f32; 2] {
-        let base = self.contributors(slot, level).last().expect("the tile itself contributes");
+        let base = self.contributors(slot, node, level).last().expect("the tile itself contributes");
         let [low, high] = base.heights.bounds_m(base.node.level, node);
         [low - base.slack_m, high + base.slack_m]
     }
 
     /// Holds every height that `node` can have when it is drawn from `level` down to that of `slot`.
     pub fn tight_bounds_m(&self, slot: Slot, node: Node, level: i32) -> [f32; 2] {
-        self.contributors(slot, level).map(|tile| tile.heights.bounds_m(tile.node.level, node)).fold(NO_BOUNDS, union)
+        self.contributors(slot, node, level)
+            .map(|tile| tile.heights.bounds_m(tile.node.level, node))
+            .fold(NO_BOUNDS, union)
     }
 
     /// Holds every height on the terrain.
@@ -234,10 +312,11 @@ impl ResidentTiles {
     /// The height that `riseAt` in the shaders gives, for a level that may be fractional.
     pub fn height_m(&self, point: FacePoint, level: f64) -> f64 {
         let deepest = level.ceil().clamp(0.0, MAX_TILE_LEVEL.into()) as u8;
-        let slot = self.descend(point.face.into(), self.shape.node_at(point, deepest), deepest.into());
+        let node = self.shape.node_at(point, deepest);
+        let slot = self.descend(point.face.into(), node, deepest.into());
         let mut sum_m = 0.0;
         let mut weight_left = 1.0;
-        for tile in self.contributors(slot, level.floor() as i32) {
+        for tile in self.contributors(slot, node, level.floor() as i32) {
             let share = point.uv / tile.node.size_uv() - tile.node.xy().as_dvec2();
             let mut weight = tile.weight_at(share);
             if tile.parent.is_some() {

@@ -94,8 +94,12 @@ table! {
         morph: bool = true,
         /// Hangs a strip from each patch's edges to hide cracks.
         skirts: bool = false,
+        /// For the error rule: shortens the ranges where the ground in view is smoother than the roughest of its map.
+        local: bool = true,
         /// Skips patches outside the view or behind the horizon.
         culling: bool = true,
+        /// Also skips those behind nearer ground. By default it does, except with the batched rasteriser.
+        cull_hidden: Option<bool> = None,
         /// Size in pixels at which a tile's samples start to shade. Lower is sharper and needs more tiles.
         texel_pixels: f64 = 1.0,
     }
@@ -138,6 +142,9 @@ table! {
         shading: Shading = Shading::Compute,
         /// Whether compute shading clears depth only every few frames. By default only on GPUs where that measured faster.
         reuse_depth: Option<bool> = None,
+        /// Whether shadows and occlusion are worked out once for a tile, and not for each pixel. By default they are in the
+        /// window and in benchmarks.
+        keep_light: Option<bool> = None,
         /// Whether triangles that face away are skipped. By default they are, except on a software driver.
         cull_back_faces: Option<bool> = None,
         /// A folder whose files replace the built-in shaders of the same name; `tharsis shaders` writes those.

@@ -28,6 +28,6 @@ pub use store::{Manifest, Tail};
 #[cfg(test)]
 pub use tile::APRON;
 pub use tile::invent::{Dice, Seed, Stream, invented_error_m, invented_relief_m, smooth_noise};
-pub use tile::{CELLS, Description, Heights, MAX_TILE_LEVEL, Refinement, SAMPLES, Tile, TileSource};
+pub use tile::{BLOCK_DEPTH, CELLS, Description, Heights, MAX_TILE_LEVEL, Refinement, SAMPLES, Tile, TileSource};
 #[cfg(any(test, fuzzing))]
 pub use {bake::import, store::Level, store::Store, store::codec};

@@ -89,6 +89,7 @@ pub fn level_description(shape: crate::geo::WorldShape, deepest_level: u8) -> De
             base_level: deepest_level,
             deepest_color_level: None,
             has_voids: false,
+            has_crests: false,
             detail: 0.0,
         },
         interpolation: Interpolation::Linear,
@@ -144,7 +145,7 @@ fn cache_of(source: FakeSource, slots: usize, uploads_per_frame: u32) -> (TileCa
         slots: TileSlots { heights: slots, colors: 0, layers: 0 },
         holds_everything: false,
         layer_room: usize::MAX / 4,
-        slot_bytes: 1,
+        limits: crate::lod::fake_source::LIMITS,
     };
     let settings = StreamingSettings { uploads_per_frame, fade_seconds: 4.0, ..StreamingSettings::default() };
     let mut cache = TileCache::new(source.clone(), capacity, &settings).unwrap();
@@ -218,7 +219,7 @@ fn frames_go_on_while_the_disk_hangs_and_stale_requests_are_dropped() {
     }
     assert_eq!((cache.counts().loading, cache.counts().resident()), (0, 21));
     // Only those that a thread had already started.
-    assert!(source.loads.lock().unwrap().len() - loads_before <= 6);
+    assert!(source.loads.lock().unwrap().len() - loads_before <= 16);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Copies to and from the CPU, each checked against the sizes of both ends.
 
+use std::ops::Range;
+
 use ash::vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stage};
 use glam::UVec2;
 
@@ -29,6 +31,45 @@ impl Commands {
             unsafe { self.gpu.raw.cmd_copy_buffer_to_image(self.raw, source, target.handle.raw, layout, &[region]) };
             offset_bytes += target.description.mip_bytes(mip);
         }
+    }
+
+    /// Fills some whole rows of one layer of `target` with the bytes from `offset_bytes` on.
+    pub fn copy_to_rows(
+        &mut self,
+        source: &HostBuffer,
+        offset_bytes: usize,
+        target: &Image,
+        layer: u32,
+        rows: Range<u32>,
+    ) {
+        let size = target.size().with_y(rows.len() as u32);
+        let texel_bytes = format_bytes(target.description.format);
+        check_holds(source, offset_bytes, size.element_product() as usize * texel_bytes);
+        assert!(offset_bytes.is_multiple_of(texel_bytes), "the copy starts inside a texel");
+        assert!(!rows.is_empty() && rows.end <= target.size().y, "the image has no such rows");
+        let region = whole_mip(target, layer, 0)
+            .buffer_offset(offset_bytes as u64)
+            .image_offset(vk::Offset3D { x: 0, y: rows.start as i32, z: 0 })
+            .image_extent(extent(size).into());
+        let source = self.use_host_buffer(source);
+        let layout = self.use_image(target, Usage::CopyTarget);
+        // SAFETY: the rows exist, the buffer holds all of them, and by tracking the layout is the image's.
+        unsafe { self.gpu.raw.cmd_copy_buffer_to_image(self.raw, source, target.handle.raw, layout, &[region]) };
+    }
+
+    /// Copies every layer of `source` into an array like it that has as many or more.
+    pub fn copy_layers(&mut self, source: &Image, target: &Image) {
+        let [from, to] = [source, target].map(|image| image.description);
+        assert!(from.format == to.format && from.size == to.size && from.layer_count() <= to.layer_count());
+        let whole = whole_mip(source, 0, 0);
+        let layers = whole.image_subresource.layer_count(from.layer_count());
+        let region =
+            vk::ImageCopy::default().src_subresource(layers).dst_subresource(layers).extent(whole.image_extent);
+        let source_layout = self.use_image(source, Usage::CopySource);
+        let target_layout = self.use_image(target, Usage::CopyTarget);
+        let [source, target] = [source, target].map(|image| image.handle.raw);
+        // SAFETY: both have those layers, of one size and format. Their usages differ, so they are two images.
+        unsafe { self.gpu.raw.cmd_copy_image(self.raw, source, source_layout, target, target_layout, &[region]) };
     }
 
     /// Copies the first layer to where the CPU can read it once the frame has finished.

@@ -14,8 +14,8 @@ use super::timeline::Timeline;
 use super::{Adapter, Instance};
 use crate::support::zones::zone;
 
-const DEVICE_BLOCK_BYTES: u64 = 32 << 20;
-const HOST_BLOCK_BYTES: u64 = 16 << 20;
+const DEVICE_BLOCK_BYTES: u64 = 4 << 20;
+const HOST_BLOCK_BYTES: u64 = 4 << 20;
 
 /// A frame that takes longer is taken for a hang. A software driver can need many seconds.
 const HANG_NS: u64 = 300_000_000_000;

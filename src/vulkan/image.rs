@@ -121,7 +121,7 @@ pub(super) fn format_bytes(format: vk::Format) -> usize {
     match format {
         Format::R8_UNORM => 1,
         Format::R8G8B8A8_UNORM | Format::R8G8B8A8_SRGB | Format::R32_SFLOAT | Format::D32_SFLOAT => 4,
-        Format::R32_UINT => 4,
+        Format::R32_UINT | Format::R16G16_SFLOAT => 4,
         Format::R16G16B16A16_SFLOAT | Format::R32G32_SFLOAT => 8,
         Format::R32G32B32A32_SFLOAT => 16,
         _ => panic!("the size of {format:?} is not listed"),
@@ -134,7 +134,7 @@ pub struct Image {
     /// Where the description has a `storage_format`.
     pub(super) storage_view: Option<Owned<vk::ImageView>>,
     pub(super) handle: Owned<vk::Image>,
-    _memory: Memory,
+    memory: Memory,
     pub(super) description: ImageDescription,
     pub(super) tracker: Tracker,
 }
@@ -178,7 +178,12 @@ impl Image {
         };
         let view = view_as(description.format)?;
         let storage_view = description.storage_format.map(view_as).transpose()?;
-        Ok(Self { view, storage_view, handle, _memory: memory, description, tracker: Tracker::new() })
+        Ok(Self { view, storage_view, handle, memory, description, tracker: Tracker::new() })
+    }
+
+    /// With the padding that this GPU gives it.
+    pub fn size_bytes(&self) -> u64 {
+        self.memory.allocation.size()
     }
 
     pub fn size(&self) -> UVec2 {

@@ -61,7 +61,7 @@ fn a_capture_has_named_passes_and_every_draw_carries_its_patch() {
     }
     assert_eq!(
         actions.map(|action| action["labels"][0].as_str().unwrap()).collect::<Vec<_>>(),
-        ["shadows", "shade", "atmosphere", "atmosphere", "resolve", "antialias"]
+        ["shade", "atmosphere", "atmosphere", "resolve", "antialias"]
     );
 }
 

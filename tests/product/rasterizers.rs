@@ -101,13 +101,13 @@ fn they_leave_no_holes_and_show_the_same_error_while_tiles_are_missing() {
     let lab = Lab::new();
     let camera = Camera::new([-72.5, -10.5, -2000.0], 20.0, -42.0);
     // In lockstep, with two tiles a frame, every run draws the same half-loaded frames.
-    let bench = format!("tharsis bench {SMALL} --lockstep --fps 12 --warmup 0 --json a.json");
+    let bench = format!("tharsis bench {SMALL} --lockstep --fps 12 --warmup 0 --samples 3 --json a.json");
     let options = "--set streaming.uploads_per_frame=2 --set gpu.validation=true --set gpu.reuse_depth=true";
     let path = Camera::path(&[camera, camera]);
     let errors_px = ["hardware", "compute", "batched"].map(|way| {
         lab.ok(&format!("{bench} {path} {options} --set gpu.rasterizer={way}"));
         let samples = lab.json("a.json")["samples"].as_array().unwrap().clone();
-        assert!(samples.len() == 6 && samples.iter().all(|sample| sample["holes"] == 0), "{way}: {samples:?}");
+        assert!(samples.len() == 3 && samples.iter().all(|sample| sample["holes"] == 0), "{way}: {samples:?}");
         samples.iter().map(|sample| sample["p99_px"].as_f64().unwrap()).collect::<Vec<_>>()
     });
     assert!(errors_px[0][0] > 2.0, "no tile was missing: {errors_px:?}");

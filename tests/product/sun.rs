@@ -62,3 +62,20 @@ fn poses_aim_at_their_targets_and_carry_the_field_of_view_and_the_time() {
     let target_px = Frame::read(&lab.path("a.png"), None).project(camera, DVec3::new(11.0, 1.0, 0.0));
     assert!(target_px.distance(DVec2::splat(4.0)) < 1e-6, "{target_px}");
 }
+
+#[test]
+fn a_wall_that_is_one_sample_thick_casts_its_whole_shadow_from_coarse_tiles() {
+    let lab = Lab::new();
+    let camera = Camera::new([4500.0, 5000.0, 6000.0], 0.0, -90.0);
+    let light = "--set sun.azimuth=270 --set sun.elevation=2 --set view.atmosphere=none --set view.occlusion=false";
+    for (column, keeps_light) in [(59.0, false), (60.0, false), (59.0, true)] {
+        Grid::new(513, 513, |x, _| if x == column { 150.0 } else { 0.0 }).save(&lab, "wall.r32");
+        let view = format!("--set window.size=[120,120] --set view.exposure=2 --set gpu.keep_light={keeps_light}");
+        let frame = lab.render(&format!("wall.r32 --set terrain.spacing=20 {camera} {light} {view}"));
+        let behind =
+            |metres: f64| frame.color(frame.project(camera, [20.0 * column + metres, 5000.0, 0.0].into())).y.powf(2.2);
+        let half_lit = (behind(1000.0) + behind(6500.0)) / 2.0;
+        let length_m = 150.0 / 2f64.to_radians().tan();
+        assert!(behind(0.9 * length_m) < half_lit && half_lit < behind(1.1 * length_m), "column {column}");
+    }
+}

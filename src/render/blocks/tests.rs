@@ -8,6 +8,7 @@ use spirv::Capability;
 use super::*;
 use crate::constants::{INSTANCE_BYTES, JOB_COUNT_BYTES, PIECE_BYTES, PIECE_COUNT_BYTES, STAR_COLUMNS, STAR_ROWS};
 use crate::plan::{FillNode, MeshVertex, Page, VectorVertex};
+use crate::render::light_cache::LightJob;
 use crate::render::shaders::BUILT_IN;
 use crate::render::stars::Star;
 use crate::vulkan::ShaderInterface;
@@ -23,7 +24,17 @@ fn every_member_of_every_block_lies_where_the_shaders_read_it() {
         ("x_face", offset_of!(Page, x_face)),
         ("y_level", offset_of!(Page, y_level)),
         ("slots", offset_of!(Page, slots)),
-        ("corner_weights", offset_of!(Page, corner_weights)),
+        ("weight", offset_of!(Page, weight)),
+    ];
+    let light_job = [
+        ("to_sun", offset_of!(LightJob, to_sun)),
+        ("face", offset_of!(LightJob, face)),
+        ("tile", offset_of!(LightJob, tile)),
+        ("level", offset_of!(LightJob, level)),
+        ("height_slot", offset_of!(LightJob, height_slot)),
+        ("light_slot", offset_of!(LightJob, light_slot)),
+        ("parent_height_slot", offset_of!(LightJob, parent_height_slot)),
+        ("parent_light_slot", offset_of!(LightJob, parent_light_slot)),
     ];
     let vertex = [
         ("whole_m", offset_of!(VectorVertex, whole_m)),
@@ -103,7 +114,10 @@ fn every_member_of_every_block_lies_where_the_shaders_read_it() {
         ),
         ("Pieces", &[("piece_counts", 0), ("pieces", PIECE_COUNT_BYTES as usize)]),
         ("Page", &page),
-        ("PageTable", &[("pages", 0)]),
+        ("PageTable", &[("pages", 0), ("rim_weights", crate::plan::PAGES * size_of::<Page>())]),
+        ("LightJob", &light_job),
+        ("LightJobs", &[("light_jobs", 0)]),
+        ("LightTable", &[("light_entries", 0)]),
         ("TerrainPatchPushConstants", TerrainPatchPushConstants::MEMBERS),
     ]);
     let mut checked = BTreeSet::new();

@@ -22,7 +22,7 @@ use crate::scene::Scene;
 use crate::vulkan::{Binding, Buffer, Frames, Gpu, HostBuffer, Image, ImageDescription, Resource, Usage};
 
 /// A shadow map's side is this share of the frame's longer one, within a range.
-const SHADOW_MAP_SHARE: f64 = 0.8;
+const SHADOW_MAP_SHARE: f64 = 2.0 / 3.0;
 const SHADOW_MAP_SIDES: [u32; 2] = [512, 2048];
 
 pub struct MeshInputs {

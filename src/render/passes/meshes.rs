@@ -22,8 +22,11 @@ pub const CASTERS_NAME: &str = "casters";
 pub const NAME: &str = "meshes";
 
 /// Each list has room for so many jobs for each place of a plot, and so many more for what stands close by.
-const JOBS_A_PLACE: usize = 2;
-const SPARE_JOBS: usize = 1 << 19;
+const JOBS_A_PLACE: usize = 1;
+const SPARE_JOBS: usize = 3 << 18;
+
+/// Buffers grow by so many, so that they seldom do.
+const PLACES_ADDED_AT_ONCE: usize = 1 << 17;
 
 /// The two lists of jobs are interleaved, and each job is two words.
 const JOB_PAIR_BYTES: usize = 16;
@@ -100,7 +103,7 @@ impl MeshesPass {
         fill(&self.gpu, &mut turn.plots, "plots", plots.iter().map(Plot::new))?;
         fill(&self.gpu, &mut turn.models, "models", models.iter().map(|model| Instance::new(model, plan.view.eye)))?;
 
-        let places = (plots.len() + models.len()).next_power_of_two() * PLOT_PLACES as usize;
+        let places = (workgroups_of(plan) * SQUARE_PLACES as usize).next_multiple_of(PLACES_ADDED_AT_ONCE);
         if self.instances.size_bytes() < places * INSTANCE_BYTES as usize {
             self.instances = Buffer::new(&self.gpu, "instances", places * INSTANCE_BYTES as usize)?;
         }
@@ -133,7 +136,7 @@ impl MeshesPass {
             commands.compute(&self.clear, &[frame.shared, &own]).dispatch(&(), workgroups);
 
             commands.barrier(&[self.jobs.to(Usage::Storage)]);
-            let count = frame.plan.meshes.plots.len() + frame.plan.meshes.models.len();
+            let count = workgroups_of(frame.plan);
             commands.compute(&self.place, &[frame.shared, &own]).dispatch(&(), UVec3::new(count as u32, 1, 1));
 
             commands.barrier(&[self.jobs.to(Usage::Storage), self.instances.to(Usage::Storage)]);
@@ -194,6 +197,11 @@ impl MeshesPass {
             (DEPTH_BINDING, Resource::Sampled(depth, &frame.samplers.nearest)),
         ]
     }
+}
+
+/// One for each square of a plot, and for each model.
+fn workgroups_of(plan: &FramePlan) -> usize {
+    plan.meshes.plots.len() * (PLOT_PLACES / SQUARE_PLACES) as usize + plan.meshes.models.len()
 }
 
 /// Grows the buffer where the entries need it.

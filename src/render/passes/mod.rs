@@ -1,8 +1,8 @@
 //! The passes of a frame. Each is one file, which owns its name, its pipelines, its bindings and its images.
 //!
 //! ```text
-//! upload -> casters -> terrain -> shadows -> shade -> meshes -> scenery -> atmosphere -> resolve
-//! tiles     cascades   depth      sunlight   radiance (in place) (in place) (in place)   picture
+//! upload -> shadows -> casters -> terrain -> shade -> meshes -> scenery -> atmosphere -> resolve
+//! tiles     their light cascades  depth      radiance (in place) (in place) (in place)   picture
 //!
 //!        -> vectors -> antialias -> overlay -> output
 //!           (in place) picture      (in place)
@@ -59,9 +59,9 @@ use crate::vulkan::{Commands, Compiler, Frames, Gpu, Image, Usage};
 /// In their order. Captures and reports both go by these.
 pub const PASS_NAMES: [&str; 13] = [
     upload::NAME,
+    shadows::NAME,
     meshes::CASTERS_NAME,
     terrain::NAME,
-    shadows::NAME,
     shade::NAME,
     meshes::NAME,
     scenery::NAME,
@@ -74,9 +74,8 @@ pub const PASS_NAMES: [&str; 13] = [
 ];
 
 /// The two ways from patches to depth and radiance.
-#[expect(clippy::large_enum_variant, reason = "there is only one")]
 enum Shading {
-    Compute { terrain: Rasteriser, shadows: Option<ShadowPass>, shade: ShadePass },
+    Compute { terrain: Rasteriser, shade: ShadePass },
     Forward(ForwardPass),
 }
 
@@ -85,6 +84,7 @@ pub struct Passes {
     pub variant: Variant,
     /// Of the images, once there are any.
     size: Option<UVec2>,
+    shadows: Option<ShadowPass>,
     shading: Shading,
     pub meshes: Option<MeshesPass>,
     scenery: Option<SceneryPass>,
@@ -98,17 +98,20 @@ pub struct Passes {
 
 impl Passes {
     pub fn record(&self, commands: &mut Commands, frame: &Frame, overlay: Option<&Overlay>, destination: Destination) {
+        if let Some(shadows) = &self.shadows {
+            shadows.record(commands, frame);
+        }
         let meshes = self.meshes.as_ref().filter(|_| !frame.plan.meshes.is_empty());
         if let Some(meshes) = meshes {
             meshes.record_casters(commands, frame);
         }
-        commands.barrier(&[frame.meshes.shadow_maps.to(Usage::ShaderRead)]);
+        commands
+            .barrier(&[frame.meshes.shadow_maps.to(Usage::ShaderRead), frame.light.light.image.to(Usage::ShaderRead)]);
 
         let (terrain_depth, shaded) = match &self.shading {
-            Shading::Compute { terrain, shadows, shade } => {
+            Shading::Compute { terrain, shade } => {
                 let depth = terrain.record(commands, frame);
-                let sunlight = shadows.as_ref().map(|shadows| shadows.record(commands, frame, depth));
-                (depth, shade.record(commands, frame, depth, sunlight))
+                (depth, shade.record(commands, frame, depth))
             }
             Shading::Forward(forward) => forward.record(commands, frame),
         };
@@ -152,12 +155,9 @@ impl Passes {
         let shading = if variant.is_forward {
             Shading::Forward(ForwardPass::new(&mut setup)?)
         } else {
-            Shading::Compute {
-                terrain: Rasteriser::new(&mut setup)?,
-                shadows: variant.has_shadows.then(|| ShadowPass::new(&mut setup)).transpose()?,
-                shade: ShadePass::new(&mut setup)?,
-            }
+            Shading::Compute { terrain: Rasteriser::new(&mut setup)?, shade: ShadePass::new(&mut setup)? }
         };
+        let shadows = variant.keeps_light.then(|| ShadowPass::new(&mut setup)).transpose()?;
         let meshes = variant.has_meshes.then(|| MeshesPass::new(&mut setup)).transpose()?;
         let scenery = variant.has_scenery.then(|| SceneryPass::new(&mut setup)).transpose()?;
         let atmosphere = variant.has_air.then(|| AtmospherePass::new(&mut setup)).transpose()?;
@@ -171,6 +171,7 @@ impl Passes {
         Ok(Self {
             variant,
             size: None,
+            shadows,
             shading,
             meshes,
             scenery,
@@ -211,11 +212,8 @@ impl Passes {
     pub fn resize(&mut self, gpu: &Rc<Gpu>, size: UVec2) -> Result<()> {
         self.size = None;
         match &mut self.shading {
-            Shading::Compute { terrain, shadows, shade } => {
+            Shading::Compute { terrain, shade } => {
                 terrain.resize(gpu, size)?;
-                if let Some(shadows) = shadows {
-                    shadows.resize(gpu, size)?;
-                }
                 shade.resize(gpu, size)?;
             }
             Shading::Forward(forward) => forward.resize(gpu, size)?,

@@ -9,8 +9,7 @@ use ash::vk;
 use glam::UVec2;
 
 use super::resolve::picture_target;
-use super::shadows::SUNLIGHT_FORMAT;
-use crate::constants::{DEPTH_BINDING, RADIANCE_BINDING, SUNLIGHT_BINDING};
+use crate::constants::{DEPTH_BINDING, RADIANCE_BINDING};
 use crate::render::frame::{Frame, Setup};
 use crate::render::target::Target;
 use crate::vulkan::{Commands, ComputePipeline, Gpu, Image, Resource, Usage};
@@ -21,19 +20,15 @@ pub const RADIANCE_FORMAT: vk::Format = vk::Format::R16G16B16A16_SFLOAT;
 pub struct ShadePass {
     pipeline: ComputePipeline,
     shaded: Target,
-    /// One pixel that fills the binding when there are no shadows. The shader does not read it.
-    no_sunlight: Target,
 }
 
 impl ShadePass {
     pub fn new(setup: &mut Setup) -> Result<Self> {
-        let mut no_sunlight = Target::new("no sunlight", SUNLIGHT_FORMAT, &[Usage::Storage]);
-        no_sunlight.resize(setup.frames.gpu(), UVec2::ONE)?;
         if setup.variant.is_hdr {
             let shaded = Target::new("radiance", RADIANCE_FORMAT, &[Usage::Storage]);
-            Ok(Self { pipeline: setup.compute("shade/shade.comp")?, shaded, no_sunlight })
+            Ok(Self { pipeline: setup.compute("shade/shade.comp")?, shaded })
         } else {
-            Ok(Self { pipeline: setup.compute("shade/debug_view.comp")?, shaded: picture_target(), no_sunlight })
+            Ok(Self { pipeline: setup.compute("shade/debug_view.comp")?, shaded: picture_target() })
         }
     }
 
@@ -42,18 +37,12 @@ impl ShadePass {
     }
 
     /// Returns the radiance, or the picture of a debug view.
-    pub fn record(&self, commands: &mut Commands, frame: &Frame, depth: &Image, sunlight: Option<&Image>) -> &Image {
-        let sunlight = sunlight.unwrap_or(self.no_sunlight.image());
+    pub fn record(&self, commands: &mut Commands, frame: &Frame, depth: &Image) -> &Image {
         let shaded = self.shaded.image();
         commands.pass(NAME, |commands| {
-            commands.barrier(&[
-                depth.to(Usage::ShaderRead),
-                sunlight.to(Usage::Storage),
-                shaded.discarded_to(Usage::Storage),
-            ]);
+            commands.barrier(&[depth.to(Usage::ShaderRead), shaded.discarded_to(Usage::Storage)]);
             let bindings = [
                 (DEPTH_BINDING, Resource::Sampled(depth, &frame.samplers.nearest)),
-                (SUNLIGHT_BINDING, Resource::StorageImage(sunlight)),
                 (RADIANCE_BINDING, Resource::StorageImage(shaded)),
             ];
             frame.for_each_pixel(commands, &self.pipeline, &bindings);

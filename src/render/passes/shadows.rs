@@ -1,45 +1,43 @@
-//! Finds how much of the sun each pixel of ground sees.
-
-use std::rc::Rc;
+//! Works out the light of the tiles that the cache has chosen: first their far horizons, and then the rest.
 
 use anyhow::Result;
-use ash::vk;
 use glam::UVec2;
 
-use crate::constants::{DEPTH_BINDING, SUNLIGHT_BINDING};
-use crate::render::frame::{Frame, Setup};
-use crate::render::target::Target;
-use crate::vulkan::{Commands, ComputePipeline, Gpu, Image, Resource, Usage};
+use crate::constants::{FAR_HORIZON_SAMPLES, FAR_HORIZONS_BINDING, LIGHT_SAMPLES, LIGHT_TARGET_BINDING};
+use crate::render::frame::{Frame, Setup, workgroups_over};
+use crate::vulkan::{Commands, ComputePipeline, Resource, Usage};
 
 pub const NAME: &str = "shadows";
-pub const SUNLIGHT_FORMAT: vk::Format = vk::Format::R32_SFLOAT;
 
 pub struct ShadowPass {
-    pipeline: ComputePipeline,
-    sunlight: Target,
+    far_horizon: ComputePipeline,
+    tile_light: ComputePipeline,
 }
 
 impl ShadowPass {
     pub fn new(setup: &mut Setup) -> Result<Self> {
-        let sunlight = Target::new("sunlight", SUNLIGHT_FORMAT, &[Usage::Storage]);
-        Ok(Self { pipeline: setup.compute("shadows/shadows.comp")?, sunlight })
+        Ok(Self {
+            far_horizon: setup.compute("shadows/far_horizon.comp")?,
+            tile_light: setup.compute("shadows/tile_light.comp")?,
+        })
     }
 
-    pub fn resize(&mut self, gpu: &Rc<Gpu>, size: UVec2) -> Result<()> {
-        self.sunlight.resize(gpu, size)
-    }
-
-    /// Returns the sunlight.
-    pub fn record(&self, commands: &mut Commands, frame: &Frame, depth: &Image) -> &Image {
-        let sunlight = self.sunlight.image();
+    pub fn record(&self, commands: &mut Commands, frame: &Frame) {
+        let far_horizons = &frame.light.far_horizons.image;
+        let light = &frame.light.light.image;
+        let own = [
+            (FAR_HORIZONS_BINDING, Resource::StorageImage(far_horizons)),
+            (LIGHT_TARGET_BINDING, Resource::StorageImage(light)),
+        ];
+        let job_count = frame.light.jobs.len() as u32;
+        // A frame with no jobs still has the pass, so that its mean time is that of all frames.
         commands.pass(NAME, |commands| {
-            commands.barrier(&[depth.to(Usage::ShaderRead), sunlight.discarded_to(Usage::Storage)]);
-            let bindings = [
-                (DEPTH_BINDING, Resource::Sampled(depth, &frame.samplers.nearest)),
-                (SUNLIGHT_BINDING, Resource::StorageImage(sunlight)),
-            ];
-            frame.for_each_pixel(commands, &self.pipeline, &bindings);
+            let steps = [(&self.far_horizon, FAR_HORIZON_SAMPLES), (&self.tile_light, LIGHT_SAMPLES)];
+            for (pipeline, side) in steps.into_iter().filter(|_| job_count > 0) {
+                commands.barrier(&[far_horizons.to(Usage::Storage), light.to(Usage::Storage)]);
+                let workgroups = workgroups_over(UVec2::splat(side)).with_z(job_count);
+                commands.compute(pipeline, &[frame.shared, &own]).dispatch(&(), workgroups);
+            }
         });
-        sunlight
     }
 }

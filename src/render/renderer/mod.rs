@@ -16,6 +16,8 @@ use super::blocks::{Camera, Layer, Look, Material};
 use super::depth_band::DepthBand;
 use super::frame::{Frame, Samplers};
 use super::grid::draws_of;
+use super::light_cache::LightCache;
+use super::look::to_sun;
 use super::materials::MaterialTextures;
 use super::meshes::MeshInputs;
 use super::passes::{Destination, Passes, Staged, UploadPass};
@@ -25,7 +27,9 @@ use super::variant::Variant;
 use crate::constants::{
     CAMERA_BINDING, LAYERS_BINDING, LOOK_BINDING, MATERIALS_BINDING, MAX_LAYERS, MAX_MATERIALS, STARS_BINDING,
 };
-use crate::plan::{Coverings, FramePlan, LayerFacts, LayerLook, Terrain, TileChanges, TileSlots, VectorGeometry};
+use crate::plan::{
+    Coverings, FramePlan, LayerFacts, LayerLook, Terrain, TileChanges, TileLimits, TileSlots, Upload, VectorGeometry,
+};
 use crate::scene::{Rasterizer, Scene};
 use crate::support::zones::zone;
 use crate::vulkan::{Binding, Buffer, ClockReading, Commands, Frames, Gpu, GpuFrame, HostBuffer, Resource};
@@ -47,6 +51,15 @@ pub struct Recorded {
     pub uploads: usize,
 }
 
+/// What a frame takes from those before it.
+#[derive(Clone, Copy)]
+pub struct History {
+    /// With this, by which the plan's lens has been moved, the frame is blended with them.
+    pub jitter_px: Option<DVec2>,
+    /// Whether it uses and adds to the light that tiles keep.
+    pub keeps_light: bool,
+}
+
 /// What one frame in flight has to itself.
 struct Turn {
     camera: HostBuffer,
@@ -59,6 +72,7 @@ struct Turn {
 struct Inputs {
     turns: Vec<Turn>,
     tiles: UploadPass,
+    light: LightCache,
     air: AirTables,
     materials: MaterialTextures,
     meshes: MeshInputs,
@@ -91,7 +105,6 @@ impl Renderer {
         gpu: &Rc<Gpu>,
         terrain: Terrain,
         Coverings { layers: layer_facts, vectors, meshes, masks }: Coverings,
-        slots: TileSlots,
         scene: &Scene,
         shaders: Shaders,
     ) -> Result<Self> {
@@ -101,7 +114,8 @@ impl Renderer {
         let uploads_per_frame = scene.streaming.uploads_per_frame as usize;
         let inputs = Inputs {
             turns: (0..frames.count()).map(|turn| Turn::new(gpu, turn)).collect::<Result<_>>()?,
-            tiles: UploadPass::new(&frames, slots, &terrain, layers.len(), uploads_per_frame)?,
+            tiles: UploadPass::new(&mut frames, &terrain, layers.len(), uploads_per_frame)?,
+            light: LightCache::new(&mut frames)?,
             materials: MaterialTextures::new(&mut frames, &scene.material, &masks)?,
             air: AirTables::new(&mut frames, air)?,
             meshes: MeshInputs::new(&mut frames, meshes)?,
@@ -132,6 +146,12 @@ impl Renderer {
         self.frames.gpu()
     }
 
+    /// What the planner must keep its tiles within.
+    pub fn tile_limits(&mut self) -> TileLimits {
+        let limits = self.inputs.tiles.limits(&self.frames);
+        TileLimits { height_bytes: limits.height_bytes + self.inputs.light.bytes_a_height_slot(), ..limits }
+    }
+
     pub fn scene(&self) -> &Scene {
         &self.scene
     }
@@ -146,6 +166,7 @@ impl Renderer {
         let variant = Variant::new(scene, &self.terrain, &self.layers, air.is_some(), &self.gpu().adapter);
         if variant != self.passes.variant {
             self.passes = Passes::new(&mut self.frames, &self.shaders, variant, &self.vectors)?;
+            self.inputs.light.forget_all();
         }
         self.scene = scene.clone();
         Ok(())
@@ -155,12 +176,22 @@ impl Renderer {
     pub fn reload_shaders(&mut self) -> Result<()> {
         let shaders = Shaders::load(self.scene.gpu.shaders.as_deref())?;
         self.passes = Passes::new(&mut self.frames, &shaders, self.passes.variant, &self.vectors)?;
+        self.inputs.light.forget_all();
         self.shaders = shaders;
         Ok(())
     }
 
-    /// Makes the frames' images. Drawing does so too, but a timed frame should not have to.
-    pub fn resize(&mut self, size: UVec2) -> Result<()> {
+    /// Makes all that frames of a size need, with so many tiles.
+    pub fn allocate(&mut self, size: UVec2, slots: TileSlots) -> Result<()> {
+        self.start_uploads(&TileChanges { slots, ..TileChanges::default() })?;
+        if self.passes.variant.keeps_light {
+            self.inputs.light.reserve(&mut self.frames)?;
+        }
+        self.resize(size)?;
+        self.finish()
+    }
+
+    fn resize(&mut self, size: UVec2) -> Result<()> {
         if self.passes.size() != Some(size) {
             self.last_band = None;
             self.passes.resize(self.frames.gpu(), size)?;
@@ -170,22 +201,31 @@ impl Renderer {
 
     /// Brings the tiles up to date without drawing, for a plan that is passed over.
     pub fn upload(&mut self, changes: &TileChanges) -> Result<()> {
-        let last_uploads = self.inputs.tiles.submit_surplus(&mut self.frames, &changes.uploads)?;
+        let last_uploads = self.start_uploads(changes)?;
         self.inputs.tiles.submit(&mut self.frames, last_uploads, &changes.pages)
     }
 
-    /// `changes` are the plan's own, unless the GPU has had those. With `jitter_px`, by which the plan's lens has been
-    /// moved, the frame is blended with those before it.
+    /// Makes room for the tiles, and submits those that do not fit in one frame. Returns the rest.
+    fn start_uploads<'a>(&mut self, changes: &'a TileChanges) -> Result<&'a [Upload]> {
+        self.inputs.tiles.reserve(&mut self.frames, changes.slots)?;
+        self.inputs.light.note(changes);
+        self.inputs.tiles.submit_surplus(&mut self.frames, &changes.uploads)
+    }
+
+    /// `changes` are the plan's own, unless the GPU has had those.
     pub fn draw(
         &mut self,
         plan: &FramePlan,
-        jitter_px: Option<DVec2>,
+        history: History,
         changes: &TileChanges,
         overlay: Option<&Overlay>,
         destination: Destination,
     ) -> Result<Recorded> {
-        // What does not fit in the frame itself goes before it.
-        let uploads = self.inputs.tiles.submit_surplus(&mut self.frames, &changes.uploads)?;
+        let uploads = self.start_uploads(changes)?;
+        let history = History { keeps_light: history.keeps_light && self.passes.variant.keeps_light, ..history };
+        if history.keeps_light {
+            self.inputs.light.reserve(&mut self.frames)?;
+        }
         let overlay = overlay.filter(|overlay| !overlay.is_empty());
         if let Some(overlay) = overlay {
             self.passes.overlay.update_atlas(&mut self.frames, overlay)?;
@@ -198,7 +238,7 @@ impl Renderer {
         let turn = self.wait_for_turn()?;
         let wait_ms = clock.lap_ms();
 
-        let commands = self.record(plan, jitter_px, turn, staged, overlay, destination)?;
+        let commands = self.record(plan, history, turn, staged, overlay, destination)?;
         let record_ms = clock.lap_ms();
         self.frames.submit(commands, Some(self.frames_drawn))?;
         let submit_ms = clock.lap_ms();
@@ -226,7 +266,7 @@ impl Renderer {
     fn record(
         &mut self,
         plan: &FramePlan,
-        jitter_px: Option<DVec2>,
+        History { jitter_px, keeps_light }: History,
         turn: usize,
         staged: Staged,
         overlay: Option<&Overlay>,
@@ -235,6 +275,8 @@ impl Renderer {
         zone!("record");
         let band = self.write_blocks(plan, turn)?;
         self.passes.prepare(turn, plan, &self.terrain, &self.scene, jitter_px)?;
+        let to_sun = || to_sun(&self.scene.sun, plan.sun_time, &self.terrain, &plan.view.pose).as_vec3();
+        self.inputs.light.prepare(turn, plan, keeps_light.then(to_sun))?;
         if let Some(meshes) = &mut self.passes.meshes {
             let casts_shadows = self.passes.variant.has_shadows;
             self.inputs.meshes.prepare(turn, plan, &self.terrain, &self.scene, casts_shadows)?;
@@ -254,6 +296,7 @@ impl Renderer {
             band,
             samplers: &self.inputs.samplers,
             meshes: &self.inputs.meshes,
+            light: &self.inputs.light,
             shared: &self.inputs.bindings(turn),
         };
         self.passes.record(&mut commands, &frame, overlay, destination);
@@ -317,10 +360,12 @@ impl Turn {
 }
 
 impl Inputs {
-    fn bindings(&self, turn: usize) -> [Binding<'_>; 19] {
+    fn bindings(&self, turn: usize) -> [Binding<'_>; 23] {
+        let [light_table, light_jobs, light_tiles] = self.light.bindings(turn, &self.samplers);
         let [mesh_frame, mesh_shadows] = self.meshes.shared_bindings(turn, &self.samplers);
         let turn = &self.turns[turn];
-        let [pages, heights, peaks, covers, colors, layer_tiles, layer_slots] = self.tiles.bindings(&self.samplers);
+        let [pages, heights, peaks, covers, crests, colors, layer_tiles, layer_slots] =
+            self.tiles.bindings(&self.samplers);
         let [transmittance, scattering] = self.air.bindings(&self.samplers);
         let [material_colors, material_normals, material_masks] = self.materials.bindings(&self.samplers);
         [
@@ -335,6 +380,10 @@ impl Inputs {
             colors,
             layer_tiles,
             layer_slots,
+            crests,
+            light_table,
+            light_jobs,
+            light_tiles,
             transmittance,
             scattering,
             material_colors,

@@ -85,7 +85,7 @@ impl<'a> TileLevels<'a> {
     }
 
     pub fn build<F: Format>(&self, format: &F, blocks: &BlockCache, progress: &ProgressBar) -> Result<()> {
-        let tile_bytes = SAMPLES * SAMPLES * size_of::<f32>() * (F::CHANNELS + 1);
+        let tile_bytes = SAMPLES * SAMPLES * size_of::<f32>() * (F::KEPT_CHANNELS + 1);
         let mut parents = FxHashSet::default();
         for (level, nodes) in self.candidates.iter().enumerate().rev() {
             let finer = Finer { parents, decoded: Memo::new(DECODED_TILE_BYTES / tile_bytes) };
@@ -112,9 +112,9 @@ impl<'a> TileLevels<'a> {
         let mut beneath = None;
         if near_children {
             let decode = |child| finer.decoded.get(child, || format.get(child));
-            beneath = Some(window(&self.shape, node, F::CHANNELS, decode)?);
+            beneath = Some(window(&self.shape, node, F::KEPT_CHANNELS, decode)?);
         }
-        let filtered = beneath.as_ref().map(|window| reduce(&self.shape, node, window, F::filter));
+        let filtered = beneath.as_ref().map(|window| reduce(&self.shape, node, window, F::CHANNELS, F::filter));
         let tile = match filtered {
             Some(filtered) if self.is_full(node.level + 1) => filtered,
             filtered => self.compose(node, F::CHANNELS, filtered)?,

@@ -19,7 +19,7 @@ use crate::terrain::store::Store;
 use crate::terrain::{Manifest, keys_fixed_in_store};
 
 /// Raise it when the same sources would give other tiles or notes, so that caches are made again.
-const IMPORTER_REVISION: u32 = 10;
+const IMPORTER_REVISION: u32 = 11;
 
 pub fn cache_folder() -> Option<PathBuf> {
     dirs::cache_dir().map(|folder| folder.join("tharsis"))

@@ -36,7 +36,9 @@ impl Planes {
             self.window_coverage()[to].fill(0.0);
             return;
         };
-        for (own, theirs) in self.channels.iter_mut().zip(&tile.channels) {
+        // A tile's last channel stands in for any that it lacks.
+        for (index, own) in self.channels.iter_mut().enumerate() {
+            let theirs = &tile.channels[index.min(tile.channels.len() - 1)];
             own[to.clone()].copy_from_slice(&theirs[from.clone()]);
         }
         if let Some(shares) = &tile.coverage {
@@ -146,10 +148,10 @@ fn least([_, b, c, d, _]: [f32; 5]) -> f32 {
     b.min(c).min(d)
 }
 
-/// Halves a window. Nothing is filtered across the edge of a face, so both faces get the same edge.
-pub fn reduce(shape: &Shape, node: Node, window: &Planes, filter: impl Fn([f32; 5]) -> f32) -> Planes {
+/// Halves the first `channels` of a window. Nothing is filtered across the edge of a face, so both faces get the same edge.
+pub fn reduce(shape: &Shape, node: Node, window: &Planes, channels: usize, filter: impl Fn([f32; 5]) -> f32) -> Planes {
     Planes {
-        channels: window.channels.iter().map(|fine| halve(shape, node, fine, &filter)).collect(),
+        channels: window.channels[..channels].iter().map(|fine| halve(shape, node, fine, &filter)).collect(),
         coverage: window.coverage.as_ref().map(|fine| halve(shape, node, fine, least)),
     }
 }

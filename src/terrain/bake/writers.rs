@@ -10,12 +10,15 @@ use crate::geo::{Node, Shape};
 use crate::support::lock;
 use crate::terrain::store::codec::{TILE_SIZE, nearest_code};
 use crate::terrain::store::{HeightRow, Level, StoreWriter, codec};
-use crate::terrain::tile::{Errors, Measured, STRIDES};
+use crate::terrain::tile::crests::{crest_codes, crest_unit_m, with_crests_m};
+use crate::terrain::tile::{APRON, Errors, Measured, STRIDES};
 use crate::terrain::{CELLS, Heights, Tail};
 
 /// What baking needs to know about a kind of tile.
 pub trait Format: Sync {
     const CHANNELS: usize;
+    /// With those that are not filtered, but that [`Format::put`] wants of the finer tiles.
+    const KEPT_CHANNELS: usize = Self::CHANNELS;
     /// One coarse sample from the five fine ones around it.
     fn filter(near: [f32; 5]) -> f32;
     /// `finer` is the window that the tile was filtered from, if any.
@@ -140,6 +143,8 @@ impl<'a> HeightFormat<'a> {
 
 impl Format for HeightFormat<'_> {
     const CHANNELS: usize = 1;
+    /// The second has the heights with their crests.
+    const KEPT_CHANNELS: usize = 2;
 
     #[inline]
     fn filter(near: [f32; 5]) -> f32 {
@@ -158,6 +163,11 @@ impl Format for HeightFormat<'_> {
         for (height_m, &code) in samples_m.iter_mut().zip(&codes) {
             *height_m = (origin_m + step_m * f64::from(code)) as f32;
         }
+        let unit_m = crest_unit_m(&self.shape, node.level);
+        let margin = reduce::WINDOW_MARGIN - 2 * APRON;
+        if let Some(codes) = finer.and_then(|finer| crest_codes(&samples_m, &finer.channels[1], margin, unit_m)) {
+            self.writer.put_crests(node, &codec::encode_coverage(&codes, TILE_SIZE)?)?;
+        }
         let heights = Heights::new(samples_m);
         self.measure(node, &heights, finer);
 
@@ -175,7 +185,9 @@ impl Format for HeightFormat<'_> {
         let Some(row) = self.writer.tables.heights(node)? else { return Ok(None) };
         let (samples_m, coverage) = row.decode(self.lattice.origin_m, self.step_m(node))?;
         let coverage = coverage.map(|bytes| bytes.into_iter().map(to_share).collect());
-        Ok(Some(Planes { channels: vec![samples_m], coverage }))
+        let codes = self.writer.tables.crests(node)?;
+        let raised_m = codes.map(|codes| with_crests_m(&samples_m, &codes, crest_unit_m(&self.shape, node.level)));
+        Ok(Some(Planes { channels: [samples_m].into_iter().chain(raised_m).collect(), coverage }))
     }
 }
 

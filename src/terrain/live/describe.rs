@@ -39,6 +39,8 @@ pub fn describe(manifest: &Manifest, shape: WorldShape, heights: &TileHeights, l
             deepest_color_level: color_tiles().map(|node| node.level).max(),
             has_voids: stored.is_some_and(StoreSource::has_voids)
                 || heights.ground_raster().is_some_and(|ground| ground.survey.large_void_samples > 0),
+            // Invented relief is shaded from levels finer than the data, so crests would seldom be read.
+            has_crests: stored.is_some_and(|stored| stored.store.has_crests) && heights.refinement.detail == 0.0,
             detail: heights.refinement.detail,
         },
         interpolation: heights.refinement.interpolation,

@@ -237,6 +237,9 @@ impl TerrainTiles {
         let color = stored.map_or(Ok(None), |stored| stored.color(node))?;
         let layers = stored.map_or(Ok(Vec::new()), |stored| stored.layers(node))?;
         let mut tile = Tile { cover, layers, ..Tile::new(node, heights_m, color, parent) };
+        if let Some(stored) = stored.filter(|_| terrain.has_crests && node.level < terrain.deepest_data_level) {
+            tile.crests = stored.crests(node, &tile.heights)?;
+        }
         for (layer, sampler) in
             (self.manifest.layers.len()..).zip(&self.layers).filter(|(_, sampler)| sampler.may_cover(node))
         {

@@ -18,6 +18,8 @@ use crate::terrain::tile::{CELLS, Derived, Heights, MAX_TILE_LEVEL, Refinement, 
 const KEPT_GROUND_TILES: usize = 96;
 /// Enough for a tile and its ancestors, and for some neighbours.
 const KEPT_PROBED_TILES: usize = 32;
+/// Each further thread that probes adds so many.
+const KEPT_FOR_A_THREAD: usize = 12;
 
 #[derive(Clone)]
 pub enum GroundSource {
@@ -69,7 +71,8 @@ impl TileHeights {
     /// The same heights under another refinement, to read points from. Points that lie together share their tiles.
     pub fn probe(&self, refinement: Refinement) -> Self {
         let same = Self::new(self.shape, self.ground.clone(), self.rasters.clone(), refinement);
-        Self { ground_tiles: Memo::new(KEPT_PROBED_TILES), ..same }
+        let kept = KEPT_PROBED_TILES + KEPT_FOR_A_THREAD * rayon::current_num_threads();
+        Self { ground_tiles: Memo::new(kept), probed_tiles: Memo::new(kept), ..same }
     }
 
     pub fn stored(&self) -> Option<&StoreSource> {

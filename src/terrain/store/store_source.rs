@@ -10,6 +10,7 @@ use super::codec::TILE_SIZE;
 use super::{HeightRow, Manifest, Store, codec};
 use crate::geo::{Node, position_of};
 use crate::terrain::raster::{bilinear, premultiplied, texels_of};
+use crate::terrain::tile::crests::{Crests, crest_unit_m, with_crests_m};
 use crate::terrain::tile::{APRON, CELLS, Derived, Heights, LayerTile, Refinement, SAMPLES, derive};
 
 pub struct StoreSource {
@@ -89,6 +90,16 @@ impl StoreSource {
         let Some(coverage) = self.read(node, read)? else { return Ok(vec![u8::MAX; SAMPLES * SAMPLES]) };
         let void_coverage = self.store.manifest.void_coverage;
         Ok(coverage.into_iter().map(|share| if share > void_coverage { u8::MAX } else { 0 }).collect())
+    }
+
+    /// For a store that has any. `heights` are the tile's own.
+    pub fn crests(&self, node: Node, heights: &Heights) -> Result<Option<Crests>> {
+        let unit_m = crest_unit_m(&self.store.manifest.shape, node.level);
+        let with_heights = |codes: Vec<u8>| Crests {
+            raised: Arc::new(Heights::new(with_crests_m(heights.samples_m(), &codes, unit_m))),
+            codes,
+        };
+        Ok(self.read(node, || self.store.tables.crests(node))?.map(with_heights))
     }
 
     pub fn color(&self, node: Node) -> Result<Option<Vec<u8>>> {

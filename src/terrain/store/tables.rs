@@ -26,6 +26,9 @@ const SCHEMA: &str = "
     CREATE TABLE colors (
         level INTEGER NOT NULL, face INTEGER NOT NULL, x INTEGER NOT NULL, y INTEGER NOT NULL,
         png BLOB NOT NULL, PRIMARY KEY (level, face, x, y));
+    CREATE TABLE crests (
+        level INTEGER NOT NULL, face INTEGER NOT NULL, x INTEGER NOT NULL, y INTEGER NOT NULL, png BLOB NOT NULL,
+        PRIMARY KEY (level, face, x, y));
     CREATE TABLE layers (
         layer INTEGER NOT NULL, level INTEGER NOT NULL, face INTEGER NOT NULL, x INTEGER NOT NULL, y INTEGER NOT NULL,
         png BLOB, PRIMARY KEY (layer, level, face, x, y));
@@ -78,6 +81,13 @@ impl Tables {
         self.row("SELECT png FROM colors WHERE level = ? AND face = ? AND x = ? AND y = ?", node, |row| row.get(0))
     }
 
+    /// Only a store that has the table may be asked.
+    pub fn crests(&self, node: Node) -> Result<Option<Vec<u8>>> {
+        let sql = "SELECT png FROM crests WHERE level = ? AND face = ? AND x = ? AND y = ?";
+        let png: Option<Vec<u8>> = self.row(sql, node, |row| row.get(0))?;
+        png.map(|png| codec::decode_coverage(&png, TILE_SIZE)).transpose()
+    }
+
     /// The outer `None` is a tile that was not saved, and the inner one a tile that is all transparent.
     pub fn layer(&self, layer: usize, node: Node) -> Result<Option<Option<Vec<u8>>>> {
         let sql =
@@ -123,6 +133,7 @@ pub struct Store {
     pub color_tiles: Vec<Node>,
     /// The tiles that any layer has.
     pub layer_tiles: Vec<Node>,
+    pub has_crests: bool,
     /// Its file, if that lies in the cache and so can be made again.
     pub cached_at: Option<PathBuf>,
 }
@@ -156,7 +167,9 @@ impl Store {
         let manifest: Manifest = serde_json::from_str(&json)?;
         manifest.check()?;
 
+        let has_crest_table = connection.table_exists(None, "crests")?;
         let tables = Tables(Mutex::new(connection));
+        let has_crests = has_crest_table && tables.count("crests")? > 0;
         let overlay_tiles =
             tables.nodes(&format!("SELECT level, face, x, y FROM heights WHERE level > {}", manifest.base_level))?;
         let color_tiles = tables.nodes("SELECT level, face, x, y FROM colors")?;
@@ -184,7 +197,7 @@ impl Store {
         let expected = overlay_levels.map(|level| level.tiles).fold(0, u64::saturating_add);
         let lost = expected.saturating_sub(overlay_tiles.len() as u64);
         ensure!(lost == 0, "it has lost {lost} overlay tiles");
-        Ok(Self { manifest, name, tables, overlay_tiles, color_tiles, layer_tiles, cached_at: None })
+        Ok(Self { manifest, name, tables, overlay_tiles, color_tiles, layer_tiles, has_crests, cached_at: None })
     }
 
     /// The error for a tile that cannot be read. A cached store is deleted, so that it is made again.
@@ -227,6 +240,10 @@ impl StoreWriter {
 
     pub fn put_color(&self, node: Node, png: &[u8]) -> Result<()> {
         self.put("INSERT INTO colors VALUES (?, ?, ?, ?, ?)", params![node.level, node.face, node.x, node.y, png])
+    }
+
+    pub fn put_crests(&self, node: Node, png: &[u8]) -> Result<()> {
+        self.put("INSERT INTO crests VALUES (?, ?, ?, ?, ?)", params![node.level, node.face, node.x, node.y, png])
     }
 
     /// `png` is `None` for a tile that is all transparent.

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::heights::{CELLS, Heights, MAX_TILE_LEVEL, SAMPLES};
+use super::crests::Crests;
+use super::heights::{CELLS, Heights, MAX_TILE_LEVEL, SAMPLES, sample_index};
 use super::subdivide::{quadrant_start, subdivide};
 use crate::geo::{Node, Shape};
 use crate::plan::{LayerFacts, MeshLibrary, Terrain, VectorGeometry};
@@ -14,6 +15,10 @@ use crate::terrain::store::Level;
 /// After this many halvings, the facets of a cubic surface are too flat to see.
 const CUBIC_LEVELS: u8 = 5;
 const FINEST_INVENTED_CELL_M: f64 = 0.025;
+
+/// A tile's roughness is measured in blocks that are so many levels deeper.
+pub const BLOCK_DEPTH: u8 = 2;
+const BLOCKS_ACROSS: usize = 1 << BLOCK_DEPTH;
 
 /// Where tiles come from. A tile is a pure function of its node.
 pub trait TileSource: Send + Sync {
@@ -78,6 +83,9 @@ pub struct Tile {
     pub layers: Vec<LayerTile>,
     /// The greatest distance from the parent's surface.
     pub deviation_m: f32,
+    /// The fourth root of the mean fourth power of that distance, in each of its blocks, by rows from the south-west.
+    pub roughness_m: [f32; BLOCKS_ACROSS * BLOCKS_ACROSS],
+    pub crests: Option<Crests>,
     /// Why coarser data stands in for some of it, if a server failed. It should be loaded again later.
     pub failure: Option<String>,
 }
@@ -92,24 +100,37 @@ pub struct LayerTile {
 
 impl Tile {
     pub fn new(node: Node, samples_m: Vec<f32>, color: Option<Vec<u8>>, parent: Option<&Heights>) -> Self {
-        let deviation_m = parent.map_or(0.0, |parent| deviation_m(node, &samples_m, parent));
+        let distances_m = parent.map_or_else(Vec::new, |parent| distances_from_parent_m(node, &samples_m, parent));
+        // The bits of positive floats order like integers, whose maximum vectorises.
+        let deviation_m = f32::from_bits(distances_m.iter().map(|distance_m| distance_m.to_bits()).fold(0, u32::max));
         Self {
             heights: Arc::new(Heights::new(samples_m)),
             color,
             cover: None,
             layers: Vec::new(),
             deviation_m,
+            roughness_m: std::array::from_fn(|block| parent.map_or(0.0, |_| roughness_m(&distances_m, block))),
+            crests: None,
             failure: None,
         }
     }
 }
 
-fn deviation_m(node: Node, samples_m: &[f32], parent: &Heights) -> f32 {
+fn roughness_m(distances_m: &[f32], block: usize) -> f32 {
+    const SIDE: usize = CELLS / BLOCKS_ACROSS;
+    let first = sample_index(block % BLOCKS_ACROSS * SIDE, block / BLOCKS_ACROSS * SIDE);
+    // A sum for each column vectorises.
+    let mut sums = [0.0; SIDE];
+    for row in distances_m[first..].chunks(SAMPLES).take(SIDE) {
+        sums.iter_mut().zip(row).for_each(|(sum, distance_m)| *sum += distance_m.powi(4));
+    }
+    (sums.iter().sum::<f32>() / (SIDE * SIDE) as f32).sqrt().sqrt()
+}
+
+fn distances_from_parent_m(node: Node, samples_m: &[f32], parent: &Heights) -> Vec<f32> {
     let under_node_m = &parent.samples_m()[quadrant_start(node.quadrant())..];
     let coarse_m = subdivide(under_node_m, SAMPLES, Interpolation::Linear);
-    let distances_m = samples_m.iter().zip(coarse_m).map(|(fine_m, coarse_m)| (fine_m - coarse_m).abs());
-    // The bits of positive floats order like integers, whose maximum vectorises.
-    f32::from_bits(distances_m.map(f32::to_bits).fold(0, u32::max))
+    coarse_m.into_iter().zip(samples_m).map(|(coarse_m, fine_m)| (fine_m - coarse_m).abs()).collect()
 }
 
 /// What happens below the finest samples.

@@ -93,7 +93,7 @@ impl Bench {
             }
         }
         let mut engine = self.cold_engine()?;
-        engine.renderer.resize(self.script.lens.size_px)?;
+        engine.allocate_for(&self.script.request(0))?;
         let script = &self.script;
         let cue = |frame| Cue { frame, time_s: script.time_s(frame), request: script.request(frame) };
         let stretch = stopwatch.time(&mut engine, self.runs_done, (0..script.frame_count()).map(cue))?;
@@ -107,7 +107,7 @@ impl Bench {
         let keys = self.script.keys(&self.world);
         self.report.poses.resize(keys.len(), PoseResult::default());
         let mut engine = self.cold_engine()?;
-        engine.renderer.resize(self.script.lens.size_px)?;
+        engine.allocate_for(&self.script.request(0))?;
         for (index, key) in keys.iter().enumerate() {
             let step = Streaming::Step { elapsed_s: self.script.fps.recip(), arrivals: Arrivals::Live };
             let held = self.script.request_at(key.time_s, step);

@@ -68,12 +68,16 @@ impl<'a> OffscreenRenderer<'a> {
         // A picture is the plain average of its samples, whatever was drawn before it.
         let mut scene = world.scene.clone();
         scene.view.antialiasing = Some(Antialiasing::None);
+        scene.gpu.keep_light.get_or_insert(false);
+        let pieces = Piece::all_of(world.lens().size_px);
+        // Each piece would have ranges of its own, and silhouettes would step where two meet.
+        scene.lod.local &= pieces.len() == 1;
         let context = egui::Context::default();
         add_fonts_for(world, &context);
         Ok(Self {
             world,
             engine: Engine::headless(world.source.clone(), &scene)?,
-            pieces: Piece::all_of(world.lens().size_px),
+            pieces,
             sample_shifts_px: sample_shifts_px(scene.view.samples()),
             readbacks: Vec::new(),
             annotations: Annotations::default(),

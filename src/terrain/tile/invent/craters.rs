@@ -8,7 +8,7 @@ use glam::{DVec2, DVec3, Vec2};
 use image::GrayImage;
 
 use super::sand::WIND;
-use super::{Feature, Octave, Scatter, Site, Stream, named, ramp};
+use super::{Feature, Field, Octave, Scatter, Site, Stream, named, ramp};
 use crate::geo::{Body, lon_lat_of};
 
 /// The sizes of cell that get craters. Larger craters would be mistaken for real ones.
@@ -28,6 +28,8 @@ const LARGEST_SANDY_CELL_M: f64 = 45.0;
 
 /// Young ground keeps this share of its craters in cells from this size up. Smaller ones soon cover any ground.
 const YOUNG_GROUND_SHARE: f32 = 0.15;
+/// Ground of this age or more has them all.
+const SATURATED_AGE: f32 = 0.5;
 const LEAST_DATING_CELL_M: f64 = 30.0;
 
 /// One that is this share of a named crater's size, or more, may not touch it.
@@ -55,33 +57,38 @@ pub fn add(samples_m: &mut [f32], site: &Site, sand: &[f32]) {
     }
 }
 
-/// At the parent's samples: raises the share of sand on the floors of the older craters of coarser octaves.
-pub fn fill_with_sand(sand: &mut [f32], site: &Site) {
+/// At the parent's samples: the share of sand on the floors of the older craters of coarser octaves.
+pub fn sand_on_floors(site: &Site) -> Vec<f32> {
+    let mut field = Field::new(site);
     let mut octave = site.octave.coarser();
     while octave.cell_m < LARGEST_SANDY_CELL_M {
+        let (places, sand) = field.for_octave(octave);
         for crater in craters_of(octave, site, REACH_RADII).filter(|crater| (0.03..0.5).contains(&crater.freshness)) {
-            site.coarse.for_each_near(crater.feature.centre, crater.radius_m.into(), |index, offset| {
+            places.for_each_near(crater.feature.centre, crater.radius_m.into(), |index, offset| {
                 let (radii, _) = crater.polar(offset);
                 sand[index] = sand[index].max(ramp(0.62, 0.3, radii));
             });
         }
         octave = octave.coarser();
     }
+    field.joined(f32::max)
 }
 
 /// At the parent's samples. On Mars, old floors are dark and the wind leaves a streak. On the Moon, new ejecta are bright.
-pub fn add_tones(tones: &mut [f32], site: &Site) {
+pub fn tones(site: &Site) -> Vec<f32> {
+    let mut field = Field::new(site);
     let mut octave = site.octave.coarser();
     while octave.cell_m < CRATER_CELLS_M.end {
+        let (places, tones) = field.for_octave(octave);
         let is_toned = octave.cell_m >= LEAST_TONED_CELL_M || site.body == Body::Moon;
         for crater in is_toned.then(|| craters_of(octave, site, TONE_REACH_RADII)).into_iter().flatten() {
             let reach_m = f64::from(crater.radius_m * TONE_REACH_RADII);
             if site.body != Body::Moon {
                 let downwind = crater.feature.on_ground(WIND).normalize_or(Vec2::X);
                 let add = |index: usize, offset| tones[index] += crater.windblown_tone(offset, downwind);
-                site.coarse.for_each_near(crater.feature.centre, reach_m, add);
+                places.for_each_near(crater.feature.centre, reach_m, add);
             } else if crater.freshness > 0.6 {
-                site.coarse.for_each_near(crater.feature.centre, reach_m, |index, offset| {
+                places.for_each_near(crater.feature.centre, reach_m, |index, offset| {
                     let (radii, streaks) = crater.polar(offset);
                     let halo = ramp(4.0 + 2.0 * streaks, 0.8, radii).powi(2);
                     tones[index] += 0.8 * halo * ramp(0.6, 1.0, crater.freshness);
@@ -90,6 +97,7 @@ pub fn add_tones(tones: &mut [f32], site: &Site) {
         }
         octave = octave.coarser();
     }
+    field.joined(|sharp, smooth| sharp + smooth)
 }
 
 fn craters_of(octave: Octave, site: &Site, reach_radii: f32) -> impl Iterator<Item = Crater> {
@@ -97,7 +105,7 @@ fn craters_of(octave: Octave, site: &Site, reach_radii: f32) -> impl Iterator<It
     let (cells_m, plot_cells, chance) = match body {
         Body::Moon => (LUNAR_CRATER_CELLS_M, LUNAR_PLOT_CELLS, 0.6),
         // Large craters outlast small ones.
-        _ => (CRATER_CELLS_M, PLOT_CELLS, (0.1 + octave.cell_m as f32 / 60.0).min(0.65)),
+        _ => (CRATER_CELLS_M, PLOT_CELLS, (0.1 + octave.cell_m as f32 / 60.0).min(0.55)),
     };
     let scatter = Scatter {
         seed: octave.seed(Stream::Craters),
@@ -106,12 +114,13 @@ fn craters_of(octave: Octave, site: &Site, reach_radii: f32) -> impl Iterator<It
         reach_m: f64::from(RADIUS_CELLS.end * reach_radii) * octave.cell_m,
     };
     let features = if cells_m.contains(&octave.cell_m) { scatter.near(site) } else { Vec::new() };
-    let suits_age = move |feature: &mut Feature| {
-        let age = if octave.cell_m < LEAST_DATING_CELL_M { 1.0 } else { age_at(body, feature.centre) };
-        feature.dice.share() < age.max(YOUNG_GROUND_SHARE)
+    let suits = move |crater: &Crater| {
+        let age = if octave.cell_m < LEAST_DATING_CELL_M { 1.0 } else { age_at(body, crater.feature.centre) };
+        // The dice go on from where its shape left them.
+        let mut dice = crater.feature.dice;
+        dice.share() < (age / SATURATED_AGE).max(YOUNG_GROUND_SHARE) && !crater.spoils_named(body)
     };
-    let kept = features.into_iter().filter_map(move |mut feature| suits_age(&mut feature).then_some(feature));
-    kept.map(move |feature| Crater::new(feature, octave.cell_m as f32)).filter(move |crater| !crater.spoils_named(body))
+    features.into_iter().map(move |feature| Crater::new(feature, octave.cell_m as f32)).filter(suits)
 }
 
 /// From 0 on the youngest ground to 1 on the oldest. `scripts/make_places.py` makes the maps.

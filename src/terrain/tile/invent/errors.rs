@@ -12,7 +12,7 @@ const KNOTS: [Knot; 9] = [
     // Nothing finer is invented, and only the curves of ripples are left.
     Knot { cell_m: 0.01, error_cells: 0.03 },
     // Ripples and roughness.
-    Knot { cell_m: 0.08, error_cells: 0.17 },
+    Knot { cell_m: 0.08, error_cells: 0.09 },
     Knot { cell_m: 0.32, error_cells: 0.17 },
     // Ledges.
     Knot { cell_m: 1.3, error_cells: 0.31 },

@@ -35,6 +35,8 @@ pub fn add(samples_m: &mut [f32], site: &Site, slopes: &Slopes, sand: &[f32]) {
 #[inline]
 fn step_m(height_m: f32, thickness_m: f32) -> f32 {
     let beds = height_m / thickness_m;
-    let from_scarp = beds - beds.round();
+    // Adding this rounds to a whole number. `round` is a call on most CPUs, and would keep the loop from vectorising.
+    const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
+    let from_scarp = beds - ((beds + ROUNDER) - ROUNDER);
     from_scarp * (1.0 - 2.0 * from_scarp.abs()) * thickness_m
 }

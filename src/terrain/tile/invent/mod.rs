@@ -23,7 +23,7 @@ mod tone;
 use glam::DVec2;
 
 use self::scatter::{Feature, Scatter};
-use self::site::{Octave, Site, at_own_samples, ramp};
+use self::site::{Field, Octave, Site, at_own_samples, ramp};
 use self::slopes::Slopes;
 use super::source::Refinement;
 use super::subdivide::quadrant_start;

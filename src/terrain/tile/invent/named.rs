@@ -24,7 +24,7 @@ const REACH_RADII: f32 = 2.2;
 const BLUR_CELLS: f32 = 0.65;
 
 /// Craters fade out between these radii, in such deviations. The data shows larger ones as they really are.
-const SHOWN_BY_DATA: [f32; 2] = [9.0, 15.0];
+const SHOWN_BY_DATA: [f32; 2] = [7.0, 11.0];
 
 /// A crater fades in between these radii, in a level's cells. From the last on it is left to subdivision.
 const RADIUS_CELLS: [f32; 3] = [1.0, 3.0, 200.0];

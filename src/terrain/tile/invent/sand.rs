@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{Octave, Site, Stream, at_own_samples, craters, ramp};
+use super::{Site, Stream, at_own_samples, craters, ramp};
 use crate::geo::Body;
 use crate::terrain::tile::subdivide::COARSE;
 
@@ -30,26 +30,11 @@ pub fn shares(site: &Site) -> Vec<f32> {
     if site.octave.cell_m > LARGEST_SANDY_CELL_M || site.body == Body::Moon {
         return vec![0.0; COARSE * COARSE];
     }
-    let hollows = Hollows::seen_from(site);
-    let mut sand: Vec<f32> = site.coarse.all.iter().map(|&place| hollows.sand_at(place)).collect();
-    craters::fill_with_sand(&mut sand, site);
-    sand
-}
-
-/// The hollows that an octave can show.
-struct Hollows(Vec<(Octave, f32)>);
-
-impl Hollows {
-    fn seen_from(site: &Site) -> Self {
-        let all = HOLLOWS.into_iter().map(|(cell_m, weight)| (site.octave.nearest_to(cell_m), weight));
-        Self(all.filter(|(octave, _)| octave.level <= site.octave.level).collect())
-    }
-
-    #[inline]
-    fn sand_at(&self, place: DVec3) -> f32 {
-        let height = self.0.iter().map(|(octave, weight)| octave.noise(Stream::Roughness, place) * weight).sum();
-        ramp(SHORE[0], SHORE[1], height)
-    }
+    let mut hollows = HOLLOWS.map(|(cell_m, weight)| (site.octave.nearest_to(cell_m), weight)).to_vec();
+    hollows.retain(|(octave, _)| octave.level <= site.octave.level);
+    let heights = site.sum_of_noise(&hollows, Stream::Roughness, |place| place);
+    let sand = heights.into_iter().map(|height| ramp(SHORE[0], SHORE[1], height));
+    sand.zip(craters::sand_on_floors(site)).map(|(in_hollows, on_floors)| in_hollows.max(on_floors)).collect()
 }
 
 /// `sand` is at the tile's own samples.

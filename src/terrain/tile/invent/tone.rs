@@ -20,14 +20,11 @@ pub fn tones(site: &Site) -> Vec<f32> {
     let mut octaves = PATCHES.map(|(cell_m, weight)| (site.octave.nearest_to(cell_m), weight)).to_vec();
     // The parent's samples show no finer noise than the parent's own.
     octaves.retain(|(octave, _)| octave.level < site.octave.level);
-    let tone_at = |&place: &DVec3| {
-        let place = if is_windy { place - WIND * place.dot(WIND) * (1.0 - STREAKING.recip()) } else { place };
-        let sum: f32 = octaves.iter().map(|(octave, weight)| octave.noise(Stream::Tone, place) * weight).sum();
-        if is_windy { 0.16 * sum - 0.26 * ramp(-0.2, -0.5, sum) + 0.04 } else { 0.12 * sum }
-    };
-    let mut tones: Vec<f32> = site.coarse.all.iter().map(tone_at).collect();
-
-    craters::add_tones(&mut tones, site);
+    let streaked =
+        |place: DVec3| if is_windy { place - WIND * place.dot(WIND) * (1.0 - STREAKING.recip()) } else { place };
+    let tone_of = |sum: f32| if is_windy { 0.16 * sum - 0.26 * ramp(-0.2, -0.5, sum) + 0.04 } else { 0.12 * sum };
+    let patches = site.sum_of_noise(&octaves, Stream::Tone, streaked).into_iter().map(tone_of);
+    let mut tones: Vec<f32> = patches.zip(craters::tones(site)).map(|(patch, of_craters)| patch + of_craters).collect();
     // Sand is blown onto the floors of old craters, and lies against the far wall.
     for crater in named::near(site.body, site.coarse.bounds).filter(|named| is_windy && named.pit == Pit::Crater) {
         let radius_m = f64::from(crater.radius_m);

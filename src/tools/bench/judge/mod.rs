@@ -7,6 +7,8 @@ mod tests;
 use anyhow::Result;
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
+use rayon::prelude::*;
+
 use self::mesh::Patches;
 use super::report::percentile;
 use crate::engine::Engine;
@@ -18,6 +20,8 @@ use crate::world::World;
 
 /// Errors are measured at about this many pixels.
 const MOST_PIXELS: usize = 40_000;
+/// A thread looks up so many neighbouring points at a time.
+const POINTS_IN_A_RUN: usize = 64;
 /// A pixel that sees this much farther than a neighbour may be looking through a crack.
 const GAP_RATIO: f32 = 1.02;
 const MOST_GAPS: usize = 50_000;
@@ -133,13 +137,8 @@ impl Judge<'_> {
     }
 
     fn sky_where_ground_must_be(&self) -> Vec<usize> {
-        let mut pixels = Vec::new();
-        for (pixel, distance_m) in self.distances_m.iter().enumerate() {
-            if distance_m.is_infinite() && self.must_hit(self.ray(pixel)) {
-                pixels.push(pixel);
-            }
-        }
-        pixels
+        let is_hole = |&pixel: &usize| self.distances_m[pixel].is_infinite() && self.must_hit(self.ray(pixel));
+        (0..self.distances_m.len()).into_par_iter().filter(is_hole).collect()
     }
 
     /// Whether a ray passes `MARGIN_PX` under the terrain's lowest point while it is over the terrain.
@@ -209,8 +208,7 @@ impl Judge<'_> {
 
     /// The pixels whose rays go under the mesh before they end.
     fn through_the_mesh(&self, gaps: &[Gap], patches: &Patches, ground: Ground) -> Vec<usize> {
-        let mut pixels = Vec::new();
-        for &Gap { pixel, neighbour_m } in gaps {
+        let goes_through = |&&Gap { pixel, neighbour_m }: &&Gap| {
             let end_m = self.distances_m[pixel].min(neighbour_m * GAP_REACH);
             let is_under_at = |step: u32| {
                 // The first steps are short, so that they find a thin ridge.
@@ -219,11 +217,9 @@ impl Judge<'_> {
                 let depth_m = patches.least_depth_m(ground, self.in_world(&point));
                 self.apparent_px(depth_m, &point) > MARGIN_PX
             };
-            if (1..=GAP_STEPS).any(is_under_at) {
-                pixels.push(pixel);
-            }
-        }
-        pixels
+            (1..=GAP_STEPS).any(is_under_at)
+        };
+        gaps.par_iter().filter(goes_through).map(|gap| gap.pixel).collect()
     }
 
     /// The ground at each of some points of world space.
@@ -238,13 +234,17 @@ impl Judge<'_> {
         });
 
         let probe = self.world.as_drawn();
-        let mut grounds = vec![Truth::default(); points.len()];
-        for index in order {
+        let truth_at = |&index: &usize| {
             let position = positions[index];
             let level = self.finest_useful_level(points[index]);
             let height_m = probe.height_m(shape.locate(position.xy()), level)? * self.world.scene.terrain.exaggeration;
             let depth_m = if shape.covers(position.xy(), 0.0) { height_m - position.z } else { 0.0 };
-            grounds[index] = Truth { world: shape.to_world(position.with_z(height_m)), depth_m };
+            Ok(Truth { world: shape.to_world(position.with_z(height_m)), depth_m })
+        };
+        let truths: Vec<Truth> = order.par_iter().with_max_len(POINTS_IN_A_RUN).map(truth_at).collect::<Result<_>>()?;
+        let mut grounds = vec![Truth::default(); points.len()];
+        for (index, truth) in order.into_iter().zip(truths) {
+            grounds[index] = truth;
         }
         Ok(grounds)
     }

@@ -1,0 +1,68 @@
+//! The light that tiles keep, against frames in which every pixel marches.
+
+use glam::DVec3;
+
+use super::*;
+use crate::geo::{Lens, Pose, WorldShape};
+use crate::lod::Streaming;
+use crate::lod::fake_source::{CUBE, EQUIRECTANGULAR, Hills, PLANE};
+use crate::residency::Arrivals;
+
+fn low_sun(azimuth: f64) -> Scene {
+    let mut scene = Scene::default();
+    scene.view.antialiasing = Some(Antialiasing::None);
+    scene.view.atmosphere = Some(crate::scene::Atmosphere::None);
+    scene.view.materials = false;
+    scene.lod.pixel_error = 4.0;
+    scene.sun.azimuth = azimuth;
+    scene.sun.elevation = 6.0;
+    scene.view.exposure = 1.0;
+    scene
+}
+
+/// It flies towards an edge of the cube, and turns.
+fn request(shape: &WorldShape, frame: u32) -> FrameRequest {
+    let gone = f64::from(frame);
+    let coordinates = if shape.is_globe() { [38.0 + 0.1 * gone, 20.0] } else { [6000.0 + 15.0 * gone, 3000.0] };
+    FrameRequest {
+        sun_time: None,
+        time_s: 0.0,
+        pose: Pose {
+            position: DVec3::new(coordinates[0], coordinates[1], 900.0),
+            heading_deg: 60.0 + gone,
+            pitch_deg: -45.0,
+        },
+        lens: Lens::new([128, 72].into(), 60.0),
+        clearance_m: None,
+        streaming: Streaming::Step { elapsed_s: 0.05, arrivals: Arrivals::Lockstep },
+    }
+}
+
+#[test]
+fn kept_light_is_that_of_marching_in_mid_flight_and_as_the_sun_drifts_and_jumps() {
+    for shape in [PLANE, CUBE, EQUIRECTANGULAR] {
+        let mut engine = Engine::headless(Hills::new(shape, 4), &low_sun(100.0)).unwrap();
+        let mut readback = engine.color_readback(request(&shape, 0).lens.size_px).unwrap();
+        let mut alone = Vec::new();
+        let mut most_difference: f64 = 0.0;
+        for frame in 0..16 {
+            let azimuth = if frame < 12 { 100.0 + 0.1 * f64::from(frame) } else { 200.0 };
+            engine.configure(&low_sun(azimuth)).unwrap();
+            engine.plan(request(&shape, frame)).unwrap();
+            engine.draw(None, Destination::Readback(&mut readback)).unwrap();
+            let kept = readback.rgba().unwrap().to_vec();
+            alone = engine.draw_picture(None).unwrap().0.rgba;
+            let difference = super::tests::mean_difference(&kept, &alone) / 3.0;
+            assert!(difference < 2.0, "{:?}, frame {frame}: {difference} codes", shape.faces);
+            most_difference = most_difference.max(difference);
+        }
+        assert!(most_difference > 0.01, "{:?}: no light was kept", shape.faces);
+
+        // Shadows that were left out would be noticed.
+        let mut unshadowed = low_sun(200.0);
+        unshadowed.view.shadows = false;
+        engine.configure(&unshadowed).unwrap();
+        let difference = super::tests::mean_difference(&engine.draw_picture(None).unwrap().0.rgba, &alone) / 3.0;
+        assert!(difference > 3.0 * most_difference, "{:?}: {difference} and {most_difference} codes", shape.faces);
+    }
+}

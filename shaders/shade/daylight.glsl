@@ -5,7 +5,7 @@
 #include "common/air_tables.glsl"
 
 // These two keep shadows and the night from being black, and were chosen by eye.
-const float AIRLESS_AMBIENT = 0.045;
+const float AIRLESS_AMBIENT = IS_LUNAR ? 0.012 : 0.045;
 const float STARLIGHT = 0.002;
 
 struct Daylight {

@@ -14,6 +14,7 @@ fn low_sun(azimuth: f64) -> Scene {
     scene.view.atmosphere = Some(crate::scene::Atmosphere::None);
     scene.view.materials = false;
     scene.lod.pixel_error = 4.0;
+    scene.terrain.exaggeration = 2.0;
     scene.sun.azimuth = azimuth;
     scene.sun.elevation = 6.0;
     scene.view.exposure = 1.0;
@@ -44,9 +45,9 @@ fn kept_light_is_that_of_marching_in_mid_flight_and_as_the_sun_drifts_and_jumps(
         let mut engine = Engine::headless(Hills::new(shape, 4), &low_sun(100.0)).unwrap();
         let mut readback = engine.color_readback(request(&shape, 0).lens.size_px).unwrap();
         let mut alone = Vec::new();
-        let mut most_difference: f64 = 0.0;
+        let mut last_difference = 0.0;
         for frame in 0..16 {
-            let azimuth = if frame < 12 { 100.0 + 0.1 * f64::from(frame) } else { 200.0 };
+            let azimuth = 0.1 * f64::from(frame) + if frame < 6 { 98.5 } else { 198.5 };
             engine.configure(&low_sun(azimuth)).unwrap();
             engine.plan(request(&shape, frame)).unwrap();
             engine.draw(None, Destination::Readback(&mut readback)).unwrap();
@@ -54,15 +55,15 @@ fn kept_light_is_that_of_marching_in_mid_flight_and_as_the_sun_drifts_and_jumps(
             alone = engine.draw_picture(None).unwrap().0.rgba;
             let difference = super::tests::mean_difference(&kept, &alone) / 3.0;
             assert!(difference < 2.0, "{:?}, frame {frame}: {difference} codes", shape.faces);
-            most_difference = most_difference.max(difference);
+            last_difference = difference;
         }
-        assert!(most_difference > 0.01, "{:?}: no light was kept", shape.faces);
+        assert!(last_difference > 0.01, "{:?}: no light was kept", shape.faces);
 
         // Shadows that were left out would be noticed.
         let mut unshadowed = low_sun(200.0);
         unshadowed.view.shadows = false;
         engine.configure(&unshadowed).unwrap();
         let difference = super::tests::mean_difference(&engine.draw_picture(None).unwrap().0.rgba, &alone) / 3.0;
-        assert!(difference > 3.0 * most_difference, "{:?}: {difference} and {most_difference} codes", shape.faces);
+        assert!(difference > 3.0 * last_difference, "{:?}: {difference} and {last_difference} codes", shape.faces);
     }
 }

@@ -108,7 +108,7 @@ table! {
 table! {
     StreamingSettings {
         /// GPU memory for tiles.
-        memory_mb: u32 = 512,
+        memory_mb: u32 = 1024,
         /// More load a view sooner and make frames less even.
         uploads_per_frame: u32 = 8,
         /// Slows each tile read, to study streaming.

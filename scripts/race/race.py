@@ -1,16 +1,16 @@
 #!/usr/bin/env python3
-"""Frame time at equal image error: Panda3D's ShaderTerrainMesh, and tharsis beside it.
+"""Frame time at equal image error: Panda3D's ShaderTerrainMesh, Ogre's Terrain, and tharsis beside them.
 
-    pip install numpy scipy pillow panda3d==1.10.16
+    pip install numpy scipy pillow panda3d==1.10.16 'ogre-python==14.6.*'
     python3 scripts/race/race.py --tharsis target/release/tharsis
 
-It needs Python 3.11, and Linux with OpenGL 3.3 through EGL on the GPU that tharsis uses.
+It needs Python 3.12, and Linux with OpenGL 3.3 through EGL on the GPU that tharsis uses.
 Without a scene, it races on the map that make_map.py generates.
 
 Each renderer is swept over its settings. A setting qualifies when, at every pose of the
 scene, its 99th-percentile error is within --error pixels (surface_error.py). Holes disqualify
-tharsis; the peer's are only reported. A setting's time is wall milliseconds per finished
-frame, averaged over the poses. The fastest qualifying settings are compared.
+tharsis; a peer's are only reported. A setting's time is wall milliseconds per finished
+frame, averaged over the poses. tharsis is compared with the faster peer, each at its best.
 """
 
 import argparse
@@ -30,11 +30,14 @@ import numpy as np
 import surface_error
 from surface_error import Surface, Table
 
-PEER = "panda3d"
+PANDA3D = "panda3d"
+OGRE = "ogre"
+PEERS = (PANDA3D, OGRE)
 THARSIS = "tharsis"
 RASTERIZERS = ("hardware", "compute", "batched")
 PIXEL_ERRORS = (0.25, 0.5, 1.0)
-PEER_WIDTHS_PX = (4, 6, 8, 10, 13, 16, 20)
+PANDA3D_WIDTHS_PX = (4, 6, 8, 10, 13, 16, 20)
+OGRE_ERRORS_PX = (1.5, 2, 2.5, 3, 3.5, 4, 5)
 DEFAULT_SETTINGS = [
     f"gpu.rasterizer={rasterizer};lod.pixel_error={error_px}"
     for rasterizer, error_px in itertools.product(RASTERIZERS, PIXEL_ERRORS)
@@ -61,12 +64,12 @@ class Result:
     holes: int
 
     def qualifies(self, error_px: float) -> bool:
-        is_watertight_enough = self.holes == 0 or self.run.renderer == PEER
+        is_watertight_enough = self.holes == 0 or self.run.renderer in PEERS
         return self.p99_px <= error_px and is_watertight_enough
 
     def __str__(self) -> str:
         return (
-            f"{self.run.renderer:8} {self.run.setting:46} {self.frame_ms:8.3f} ms {self.triangles:9.0f} triangles"
+            f"{self.run.renderer:8} {self.run.setting:52} {self.frame_ms:8.3f} ms {self.triangles:9.0f} triangles"
             f"  p99 {self.p99_px:5.2f} px  {self.holes} holes"
         )
 
@@ -92,14 +95,23 @@ def succeeds(run: Run, commands: list[list[object]]) -> bool:
     return True
 
 
-def peer_runs(args: argparse.Namespace, scene_file: Path, work: Path) -> Iterator[Run]:
-    script = Path(__file__).with_name("panda3d_terrain.py")
-    sweep = itertools.product(args.chunks, args.widths, ([], ["--no-morph"]))
-    for number, (chunk, width_px, flags) in enumerate(sweep):
-        run = Run(PEER, " ".join([f"chunk {chunk} width {width_px:g}", *flags]), work / f"{PEER}-{number}")
-        options = ["--chunk-size", chunk, "--triangle-width", width_px, *flags, "--frames", args.frames]
-        outputs = ["--depth-dir", run.folder, "--json", timings_file(run)]
-        if succeeds(run, [[sys.executable, script, scene_file, *options, *outputs]]):
+def panda3d_sweep(args: argparse.Namespace) -> Iterator[list[str]]:
+    for chunk, width_px in itertools.product(args.chunks, args.widths):
+        yield ["--chunk-size", str(chunk), "--triangle-width", f"{width_px:g}"]
+
+
+def ogre_sweep(args: argparse.Namespace) -> Iterator[list[str]]:
+    for batch, error_px, flags in itertools.product(args.batches, args.ogre_errors, ([], ["--box-distance"])):
+        yield ["--max-batch", str(batch), "--pixel-error", f"{error_px:g}", *flags]
+
+
+def peer_runs(peer: str, args: argparse.Namespace, scene_file: Path, work: Path) -> Iterator[Run]:
+    script = Path(__file__).with_name(f"{peer}_terrain.py")
+    sweep = ogre_sweep(args) if peer == OGRE else panda3d_sweep(args)
+    for number, (options, flags) in enumerate(itertools.product(sweep, ([], ["--no-morph"]))):
+        run = Run(peer, " ".join(options + flags).replace("--", ""), work / f"{peer}-{number}")
+        outputs = ["--frames", args.frames, "--depth-dir", run.folder, "--json", timings_file(run)]
+        if succeeds(run, [[sys.executable, script, scene_file, *options, *flags, *outputs]]):
             yield run
 
 
@@ -147,7 +159,9 @@ def rasterizer_of(setting: str, scene: Table) -> str:
 
 def print_summary(qualified: list[Result], args: argparse.Namespace, scene: Table) -> None:
     """Print the best time of each rasteriser, and then of each renderer."""
-    peer_ms = min((result.frame_ms for result in qualified if result.run.renderer == PEER), default=None)
+    theirs = [result for result in qualified if result.run.renderer in PEERS]
+    fastest_peer = min(theirs, key=lambda result: result.frame_ms, default=None)
+    peer_ms = fastest_peer.frame_ms if fastest_peer else None
     ours = [result for result in qualified if result.run.renderer == THARSIS]
 
     def best_of(results: list[Result]) -> str:
@@ -157,8 +171,10 @@ def print_summary(qualified: list[Result], args: argparse.Namespace, scene: Tabl
         speed_up = "" if peer_ms is None else f", speed-up {peer_ms / best_ms:.2f}"
         return f"{best_ms:.3f} ms{speed_up}"
 
-    peer_best = f"{PEER} has no qualifying setting" if peer_ms is None else f"{PEER} {peer_ms:.3f} ms"
+    peer_best = f"{fastest_peer.run.renderer} {peer_ms:.3f} ms" if fastest_peer else "no peer has a qualifying setting"
     print()
+    for peer in args.peers:
+        print(f"{peer} {best_of([result for result in theirs if result.run.renderer == peer])}")
     if args.tharsis:
         for rasterizer in dict.fromkeys(rasterizer_of(setting, scene) for setting in args.setting):
             its_results = [result for result in ours if rasterizer_of(result.run.setting, scene) == rasterizer]
@@ -177,7 +193,7 @@ def race(args: argparse.Namespace, scene_file: Path, work: Path) -> None:
     surface = surface_error.load_surface(scene_file, scene)
 
     # All timing ends before judging loads the processors.
-    runs = list(peer_runs(args, scene_file, work))
+    runs = [run for peer in args.peers for run in peer_runs(peer, args, scene_file, work)]
     if args.tharsis:
         runs += tharsis_runs(args, scene_file, scene, work)
     with ThreadPoolExecutor(args.jobs) as pool:
@@ -191,10 +207,13 @@ def race(args: argparse.Namespace, scene_file: Path, work: Path) -> None:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("scene", type=Path, nargs="?", help="a flat scene with a 16-bit PNG source")
-    parser.add_argument("--tharsis", type=Path, help="the binary; without it only the peer runs")
+    parser.add_argument("--tharsis", type=Path, help="the binary; without it only the peers run")
     parser.add_argument("--setting", nargs="+", default=DEFAULT_SETTINGS, help="each KEY=VALUE[;KEY=VALUE...]")
-    parser.add_argument("--widths", nargs="+", type=float, default=PEER_WIDTHS_PX, help="the peer's, in pixels")
-    parser.add_argument("--chunks", nargs="+", type=int, default=[32, 64], help="the peer's chunk sizes")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS)
+    parser.add_argument("--widths", nargs="+", type=float, default=PANDA3D_WIDTHS_PX, help="Panda3D's, in pixels")
+    parser.add_argument("--chunks", nargs="+", type=int, default=[32, 64], help="Panda3D's chunk sizes")
+    parser.add_argument("--ogre-errors", nargs="+", type=float, default=OGRE_ERRORS_PX, help="its max pixel errors")
+    parser.add_argument("--batches", nargs="+", type=int, default=[65, 129], help="Ogre's largest batch sizes")
     parser.add_argument("--error", type=float, default=1.0, help="the most pixels of error that qualify")
     parser.add_argument("--frames", type=int, default=100, help="timed frames a pose")
     parser.add_argument("--jobs", type=int, default=8, help="settings that are judged at once")

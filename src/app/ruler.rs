@@ -87,7 +87,7 @@ impl Ruler {
                     &world,
                     &corners,
                     crate::tools::measure::Reference::Outline,
-                    indicatif::ProgressBar::hidden(),
+                    crate::support::Progress::hidden(),
                 )
                 .map(Measurement::Polygon)
             });

@@ -47,7 +47,7 @@ pub fn screenshot(
     let mut output = context.run_ui(input, |ui| annotations.paint(ui.painter(), world, plan, &plan.view));
     let mut overlay = Overlay::default();
     overlay.update(&context, &mut output, Vec2::ZERO);
-    let mut readback = engine.color_readback(plan.view.lens.size_px)?;
+    let mut readback = engine.readback(plan.view.lens.size_px, crate::render::Distances::None)?;
     engine.draw(Some(&overlay), Destination::Readback(&mut readback))?;
     readback.picture()
 }

@@ -15,7 +15,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let folder = crate::terrain::cache_folder().context("this system names no cache folder")?;
+    let folder = crate::terrain::cache_folder(&Default::default()).context("this system names no cache folder")?;
     // A folder that is not there yet is an empty cache.
     let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten();
     let files = entries.map(|entry| entry.path());

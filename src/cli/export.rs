@@ -9,6 +9,7 @@ use glam::{DVec2, Vec3Swizzles};
 use super::SceneSource;
 use super::study::{During, USUAL_EYE_M, other_terrain, parse_height, parse_refraction};
 use super::values::{parse_bounds, parse_length, parse_point};
+use crate::scene::Scene;
 use crate::support::{check_writable, has_extension, is_stream, refuse};
 use crate::tools::export::{Product, Viewshed, check_geotiff_available, export};
 use crate::tools::grid::Grid;
@@ -43,6 +44,13 @@ enum Kind {
 pub struct Arguments {
     #[command(flatten)]
     scene: SceneSource,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Parser)]
+#[command(about = None, long_about = None)]
+pub struct Options {
     #[arg(long, value_name = "KIND", ignore_case = true)]
     what: Kind,
     /// A .tif, or for a mesh a .glb
@@ -77,9 +85,18 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    check(arguments)?;
-    let mut scene = arguments.scene.load()?;
-    check_writable(&arguments.output, arguments.scene.file.iter().chain(scene.files()))?;
+    let Arguments { scene, options } = arguments;
+    check(options)?;
+    let summary = export_scene(scene.load()?, options)?;
+    if !is_stream(&options.output) {
+        writeln!(out, "{}: {summary}", options.output.display())?;
+    }
+    Ok(())
+}
+
+/// For options that have passed [`check`]. Returns a line that says what was written.
+pub fn export_scene(mut scene: Scene, arguments: &Options) -> Result<String> {
+    check_writable(&arguments.output, scene.files())?;
     let exaggeration = std::mem::replace(&mut scene.terrain.exaggeration, 1.0);
     if scene.terrain.detail() > 0.0 {
         scene.terrain.detail = Some(0.0);
@@ -106,14 +123,10 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         Kind::Picture => Product::Picture,
         Kind::Mesh => Product::Mesh { error_m: arguments.error },
     };
-    let summary = export(&world, &grid, &product, &arguments.output)?;
-    if !is_stream(&arguments.output) {
-        writeln!(out, "{}: {summary}", arguments.output.display())?;
-    }
-    Ok(())
+    export(&world, &grid, &product, &arguments.output)
 }
 
-fn check(arguments: &Arguments) -> Result<()> {
+pub fn check(arguments: &Options) -> Result<()> {
     let is_mesh = arguments.what == Kind::Mesh;
     let (format, extensions) =
         if is_mesh { ("binary glTF", &["glb"][..]) } else { ("a GeoTIFF", &["tif", "tiff"][..]) };
@@ -139,7 +152,7 @@ fn check(arguments: &Arguments) -> Result<()> {
 }
 
 /// A camera's height is as drawn, with the scene's `exaggeration`.
-fn observer(arguments: &Arguments, world: &World, exaggeration: f64) -> Result<Observer> {
+fn observer(arguments: &Options, world: &World, exaggeration: f64) -> Result<Observer> {
     if let Some(point) = arguments.from {
         world.locator().check_given("--from", point)?;
         return Observer::at(world, point, arguments.eye_height.unwrap_or(USUAL_EYE_M));

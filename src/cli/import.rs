@@ -9,7 +9,7 @@ use indicatif::HumanBytes;
 use crate::formats::NoteKind;
 use crate::scene::{OneOrMany, SceneSource, Source, is_url};
 use crate::support::{check_writable, is_stream};
-use crate::terrain::{MAX_TILE_LEVEL, Region, configure_network, import_region, import_to_file};
+use crate::terrain::{MAX_TILE_LEVEL, Region, import_region, import_to_file, network_for};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -43,7 +43,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         }));
     }
     scene.terrain.source = OneOrMany::Many(sources);
-    configure_network(&scene.streaming);
+    let _network = network_for(&scene.streaming).enter();
 
     let Arguments { bounds, level, .. } = *arguments;
     let imported = if bounds.is_some() || level.is_some() {

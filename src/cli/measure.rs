@@ -9,7 +9,7 @@ use glam::DVec2;
 use super::study::{other_terrain, vector_at};
 use super::values::{parse_number, parse_point};
 use crate::scene::SceneSource;
-use crate::support::{check_writable, progress_bar, write_file};
+use crate::support::{Progress, check_writable, write_file};
 use crate::tools::measure::{Area, MeasuredFeature, Measurement, Reference};
 use crate::world::World;
 
@@ -63,7 +63,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         world.locator().check_given("--around", corner)?;
     }
     let measurement =
-        Measurement::Polygon(Area::around(&world, &arguments.around, reference, progress_bar("measuring"))?);
+        Measurement::Polygon(Area::around(&world, &arguments.around, reference, Progress::new("measuring"))?);
     check_other()?;
     if let Some(path) = &arguments.geojson {
         write_file(path, |out| measurement.write_geojson(&world, out))?;

@@ -5,7 +5,7 @@ mod cache;
 mod capture;
 mod compare;
 mod devices;
-mod export;
+pub mod export;
 mod film;
 mod horizon;
 mod import;
@@ -16,11 +16,13 @@ mod probe;
 mod profile;
 mod render;
 mod shaders;
-mod study;
+pub mod study;
 mod sweep;
+mod tables;
 mod timing;
 mod values;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -29,7 +31,7 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::engine::gpu::explain_failure;
+use crate::Error;
 use crate::scene::{Scene, SceneSource};
 use crate::vulkan::{Instance, renderdoc};
 
@@ -95,10 +97,24 @@ enum Command {
 /// Runs the `tharsis` command with this process's arguments.
 ///
 /// The status is 0 for success, 2 for bad usage or input, and 1 for anything else.
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     tharsis::run()
+/// }
+/// ```
 pub fn run() -> ExitCode {
+    ExitCode::from(run_with(std::env::args_os().collect()))
+}
+
+/// The command has the process to itself: its log, its terminal, its Ctrl-C and its GDAL.
+pub fn run_with(words: Vec<OsString>) -> u8 {
     let started = Instant::now();
-    let arguments = Arguments::parse();
+    let arguments = Arguments::parse_from(words);
     log::start();
+    crate::support::show_progress();
+    #[cfg(feature = "gdal")]
+    crate::formats::configure_gdal_for_process();
     crate::support::prepare_sqlite();
     #[cfg(feature = "tracy")]
     let _client = profiling::tracy_client::Client::start();
@@ -114,25 +130,23 @@ pub fn run() -> ExitCode {
         Ok(status)
     });
     crate::support::remove_scratch();
-    ExitCode::from(match outcome {
+    match outcome {
         Ok(Ok(status)) => status,
-        Ok(Err(error)) => report(&error),
-        Err(_panic) => report(&anyhow::anyhow!("tharsis stopped on a bug; please report the message above")),
-    })
+        Ok(Err(error)) => report(error),
+        Err(_panic) => report(anyhow::anyhow!("tharsis stopped on a bug; please report the message above")),
+    }
 }
 
 /// Tells the user, and returns the exit status.
-fn report(error: &anyhow::Error) -> u8 {
+fn report(error: anyhow::Error) -> u8 {
     // Whoever reads the output has all they want.
     let io_error = error.downcast_ref::<std::io::Error>();
     if io_error.is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) {
         return 0;
     }
-    match explain_failure(error) {
-        Some(explanation) => tracing::error!("{explanation}"),
-        None => tracing::error!("{error:#}"),
-    }
-    if crate::support::is_bad_input(error) { 2 } else { 1 }
+    let error = Error::from(error);
+    tracing::error!("{error}");
+    if matches!(error, Error::Input(_)) { 2 } else { 1 }
 }
 
 fn dispatch(arguments: Arguments, started: Instant) -> Result<u8> {

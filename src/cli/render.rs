@@ -65,18 +65,14 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     if arguments.time.is_some() && world.scene.path.is_empty() && !has_motion {
         tracing::warn!("--time has no effect, because the scene has no [[path]]");
     }
-    let mut shot = match arguments.time.and_then(|time_s| Some(Shot::along(&world.flight()?, time_s))) {
-        Some(shot) => shot,
-        None => world.opening_shot()?,
-    };
-    shot.time_s = arguments.time.unwrap_or(shot.time_s).clamp(0.0, crate::scene::LONGEST_PATH_S);
+    let shot = world.shot_at_time(arguments.time)?;
     let mut offscreen = OffscreenRenderer::new(&world)?;
     let figure = match arguments.after {
         Some(frame) => streaming(&mut offscreen, &world, shot, frame)?,
         None => offscreen.settled(shot, arguments.depth.is_some())?,
     };
     if let Some(path) = &arguments.output {
-        files::write_png(path, &figure.picture, &figure.shot.fixed_in(&world))?;
+        files::write_picture(path, &figure.picture, &figure.shot.fixed_in(&world))?;
     }
     if let Some(path) = &arguments.depth {
         files::write_distances(path, &figure.picture)?;

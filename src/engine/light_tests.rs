@@ -7,6 +7,7 @@ use crate::geo::{Lens, Pose, WorldShape};
 use crate::lod::Streaming;
 use crate::lod::fake_source::{CUBE, EQUIRECTANGULAR, Hills, PLANE};
 use crate::residency::Arrivals;
+use crate::scene::Antialiasing;
 
 fn low_sun(azimuth: f64) -> Scene {
     let mut scene = Scene::default();
@@ -43,7 +44,7 @@ fn request(shape: &WorldShape, frame: u32) -> FrameRequest {
 fn kept_light_is_that_of_marching_in_mid_flight_and_as_the_sun_drifts_and_jumps() {
     for shape in [PLANE, CUBE, EQUIRECTANGULAR] {
         let mut engine = Engine::headless(Hills::new(shape, 4), &low_sun(100.0)).unwrap();
-        let mut readback = engine.color_readback(request(&shape, 0).lens.size_px).unwrap();
+        let mut readback = engine.readback(request(&shape, 0).lens.size_px, crate::render::Distances::None).unwrap();
         let mut alone = Vec::new();
         let mut last_difference = 0.0;
         for frame in 0..16 {

@@ -21,13 +21,13 @@ use std::time::Instant;
 use anyhow::Result;
 use glam::{DVec2, UVec2};
 
-use crate::lod::{FrameRequest, Ground, Planned, Progress, Worker};
-use crate::plan::TileChanges;
+use crate::lod::{FrameRequest, Ground, Planned, PlannerSettings, Progress, Worker};
+use crate::plan::Coverings;
 use crate::render::{
-    Destination, Distances, History, Overlay, Picture, Readback, Recorded, Renderer, Shaders, jitter_px,
+    Destination, Distances, History, Overlay, Picture, Readback, Recorded, RenderSettings, Renderer, Shaders,
 };
-use crate::scene::{Antialiasing, Scene};
-use crate::terrain::TileSource;
+use crate::scene::Scene;
+use crate::terrain::{Description, TileSource};
 use crate::vulkan::Gpu;
 
 /// What the CPU knows of a frame once it is submitted.
@@ -45,7 +45,18 @@ pub struct Engine {
     current: Planned,
     /// Whether the GPU has yet to get that plan's tiles. They stay in the plan, so that the worker does the freeing.
     owes_tiles: bool,
-    frames_jittered: u64,
+    /// What the settings of both were taken from.
+    scene: Scene,
+}
+
+pub fn renderer_for(
+    gpu: &Rc<Gpu>,
+    source: &dyn TileSource,
+    settings: &RenderSettings,
+    shaders: Shaders,
+) -> Result<Renderer> {
+    let Description { terrain, layers, vectors, meshes, masks, .. } = source.description().clone();
+    Renderer::new(gpu, terrain, Coverings { layers, vectors, meshes, masks }, settings, shaders)
 }
 
 impl Engine {
@@ -55,11 +66,9 @@ impl Engine {
 
     /// For many engines that must run the same shaders, whatever becomes of their files.
     pub fn with_shaders(gpu: &Rc<Gpu>, source: Arc<dyn TileSource>, scene: &Scene, shaders: Shaders) -> Result<Self> {
-        let crate::terrain::Description { terrain, layers, vectors, meshes, masks, .. } = source.description().clone();
-        let coverings = crate::plan::Coverings { layers, vectors, meshes, masks };
-        let mut renderer = Renderer::new(gpu, terrain, coverings, scene, shaders)?;
-        let (worker, current) = Worker::new(source, scene, renderer.tile_limits())?;
-        Ok(Self { renderer, worker, current, owes_tiles: false, frames_jittered: 0 })
+        let mut renderer = renderer_for(gpu, &*source, &RenderSettings::of(scene), shaders)?;
+        let (worker, current) = Worker::new(source, &PlannerSettings::of(scene), renderer.tile_limits())?;
+        Ok(Self { renderer, worker, current, owes_tiles: false, scene: scene.clone() })
     }
 
     pub fn headless(source: Arc<dyn TileSource>, scene: &Scene) -> Result<Self> {
@@ -67,13 +76,15 @@ impl Engine {
     }
 
     pub fn scene(&self) -> &Scene {
-        self.renderer.scene()
+        &self.scene
     }
 
     /// Takes a scene for which [`Scene::needs_same_engine`] holds. Plan again before drawing.
     pub fn configure(&mut self, scene: &Scene) -> Result<()> {
-        self.worker.configure(scene)?;
-        self.renderer.configure(scene)
+        self.worker.configure(&PlannerSettings::of(scene))?;
+        self.renderer.configure(&RenderSettings::of(scene))?;
+        self.scene = scene.clone();
+        Ok(())
     }
 
     /// Allocates the images and the tile slots of a first frame. Drawing does so too, but a timed frame should not have to.
@@ -119,10 +130,8 @@ impl Engine {
 
     /// Draws the current plan as the next frame of a sequence, with the scene's antialiasing.
     pub fn draw(&mut self, overlay: Option<&Overlay>, destination: Destination) -> Result<FrameStats> {
-        self.frames_jittered += 1;
-        let jitter_px =
-            (self.scene().view.antialiasing() != Antialiasing::None).then(|| jitter_px(self.frames_jittered));
-        self.draw_through(jitter_px.unwrap_or_default(), History { jitter_px, keeps_light: true }, overlay, destination)
+        let (shift_px, history) = self.renderer.next_in_sequence();
+        self.draw_through(shift_px, history, overlay, destination)
     }
 
     /// Draws the current plan on its own, through a lens that is moved by under a pixel. The worker is left to its job.
@@ -144,19 +153,14 @@ impl Engine {
         destination: Destination,
     ) -> Result<FrameStats> {
         let plan = &mut self.current.plan;
-        let lens = plan.view.lens;
-        plan.view.lens = lens.crop(shift_px, lens.size_px);
-        let changes = if self.owes_tiles { &plan.tiles } else { &TileChanges::default() };
-        let recorded = self.renderer.draw(plan, history, changes, overlay, destination);
-        plan.view.lens = lens;
-        let recording = recorded?;
+        let recording = self.renderer.draw_shifted(plan, shift_px, history, self.owes_tiles, overlay, destination)?;
         self.owes_tiles = false;
         Ok(FrameStats { planning: self.current.progress, recording })
     }
 
-    /// A place to draw frames of this size to, again and again, without their distances.
-    pub fn color_readback(&self, size_px: UVec2) -> Result<Readback> {
-        Readback::new(self.renderer.gpu(), size_px, Distances::None)
+    /// A place to draw frames of this size to, again and again.
+    pub fn readback(&self, size_px: UVec2, distances: Distances) -> Result<Readback> {
+        Readback::new(self.renderer.gpu(), size_px, distances)
     }
 
     /// Draws the current plan on its own, through the pixels' centres, and waits for the picture.

@@ -205,7 +205,7 @@ impl Pan {
         scene.view.grain = Some(1.0);
         scene.view.ramp = Some(crate::terrain::TileSource::description(&*Hills::new(PLANE, 2)).terrain.height_range_m);
         let engine = Engine::headless(Hills::new(PLANE, 2), &scene).unwrap();
-        Self { readback: engine.color_readback(request(0.0).lens.size_px).unwrap(), engine }
+        Self { readback: engine.readback(request(0.0).lens.size_px, crate::render::Distances::None).unwrap(), engine }
     }
 
     fn antialiased(&mut self, heading_deg: f64, east_m: f64) -> Vec<[u8; 4]> {

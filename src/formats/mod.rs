@@ -1,5 +1,6 @@
 //! Opens files as rasters in metres.
 
+mod array;
 mod body;
 mod builtin;
 mod channels;
@@ -50,7 +51,10 @@ pub use body::{check_same_body, earth_is_a_label, infer_radius_m, is_another_bod
 pub use builtin::{builtin_color, builtin_heights};
 pub use datum::{DatumShift, convert_datum};
 #[cfg(feature = "gdal")]
-pub use gdal::{HEIGHT_PRODUCT, PRODUCT_KEY, configure as configure_gdal};
+pub use gdal::{
+    Configured as ConfiguredGdal, HEIGHT_PRODUCT, PRODUCT_KEY, configure as configure_gdal,
+    configure_process as configure_gdal_for_process,
+};
 pub use gdal::{has_overviews, is_service_description};
 pub use markers::open_question;
 pub use metres::apply_height_range;
@@ -64,6 +68,7 @@ pub use raster::{
 #[cfg(any(test, fuzzing))]
 pub use service::tile::Format as ServiceTileFormat;
 pub use step::{OVERLAY_REMEDY, Pair, Step, median};
+pub use table::{Place, PlaceTable};
 pub use texture::{LARGEST_MASK_SIDE, read_mask, read_texture};
 
 /// Files, folders, archives and URLs as one raster, and the insets that lie over it.
@@ -79,6 +84,9 @@ pub fn elevation(sources: &[Source], options: &Options, notes: &mut Notes) -> Re
         && let Some(whole) = numbered::join(&found.inputs, &mut parts, notes)?
     {
         parts = vec![whole];
+    }
+    for array in sources.iter().filter_map(Source::array) {
+        parts.push(as_heights(array::open(array, options, notes)?, options, notes));
     }
     for remote in sources.iter().filter_map(Source::remote) {
         parts.push(as_heights(open_remote(&remote, Purpose::Heights, options, notes)?, options, notes));

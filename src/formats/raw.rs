@@ -116,7 +116,8 @@ fn sample_of(input: &Input, bytes: u64, size: Option<[u32; 2]>) -> Result<Sample
         let [columns, rows] = grid_of(sample, bytes, size);
         u128::from(columns) * u128::from(rows) * u128::from(sample.bytes())
     };
-    let fitting: Vec<Sample> = allowed.iter().copied().filter(|&each| bytes_needed(each) == bytes.into()).collect();
+    let fitting: Vec<Sample> =
+        allowed.iter().copied().filter(|&each| bytes_needed(each) == u128::from(bytes)).collect();
     match fitting[..] {
         [sample] => Ok(sample),
         [] => {

@@ -1,6 +1,6 @@
 //! Where the camera stands, and how it maps the world to pixels.
 
-use glam::{DMat3, DQuat, DVec2, DVec3, UVec2, Vec3Swizzles};
+use glam::{DMat3, DMat4, DQuat, DVec2, DVec3, DVec4, UVec2, Vec3Swizzles};
 
 use super::WorldShape;
 
@@ -89,6 +89,19 @@ impl View {
     pub fn ray(&self, pixel: DVec2) -> DVec3 {
         let offset = pixel - self.lens.principal_px;
         (self.axes * DVec3::new(offset.x, -offset.y, self.lens.focal_px)).normalize()
+    }
+
+    /// From metres from the eye, along world axes, to Vulkan's clip space. Depth is reversed and has no far plane: z is the
+    /// near distance, and w the distance along the axis.
+    pub fn clip_matrix(&self, near_m: f64) -> DMat4 {
+        let Self { axes, lens, .. } = self;
+        let size_px = lens.size_px.as_dvec2();
+        let scale = 2.0 * lens.focal_px / size_px;
+        let shift = 2.0 * lens.principal_px / size_px - 1.0;
+        let x_row = (axes.x_axis * scale.x + axes.z_axis * shift.x).extend(0.0);
+        // Vulkan's y runs down the frame.
+        let y_row = (-axes.y_axis * scale.y + axes.z_axis * shift.y).extend(0.0);
+        DMat4::from_cols(x_row, y_row, DVec4::W * near_m, axes.z_axis.extend(0.0)).transpose()
     }
 
     /// Where a point appears, if it is in front of the camera.

@@ -20,6 +20,7 @@ pub fn reproject(_wkt: &str, _points: &mut [DVec2], _towards: Towards) -> Result
 /// A point that has no counterpart becomes NaN.
 #[cfg(feature = "gdal")]
 pub fn reproject(wkt: &str, points: &mut [DVec2], towards: Towards) -> Result<()> {
+    let _quiet = proj::Quiet::new();
     proj::KNOWN.with_borrow_mut(|known| {
         if !known.contains_key(wkt) {
             known.insert(wkt.to_owned(), proj::Transforms::new(wkt)?);
@@ -64,6 +65,24 @@ mod proj {
     thread_local! {
         /// By WKT. Transforms are slow to make and cannot be shared between threads.
         pub static KNOWN: RefCell<HashMap<String, Transforms>> = RefCell::default();
+    }
+
+    /// While it lives, GDAL prints no error of this thread's. A point that has no counterpart is no fault here.
+    pub struct Quiet;
+
+    impl Quiet {
+        pub fn new() -> Self {
+            // SAFETY: the handler is GDAL's own, and `drop` pops it.
+            unsafe { gdal_sys::CPLPushErrorHandler(Some(gdal_sys::CPLQuietErrorHandler)) };
+            Self
+        }
+    }
+
+    impl Drop for Quiet {
+        fn drop(&mut self) {
+            // SAFETY: `new` pushed a handler, in the same call of `reproject`.
+            unsafe { gdal_sys::CPLPopErrorHandler() };
+        }
     }
 
     pub struct Transforms {

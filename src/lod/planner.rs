@@ -12,15 +12,18 @@ use super::selector::{Inputs, Selector};
 use super::sight::Sight;
 use super::skyline::Skyline;
 use super::streamer::Streamer;
-use super::{FrameRequest, Ground, Ranges, Streaming, models};
-use crate::geo::{Lens, OrientedBox, View, WorldShape};
+use super::{FrameRequest, Ground, PlannerSettings, Ranges, Streaming, models};
+use crate::geo::{OrientedBox, View, WorldShape};
 use crate::plan::{FramePlan, MeshLibrary, MeshSelection, PlacedModel, ScatterRule, TileLimits, TileSlots};
 use crate::residency::TileCounts;
-use crate::scene::{LodSettings, RangeRule, Rasterizer, Scene, ViewMode};
+use crate::scene::{LodSettings, RangeRule, ViewMode};
 use crate::terrain::TileSource;
 
 /// Settling adds at least a level a round, so this is never reached unless it oscillates.
 const MAX_SETTLE_ROUNDS: usize = 48;
+
+/// Until a request gives a lens, [`Ground`] answers as for this one.
+const FIRST_FOCAL_PX: f64 = 1000.0;
 
 /// A model that is smaller on the screen is left out.
 const LEAST_MODEL_PX: f64 = 0.1;
@@ -51,8 +54,8 @@ pub struct Planner {
     settings: LodSettings,
     culls_hidden: bool,
     exaggeration: f64,
-    /// The focal length that the ranges were made for.
-    focal_px: f64,
+    /// The focal length that the ranges were made for. `None` until the first request.
+    focal_px: Option<f64>,
     /// For the roughest ground, which tiles are loaded for, and for the ground in view.
     ranges: Arc<Ranges>,
     local_ranges: Ranges,
@@ -70,16 +73,15 @@ pub struct Planner {
 }
 
 impl Planner {
-    pub fn new(source: Arc<dyn TileSource>, scene: &Scene, limits: TileLimits) -> Result<Self> {
+    pub fn new(source: Arc<dyn TileSource>, settings: &PlannerSettings, limits: TileLimits) -> Result<Self> {
         let shape = source.description().terrain.shape;
-        let ranges = Ranges::for_scene(source.description(), scene);
-        ranges.warn();
+        let ranges = Ranges::new(&settings.lod, source.description(), settings.exaggeration, FIRST_FOCAL_PX);
         let mut planner = Self {
             shape,
-            settings: scene.lod.clone(),
+            settings: settings.lod.clone(),
             culls_hidden: false,
-            exaggeration: scene.terrain.exaggeration,
-            focal_px: Lens::new(scene.window.size.into(), scene.camera.fov).focal_px,
+            exaggeration: settings.exaggeration,
+            focal_px: None,
             local_ranges: ranges.clone(),
             local_errors: LocalErrors::new(source.description()),
             ranges: Arc::new(ranges),
@@ -87,37 +89,38 @@ impl Planner {
             rule_count: 0,
             plot_selector: PlotSelector::new(shape),
             models: Vec::new(),
-            streamer: Streamer::new(source, &scene.streaming, limits)?,
+            streamer: Streamer::new(source, &settings.streaming, limits)?,
             selector: Selector::new(shape),
             stream_ms: 0.0,
         };
-        planner.configure(scene);
+        planner.configure(settings);
         Ok(planner)
     }
 
     /// Takes the settings that can change while running.
-    pub fn configure(&mut self, scene: &Scene) {
-        self.settings = scene.lod.clone();
-        // One dispatch draws hidden ground sooner than the CPU finds it.
-        let pays = scene.gpu.rasterizer != Rasterizer::Batched;
-        self.culls_hidden = scene.lod.culling && scene.lod.cull_hidden.unwrap_or(pays);
-        self.exaggeration = scene.terrain.exaggeration;
-        let is_in_use = |rule: &&ScatterRule| scene.view.rocks || rule.rock_cover.is_none();
+    pub fn configure(&mut self, settings: &PlannerSettings) {
+        self.settings = settings.lod.clone();
+        self.culls_hidden = settings.culls_hidden;
+        self.exaggeration = settings.exaggeration;
+        let is_in_use = |rule: &&ScatterRule| settings.has_rocks || rule.rock_cover.is_none();
         self.rule_count = self.library.scatters.iter().take_while(is_in_use).count();
-        if scene.view.mode == ViewMode::Lambert {
+        if settings.mode == ViewMode::Lambert {
             // Full detail: a level is then wholly in use before its samples grow past a pixel.
             self.settings.texel_pixels *= FRAC_1_SQRT_2;
         }
-        if scene.view.mode == ViewMode::Error {
+        if settings.mode == ViewMode::Error {
             // The mesh is held against samples that are at most a pixel apart, as in a benchmark.
             self.settings.texel_pixels = 0.5;
         }
-        self.local_errors.reach_share = self.settings.texel_pixels / scene.lod.texel_pixels;
-        self.make_ranges();
+        self.local_errors.reach_share = self.settings.texel_pixels / settings.lod.texel_pixels;
+        if let Some(focal_px) = self.focal_px {
+            self.make_ranges(focal_px);
+        }
     }
 
     /// Those that a first frame will open. Nothing is loaded.
     pub fn slots_for(&mut self, request: &FrameRequest) -> TileSlots {
+        self.follow_lens(request);
         self.streamer.make_room_for(&self.sight(self.view(request)));
         self.streamer.cache.open_slots()
     }
@@ -180,11 +183,7 @@ impl Planner {
     /// The first half of planning. What it changes goes into the next plan.
     pub fn stream(&mut self, request: &FrameRequest) {
         crate::support::zones::zone!("stream");
-        let is_frozen = matches!(request.streaming, Streaming::Freeze);
-        if self.focal_px != request.lens.focal_px && !is_frozen {
-            self.focal_px = request.lens.focal_px;
-            self.make_ranges();
-        }
+        self.follow_lens(request);
         let started = Instant::now();
         match &request.streaming {
             Streaming::Settle => self.settle(request),
@@ -239,8 +238,9 @@ impl Planner {
         let eye = sight.view.eye;
         let size_m = |bounds: &OrientedBox| bounds.low.distance(bounds.high);
         // One that is out of sight may still cast its shadow into it, from any distance if it flies.
-        let is_large_enough =
-            |model: &PlacedModel| size_m(&model.bounds) * self.focal_px > LEAST_MODEL_PX * model.bounds.distance_m(eye);
+        let is_large_enough = |model: &PlacedModel| {
+            size_m(&model.bounds) * sight.view.lens.focal_px > LEAST_MODEL_PX * model.bounds.distance_m(eye)
+        };
         let all =
             (0..self.library.models.len()).map(|index| models::place(&self.library, index, self.ground(), plan.time_s));
         models.extend(all.filter(is_large_enough));
@@ -271,14 +271,21 @@ impl Planner {
         Sight::new(view, self.ground(), &self.ranges, &self.settings)
     }
 
-    fn make_ranges(&mut self) {
+    fn follow_lens(&mut self, request: &FrameRequest) {
+        let is_frozen = matches!(request.streaming, Streaming::Freeze) && self.focal_px.is_some();
+        if self.focal_px != Some(request.lens.focal_px) && !is_frozen {
+            self.make_ranges(request.lens.focal_px);
+        }
+    }
+
+    fn make_ranges(&mut self, focal_px: f64) {
         let description = self.streamer.cache.source.description();
-        let ranges = Ranges::new(&self.settings, description, self.exaggeration, self.focal_px);
+        let ranges = Ranges::new(&self.settings, description, self.exaggeration, focal_px);
         // Dragging a slider makes many tables, and the first unsafe one says it all.
-        if self.ranges.warning.is_none() {
+        if self.focal_px.replace(focal_px).is_none() || self.ranges.warning.is_none() {
             ranges.warn();
         }
-        self.streamer.set_reaches(&ranges, self.focal_px, self.settings.texel_pixels);
+        self.streamer.set_reaches(&ranges, focal_px, self.settings.texel_pixels);
         self.local_errors.forget();
         self.local_ranges = ranges.clone();
         self.ranges = Arc::new(ranges);

@@ -60,7 +60,8 @@ impl Bench {
     fn new(shape: WorldShape, deepest_level: u8, change: impl FnOnce(&mut Scene)) -> Self {
         let mut scene = Scene::default();
         change(&mut scene);
-        let planner = Planner::new(Hills::new(shape, deepest_level), &scene, LIMITS).unwrap();
+        let planner =
+            Planner::new(Hills::new(shape, deepest_level), &super::PlannerSettings::of(&scene), LIMITS).unwrap();
         Self { shape, scene, planned: planner.blank(), planner }
     }
 

@@ -9,9 +9,8 @@ use anyhow::{Result, anyhow};
 use crossbeam_channel::{Receiver, Sender, bounded};
 
 use super::planner::Planner;
-use super::{FrameRequest, Ground, Planned};
+use super::{FrameRequest, Ground, Planned, PlannerSettings};
 use crate::plan::{TileLimits, TileSlots};
-use crate::scene::Scene;
 use crate::terrain::TileSource;
 
 /// Waking a thread takes a fifth of the fastest frames, so the frame thread polls this long before it sleeps.
@@ -39,8 +38,8 @@ pub struct Worker {
 
 impl Worker {
     /// Also returns a blank answer for [`Worker::receive`] to replace.
-    pub fn new(source: Arc<dyn TileSource>, scene: &Scene, limits: TileLimits) -> Result<(Self, Planned)> {
-        let planner = Planner::new(source, scene, limits)?;
+    pub fn new(source: Arc<dyn TileSource>, settings: &PlannerSettings, limits: TileLimits) -> Result<(Self, Planned)> {
+        let planner = Planner::new(source, settings, limits)?;
         let (jobs, inbox) = bounded(1);
         let (outbox, returns) = bounded(1);
         std::thread::Builder::new().name("selection".to_owned()).spawn(move || work(&inbox, &outbox))?;
@@ -70,8 +69,8 @@ impl Worker {
     }
 
     /// Takes the settings that can change while running. Waits for any job.
-    pub fn configure(&mut self, scene: &Scene) -> Result<()> {
-        self.desk()?.planner.configure(scene);
+    pub fn configure(&mut self, settings: &PlannerSettings) -> Result<()> {
+        self.desk()?.planner.configure(settings);
         Ok(())
     }
 

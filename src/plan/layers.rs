@@ -1,7 +1,7 @@
 //! Layers: what their rasters are, and what a scene's keys make of them.
 
 use crate::constants::COLORMAP_STOPS;
-use crate::scene::{Colormap, LayerBlend, LayerSettings, Scene, Source};
+use crate::scene::{Colormap, LayerBlend, LayerSettings, Source, ViewSettings};
 
 /// None of it changes while the terrain is open.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -45,18 +45,16 @@ pub struct LayerLook {
 }
 
 impl LayerLook {
-    pub fn all_of(layers: &[LayerFacts], scene: &Scene) -> Vec<Self> {
+    pub fn all_of(layers: &[LayerFacts], in_scene: &[LayerSettings], view: &ViewSettings) -> Vec<Self> {
         let usual = LayerSettings::of(Source::default());
-        let settings_of = |facts: &LayerFacts| facts.scene_index.and_then(|index| scene.layer.get(index));
+        let settings_of = |facts: &LayerFacts| facts.scene_index.and_then(|index| in_scene.get(index));
         layers
             .iter()
-            .map(|facts| {
-                Self::new(facts, settings_of(facts).or(facts.saved_settings.as_ref()).unwrap_or(&usual), scene)
-            })
+            .map(|facts| Self::new(facts, settings_of(facts).or(facts.saved_settings.as_ref()).unwrap_or(&usual), view))
             .collect()
     }
 
-    fn new(facts: &LayerFacts, settings: &LayerSettings, scene: &Scene) -> Self {
+    fn new(facts: &LayerFacts, settings: &LayerSettings, view: &ViewSettings) -> Self {
         let is_stretched = facts.holds_values || settings.range.is_some();
         let is_tinted = facts.holds_values && settings.blend == LayerBlend::Normal;
         let largest = facts.range[0].abs().max(facts.range[1].abs());
@@ -71,7 +69,7 @@ impl LayerLook {
         };
         let usual_colormap = if is_tinted { tint } else { Colormap::Grey };
         let colormap = settings.colormap.or(is_stretched.then_some(usual_colormap));
-        let must_match_legend = scene.view.legend && colormap.is_some() && settings.blend == LayerBlend::Normal;
+        let must_match_legend = view.legend && colormap.is_some() && settings.blend == LayerBlend::Normal;
         Self {
             name: settings.name.clone().unwrap_or(facts.name.clone()),
             unit: facts.unit.clone(),

@@ -177,6 +177,16 @@ impl TileChanges {
         self.uploads.is_empty() && self.pages.is_empty()
     }
 
+    /// Takes in the changes of an earlier plan that the GPU never got. Tiles that have lost a slot since are dropped.
+    pub fn take_over(&mut self, earlier: &mut Self) {
+        let is_replaced = |old: &Upload| self.uploads.iter().any(|new| new.shares_a_slot_with(old));
+        earlier.uploads.retain(|old| !is_replaced(old));
+        self.uploads.splice(..0, earlier.uploads.drain(..));
+        if self.pages.is_empty() {
+            std::mem::swap(&mut self.pages, &mut earlier.pages);
+        }
+    }
+
     pub fn clear(&mut self) {
         self.uploads.clear();
         self.pages.clear();
@@ -196,6 +206,17 @@ pub struct Upload {
     pub crests: Option<Vec<u8>>,
     pub color: Option<ColorUpload>,
     pub layers: Vec<LayerUpload>,
+}
+
+impl Upload {
+    fn shares_a_slot_with(&self, other: &Self) -> bool {
+        let shares_color =
+            self.color.as_ref().zip(other.color.as_ref()).is_some_and(|(own, other)| own.slot == other.slot);
+        let shares_layer = self.layers.iter().any(|own| other.layers.iter().any(|other| own.slot == other.slot));
+        // A tile that is loaded again for a server's sake keeps its colour.
+        let keeps_color = self.node == other.node && self.color.is_none() && other.color.is_some();
+        (self.slot == other.slot || shares_color || shares_layer) && !keeps_color
+    }
 }
 
 pub struct LayerUpload {

@@ -28,15 +28,22 @@ pub struct TileSlots {
     pub layers: usize,
 }
 
-/// What a GPU allows, and what a slot takes of its memory.
+/// What a GPU allows, and what a tile takes of its memory. See [`Planner::new`](crate::Planner::new).
 #[derive(Clone, Copy, Debug)]
 pub struct TileLimits {
     /// Of one array.
-    pub most_slots: u32,
+    pub(crate) most_slots: u32,
     /// With all that is kept beside the heights.
-    pub height_bytes: u64,
+    pub(crate) height_bytes: u64,
     /// Of colour, or of a layer.
-    pub picture_bytes: u64,
+    pub(crate) picture_bytes: u64,
+}
+
+/// About those of a desktop's GPU, for a planner whose plans are not drawn.
+impl Default for TileLimits {
+    fn default() -> Self {
+        Self { most_slots: 2048, height_bytes: 640 << 10, picture_bytes: 320 << 10 }
+    }
 }
 
 /// One tile that shows.

@@ -12,7 +12,7 @@ use super::shaders::Shaders;
 use super::variant::Variant;
 use crate::constants::{WORKGROUP_HEIGHT, WORKGROUP_WIDTH};
 use crate::plan::{FramePlan, Terrain};
-use crate::scene::Scene;
+use crate::render::RenderSettings;
 use crate::vulkan::{Binding, Commands, Compiler, ComputePipeline, Frames, Gpu, Sampler, Shader};
 
 /// How many workgroups share a list: one for so many pixels, within a range.
@@ -61,7 +61,7 @@ impl Samplers {
 pub struct Frame<'a> {
     pub plan: &'a FramePlan,
     pub terrain: &'a Terrain,
-    pub scene: &'a Scene,
+    pub settings: &'a RenderSettings,
     /// Whether its lens is moved for antialiasing. If not, it stands alone and leaves no history.
     pub is_jittered: bool,
     /// Which of the frames in flight it is.

@@ -59,6 +59,7 @@ pub const RECIPES: &[Recipe] = &[
     plain("overdraw/tint.comp"),
     plain("overlay/overlay.vert"),
     plain("overlay/overlay.frag"),
+    plain("output/host.frag"),
     plain("tests/parity.comp"),
 ];
 

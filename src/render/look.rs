@@ -5,7 +5,7 @@ use glam::{DVec2, DVec3, Vec3};
 use crate::constants::RAMP_STOPS;
 use crate::geo::{Body, Pose, Time, direction_of};
 use crate::plan::Terrain;
-use crate::scene::{Atmosphere, Scene, Style, SunSettings};
+use crate::scene::{Atmosphere, Style, SunSettings, ViewSettings};
 
 /// As a share of the map's longer side.
 const USUAL_BASE_DEPTH: f64 = 0.04;
@@ -76,8 +76,8 @@ pub fn ramp(style: Style, body: Body) -> Ramp {
 }
 
 /// The heights at the two ends of the ramp. They differ even on level ground.
-pub fn ramp_range_m(scene: &Scene, terrain: &Terrain, fitted_m: Option<[f64; 2]>) -> [f64; 2] {
-    let [low_m, high_m] = fitted_m.or(scene.view.ramp).unwrap_or(terrain.height_range_m);
+pub fn ramp_range_m(view: &ViewSettings, terrain: &Terrain, fitted_m: Option<[f64; 2]>) -> [f64; 2] {
+    let [low_m, high_m] = fitted_m.or(view.ramp).unwrap_or(terrain.height_range_m);
     [low_m, high_m.max(low_m + 1e-3 * low_m.abs().max(1.0))]
 }
 
@@ -101,8 +101,8 @@ pub fn to_sun(sun: &SunSettings, path_time: Option<Time>, terrain: &Terrain, pos
 }
 
 /// The scene's choice, or else the body's own.
-pub fn atmosphere_of(scene: &Scene, terrain: &Terrain) -> Atmosphere {
-    scene.view.atmosphere.unwrap_or(match terrain.body() {
+pub fn atmosphere_of(view: &ViewSettings, terrain: &Terrain) -> Atmosphere {
+    view.atmosphere.unwrap_or(match terrain.body() {
         Body::Mars => Atmosphere::Mars,
         Body::Earth => Atmosphere::Earth,
         Body::Moon | Body::Other => Atmosphere::None,
@@ -110,10 +110,10 @@ pub fn atmosphere_of(scene: &Scene, terrain: &Terrain) -> Atmosphere {
 }
 
 /// The height, as drawn, of the bottom of the block that a plane stands on, if it does.
-pub fn base_bottom_m(scene: &Scene, terrain: &Terrain) -> Option<f64> {
-    let depth_m = scene.view.base_depth.unwrap_or(USUAL_BASE_DEPTH * terrain.shape.extent_m().max_element());
-    let has_base = scene.view.base && !terrain.shape.is_globe();
-    has_base.then_some(terrain.height_range_m[0] * scene.terrain.exaggeration - depth_m)
+pub fn base_bottom_m(view: &ViewSettings, exaggeration: f64, terrain: &Terrain) -> Option<f64> {
+    let depth_m = view.base_depth.unwrap_or(USUAL_BASE_DEPTH * terrain.shape.extent_m().max_element());
+    let has_base = view.base && !terrain.shape.is_globe();
+    has_base.then_some(terrain.height_range_m[0] * exaggeration - depth_m)
 }
 
 /// From sRGB codes to linear light.

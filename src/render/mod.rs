@@ -4,6 +4,7 @@ mod air;
 mod blocks;
 mod depth_band;
 mod frame;
+#[cfg(feature = "shader-compiler")]
 mod glsl;
 mod grid;
 mod light_cache;
@@ -13,7 +14,11 @@ mod meshes;
 mod overlay;
 mod passes;
 mod picture;
+#[cfg_attr(not(feature = "shader-compiler"), path = "without_compiler.rs")]
+mod recompile;
 mod renderer;
+mod settings;
+#[cfg(feature = "shader-compiler")]
 mod shader_sources;
 mod shaders;
 mod stars;
@@ -22,10 +27,12 @@ mod tile_array;
 mod variant;
 
 pub use overlay::Overlay;
-pub use passes::{Destination, PASS_NAMES, jitter_px};
+pub use passes::{Destination, HostOutput, PASS_NAMES};
 pub use picture::{Distances, Picture, Readback, unmultiplied};
 #[cfg(test)]
 pub use renderer::tests::Question;
 pub use renderer::{History, Recorded, Renderer};
+pub use settings::RenderSettings;
+#[cfg(feature = "shader-compiler")]
 pub use shader_sources::BUILT_IN_SOURCES;
 pub use shaders::Shaders;

@@ -42,9 +42,7 @@ impl Overlay {
         }
         output.textures_delta.clear();
 
-        self.vertices.clear();
-        self.indices.clear();
-        self.batches.clear();
+        self.clear();
         let pixels_per_point = output.pixels_per_point;
         let to_px = |point: egui::Pos2| Vec2::new(point.x, point.y) * pixels_per_point - corner_px;
         let shapes = std::mem::take(&mut output.shapes);
@@ -61,6 +59,13 @@ impl Overlay {
                 high_px: to_px(clip_rect.max).round().as_uvec2(),
             });
         }
+    }
+
+    /// Its glyphs stay.
+    pub fn clear(&mut self) {
+        self.vertices.clear();
+        self.indices.clear();
+        self.batches.clear();
     }
 
     pub(super) fn is_empty(&self) -> bool {

@@ -5,10 +5,14 @@ use std::rc::Rc;
 use anyhow::Result;
 use egui::Color32;
 use glam::{DVec2, UVec2};
+use rayon::prelude::*;
 
 use super::depth_band::DepthBand;
 use crate::geo::Lens;
 use crate::vulkan::{Gpu, HostBuffer};
+
+/// Waking a thread for fewer costs more than it saves.
+const LEAST_PIXELS_A_THREAD: usize = 16384;
 
 /// A frame on the CPU, top row first.
 pub struct Picture {
@@ -80,21 +84,27 @@ impl Readback {
 
     /// Waits for the frame that was drawn into it.
     pub fn picture(&mut self) -> Result<Picture> {
+        Ok(Picture { size: self.size_px, distance_m: self.distances_m()?, rgba: self.rgba()?.to_vec() })
+    }
+
+    /// Likewise. There are none if it has no room for them.
+    pub fn distances_m(&mut self) -> Result<Vec<f32>> {
         let (lens, band) = self.drawn_with.expect("a frame has been drawn into it");
-        let distance_m = match &mut self.depth {
-            Some(depth) => distances_m(depth.bytes()?, &lens, band),
-            None => Vec::new(),
-        };
-        Ok(Picture { size: lens.size_px, distance_m, rgba: self.rgba()?.to_vec() })
+        self.depth.as_mut().map_or(Ok(Vec::new()), |depth| Ok(distances_m(depth.bytes()?, &lens, band)))
     }
 }
 
 fn distances_m(depths: &[u8], lens: &Lens, band: DepthBand) -> Vec<f32> {
-    let width = lens.size_px.x;
-    let distance_m = |(index, &depth): (u32, &[u8; 4])| {
-        let centre_px = DVec2::new(f64::from(index % width), f64::from(index / width)) + 0.5;
-        let ray = ((centre_px - lens.principal_px) / lens.focal_px).extend(1.0);
-        (band.metres(f32::from_ne_bytes(depth)) * ray.length()) as f32
-    };
-    (0..).zip(depths.as_chunks().0).map(distance_m).collect()
+    let width = lens.size_px.x as usize;
+    let depths: &[[u8; 4]] = depths.as_chunks().0;
+    let mut distances_m = vec![0.0; depths.len()];
+    let rows = distances_m.par_chunks_mut(width).zip(depths.par_chunks(width)).enumerate();
+    rows.with_min_len(LEAST_PIXELS_A_THREAD.div_ceil(width)).for_each(|(row, (distances_m, depths))| {
+        for (column, (distance_m, &depth)) in distances_m.iter_mut().zip(depths).enumerate() {
+            let centre_px = DVec2::new(column as f64, row as f64) + 0.5;
+            let ray = ((centre_px - lens.principal_px) / lens.focal_px).extend(1.0);
+            *distance_m = (band.metres(f32::from_ne_bytes(depth)) * ray.length()) as f32;
+        }
+    });
+    distances_m
 }

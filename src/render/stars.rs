@@ -7,7 +7,7 @@ use super::air::Air;
 use crate::constants::{STAR_COLUMNS, STAR_ROWS};
 use crate::geo::{Time, direction_of, frame_under};
 use crate::plan::{FramePlan, Terrain};
-use crate::scene::Scene;
+use crate::render::RenderSettings;
 
 /// Without a time, the stars stand as they did at this one.
 const USUAL_TIME: &str = "2000-01-01T12:00:00Z";
@@ -55,9 +55,9 @@ pub fn star_table() -> Result<Vec<u8>> {
 }
 
 /// From world space to the celestial frame. A terrain on no known body gets Earth's sky at 45 N.
-pub fn world_to_stars(scene: &Scene, plan: &FramePlan, terrain: &Terrain) -> DMat3 {
+pub fn world_to_stars(settings: &RenderSettings, plan: &FramePlan, terrain: &Terrain) -> DMat3 {
     static USUAL: std::sync::LazyLock<Time> = std::sync::LazyLock::new(|| USUAL_TIME.parse().expect("it is a time"));
-    let time = plan.sun_time.or(scene.sun.time).unwrap_or(*USUAL);
+    let time = plan.sun_time.or(settings.sun.time).unwrap_or(*USUAL);
     let to_body = terrain.known_body().and_then(|body| body.turn_from_celestial(time)).unwrap_or(DMat3::IDENTITY);
     let to_world = terrain.body_to_world.unwrap_or_else(|| frame_under(direction_of(DVec2::Y * 45.0)).transpose());
     (to_world * to_body).transpose()

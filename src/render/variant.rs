@@ -4,7 +4,8 @@ use super::grid::Grid;
 use crate::constants::*;
 use crate::geo::{Body, Shape, WorldShape};
 use crate::plan::{LayerLook, Terrain};
-use crate::scene::{Antialiasing, RangeRule, Rasterizer, Scene, Shading, Style, ViewMode};
+use crate::render::RenderSettings;
+use crate::scene::{Antialiasing, RangeRule, Rasterizer, Shading, Style, ViewMode};
 use crate::vulkan::{Adapter, renderdoc};
 
 /// The GPUs on which `gpu.reuse_depth` measured faster. Others clear depth for nearly nothing, and its tiny depths may
@@ -36,18 +37,24 @@ pub struct Variant {
 }
 
 impl Variant {
-    pub fn new(scene: &Scene, terrain: &Terrain, layers: &[LayerLook], has_air: bool, adapter: &Adapter) -> Self {
-        let view = &scene.view;
+    pub fn new(
+        settings: &RenderSettings,
+        terrain: &Terrain,
+        layers: &[LayerLook],
+        has_air: bool,
+        adapter: &Adapter,
+    ) -> Self {
+        let view = &settings.view;
         let shape = &terrain.shape;
         let is_shaded = view.mode == ViewMode::Shaded;
         let has_shadows = view.shadows && view.is_lit() && is_shaded;
-        let has_things = !scene.model.is_empty() || !scene.scatter.is_empty() || view.rocks && terrain.detail > 0.0;
+        let has_things = settings.has_models || view.rocks && terrain.detail > 0.0;
         let has_meshes = has_things && matches!(view.mode, ViewMode::Shaded | ViewMode::Lambert);
         let is_natural = terrain.body() == Body::Earth && !view.style.has_scale();
         let has_base = view.base && !shape.is_globe();
-        let has_scenery = is_shaded && (has_base || scene.water.is_some());
+        let has_scenery = is_shaded && (has_base || settings.water.is_some());
         // Lavapipe can drop a sliver as back-facing that, snapped to its subpixel grid, covers a pixel.
-        let culls_back_faces = scene.gpu.cull_back_faces.unwrap_or(!adapter.is_software());
+        let culls_back_faces = settings.gpu.cull_back_faces.unwrap_or(!adapter.is_software());
         let mut constants = [0; SPECIALISATION_COUNT];
         let mut set = |id: u32, value: u32| constants[id as usize] = value;
         set(SHAPE_ID, shape_number(shape));
@@ -57,22 +64,22 @@ impl Variant {
         set(MAP_NEWTON_STEPS_ID, shape.map.as_ref().map_or(0, |map| map.newton_steps()));
         set(MODE_ID, mode_number(view.mode));
         set(STYLE_ID, style_number(view.style));
-        set(DISTANCE_RULE_ID, u32::from(scene.lod.ranges == RangeRule::Distance));
+        set(DISTANCE_RULE_ID, u32::from(settings.lod.ranges == RangeRule::Distance));
         set(CULLS_BACK_FACES_ID, u32::from(culls_back_faces));
-        set(HAS_SKIRTS_ID, u32::from(scene.lod.skirts));
+        set(HAS_SKIRTS_ID, u32::from(settings.lod.skirts));
         set(HAS_AIR_ID, u32::from(has_air));
         set(HAS_SHADOWS_ID, u32::from(has_shadows));
-        set(HAS_GRAIN_ID, u32::from(scene.grain() > 0.0 && view.is_lit()));
-        set(HAS_DETAIL_ID, u32::from(scene.terrain.detail() > 0.0));
+        set(HAS_GRAIN_ID, u32::from(settings.grain > 0.0 && view.is_lit()));
+        set(HAS_DETAIL_ID, u32::from(terrain.detail > 0.0));
         set(HAS_CONTOURS_ID, u32::from(view.contours > 0.0));
         set(HAS_GRATICULE_ID, u32::from(view.graticule > 0.0));
         set(LAYER_COUNT_ID, layers.len() as u32);
         set(HAS_UNLIT_LAYERS_ID, u32::from(layers.iter().any(|layer| !layer.is_lit)));
         set(HAS_OCCLUSION_ID, u32::from(view.occlusion));
         set(HAS_COMPUTED_MATERIALS_ID, u32::from(view.materials && terrain.body() == Body::Earth));
-        set(MATERIAL_COUNT_ID, if view.materials { scene.material.len() as u32 } else { 0 });
+        set(MATERIAL_COUNT_ID, if view.materials { settings.material.len() as u32 } else { 0 });
         set(SHOWS_VOIDS_ID, u32::from(view.no_data && terrain.has_voids));
-        set(HAS_WATER_ID, u32::from(scene.water.is_some()));
+        set(HAS_WATER_ID, u32::from(settings.water.is_some()));
         set(HAS_BASE_ID, u32::from(has_base));
         set(HAS_BACKGROUND_ID, u32::from(view.background.is_some()));
         set(IS_LIT_ID, u32::from(view.is_lit()));
@@ -86,7 +93,7 @@ impl Variant {
             view.mode,
             ViewMode::Wireframe | ViewMode::Lod | ViewMode::Morph | ViewMode::Quadrants | ViewMode::Triangles
         );
-        let is_forward = shows_patches || scene.gpu.shading == Shading::Forward;
+        let is_forward = shows_patches || settings.gpu.shading == Shading::Forward;
         let gpu_name = &adapter.summary().name;
         let gains_by_reuse = GAIN_BY_REUSING_DEPTH.iter().any(|model| gpu_name.contains(model));
         // The forward path finds the sky by its cleared depth, scenery reaches past the terrain's band of depths, and a
@@ -94,18 +101,18 @@ impl Variant {
         let needs_clear = is_forward || has_scenery || renderdoc::is_requested();
         Self {
             constants,
-            grid: Grid { cells: scene.lod.grid, has_skirts: scene.lod.skirts },
-            rasterizer: if is_forward { Rasterizer::Hardware } else { scene.gpu.rasterizer },
+            grid: Grid { cells: settings.lod.grid, has_skirts: settings.lod.skirts },
+            rasterizer: if is_forward { Rasterizer::Hardware } else { settings.gpu.rasterizer },
             is_forward,
             is_hdr: is_shaded,
             has_shadows,
-            keeps_light: has_shadows && scene.gpu.keep_light != Some(false),
+            keeps_light: has_shadows && settings.gpu.keep_light != Some(false),
             has_air,
             has_meshes,
             has_scenery,
             is_antialiased: view.antialiasing() == Antialiasing::Temporal,
             shows_overdraw: view.mode == ViewMode::Overdraw,
-            reuses_depth: scene.gpu.reuse_depth.unwrap_or(gains_by_reuse) && !needs_clear,
+            reuses_depth: settings.gpu.reuse_depth.unwrap_or(gains_by_reuse) && !needs_clear,
             culls_back_faces,
         }
     }

@@ -15,13 +15,13 @@ const MAX_SCENE_BYTES: u64 = 16 << 20;
 const MAX_EXTENDS: usize = 32;
 
 /// Where a scene comes from. Every command takes these arguments, and the fields' comments are their help.
-#[derive(Clone, Debug, Default, clap::Args)]
-#[command(about = None, long_about = None)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(clap::Args), command(about = None, long_about = None))]
 pub struct SceneSource {
     /// A scene (.toml), an elevation file, a URL or a tile store (.tiles) [default: the built-in Mars]
     pub file: Option<PathBuf>,
     /// Change one scene key; VALUE is TOML, and a bare word is a string
-    #[arg(long = "set", value_name = "SECTION.KEY=VALUE")]
+    #[cfg_attr(feature = "cli", arg(long = "set", value_name = "SECTION.KEY=VALUE"))]
     pub overrides: Vec<String>,
 }
 
@@ -71,6 +71,31 @@ impl SceneSource {
             }
         }
         String::new()
+    }
+}
+
+impl Scene {
+    /// With more assignments, as `--set` takes them.
+    pub fn with(&self, assignments: &[String]) -> Result<Self> {
+        let mut table = Table::try_from(self)?;
+        let written_source = table["terrain"]["source"].clone();
+        for assignment in assignments {
+            merge(&mut table, parse_override(assignment)?);
+        }
+        let keeps_source = table["terrain"]["source"] == written_source;
+        let mut scene: Self = table.try_into().map_err(|error| bad_input!("{error}"))?;
+        // TOML holds neither an array nor the cache's folder.
+        if keeps_source {
+            scene.terrain.source = self.terrain.source.clone();
+        }
+        scene.streaming.cache_folder.clone_from(&self.streaming.cache_folder);
+        scene.check()?;
+        Ok(scene)
+    }
+
+    /// Refuses an impossible value, for a scene that comes from no file.
+    pub fn check(&self) -> Result<()> {
+        validate(self).map_err(|Problem { key, complaint }| bad_input!("{key} {complaint}"))
     }
 }
 

@@ -28,7 +28,10 @@ pub use model::{ModelSettings, ScatterSettings};
 pub use names::{BUILTIN_MARS, BUILTIN_MOON, file_name_of, published_name};
 pub use save::{SavedScene, published_assignment, rebased};
 pub use settings::*;
-pub use source::{Encoding, OneOrMany, Remote, Source, TileGrid, credits_of, is_gdal_address, is_http, is_url};
+pub use source::{
+    Encoding, HeightArray, OneOrMany, Remote, SharedArray, Source, TileGrid, credits_of, is_gdal_address, is_http,
+    is_url,
+};
 pub use terrain::*;
 pub use units::{HeightUnit, metres_per, metres_per_unit_in};
 pub use unused::unused_keys;

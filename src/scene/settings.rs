@@ -123,6 +123,9 @@ table! {
         offline: bool = false,
         /// How long a server may take to connect, or may stall.
         timeout_seconds: f64 = 10.0,
+        /// In place of the user's own. Only the library can give it, since a scene may come from anyone.
+        #[serde(skip)]
+        cache_folder: Option<PathBuf> = None,
     }
 }
 
@@ -245,6 +248,11 @@ impl ViewSettings {
     /// Light would shift colours from those of their legend.
     pub fn is_lit(&self) -> bool {
         self.lit.unwrap_or(!(self.legend && self.style.has_scale()))
+    }
+
+    /// Whether pictures may be transparent.
+    pub fn has_alpha(&self) -> bool {
+        self.background.as_ref().is_some_and(|color| !color.is_opaque())
     }
 
     pub fn samples(&self) -> u32 {

@@ -1,10 +1,11 @@
 //! What may stand wherever a scene names a raster: a file, a URL or a tile service.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::de::{DeserializeOwned, Error};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use super::choice;
@@ -42,6 +43,46 @@ pub enum Source {
     /// A file, a folder or a URL.
     Name(PathBuf),
     Table(Box<Remote>),
+    /// Only the library can give one. A scene that is written out has just a word in its place.
+    #[schemars(skip)]
+    Array(SharedArray),
+}
+
+/// What stands for an array where a name is due.
+const ARRAY_NAME: &str = "array";
+
+/// A grid of heights in memory, for [`Terrain::from_array`](crate::Terrain::from_array).
+#[derive(Clone, Default)]
+pub struct HeightArray {
+    /// Metres, row by row. NaN is a void.
+    pub heights: Vec<f32>,
+    /// Columns and rows.
+    pub size: [u32; 2],
+    /// GDAL's six numbers, from the corners of cells to the coordinates of `terrain.crs`. Without them, row 0 is the
+    /// northernmost and `terrain.spacing` gives the scale.
+    pub transform: Option<[f64; 6]>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SharedArray(pub Arc<HeightArray>);
+
+/// Two arrays are the same source only if they are one.
+impl PartialEq for SharedArray {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl std::fmt::Debug for HeightArray {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.debug_struct("HeightArray").field("size", &self.size).finish_non_exhaustive()
+    }
+}
+
+impl Serialize for SharedArray {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(ARRAY_NAME)
+    }
 }
 
 /// A URL, with what its server does not say.
@@ -94,10 +135,15 @@ impl Source {
         match self {
             Self::Name(name) => name,
             Self::Table(remote) => Path::new(&remote.url),
+            Self::Array(_) => Path::new(ARRAY_NAME),
         }
     }
 
-    /// `None` for a URL.
+    pub fn array(&self) -> Option<&Arc<HeightArray>> {
+        if let Self::Array(SharedArray(array)) = self { Some(array) } else { None }
+    }
+
+    /// `None` for a URL or an array.
     pub fn file(&self) -> Option<&PathBuf> {
         match self {
             Self::Name(name) if !is_url(&name.to_string_lossy()) => Some(name),
@@ -105,10 +151,11 @@ impl Source {
         }
     }
 
-    /// `None` for a file.
+    /// `None` for a file or an array.
     pub fn remote(&self) -> Option<Remote> {
         match self {
             Self::Table(remote) => Some(Remote::clone(remote)),
+            Self::Array(_) => None,
             Self::Name(_) if self.file().is_some() => None,
             Self::Name(url) => Some(Remote { url: url.to_string_lossy().into_owned(), ..Remote::default() }),
         }

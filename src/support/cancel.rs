@@ -22,6 +22,14 @@ thread_local! {
 }
 
 impl Token {
+    /// The one that this thread has adopted.
+    pub fn current() -> Self {
+        CURRENT.with_borrow(Self::clone)
+    }
+
+    pub fn check(&self) -> Result<(), Cancelled> {
+        if self.0.load(Ordering::Relaxed) { Err(Cancelled) } else { Ok(()) }
+    }
     pub fn cancel(&self) {
         self.0.store(true, Ordering::Relaxed);
     }
@@ -33,7 +41,7 @@ impl Token {
 }
 
 pub fn check() -> Result<(), Cancelled> {
-    if CURRENT.with_borrow(|token| token.0.load(Ordering::Relaxed)) { Err(Cancelled) } else { Ok(()) }
+    CURRENT.with_borrow(Token::check)
 }
 
 pub fn sleep(duration: Duration) -> Result<(), Cancelled> {
@@ -50,7 +58,7 @@ pub fn side_by_side<J: Sync, T: Send>(
     jobs: &[J],
     work: impl Fn(&J) -> anyhow::Result<T> + Sync,
 ) -> anyhow::Result<Vec<T>> {
-    let token = CURRENT.with_borrow(Token::clone);
+    let token = Token::current();
     let work = &|job| {
         token.adopt();
         work(job)

@@ -6,6 +6,7 @@ mod files;
 mod memo;
 mod output;
 mod progress;
+pub mod scoped;
 mod secrets;
 pub mod zones;
 
@@ -14,9 +15,9 @@ pub(crate) use error::{bad_input, refuse, unavailable};
 pub use files::{FileStamp, has_extension};
 pub use memo::{Memo, lock};
 pub use output::{
-    PartialFile, check_not_an_input, check_writable, is_stream, prepare_sqlite, protect, protect_mosaic,
+    Ledger, PartialFile, check_not_an_input, check_writable, is_stream, prepare_sqlite, protect, protect_mosaic,
     protect_store_source, release, remove_scratch, remove_unfinished, scratch_file, write_file, write_json,
     write_numbered,
 };
-pub use progress::progress_bar;
+pub use progress::{Progress, show_progress};
 pub use secrets::{WITHHELD, hidden, host_of, shown_url};

@@ -20,9 +20,11 @@ mod store;
 pub mod tests;
 mod tile;
 
-pub use bake::{Region, cache_folder, configure_network, import_region, import_to_file};
+pub use bake::{Region, cache_folder, import_region, import_to_file, network_for};
 pub use live::{TerrainTiles, measured_places};
 pub use sampler::{MeasuredHeight, TileHeights};
+#[cfg(feature = "python")]
+pub use stack::is_remote;
 pub use stack::{OnFailure, keys_fixed_in_store};
 pub use store::{Manifest, Tail};
 #[cfg(test)]

@@ -107,7 +107,7 @@ fn check_every_road(surveys: &[Survey], terrain: &str) {
             assert!(agrees, "{road} has {found_m} for {expected_m} at {place}, with {terrain}");
         }
         if road != "file" {
-            let layers = crate::plan::LayerLook::all_of(&tiles.description().layers, &on_demand);
+            let layers = crate::plan::LayerLook::all_of(&tiles.description().layers, &on_demand.layer, &on_demand.view);
             assert!(
                 matches!(&layers[..], [only] if !only.is_lit && only.holds_values && !only.is_terrain_color),
                 "{road}"

@@ -1,5 +1,6 @@
 //! What the commands do with a terrain: benchmarks, measurements, exports and figures.
 
+#[cfg(feature = "cli")]
 pub mod bench;
 pub mod chart;
 pub mod export;

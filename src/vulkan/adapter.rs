@@ -91,7 +91,7 @@ impl Adapter {
         self.summary.kind == AdapterKind::Software
     }
 
-    fn examine(instance: &Rc<Instance>, raw: vk::PhysicalDevice, surface: Option<&Surface>) -> Result<Self> {
+    pub(super) fn examine(instance: &Rc<Instance>, raw: vk::PhysicalDevice, surface: Option<&Surface>) -> Result<Self> {
         // SAFETY: `raw` came from this instance.
         let properties = unsafe { instance.raw.get_physical_device_properties(raw) };
         // SAFETY: `raw` came from this instance.

@@ -74,6 +74,15 @@ impl HostBuffer {
         Ok(&mut mapped[..*size_bytes])
     }
 
+    /// A host's frames cannot be waited for. So a buffer for copies that one of them still uses gives way to a new one.
+    pub fn renew_if_host_has_it(&mut self, name: &str) -> Result<()> {
+        let gpu = self.0.handle.gpu.clone();
+        if gpu.is_hosts() && !gpu.timeline.has_finished(self.0.tracker.serial.get()) {
+            *self = Self::for_copies(&gpu, name, self.size_bytes())?;
+        }
+        Ok(())
+    }
+
     /// Puts `values` at `offset_bytes`. They must fit.
     pub fn write<T: Pod>(&mut self, offset_bytes: usize, values: &[T]) -> Result<()> {
         let bytes: &[u8] = bytemuck::cast_slice(values);

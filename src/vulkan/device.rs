@@ -12,6 +12,7 @@ use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 
 use super::timeline::Timeline;
 use super::{Adapter, Instance};
+use crate::support::refuse;
 use crate::support::zones::zone;
 
 const DEVICE_BLOCK_BYTES: u64 = 4 << 20;
@@ -45,8 +46,15 @@ impl Gpu {
         if let Some(problem) = &adapter.summary().problem {
             bail!("{} cannot be used: {problem}", adapter.summary().name);
         }
-        let instance = &adapter.instance;
         let device = Device::new(&adapter)?;
+        let gpu = Self::on(adapter, device)?;
+        gpu.name(gpu.queue, "queue");
+        gpu.name(gpu.timeline.semaphore, "frames finished");
+        Ok(gpu)
+    }
+
+    pub(super) fn on(adapter: Adapter, device: Device) -> Result<Rc<Self>> {
+        let instance = &adapter.instance;
         let allocator = Allocator::new(&AllocatorCreateDesc {
             instance: instance.raw.clone(),
             device: device.clone(),
@@ -55,19 +63,22 @@ impl Gpu {
             buffer_device_address: false,
             allocation_sizes: AllocationSizes::new(DEVICE_BLOCK_BYTES, HOST_BLOCK_BYTES),
         })?;
+        let (queue, timeline) = if device.is_hosts {
+            (vk::Queue::null(), Timeline::default())
+        } else {
+            // SAFETY: the device was made with one queue of this family.
+            (unsafe { device.get_device_queue(adapter.queue_family, 0) }, Timeline::new(&device)?)
+        };
         let gpu = Self {
             allocator: RefCell::new(allocator),
-            // SAFETY: the device was made with one queue of this family.
-            queue: unsafe { device.get_device_queue(adapter.queue_family, 0) },
-            timeline: Timeline::new(&device)?,
+            queue,
+            timeline,
             retired: RefCell::default(),
             push_descriptor: ash::khr::push_descriptor::Device::new(&instance.raw, &device),
             debug_utils: instance.has_debug_utils.then(|| ash::ext::debug_utils::Device::new(&instance.raw, &device)),
             raw: device,
             adapter,
         };
-        gpu.name(gpu.queue, "queue");
-        gpu.name(gpu.timeline.semaphore, "frames finished");
         Ok(Rc::new(gpu))
     }
 
@@ -101,6 +112,12 @@ impl Gpu {
         if timeline.has_finished(serial) {
             return Ok(());
         }
+        if self.is_hosts() {
+            refuse!(
+                "frame {serial} must finish before another is recorded; wait for it and call Renderer::finished, \
+                 or raise gpu.frames_in_flight"
+            );
+        }
         zone!("wait");
         let semaphores = [timeline.semaphore];
         let values = [serial];
@@ -110,9 +127,14 @@ impl Gpu {
             self.give_up(failure);
             return Err(failure.into());
         }
-        timeline.finished.set(serial);
-        self.destroy_retired(serial);
+        self.note_finished(serial);
         Ok(())
+    }
+
+    /// That frame has finished, and so have all before it.
+    pub(super) fn note_finished(&self, serial: u64) {
+        self.timeline.finished.set(serial);
+        self.destroy_retired(serial);
     }
 
     /// Whether the GPU has let go of all that was submitted, presentation included. If not, it hangs.
@@ -157,19 +179,33 @@ impl Gpu {
 impl Drop for Gpu {
     fn drop(&mut self) {
         // `Frames` waits for its work before it lets go of the GPU, and keeps the GPU for good if that wait fails.
+        // A host has promised to wait.
         self.destroy_retired(u64::MAX);
         // SAFETY: for that reason no submission is pending.
         unsafe { self.raw.destroy_semaphore(self.timeline.semaphore, None) };
     }
 }
 
+pub fn needed_of_vulkan_13() -> vk::PhysicalDeviceVulkan13Features<'static> {
+    vk::PhysicalDeviceVulkan13Features::default()
+        .robust_image_access(true)
+        .dynamic_rendering(true)
+        .synchronization2(true)
+        .maintenance4(true)
+}
+
 /// Destroys the device, also where opening the GPU fails halfway.
 pub(super) struct Device {
     raw: ash::Device,
+    /// Whether another program made it, and will destroy it.
+    pub is_hosts: bool,
     _instance: Rc<Instance>,
 }
 
 impl Device {
+    pub fn of_host(raw: ash::Device, instance: Rc<Instance>) -> Self {
+        Self { raw, is_hosts: true, _instance: instance }
+    }
     fn new(adapter: &Adapter) -> Result<Self> {
         let queue = vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family);
         let queues = [queue.queue_priorities(&[1.0])];
@@ -189,11 +225,7 @@ impl Device {
         };
         let mut vulkan_12 =
             vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true).host_query_reset(true);
-        let mut vulkan_13 = vk::PhysicalDeviceVulkan13Features::default()
-            .robust_image_access(true)
-            .dynamic_rendering(true)
-            .synchronization2(true)
-            .maintenance4(true);
+        let mut vulkan_13 = needed_of_vulkan_13();
         let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)
@@ -202,7 +234,7 @@ impl Device {
             .push_next(&mut vulkan_13);
         // SAFETY: an adapter with no problem has these extensions, and Vulkan 1.3, which requires these features.
         let raw = unsafe { adapter.instance.raw.create_device(adapter.raw, &info, None) }?;
-        Ok(Self { raw, _instance: adapter.instance.clone() })
+        Ok(Self { raw, is_hosts: false, _instance: adapter.instance.clone() })
     }
 }
 
@@ -216,6 +248,9 @@ impl std::ops::Deref for Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
+        if self.is_hosts {
+            return;
+        }
         // SAFETY: every child object holds the `Gpu` alive, which destroys the retired ones before it drops this.
         unsafe { self.raw.destroy_device(None) }
     }

@@ -26,10 +26,17 @@ pub struct Attachments<'a> {
     pub max_depth: f32,
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Attachment {
+    pub info: vk::RenderingAttachmentInfo<'static>,
+    pub format: vk::Format,
+}
+
 /// Commands between the start and the end of rendering.
 pub struct Canvas<'a> {
     commands: &'a Commands,
-    attachments: Attachments<'a>,
+    color_format: Option<vk::Format>,
+    depth_format: Option<vk::Format>,
     size: UVec2,
 }
 
@@ -43,30 +50,44 @@ impl Commands {
 
         let color = color.map(|(image, start)| self.attachment(image, start, Usage::ColorTarget));
         let depth = depth.map(|(image, start)| self.attachment(image, start, Usage::DepthTarget));
+        self.render_into(color, depth, size, max_depth, record);
+    }
+
+    pub(super) fn render_into(
+        &self,
+        color: Option<Attachment>,
+        depth: Option<Attachment>,
+        size: UVec2,
+        max_depth: f32,
+        record: impl FnOnce(&mut Canvas),
+    ) {
+        let [color_format, depth_format] = [color, depth].map(|attachment| attachment.map(|own| own.format));
+        let [color, depth] = [color, depth].map(|attachment| attachment.map(|own| own.info));
         let mut info = vk::RenderingInfo::default().render_area(extent(size).into()).layer_count(1);
         info = info.color_attachments(color.as_slice());
         if let Some(depth) = &depth {
             info = info.depth_attachment(depth);
         }
         let viewport = vk::Viewport::default().width(size.x as f32).height(size.y as f32).max_depth(max_depth);
-        // SAFETY: the area is that of the attachments, which are tracked and were checked against the GPU's limits.
+        // SAFETY: the area is that of the attachments, which are tracked and checked, or which a host vouches for.
         unsafe {
             self.gpu.raw.cmd_begin_rendering(self.raw, &info);
             self.gpu.raw.cmd_set_viewport(self.raw, 0, &[viewport]);
         }
-        record(&mut Canvas { commands: self, attachments, size });
+        record(&mut Canvas { commands: self, color_format, depth_format, size });
         // SAFETY: it ends the rendering just begun.
         unsafe { self.gpu.raw.cmd_end_rendering(self.raw) };
     }
 
-    fn attachment(&self, image: &Image, start: Start, usage: Usage) -> vk::RenderingAttachmentInfo<'static> {
+    fn attachment(&self, image: &Image, start: Start, usage: Usage) -> Attachment {
         let load = match start {
             Start::AsItIs => vk::AttachmentLoadOp::LOAD,
             Start::Zero => vk::AttachmentLoadOp::CLEAR,
             Start::Anything => vk::AttachmentLoadOp::DONT_CARE,
         };
         let layout = self.use_image(image, usage);
-        vk::RenderingAttachmentInfo::default().image_view(image.view.raw).image_layout(layout).load_op(load)
+        let info = vk::RenderingAttachmentInfo::default().image_view(image.view.raw).image_layout(layout).load_op(load);
+        Attachment { info, format: image.description.format }
     }
 }
 
@@ -97,10 +118,9 @@ impl Canvas<'_> {
         offered: &[&[Binding]],
         geometry: Geometry,
     ) -> Drawer<'a, Push> {
-        let Attachments { color, depth, .. } = self.attachments;
         let raster = &pipeline.raster;
-        assert_eq!(raster.color, color.map(|(image, _)| image.description.format));
-        assert_eq!(raster.depth_format(), depth.map(|(image, _)| image.description.format));
+        assert_eq!(raster.color, self.color_format);
+        assert_eq!(raster.depth_format(), self.depth_format);
         self.commands.bind(&pipeline.common, vk::PipelineBindPoint::GRAPHICS, offered);
         let index_count = self.bind_geometry(geometry, raster.vertex_bytes());
         let mut drawer = Drawer { commands: self.commands, pipeline, size: self.size, index_count };

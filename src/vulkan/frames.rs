@@ -33,7 +33,8 @@ impl Turn {
         // SAFETY: the family is the queue's own.
         let pool = unsafe { gpu.raw.create_command_pool(&info, None) }?;
         let pool = gpu.own(pool, ash::Device::destroy_command_pool, name);
-        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool.raw).command_buffer_count(1);
+        let level = if gpu.is_hosts() { vk::CommandBufferLevel::SECONDARY } else { vk::CommandBufferLevel::PRIMARY };
+        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool.raw).level(level).command_buffer_count(1);
         // SAFETY: the pool is new. Destroying it frees the buffer.
         let commands = unsafe { gpu.raw.allocate_command_buffers(&info) }?[0];
         gpu.name(commands, name);
@@ -114,21 +115,71 @@ impl Frames {
 
     /// The commands must be submitted, or the GPU is of no further use.
     pub fn begin(&mut self, counts_statistics: bool) -> Result<Commands> {
-        ensure!(!self.gpu.timeline.is_recording.get(), "an earlier frame was begun and not submitted");
+        if self.gpu.timeline.is_recording.get() {
+            // A host gets all that is recorded between two of its frames as one buffer.
+            ensure!(self.gpu.is_hosts(), "an earlier frame was begun and not submitted");
+        } else {
+            self.start_recording()?;
+        }
+        let turn = &self.turns[self.next_turn];
+        turn.queries.begin(turn.commands, counts_statistics);
+        Ok(Commands { gpu: self.gpu.clone(), raw: turn.commands, queries: turn.queries.clone(), window: None })
+    }
+
+    fn start_recording(&mut self) -> Result<()> {
         self.wait_for_turn()?;
         let turn = &self.turns[self.next_turn];
+        let inherited = vk::CommandBufferInheritanceInfo::default();
         let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        let info = if self.gpu.is_hosts() { info.inheritance_info(&inherited) } else { info };
         // SAFETY: the last frame of this turn has finished, and no other is being recorded.
         unsafe {
             self.gpu.raw.reset_command_pool(turn.pool.raw, vk::CommandPoolResetFlags::empty())?;
             self.gpu.raw.begin_command_buffer(turn.commands, &info)?;
         }
         self.gpu.timeline.is_recording.set(true);
-        turn.queries.begin(turn.commands, counts_statistics);
-        Ok(Commands { gpu: self.gpu.clone(), raw: turn.commands, queries: turn.queries.clone(), window: None })
+        Ok(())
     }
 
-    /// The timings come back under the number `timed_as`. Without one they are dropped.
+    /// Has a host's command buffer execute all that has been submitted since the last call. Returns that frame's serial.
+    ///
+    /// # Safety
+    ///
+    /// `host` is a primary command buffer that is recording, outside any rendering. The host submits it once, after
+    /// those of earlier calls.
+    pub unsafe fn hand_over(&mut self, host: vk::CommandBuffer) -> Result<u64> {
+        assert!(self.gpu.is_hosts() && self.gpu.timeline.is_recording.get());
+        let commands = self.turns[self.next_turn].commands;
+        // SAFETY: ours is a secondary buffer that is recording, and by retirement all that it names outlives the frame.
+        unsafe {
+            self.gpu.raw.end_command_buffer(commands)?;
+            self.gpu.raw.cmd_execute_commands(host, &[commands]);
+        }
+        Ok(self.end_turn(None))
+    }
+
+    /// # Safety
+    ///
+    /// The GPU has finished the host's frame of this serial.
+    pub unsafe fn note_finished(&mut self, serial: u64) {
+        let timeline = &self.gpu.timeline;
+        self.gpu.note_finished(serial.clamp(timeline.finished.get(), timeline.submitted.get()));
+    }
+
+    /// Returns the serial of the frame that has just left our hands.
+    fn end_turn(&mut self, timed_as: Option<u64>) -> u64 {
+        let timeline = &self.gpu.timeline;
+        let serial = timeline.newest();
+        timeline.submitted.set(serial);
+        timeline.is_recording.set(false);
+        let turn = &mut self.turns[self.next_turn];
+        turn.serial = serial;
+        turn.timed_as = timed_as;
+        self.next_turn = (self.next_turn + 1) % self.count();
+        serial
+    }
+
+    /// On a host's device, the commands wait for [`Frames::hand_over`]. The timings come back under the number `timed_as`. Without one they are dropped.
     pub fn submit(&mut self, commands: Commands, timed_as: Option<u64>) -> Result<()> {
         zone!("submit");
         let turn = &mut self.turns[self.next_turn];
@@ -136,6 +187,9 @@ impl Frames {
         // This passes on the failure of any wait while recording.
         self.gpu.wait_for(turn.serial)?;
         commands.queries.end(commands.raw);
+        if self.gpu.is_hosts() {
+            return Ok(());
+        }
 
         let timeline = &self.gpu.timeline;
         let serial = timeline.newest();
@@ -158,11 +212,7 @@ impl Frames {
             self.gpu.raw.end_command_buffer(commands.raw)?;
             self.gpu.raw.queue_submit2(self.gpu.queue, &[info], vk::Fence::null())?;
         }
-        timeline.submitted.set(serial);
-        timeline.is_recording.set(false);
-        turn.serial = serial;
-        turn.timed_as = timed_as;
-        self.next_turn = (self.next_turn + 1) % self.count();
+        self.end_turn(timed_as);
         Ok(())
     }
 

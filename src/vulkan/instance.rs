@@ -34,6 +34,8 @@ pub struct Instance {
     /// Where it can make surfaces.
     pub(super) display: Option<RawDisplayHandle>,
     messenger: Option<vk::DebugUtilsMessengerEXT>,
+    /// Whether another program made it, and will destroy it.
+    is_hosts: bool,
 }
 
 impl Instance {
@@ -77,11 +79,15 @@ impl Instance {
         info = info.enabled_extension_names(&extensions);
         // SAFETY: `info` points only at locals that outlive the call.
         let raw = unsafe { entry.create_instance(&info, None) }.map_err(|error| anyhow!("{NO_DRIVER} ({error})"))?;
-        let mut instance = Self { raw, entry, has_debug_utils, display, messenger: None };
+        let mut instance = Self { raw, entry, has_debug_utils, display, messenger: None, is_hosts: false };
         if validation {
             instance.listen_to_validation()?;
         }
         Ok(Rc::new(instance))
+    }
+
+    pub(super) fn of_host(entry: ash::Entry, raw: ash::Instance) -> Rc<Self> {
+        Rc::new(Self { raw, entry, has_debug_utils: false, display: None, messenger: None, is_hosts: true })
     }
 
     fn listen_to_validation(&mut self) -> Result<()> {
@@ -135,6 +141,9 @@ unsafe extern "system" fn on_message(
 
 impl Drop for Instance {
     fn drop(&mut self) {
+        if self.is_hosts {
+            return;
+        }
         // SAFETY: devices and surfaces hold this instance alive, so none is left.
         unsafe {
             if let Some(messenger) = self.messenger {

@@ -1,6 +1,6 @@
 //! A thin layer over Vulkan 1.3 that knows nothing of terrain, passes or settings.
 //!
-//! No raw handle leaves this module, and safe code outside it cannot free or overwrite what the GPU is using, nor copy or
+//! No raw handle of ours leaves this module, and safe code outside it cannot free or overwrite what the GPU is using, nor copy or
 //! draw out of bounds. Four policies see to that, and the safety comments name them:
 //!
 //! - *One thread.* Everything holds its [`Gpu`] through an `Rc`, so nothing needs external synchronisation.
@@ -9,7 +9,8 @@
 //!   assert it, and the CPU waits for that frame before it touches the memory.
 //! - *No descriptor sets.* Bindings are pushed into the command buffer, so there is no set to rewrite while it is busy.
 //!
-//! What a shader does cannot be checked, so [`Shader::new`] is the one `unsafe` function.
+//! What a shader does cannot be checked, and nor can a host's handles. So [`Shader::new`] and the functions that
+//! take those are the only `unsafe` ones.
 
 mod adapter;
 mod binding;
@@ -22,6 +23,7 @@ mod device;
 mod dispatch;
 mod draw;
 mod frames;
+mod host;
 mod image;
 mod instance;
 mod interface;
@@ -45,9 +47,10 @@ pub use buffer::{Buffer, HostBuffer, Mesh};
 pub use clock::ClockReading;
 pub use commands::Commands;
 pub use compiler::Compiler;
-pub use device::Gpu;
+pub use device::{Gpu, needed_of_vulkan_13};
 pub use draw::{Attachments, Canvas, Geometry, Start};
 pub use frames::Frames;
+pub use host::{HostDevice, HostFormats, HostImages};
 pub use image::{Image, ImageDescription, Sampler};
 pub use instance::{Instance, NoValidationLayer};
 pub use interface::ShaderInterface;

@@ -34,6 +34,8 @@ pub struct Raster {
     pub blends: bool,
     /// The test against a 32-bit float depth attachment, if there is one.
     pub depth_test: Option<vk::CompareOp>,
+    /// Where that attachment has another format.
+    pub other_depth_format: Option<vk::Format>,
     pub culls_back_faces: bool,
     /// Of a vertex, tightly packed in the order of their locations.
     pub attributes: &'static [vk::Format],
@@ -41,7 +43,7 @@ pub struct Raster {
 
 impl Raster {
     pub(super) fn depth_format(&self) -> Option<vk::Format> {
-        self.depth_test.map(|_| vk::Format::D32_SFLOAT)
+        self.depth_test.map(|_| self.other_depth_format.unwrap_or(vk::Format::D32_SFLOAT))
     }
 
     pub(super) fn vertex_bytes(&self) -> usize {

@@ -7,7 +7,7 @@ use super::framing;
 use super::opened::{GroundKey, World};
 use crate::geo::{Flight, Keyframe, Lens, Pose, Time};
 use crate::lod::{FrameRequest, Streaming};
-use crate::scene::{PathPose, Scene, Target};
+use crate::scene::{LONGEST_PATH_S, PathPose, Scene, Target};
 use crate::support::refuse;
 use crate::terrain::{MAX_TILE_LEVEL, TileHeights};
 
@@ -105,6 +105,18 @@ impl World {
         Ok(Shot { clearance_m: Some(self.clearance_m() / 2.0), ..self.shot_at(pose) })
     }
 
+    /// The path's at that moment, if there are both. Otherwise the opening one, with the clock set to any moment.
+    pub fn shot_at_time(&self, time_s: Option<f64>) -> Result<Shot> {
+        if time_s.is_some_and(|time_s| !time_s.is_finite()) {
+            refuse!("the time must be a number of seconds");
+        }
+        let shot = match time_s.and_then(|time_s| Some(Shot::along(&self.flight()?, time_s))) {
+            Some(shot) => shot,
+            None => self.opening_shot()?,
+        };
+        Ok(Shot { time_s: time_s.unwrap_or(shot.time_s).clamp(0.0, LONGEST_PATH_S), ..shot })
+    }
+
     /// The scene's `[[path]]`, if it has one.
     pub fn flight(&self) -> Option<Flight> {
         if self.scene.path.is_empty() {
@@ -199,21 +211,32 @@ impl World {
         Ok(())
     }
 
-    /// A pose is met exactly, even where that shows the terrain from below.
+    /// A path's pose is met exactly, even where that shows the terrain from below. `camera.position` is lifted.
     pub(super) fn warn_of_buried_poses(&self) {
-        let probe = self.measured();
-        for pose in &self.scene.path {
-            let Ok(position) = self.placed(pose.position) else { return };
-            if !self.shape().covers(position.xy(), 0.0) {
-                continue;
-            }
-            let Ok(ground_m) = self.ground_m(&probe, position.xy(), false) else { return };
-            let depth_m = ground_m - position.z;
-            if depth_m > 0.0 {
-                let time_s = pose.time;
-                return tracing::warn!("the path's pose at {time_s} s lies {depth_m:.1} m under the ground; raise it");
-            }
+        // A tile that cannot be read is reported when it is drawn.
+        let depth_of = |written| self.depth_underground_m(self.placed(written).ok()?).ok()?;
+        let camera = &self.scene.camera;
+        if let Some(depth_m) =
+            camera.position.filter(|_| !camera.above_ground && camera.place.is_none()).and_then(depth_of)
+        {
+            tracing::warn!(
+                "camera.position lies {depth_m:.1} m under the ground, so the camera is lifted out; \
+                 raise it, or set camera.above_ground = true"
+            );
         }
+        if let Some((time_s, depth_m)) =
+            self.scene.path.iter().find_map(|pose| Some((pose.time, depth_of(pose.position)?)))
+        {
+            tracing::warn!("the path's pose at {time_s} s lies {depth_m:.1} m under the ground; raise it");
+        }
+    }
+
+    /// The shot with no lift. One that lies under the ground is refused.
+    pub fn exactly(&self, shot: Shot) -> Result<Shot> {
+        if let Some(depth_m) = self.depth_underground_m(shot.pose.position)? {
+            refuse!("the camera lies {depth_m:.2} m under the ground as it is drawn; raise it, or set above_ground");
+        }
+        Ok(Shot { clearance_m: None, ..shot })
     }
 
     /// Of all the data.
@@ -228,7 +251,7 @@ impl World {
             return Ok(pose);
         }
         let lowest_m = terrain.height_range_m[0] * exaggeration;
-        let bottom_m = crate::render::look::base_bottom_m(&self.scene, &terrain).unwrap_or(lowest_m);
+        let bottom_m = crate::render::look::base_bottom_m(&self.scene.view, exaggeration, &terrain).unwrap_or(lowest_m);
         Ok(framing::whole(&terrain, self.lens(), exaggeration, bottom_m))
     }
 
@@ -243,12 +266,7 @@ impl World {
     /// Exaggerated. `is_as_drawn` says which kind of probe it is.
     pub(super) fn ground_m(&self, probe: &TileHeights, coordinates: DVec2, is_as_drawn: bool) -> Result<f64> {
         let key = GroundKey { coordinate_bits: coordinates.to_array().map(f64::to_bits), is_as_drawn };
-        let mut known = crate::support::lock(&self.grounds_m);
-        let height_m = match known.get(&key) {
-            Some(&height_m) => height_m,
-            None => probe.height_m(self.shape().locate(coordinates), MAX_TILE_LEVEL)?,
-        };
-        known.insert(key, height_m);
-        Ok(height_m * self.scene.terrain.exaggeration)
+        let height_m = self.grounds_m.get(key, || probe.height_m(self.shape().locate(coordinates), MAX_TILE_LEVEL))?;
+        Ok(*height_m * self.scene.terrain.exaggeration)
     }
 }

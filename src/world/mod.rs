@@ -3,6 +3,9 @@
 mod cameras;
 mod framing;
 mod opened;
+mod queries;
+mod rays;
 
 pub use cameras::Shot;
 pub use opened::World;
+pub use queries::Surface;

@@ -1,7 +1,6 @@
 //! Opens a scene's terrain and vectors, and answers what depends on both.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -11,8 +10,11 @@ use crate::geo::places::Landmark;
 use crate::geo::{Geodesy, Locator, Pose, WorldShape, places};
 use crate::plan::{LayerLook, Terrain};
 use crate::scene::Scene;
-use crate::support::{hidden, is_unavailable, refuse};
-use crate::terrain::{Manifest, OnFailure, Refinement, TerrainTiles, TileHeights, TileSource, configure_network};
+use crate::support::{Memo, hidden, is_unavailable, refuse};
+use crate::terrain::{Manifest, OnFailure, Refinement, TerrainTiles, TileHeights, TileSource, network_for};
+
+/// More than a path has poses, and few enough that a program which sets camera after camera stays level in memory.
+const KEPT_GROUNDS: usize = 1 << 16;
 
 #[derive(Clone)]
 pub struct World {
@@ -20,7 +22,10 @@ pub struct World {
     pub source: Arc<TerrainTiles>,
     /// The heights under the scene's own cameras. They are read at the first use, so that the window never waits for
     /// them again.
-    pub(super) grounds_m: Arc<Mutex<HashMap<GroundKey, f64>>>,
+    pub(super) grounds_m: Arc<Memo<GroundKey, f64>>,
+    /// These two keep the tiles that were read last.
+    plain_heights: Arc<TileHeights>,
+    drawn_heights: Arc<TileHeights>,
 }
 
 impl World {
@@ -43,7 +48,7 @@ impl World {
     }
 
     fn open_with(scene: Scene, open: Opener, is_drawn: bool) -> Result<Self> {
-        configure_network(&scene.streaming);
+        let _network = network_for(&scene.streaming).enter();
         let (mut source, scene) = if scene.is_mars_online() {
             open_online_mars(&scene, open)?
         } else {
@@ -72,7 +77,13 @@ impl World {
     }
 
     pub fn new(source: TerrainTiles, scene: Scene) -> Self {
-        Self { scene, source: Arc::new(source), grounds_m: Arc::default() }
+        Self {
+            plain_heights: Arc::new(source.heights.probe(Refinement::NONE)),
+            drawn_heights: Arc::new(source.heights.probe(Refinement::of(&scene.terrain))),
+            grounds_m: Arc::new(Memo::new(KEPT_GROUNDS)),
+            source: Arc::new(source),
+            scene,
+        }
     }
 
     /// The same terrain, under a scene for which [`Scene::needs_same_engine`] holds.
@@ -80,12 +91,23 @@ impl World {
         Self { scene, ..self.clone() }
     }
 
+    /// As [`World::with_scene`], for a scene as the user gave it, which is checked against the terrain.
+    pub fn with_given_scene(&self, scene: &Scene) -> Result<Self> {
+        let world = self.with_scene(match (scene.is_mars_online(), self.scene.terrain.is_builtin()) {
+            (true, true) => scene.with_builtin_mars(),
+            (true, false) => scene.with_online_mars(),
+            (false, _) => scene.clone(),
+        });
+        world.check_against_terrain()?;
+        Ok(world)
+    }
+
     pub fn manifest(&self) -> &Manifest {
         &self.source.manifest
     }
 
     pub fn layers(&self) -> Vec<LayerLook> {
-        LayerLook::all_of(&self.source.description().layers, &self.scene)
+        LayerLook::all_of(&self.source.description().layers, &self.scene.layer, &self.scene.view)
     }
 
     pub fn terrain(&self) -> Terrain {
@@ -106,13 +128,13 @@ impl World {
     }
 
     /// Reads the terrain as it was measured, with nothing smoothed or invented.
-    pub fn measured(&self) -> TileHeights {
-        self.source.heights.probe(Refinement::NONE)
+    pub fn measured(&self) -> Arc<TileHeights> {
+        self.plain_heights.clone()
     }
 
     /// Reads the terrain as it is drawn from close by.
-    pub fn as_drawn(&self) -> TileHeights {
-        self.source.heights.probe(Refinement::of(&self.scene.terrain))
+    pub fn as_drawn(&self) -> Arc<TileHeights> {
+        self.drawn_heights.clone()
     }
 
     /// A warning for each key outside `[terrain]` that has no effect here.

@@ -8,6 +8,7 @@ mod cogs;
 mod coordinates;
 mod csv_files;
 mod debug_views;
+mod examples;
 mod exports;
 mod faults;
 mod figures;
@@ -22,6 +23,7 @@ mod heights;
 mod horizons;
 mod http;
 mod layers;
+mod library;
 #[cfg(feature = "gdal")]
 mod maps;
 mod materials;

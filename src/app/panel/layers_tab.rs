@@ -16,7 +16,8 @@ pub fn show(ui: &mut Ui, readings: &Readings, scene: &mut Scene) {
         slider(ui, "size", &mut vector.size, 0.0..=32.0);
         ui.separator();
     }
-    for (facts, look) in readings.layers.iter().zip(LayerLook::all_of(readings.layers, scene)).rev() {
+    for (facts, look) in readings.layers.iter().zip(LayerLook::all_of(readings.layers, &scene.layer, &scene.view)).rev()
+    {
         let Some(index) = facts.scene_index else { continue };
         ui.push_id(index, |ui| show_layer(ui, facts, look.is_lit, &mut scene.layer[index]));
         ui.separator();

@@ -24,7 +24,7 @@ pub fn show(ui: &mut Ui, readings: &Readings, sun: &mut SunControls, scene: &mut
     slider(ui, "exposure", &mut scene.view.exposure, -3.0..=3.0);
     slider(ui, "contours", &mut scene.view.contours, 0.0..=2000.0);
     choice(ui, "style", &mut scene.view.style);
-    let mut atmosphere = look::atmosphere_of(scene, readings.terrain);
+    let mut atmosphere = look::atmosphere_of(&scene.view, readings.terrain);
     if choice(ui, "atmosphere", &mut atmosphere) {
         scene.view.atmosphere = Some(atmosphere);
     }

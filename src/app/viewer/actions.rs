@@ -9,7 +9,7 @@ use crate::geo::Pose;
 use crate::scene::Scene;
 use crate::support::{refuse, write_numbered};
 use crate::terrain::MAX_TILE_LEVEL;
-use crate::tools::figure::files::write_png;
+use crate::tools::figure::files::write_picture;
 use crate::tools::figure::{FrozenSelection, FrozenView};
 use crate::world::World;
 
@@ -77,7 +77,8 @@ impl Viewer {
         let pixels_per_point = self.egui.egui_ctx().pixels_per_point();
         let picture = saving::screenshot(&mut self.engine, &self.annotations, &self.world, pixels_per_point)?;
         let scene = self.current_scene(self.engine.current().plan.view.pose);
-        self.screenshot.start(move || write_numbered("screenshot", "png", |path| write_png(path, &picture, &scene)));
+        self.screenshot
+            .start(move || write_numbered("screenshot", "png", |path| write_picture(path, &picture, &scene)));
         Ok(())
     }
 

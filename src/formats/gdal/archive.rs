@@ -15,7 +15,7 @@ const MAX_UNPACKED_BYTES: u64 = 2 << 30;
 
 /// The files in an archive, in order of their names.
 pub fn members(archive: &Path) -> Result<Vec<Input>> {
-    super::library::configure();
+    let _gdal = super::library::configure();
     let name = archive.display();
     let is_tar = has_extension(archive, &["tar", "tgz"]) || has_extension(&archive.with_extension(""), &["tar"]);
     if has_extension(archive, &["gz"]) && !is_tar {
@@ -38,6 +38,7 @@ pub fn members(archive: &Path) -> Result<Vec<Input>> {
 
 /// Whether there is a file at one of GDAL's paths.
 pub fn exists(path: &Path) -> Result<bool> {
+    let _gdal = super::configure();
     super::mounts::watching(|| Ok(Member::open(path).is_ok()))
 }
 
@@ -50,6 +51,7 @@ pub fn start_of(path: &Path) -> std::io::Result<Vec<u8>> {
 
 /// Unpacks a member of an archive into a temporary file.
 pub fn unpack(input: &Input) -> Result<TempPath> {
+    let _gdal = super::configure();
     let shown = Path::new(&input.name);
     let mut file = crate::support::scratch_file()?;
     let mut member = Member::open(&input.path).reading(shown)?.take(MAX_UNPACKED_BYTES + 1);

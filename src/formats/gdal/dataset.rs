@@ -18,7 +18,7 @@ use crate::support::refuse;
 
 /// For heights it has three channels if the file is a colour picture.
 pub fn open(input: &Input, purpose: Purpose, options: &Options, notes: &mut Notes) -> Result<Raster> {
-    configure();
+    let _gdal = configure();
     let name = &input.name;
     let options = &mut { *options };
     let mut pooled = open_one_raster(input, options, notes)?;

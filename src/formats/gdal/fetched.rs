@@ -136,22 +136,14 @@ impl Fetched {
             ("GDAL_HTTP_LOW_SPEED_TIME", &timeout_s),
             ("GDAL_HTTP_LOW_SPEED_LIMIT", "1"),
         ];
-        super::library::configure();
-        let limits: Vec<_> = limits.into_iter().filter(|(option, _)| !super::library::is_set_by_user(option)).collect();
-        for (option, value) in &limits {
-            gdal::config::set_thread_local_config_option(option, value)?;
-        }
-        let outcome = self.network.retry(&self.url, || {
+        let _limits = super::library::configure_with(&limits);
+        self.network.retry(&self.url, || {
             call().map_err(|error| {
                 // SAFETY: it takes no arguments, and may be called from any thread.
                 unsafe { gdal_sys::VSICurlClearCache() };
                 unavailable!("{error:#}")
             })
-        });
-        for (option, _) in limits {
-            gdal::config::clear_thread_local_config_option(option)?;
-        }
-        outcome
+        })
     }
 }
 

@@ -13,7 +13,7 @@ const OPEN_OPTIONS: &[&str] = &["DATATYPE=Float32", "NDV=-32768"];
 /// `check_size` gets the columns and rows before any sample is read.
 pub fn decode_lerc(body: &[u8], check_size: impl Fn(u32, u32) -> Result<()>) -> Result<Vec<f32>> {
     static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-    super::library::configure();
+    let _gdal = super::library::configure();
     let path = format!("/vsimem/tharsis-{}.lerc", NEXT_ID.fetch_add(1, Ordering::Relaxed));
     gdal::vsi::create_mem_file(&path, body.to_vec())?;
     let values = read(&path, check_size);

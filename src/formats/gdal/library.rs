@@ -1,10 +1,9 @@
-//! GDAL's options for the whole process, and its errors.
+//! GDAL's options, and its errors. Others in the process may use GDAL too, so options hold for a thread and a call.
 
+use std::marker::PhantomData;
 use std::path::Path;
-use std::sync::Once;
 
 use anyhow::Result;
-
 use gdal::errors::GdalError;
 
 use crate::support::ReadingFile;
@@ -12,29 +11,58 @@ use crate::support::ReadingFile;
 /// Holds a few hundred rows of the widest striped mosaics.
 const GDAL_CACHE_MB: &str = "160";
 
-pub fn configure() {
-    static ONCE: Once = Once::new();
-    ONCE.call_once(|| {
-        // Failures come back as errors; printed as well, they would show twice.
-        gdal::config::set_error_handler(|_, _, message| tracing::debug!("GDAL: {message}"));
-        for (key, value) in [
-            ("GDAL_CACHEMAX", GDAL_CACHE_MB),
-            ("GTIFF_REPORT_COMPD_CS", "YES"),
-            ("GDAL_ERROR_ON_LIBJPEG_WARNING", "YES"),
-            // Reading must leave nothing in the user's folders.
-            ("CPL_VSIL_GZIP_WRITE_PROPERTIES", "NO"),
-            ("GDAL_ENABLE_WMS_CACHE", "NO"),
-            ("GDAL_HTTP_USERAGENT", crate::formats::net::USER_AGENT),
-        ] {
-            if !is_set_by_user(key) {
-                gdal::config::set_config_option(key, value).expect("the option holds no NUL");
-            }
-        }
-    });
+const USUAL_OPTIONS: [(&str, &str); 5] = [
+    ("GTIFF_REPORT_COMPD_CS", "YES"),
+    ("GDAL_ERROR_ON_LIBJPEG_WARNING", "YES"),
+    // Reading must leave nothing in the user's folders.
+    ("CPL_VSIL_GZIP_WRITE_PROPERTIES", "NO"),
+    ("GDAL_ENABLE_WMS_CACHE", "NO"),
+    ("GDAL_HTTP_USERAGENT", crate::formats::net::USER_AGENT),
+];
+
+/// Sets what GDAL has only for a whole process. It is for the command, which has its process to itself.
+pub fn configure_process() {
+    gdal::config::set_error_handler(|_, _, message| tracing::debug!("GDAL: {message}"));
+    if !is_set("GDAL_CACHEMAX") {
+        gdal::config::set_config_option("GDAL_CACHEMAX", GDAL_CACHE_MB).expect("the option holds no NUL");
+    }
 }
 
-/// In the environment, or in one of GDAL's files of options.
-pub fn is_set_by_user(option: &str) -> bool {
+/// While it lives, this thread's calls of GDAL have our options, except where the user has set them.
+#[must_use]
+pub struct Configured {
+    options: Vec<&'static str>,
+    _stays_on_its_thread: PhantomData<*const ()>,
+}
+
+pub fn configure() -> Configured {
+    configure_with(&USUAL_OPTIONS)
+}
+
+pub fn configure_with(options: &[(&'static str, &str)]) -> Configured {
+    // Failures come back as errors; printed as well, they would show twice.
+    // SAFETY: the handler is GDAL's own, and `drop` pops it on this thread.
+    unsafe { gdal_sys::CPLPushErrorHandler(Some(gdal_sys::CPLQuietErrorHandler)) };
+    let mut configured = Configured { options: Vec::new(), _stays_on_its_thread: PhantomData };
+    for &(option, value) in options.iter().filter(|(option, _)| !is_set(option)) {
+        gdal::config::set_thread_local_config_option(option, value).expect("the option holds no NUL");
+        configured.options.push(option);
+    }
+    configured
+}
+
+impl Drop for Configured {
+    fn drop(&mut self) {
+        for option in &self.options {
+            gdal::config::clear_thread_local_config_option(option).expect("the option holds no NUL");
+        }
+        // SAFETY: this thread pushed a handler when it made this.
+        unsafe { gdal_sys::CPLPopErrorHandler() };
+    }
+}
+
+/// In the environment, in one of GDAL's files of options, or by a caller.
+fn is_set(option: &str) -> bool {
     // Registering the drivers reads those files.
     gdal::DriverManager::count();
     gdal::config::get_config_option(option, "").is_ok_and(|value| !value.is_empty())

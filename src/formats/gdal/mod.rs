@@ -32,7 +32,7 @@ pub use archive::{exists, members, unpack};
 pub use dataset::open;
 pub use fetched::open_fetched;
 pub use lerc::decode_lerc;
-pub use library::configure;
+pub use library::{Configured, configure, configure_process};
 pub use mounts::mount;
 pub use network::is_service_description;
 pub use place::place_in_given_crs;
@@ -62,7 +62,7 @@ pub fn pixels_with_alpha(path: &Path) -> Option<u64> {
 
 /// Opens a file for one question. `None` if that fails, or if opening it would use the network.
 fn peek<T>(path: &Path, look: impl FnOnce(&Dataset) -> Option<T>) -> Option<T> {
-    configure();
+    let _gdal = configure();
     if network::reaches_network(path) {
         return None;
     }

@@ -12,15 +12,16 @@ use std::sync::{Arc, Mutex, Once};
 
 use anyhow::Result;
 
-use crate::formats::net::{self, RemoteFile, Wanted};
+use crate::formats::net::{Network, RemoteFile, Wanted};
 use crate::support::{has_extension, lock};
 
 const PREFIX: &CStr = c"/vsitharsis/";
 
-/// A URL keeps its number, so reloading does not grow the list.
+/// A URL keeps its number while its client's settings stay, so reloading does not grow the list.
 static MOUNTS: Mutex<Vec<Arc<Mount>>> = Mutex::new(Vec::new());
 
 struct Mount {
+    network: Arc<Network>,
     url: String,
     name: String,
     /// By name, its own included. `None` where the server has none.
@@ -45,9 +46,10 @@ pub fn mount(file: &Arc<RemoteFile>) -> PathBuf {
     let name = without_query(&url).rsplit('/').next().filter(|name| !name.is_empty()).unwrap_or("file").to_owned();
     let files = Mutex::new(HashMap::from([(name.clone(), Some(file.clone()))]));
     let mut mounts = lock(&MOUNTS);
-    let number = mounts.iter().position(|mount| mount.url == url).unwrap_or(mounts.len());
+    let is_same = |mount: &Arc<Mount>| mount.url == url && mount.network.settings == file.network.settings;
+    let number = mounts.iter().position(is_same).unwrap_or(mounts.len());
     let path = format!("{}{number}/{name}", PREFIX.to_string_lossy());
-    let mount = Arc::new(Mount { url, name, files });
+    let mount = Arc::new(Mount { network: file.network.clone(), url, name, files });
     match mounts.get_mut(number) {
         Some(old) => *old = mount,
         None => mounts.push(mount),
@@ -100,7 +102,7 @@ impl Mount {
         let path = without_query(&self.url);
         let (folder, _) = path.rsplit_once('/')?;
         let url = format!("{folder}/{name}{}", &self.url[path.len()..]);
-        match RemoteFile::open(&net::current(), &url, Wanted::AsSidecar) {
+        match RemoteFile::open(&self.network, &url, Wanted::AsSidecar) {
             Ok(found) => files.entry(name.to_owned()).or_insert(found.map(Arc::new)).clone(),
             Err(error) => {
                 TRACE.with_borrow_mut(|trace| trace.failure = Some(error));

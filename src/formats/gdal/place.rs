@@ -106,7 +106,7 @@ pub fn is_on_a_body(crs: &SpatialRef) -> bool {
 }
 
 pub fn parse_crs(given: Given) -> Result<SpatialRef> {
-    super::library::configure();
+    let _gdal = super::library::configure();
     match SpatialRef::from_definition(given.text.trim()) {
         Ok(crs) if is_on_a_body(&crs) => Ok(crs),
         _ => refuse!(
@@ -120,6 +120,7 @@ pub fn parse_crs(given: Given) -> Result<SpatialRef> {
 
 /// `grid` has the file's own coordinates.
 pub fn place_in_given_crs(grid: Georef, given: Given, name: &str, notes: &mut Notes) -> Result<Georef> {
+    let _gdal = super::configure();
     notes.used(given.key);
     // GDAL also takes the name of a file that holds the definition.
     if let Ok(path) = std::path::absolute(given.text.trim())

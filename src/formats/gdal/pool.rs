@@ -57,6 +57,7 @@ impl Pooled {
     }
 
     pub fn with<T>(&self, work: impl FnOnce(&Dataset) -> Result<T>) -> Result<T> {
+        let _gdal = super::configure();
         let handle = self.take_idlest();
         let key = (self.id, handle);
         let outcome = mounts::watching(|| {

@@ -25,7 +25,7 @@ const REPEATED_LAYERS: [&str; 2] = ["track_points", "route_points"];
 const ARC_STEP_DEG: f64 = 1.0;
 
 pub fn read_features(input: &Input, features: &mut Features, notes: &mut Notes) -> Result<()> {
-    configure();
+    let _gdal = configure();
     let name = &input.name;
     let options = DatasetOptions {
         open_flags: GdalOpenFlags::GDAL_OF_VECTOR,

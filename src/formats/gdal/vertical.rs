@@ -105,6 +105,7 @@ fn of_crs(crs: &SpatialRef) -> Vertical {
 /// How far the zero of a 3D or compound system's heights lies over WGS 84, at longitudes and latitudes.
 pub fn zero_over_wgs84_m(wkt: &str, places: &[glam::DVec2]) -> Result<Vec<f64>> {
     use gdal::spatial_ref::{AxisMappingStrategy, CoordTransform, CoordTransformOptions};
+    let _gdal = super::configure();
     let mut wgs84 = SpatialRef::from_epsg(4979)?;
     wgs84.set_axis_mapping_strategy(AxisMappingStrategy::TraditionalGisOrder);
     let system = SpatialRef::from_wkt(wkt)?;

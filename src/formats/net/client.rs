@@ -1,7 +1,7 @@
-//! The process's one client: its settings and its cache, a request, and when to try it again.
+//! A terrain's client: its settings and its cache, a request, and when to try it again.
 
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -16,7 +16,8 @@ use super::freshness::{Freshness, header, now_s};
 use super::host::PendingRequest;
 use super::reply::{Answer, Reply, Request, Setback};
 use crate::support::cancel::Cancelled;
-use crate::support::{bad_input, cancel, hidden, is_bad_input, lock, shown_url, unavailable};
+use crate::support::scoped::{Scope, Slot};
+use crate::support::{bad_input, cancel, hidden, is_bad_input, shown_url, unavailable};
 
 pub const USER_AGENT: &str = concat!("tharsis/", env!("CARGO_PKG_VERSION"));
 const MOST_TRIES: u32 = 5;
@@ -59,8 +60,13 @@ pub struct Network {
 }
 
 impl Network {
-    fn new(settings: Settings) -> Arc<Self> {
+    pub fn new(settings: Settings) -> Arc<Self> {
         Arc::new(Self { cache: DiskCache::new(settings.folder.clone(), settings.disk_bytes), settings })
+    }
+
+    /// Makes it the client of the sources that this thread opens meanwhile. Each source keeps its client.
+    pub fn enter(self: &Arc<Self>) -> Scope<Arc<Self>> {
+        Scope::enter(&ENTERED, self.clone())
     }
 
     /// A small resource, from the cache while that is fresh. `None` if the server has no such thing.
@@ -133,7 +139,7 @@ impl Network {
             ));
         }
         let failure = |error: anyhow::Error| unavailable!("cannot fetch {name}: {error:#}");
-        let pending = PendingRequest::begin(url);
+        let pending = PendingRequest::begin(url, self.settings.timeout);
         let mut spent = Duration::ZERO;
         let mut paused = Duration::ZERO;
         let mut tries = 0;
@@ -225,20 +231,14 @@ fn uri_of(url: &str) -> Result<Uri> {
     url.replace(' ', "%20").parse().map_err(|error| bad_input!("{} is not a valid URL: {error}", shown_url(url)))
 }
 
-static CURRENT: Mutex<Option<Arc<Network>>> = Mutex::new(None);
-
-/// For the sources that are opened from now on.
-pub fn configure(settings: Settings) {
-    let mut current = lock(&CURRENT);
-    if current.as_ref().is_none_or(|network| network.settings != settings) {
-        *current = Some(Network::new(settings));
-    }
+thread_local! {
+    static ENTERED: Slot<Arc<Network>> = Slot::default();
 }
 
-/// Offline, until it is configured.
+/// The client that this thread has entered, or else one that is offline.
 pub fn current() -> Arc<Network> {
     let offline = || Network::new(Settings { folder: None, disk_bytes: 0, offline: true, timeout: Duration::ZERO });
-    lock(&CURRENT).get_or_insert_with(offline).clone()
+    ENTERED.with_borrow(Option::clone).unwrap_or_else(offline)
 }
 
 /// The name and value of the variable in lower case, or else of that in upper case.

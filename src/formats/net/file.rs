@@ -34,7 +34,7 @@ pub enum Wanted {
 }
 
 pub struct RemoteFile {
-    network: Arc<Network>,
+    pub network: Arc<Network>,
     pub url: String,
     pub bytes: u64,
     /// The server's tag or date for it.

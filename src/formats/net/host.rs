@@ -23,6 +23,8 @@ struct Host {
     awaited: usize,
     paused_until: Option<Instant>,
     down_until: Option<Instant>,
+    /// The time-out of the client that gave it up. A more patient one still tries.
+    down_for_timeout: Duration,
     trouble: Option<Trouble>,
 }
 
@@ -66,13 +68,14 @@ pub fn status() -> Vec<Status> {
 pub struct PendingRequest<'a> {
     host: &'a str,
     url: &'a str,
+    timeout: Duration,
 }
 
 impl<'a> PendingRequest<'a> {
-    pub fn begin(url: &'a str) -> Self {
+    pub fn begin(url: &'a str, timeout: Duration) -> Self {
         let host = crate::support::host_of(url);
         with_host(host, |host| host.awaited += 1);
-        Self { host, url }
+        Self { host, url, timeout }
     }
 
     /// Waits out any pause, and for a free connection.
@@ -86,7 +89,7 @@ impl<'a> PendingRequest<'a> {
             if pause > LONGEST_WAIT {
                 bail!("{} asks for a pause of {} s", self.host, pause.as_secs());
             }
-            if host.down_until.is_some_and(|end| now < end) {
+            if host.down_until.is_some_and(|end| now < end) && self.timeout <= host.down_for_timeout {
                 bail!("{}", host.trouble.as_ref().map_or("the server is down", |trouble| &trouble.cause));
             }
             if pause.is_zero() && host.connections < CONNECTIONS_PER_HOST {
@@ -116,7 +119,10 @@ impl<'a> PendingRequest<'a> {
     }
 
     pub fn give_host_up(&self) {
-        with_host(self.host, |host| host.down_until = Some(Instant::now() + REST));
+        with_host(self.host, |host| {
+            host.down_until = Some(Instant::now() + REST);
+            host.down_for_timeout = self.timeout;
+        });
     }
 }
 

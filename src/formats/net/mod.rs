@@ -1,6 +1,6 @@
 //! Bytes from servers, by way of a cache on disk. It knows no terrain.
 //!
-//! The process has one client, so that its limits for a host hold across sources and reloads. Nothing here makes a
+//! Each terrain has its own client. Only the limits that are owed to a host hold across them. Nothing here makes a
 //! request unless it is given a URL.
 
 mod cache;
@@ -15,7 +15,7 @@ pub use cache::CACHE_FILE;
 pub use cache::Key;
 #[cfg(feature = "gdal")]
 pub use client::USER_AGENT;
-pub use client::{Network, Settings, configure, current};
+pub use client::{Network, Settings, current};
 pub use file::{RemoteFile, Wanted};
 #[cfg(feature = "gdal")]
 pub use freshness::Freshness;

@@ -6,6 +6,7 @@ mod features;
 mod header;
 mod matrix;
 mod numbers;
+mod places;
 mod points;
 mod preamble;
 mod rows;
@@ -14,6 +15,7 @@ use anyhow::Result;
 use glam::DVec2;
 
 pub use features::read_features;
+pub use places::{Place, PlaceTable};
 
 use self::angles::{AngleColumn, counts_backward, words};
 use self::cells::Cells;

@@ -4,8 +4,9 @@ use glam::Vec3;
 
 use crate::geo::EARTH_RADIUS_M;
 use crate::plan::Terrain;
+use crate::render::RenderSettings;
 use crate::render::look::atmosphere_of;
-use crate::scene::{Atmosphere, Scene, ViewMode};
+use crate::scene::{Atmosphere, ViewMode};
 
 /// Coefficients are per metre at the datum, for red, green and blue.
 struct Preset {
@@ -75,16 +76,16 @@ pub struct Step {
 
 impl Air {
     /// `None` where the scene has no air, or its view shows none. The floor is the terrain's lowest point.
-    pub fn of(scene: &Scene, terrain: &Terrain) -> Option<Self> {
-        if scene.view.mode != ViewMode::Shaded || !scene.view.is_lit() {
+    pub fn of(settings: &RenderSettings, terrain: &Terrain) -> Option<Self> {
+        if settings.view.mode != ViewMode::Shaded || !settings.view.is_lit() {
             return None;
         }
         // Under a plane lies a sphere so large that it is nearly flat across it.
         let body_radius_m = terrain.body_radius_m.unwrap_or(EARTH_RADIUS_M);
         let under_plane_m = body_radius_m.max(30.0 * terrain.shape.extent_m().max_element());
         let radius_m = terrain.shape.curve_radius_m().unwrap_or(under_plane_m);
-        let kind = atmosphere_of(scene, terrain);
-        Self::new(kind, radius_m, terrain.height_range_m[0], scene.terrain.exaggeration, scene.view.haze)
+        let kind = atmosphere_of(&settings.view, terrain);
+        Self::new(kind, radius_m, terrain.height_range_m[0], settings.exaggeration, settings.view.haze)
     }
 
     /// The floor lies `floor_m` above the preset's datum. Exaggeration makes the air taller and thinner alike.

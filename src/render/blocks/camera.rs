@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
-use glam::{DMat3, DMat4, DVec2, DVec3, DVec4, IVec2, IVec3, Vec2, Vec3, Vec3Swizzles};
+use glam::{DMat3, DVec2, DVec3, IVec2, IVec3, Vec2, Vec3, Vec3Swizzles};
 
 use crate::constants::LATTICE_BITS;
 use crate::geo::{FacePoint, MAP_TERMS, Shape, View, WorldShape, cube, east_north_up};
@@ -108,17 +108,6 @@ pub(super) fn ground_under_anchor(shape: &WorldShape, plan: &FramePlan) -> DVec3
     Anchor::new(shape, &plan.view, plan.exaggeration).ground
 }
 
-/// Depth is reversed and has no far plane: z is the near distance, and w the distance along the axis.
-fn position_to_clip(View { axes, lens, .. }: &View, near_m: f64) -> DMat4 {
-    let size_px = lens.size_px.as_dvec2();
-    let scale = 2.0 * lens.focal_px / size_px;
-    let shift = 2.0 * lens.principal_px / size_px - 1.0;
-    let x_row = (axes.x_axis * scale.x + axes.z_axis * shift.x).extend(0.0);
-    // Vulkan's y runs down the frame.
-    let y_row = (-axes.y_axis * scale.y + axes.z_axis * shift.y).extend(0.0);
-    DMat4::from_cols(x_row, y_row, DVec4::W * near_m, axes.z_axis.extend(0.0)).transpose()
-}
-
 impl Camera {
     pub fn new(plan: &FramePlan, terrain: &Terrain, variant: &Variant, band: DepthBand, frame_number: u64) -> Self {
         let shape = &terrain.shape;
@@ -136,7 +125,7 @@ impl Camera {
         // On a globe only its ratio is used, for nodes that are square in u and v.
         let root_size = if shape.is_globe() { DVec2::ONE } else { shape.root_size_m() };
         Self {
-            position_to_clip: position_to_clip(&plan.view, band.near_m).as_mat4().to_cols_array(),
+            position_to_clip: plan.view.clip_matrix(band.near_m).as_mat4().to_cols_array(),
             ray_at_origin: (axes * top_left_px / lens.focal_px).as_vec3(),
             metres_by_depth: (band.near_m * band.ceiling) as f32,
             ray_per_x: (axes.x_axis / lens.focal_px).as_vec3(),

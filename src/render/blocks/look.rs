@@ -7,10 +7,11 @@ use glam::{DAffine2, DMat3, DVec2, DVec3, IVec3, Vec2, Vec3, Vec3Swizzles};
 use crate::constants::RAMP_STOPS;
 use crate::geo::{Body, Pose, WorldShape, frame_under};
 use crate::plan::{FramePlan, LayerLook, Terrain};
+use crate::render::RenderSettings;
 use crate::render::air::Air;
 use crate::render::look::{linear, ramp, ramp_range_m, to_sun};
 use crate::render::stars::{star_gain, world_to_stars};
-use crate::scene::{Color, Scene, Style};
+use crate::scene::{Color, Style};
 
 /// With the sun high. Like the other numbers of the exposure, it was chosen by eye.
 const DAYLIGHT_EXPOSURE: f64 = 1.55;
@@ -73,20 +74,20 @@ block!(Look {
 
 impl Look {
     pub fn new(
-        scene: &Scene,
+        settings: &RenderSettings,
         plan: &FramePlan,
         terrain: &Terrain,
         layers: &[LayerLook],
         air: Option<Air>,
         fitted_ramp_m: Option<[f64; 2]>,
     ) -> Self {
-        let view = &scene.view;
+        let view = &settings.view;
         let pose = &plan.view.pose;
         let body = terrain.body();
-        let to_sun = to_sun(&scene.sun, plan.sun_time, terrain, pose);
+        let to_sun = to_sun(&settings.sun, plan.sun_time, terrain, pose);
         let ground = ramp(Style::Natural, body);
         let star_gain = star_gain(plan, terrain, air.as_ref(), to_sun);
-        let to_stars = world_to_stars(scene, plan, terrain).as_mat3();
+        let to_stars = world_to_stars(settings, plan, terrain).as_mat3();
         // Light bounces off the ground with no air too.
         let air = air.unwrap_or(Air { ground_albedo: linear(ground[3]), ..Air::default() });
         let eye_altitude_m = pose.position.z - air.floor_m;
@@ -108,13 +109,13 @@ impl Look {
             rock_color: if body == Body::Earth { linear([112, 104, 96]) } else { linear(ground[2]) * 0.6 },
             aerial_perspective: view.aerial_perspective as f32,
             ramp: ramp(view.style, body).map(|stop| linear(stop).extend(1.0).into()),
-            ramp_range_m: DVec2::from(ramp_range_m(scene, terrain, fitted_ramp_m)).as_vec2(),
+            ramp_range_m: DVec2::from(ramp_range_m(&settings.view, terrain, fitted_ramp_m)).as_vec2(),
             contour_m: view.contours as f32,
             graticule: view.graticule as f32,
             normal_strength: view.normal_strength as f32,
             detail: terrain.detail as f32,
             highest_m: (plan.highest_m * plan.exaggeration) as f32,
-            grain: scene.grain() as f32,
+            grain: settings.grain as f32,
             rayleigh_scattering: air.rayleigh_scattering,
             rayleigh_height_m: air.rayleigh_height_m,
             aerosol_scattering: air.aerosol_scattering,
@@ -137,7 +138,7 @@ impl Look {
             eye_in_pattern_fraction: eye_in_pattern.fract_gl().as_vec3(),
             base_level: terrain.base_level.into(),
             background: view.background.as_ref().map(premultiplied).unwrap_or_default(),
-            water_level_m: scene.water.as_ref().map_or(0.0, |water| water.level as f32),
+            water_level_m: settings.water.as_ref().map_or(0.0, |water| water.level as f32),
             eye_up: eye_up.as_vec3(),
             grid_per_step: to_grid.matrix2.mul_diagonal_scale(metres_per_step).as_mat2().to_cols_array(),
             grid_at_anchor: to_grid

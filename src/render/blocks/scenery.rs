@@ -3,8 +3,8 @@
 use glam::{Vec2, Vec3};
 
 use crate::plan::{FramePlan, Terrain};
+use crate::render::RenderSettings;
 use crate::render::look::{base_bottom_m, linear};
-use crate::scene::Scene;
 
 /// A map whose lowest ground is within this of the water's level has the sea's surface, and not its bed.
 const LEAST_BED_DEPTH_M: f64 = 0.5;
@@ -23,16 +23,17 @@ block!(Scenery {
 });
 
 impl Scenery {
-    pub fn new(scene: &Scene, plan: &FramePlan, terrain: &Terrain) -> Self {
+    pub fn new(settings: &RenderSettings, plan: &FramePlan, terrain: &Terrain) -> Self {
         let eye = plan.view.pose.position;
         let anchor = super::camera::anchor_coordinates(&terrain.shape, plan);
         let mut scenery = Self {
             map_low: -anchor.as_vec2(),
             map_high: (terrain.shape.extent_m() - anchor).as_vec2(),
-            eye_over_bottom_m: (eye.z - base_bottom_m(scene, terrain).unwrap_or(0.0)) as f32,
+            eye_over_bottom_m: (eye.z - base_bottom_m(&settings.view, settings.exaggeration, terrain).unwrap_or(0.0))
+                as f32,
             ..Self::default()
         };
-        if let Some(water) = &scene.water {
+        if let Some(water) = &settings.water {
             scenery.water_color = linear(water.color.rgb());
             scenery.eye_over_water_m = (eye.z - water.level * plan.exaggeration) as f32;
             if let Some(body) = terrain.shape.body {

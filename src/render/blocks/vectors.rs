@@ -4,7 +4,8 @@ use glam::{DVec2, IVec3, Vec2, Vec3};
 
 use super::camera::ground_under_anchor;
 use crate::plan::{FramePlan, Terrain, VectorContents, VectorGeometry, split_metres};
-use crate::scene::{Color, Scene, VectorSettings};
+use crate::render::RenderSettings;
+use crate::scene::{Color, VectorSettings};
 
 /// Of the relief. Invented detail, and tiles that are read on demand, reach past the range that is known.
 const HEIGHT_SLACK: f64 = 0.25;
@@ -30,7 +31,7 @@ block!(VectorStyle {
 });
 
 impl VectorFrame {
-    pub fn new(scene: &Scene, plan: &FramePlan, terrain: &Terrain, geometry: &VectorGeometry) -> Self {
+    pub fn new(settings: &RenderSettings, plan: &FramePlan, terrain: &Terrain, geometry: &VectorGeometry) -> Self {
         let (anchor_whole_m, anchor_fraction_m) = split_metres(ground_under_anchor(&terrain.shape, plan));
         let low_m = terrain.height_range_m[0];
         let slack_m = HEIGHT_SLACK * (plan.highest_m - low_m) + 1.0;
@@ -40,7 +41,7 @@ impl VectorFrame {
             anchor_fraction_m,
             vector_count: geometry.contents.len() as u32,
             height_range_m: DVec2::new(low_m - slack_m, plan.highest_m + slack_m).as_vec2(),
-            mesh_error_px: scene.lod.pixel_error.clamp(1.0, MOST_MESH_ERROR_PX) as f32,
+            mesh_error_px: settings.lod.pixel_error.clamp(1.0, MOST_MESH_ERROR_PX) as f32,
         }
     }
 }

@@ -18,7 +18,7 @@ use super::materials::{pictures, upload};
 use crate::constants::*;
 use crate::formats::model::largest_picture_side;
 use crate::plan::{FramePlan, MeshLibrary, MeshTriangle, Terrain};
-use crate::scene::Scene;
+use crate::render::RenderSettings;
 use crate::vulkan::{Binding, Buffer, Frames, Gpu, HostBuffer, Image, ImageDescription, Resource, Usage};
 
 /// A shadow map's side is this share of the frame's longer one, within a range.
@@ -77,7 +77,7 @@ impl MeshInputs {
         turn: usize,
         plan: &FramePlan,
         terrain: &Terrain,
-        scene: &Scene,
+        settings: &RenderSettings,
         has_shadows: bool,
     ) -> Result<()> {
         let [least, most] = SHADOW_MAP_SIDES;
@@ -85,14 +85,14 @@ impl MeshInputs {
         self.cascades.clear();
         if has_shadows {
             let up = terrain.shape.up_at(plan.view.pose.position.truncate());
-            self.cascades.fit(plan, to_sun(&scene.sun, plan.sun_time, terrain, &plan.view.pose), up, side);
+            self.cascades.fit(plan, to_sun(&settings.sun, plan.sun_time, terrain, &plan.view.pose), up, side);
         }
         let Cascades { all, scatter_count, .. } = &self.cascades;
         if !all.is_empty() && (all.len() > self.shadow_layers || self.shadow_maps.size().x != side) {
             self.shadow_layers = self.shadow_layers.max(all.len());
             self.shadow_maps = shadow_maps(&self.gpu, side, self.shadow_layers as u32)?;
         }
-        let water_m = scene.water.as_ref().map(|water| water.level);
+        let water_m = settings.water.as_ref().map(|water| water.level);
         let rules = self.library.scatters.iter().map(|rule| ScatterRule::new(rule, plan.root_shading_reach_m, water_m));
         self.frames[turn].write(0, &[MeshFrame::new(all, *scatter_count, side, rules, plan.meshes.plots.len())])
     }

@@ -32,7 +32,7 @@ use anyhow::Result;
 use glam::{DVec2, UVec2};
 
 pub use antialias::jitter_px;
-pub use output::Destination;
+pub use output::{Destination, HostOutput};
 pub use upload::{Staged, UploadPass};
 
 use self::antialias::AntialiasPass;
@@ -53,7 +53,8 @@ use super::frame::{Frame, Setup};
 use super::shaders::Shaders;
 use super::variant::Variant;
 use crate::plan::{FramePlan, Terrain, VectorGeometry};
-use crate::scene::{Rasterizer, Scene};
+use crate::render::RenderSettings;
+use crate::scene::Rasterizer;
 use crate::vulkan::{Commands, Compiler, Frames, Gpu, Image, Usage};
 
 /// In their order. Captures and reports both go by these.
@@ -142,7 +143,7 @@ impl Passes {
         if let Some(overlay) = overlay {
             self.overlay.record(commands, frame, overlay, picture);
         }
-        output::record(commands, frame, picture, [terrain_depth, solid_depth], destination);
+        output::record(commands, frame, output::Finished { picture, terrain_depth, solid_depth, depth }, destination);
     }
 
     pub fn new(
@@ -190,11 +191,11 @@ impl Passes {
         turn: usize,
         plan: &FramePlan,
         terrain: &Terrain,
-        scene: &Scene,
+        settings: &RenderSettings,
         jitter_px: Option<DVec2>,
     ) -> Result<()> {
         if let Some(vectors) = &mut self.vectors {
-            vectors.prepare(turn, &scene.vector)?;
+            vectors.prepare(turn, &settings.vector)?;
         }
         if let Some((antialias, jitter_px)) = self.antialias.as_mut().zip(jitter_px) {
             antialias.prepare(turn, plan.view, jitter_px)?;

@@ -21,7 +21,7 @@ pub struct ResolvePass {
 }
 
 pub fn picture_target() -> Target {
-    Target::new("picture", PICTURE_FORMAT, &[Usage::Storage, Usage::ColorTarget, Usage::CopySource])
+    Target::new("picture", PICTURE_FORMAT, &[Usage::Storage, Usage::ColorTarget, Usage::CopySource, Usage::ShaderRead])
 }
 
 impl ResolvePass {

@@ -59,7 +59,7 @@ impl SceneryPass {
                 (RADIANCE_BINDING, Resource::StorageImage(radiance)),
                 (SCENERY_DEPTH_BINDING, Resource::StorageImage(depth)),
             ];
-            let scenery = Scenery::new(frame.scene, frame.plan, frame.terrain);
+            let scenery = Scenery::new(frame.settings, frame.plan, frame.terrain);
             frame.for_each_pixel_with(commands, &self.pipeline, &bindings, &scenery);
         });
         depth

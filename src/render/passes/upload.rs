@@ -140,6 +140,7 @@ impl UploadPass {
         zone!("upload");
         self.staging.rotate_left(1);
         let staging = &mut self.staging[0];
+        staging.renew_if_host_has_it("tile staging")?;
         staging.write(0, pages)?;
         for (upload, offset_bytes) in uploads.iter().zip(offsets_bytes(self.upload_bytes)) {
             staging.write(offset_bytes, &upload.heights_m)?;

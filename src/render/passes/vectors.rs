@@ -69,7 +69,7 @@ impl VectorsPass {
 
     pub fn record(&self, commands: &mut Commands, frame: &Frame, depth: &Image, picture: &Image) {
         let ink = self.ink.image();
-        let constants = VectorFrame::new(frame.scene, frame.plan, frame.terrain, &self.geometry);
+        let constants = VectorFrame::new(frame.settings, frame.plan, frame.terrain, &self.geometry);
         let bindings = [
             (VECTOR_STYLES_BINDING, Resource::Uniforms(&self.styles[frame.turn])),
             (VECTOR_VERTICES_BINDING, Resource::Table(&self.vertices)),

@@ -20,7 +20,7 @@ use super::light_cache::LightCache;
 use super::look::to_sun;
 use super::materials::MaterialTextures;
 use super::meshes::MeshInputs;
-use super::passes::{Destination, Passes, Staged, UploadPass};
+use super::passes::{Destination, HostOutput, Passes, Staged, UploadPass, jitter_px};
 use super::shaders::Shaders;
 use super::stars::star_table;
 use super::variant::Variant;
@@ -30,9 +30,12 @@ use crate::constants::{
 use crate::plan::{
     Coverings, FramePlan, LayerFacts, LayerLook, Terrain, TileChanges, TileLimits, TileSlots, Upload, VectorGeometry,
 };
-use crate::scene::{Rasterizer, Scene};
+use crate::render::RenderSettings;
+use crate::scene::Rasterizer;
 use crate::support::zones::zone;
-use crate::vulkan::{Binding, Buffer, ClockReading, Commands, Frames, Gpu, GpuFrame, HostBuffer, Resource};
+use crate::vulkan::{
+    Binding, Buffer, ClockReading, Commands, Frames, Gpu, GpuFrame, HostBuffer, HostFormats, Resource,
+};
 
 /// What it took to record and submit a frame.
 #[derive(Clone, Copy, Debug, Default)]
@@ -87,13 +90,14 @@ pub struct Renderer {
     /// What the scene makes of those.
     layers: Vec<LayerLook>,
     vectors: Arc<VectorGeometry>,
-    scene: Scene,
+    settings: RenderSettings,
     shaders: Shaders,
     inputs: Inputs,
     passes: Passes,
     /// What the last frame left in the depth image.
     last_band: Option<DepthBand>,
     frames_drawn: u64,
+    frames_jittered: u64,
     /// Whether frames gather pipeline statistics, which can slow them.
     pub counts_statistics: bool,
     /// The ends of the height ramp, where it was fitted to the view.
@@ -105,38 +109,39 @@ impl Renderer {
         gpu: &Rc<Gpu>,
         terrain: Terrain,
         Coverings { layers: layer_facts, vectors, meshes, masks }: Coverings,
-        scene: &Scene,
+        settings: &RenderSettings,
         shaders: Shaders,
     ) -> Result<Self> {
-        let layers = LayerLook::all_of(&layer_facts, scene);
-        let mut frames = Frames::new(gpu, scene.gpu.frames_in_flight as usize)?;
-        let air = Air::of(scene, &terrain);
-        let uploads_per_frame = scene.streaming.uploads_per_frame as usize;
+        let layers = LayerLook::all_of(&layer_facts, &settings.layer, &settings.view);
+        let mut frames = Frames::new(gpu, settings.gpu.frames_in_flight as usize)?;
+        let air = Air::of(settings, &terrain);
+        let uploads_per_frame = settings.uploads_per_frame as usize;
         let inputs = Inputs {
             turns: (0..frames.count()).map(|turn| Turn::new(gpu, turn)).collect::<Result<_>>()?,
             tiles: UploadPass::new(&mut frames, &terrain, layers.len(), uploads_per_frame)?,
             light: LightCache::new(&mut frames)?,
-            materials: MaterialTextures::new(&mut frames, &scene.material, &masks)?,
+            materials: MaterialTextures::new(&mut frames, &settings.material, &masks)?,
             air: AirTables::new(&mut frames, air)?,
             meshes: MeshInputs::new(&mut frames, meshes)?,
             stars: frames.filled_buffer("stars", &star_table()?)?,
             samplers: Samplers::new(gpu)?,
         };
-        let variant = Variant::new(scene, &terrain, &layers, air.is_some(), &gpu.adapter);
+        let variant = Variant::new(settings, &terrain, &layers, air.is_some(), &gpu.adapter);
         let passes = Passes::new(&mut frames, &shaders, variant, &vectors)?;
-        let scene = scene.clone();
+        let settings = settings.clone();
         Ok(Self {
             frames,
             terrain,
             layer_facts,
             layers,
             vectors,
-            scene,
+            settings,
             shaders,
             inputs,
             passes,
             last_band: None,
             frames_drawn: 0,
+            frames_jittered: 0,
             counts_statistics: false,
             fitted_ramp_m: None,
         })
@@ -152,29 +157,35 @@ impl Renderer {
         TileLimits { height_bytes: limits.height_bytes + self.inputs.light.bytes_a_height_slot(), ..limits }
     }
 
-    pub fn scene(&self) -> &Scene {
-        &self.scene
+    /// For a renderer on a host's device.
+    pub fn host_output(&mut self, formats: HostFormats) -> Result<HostOutput> {
+        HostOutput::new(self.frames.gpu(), &self.shaders, &self.passes.variant, formats)
+    }
+
+    /// For the same: the frames of the host's that have been recorded and have finished.
+    pub fn host_frames(&mut self) -> &mut Frames {
+        &mut self.frames
     }
 
     /// Takes a scene with the same terrain, materials, streaming, shaders and frames in flight.
-    pub fn configure(&mut self, scene: &Scene) -> Result<()> {
-        let air = Air::of(scene, &self.terrain);
+    pub fn configure(&mut self, settings: &RenderSettings) -> Result<()> {
+        let air = Air::of(settings, &self.terrain);
         if air != self.inputs.air.air {
             self.inputs.air = AirTables::new(&mut self.frames, air)?;
         }
-        self.layers = LayerLook::all_of(&self.layer_facts, scene);
-        let variant = Variant::new(scene, &self.terrain, &self.layers, air.is_some(), &self.gpu().adapter);
+        self.layers = LayerLook::all_of(&self.layer_facts, &settings.layer, &settings.view);
+        let variant = Variant::new(settings, &self.terrain, &self.layers, air.is_some(), &self.gpu().adapter);
         if variant != self.passes.variant {
             self.passes = Passes::new(&mut self.frames, &self.shaders, variant, &self.vectors)?;
             self.inputs.light.forget_all();
         }
-        self.scene = scene.clone();
+        self.settings = settings.clone();
         Ok(())
     }
 
     /// On an error the old shaders stay.
     pub fn reload_shaders(&mut self) -> Result<()> {
-        let shaders = Shaders::load(self.scene.gpu.shaders.as_deref())?;
+        let shaders = Shaders::load(self.settings.gpu.shaders.as_deref())?;
         self.passes = Passes::new(&mut self.frames, &shaders, self.passes.variant, &self.vectors)?;
         self.inputs.light.forget_all();
         self.shaders = shaders;
@@ -212,8 +223,32 @@ impl Renderer {
         self.inputs.tiles.submit_surplus(&mut self.frames, &changes.uploads)
     }
 
-    /// `changes` are the plan's own, unless the GPU has had those.
-    pub fn draw(
+    /// How far to move the lens for the next frame of a sequence, and what that frame takes from those before it.
+    pub fn next_in_sequence(&mut self) -> (DVec2, History) {
+        self.frames_jittered += 1;
+        let jitter_px = self.passes.variant.is_antialiased.then(|| jitter_px(self.frames_jittered));
+        (jitter_px.unwrap_or_default(), History { jitter_px, keeps_light: true })
+    }
+
+    /// Draws through a lens that is moved by under a pixel. `owes_tiles` is false once the GPU has had the plan's tiles.
+    pub fn draw_shifted(
+        &mut self,
+        plan: &mut FramePlan,
+        shift_px: DVec2,
+        history: History,
+        owes_tiles: bool,
+        overlay: Option<&Overlay>,
+        destination: Destination,
+    ) -> Result<Recorded> {
+        let lens = plan.view.lens;
+        plan.view.lens = lens.crop(shift_px, lens.size_px);
+        let changes = if owes_tiles { &plan.tiles } else { &TileChanges::default() };
+        let recorded = self.draw(plan, history, changes, overlay, destination);
+        plan.view.lens = lens;
+        recorded
+    }
+
+    fn draw(
         &mut self,
         plan: &FramePlan,
         history: History,
@@ -274,12 +309,12 @@ impl Renderer {
     ) -> Result<Commands> {
         zone!("record");
         let band = self.write_blocks(plan, turn)?;
-        self.passes.prepare(turn, plan, &self.terrain, &self.scene, jitter_px)?;
-        let to_sun = || to_sun(&self.scene.sun, plan.sun_time, &self.terrain, &plan.view.pose).as_vec3();
+        self.passes.prepare(turn, plan, &self.terrain, &self.settings, jitter_px)?;
+        let to_sun = || to_sun(&self.settings.sun, plan.sun_time, &self.terrain, &plan.view.pose).as_vec3();
         self.inputs.light.prepare(turn, plan, keeps_light.then(to_sun))?;
         if let Some(meshes) = &mut self.passes.meshes {
             let casts_shadows = self.passes.variant.has_shadows;
-            self.inputs.meshes.prepare(turn, plan, &self.terrain, &self.scene, casts_shadows)?;
+            self.inputs.meshes.prepare(turn, plan, &self.terrain, &self.settings, casts_shadows)?;
             meshes.prepare(turn, plan, &self.inputs.meshes.library)?;
         }
         if let Some(overlay) = overlay {
@@ -290,7 +325,7 @@ impl Renderer {
         let frame = Frame {
             plan,
             terrain: &self.terrain,
-            scene: &self.scene,
+            settings: &self.settings,
             is_jittered: jitter_px.is_some(),
             turn,
             band,
@@ -334,12 +369,14 @@ impl Renderer {
         };
         self.last_band = Some(band);
         turn.camera.write(0, &[Camera::new(plan, &self.terrain, variant, band, self.frames_drawn)])?;
-        let look = Look::new(&self.scene, plan, &self.terrain, &self.layers, self.inputs.air.air, self.fitted_ramp_m);
+        let look =
+            Look::new(&self.settings, plan, &self.terrain, &self.layers, self.inputs.air.air, self.fitted_ramp_m);
         turn.look.write(0, &[look])?;
         for (index, look) in self.layers.iter().enumerate() {
-            turn.layers.write(index * size_of::<Layer>(), &[Layer::new(look, self.scene.view.style)])?;
+            turn.layers.write(index * size_of::<Layer>(), &[Layer::new(look, self.settings.view.style)])?;
         }
-        for (index, (settings, layout)) in self.scene.material.iter().zip(&self.inputs.materials.layouts).enumerate() {
+        for (index, (settings, layout)) in self.settings.material.iter().zip(&self.inputs.materials.layouts).enumerate()
+        {
             let material = Material::new(settings, layout, plan.view.eye, self.terrain.height_range_m);
             turn.materials.write(index * size_of::<Material>(), &[material])?;
         }

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-pub use ledger::{check_not_an_input, protect, protect_mosaic, protect_store_source, release};
+pub use ledger::{Ledger, check_not_an_input, protect, protect_mosaic, protect_store_source, release};
 pub use partial::{PartialFile, remove_scratch, remove_unfinished, scratch_file};
 pub use system::prepare_sqlite;
 pub use target::is_stream;

@@ -64,6 +64,11 @@ static SYSTEM_CREATE_FILE: OnceLock<CreateFile> = OnceLock::new();
 /// Has SQLite open its files as Rust does, so that they can be renamed and deleted meanwhile. Call it before any
 /// thread uses SQLite.
 pub fn prepare_sqlite() {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(replace_create_file);
+}
+
+fn replace_create_file() {
     let name = c"CreateFileW".as_ptr();
     // SAFETY: SQLite's default file system lives as long as the process, and nothing else uses it yet. It keeps its
     // system calls as untyped pointers, and the one of this name has the type of Windows' own function.

@@ -4,7 +4,6 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 use glam::DVec2;
-use indicatif::ProgressBar;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -12,6 +11,7 @@ use super::Format;
 use super::reduce::{Planes, reduce, window};
 use crate::geo::{Node, Shape};
 use crate::scene::Interpolation;
+use crate::support::Progress;
 use crate::support::{Memo, lock, refuse};
 use crate::terrain::SAMPLES;
 use crate::terrain::raster::{BlockCache, Sampling};
@@ -84,7 +84,7 @@ impl<'a> TileLevels<'a> {
         self.candidates.iter().map(|nodes| nodes.len() as u64).sum()
     }
 
-    pub fn build<F: Format>(&self, format: &F, blocks: &BlockCache, progress: &ProgressBar) -> Result<()> {
+    pub fn build<F: Format>(&self, format: &F, blocks: &BlockCache, progress: &Progress) -> Result<()> {
         let tile_bytes = SAMPLES * SAMPLES * size_of::<f32>() * (F::KEPT_CHANNELS + 1);
         let mut parents = FxHashSet::default();
         for (level, nodes) in self.candidates.iter().enumerate().rev() {
@@ -95,7 +95,7 @@ impl<'a> TileLevels<'a> {
                 if self.build_tile(format, node, &finer)? {
                     lock(&next_parents).extend(node.parent());
                 }
-                progress.inc(1);
+                progress.advance(1)?;
                 anyhow::Ok(())
             })?;
             parents = std::mem::take(&mut lock(&next_parents));

@@ -8,7 +8,7 @@ mod region;
 mod whole;
 mod writers;
 
-pub use open::{cache_folder, configure_network, import_to_file, open_store};
+pub use open::{cache_folder, import_to_file, network_for, open_store};
 pub use region::{Region, import_region};
 #[cfg(any(test, fuzzing))]
 pub use whole::import;

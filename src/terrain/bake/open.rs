@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
@@ -21,23 +22,24 @@ use crate::terrain::{Manifest, keys_fixed_in_store};
 /// Raise it when the same sources would give other tiles or notes, so that caches are made again.
 const IMPORTER_REVISION: u32 = 11;
 
-pub fn cache_folder() -> Option<PathBuf> {
-    dirs::cache_dir().map(|folder| folder.join("tharsis"))
+pub fn cache_folder(streaming: &StreamingSettings) -> Option<PathBuf> {
+    streaming.cache_folder.clone().or_else(|| dirs::cache_dir().map(|folder| folder.join("tharsis")))
 }
 
-/// For the sources that are opened from now on.
-pub fn configure_network(streaming: &StreamingSettings) {
-    net::configure(net::Settings {
-        folder: cache_folder(),
+pub fn network_for(streaming: &StreamingSettings) -> Arc<net::Network> {
+    net::Network::new(net::Settings {
+        folder: cache_folder(streaming),
         disk_bytes: u64::from(streaming.disk_mb) << 20,
         offline: streaming.offline,
         timeout: Duration::from_secs_f64(streaming.timeout_seconds),
-    });
+    })
 }
 
-/// Opens the cached store, and imports it first if need be. The other cached stores may then take `budget_bytes`.
-fn open_cached(terrain: &TerrainSettings, budget_bytes: u64) -> Result<Store> {
-    let Some(folder) = cache_folder() else { return import(terrain, &[], None) };
+/// Opens the cached store, and imports it first if need be. An array has no file to tell a change by, and is not cached.
+fn open_cached(terrain: &TerrainSettings, streaming: &StreamingSettings) -> Result<Store> {
+    let has_array = terrain.source.iter().any(|source| source.array().is_some());
+    let Some(folder) = cache_folder(streaming).filter(|_| !has_array) else { return import(terrain, &[], None) };
+    let budget_bytes = u64::from(streaming.imports_mb) << 20;
     let path = folder.join(cache_name(terrain));
     let mut store = match Store::open(&path) {
         Ok(store) if is_sealed(&store, &path) && store.manifest.sources.iter().all(FileStamp::is_current) => store,
@@ -144,8 +146,8 @@ fn cache_name(terrain: &TerrainSettings) -> String {
 }
 
 /// The store that a scene's terrain names, or the one that its sources give.
-pub fn open_store(terrain: &TerrainSettings, cache_bytes: u64) -> Result<Store> {
-    let store = if terrain.is_store() { open_named_store(terrain)? } else { open_cached(terrain, cache_bytes)? };
+pub fn open_store(terrain: &TerrainSettings, streaming: &StreamingSettings) -> Result<Store> {
+    let store = if terrain.is_store() { open_named_store(terrain)? } else { open_cached(terrain, streaming)? };
     show_notes(&store.manifest.notes);
     Ok(store)
 }

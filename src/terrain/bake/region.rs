@@ -13,7 +13,7 @@ use super::{Destination, Format, HeightFormat, Lattice, MAX_SAVED_TILES, put_lay
 use crate::geo::{Crs, Georef, Node, SampleBox, Shape};
 use crate::plan::LayerFacts;
 use crate::scene::{Scene, TerrainSettings};
-use crate::support::{lock, progress_bar, refuse, unavailable};
+use crate::support::{Progress, lock, refuse, unavailable};
 use crate::terrain::stack::{PlacedRaster, Placement, SHORE_COVERAGE, settings_of, smoothstep};
 use crate::terrain::store::{Level, Store, StoreWriter, codec};
 use crate::terrain::{CELLS, Heights, Manifest, OnFailure, TerrainTiles, TileSource};
@@ -46,7 +46,7 @@ struct Saving<'a> {
     base_level: u8,
     deepest_level: u8,
     heights: HeightFormat<'a>,
-    progress: indicatif::ProgressBar,
+    progress: Progress,
 }
 
 pub fn import_region(scene: &Scene, region: Region, destination: &Path) -> Result<Imported> {
@@ -86,9 +86,9 @@ fn save(source: &TerrainTiles, scene: &Scene, region: Region, to: Destination) -
         base_level,
         deepest_level,
         heights: HeightFormat::new(&writer, shape, &lattice, base_level),
-        progress: progress_bar("saving"),
+        progress: Progress::new("saving"),
     };
-    saving.progress.set_length(tiles as u64);
+    saving.progress.add_work(tiles as u64);
     // Most of their time is spent waiting.
     let threads = rayon::ThreadPoolBuilder::new().num_threads(2 * crate::formats::net::CONNECTIONS_PER_HOST).build()?;
     let roots: Vec<Node> = shape.roots().collect();
@@ -98,7 +98,7 @@ fn save(source: &TerrainTiles, scene: &Scene, region: Region, to: Destination) -
     let visit =
         |placed: &PlacedRaster, level, take: &mut dyn FnMut(Vec<DVec2>)| saving.visit_region(placed, level, take);
     threads.install(|| save_samples(&writer, &mut manifest, &measured, Some(&visit)))?;
-    saving.progress.finish_and_clear();
+    saving.progress.finish();
 
     source.check_unchanged()?;
     let manifest = manifest.published();
@@ -190,7 +190,7 @@ impl Saving<'_> {
             )?;
         }
         lock(&self.saved).push(node);
-        self.progress.inc(1);
+        self.progress.advance(1)?;
         let is_wanted = |&child: &Node| node.level < self.deepest_level && description.terrain.shape.contains(child);
         node.children()
             .into_par_iter()

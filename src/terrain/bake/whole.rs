@@ -8,7 +8,7 @@ use super::{Destination, HeightFormat, Lattice, MAX_SAVED_TILES, put_layer, save
 use crate::formats::{Values, protect_sources};
 use crate::geo::Node;
 use crate::scene::{LayerSettings, TerrainSettings, credits_of};
-use crate::support::{FileStamp, progress_bar, refuse};
+use crate::support::{FileStamp, Progress, refuse};
 use crate::terrain::sampler::{DrawnRasters, LayerSampler, check_layer_count};
 use crate::terrain::stack::{Blend, Placement, SHORE_COVERAGE, Split, Stack, Use, settings_of, warn_of_unused_keys};
 use crate::terrain::store::{Level, Store, StoreWriter};
@@ -34,8 +34,8 @@ pub fn import(terrain: &TerrainSettings, layers: &[LayerSettings], destination: 
     let tiles = height_levels.tile_count() + color_levels.tile_count();
     tracing::info!("importing {tiles} tiles, about {}, into {name}", HumanBytes(bytes));
 
-    let progress = progress_bar("importing");
-    progress.set_length(tiles);
+    let progress = Progress::new("importing");
+    progress.add_work(tiles);
     let writer = StoreWriter::create(destination.as_ref().map(|to| to.file.path()))?;
     manifest.height_range_m = heights.range_m().map(f64::from);
     let lattice = height_lattice(&heights, manifest.height_range_m);

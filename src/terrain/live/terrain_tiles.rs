@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use super::describe::describe;
 use super::estimate::add_estimates;
 use super::world_shape::world_shape_of;
+use crate::formats::net::{self, Network};
 use crate::formats::{Note, NoteKind, Notes, protect_sources, show_notes};
 use crate::geo::places::Landmark;
 use crate::geo::{FacePoint, Node};
@@ -35,6 +36,8 @@ pub struct TerrainTiles {
     pub heights: TileHeights,
     /// A cached import has no samples of its own, so its files are opened when they are first measured.
     measured: Memo<(), MeasuredHeights>,
+    /// The client that they are then opened with.
+    network: Arc<Network>,
     missing_heights: Vec<MissingHeights>,
     /// The files that heights and pictures are still read from.
     open_files: Vec<FileStamp>,
@@ -151,6 +154,7 @@ impl TerrainTiles {
             landmarks: Vec::new(),
             heights,
             measured,
+            network: net::current(),
             missing_heights: stack.missing_heights,
             open_files,
             layers: stack.layers,
@@ -193,6 +197,7 @@ impl TerrainTiles {
 
     pub fn measured_heights(&self) -> Result<Arc<MeasuredHeights>> {
         self.measured.get((), || {
+            let _network = self.network.enter();
             let terrain = self.stored_part.as_ref().expect("only a cached import has none");
             Ok(Stack::open(terrain, Split::default(), Use::Measuring, OnFailure::Fail)?.measured)
         })
@@ -251,7 +256,7 @@ impl TerrainTiles {
 
 impl Stored {
     fn open(terrain: TerrainSettings, scene: &Scene) -> Result<Self> {
-        let store = open_store(&terrain, u64::from(scene.streaming.imports_mb) << 20)?;
+        let store = open_store(&terrain, &scene.streaming)?;
         Ok(Self { store: Arc::new(store), terrain })
     }
 }

@@ -4,13 +4,13 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 use glam::{DVec2, UVec2, Vec2};
-use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use super::voids::LargeVoids;
 use super::{Grid, RasterPyramid, Sampling, value_of};
 use crate::formats::Raster;
 use crate::geo::{NO_BOUNDS, SampleBox, position_of, range_of, union};
+use crate::support::Progress;
 use crate::support::{lock, refuse};
 
 const MAX_SCANNED_CELLS: u64 = 1 << 22;
@@ -50,7 +50,7 @@ struct Cells {
 
 impl Survey {
     /// From the raster's overviews if it has any, and else from every sample.
-    pub fn of(pyramid: &RasterPyramid, progress: &ProgressBar) -> Result<Self> {
+    pub fn of(pyramid: &RasterPyramid, progress: &Progress) -> Result<Self> {
         let raster = &pyramid.raster;
         if pyramid.is_remote || pyramid.overview_count() > 0 {
             let cell_samples = (pyramid.extent.extent().max_element() / MOST_CELLS_ACROSS).max(1.0);
@@ -61,7 +61,7 @@ impl Survey {
         while cell_side < WINDOW.y && cells_of(cell_side).as_u64vec2().element_product() > MAX_SCANNED_CELLS {
             cell_side *= 2;
         }
-        progress.inc_length(raster.size.as_u64vec2().element_product());
+        progress.add_work(raster.size.as_u64vec2().element_product());
         Self::of_cells(pyramid, Cells::scan(raster, cell_side, cells_of(cell_side), progress)?, cell_side.into())
     }
 
@@ -177,7 +177,7 @@ impl Cells {
     }
 
     /// Of a picture, it reads the first channel.
-    fn scan(raster: &Raster, cell_side: u32, size: UVec2, progress: &ProgressBar) -> Result<Self> {
+    fn scan(raster: &Raster, cell_side: u32, size: UVec2, progress: &Progress) -> Result<Self> {
         let count = size.element_product() as usize;
         let all = Mutex::new(Self { size, range: NO_BOUNDS, voids: vec![0; count], means: vec![0.0; count] });
         let windows = (raster.size + WINDOW - 1) / WINDOW;
@@ -195,7 +195,7 @@ impl Cells {
                 all.voids[start..][..row.voids.len()].copy_from_slice(&row.voids);
                 all.means[start..][..row.means.len()].copy_from_slice(&row.means);
             }
-            progress.inc(window.element_product().into());
+            progress.advance(window.element_product().into())?;
             anyhow::Ok(())
         })?;
         Ok(all.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner))

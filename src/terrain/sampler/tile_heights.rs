@@ -133,10 +133,15 @@ impl TileHeights {
     /// Linear in the deepest tile that exists there, down to `deepest_level`.
     pub fn height_m(&self, point: FacePoint, deepest_level: u8) -> Result<f64> {
         let (node, share) = self.tiles_at(point, deepest_level).last().expect("roots exist");
+        self.read_tile(node, |heights| heights.at(share))
+    }
+
+    /// Lends the heights of a tile that exists. They are kept for the next call.
+    pub fn read_tile<T>(&self, node: Node, read: impl FnOnce(&Heights) -> T) -> Result<T> {
         if self.rasters.all.is_empty() {
-            return Ok(self.ground_tile(node, None)?.heights.at(share));
+            return Ok(read(&self.ground_tile(node, None)?.heights));
         }
-        Ok(self.probed_tiles.get(node, || Ok(Heights::new(self.tile(node, None, None)?.heights_m)))?.at(share))
+        Ok(read(&*self.probed_tiles.get(node, || Ok(Heights::new(self.tile(node, None, None)?.heights_m)))?))
     }
 
     /// False in a large void, where the height is only a smooth guess.
@@ -151,7 +156,7 @@ impl TileHeights {
     }
 
     /// The tiles that hold a point, from the root down, each with the point's place in it.
-    fn tiles_at(&self, point: FacePoint, deepest_level: u8) -> impl Iterator<Item = (Node, DVec2)> {
+    pub fn tiles_at(&self, point: FacePoint, deepest_level: u8) -> impl Iterator<Item = (Node, DVec2)> {
         let nodes = (0..=deepest_level.min(MAX_TILE_LEVEL)).map(move |level| self.shape.node_at(point, level));
         nodes
             .take_while(|&node| self.exists(node))

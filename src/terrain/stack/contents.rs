@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use glam::DVec2;
-use indicatif::ProgressBar;
 
 use super::input_checks::check_heights;
 use super::layout::Layout;
@@ -12,7 +11,7 @@ use super::placed::PlacedRaster;
 use crate::formats;
 use crate::formats::{Notes, Raster};
 use crate::scene::{Source, TerrainSettings};
-use crate::support::{hidden, unavailable};
+use crate::support::{Progress, hidden, unavailable};
 use crate::terrain::raster::{BlockCache, RasterPyramid, Survey};
 use crate::terrain::sampler::{DrawnRaster, LayerSampler, MeasuredHeights};
 /// What to do about an overlay or a picture that cannot be opened.
@@ -61,7 +60,7 @@ pub struct Stack<'a> {
     pub on_failure: OnFailure,
     /// A raster of more samples than this is surveyed at a glance.
     pub most_scanned: f64,
-    pub progress: ProgressBar,
+    pub progress: Progress,
 }
 
 impl<'a> Stack<'a> {
@@ -79,7 +78,7 @@ impl<'a> Stack<'a> {
             cache: BlockCache::new(cache_bytes),
             on_failure: OnFailure::Fail,
             most_scanned: f64::INFINITY,
-            progress: ProgressBar::hidden(),
+            progress: Progress::hidden(),
         }
     }
 
@@ -135,5 +134,5 @@ impl<'a> Stack<'a> {
 }
 
 pub fn is_remote(source: &Source) -> bool {
-    source.file().is_none_or(|path| formats::is_service_description(path))
+    source.remote().is_some() || source.file().is_some_and(|path| formats::is_service_description(path))
 }

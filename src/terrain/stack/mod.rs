@@ -19,6 +19,8 @@ mod split;
 mod unused;
 
 pub use blend::{Blend, SHORE_COVERAGE, boxes_reaching, smoothstep};
+#[cfg(feature = "python")]
+pub use contents::is_remote;
 pub use contents::{MissingHeights, OnFailure, Stack};
 pub use index::RasterIndex;
 pub use layout::Layout;

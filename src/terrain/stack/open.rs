@@ -12,7 +12,7 @@ use super::placed::PlacedRaster;
 use super::split::Split;
 use crate::formats::{Joined, Notes, protect_sources};
 use crate::scene::TerrainSettings;
-use crate::support::{FileStamp, progress_bar, refuse};
+use crate::support::{FileStamp, Progress, refuse};
 use crate::terrain::raster::RasterPyramid;
 use crate::terrain::sampler::{DrawnRasters, GroundSource, MeasuredHeights, TileHeights};
 use crate::terrain::store::{Manifest, Store, StoreSource, stored_raster};
@@ -45,12 +45,12 @@ impl<'a> Stack<'a> {
         let cache_bytes = if purpose == Use::Baking { IMPORT_CACHE_BYTES } else { ON_DEMAND_CACHE_BYTES };
         let mut stack = Self { notes, on_failure, ..Self::new(terrain, layout, cache_bytes) };
         match purpose {
-            Use::Baking => stack.progress = progress_bar("scanning"),
+            Use::Baking => stack.progress = Progress::new("scanning"),
             Use::Measuring => stack.most_scanned = MOST_SCANNED_TO_MEASURE,
             Use::Drawing | Use::DrawingOverlays => {}
         }
         let added = stack.add_rasters(Joined { whole, insets }, split, purpose);
-        stack.progress.finish_and_clear();
+        stack.progress.finish();
         FileStamp::blame_changes(&stack.notes.sources, added)?;
         Ok(stack)
     }

@@ -58,7 +58,7 @@ impl Split {
 }
 
 fn is_usually_on_demand(source: &Source) -> bool {
-    let Some(path) = source.file() else { return true };
+    let Some(path) = source.file() else { return source.remote().is_some() };
     let is_large = path.metadata().is_ok_and(|found| found.is_file() && found.len() >= LARGE_FILE_BYTES);
     formats::is_service_description(path) || is_large && formats::has_overviews(path)
 }

@@ -10,7 +10,7 @@ use gdal_sys::OGRAxisOrientation::OAO_Down;
 use glam::DVec2;
 
 use super::product::{Label, Storage};
-use crate::formats::{HEIGHT_PRODUCT, PRODUCT_KEY};
+use crate::formats::{ConfiguredGdal, HEIGHT_PRODUCT, PRODUCT_KEY, configure_gdal};
 use crate::geo::{Crs, is_earth};
 use crate::support::{PartialFile, check_not_an_input, is_stream};
 use crate::tools::grid::{Block, Grid};
@@ -31,6 +31,7 @@ pub struct GeoTiff {
     path: PathBuf,
     draft: PathBuf,
     partial: PartialFile,
+    _gdal: ConfiguredGdal,
 }
 
 pub fn check_available() -> Result<()> {
@@ -39,10 +40,11 @@ pub fn check_available() -> Result<()> {
 
 impl GeoTiff {
     pub fn create(path: &Path, grid: &Grid, label: &Label) -> Result<Self> {
+        let _gdal = configure_gdal();
         let partial = PartialFile::create(path)?;
         let draft = partial.folder_for_drafts()?.join("draft.tif");
         let dataset = create_dataset(&draft, grid, label).with_context(|| failure(path))?;
-        Ok(Self { dataset, storage: label.storage, written: Vec::new(), path: path.to_owned(), draft, partial })
+        Ok(Self { dataset, storage: label.storage, written: Vec::new(), path: path.to_owned(), draft, partial, _gdal })
     }
 
     pub fn write(&mut self, block: Block, values: Vec<f32>) -> Result<()> {
@@ -98,7 +100,6 @@ fn window_of(block: Block) -> ((isize, isize), (usize, usize)) {
 }
 
 fn create_dataset(draft: &Path, grid: &Grid, label: &Label) -> Result<Dataset> {
-    crate::formats::configure_gdal();
     let driver = DriverManager::get_driver_by_name("GTiff")?;
     let (_, (columns, rows)) = window_of(Block::whole(grid.size()));
     let options = RasterCreationOptions::from_iter(OPTIONS);

@@ -13,7 +13,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::grid::{Block, Detail, Grid, RasterGrid};
-use crate::support::progress_bar;
+use crate::support::Progress;
 use crate::world::World;
 
 pub use difference::OtherTerrain;
@@ -31,12 +31,12 @@ pub fn export(world: &World, grid: &Grid, product: &Product, path: &Path) -> Res
     }
     let label = product.label();
     let mut file = geotiff::GeoTiff::create(path, grid, &label)?;
-    let progress = progress_bar("exporting");
-    progress.set_length(Block::whole(grid.size()).cell_count() as u64);
+    let progress = Progress::new("exporting");
+    progress.add_work(Block::whole(grid.size()).cell_count() as u64);
     let mut has_data = false;
     let mut write = |block: Block, values: Vec<f32>| {
         has_data |= values.iter().any(|value| !value.is_nan());
-        progress.inc(block.cell_count() as u64);
+        progress.advance(block.cell_count() as u64)?;
         file.write(block, values)
     };
     if let Product::Picture = product {
@@ -50,7 +50,7 @@ pub fn export(world: &World, grid: &Grid, product: &Product, path: &Path) -> Res
             batch.into_iter().zip(made).try_for_each(|(block, values)| write(block, values))?;
         }
     }
-    progress.finish_and_clear();
+    progress.finish();
     world.source.check_unchanged()?;
     if let Product::Difference(other) = product {
         other.world.source.check_unchanged()?;

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use glam::UVec2;
 use npyz::WriterBuilder;
 
 use crate::render::{Picture, unmultiplied};
@@ -11,22 +12,28 @@ use crate::support::{ReadingFile, refuse, write_file};
 
 const SCENE_KEYWORD: &str = "tharsis scene";
 
-pub fn write_png(path: &Path, picture: &Picture, scene: &Scene) -> Result<()> {
+pub fn write_picture(path: &Path, picture: &Picture, scene: &Scene) -> Result<()> {
+    write_png(path, picture.size, picture.rgba.iter().copied().map(unmultiplied), scene)
+}
+
+/// The pixels are not premultiplied.
+pub fn write_png(path: &Path, size: UVec2, mut pixels: impl Iterator<Item = [u8; 4]>, scene: &Scene) -> Result<()> {
     let carried = toml::to_string(&scene.published(&path.with_file_name(""))?)?;
     write_file(path, |out| {
-        let mut encoder = png::Encoder::new(out, picture.size.x, picture.size.y);
-        let has_alpha = scene.view.background.as_ref().is_some_and(|color| !color.is_opaque());
+        let mut encoder = png::Encoder::new(out, size.x, size.y);
+        let has_alpha = scene.view.has_alpha();
         encoder.set_color(if has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb });
         encoder.set_compression(png::Compression::Fast);
         encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
         encoder.add_itxt_chunk(SCENE_KEYWORD.to_owned(), carried)?;
         let mut writer = encoder.write_header()?;
         let mut rows = writer.stream_writer_with_size(1 << 16)?;
-        for row in picture.rgba.chunks_exact(picture.size.x as usize) {
+        for _ in 0..size.y {
+            let row = pixels.by_ref().take(size.x as usize);
             let bytes = if has_alpha {
-                row.iter().copied().map(unmultiplied).collect::<Vec<_>>().into_flattened()
+                row.collect::<Vec<_>>().into_flattened()
             } else {
-                row.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect::<Vec<_>>().into_flattened()
+                row.map(|[red, green, blue, _]| [red, green, blue]).collect::<Vec<_>>().into_flattened()
             };
             std::io::Write::write_all(&mut rows, &bytes)?;
         }

@@ -56,7 +56,7 @@ impl Film<'_> {
             let mut writers = Writers { scope, queues: Vec::new(), report_failure };
             if let Some(folder) = folder {
                 let write = move |Frame { number, figure }: &Frame| {
-                    files::write_png(&frame_file(folder, *number), &figure.picture, &figure.shot.fixed_in(world))
+                    files::write_picture(&frame_file(folder, *number), &figure.picture, &figure.shot.fixed_in(world))
                 };
                 writers.start("film PNG", vec![write; png_thread_count(scene)])?;
             }

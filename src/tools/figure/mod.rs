@@ -3,9 +3,11 @@
 mod annotations;
 mod average;
 pub mod files;
+#[cfg(feature = "cli")]
 pub mod film;
 mod fonts;
 mod piece;
+#[cfg(feature = "cli")]
 pub mod video;
 
 use std::sync::Arc;
@@ -22,8 +24,8 @@ use self::piece::Piece;
 use crate::engine::{Engine, FrameStats};
 use crate::geo::View;
 use crate::lod::{FrameRequest, Streaming};
-use crate::render::{Destination, Overlay, Picture, Readback};
-use crate::scene::Antialiasing;
+use crate::render::{Destination, Distances, Overlay, Picture, Readback};
+use crate::scene::{Antialiasing, Scene};
 use crate::terrain::TileSource;
 use crate::world::{Shot, World};
 
@@ -51,39 +53,67 @@ impl Figure {
     }
 }
 
-pub struct OffscreenRenderer<'a> {
-    world: &'a World,
+pub struct OffscreenRenderer {
+    world: Arc<World>,
     pub engine: Engine,
     pieces: Vec<Piece>,
     sample_shifts_px: Vec<DVec2>,
     /// One for each sample of a batch. They are used again until a piece has another size.
     readbacks: Vec<Readback>,
+    /// For the frame through the pixels' centres.
+    centres: Option<Readback>,
     annotations: Annotations,
     context: egui::Context,
     overlay: Overlay,
 }
 
-impl<'a> OffscreenRenderer<'a> {
-    pub fn new(world: &'a World) -> Result<Self> {
-        // A picture is the plain average of its samples, whatever was drawn before it.
-        let mut scene = world.scene.clone();
-        scene.view.antialiasing = Some(Antialiasing::None);
-        scene.gpu.keep_light.get_or_insert(false);
-        let pieces = Piece::all_of(world.lens().size_px);
-        // Each piece would have ranges of its own, and silhouettes would step where two meet.
-        scene.lod.local &= pieces.len() == 1;
+/// What the engine draws pictures with. Its camera comes with each request.
+fn scene_for_pictures(world: &World) -> Scene {
+    // A picture is the plain average of its samples, whatever was drawn before it.
+    let mut scene = Scene { camera: Default::default(), path: Vec::new(), ..world.scene.clone() };
+    scene.view.antialiasing = Some(Antialiasing::None);
+    scene.gpu.keep_light.get_or_insert(false);
+    // Each piece would have ranges of its own, and silhouettes would step where two meet.
+    scene.lod.local &= Piece::all_of(world.lens().size_px).len() == 1;
+    scene
+}
+
+impl OffscreenRenderer {
+    pub fn new(world: &World) -> Result<Self> {
         let context = egui::Context::default();
         add_fonts_for(world, &context);
         Ok(Self {
-            world,
-            engine: Engine::headless(world.source.clone(), &scene)?,
-            pieces,
-            sample_shifts_px: sample_shifts_px(scene.view.samples()),
+            world: Arc::new(world.clone()),
+            engine: Engine::headless(world.source.clone(), &scene_for_pictures(world))?,
+            pieces: Piece::all_of(world.lens().size_px),
+            sample_shifts_px: sample_shifts_px(world.scene.view.samples()),
             readbacks: Vec::new(),
+            centres: None,
             annotations: Annotations::default(),
             context,
             overlay: Overlay::default(),
         })
+    }
+
+    /// Whether it can go on to another world, and keep its GPU and its tiles.
+    pub fn suits(&self, world: &World) -> bool {
+        let [own, other] = [&self.world.scene, &world.scene];
+        Arc::ptr_eq(&self.world.source, &world.source)
+            && own.needs_same_engine(other)
+            && (own.gpu.device == other.gpu.device && own.gpu.validation == other.gpu.validation)
+    }
+
+    /// Takes a world that it [suits](OffscreenRenderer::suits).
+    pub fn set_world(&mut self, world: World) -> Result<()> {
+        let scene = scene_for_pictures(&world);
+        if scene != *self.engine.scene() {
+            self.engine.configure(&scene)?;
+            self.overlay.clear();
+        }
+        self.pieces = Piece::all_of(world.lens().size_px);
+        self.sample_shifts_px = sample_shifts_px(scene.view.samples());
+        self.world = Arc::new(world);
+        Ok(())
     }
 
     /// Waits for every tile. Without `with_distances`, the picture has none.
@@ -112,12 +142,12 @@ impl<'a> OffscreenRenderer<'a> {
 
     /// Annotations must be the same in every piece, so they are found on the ground of one coarser plan of the whole.
     fn needs_overview(&self) -> bool {
-        self.pieces.len() > 1 && Annotations::need_ground(self.world)
+        self.pieces.len() > 1 && Annotations::need_ground(&self.world)
     }
 
     /// Places the annotations on the ground of the plan that was received last.
     fn survey(&mut self, shot: Shot) -> Result<()> {
-        let world = self.world;
+        let world = &*self.world;
         let view = View::new(world.shape(), self.engine.current().plan.view.pose, shot.lens(world.lens()));
         let pixels_per_point = pixels_per_point(view.lens.size_px).into();
         let viewpoint = Viewpoint { world, ground: self.engine.ground()?, view: &view, pixels_per_point };
@@ -174,13 +204,16 @@ impl<'a> OffscreenRenderer<'a> {
             return self.draw_antialiased(piece, whole);
         }
         // Distances are those through the pixels' centres.
-        let (unshifted, stats) = self.engine.draw_picture(Some(&self.overlay))?;
-        piece.paste(&unshifted.distance_m, &mut whole.distance_m);
+        let kept = self.centres.take().filter(|centres| centres.size_px() == piece.size_px);
+        let mut centres = kept.map_or_else(|| self.engine.readback(piece.size_px, Distances::OfAll), Ok)?;
+        let stats = self.engine.draw_shifted(DVec2::ZERO, Some(&self.overlay), Destination::Readback(&mut centres))?;
         if self.sample_shifts_px.len() == 1 {
-            piece.paste(&unshifted.rgba, &mut whole.rgba);
+            piece.paste(centres.rgba()?, &mut whole.rgba);
         } else {
             self.draw_antialiased(piece, whole)?;
         }
+        piece.paste(&centres.distances_m()?, &mut whole.distance_m);
+        self.centres = Some(centres);
         Ok(stats)
     }
 
@@ -188,7 +221,7 @@ impl<'a> OffscreenRenderer<'a> {
     fn draw_antialiased(&mut self, piece: Piece, whole: &mut Picture) -> Result<FrameStats> {
         self.readbacks.retain(|readback| readback.size_px() == piece.size_px);
         while self.readbacks.len() < self.sample_shifts_px.len().min(BATCH_SAMPLES) {
-            self.readbacks.push(self.engine.color_readback(piece.size_px)?);
+            self.readbacks.push(self.engine.readback(piece.size_px, Distances::None)?);
         }
         let mut average = Average::new(piece.size_px.x as usize);
         let mut stats = FrameStats::default();
@@ -210,7 +243,7 @@ impl<'a> OffscreenRenderer<'a> {
 
     /// Lays the annotations out over the whole picture, for the piece whose top left corner is `corner_px`.
     fn annotate(&mut self, shot: Shot, corner_px: UVec2) {
-        let world = self.world;
+        let world = &*self.world;
         if !Annotations::any_in(world) {
             return;
         }

@@ -49,8 +49,10 @@ impl Piece {
     }
 
     /// Copies its own `pixels` into those of the whole picture.
-    pub fn paste<T: Copy + Send + Sync>(self, pixels: &[T], whole: &mut [T]) {
-        let own_rows = pixels.par_chunks(self.size_px.x as usize);
-        self.rows_in(whole).zip(own_rows).for_each(|(row, own_row)| row.copy_from_slice(own_row));
+    pub fn paste<T: Copy>(self, pixels: &[T], whole: &mut [T]) {
+        let whole_rows = whole.chunks_mut(self.whole_width_px as usize).skip(self.corner_px.y as usize);
+        for (row, own_row) in whole_rows.zip(pixels.chunks(self.size_px.x as usize)) {
+            row[self.corner_px.x as usize..][..own_row.len()].copy_from_slice(own_row);
+        }
     }
 }

@@ -14,7 +14,8 @@ const MAX_TIMES: f64 = 1e6;
 /// The sun's parallax is under a thousandth of a degree, so any large distance will do for it.
 const SUN_DISTANCE_M: f64 = 1e15;
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum SkyTarget {
     Sun,
     /// From the Moon

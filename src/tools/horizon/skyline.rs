@@ -10,7 +10,7 @@ use super::relief::Relief;
 use super::sky::{Period, Sky, SkyTarget};
 use super::tracer::{Crest, Observer, STEEPEST, Sight, Tracer};
 use crate::geo::{DAY_S, Ellipsoid, Time, direction_of, east_north_up, lon_lat_of};
-use crate::support::{progress_bar, refuse};
+use crate::support::{Progress, refuse};
 use crate::tools::chart::{Axis, COLORS, Chart};
 use crate::tools::grid::Plumb;
 use crate::world::World;
@@ -77,11 +77,12 @@ impl Skyline {
             };
             Ok(tracer.void_over(&sight, slope..slope)?.is_none().then_some(found))
         };
-        let progress = progress_bar("tracing");
-        progress.set_length(360);
-        let crests = (0..360).into_par_iter().map_init(|| Tracer::new(relief), look).inspect(|_| progress.inc(1));
+        let progress = Progress::new("tracing");
+        progress.add_work(360);
+        let crests = (0..360).into_par_iter().map_init(|| Tracer::new(relief), look);
+        let crests = crests.map(|crest| progress.advance(1).map_err(Into::into).and(crest));
         let crests = crests.collect::<Result<_>>()?;
-        progress.finish_and_clear();
+        progress.finish();
         relief.world.source.check_unchanged()?;
         Ok(Self { point, observer, frame, crests })
     }

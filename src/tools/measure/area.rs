@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 use glam::{DMat3, DVec2, DVec3};
-use indicatif::ProgressBar;
 
 use super::heights_at;
 use super::integral::{Base, Integrator};
 use super::line::{legs_between, points_along};
 use crate::geo::{Geodesy, SampleBox, frame_under};
+use crate::support::Progress;
 use crate::support::refuse;
 use crate::tools::export::OtherTerrain;
 use crate::tools::grid::Plumb;
@@ -77,12 +77,12 @@ impl Polygon {
 
 impl Area {
     /// For the window, and for one polygon.
-    pub fn around(world: &World, corners: &[DVec2], reference: Reference, progress: ProgressBar) -> Result<Self> {
+    pub fn around(world: &World, corners: &[DVec2], reference: Reference, progress: Progress) -> Result<Self> {
         let polygon = Polygon::of_corners(corners)?;
-        progress.set_length(polygon.area_m2(&world.geodesy()) as u64);
+        progress.add_work(polygon.area_m2(&world.geodesy()) as u64);
         let against = if let Reference::Terrain(other) = reference { Some(other) } else { None };
         let area = Self::inside(&Integrator::new(world, against, progress.clone())?, &polygon, reference)?;
-        progress.finish_and_clear();
+        progress.finish();
         if area.area_m2 == 0.0 {
             refuse!("the polygon's corners lie on one line");
         }

@@ -9,7 +9,7 @@ use super::area::{Area, Polygon, Reference, Ring};
 use super::integral::Integrator;
 use super::plot::{as_text, rounded};
 use crate::scene::VectorSettings;
-use crate::support::progress_bar;
+use crate::support::Progress;
 use crate::vectors::{Outlines, outlines_in};
 use crate::world::World;
 
@@ -29,9 +29,9 @@ const COLUMNS: [&str; 10] = [
 /// One feature, with all its outlines and holes.
 pub struct MeasuredFeature {
     /// Counted from 1, among all the file's features.
-    number: usize,
-    name: String,
-    area: Area,
+    pub number: usize,
+    pub name: String,
+    pub area: Area,
 }
 
 impl MeasuredFeature {
@@ -45,8 +45,8 @@ impl MeasuredFeature {
                 .collect(),
         };
         let geodesy = world.geodesy();
-        let progress = progress_bar("measuring");
-        progress.set_length(outlines.iter().map(|outline| polygon_of(outline).area_m2(&geodesy)).sum::<f64>() as u64);
+        let progress = Progress::new("measuring");
+        progress.add_work(outlines.iter().map(|outline| polygon_of(outline).area_m2(&geodesy)).sum::<f64>() as u64);
         let against = if let Reference::Terrain(other) = reference { Some(other) } else { None };
         let integrator = Integrator::new(world, against, progress.clone())?;
         let measure = |outline: &Outlines| {
@@ -58,7 +58,7 @@ impl MeasuredFeature {
             Ok(Self { number, name: outline.label.clone(), area })
         };
         let features = outlines.par_iter().map(measure).collect::<Result<_>>()?;
-        progress.finish_and_clear();
+        progress.finish();
         world.source.check_unchanged()?;
         Ok(features)
     }

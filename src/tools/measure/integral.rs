@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use glam::{DVec2, DVec3, FloatExt};
-use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use super::area::Polygon;
 use super::coverage::{Piece, Rings};
 use super::line::points_along;
 use crate::geo::{Crs, NO_BOUNDS, SampleBox, union};
+use crate::support::Progress;
 use crate::tools::export::OtherTerrain;
 use crate::tools::grid::{Block, Detail, RasterGrid, Slopes, index_in};
 use crate::world::World;
@@ -83,7 +83,7 @@ pub struct Integrator<'a> {
     pub world: &'a World,
     rasters: Vec<(RasterGrid, Detail)>,
     /// Counts square metres.
-    pub progress: ProgressBar,
+    pub progress: Progress,
 }
 
 /// One polygon on one raster.
@@ -97,7 +97,7 @@ struct Job<'a> {
 }
 
 impl<'a> Integrator<'a> {
-    pub fn new(world: &'a World, against: Option<&OtherTerrain>, progress: ProgressBar) -> Result<Self> {
+    pub fn new(world: &'a World, against: Option<&OtherTerrain>, progress: Progress) -> Result<Self> {
         let own = RasterGrid::all_of(world)?;
         let others = against.map(|other| RasterGrid::all_of(&other.world)).transpose()?.unwrap_or_default();
         let all = [&own[..], &others].concat();
@@ -260,7 +260,7 @@ impl Job<'_> {
                     if slope_deg.is_nan() { DVec2::ZERO } else { DVec2::new(slope_deg.into(), 1.0) * area_m2 };
             }
         }
-        self.integrator.progress.inc((sums.area_m2 + sums.void_m2).round() as u64);
+        self.integrator.progress.advance((sums.area_m2 + sums.void_m2).round() as u64)?;
         Ok(sums)
     }
 }

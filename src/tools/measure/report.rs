@@ -61,7 +61,7 @@ impl Measurement {
         Ok(writeln!(out, "{}", FeatureCollection::from_iter([feature]))?)
     }
 
-    fn properties(&self) -> serde_json::Value {
+    pub fn properties(&self) -> serde_json::Value {
         match self {
             Self::Line(profile) => {
                 let [ascent_m, descent_m] = profile.ascent_and_descent_m();

@@ -106,7 +106,7 @@ fn scales(world: &World, fitted_ramp_m: Option<[f64; 2]>) -> Vec<Scale> {
     let stops = with_stops_between(&look::ramp(scene.view.style, world.terrain().body()));
     let mut scales = match scene.view.style {
         Style::Height => {
-            let range = look::ramp_range_m(scene, &world.terrain(), fitted_ramp_m);
+            let range = look::ramp_range_m(&scene.view, &world.terrain(), fitted_ramp_m);
             vec![Scale { title: "Height (m)".to_owned(), stops, range }]
         }
         Style::Slope => {

@@ -128,7 +128,7 @@ fn on_contours(viewpoint: Viewpoint, hits: &GroundHits) -> Vec<Number> {
 struct Voids<'a> {
     world: &'a World,
     /// `None` if there are none, or if asking could wait for a server.
-    probe: Option<TileHeights>,
+    probe: Option<std::sync::Arc<TileHeights>>,
 }
 
 impl<'a> Voids<'a> {

@@ -1,0 +1,55 @@
+//! A picture, whose arrays go to numpy with no copy.
+
+use std::path::PathBuf;
+
+use numpy::{IntoPyArray, PyReadonlyArray1};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use super::job::interruptible;
+
+#[pyclass(module = "tharsis._native")]
+pub struct Picture {
+    /// Its colours have moved to `color`.
+    picture: crate::Picture,
+    /// With three bytes a pixel, unless it has alpha.
+    color: Vec<u8>,
+}
+
+impl Picture {
+    pub fn new(mut picture: crate::Picture) -> Self {
+        let rgba = std::mem::take(&mut picture.color);
+        let rgb = |&[red, green, blue, _]: &[u8; 4]| [red, green, blue];
+        let color = if picture.has_alpha() {
+            rgba.into_flattened()
+        } else {
+            rgba.iter().map(rgb).collect::<Vec<_>>().into_flattened()
+        };
+        Self { picture, color }
+    }
+}
+
+#[pymethods]
+impl Picture {
+    #[getter]
+    fn size(&self) -> [u32; 2] {
+        self.picture.size
+    }
+
+    /// Each channel as a flat array, which is empty if it was not asked for. They can be taken once.
+    fn take_channels<'py>(&mut self, python: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        use std::mem::take;
+        let picture = &mut self.picture;
+        let channels = PyDict::new(python);
+        channels.set_item("color", take(&mut self.color).into_pyarray(python))?;
+        channels.set_item("depth", take(&mut picture.depth).into_pyarray(python))?;
+        Ok(channels)
+    }
+
+    /// `rgba` are the colours as Python now has them.
+    fn save_png(&self, python: Python, rgba: PyReadonlyArray1<u8>, path: PathBuf) -> PyResult<()> {
+        let mut picture = self.picture.clone();
+        picture.color = rgba.as_slice()?.as_chunks().0.to_vec();
+        interruptible(python, move || picture.save_png(path))
+    }
+}

@@ -14,6 +14,11 @@ use shaderc::ResolvedInclude;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=shaders");
+    // A GDAL that was chosen comes first, since shaderc's folder may hold another.
+    if let Ok(folder) = std::env::var("GDAL_LIB_DIR") {
+        println!("cargo::rustc-link-search=native={folder}");
+    }
+    println!("cargo::rerun-if-env-changed=GDAL_LIB_DIR");
     // gdal-sys puts the system's folder on the link path, where another shaderc would win. Ours are searched first.
     if let Ok(folder) = std::env::var("SHADERC_LIB_DIR").or_else(|_| pkg_config::get_variable("shaderc", "libdir")) {
         println!("cargo::rustc-link-search=native={folder}");

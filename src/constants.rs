@@ -50,6 +50,8 @@ shared!(SIZES {
     STAR_COLUMNS = 2 * STAR_ROWS;
     /// Of a workgroup that draws vectors' lines and points.
     STROKE_INVOCATIONS = 64;
+    /// Bounced light is gathered once for so many pixels each way.
+    BOUNCE_TEXEL_PX = 4;
     /// Antialiasing averages this many frames.
     HISTORY_FRAMES = 8;
     /// In a tile of invented cover, the byte between sand at 0 and rock at 255.
@@ -119,7 +121,10 @@ shared!(MESHES {
     /// Beside a triangle's material.
     DOUBLE_SIDED_BIT = 1 << 30;
     CUT_OUT_BIT = 1 << 29;
-    /// What an instance is. An empty place has none of these.
+    /// What a pixel shows. An instance has one of the last three, and an empty place has none.
+    LABEL_SKY = 0;
+    LABEL_GROUND = 1;
+    LABEL_WATER = 2;
     LABEL_ROCK = 3;
     LABEL_SCATTERED = 4;
     LABEL_FIRST_MODEL = 100;
@@ -188,6 +193,8 @@ numbered!(BINDINGS {
     HISTORY_BINDING,
     ANTIALIASED_BINDING,
     OVERDRAW_BINDING,
+    BOUNCE_BINDING,
+    TRUTH_BINDING,
     VECTOR_STYLES_BINDING,
     VECTOR_VERTICES_BINDING,
     FILL_NODES_BINDING,
@@ -229,7 +236,12 @@ numbered!(SPECIALISATION_IDS {
     HAS_SNOW_LINE_ID,
     IS_LUNAR_ID,
     HAS_CRESTS_ID,
+    REFLECTANCE_ID,
+    HAS_BOUNCE_ID,
+    IS_PHYSICAL_ID,
 });
+
+numbered!(REFLECTANCES { LAMBERT, LOMMEL_SEELIGER, HAPKE });
 
 numbered!(BLENDS { BLEND_NORMAL, BLEND_MULTIPLY, BLEND_LUMINOSITY });
 
@@ -281,6 +293,7 @@ pub const SPECIALISATION_COUNT: usize = SPECIALISATION_IDS.len();
 #[allow(dead_code, reason = "read where shaders are compiled")]
 pub fn shader_macros() -> Vec<(&'static str, u32)> {
     let numbering =
-        [BINDINGS, SPECIALISATION_IDS, BLENDS, VERTEX_ROLES, SHAPES, MODES, STYLES, TEXTURE_USES, WRAPS].concat();
+        [BINDINGS, SPECIALISATION_IDS, BLENDS, VERTEX_ROLES, SHAPES, MODES, STYLES, TEXTURE_USES, WRAPS, REFLECTANCES]
+            .concat();
     [SIZES, PAGE_TABLE, GRID, RASTERISER, MESHES, DEBUG_VIEWS, &numbering].concat()
 }

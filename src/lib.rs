@@ -58,10 +58,11 @@ pub use ash;
 #[cfg(feature = "cli")]
 pub use cli::run;
 pub use library::{
-    Camera, Channel, Error, Hit, Loading, Offscreen, Picture, Plan, Planner, Ray, Renderer, Requirements, Settings,
-    Target, Terrain,
+    Camera, Error, Hit, Loading, Offscreen, Picture, Plan, Planner, Ray, Renderer, Requirements, Settings, Target,
+    Terrain,
 };
 pub use plan::TileLimits;
 pub use scene::HeightArray;
+pub use tools::figure::{Channel, DrawnCamera, DrawnSun};
 pub use vulkan::HostDevice;
 pub use world::Surface;

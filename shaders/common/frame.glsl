@@ -46,6 +46,11 @@ layout(constant_id = HAS_SNOW_LINE_ID) const bool HAS_SNOW_LINE = false;
 layout(constant_id = IS_LUNAR_ID) const bool IS_LUNAR = false;
 
 layout(constant_id = HAS_CRESTS_ID) const bool HAS_CRESTS = false;
+layout(constant_id = REFLECTANCE_ID) const int REFLECTANCE = LAMBERT;
+// Whether the bounce pass gives the ground its light from other ground.
+layout(constant_id = HAS_BOUNCE_ID) const bool HAS_BOUNCE = false;
+// Whether the light is to be measured, and so has nothing that is there only to please the eye.
+layout(constant_id = IS_PHYSICAL_ID) const bool IS_PHYSICAL = false;
 
 // A map has a plane's lattice, and a globe's curve.
 const bool HAS_EDGES = SHAPE == PLANE || SHAPE == MAP;
@@ -141,7 +146,7 @@ layout(binding = LOOK_BINDING, std140) uniform Look {
     // From the nadir to the floor's horizon, and to the edge of the air as it is seen from space.
     float horizonAngle;
     float airRimAngle;
-    float sunCosRadius;
+    float sunRadius; // In radians.
     int coarsestGrainBits; // The largest cells of grain are 2^this metres wide.
 
     // See `common/pattern.glsl`: whole metres, and the rest.
@@ -161,6 +166,15 @@ layout(binding = LOOK_BINDING, std140) uniform Look {
     mat3 worldToStars;
     float starGain;
     float timeS;  // On the clock of the paths.
+
+    // See `src/render/reflectance.rs`.
+    vec2 hapkePhase;
+    float hapkeAlbedo;
+    float hapkeGain;
+    float surgeHeight;
+    float surgeWidth;
+    float roughnessTan;
+    float roughnessChi;
 } look;
 
 // Stretches a direction along the body's axis, by as much as makes the body a sphere. Air and water are met there.

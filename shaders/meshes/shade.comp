@@ -13,7 +13,7 @@ layout(binding = MESH_TARGET_BINDING, rgba16f) uniform image2D shadedImage;
 // The share of the ground's light that it loses where a mesh hides all of its sky. It was chosen by eye.
 const float CONTACT_DARKNESS = 0.7;
 
-const bool HAS_CONTACT = HAS_OCCLUSION && IS_LIT && MODE == MODE_SHADED;
+const bool HAS_CONTACT = HAS_OCCLUSION && IS_LIT && MODE == MODE_SHADED && !IS_PHYSICAL;
 
 vec4 shadeMesh(uint tag, ivec2 pixel, vec3 position) {
     Facet facet = facetOf(FOR_THE_EYE, tag);
@@ -38,8 +38,10 @@ vec4 shadeMesh(uint tag, ivec2 pixel, vec3 position) {
     if (isRock) kept = keptLightAt(ground);
     float sunSeen = facesSun ? sunOnGround(ground, kept, surface.flatNormal) : 1.0;
     Daylight daylight = daylightAt(riseOf(position), up);
-    if (isRock) return vec4(surface.color * lightOn(surface.normal, daylight, sunSeen, surface.occlusion), 0.0);
-    return vec4(lightFrom(surface, -normalize(position), daylight, sunSeen), 0.0);
+    vec3 toEye = -normalize(position);
+    if (!isRock) return vec4(lightFrom(surface, toEye, daylight, sunSeen), 0.0);
+    float sun = sunSeen * gainOverLambert(surface.normal, toEye);
+    return vec4(surface.color * lightOn(surface.normal, daylight, sun, surface.occlusion), 0.0);
 #endif
 }
 

@@ -123,8 +123,9 @@ vec3 shadeWater(vec3 position, vec3 bedLight, float depthM) {
     vec4 land = mirroredLand(position, reflect(ray, normalize(mix(daylight.up, waves.normal, LAND_RIPPLING))));
     vec3 fromAbove = mix(mirroredSky(mirrored, daylight), land.rgb, land.a);
     vec3 light = mix(fromBelow, fromAbove, reflectance(facingCos + leaning));
-    float mirroredSun = GLINT_SHARE * glint(waves, ray) * (1.0 - land.a);
-    return light + daylight.sun * (sunSeen * mirroredSun / (1.0 + mirroredSun));
+    float mirroredSun = glint(waves, ray) * (1.0 - land.a);
+    if (!IS_PHYSICAL) mirroredSun /= 1.0 / GLINT_SHARE + mirroredSun;
+    return light + daylight.sun * (sunSeen * mirroredSun);
 }
 
 // How deep the bed that is seen at `position` looks.

@@ -7,13 +7,15 @@
 #include "shade/hook.glsl"
 #include "shade/map_lines.glsl"
 #include "shade/material.glsl"
+#include "shade/reflectance.glsl"
 #include "shadows/kept_light.glsl"
 
 // The sun outshines the sky, so hollows would hardly show at noon. This share of their occlusion dims it too.
-const float OCCLUDED_SUN = 0.45;
+const float OCCLUDED_SUN = IS_PHYSICAL ? 0.0 : 0.45;
 
 // Wide cells average slopes away. Where detail is invented anyway, the light gets them back.
 float lostSlopeGain(Surface surface) {
+    if (IS_PHYSICAL) return 1.0;
     float cellM = camera.rootSizeM * exp2(-surface.level - float(TILE_BITS));
     return 1.0 + min(look.detail, 1.0) * clamp(0.5 * log2(cellM / 250.0), 0.0, 3.0);
 }
@@ -37,7 +39,9 @@ vec3 shadeGround(vec3 position, vec2 pixel) {
     }
     vec3 normal = withBumps(normalOf(surface, look.normalStrength * lostSlopeGain(surface)), sampled.bumpSlope);
     Daylight daylight = daylightAt(surface.riseM * camera.exaggeration, surface.up);
-    vec3 light = sampled.albedo * lightOn(normal, daylight, sunSeen * (1.0 - OCCLUDED_SUN * occlusion), occlusion);
+    float sun = sunSeen * (1.0 - OCCLUDED_SUN * occlusion) * gainOverLambert(normal, -normalize(position));
+    vec3 falling = HAS_BOUNCE ? sunAndSkyOn(normal, daylight, sun, occlusion) : lightOn(normal, daylight, sun, occlusion);
+    vec3 light = sampled.albedo * falling;
 
     // What fills a void is a guess, so none of its relief shows.
     float voidShare = voidShareAt(surface);

@@ -5,7 +5,9 @@
 #include "common/frame.glsl"
 
 // Far under the true value, and chosen by eye: it only has to burn out.
-const float SUN_RADIANCE = 60.0;
+const float SHOWN_SUN_RADIANCE = 60.0;
+// The radiance image holds no more.
+const float MOST_RADIANCE = 60000.0;
 
 // A star is a bell of this deviation, and is cut off at that distance.
 const float STAR_DEVIATION_PX = 0.55;
@@ -52,10 +54,9 @@ vec3 starlight(vec3 worldRay) {
 
 vec3 shadeSpace(vec3 ray) {
     if (MODE != MODE_SHADED) return vec3(0.0);
-    // What a pixel's width changes in the cosine, at the rim of the disc.
-    float edge = camera.pixelAngle * sqrt(1.0 - look.sunCosRadius * look.sunCosRadius);
-    float covered = smoothstep(-edge, edge, dot(ray, look.toSun) - look.sunCosRadius);
-    return SUN_RADIANCE * covered + (HAS_STARS && look.starGain > 0.0 ? starlight(ray) : vec3(0.0));
+    float covered = smoothstep(-camera.pixelAngle, camera.pixelAngle, look.sunRadius - distance(ray, look.toSun));
+    float sun = IS_PHYSICAL ? min(1.0 / (look.sunRadius * look.sunRadius), MOST_RADIANCE) : SHOWN_SUN_RADIANCE;
+    return sun * covered + (HAS_STARS && look.starGain > 0.0 ? starlight(ray) : vec3(0.0));
 }
 
 #endif

@@ -12,8 +12,8 @@ layout(binding = LIGHT_TABLE_BINDING, std430) readonly buffer LightTable {
 
 layout(binding = LIGHT_TILES_BINDING) uniform sampler2DArray lightTiles;
 
-// The sun's azimuth may drift this far, in radians, before a shadow's edge has left its own penumbra.
-const float UNSEEN_DRIFT = 2.0 * HALF_PENUMBRA;
+// The sun's azimuth may drift this far, in radians, before a shadow's edge is seen to lag. It was chosen by eye.
+const float UNSEEN_DRIFT = 0.022;
 
 // A tile that is only starting to fade in may do without light of its own.
 const float UNSEEN_WEIGHT = 0.2;
@@ -65,10 +65,10 @@ float sunOnGround(Surface surface, KeptLight kept, vec3 normal) {
     float sunCos = sqrt(max(1.0 - sunSin * sunSin, 0.0));
     float clearance = sunSin - sunCos * kept.horizon;
     float drift = distance(bearingOf(kept.toSun, surface.up), bearingOf(look.toSun, surface.up));
+    float halfPenumbra = halfPenumbraAt(sunCos);
     // Few horizons rise faster than they turn, so a drift matters only near the edge of a shadow.
-    bool holds = kept.isThere && (drift < UNSEEN_DRIFT || abs(clearance) > HALF_PENUMBRA + drift * sunCos);
-    float pastTerrain = holds ? smoothstep(-HALF_PENUMBRA, HALF_PENUMBRA, clearance)
-                              : sunPastTerrain(surface.position, normal == vec3(0.0));
+    bool holds = kept.isThere && (drift < UNSEEN_DRIFT || abs(clearance) > halfPenumbra + drift * sunCos);
+    float pastTerrain = holds ? discShown(clearance, halfPenumbra) : sunPastTerrain(surface.position, normal == vec3(0.0));
     return pastTerrain > 0.0 ? pastTerrain * sunPastMeshes(surface.position, normal) : 0.0;
 }
 

@@ -17,8 +17,6 @@ const int REFINEMENTS = 5;
 // A level's cells are this share of the distance at which it is first read.
 const float CELLS_PER_DISTANCE = 1.0 / 48.0;
 const float CELLS_PER_STEP = 2.0;
-// Light fades from this clearance down to its negative. That is somewhat more than the sun's disc.
-const float HALF_PENUMBRA = 0.011;
 // A crest can stand about this many cells higher in finer tiles. It was fitted to a cone with slopes of 45 degrees.
 const float SHAVED_CELLS = 0.3;
 
@@ -26,6 +24,7 @@ struct Sunray {
     vec3 start;
     float finestLevel; // That of the shading.
     float firstM; // Nearer ground is the pixel's own.
+    float halfPenumbra;
 };
 
 // The lowest point of a march so far.
@@ -44,6 +43,16 @@ struct Stretch {
     vec2 cellsPerM;
 };
 
+// The clearance at which the whole of the sun's disc shows. Clearance is measured upright, and not across the ray.
+float halfPenumbraAt(float sunCos) {
+    return look.sunRadius / max(sunCos, 0.1);
+}
+
+// The share of the sun's disc that shows over a straight edge.
+float discShown(float clearance, float halfPenumbra) {
+    float radii = clamp(clearance / halfPenumbra, -1.0, 1.0);
+    return abs(radii) == 1.0 ? max(radii, 0.0) : 0.5 + (radii * sqrt(1.0 - radii * radii) + asin(radii)) / PI;
+}
 
 // The tile level to read, with a fraction.
 float levelAt(Sunray ray, float alongM, float levelsFiner) {
@@ -84,13 +93,13 @@ Crest march(Sunray ray, SunRayFrame frame) {
     int finestTile = min(int(ray.finestLevel), camera.deepestTileLevel);
     float anchorM = camera.anchorHeightM * camera.exaggeration;
     float alongM = ray.firstM;
-    for (int count = 0; count < MOST_RUNS && crest.clearance > -HALF_PENUMBRA; count++) {
+    for (int count = 0; count < MOST_RUNS && crest.clearance > -ray.halfPenumbra; count++) {
         if (alongM > frame.untilM) {
             if (SHAPE == PLANE || frame.leavesMap) break;
             frame = setSunRayFrame(ray.start, alongM);
         }
         // What must pass over the peaks is the lower edge of the penumbra.
-        float edgeM = anchorM + rayRiseAt(frame, alongM) - HALF_PENUMBRA * alongM;
+        float edgeM = anchorM + rayRiseAt(frame, alongM) - ray.halfPenumbra * alongM;
         float climb = climbAt(frame, alongM);
         if (edgeM > look.highestM && climb > 0.0) break;
 
@@ -108,7 +117,7 @@ Crest march(Sunray ray, SunRayFrame frame) {
         inTile.perM = frame.stepsPerM * powerOfTwo(level - LATTICE_BITS);
         inTile.heightM = edgeM / camera.exaggeration;
         float acrossTileM = 1.0 / max(max(abs(inTile.perM.x), abs(inTile.perM.y)), 1e-20);
-        inTile.dropM = max(HALF_PENUMBRA - climb, 0.0) * acrossTileM / camera.exaggeration;
+        inTile.dropM = max(ray.halfPenumbra - climb, 0.0) * acrossTileM / camera.exaggeration;
         Run run = nextRun(inTile);
         float toM = min(alongM + run.lengthM, frame.untilM);
         if (run.isClear) {
@@ -129,7 +138,7 @@ float refine(Sunray ray, SunRayFrame frame, Crest crest) {
     for (int count = 0; count < REFINEMENTS; count++) {
         // A slope of 45 degrees could hide this much between the samples.
         float mostGain = min(crest.stepM / crest.alongM, 0.15 * exp2(-float(count)));
-        if (crest.clearance <= -HALF_PENUMBRA || crest.clearance - mostGain >= HALF_PENUMBRA) break;
+        if (crest.clearance <= -ray.halfPenumbra || crest.clearance - mostGain >= ray.halfPenumbra) break;
         bool hasStrayed = SHAPE == MAP ? crest.alongM > frame.untilM : SHAPE != PLANE;
         if (count == 0 && hasStrayed) frame = setSunRayFrame(ray.start, crest.alongM);
         float level = levelAt(ray, crest.alongM, 0.6 * float(count + 1));
@@ -155,11 +164,12 @@ float sunPastTerrain(vec3 position, bool isOnMesh) {
     Sunray ray;
     ray.finestLevel = shadingLevel(length(position));
     ray.firstM = 1.5 * cellM(min(ray.finestLevel, float(camera.deepestTileLevel) + 0.5));
+    ray.halfPenumbra = halfPenumbraAt(sqrt(max(1.0 - frame.climb * frame.climb, 0.0)));
     float groundM = shadedCrestAt(frame.spot, ray.finestLevel) * camera.exaggeration;
     float startM = isOnMesh ? groundM : max(groundM, frame.riseM);
     ray.start = position + upAt(position) * (startM - frame.riseM);
     frame.riseM = startM;
-    return smoothstep(-HALF_PENUMBRA, HALF_PENUMBRA, refine(ray, frame, march(ray, frame)));
+    return discShown(refine(ray, frame, march(ray, frame)), ray.halfPenumbra);
 }
 
 // The same past all that stands on the terrain too, for what is not the ground. `normal` is as `sunPastMeshes` takes it.

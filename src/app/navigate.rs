@@ -21,7 +21,7 @@ pub fn look(pose: Pose, turn_deg: DVec2) -> Pose {
 /// Moves by metres to the right, ahead and up. Level motion follows the ground's curve.
 pub fn fly(shape: &WorldShape, pose: Pose, step_m: DVec3, follow_pitch: bool) -> Pose {
     let (sin_pitch, cos_pitch) = if follow_pitch { pose.pitch_deg.to_radians().sin_cos() } else { (0.0, 1.0) };
-    let level = Pose { pitch_deg: 0.0, ..pose }.axes(shape);
+    let level = Pose { pitch_deg: 0.0, ..pose.without_roll() }.axes(shape);
     let right = level.x_axis * step_m.x;
     let ahead = level.z_axis * step_m.y * cos_pitch;
     let mut moved = pose.moved_to(shape, shape.to_world(pose.position) + right + ahead);
@@ -32,7 +32,7 @@ pub fn fly(shape: &WorldShape, pose: Pose, step_m: DVec3, follow_pitch: bool) ->
 /// Swings round a point, which keeps its place on screen.
 pub fn orbit(shape: &WorldShape, pose: Pose, pivot: DVec3, turn_deg: DVec2) -> Pose {
     let up = shape.local_frame(shape.position_of(pivot).xy()).z_axis;
-    let axes = pose.axes(shape);
+    let axes = pose.without_roll().axes(shape);
     let right = axes.x_axis;
     let forward = axes.z_axis;
 
@@ -46,14 +46,14 @@ pub fn orbit(shape: &WorldShape, pose: Pose, pivot: DVec3, turn_deg: DVec2) -> P
     let tilt = DQuat::from_axis_angle(right, tilt_deg.to_radians());
     let swing = turn * tilt;
     let pivot_to_eye = shape.to_world(pose.position) - pivot;
-    aimed(shape, pivot + swing * pivot_to_eye, swing * right, swing * forward)
+    Pose { roll_deg: pose.roll_deg, ..aimed(shape, pivot + swing * pivot_to_eye, swing * right, swing * forward) }
 }
 
 /// Covers `share` of the way to a point, which keeps its place on screen.
 pub fn zoom(shape: &WorldShape, pose: Pose, target: DVec3, share: f64) -> Pose {
-    let axes = pose.axes(shape);
+    let axes = pose.without_roll().axes(shape);
     let eye = shape.to_world(pose.position).lerp(target, share);
-    aimed(shape, eye, axes.x_axis, axes.z_axis)
+    Pose { roll_deg: pose.roll_deg, ..aimed(shape, eye, axes.x_axis, axes.z_axis) }
 }
 
 /// Slides the ground, or spins the globe, so that the point `held` comes under `pixel`.
@@ -93,7 +93,7 @@ fn aimed(shape: &WorldShape, eye: DVec3, right: DVec3, forward: DVec3) -> Pose {
     let ahead = DVec2::new(-right.y, right.x).normalize_or(DVec2::Y);
     let pitch_deg = forward.z.atan2(forward.xy().dot(ahead)).to_degrees().clamp(-90.0, 90.0);
     let heading_deg = ahead.x.atan2(ahead.y).to_degrees().rem_euclid(360.0);
-    Pose { position, heading_deg, pitch_deg }
+    Pose { position, heading_deg, pitch_deg, roll_deg: 0.0 }
 }
 
 #[cfg(test)]
@@ -106,7 +106,8 @@ mod tests {
     #[test]
     fn flying_over_either_pole_never_flips_the_view() {
         for (latitude, heading_deg) in [(89.0, 0.0), (-89.0, 180.0)] {
-            let mut pose = Pose { position: DVec3::new(30.0, latitude, 5000.0), heading_deg, pitch_deg: -20.0 };
+            let mut pose =
+                Pose { position: DVec3::new(30.0, latitude, 5000.0), heading_deg, pitch_deg: -20.0, roll_deg: 0.0 };
             for _ in 0..120 {
                 let next = fly(&MARS, pose, DVec3::Y * 1000.0, false);
                 assert!(next.axes(&MARS).abs_diff_eq(pose.axes(&MARS), 1e-3), "{pose:?} to {next:?}");
@@ -119,7 +120,8 @@ mod tests {
     #[test]
     fn a_held_point_stays_under_the_cursor() {
         let lens = Lens::new([800, 600].into(), 60.0);
-        let pose = Pose { position: DVec3::new(179.0, 10.0, 50_000.0), heading_deg: 80.0, pitch_deg: -50.0 };
+        let pose =
+            Pose { position: DVec3::new(179.0, 10.0, 50_000.0), heading_deg: 80.0, pitch_deg: -50.0, roll_deg: 0.0 };
         let view = View::new(&MARS, pose, lens);
         let point = MARS.to_world(DVec3::new(179.6, 10.3, 0.0));
         let seen = |pose| View::new(&MARS, pose, lens).project(point).unwrap();

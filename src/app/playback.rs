@@ -125,9 +125,10 @@ impl Recording {
         // Whole milliseconds read better in the file.
         let time = self.started.elapsed().as_millis() as f64 / 1e3;
         if self.path.last().is_none_or(|last| time > last.time + least_step_s) {
-            let Pose { position, heading_deg, pitch_deg } = pose;
+            let Pose { position, heading_deg: heading, pitch_deg: pitch, roll_deg } = pose;
+            let roll = (roll_deg != 0.0).then_some(roll_deg);
             let position = position.into();
-            self.path.push(PathPose { time, position, heading: heading_deg, pitch: pitch_deg, ..PathPose::default() });
+            self.path.push(PathPose { time, position, heading, pitch, roll, ..PathPose::default() });
         }
     }
 }
@@ -144,7 +145,10 @@ mod tests {
         let shape =
             crate::geo::WorldShape::plain(Shape::Plane { root_size_m: DVec2::splat(1000.0), extent_uv: DVec2::ONE });
         let key = |time_s, east_m| {
-            Keyframe::new(time_s, Pose { position: DVec3::new(east_m, 0.0, 50.0), heading_deg: 0.0, pitch_deg: 0.0 })
+            Keyframe::new(
+                time_s,
+                Pose { position: DVec3::new(east_m, 0.0, 50.0), heading_deg: 0.0, pitch_deg: 0.0, roll_deg: 0.0 },
+            )
         };
         let flight = Flight::new(shape, vec![key(10.0, 100.0), key(14.0, 500.0)], |_| 0.0);
         Playback { flight: Some(flight), ..Playback::default() }

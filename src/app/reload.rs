@@ -94,6 +94,7 @@ fn open_noting_files(source: &SceneSource, files: &mut Vec<FileStamp>) -> Result
     let (scene, scene_files) = source.load_with_files()?;
     files.extend(scene_files.iter().chain(scene.files()).map(|path| FileStamp::of(path)));
     let world = World::open(scene)?;
+    world.warn_of_keys_for_pictures();
     // Such as the data that a label points to. A store that was named does not follow its sources.
     if !world.scene.terrain.is_store() {
         files.extend(world.manifest().sources.iter().cloned());

@@ -39,7 +39,7 @@ pub fn run(arguments: &Arguments, process_start: Instant, out: &mut dyn Write) -
     }
     // A first import and the driver's start take about as long as each other.
     let scene_to_open = scene.clone();
-    let opening = std::thread::spawn(|| World::open(scene_to_open));
+    let opening = std::thread::spawn(|| World::open(scene_to_open).inspect(World::warn_of_keys_for_pictures));
     let stopwatch = timing.open_stopwatch(&scene);
     let world = opening.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
     let mut stopwatch = stopwatch?;

@@ -1,4 +1,4 @@
-//! `tharsis render --frames` and `--video`
+//! `tharsis render --frames`, `--video` and `--poses`
 
 use std::io::Write;
 use std::ops::RangeInclusive;
@@ -9,10 +9,11 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::support::{bad_input, check_not_an_input, check_writable, refuse};
-use crate::tools::figure::OffscreenRenderer;
+use crate::tools::figure::data_set::DataSet;
 use crate::tools::figure::film::{Film, frame_file};
 use crate::tools::figure::video::{ENCODING, Video};
-use crate::world::World;
+use crate::tools::figure::{Channel, OffscreenRenderer};
+use crate::world::{Shot, World};
 
 /// The frames' file names have five digits.
 const MAX_FRAMES: usize = 100_000;
@@ -23,12 +24,15 @@ const STILL_OPTIONS: [&str; 5] = ["output", "time", "depth", "stats", "after"];
 #[group(skip)]
 #[command(group(clap::ArgGroup::new("film").multiple(true)))]
 pub struct FilmArguments {
-    /// Draw the path into this folder, as 00000.png and on
+    /// Draw the path, or the poses, into this folder, as 00000.png and on
     #[arg(long, value_name = "DIR", group = "film", conflicts_with_all = STILL_OPTIONS)]
     frames: Option<PathBuf>,
     /// Draw the path as a video, through ffmpeg
     #[arg(long, value_name = "OUT.mp4", group = "film", conflicts_with_all = STILL_OPTIONS)]
     video: Option<PathBuf>,
+    /// Draw a picture for each row of this table, in place of the path: x, y, z, heading, pitch and roll
+    #[arg(long, value_name = "POSES.csv", requires = "film", conflicts_with_all = STILL_OPTIONS)]
+    poses: Option<PathBuf>,
     /// Frames a second of the film
     #[arg(long, value_name = "N", default_value = "30", value_parser = super::values::parse_fps, requires = "film")]
     fps: f64,
@@ -43,20 +47,36 @@ impl FilmArguments {
     }
 }
 
-pub fn run(arguments: &FilmArguments, scene_file: Option<&PathBuf>, world: &World, out: &mut dyn Write) -> Result<()> {
-    let Some(flight) = world.flight() else {
-        let option = if arguments.frames.is_some() { "--frames" } else { "--video" };
-        refuse!("{option} needs a scene with a [[path]]; press R in the window to record one")
-    };
+pub fn run(
+    arguments: &FilmArguments,
+    channels: &[Channel],
+    scene_file: Option<&PathBuf>,
+    world: &World,
+    out: &mut dyn Write,
+) -> Result<()> {
+    if !channels.is_empty() && arguments.frames.is_none() {
+        refuse!("--channels needs a folder to write to; add --frames DIR");
+    }
     let fps = arguments.fps;
-    let whole_count = flight.frame_count(fps);
-    let film = Film { flight: &flight, fps, numbers: frame_numbers(arguments.range.clone(), whole_count)? };
+    let all = all_shots(arguments, world)?;
+    let mut shots: Vec<_> =
+        frame_numbers(arguments.range.clone(), all.len())?.map(|number| (number, all[number])).collect();
+    let is_data_set = arguments.poses.is_some() || !channels.is_empty();
+    let files = DataSet::new(world, channels, is_data_set)?;
 
     // The folder comes first, because the video may lie in it.
     let folder = arguments.frames.as_deref();
     if let Some(folder) = folder {
-        for number in film.numbers.clone() {
-            check_not_an_input(&frame_file(folder, number))?;
+        for (number, _) in &shots {
+            files.paths(&frame_file(folder, *number)).iter().try_for_each(|path| check_not_an_input(path))?;
+        }
+        // A video needs every frame.
+        if is_data_set && arguments.video.is_none() {
+            let count = shots.len();
+            shots.retain(|&(number, shot)| !files.has(&frame_file(folder, number), shot));
+            if shots.len() < count {
+                tracing::info!("{} of {count} frames are there already", count - shots.len());
+            }
         }
         std::fs::create_dir_all(folder)
             .map_err(|error| bad_input!("cannot make the folder {}: {error}", folder.display()))?;
@@ -66,20 +86,38 @@ pub fn run(arguments: &FilmArguments, scene_file: Option<&PathBuf>, world: &Worl
         check_writable(path, scene_file.into_iter().chain(world.scene.files()))?;
         video = Some(Video::start(path, world.lens().size_px, fps)?);
     }
-    draw(&film, world, folder, video)?;
+    draw(&Film { shots: &shots, files: &files }, world, folder, video)?;
 
     if let Some(folder) = folder
         && arguments.video.is_none()
+        && arguments.poses.is_none()
     {
-        writeln!(out, "{}", ffmpeg_command(folder, fps, whole_count)?)?;
+        writeln!(out, "{}", ffmpeg_command(folder, fps, all.len())?)?;
     }
     Ok(())
 }
 
+/// Those of the table, or else of the path.
+fn all_shots(arguments: &FilmArguments, world: &World) -> Result<Vec<Shot>> {
+    if let Some(table) = &arguments.poses {
+        return super::poses::read_poses(table, world, MAX_FRAMES);
+    }
+    let Some(flight) = world.flight() else {
+        let option = if arguments.frames.is_some() { "--frames" } else { "--video" };
+        refuse!("{option} needs a scene with a [[path]], or --poses; press R in the window to record one")
+    };
+    let count = flight.frame_count(arguments.fps);
+    if count > MAX_FRAMES {
+        refuse!("the film would have {count} frames, over the limit of {MAX_FRAMES}; lower --fps or shorten the path");
+    }
+    Ok((0..count).map(|number| Shot::along(&flight, flight.frame_time_s(number, arguments.fps))).collect())
+}
+
 fn draw(film: &Film, world: &World, folder: Option<&Path>, mut video: Option<Video>) -> Result<()> {
+    let (Some((first, _)), Some((last, _))) = (film.shots.first(), film.shots.last()) else { return Ok(()) };
     let mut offscreen = OffscreenRenderer::new(world)?;
-    let count = film.numbers.clone().count();
-    tracing::info!("drawing {count} frames, from {} to {}", film.numbers.start(), film.numbers.end());
+    let count = film.shots.len();
+    tracing::info!("drawing {count} frames, from {first} to {last}");
     let style = ProgressStyle::with_template("frame {pos} of {len} {wide_bar} {eta} left")?;
     let progress = ProgressBar::new(count as u64).with_style(style);
 
@@ -96,9 +134,6 @@ fn draw(film: &Film, world: &World, folder: Option<&Path>, mut video: Option<Vid
 
 /// The frames to draw: those that `--range` asks for, or else all `count`.
 fn frame_numbers(asked: Option<RangeInclusive<usize>>, count: usize) -> Result<RangeInclusive<usize>> {
-    if count > MAX_FRAMES {
-        refuse!("the film would have {count} frames, over the limit of {MAX_FRAMES}; lower --fps or shorten the path");
-    }
     let last = count - 1;
     let numbers = asked.unwrap_or(0..=last);
     if *numbers.end() > last {

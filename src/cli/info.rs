@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::SceneSource;
 use crate::formats::NoteKind;
-use crate::geo::{Body, Crs, Pose, Shape, Time, lon_lat_of, mars24_sun_latitude_deg};
+use crate::geo::{Body, Crs, Shape, mars24_sun_latitude_deg};
 use crate::lod::Ranges;
 use crate::plan::LayerLook;
 use crate::render::look;
@@ -115,39 +115,15 @@ fn as_json(world: &World, ranges: &Ranges) -> Result<Value> {
     }))
 }
 
-/// Where the sun stands for the first view.
-struct Sun {
-    time: Option<Time>,
-    /// `None` unless the terrain is georeferenced.
-    beneath_deg: Option<DVec2>,
-    /// From the camera.
-    seen: Pose,
-}
-
-impl Sun {
-    fn of(world: &World) -> Result<Self> {
-        let terrain = world.terrain();
-        let shot = world.opening_shot()?;
-        let to_sun = look::to_sun(&world.scene.sun, shot.sun_time, &terrain, &shot.pose);
-        let far_m = 1e12;
-        let sun = terrain.shape.to_world(shot.pose.position) + to_sun * far_m;
-        Ok(Self {
-            time: shot.sun_time.or(world.scene.sun.time),
-            beneath_deg: terrain.body_to_world.map(|body_to_world| lon_lat_of(body_to_world.transpose() * to_sun)),
-            seen: Pose::looking_at(&terrain.shape, shot.pose.position, sun, 0.0),
-        })
-    }
-}
-
 fn sun_json(world: &World) -> Result<Value> {
-    let sun = Sun::of(world)?;
+    let sun = world.sun_for(world.opening_shot()?);
     let on_mars = world.terrain().known_body() == Some(Body::Mars);
     Ok(json!({
         "time": sun.time,
         "position": sun.beneath_deg,
         "planetographic_latitude": sun.time.filter(|_| on_mars).map(mars24_sun_latitude_deg),
-        "azimuth": sun.seen.heading_deg.rem_euclid(360.0),
-        "elevation": sun.seen.pitch_deg,
+        "azimuth": sun.azimuth_deg(),
+        "elevation": sun.elevation_deg(),
     }))
 }
 

@@ -12,6 +12,7 @@ mod import;
 mod info;
 mod log;
 mod measure;
+mod poses;
 mod probe;
 mod profile;
 mod render;

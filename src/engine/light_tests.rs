@@ -33,6 +33,7 @@ fn request(shape: &WorldShape, frame: u32) -> FrameRequest {
             position: DVec3::new(coordinates[0], coordinates[1], 900.0),
             heading_deg: 60.0 + gone,
             pitch_deg: -45.0,
+            roll_deg: 0.0,
         },
         lens: Lens::new([128, 72].into(), 60.0),
         clearance_m: None,

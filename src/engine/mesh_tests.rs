@@ -29,7 +29,7 @@ fn request(position: DVec3, streaming: Streaming) -> FrameRequest {
     FrameRequest {
         sun_time: None,
         time_s: 0.0,
-        pose: Pose { position, heading_deg: 180.0, pitch_deg: -25.0 },
+        pose: Pose { position, heading_deg: 180.0, pitch_deg: -25.0, roll_deg: 0.0 },
         lens: Lens::new([160, 90].into(), 60.0),
         clearance_m: Some(1.5),
         streaming,

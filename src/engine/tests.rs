@@ -15,7 +15,7 @@ fn request(heading_deg: f64) -> FrameRequest {
     FrameRequest {
         sun_time: None,
         time_s: 0.0,
-        pose: Pose { position: [40.0, 30.0, 900.0].into(), heading_deg, pitch_deg: -40.0 },
+        pose: Pose { position: [40.0, 30.0, 900.0].into(), heading_deg, pitch_deg: -40.0, roll_deg: 0.0 },
         lens: Lens::new([96, 54].into(), 60.0),
         clearance_m: Some(1.0),
         streaming: Streaming::Step { elapsed_s: 0.1, arrivals: Arrivals::Lockstep },
@@ -158,7 +158,7 @@ fn local_ranges_leave_no_hole_and_culling_hidden_ground_changes_no_depth_whateve
             let coordinates =
                 if shape.is_globe() { (share - 0.5) * DVec2::new(360.0, 180.0) } else { share * shape.extent_m() };
             let arriving = FrameRequest {
-                pose: Pose { position: coordinates.extend(-1000.0), heading_deg, pitch_deg: -4.0 },
+                pose: Pose { position: coordinates.extend(-1000.0), heading_deg, pitch_deg: -4.0, roll_deg: 0.0 },
                 // The middle of a frame that is large enough for local ranges.
                 lens: Lens::new([960, 540].into(), 60.0).crop(DVec2::new(320.0, 200.0), [320, 140].into()),
                 clearance_m: Some(clearance_m),
@@ -209,7 +209,7 @@ impl Pan {
     }
 
     fn antialiased(&mut self, heading_deg: f64, east_m: f64) -> Vec<[u8; 4]> {
-        let pose = Pose { position: [east_m, 30.0, 0.0].into(), heading_deg, pitch_deg: -15.0 };
+        let pose = Pose { position: [east_m, 30.0, 0.0].into(), heading_deg, pitch_deg: -15.0, roll_deg: 0.0 };
         let settled = FrameRequest { pose, streaming: Streaming::Settle, clearance_m: Some(1300.0), ..request(0.0) };
         self.engine.plan(settled).unwrap();
         self.engine.draw(None, Destination::Readback(&mut self.readback)).unwrap();

@@ -8,6 +8,10 @@ use super::{MARS_RADIUS_M, Time};
 pub const EARTH_RADIUS_M: f64 = 6_371_000.0;
 pub const MOON_RADIUS_M: f64 = 1_737_400.0;
 
+/// In astronomical units.
+const SUN_RADIUS_AU: f64 = 0.004_650_47;
+const MARS_MEAN_DISTANCE_AU: f64 = 1.523_68;
+
 /// The pull of the other planets on Mars: degrees, a period in years, and a phase in degrees.
 const MARS_PERTURBATIONS: [[f64; 3]; 7] = [
     [0.0071, 2.2353, 49.409],
@@ -43,6 +47,19 @@ impl Body {
             Self::Other => return None,
         };
         Some(beneath_deg.with_x((beneath_deg.x + 180.0).rem_euclid(360.0) - 180.0))
+    }
+
+    /// In astronomical units; the orbit's mean where there is no time. The Moon, and any unknown body, takes Earth's.
+    pub fn sun_distance_au(self, time: Option<Time>) -> f64 {
+        let (planet, mean_au) = if self == Self::Mars { (4, MARS_MEAN_DISTANCE_AU) } else { (3, 1.0) };
+        let orbit_at = |time: Time| erfars::ephemerides::Plan94(J2000_JULIAN_DAY, time.terrestrial_days(), planet).ok();
+        let orbit = time.filter(|_| self != Self::Other).and_then(orbit_at);
+        orbit.map_or(mean_au, |(orbit, _warning)| glam::DVec3::from_slice(&orbit).length())
+    }
+
+    /// From the middle of its disc to the rim, in radians.
+    pub fn sun_radius(self, time: Option<Time>) -> f64 {
+        SUN_RADIUS_AU / self.sun_distance_au(time)
     }
 
     /// Turns the celestial frame of star catalogues into the body's own.
@@ -165,6 +182,15 @@ mod tests {
                 assert!(by_stars.angle_between(by_clock).to_degrees() < 0.03, "{body:?} at {time}");
             }
         }
+    }
+
+    #[test]
+    fn the_sun_is_as_far_as_the_orbits_ends_and_as_wide_as_the_almanacs() {
+        let distance_au = |body: Body, time: &str| body.sun_distance_au(time.parse().ok());
+        assert!((distance_au(Body::Earth, "2020-01-05") - 0.9833).abs() < 2e-4);
+        assert!((distance_au(Body::Mars, "2020-08-03") - 1.3814).abs() < 1e-3);
+        assert!((distance_au(Body::Mars, "2021-07-13") - 1.6660).abs() < 1e-3);
+        assert!((Body::Earth.sun_radius(None).to_degrees() * 3600.0 - 959.2).abs() < 0.1);
     }
 
     #[test]

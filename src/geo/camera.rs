@@ -4,6 +4,9 @@ use glam::{DMat3, DMat4, DQuat, DVec2, DVec3, DVec4, UVec2, Vec3Swizzles};
 
 use super::WorldShape;
 
+/// A direction counts as straight up or down while no more than this share of it is level.
+const VERTICAL_SHARE: f64 = 1e-9;
+
 /// A camera as scenes write it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Pose {
@@ -13,26 +16,55 @@ pub struct Pose {
     pub heading_deg: f64,
     /// Negative looks down.
     pub pitch_deg: f64,
+    /// The right side dips.
+    pub roll_deg: f64,
 }
 
 impl Pose {
     /// Columns right, up and forward, in world space.
     pub fn axes(&self, shape: &WorldShape) -> DMat3 {
+        shape.local_frame(self.position.xy()) * self.local_axes()
+    }
+
+    /// The same in east, north and up.
+    fn local_axes(&self) -> DMat3 {
         let (sin_heading, cos_heading) = self.heading_deg.to_radians().sin_cos();
         let (sin_pitch, cos_pitch) = self.pitch_deg.to_radians().sin_cos();
+        let (sin_roll, cos_roll) = self.roll_deg.to_radians().sin_cos();
         let right = DVec3::new(cos_heading, -sin_heading, 0.0);
         let forward = DVec3::new(sin_heading * cos_pitch, cos_heading * cos_pitch, sin_pitch);
         let up = right.cross(forward);
-        shape.local_frame(self.position.xy()) * DMat3::from_cols(right, up, forward)
+        DMat3::from_cols(right * cos_roll - up * sin_roll, right * sin_roll + up * cos_roll, forward)
+    }
+
+    pub fn without_roll(&self) -> Self {
+        Self { roll_deg: 0.0, ..*self }
+    }
+
+    /// Turns OpenCV's axes, which are right, down and forward, into east, north and up.
+    pub fn orientation(&self) -> DQuat {
+        let axes = self.local_axes();
+        DQuat::from_mat3(&DMat3::from_cols(axes.x_axis, -axes.y_axis, axes.z_axis))
+    }
+
+    /// The inverse of [`Pose::orientation`]. Straight up or down, it has a heading and no roll.
+    pub fn oriented(position: DVec3, orientation: DQuat) -> Self {
+        let DMat3 { x_axis: right, z_axis: forward, .. } = DMat3::from_quat(orientation.normalize());
+        let level = forward.xy().length();
+        let ahead = if level <= VERTICAL_SHARE { right.xy().perp() } else { forward.xy() };
+        let heading_deg = ahead.x.atan2(ahead.y).to_degrees().rem_euclid(360.0);
+        let unrolled = Self { position, heading_deg, pitch_deg: forward.z.atan2(level).to_degrees(), roll_deg: 0.0 };
+        let axes = unrolled.local_axes();
+        Self { roll_deg: (-right.dot(axes.y_axis)).atan2(right.dot(axes.x_axis)).to_degrees(), ..unrolled }
     }
 
     /// From `position` towards a point in world space. Straight up or down, it keeps `heading_deg`.
     pub fn looking_at(shape: &WorldShape, position: DVec3, target: DVec3, heading_deg: f64) -> Self {
         let towards = shape.local_frame(position.xy()).transpose() * (target - shape.to_world(position));
         let level_m = towards.xy().length();
-        let is_vertical = level_m <= 1e-9 * towards.length();
+        let is_vertical = level_m <= VERTICAL_SHARE * towards.length();
         let heading_deg = if is_vertical { heading_deg } else { towards.x.atan2(towards.y).to_degrees() };
-        Self { position, heading_deg, pitch_deg: towards.z.atan2(level_m).to_degrees() }
+        Self { position, heading_deg, pitch_deg: towards.z.atan2(level_m).to_degrees(), roll_deg: 0.0 }
     }
 
     /// Moves the eye and carries the direction of view along, so that passing a pole turns nothing.
@@ -41,10 +73,10 @@ impl Pose {
         let old_frame = shape.local_frame(self.position.xy());
         let new_frame = shape.local_frame(position.xy());
         let carry = DQuat::from_rotation_arc(old_frame.z_axis, new_frame.z_axis);
-        let world_right = carry * self.axes(shape).x_axis;
+        let world_right = carry * self.without_roll().axes(shape).x_axis;
         let right = new_frame.transpose() * world_right;
         let heading_deg = (-right.y).atan2(right.x).to_degrees().rem_euclid(360.0);
-        Self { position, heading_deg, pitch_deg: self.pitch_deg }
+        Self { position, heading_deg, ..*self }
     }
 }
 
@@ -112,6 +144,26 @@ impl View {
             Some(self.lens.principal_px + offset_px)
         } else {
             None
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn a_quaternion_gives_back_the_axes_that_it_was_made_from(
+            heading_deg in -360.0..360.0,
+            pitch_deg in prop_oneof![Just(-90.0), Just(90.0), Just(-89.999_999_9), -90.0..90.0],
+            roll_deg in -180.0..180.0,
+        ) {
+            let pose = Pose { position: DVec3::ZERO, heading_deg, pitch_deg, roll_deg };
+            let again = Pose::oriented(pose.position, pose.orientation());
+            prop_assert!(again.local_axes().abs_diff_eq(pose.local_axes(), 1e-8), "{again:?}");
         }
     }
 }

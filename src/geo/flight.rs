@@ -2,7 +2,7 @@
 //!
 //! *Leg* `n` runs from key `n` to key `n + 1`. *Clearance* is height above the ground.
 
-use glam::{DVec3, Vec3Swizzles};
+use glam::{DQuat, DVec3, Vec3Swizzles};
 
 use super::{Pose, Time, WorldShape, direction_of};
 
@@ -16,6 +16,9 @@ const LEAST_CLEARANCE_M: f64 = 1.0;
 const LEVEL_CLIMB: f64 = 1e-6;
 /// The share of its lower key's clearance that a leg keeps. Under 1, so lifting the path never moves it at a key.
 const KEPT_CLEARANCE: f64 = 0.5;
+
+/// A leg passes over its target if it comes within this share of its height of being right above it.
+const OVERHEAD_SHARE: f64 = 0.2;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Keyframe {
@@ -81,15 +84,45 @@ impl Flight {
             return (from.pose, None);
         }
         let next = leg + 1;
-        let mut pose = from.pose.moved_to(&self.shape, self.eye(leg, time_s));
-        pose.heading_deg += self.turn_deg(leg) * self.ease(leg, time_s, Self::turn_deg);
-        pose.pitch_deg += self.tilt_deg(leg) * self.ease(leg, time_s, Self::tilt_deg);
-        if let Some((first, last)) = from.target.zip(self.keys[next].target) {
-            let target = first.lerp(last, self.travelled(leg, time_s));
-            pose = Pose::looking_at(&self.shape, pose.position, target, pose.heading_deg);
-        }
+        let pose = self.turned(from.pose.moved_to(&self.shape, self.eye(leg, time_s)), leg, time_s);
         let lower_clearance_m = self.log_clearance[leg].min(self.log_clearance[next]).exp();
         (pose, Some(KEPT_CLEARANCE * lower_clearance_m))
+    }
+
+    /// Turns a leg's first pose, which has been carried along to a moment, by what is due then.
+    ///
+    /// Easing the three angles keeps the horizon level. But straight down, heading and roll are one turn, and easing both
+    /// could spin the picture. So a leg that rolls or passes over its target *swings*: it turns the shortest way.
+    fn turned(&self, carried: Pose, leg: usize, time_s: f64) -> Pose {
+        let [from, to] = [self.keys[leg], self.keys[leg + 1]];
+        let eased = |change: fn(&Self, usize) -> f64| change(self, leg) * self.ease(leg, time_s, change);
+        let swung = || {
+            let about = |axis: usize| self.ease(leg, time_s, |flight, leg| flight.swing(leg)[axis]);
+            carried.orientation() * DQuat::from_scaled_axis(self.swing(leg) * DVec3::from([0, 1, 2].map(about)))
+        };
+        let heading_deg = carried.heading_deg + eased(Self::turn_deg);
+        let Some((first, last)) = from.target.zip(to.target) else {
+            if from.pose.roll_deg != 0.0 || to.pose.roll_deg != 0.0 {
+                return Pose::oriented(carried.position, swung());
+            }
+            return Pose { heading_deg, pitch_deg: carried.pitch_deg + eased(Self::tilt_deg), ..carried };
+        };
+        let target = first.lerp(last, self.travelled(leg, time_s));
+        let aimed = Pose::looking_at(&self.shape, carried.position, target, heading_deg);
+        if !self.passes_over_target(leg) {
+            return Pose { roll_deg: carried.roll_deg + eased(Self::bank_deg), ..aimed };
+        }
+        let swung = swung();
+        let onto_target = DQuat::from_rotation_arc(swung * DVec3::Z, aimed.orientation() * DVec3::Z);
+        Pose::oriented(carried.position, onto_target * swung)
+    }
+
+    fn passes_over_target(&self, leg: usize) -> bool {
+        let to_local = self.shape.local_frame(self.keys[leg].pose.position.xy()).transpose();
+        let [first, last] = [leg, leg + 1].map(|key| to_local * self.keys[key].pose.axes(&self.shape).z_axis);
+        let [first, last] = [first, last].map(|forward| forward.xy() / forward.z.abs().max(1e-9));
+        let turns_round = first.dot(last) < 1e-6;
+        turns_round && first.perp_dot(last).abs() <= OVERHEAD_SHARE * first.distance(last) + 1e-12
     }
 
     /// It changes by the same factor each second, as clearance does.
@@ -168,11 +201,22 @@ impl Flight {
 
     /// The shortest turn over a leg, beyond what following the ground's curve does to the heading.
     fn turn_deg(&self, leg: usize) -> f64 {
-        let from = self.keys[leg].pose;
-        let to = self.keys[leg + 1].pose;
-        let carried = from.moved_to(&self.shape, self.shape.to_world(to.position));
-        let turn_deg = to.heading_deg - carried.heading_deg;
-        (turn_deg + 180.0).rem_euclid(360.0) - 180.0
+        shortest_deg(self.keys[leg + 1].pose.heading_deg - self.carried_over(leg).heading_deg)
+    }
+
+    fn bank_deg(&self, leg: usize) -> f64 {
+        shortest_deg(self.keys[leg + 1].pose.roll_deg - self.keys[leg].pose.roll_deg)
+    }
+
+    /// All of a leg's turning as one rotation vector, in the camera's own axes.
+    fn swing(&self, leg: usize) -> DVec3 {
+        let swing = self.carried_over(leg).orientation().inverse() * self.keys[leg + 1].pose.orientation();
+        (if swing.w < 0.0 { -swing } else { swing }).to_scaled_axis()
+    }
+
+    /// A leg's first pose, carried to its end.
+    fn carried_over(&self, leg: usize) -> Pose {
+        self.keys[leg].pose.moved_to(&self.shape, self.shape.to_world(self.keys[leg + 1].pose.position))
     }
 
     /// A leg's length over the ground, in heights above it.
@@ -185,7 +229,7 @@ impl Flight {
 
     /// How much of a leg's `change` is done: a cubic whose rate is continuous from leg to leg and which
     /// never overshoots (Fritsch and Butland, 1984).
-    fn ease(&self, leg: usize, time_s: f64, change: fn(&Self, usize) -> f64) -> f64 {
+    fn ease(&self, leg: usize, time_s: f64, change: impl Fn(&Self, usize) -> f64) -> f64 {
         let rate = |leg: usize| change(self, leg) / self.duration_s(leg);
         let is_first = leg == 0;
         let is_last = leg + 2 == self.keys.len();
@@ -199,8 +243,53 @@ impl Flight {
     }
 }
 
+fn shortest_deg(turn_deg: f64) -> f64 {
+    (turn_deg + 180.0).rem_euclid(360.0) - 180.0
+}
+
 /// The rate where two legs meet, as a multiple of `own_rate`: their harmonic mean, or 0 where the change reverses.
 fn slope_at_key(own_rate: f64, other_rate: f64) -> f64 {
     let same_way = other_rate * own_rate > 0.0;
     if same_way { 2.0 * other_rate / (other_rate + own_rate) } else { 0.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geo::{MOON_RADIUS_M, Shape};
+
+    const MOON: WorldShape = WorldShape::plain(Shape::Cube { radius_m: MOON_RADIUS_M });
+
+    /// The sum of the steps by which the camera turns, and the largest of a hundred, in degrees.
+    fn turning_deg(keys: [Keyframe; 2]) -> (f64, f64) {
+        let flight = Flight::new(MOON, keys.into(), |_| 0.0);
+        let axes_at = |step: i32| flight.at(f64::from(step) / 100.0).0.axes(&MOON);
+        let turn_deg =
+            |step| DQuat::from_mat3(&(axes_at(step).transpose() * axes_at(step + 1))).to_scaled_axis().length();
+        let steps_deg: Vec<f64> = (0..100).map(turn_deg).map(f64::to_degrees).collect();
+        (steps_deg.iter().sum(), steps_deg.into_iter().fold(0.0, f64::max))
+    }
+
+    #[test]
+    fn a_camera_tips_through_straight_down_the_shortest_way() {
+        let ahead = Pose { position: DVec3::new(10.0, 20.0, 500.0), heading_deg: 0.0, pitch_deg: -80.0, roll_deg: 0.0 };
+        for roll_deg in [180.0, -180.0] {
+            let behind = Pose { heading_deg: 180.0, roll_deg, ..ahead };
+            let (sum_deg, _) = turning_deg([Keyframe::new(0.0, ahead), Keyframe::new(1.0, behind)]);
+            assert!((sum_deg - 20.0).abs() < 1e-3, "{sum_deg}");
+        }
+    }
+
+    #[test]
+    fn a_camera_that_passes_over_its_target_never_flips() {
+        let target = MOON.to_world(DVec3::new(10.0, 20.0, 0.0));
+        let key = |time_s, latitude| Keyframe {
+            target: Some(target),
+            ..Keyframe::new(time_s, Pose::looking_at(&MOON, DVec3::new(10.0, latitude, 500.0), target, 77.0))
+        };
+        for last_latitude in [20.0, 20.02] {
+            let (_, most_deg) = turning_deg([key(0.0, 19.99), key(1.0, last_latitude)]);
+            assert!(most_deg < 4.0, "{most_deg}");
+        }
+    }
 }

@@ -18,6 +18,7 @@ mod locator;
 mod map_fit;
 mod moon;
 mod node;
+mod optics;
 pub mod places;
 mod range;
 mod reproject;
@@ -43,6 +44,7 @@ pub use locator::Locator;
 pub use map_fit::TERMS as MAP_TERMS;
 pub use moon::earth_from_moon_m;
 pub use node::{FacePoint, Node};
+pub use optics::Optics;
 pub use range::{NO_BOUNDS, range_of, union};
 #[cfg(feature = "gdal")]
 pub use reproject::is_earth;

@@ -6,12 +6,27 @@ use toml::{Table, Value};
 
 use super::Error;
 use super::settings::toml_of;
-use crate::support::bad_input;
+use crate::support::{bad_input, refuse};
 use crate::world::{Shot, World};
 
 /// A key that is given takes the place of these keys of the scene's, which would override it or change its meaning.
-const REPLACED_KEYS: [(&str, &[&str]); 3] =
-    [("position", &["place", "above_ground"]), ("heading", &["target"]), ("pitch", &["target"])];
+const REPLACED_KEYS: [(&str, &[&str]); 7] = [
+    ("position", &["place", "above_ground"]),
+    ("heading", &["target", "orientation"]),
+    ("pitch", &["target", "orientation"]),
+    ("roll", &["orientation"]),
+    ("target", &["orientation"]),
+    ("orientation", &["heading", "pitch", "roll", "target"]),
+    ("fov", &["intrinsics"]),
+];
+/// One key of each pair would go unheeded.
+const CLASHING_KEYS: [[&str; 2]; 5] = [
+    ["orientation", "heading"],
+    ["orientation", "pitch"],
+    ["orientation", "roll"],
+    ["orientation", "target"],
+    ["intrinsics", "fov"],
+];
 
 /// The scene's own camera, with any keys of `[camera]` changed. A position that is given here is never lifted.
 ///
@@ -53,7 +68,13 @@ impl Camera {
         self.set("pitch", degrees)
     }
 
-    /// Any key of `[camera]`, such as `fov` or `target`.
+    /// Degrees; the right side dips.
+    #[must_use]
+    pub fn roll(self, degrees: f64) -> Self {
+        self.set("roll", degrees)
+    }
+
+    /// Any key of `[camera]`, such as `fov`, `target`, `orientation`, `intrinsics` or `distortion`.
     #[must_use]
     pub fn set(mut self, key: &str, value: impl Serialize) -> Self {
         match toml_of(key, value) {
@@ -78,6 +99,11 @@ impl Camera {
     /// The world with this as its camera, and the shot that it then gives.
     pub(super) fn shot_in(&self, world: &World) -> Result<(World, Shot)> {
         self.problem.clone().map_or(Ok(()), Err)?;
+        if let Some([one, other]) =
+            CLASHING_KEYS.iter().find(|pair| pair.iter().all(|key| self.keys.contains_key(*key)))
+        {
+            refuse!("the camera has both {one} and {other}; give one");
+        }
         let mut keys = Table::try_from(&world.scene.camera)?;
         for (_, replaced) in REPLACED_KEYS.iter().filter(|(key, _)| self.keys.contains_key(*key)) {
             keys.retain(|key, _| !replaced.contains(&key));

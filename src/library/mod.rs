@@ -10,7 +10,7 @@ mod terrain;
 
 pub use camera::Camera;
 pub use error::Error;
-pub use offscreen::{Channel, Offscreen, Picture};
+pub use offscreen::{Offscreen, Picture};
 pub use planner::{Loading, Plan, Planner};
 pub use renderer::{Renderer, Requirements, Target};
 pub use settings::Settings;

@@ -8,29 +8,15 @@ use super::{Camera, Error, Terrain};
 use crate::render::unmultiplied;
 use crate::scene::Scene;
 use crate::support::Ledger;
-use crate::tools::figure::{OffscreenRenderer, files};
+use crate::tools::figure::{Channel, DrawnCamera, OffscreenRenderer, check_channels, files};
 use crate::vulkan::Instance;
-
-/// Something that a [`Picture`] can hold for each pixel. See [`Offscreen`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Channel {
-    /// [`Picture::color`]
-    Color,
-    /// [`Picture::depth`]
-    Depth,
-}
 
 /// By the names of `render --channels`, and `color`.
 impl std::str::FromStr for Channel {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        Ok(match name.trim().to_lowercase().as_str() {
-            "color" | "colour" => Self::Color,
-            "depth" => Self::Depth,
-            _ => return Err(Error::Input(format!("there is no channel {name:?}; choose from color and depth"))),
-        })
+        Self::named(name).map_err(Error::Input)
     }
 }
 
@@ -40,10 +26,22 @@ impl std::str::FromStr for Channel {
 pub struct Picture {
     /// Columns and rows.
     pub size: [u32; 2],
-    /// sRGB, and an alpha that is 255 unless `view.background` is transparent.
+    /// The camera, as it was drawn.
+    pub camera: DrawnCamera,
+    /// sRGB, and an alpha that is 255 unless `view.background` is transparent. A sensor gives its counts, scaled to 8 bits.
     pub color: Vec<[u8; 4]>,
     /// Metres along the ray through each pixel's centre; infinite for the sky.
     pub depth: Vec<f32>,
+    /// East, north and up at the point that is seen; NaN for the sky.
+    pub normal: Vec<[f32; 3]>,
+    /// Of that point, in the coordinates of `camera.position`; NaN for the sky.
+    pub position: Vec<[f64; 3]>,
+    /// 0 sky, 1 ground, 2 water, 3 invented rock, 4 scattered, and from 100 each `[[model]]` in order.
+    pub label: Vec<u16>,
+    /// Linear red, green and blue as I/F.
+    pub radiance: Vec<[f32; 3]>,
+    /// Red, green and blue as the scene's `[sensor]` counts them. They come with the colours too.
+    pub counts: Vec<[u16; 3]>,
     /// With its camera as it was drawn.
     scene: Scene,
     /// Of its terrain, whose files it may not replace.
@@ -88,16 +86,13 @@ impl Offscreen {
         if camera.gives_position() {
             shot = world.exactly(shot)?;
         }
-        let with_depth = channels.contains(&Channel::Depth);
-        if with_depth {
-            world.source.check_complete()?;
-        }
+        check_channels(&world, channels)?;
         let mut renderer = match self.renderer.take().filter(|renderer| renderer.suits(&world)) {
             Some(renderer) => renderer,
             None => OffscreenRenderer::new(&world)?,
         };
         renderer.set_world(world.clone())?;
-        let figure = renderer.settled(shot, with_depth)?;
+        let figure = renderer.settled(shot, channels)?;
         self.renderer = Some(renderer);
         figure.check_tiles()?;
         if world.scene.gpu.validation {
@@ -110,7 +105,13 @@ impl Offscreen {
         Ok(Picture {
             size: figure.picture.size.into(),
             color,
-            depth: figure.picture.distance_m,
+            camera: DrawnCamera::of(&world, figure.shot)?,
+            depth: if channels.contains(&Channel::Depth) { figure.picture.distance_m } else { Vec::new() },
+            normal: figure.picture.normal,
+            position: figure.position,
+            label: figure.picture.label,
+            radiance: figure.picture.radiance,
+            counts: figure.counts,
             scene: figure.shot.fixed_in(&world),
             ledger: self.terrain.ledger.clone(),
         })
@@ -125,6 +126,9 @@ impl Picture {
         }
         let pixels = self.color.iter().copied();
         let _ledger = self.ledger.enter();
+        if let Some(sensor) = self.scene.sensor.as_ref().filter(|_| self.counts.len() == self.color.len()) {
+            return Ok(files::write_counts(path.as_ref(), self.size.into(), &self.counts, sensor.bits, &self.scene)?);
+        }
         Ok(files::write_png(path.as_ref(), self.size.into(), pixels, &self.scene)?)
     }
 

@@ -71,6 +71,9 @@ impl Planner {
     /// Starts on a frame and returns at once, so that the caller can do other work until [`Planner::receive`].
     pub fn request(&mut self, camera: &Camera, loading: Loading) -> Result<(), Error> {
         let (world, shot) = camera.shot_in(&self.world)?;
+        if !world.scene.optics().is_pinhole() {
+            return Err(Error::Input("a plan needs square pixels and no distortion; Offscreen draws those".to_owned()));
+        }
         let streaming = match loading {
             Loading::Wait => Streaming::Settle,
             Loading::Stream { elapsed_seconds } => {

@@ -2,7 +2,7 @@
 
 use super::level_errors::{greatest_relief_m, tail_error_m};
 use crate::constants::TILE_BITS;
-use crate::geo::{Footprint, Lens, Shape, WorldShape};
+use crate::geo::{Footprint, Shape, WorldShape};
 use crate::plan::MorphZone;
 use crate::scene::{LodSettings, MAX_LEVEL, RangeRule, Scene};
 use crate::terrain::Description;
@@ -147,7 +147,7 @@ pub(super) struct Asked {
 impl Ranges {
     /// For the scene's own window and lens.
     pub fn for_scene(description: &Description, scene: &Scene) -> Self {
-        let lens = Lens::new(scene.window.size.into(), scene.camera.fov);
+        let lens = scene.optics().lens();
         Self::new(&scene.lod, description, scene.terrain.exaggeration, lens.focal_px)
     }
 

@@ -75,7 +75,7 @@ impl Bench {
         FrameRequest {
             sun_time: None,
             time_s: 0.0,
-            pose: Pose { position: coordinates.extend(-1000.0), heading_deg, pitch_deg },
+            pose: Pose { position: coordinates.extend(-1000.0), heading_deg, pitch_deg, roll_deg: 0.0 },
             lens: Lens::new([480, 270].into(), 60.0),
             clearance_m: Some(shot.clearance_m),
             streaming,

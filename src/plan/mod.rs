@@ -95,7 +95,7 @@ impl Selection {
     const RESERVED_PATCHES: usize = 4096;
 
     pub fn blank(shape: &WorldShape) -> Self {
-        let pose = Pose { position: DVec3::ZERO, heading_deg: 0.0, pitch_deg: 0.0 };
+        let pose = Pose { position: DVec3::ZERO, heading_deg: 0.0, pitch_deg: 0.0, roll_deg: 0.0 };
         Self {
             view: View::new(shape, pose, Lens::new(glam::UVec2::ONE, 60.0)),
             metric: Metric::default(),

@@ -43,7 +43,18 @@ impl Picture {
         let channels = PyDict::new(python);
         channels.set_item("color", take(&mut self.color).into_pyarray(python))?;
         channels.set_item("depth", take(&mut picture.depth).into_pyarray(python))?;
+        channels.set_item("normal", take(&mut picture.normal).into_flattened().into_pyarray(python))?;
+        channels.set_item("position", take(&mut picture.position).into_flattened().into_pyarray(python))?;
+        channels.set_item("label", take(&mut picture.label).into_pyarray(python))?;
+        channels.set_item("radiance", take(&mut picture.radiance).into_flattened().into_pyarray(python))?;
+        // A sensor's PNG is made from these.
+        channels.set_item("counts", picture.counts.clone().into_flattened().into_pyarray(python))?;
         Ok(channels)
+    }
+
+    /// As JSON.
+    fn camera(&self) -> String {
+        serde_json::to_string(&self.picture.camera).expect("it holds only numbers and text")
     }
 
     /// `rgba` are the colours as Python now has them.

@@ -95,7 +95,9 @@ pub fn to_sun(sun: &SunSettings, path_time: Option<Time>, terrain: &Terrain, pos
             // A map has one sun wherever the camera goes, or near a pole its shadows would swing round.
             let position =
                 terrain.shape.map.as_ref().map_or(pose.position, |_| (terrain.shape.extent_m() / 2.0).extend(0.0));
-            Pose { position, heading_deg: sun.azimuth, pitch_deg: sun.elevation }.axes(&terrain.shape).z_axis
+            Pose { position, heading_deg: sun.azimuth, pitch_deg: sun.elevation, roll_deg: 0.0 }
+                .axes(&terrain.shape)
+                .z_axis
         }
     }
 }

@@ -16,6 +16,7 @@ mod passes;
 mod picture;
 #[cfg_attr(not(feature = "shader-compiler"), path = "without_compiler.rs")]
 mod recompile;
+mod reflectance;
 mod renderer;
 mod settings;
 #[cfg(feature = "shader-compiler")]

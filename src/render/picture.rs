@@ -14,22 +14,21 @@ use crate::vulkan::{Gpu, HostBuffer};
 /// Waking a thread for fewer costs more than it saves.
 const LEAST_PIXELS_A_THREAD: usize = 16384;
 
-/// A frame on the CPU, top row first.
+/// A frame on the CPU, top row first. What was not asked for is empty.
+#[derive(Default)]
 pub struct Picture {
     pub size: UVec2,
     /// sRGB, premultiplied by alpha.
     pub rgba: Vec<[u8; 4]>,
     /// Along the ray through each pixel's centre; infinite for the sky.
     pub distance_m: Vec<f32>,
-}
-
-impl Picture {
-    /// Without `with_distances`, it has no room for any.
-    pub fn blank(size: UVec2, with_distances: bool) -> Self {
-        let pixel_count = size.element_product() as usize;
-        let distance_count = if with_distances { pixel_count } else { 0 };
-        Self { size, rgba: vec![[0; 4]; pixel_count], distance_m: vec![0.0; distance_count] }
-    }
+    /// East, north and up; NaN for the sky.
+    pub normal: Vec<[f32; 3]>,
+    pub label: Vec<u16>,
+    /// I/F at each pixel's centre.
+    pub radiance: Vec<[f32; 3]>,
+    /// The same over the whole pixel.
+    pub mean_radiance: Vec<[f32; 3]>,
 }
 
 /// One of a picture's pixels, with its colour as it would be if it were opaque.
@@ -55,7 +54,10 @@ pub struct Readback {
     size_px: UVec2,
     pub(super) distances: Distances,
     pub(super) color: HostBuffer,
+    /// Whether that gets the radiance in place of the picture.
+    pub(super) holds_radiance: bool,
     pub(super) depth: Option<HostBuffer>,
+    pub(super) truth: Option<HostBuffer>,
     /// What turns the depths into metres, once a frame has been recorded.
     pub(super) drawn_with: Option<(Lens, DepthBand)>,
 }
@@ -69,8 +71,43 @@ impl Readback {
             distances,
             color: HostBuffer::for_copies(gpu, "color readback", size_bytes)?,
             depth: with_distances.then(|| HostBuffer::for_copies(gpu, "depth readback", size_bytes)).transpose()?,
+            holds_radiance: false,
+            truth: None,
             drawn_with: None,
         })
+    }
+
+    pub fn of_radiance(gpu: &Rc<Gpu>, size: UVec2) -> Result<Self> {
+        let color = HostBuffer::for_copies(gpu, "radiance readback", size.element_product() as usize * 8)?;
+        let distances = Distances::None;
+        Ok(Self { size_px: size, distances, color, holds_radiance: true, depth: None, truth: None, drawn_with: None })
+    }
+
+    /// Whether frames give it their normals and labels too.
+    pub fn set_truth(&mut self, gpu: &Rc<Gpu>, is_wanted: bool) -> Result<()> {
+        if is_wanted != self.truth.is_some() {
+            let size_bytes = self.size_px.element_product() as usize * 16;
+            self.truth = is_wanted.then(|| HostBuffer::for_copies(gpu, "truth readback", size_bytes)).transpose()?;
+        }
+        Ok(())
+    }
+
+    /// For one that was made by [`Readback::of_radiance`]. It waits for the frame.
+    pub fn radiance(&mut self) -> Result<Vec<[f32; 3]>> {
+        let pixels: &[[half::f16; 4]] = bytemuck::cast_slice(self.color.bytes()?);
+        let widened = |&[red, green, blue, _]: &[half::f16; 4]| [red, green, blue].map(f32::from);
+        Ok(pixels.par_iter().with_min_len(LEAST_PIXELS_A_THREAD).map(widened).collect())
+    }
+
+    /// Likewise, if it has room for them.
+    pub fn normals_and_labels(&mut self) -> Result<(Vec<[f32; 3]>, Vec<u16>)> {
+        let Some(truth) = &mut self.truth else { return Ok(Default::default()) };
+        let pixels: &[[f32; 4]] = bytemuck::cast_slice(truth.bytes()?);
+        let parted = |&[east, north, up, label]: &[f32; 4]| {
+            let normal = if [east, north, up] == [0.0; 3] { [f32::NAN; 3] } else { [east, north, up] };
+            (normal, label as u16)
+        };
+        Ok(pixels.par_iter().with_min_len(LEAST_PIXELS_A_THREAD).map(parted).unzip())
     }
 
     pub fn size_px(&self) -> UVec2 {
@@ -84,7 +121,12 @@ impl Readback {
 
     /// Waits for the frame that was drawn into it.
     pub fn picture(&mut self) -> Result<Picture> {
-        Ok(Picture { size: self.size_px, distance_m: self.distances_m()?, rgba: self.rgba()?.to_vec() })
+        Ok(Picture {
+            size: self.size_px,
+            distance_m: self.distances_m()?,
+            rgba: self.rgba()?.to_vec(),
+            ..Picture::default()
+        })
     }
 
     /// Likewise. There are none if it has no room for them.

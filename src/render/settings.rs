@@ -21,6 +21,8 @@ pub struct RenderSettings {
     /// Placed or scattered.
     pub has_models: bool,
     pub uploads_per_frame: u32,
+    /// Whether the light is to be measured.
+    pub is_physical: bool,
 }
 
 impl RenderSettings {
@@ -38,6 +40,21 @@ impl RenderSettings {
             grain: scene.grain(),
             has_models: !scene.model.is_empty() || !scene.scatter.is_empty(),
             uploads_per_frame: scene.streaming.uploads_per_frame,
+            is_physical: false,
         }
+    }
+
+    /// For light that can be measured: with nothing that is drawn on the ground, or that is there to please the eye.
+    pub fn physical(scene: &Scene) -> Self {
+        let view = ViewSettings {
+            contours: 0.0,
+            graticule: 0.0,
+            aerial_perspective: 1.0,
+            normal_strength: 1.0,
+            stars: false,
+            bounce: scene.view.bounce.or(Some(true)),
+            ..scene.view.clone()
+        };
+        Self { view, grain: 0.0, is_physical: true, ..Self::of(scene) }
     }
 }

@@ -1,11 +1,12 @@
 //! What a scene's settings come to, as far as the passes and their pipelines depend on them.
 
 use super::grid::Grid;
+use super::reflectance::reflectance_of;
 use crate::constants::*;
 use crate::geo::{Body, Shape, WorldShape};
 use crate::plan::{LayerLook, Terrain};
 use crate::render::RenderSettings;
-use crate::scene::{Antialiasing, RangeRule, Rasterizer, Shading, Style, ViewMode};
+use crate::scene::{Antialiasing, RangeRule, Rasterizer, Reflectance, Shading, Style, ViewMode};
 use crate::vulkan::{Adapter, renderdoc};
 
 /// The GPUs on which `gpu.reuse_depth` measured faster. Others clear depth for nearly nothing, and its tiny depths may
@@ -26,6 +27,8 @@ pub struct Variant {
     /// Whether tiles keep their shadows and occlusion from frame to frame.
     pub keeps_light: bool,
     pub has_air: bool,
+    pub has_bounce: bool,
+    pub is_physical: bool,
     /// Models, scatters or rocks.
     pub has_meshes: bool,
     /// Water or a base.
@@ -48,6 +51,7 @@ impl Variant {
         let shape = &terrain.shape;
         let is_shaded = view.mode == ViewMode::Shaded;
         let has_shadows = view.shadows && view.is_lit() && is_shaded;
+        let has_bounce = has_shadows && !has_air && view.bounce == Some(true);
         let has_things = settings.has_models || view.rocks && terrain.detail > 0.0;
         let has_meshes = has_things && matches!(view.mode, ViewMode::Shaded | ViewMode::Lambert);
         let is_natural = terrain.body() == Body::Earth && !view.style.has_scale();
@@ -87,6 +91,9 @@ impl Variant {
         set(HAS_MESHES_ID, u32::from(has_meshes));
         set(HAS_SNOW_LINE_ID, u32::from(is_natural && view.ramp.is_none()));
         set(HAS_CRESTS_ID, u32::from(terrain.has_crests));
+        set(REFLECTANCE_ID, reflectance_number(reflectance_of(view, terrain.body())));
+        set(HAS_BOUNCE_ID, u32::from(has_bounce));
+        set(IS_PHYSICAL_ID, u32::from(settings.is_physical));
         set(IS_LUNAR_ID, u32::from(terrain.body() == Body::Moon));
 
         let shows_patches = matches!(
@@ -108,6 +115,8 @@ impl Variant {
             has_shadows,
             keeps_light: has_shadows && settings.gpu.keep_light != Some(false),
             has_air,
+            has_bounce,
+            is_physical: settings.is_physical,
             has_meshes,
             has_scenery,
             is_antialiased: view.antialiasing() == Antialiasing::Temporal,
@@ -150,6 +159,14 @@ fn mode_number(mode: ViewMode) -> u32 {
         ViewMode::Error => MODE_ERROR,
         ViewMode::Triangles => MODE_TRIANGLES,
         ViewMode::Overdraw => MODE_OVERDRAW,
+    }
+}
+
+fn reflectance_number(reflectance: Reflectance) -> u32 {
+    match reflectance {
+        Reflectance::Lambert => LAMBERT,
+        Reflectance::LommelSeeliger => LOMMEL_SEELIGER,
+        Reflectance::Hapke => HAPKE,
     }
 }
 

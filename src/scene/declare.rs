@@ -20,7 +20,7 @@ macro_rules! table {
 macro_rules! choice {
     ($name:ident { $($variant:ident),* }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-        #[serde(rename_all = "snake_case")]
+        #[serde(rename_all = "kebab-case")]
         pub enum $name { $($variant),* }
 
         impl $crate::scene::Choice for $name {

@@ -1,5 +1,6 @@
 //! Scenes: every setting, where it comes from, and whether it makes sense.
 
+mod camera;
 mod color;
 mod declare;
 mod layer;
@@ -19,6 +20,7 @@ mod unused;
 mod validate;
 mod vector;
 
+pub use camera::{CameraSettings, PathPose, SensorSettings, Target};
 pub use color::Color;
 pub use declare::Choice;
 pub use layer::{Colormap, LayerBlend, LayerSettings};
@@ -35,7 +37,7 @@ pub use source::{
 pub use terrain::*;
 pub use units::{HeightUnit, metres_per, metres_per_unit_in};
 pub use unused::unused_keys;
-pub use validate::{LONGEST_PATH_S, MAX_LEVEL, validate};
+pub use validate::{LONGEST_PATH_S, MAX_DOT_PX, MAX_LEVEL, MAX_LINE_PX, MAX_METRES, is_unit_quaternion, validate};
 pub use vector::VectorSettings;
 
 use self::declare::{choice, table};

@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Color, LayerSettings, Mask, MaterialSettings, ModelSettings, ScatterSettings, Source, TerrainSettings,
-    VectorSettings, choice, table,
+    CameraSettings, Color, LayerSettings, Mask, MaterialSettings, ModelSettings, PathPose, ScatterSettings,
+    SensorSettings, Source, TerrainSettings, VectorSettings, choice, table,
 };
-use crate::geo::Time;
+use crate::geo::{Optics, Time};
 
 choice!(RangeRule { Error, Screen, Distance });
 choice!(PresentMode { Fifo, Mailbox, Immediate });
@@ -32,6 +32,7 @@ choice!(ViewMode {
 choice!(Style { Imagery, Natural, Height, Slope });
 choice!(Atmosphere { Mars, Earth, None });
 choice!(Antialiasing { Temporal, None });
+choice!(Reflectance { Lambert, LommelSeeliger, Hapke });
 
 table! {
     /// A tharsis scene.
@@ -47,6 +48,9 @@ table! {
         view: ViewSettings = ViewSettings::default(),
         sun: SunSettings = SunSettings::default(),
         camera: CameraSettings = CameraSettings::default(),
+        /// Makes pictures a sensor's counts. There is none without this table.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        sensor: Option<SensorSettings> = None,
         /// A sea. There is none without this table.
         #[serde(skip_serializing_if = "Option::is_none")]
         water: Option<WaterSettings> = None,
@@ -214,6 +218,13 @@ table! {
         shadows: bool = true,
         /// Darkens hollows, which see less of the sky.
         occlusion: bool = true,
+        /// Whether sunlit ground lights the shadows near it, where there is no air. By default it does in `radiance`, and
+        /// in pictures of the Moon.
+        bounce: Option<bool> = None,
+        /// How the ground scatters sunlight. By default "hapke" on Mars and the Moon, and else "lambert".
+        reflectance: Option<Reflectance> = None,
+        /// For "hapke". By default those published for Mars on Mars, and else those for the Moon.
+        hapke: Option<Hapke> = None,
         /// Draws each `[[material]]`, and computed grass, rock, scree and snow on Earth.
         materials: bool = true,
         /// Hatches the ground where there are no measured heights.
@@ -233,6 +244,24 @@ table! {
         /// In the window and in `bench`. By default "temporal" wherever `render` takes several samples.
         antialiasing: Option<Antialiasing> = None,
     }
+}
+
+/// The parameters of Hapke (1986).
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Hapke {
+    /// The single-scattering albedo.
+    pub w: f64,
+    /// The first Legendre coefficient of the particles' phase function.
+    pub b: f64,
+    /// The second.
+    pub c: f64,
+    /// The height of the opposition surge.
+    pub b0: f64,
+    /// Its width.
+    pub h: f64,
+    /// The mean slope of the roughness, in degrees.
+    pub theta: f64,
 }
 
 impl Style {
@@ -303,75 +332,6 @@ table! {
     }
 }
 
-table! {
-    CameraSettings {
-        /// Vertical, in degrees.
-        fov: f64 = 60.0,
-        /// East, north and height, or longitude, latitude and height. By default it frames the terrain.
-        position: Option<[f64; 3]> = None,
-        /// Degrees clockwise from north.
-        heading: Option<f64> = None,
-        /// Degrees; negative looks down.
-        pitch: Option<f64> = None,
-        /// A point to look at, in place of a heading and a pitch. Without a height, it lies on the ground.
-        target: Option<Target> = None,
-        /// On a georeferenced plane, takes positions and targets, also the path's, as longitude and latitude.
-        #[serde(skip_serializing_if = "std::ops::Not::not")]
-        in_degrees: bool = false,
-        /// A named feature of Mars or the Moon, or a vector's label, to look at in place of a position.
-        place: Option<String> = None,
-        /// Counts the height of `position` from the ground.
-        above_ground: bool = false,
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
-#[serde(untagged)]
-pub enum Target {
-    OnGround([f64; 2]),
-    AtHeight([f64; 3]),
-}
-
-impl<'de> Deserialize<'de> for Target {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Vec::<f64>::deserialize(deserializer)?[..] {
-            [x, y] => Ok(Self::OnGround([x, y])),
-            [x, y, height] => Ok(Self::AtHeight([x, y, height])),
-            _ => Err(serde::de::Error::custom("expected two coordinates, or those and a height")),
-        }
-    }
-}
-
-impl Target {
-    pub fn numbers(&self) -> &[f64] {
-        match self {
-            Self::OnGround(numbers) => numbers,
-            Self::AtHeight(numbers) => numbers,
-        }
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct PathPose {
-    /// Seconds.
-    pub time: f64,
-    /// As `camera.position`.
-    pub position: [f64; 3],
-    /// Degrees clockwise from north.
-    #[serde(default)]
-    pub heading: f64,
-    /// Degrees; negative looks down.
-    #[serde(default)]
-    pub pitch: f64,
-    /// As `camera.target`.
-    pub target: Option<Target>,
-    /// By default `camera.fov`.
-    pub fov: Option<f64>,
-    /// As `sun.time`. It runs evenly between the poses that have one.
-    pub sun_time: Option<Time>,
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected an index or part of a name")]
 pub enum DeviceChoice {
@@ -380,6 +340,9 @@ pub enum DeviceChoice {
 }
 
 impl Scene {
+    pub fn optics(&self) -> Optics {
+        self.camera.optics(self.window.size)
+    }
     /// The key's value, or its default for this terrain.
     pub fn grain(&self) -> f64 {
         self.view.grain.unwrap_or(if self.terrain.detail() > 0.0 { 1.0 } else { 0.0 })

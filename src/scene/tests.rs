@@ -70,7 +70,7 @@ fn a_malformed_set_is_refused_with_its_text() {
 #[test]
 fn an_impossible_value_is_refused_with_where_it_was_set() {
     let files = [("a.toml", "extends = 'b.toml'"), ("b.toml", "[camera]\n\nfov = 200")];
-    assert!(refusal(&files, &[]).ends_with("b.toml, line 3: camera.fov is 200; give a number from 0.1 to 160"));
+    assert!(refusal(&files, &[]).ends_with("b.toml, line 3: camera.fov is 200; give a number from 0.05 to 160"));
     assert!(refusal(&files, &["camera.fov=nan"]).starts_with("--set camera.fov is NaN"));
 }
 

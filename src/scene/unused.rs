@@ -2,7 +2,7 @@
 //!
 //! Those of `[terrain]` depend on the files, so the import finds them.
 
-use super::{Atmosphere, RangeRule, Scene, Shading, Style};
+use super::{Atmosphere, PathPose, RangeRule, Reflectance, Scene, Shading, Style};
 use crate::geo::Body;
 
 /// One warning for each such key. A key at its default counts as not set, since saved scenes hold every key.
@@ -75,6 +75,23 @@ pub fn unused_keys(scene: &Scene, on_globe: bool, body: Option<Body>) -> Vec<Str
     check("camera.heading", camera.heading.is_some(), !follows_path, on_path);
     check("camera.pitch", camera.pitch.is_some(), !follows_path, on_path);
     check("camera.target", camera.target.is_some(), !follows_path, on_path);
+    check("camera.roll", camera.roll.is_some(), !follows_path, on_path);
+    check("camera.orientation", camera.orientation.is_some(), !follows_path, on_path);
+    let has_angles = camera.heading.or(camera.pitch).or(camera.roll).is_some() || camera.target.is_some();
+    check("a heading, pitch, roll or target", has_angles, camera.orientation.is_none(), "beside camera.orientation");
+    let turns_twice = |pose: &PathPose| {
+        let has_angles = pose.heading != 0.0 || pose.pitch != 0.0 || pose.roll.is_some() || pose.target.is_some();
+        has_angles && pose.orientation.is_some()
+    };
+    check("a heading, pitch, roll or target", scene.path.iter().any(turns_twice), false, "beside path.orientation");
+    let is_pinhole = scene.optics().is_pinhole();
+    for (key, is_set) in [("view.legend", view.legend), ("view.scale_bar", view.scale_bar)] {
+        check(key, is_set, is_pinhole, "with distortion, or with pixels that are not square");
+        check(key, is_set, scene.sensor.is_none(), "beside [sensor]");
+    }
+    check("view.exposure", view.exposure != 0.0, scene.sensor.is_none(), "beside [sensor]; set sensor.exposure");
+    let may_be_hapke = view.reflectance.map_or(has_names, |reflectance| reflectance == Reflectance::Hapke);
+    check("view.hapke", view.hapke.is_some(), may_be_hapke, "unless view.reflectance is \"hapke\"");
     check("camera.heading", camera.heading.is_some(), camera.target.is_none(), "beside camera.target");
     check("camera.pitch", camera.pitch.is_some(), camera.target.is_none(), "beside camera.target");
     warnings

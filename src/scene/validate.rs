@@ -1,10 +1,10 @@
 //! Refuses values that are of the right type but impossible.
 
-use super::settings::{Rasterizer, Scene, Shading, Target};
+use super::settings::{Rasterizer, Scene, Shading};
 use super::source::{Source, is_url};
 use super::{
-    HeightUnit, LayerSettings, MaterialSettings, ModelSettings, Offset, Overlay, ScatterSettings, VectorSettings,
-    is_http,
+    HeightUnit, LayerSettings, MaterialSettings, ModelSettings, Offset, Overlay, ScatterSettings, Target,
+    VectorSettings, is_http,
 };
 use crate::constants::{MAX_LAYERS, MAX_MATERIALS, MAX_SCATTERS, MAX_VECTORS};
 
@@ -12,8 +12,13 @@ use crate::constants::{MAX_LAYERS, MAX_MATERIALS, MAX_SCATTERS, MAX_VECTORS};
 pub const MAX_LEVEL: u8 = 21;
 pub const MAX_IMAGE_SIDE: u32 = 16384;
 /// Bounds every length, so that no square of one overflows an f32.
-const MAX_METRES: f64 = 1e10;
+pub const MAX_METRES: f64 = 1e10;
+const FIELDS_DEG: [f64; 2] = [0.05, 160.0];
+/// Rounding its numbers to three decimals leaves a quaternion's length well within this of 1.
+const QUATERNION_SLACK: f64 = 0.01;
 
+pub const MAX_LINE_PX: f64 = 32.0;
+pub const MAX_DOT_PX: f64 = 64.0;
 const MAX_MODELS: usize = 1024;
 
 pub const LONGEST_PATH_S: f64 = 86_400.0;
@@ -121,8 +126,8 @@ fn material(index: usize, material: &MaterialSettings) -> Result<(), Problem> {
 fn vector(index: usize, vector: &VectorSettings) -> Result<(), Problem> {
     let key = |name| format!("vector.{index}.{name}");
     require(&key("source"), !is_url(&vector.source.to_string_lossy()), "is a URL; download it, and name the file")?;
-    within(&key("width"), [vector.width], 0.0, 32.0)?;
-    within(&key("size"), [vector.size], 0.0, 64.0)
+    within(&key("width"), [vector.width], 0.0, MAX_LINE_PX)?;
+    within(&key("size"), [vector.size], 0.0, MAX_DOT_PX)
 }
 
 fn model(index: usize, model: &ModelSettings) -> Result<(), Problem> {
@@ -188,6 +193,61 @@ fn sources(scene: &Scene) -> Result<(), Problem> {
     scene.layer.iter().enumerate().try_for_each(|(index, each)| layer(index, each))
 }
 
+pub fn is_unit_quaternion(numbers: [f64; 4]) -> bool {
+    (glam::DVec4::from(numbers).length() - 1.0).abs() <= QUATERNION_SLACK
+}
+
+fn orientation(key: &str, numbers: Option<[f64; 4]>) -> Result<(), Problem> {
+    require(key, numbers.is_none_or(is_unit_quaternion), "must be a quaternion [x, y, z, w] of length 1")
+}
+
+fn optics(scene: &Scene) -> Result<(), Problem> {
+    let camera = &scene.camera;
+    let [narrowest_deg, widest_deg] = FIELDS_DEG;
+    within("camera.fov", [camera.fov], narrowest_deg, widest_deg)?;
+    let optics = scene.optics();
+    if camera.intrinsics.is_some() {
+        let key = "camera.intrinsics";
+        let fields_deg = (optics.size_px.as_dvec2() / 2.0 / optics.focal_px).map(|half| 2.0 * half.atan().to_degrees());
+        let is_in_range = fields_deg.min_element() > 0.0
+            && fields_deg.max_element() >= narrowest_deg * 0.999
+            && fields_deg.max_element() <= widest_deg
+            && fields_deg.is_finite();
+        let range = format!("must give a field of {narrowest_deg} to {widest_deg} degrees; fx and fy are in pixels");
+        require(key, is_in_range, &range)?;
+        require(
+            key,
+            (0.25..=4.0).contains(&(optics.focal_px.x / optics.focal_px.y)),
+            "must have fx within 4 times fy",
+        )?;
+        let off_middle = (optics.principal_px - optics.size_px.as_dvec2() / 2.0) / optics.focal_px;
+        require(key, off_middle.length() <= 2.0, "must have cx and cy within two focal lengths of the frame's middle")?;
+    }
+    let key = "camera.distortion";
+    require(key, matches!(camera.distortion.len(), 0 | 4 | 5), "must be [k1, k2, p1, p2, k3], or the first four")?;
+    within(key, optics.distortion, -1e12, 1e12)?;
+    let [columns, rows] = scene.window.size;
+    let folds = format!("folds over within a frame of {columns} x {rows}; check it, the intrinsics and window.size");
+    require(key, optics.is_pinhole() || optics.field().is_some(), &folds)
+}
+
+fn light(scene: &Scene) -> Result<(), Problem> {
+    if let Some(hapke) = scene.view.hapke {
+        within("view.hapke.w", [hapke.w], 0.001, 1.0)?;
+        within("view.hapke.b", [hapke.b], -1.5, 1.5)?;
+        within("view.hapke.c", [hapke.c], -1.0, 2.0)?;
+        within("view.hapke.b0", [hapke.b0], 0.0, 10.0)?;
+        within("view.hapke.h", [hapke.h], 0.0001, 10.0)?;
+        within("view.hapke.theta", [hapke.theta], 0.0, 60.0)?;
+    }
+    let Some(sensor) = &scene.sensor else { return Ok(()) };
+    within("sensor.blur", [sensor.blur], 0.0, 32.0)?;
+    within("sensor.exposure", [sensor.exposure], 0.0, 1e9)?;
+    within("sensor.full_well", [sensor.full_well], 1.0, 1e9)?;
+    within("sensor.read_noise", [sensor.read_noise], 0.0, 1e9)?;
+    within("sensor.bits", [sensor.bits], 1.0, 16.0)
+}
+
 /// Returns the first problem that it finds.
 pub fn validate(scene: &Scene) -> Result<(), Problem> {
     let Scene { terrain, lod, streaming, gpu, window, view, sun, camera, path, .. } = scene;
@@ -244,7 +304,10 @@ pub fn validate(scene: &Scene) -> Result<(), Problem> {
     within("sun.position", sun.position.map(|[lon, _]| lon), -360.0, 360.0)?;
     within("sun.position", sun.position.map(|[_, lat]| lat), -90.0, 90.0)?;
 
-    within("camera.fov", [camera.fov], 0.1, 160.0)?;
+    light(scene)?;
+    optics(scene)?;
+    within("camera.roll", camera.roll, -1e6, 1e6)?;
+    orientation("camera.orientation", camera.orientation)?;
     within("camera.position", camera.position.into_iter().flatten(), -MAX_METRES, MAX_METRES)?;
     within("camera.heading", camera.heading, -1e6, 1e6)?;
     within("camera.pitch", camera.pitch, -90.0, 90.0)?;
@@ -257,7 +320,11 @@ pub fn validate(scene: &Scene) -> Result<(), Problem> {
         within(&key("heading"), [pose.heading], -1e6, 1e6)?;
         within(&key("pitch"), [pose.pitch], -90.0, 90.0)?;
         within(&key("target"), pose.target.iter().flat_map(Target::numbers).copied(), -MAX_METRES, MAX_METRES)?;
-        within(&key("fov"), pose.fov, 0.1, 160.0)?;
+        within(&key("roll"), pose.roll, -1e6, 1e6)?;
+        orientation(&key("orientation"), pose.orientation)?;
+        within(&key("fov"), pose.fov, FIELDS_DEG[0], FIELDS_DEG[1])?;
+        let zooms_calibrated = pose.fov.is_some() && camera.is_calibrated();
+        require(&key("fov"), !zooms_calibrated, "cannot zoom a camera that has intrinsics or distortion")?;
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The cameras that a scene gives on its terrain.
 
 use anyhow::Result;
-use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
+use glam::{DQuat, DVec2, DVec3, Vec3Swizzles};
 
 use super::framing;
 use super::opened::{GroundKey, World};
@@ -60,6 +60,8 @@ impl Shot {
         camera.position = Some(self.pose.position.into());
         camera.heading = Some(self.pose.heading_deg);
         camera.pitch = Some(self.pose.pitch_deg);
+        camera.roll = Some(self.pose.roll_deg).filter(|roll_deg| *roll_deg != 0.0);
+        camera.orientation = None;
         camera.target = None;
         camera.place = None;
         camera.in_degrees = false;
@@ -69,9 +71,9 @@ impl Shot {
 }
 
 impl World {
-    /// Of the scene's own window.
+    /// Of the scene's own window, with no distortion.
     pub fn lens(&self) -> Lens {
-        Lens::new(UVec2::from(self.scene.window.size), self.scene.camera.fov)
+        self.scene.optics().lens()
     }
 
     /// At the scene's own time, and exactly there.
@@ -101,6 +103,10 @@ impl World {
         if let Some(target) = camera.target {
             let target = self.target_in_world(&self.measured(), target)?;
             pose = Pose::looking_at(self.shape(), pose.position, target, pose.heading_deg);
+        }
+        pose.roll_deg = camera.roll.unwrap_or(0.0);
+        if let Some(orientation) = camera.orientation {
+            pose = Pose::oriented(pose.position, DQuat::from_array(orientation));
         }
         Ok(Shot { clearance_m: Some(self.clearance_m() / 2.0), ..self.shot_at(pose) })
     }
@@ -139,11 +145,17 @@ impl World {
 
     /// [`World::check_cameras`] has refused what cannot be placed.
     fn keyframe(&self, probe: &TileHeights, written: &PathPose) -> Keyframe {
-        let position = self.placed(written.position).unwrap_or_default();
-        let target = written.target.and_then(|target| self.target_in_world(probe, target).ok());
-        let pose = match target {
-            Some(target) => Pose::looking_at(self.shape(), position, target, written.heading),
-            None => Pose { position, heading_deg: written.heading, pitch_deg: written.pitch },
+        let mut position = self.placed(written.position).unwrap_or_default();
+        if written.above_ground {
+            position = self.over_ground(position).unwrap_or(position);
+        }
+        let target = written.target.filter(|_| written.orientation.is_none());
+        let target = target.and_then(|target| self.target_in_world(probe, target).ok());
+        let roll_deg = written.roll.unwrap_or(0.0);
+        let pose = match (written.orientation, target) {
+            (Some(orientation), _) => Pose::oriented(position, DQuat::from_array(orientation)),
+            (_, Some(target)) => Pose { roll_deg, ..Pose::looking_at(self.shape(), position, target, written.heading) },
+            _ => Pose { position, heading_deg: written.heading, pitch_deg: written.pitch, roll_deg },
         };
         Keyframe { time_s: written.time, pose, target, fov_deg: written.fov, sun_time: written.sun_time }
     }
@@ -154,6 +166,23 @@ impl World {
         let coordinates =
             if self.scene.camera.in_degrees { self.locator().point_to_terrain(written)? } else { written };
         Ok(coordinates.extend(height_m))
+    }
+
+    /// The inverse of [`World::placed`].
+    pub fn as_written(&self, positions: &mut [[f64; 3]]) -> Result<()> {
+        if self.scene.camera.in_degrees {
+            let mut points: Vec<DVec2> = positions.iter().map(|&[x, y, _]| DVec2::new(x, y)).collect();
+            self.locator().to_given(&mut points)?;
+            for (position, point) in positions.iter_mut().zip(points).filter(|(position, _)| !position[2].is_nan()) {
+                position[..2].copy_from_slice(&point.to_array());
+            }
+        }
+        Ok(())
+    }
+
+    /// For a position whose height counts from the ground as it is drawn.
+    pub fn over_ground(&self, position: DVec3) -> Result<DVec3> {
+        Ok(position + DVec3::Z * self.ground_m(&self.as_drawn(), position.xy(), true)?)
     }
 
     fn target_in_world(&self, probe: &TileHeights, target: Target) -> Result<DVec3> {
@@ -193,7 +222,7 @@ impl World {
         camera.target.iter().try_for_each(|target| self.check_position("camera.target", target.numbers()))
     }
 
-    fn check_position(&self, key: &str, numbers: &[f64]) -> Result<()> {
+    pub fn check_position(&self, key: &str, numbers: &[f64]) -> Result<()> {
         let radius_m = self.shape().radius_m();
         if radius_m.is_none() && !self.scene.camera.in_degrees {
             return Ok(());
@@ -224,8 +253,12 @@ impl World {
                  raise it, or set camera.above_ground = true"
             );
         }
-        if let Some((time_s, depth_m)) =
-            self.scene.path.iter().find_map(|pose| Some((pose.time, depth_of(pose.position)?)))
+        if let Some((time_s, depth_m)) = self
+            .scene
+            .path
+            .iter()
+            .filter(|pose| !pose.above_ground)
+            .find_map(|pose| Some((pose.time, depth_of(pose.position)?)))
         {
             tracing::warn!("the path's pose at {time_s} s lies {depth_m:.1} m under the ground; raise it");
         }
@@ -246,7 +279,7 @@ impl World {
         if terrain.shape.is_globe()
             && terrain.has_voids
             && let places = crate::terrain::measured_places(&terrain, &self.source.heights)?
-            && let Some(pose) = framing::region(&terrain, &places, self.scene.camera.fov, exaggeration)
+            && let Some(pose) = framing::region(&terrain, &places, self.scene.optics().vertical_fov_deg(), exaggeration)
         {
             return Ok(pose);
         }
@@ -258,9 +291,9 @@ impl World {
     fn standing_at(&self, mut position: DVec3) -> Result<Pose> {
         let is_in_orbit = self.shape().radius_m().is_some_and(|radius_m| position.z > 0.15 * radius_m);
         if self.scene.camera.above_ground {
-            position.z += self.ground_m(&self.as_drawn(), position.xy(), true)?;
+            position = self.over_ground(position)?;
         }
-        Ok(Pose { position, heading_deg: 0.0, pitch_deg: if is_in_orbit { -90.0 } else { 0.0 } })
+        Ok(Pose { position, heading_deg: 0.0, pitch_deg: if is_in_orbit { -90.0 } else { 0.0 }, roll_deg: 0.0 })
     }
 
     /// Exaggerated. `is_as_drawn` says which kind of probe it is.

@@ -38,7 +38,7 @@ pub fn region(terrain: &Terrain, places: &[DVec3], fov_deg: f64, exaggeration: f
         return Some(feature(&terrain.shape, target, diameter_m, fov_deg));
     }
     let height_m = high_m + reach_m / (fov_deg.to_radians() / 2.0).tan();
-    Some(Pose { position: target.with_z(height_m), heading_deg: 0.0, pitch_deg: -90.0 })
+    Some(Pose { position: target.with_z(height_m), heading_deg: 0.0, pitch_deg: -90.0, roll_deg: 0.0 })
 }
 
 /// `low_m` is the exaggerated height of the lowest thing that is drawn.
@@ -48,7 +48,7 @@ pub fn whole(terrain: &Terrain, lens: Lens, exaggeration: f64, low_m: f64) -> Po
         let half_angle = (f64::from(lens.size_px.min_element()) / 2.0 / lens.focal_px).atan();
         let height_m = (radius_m + high_m) / (0.9 * half_angle).sin() - radius_m;
         // On Mars, this side has Valles Marineris and the Tharsis volcanoes.
-        return Pose { position: DVec3::new(-82.0, -4.0, height_m), heading_deg: 0.0, pitch_deg: -90.0 };
+        return Pose { position: DVec3::new(-82.0, -4.0, height_m), heading_deg: 0.0, pitch_deg: -90.0, roll_deg: 0.0 };
     }
 
     // Back from the map's centre along the view, until its corners are all in it.
@@ -60,7 +60,7 @@ pub fn whole(terrain: &Terrain, lens: Lens, exaggeration: f64, low_m: f64) -> Po
     let (sin, cos) = if is_wide { 75f64 } else { 38f64 }.to_radians().sin_cos();
     let view_axes = DMat3::from_cols(DVec3::X, DVec3::new(0.0, sin, cos), DVec3::new(0.0, cos, -sin));
     let axes = shape.grid_frame(middle.xy()) * view_axes;
-    let half_view_tangents = lens.principal_px / lens.focal_px * 0.94;
+    let half_view_tangents = lens.size_px.as_dvec2() / 2.0 / lens.focal_px * 0.94;
     let mut back_m: f64 = 0.0;
     for coordinates in (SampleBox { low: DVec2::ZERO, high: shape.extent_m() }).points(9) {
         for height_m in [low_m, high_m] {

@@ -5,6 +5,7 @@ mod framing;
 mod opened;
 mod queries;
 mod rays;
+mod sun;
 
 pub use cameras::Shot;
 pub use opened::World;

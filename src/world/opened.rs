@@ -142,6 +142,15 @@ impl World {
         crate::scene::unused_keys(&self.scene, self.shape().is_globe(), self.terrain().known_body())
     }
 
+    /// For the window and for benchmarks.
+    pub fn warn_of_keys_for_pictures(&self) {
+        if !self.scene.optics().is_pinhole() || self.scene.sensor.is_some() {
+            tracing::warn!(
+                "distortion, pixels that are not square and [sensor] have no effect outside `tharsis render`"
+            );
+        }
+    }
+
     /// Refuses keys that are possible in themselves, but not on this terrain.
     pub fn check_against_terrain(&self) -> Result<()> {
         self.check_cameras()?;
@@ -172,7 +181,12 @@ impl World {
             Some(rough_m) => rough_m * self.scene.terrain.exaggeration,
             None => self.ground_m(&self.measured(), at, false)?,
         };
-        Ok(framing::feature(self.shape(), at.extend(height_m), landmark.diameter_m, self.scene.camera.fov))
+        Ok(framing::feature(
+            self.shape(),
+            at.extend(height_m),
+            landmark.diameter_m,
+            self.scene.optics().vertical_fov_deg(),
+        ))
     }
 }
 

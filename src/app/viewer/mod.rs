@@ -143,7 +143,7 @@ impl Viewer {
     }
 
     fn lens(&self, size: UVec2) -> Lens {
-        Lens::new(size, self.world.scene.camera.fov)
+        self.world.scene.optics().lens_for(size)
     }
 
     /// Input goes into the very frame that follows it. So the worker selects that frame's patches while the panel is

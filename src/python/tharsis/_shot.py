@@ -1,5 +1,6 @@
 """What a render gives."""
 
+import json
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,36 @@ class Shot:
     def depth(self) -> NDArray[np.float32]:
         """Metres along the ray through each pixel's centre; infinite for the sky."""
         return self._channel("depth")[..., 0]
+
+    @property
+    def normal(self) -> NDArray[np.float32]:
+        """East, north and up at the point that is seen; NaN for the sky."""
+        return self._channel("normal")
+
+    @property
+    def position(self) -> NDArray[np.float64]:
+        """Of that point, in the coordinates of `camera.position`; NaN for the sky."""
+        return self._channel("position")
+
+    @property
+    def label(self) -> NDArray[np.uint16]:
+        """0 sky, 1 ground, 2 water, 3 invented rock, 4 scattered, and from 100 each `[[model]]` in order."""
+        return self._channel("label")[..., 0]
+
+    @property
+    def radiance(self) -> NDArray[np.float32]:
+        """Linear red, green and blue as I/F."""
+        return self._channel("radiance")
+
+    @property
+    def counts(self) -> NDArray[np.uint16]:
+        """Red, green and blue as the scene's `[sensor]` counts them."""
+        return self._channel("counts")
+
+    @property
+    def camera(self) -> dict[str, Any]:
+        """As it was drawn: `size`, `K`, `distortion`, `position`, `orientation` and `sun`, among others."""
+        return json.loads(self._picture.camera())
 
     def save(self, path: _values.Path) -> None:
         """Write the colours as a PNG that carries its scene, as `tharsis render` does."""

@@ -7,10 +7,10 @@ use glam::{DAffine2, DMat3, DVec2, DVec3, IVec3, Vec2, Vec3, Vec3Swizzles};
 use crate::constants::RAMP_STOPS;
 use crate::geo::{Body, Pose, WorldShape, frame_under};
 use crate::plan::{FramePlan, LayerLook, Terrain};
-use crate::render::RenderSettings;
 use crate::render::air::Air;
 use crate::render::look::{linear, ramp, ramp_range_m, to_sun};
 use crate::render::stars::{star_gain, world_to_stars};
+use crate::render::{RenderSettings, reflectance};
 use crate::scene::{Color, Style};
 
 /// With the sun high. Like the other numbers of the exposure, it was chosen by eye.
@@ -53,7 +53,7 @@ block!(Look {
     eye_over_floor_m: f32,
     horizon_angle: f32,
     air_rim_angle: f32,
-    sun_cos_radius: f32,
+    sun_radius: f32,
     coarsest_grain_bits: i32,
     eye_in_pattern_m: IVec3,
     deepest_data_level: i32,
@@ -69,6 +69,13 @@ block!(Look {
     world_to_stars: [[f32; 4]; 3],
     star_gain: f32,
     time_s: f32,
+    hapke_phase: Vec2,
+    hapke_albedo: f32,
+    hapke_gain: f32,
+    surge_height: f32,
+    surge_width: f32,
+    roughness_tan: f32,
+    roughness_chi: f32,
     padding: Vec2,
 });
 
@@ -101,11 +108,14 @@ impl Look {
         let to_grid = DAffine2::from_scale(DVec2::splat(view.graticule.recip())) * terrain.graticule.from_terrain;
         let metres_per_step = shape.root_size_m() / f64::from(1 << crate::constants::LATTICE_BITS);
         let adaptation = adaptation(&terrain.shape, pose, eye_altitude_m, to_sun);
-        let sun_radius_deg: f32 = if body == Body::Mars { 0.175 } else { 0.267 };
+        let sun_time = plan.sun_time.or(settings.sun.time).filter(|_| terrain.known_body().is_some());
+        let exposure = if settings.is_physical { 1.0 } else { DAYLIGHT_EXPOSURE * adaptation * view.exposure.exp2() };
+        let hapke = reflectance::hapke_of(view, body);
+        let (roughness_tan, roughness_chi) = reflectance::roughness(&hapke);
         let eye_in_pattern = WORLD_TO_PATTERN * plan.view.eye;
         Self {
             to_sun: to_sun.as_vec3(),
-            exposure: (DAYLIGHT_EXPOSURE * adaptation * view.exposure.exp2()) as f32,
+            exposure: exposure as f32,
             rock_color: if body == Body::Earth { linear([112, 104, 96]) } else { linear(ground[2]) * 0.6 },
             aerial_perspective: view.aerial_perspective as f32,
             ramp: ramp(view.style, body).map(|stop| linear(stop).extend(1.0).into()),
@@ -131,7 +141,7 @@ impl Look {
             horizon_angle: rim_angle(air.radius_m.into(), eye_over_floor_m) as f32,
             air_rim_angle: rim_angle(f64::from(air.radius_m + air.depth_m), eye_over_floor_m - f64::from(air.depth_m))
                 as f32,
-            sun_cos_radius: sun_radius_deg.to_radians().cos(),
+            sun_radius: body.sun_radius(sun_time) as f32,
             coarsest_grain_bits: coarsest_grain_bits(terrain, layers),
             eye_in_pattern_m: eye_in_pattern.floor().as_ivec3(),
             deepest_data_level: terrain.deepest_data_level.into(),
@@ -150,6 +160,13 @@ impl Look {
             world_to_stars: [0, 1, 2].map(|axis| to_stars.col(axis).extend(0.0).into()),
             star_gain: star_gain as f32,
             time_s: plan.time_s as f32,
+            hapke_phase: DVec2::new(hapke.b, hapke.c).as_vec2(),
+            hapke_albedo: hapke.w as f32,
+            hapke_gain: reflectance::gain(&hapke) as f32,
+            surge_height: hapke.b0 as f32,
+            surge_width: hapke.h as f32,
+            roughness_tan: roughness_tan as f32,
+            roughness_chi: roughness_chi as f32,
             padding: Vec2::ZERO,
         }
     }

@@ -24,7 +24,8 @@ pub struct ForwardPass {
 impl ForwardPass {
     pub fn new(setup: &mut Setup) -> Result<Self> {
         let (format, shaded) = if setup.variant.is_hdr {
-            (RADIANCE_FORMAT, Target::new("radiance", RADIANCE_FORMAT, &[Usage::ColorTarget, Usage::Storage]))
+            let usages = &[Usage::ColorTarget, Usage::Storage, Usage::CopySource];
+            (RADIANCE_FORMAT, Target::new("radiance", RADIANCE_FORMAT, usages))
         } else {
             (PICTURE_FORMAT, picture_target())
         };

@@ -178,7 +178,7 @@ impl MeshesPass {
     }
 
     /// All that any of its shaders declares, for one that writes `target` and may read `depth`.
-    fn bindings<'a>(&'a self, frame: &'a Frame, target: &'a Image, depth: &'a Image) -> [Binding<'a>; 13] {
+    pub fn bindings<'a>(&'a self, frame: &'a Frame, target: &'a Image, depth: &'a Image) -> [Binding<'a>; 13] {
         let [vertices, triangles, lods, materials, textures] = frame.meshes.library_bindings(frame.samplers);
         let turn = &self.turns[frame.turn];
         [

@@ -1,15 +1,16 @@
 //! The passes of a frame. Each is one file, which owns its name, its pipelines, its bindings and its images.
 //!
 //! ```text
-//! upload -> shadows -> casters -> terrain -> shade -> meshes -> scenery -> atmosphere -> resolve
-//! tiles     their light cascades  depth      radiance (in place) (in place) (in place)   picture
+//! upload -> shadows -> casters -> terrain -> shade -> bounce -> meshes -> scenery -> atmosphere
+//! tiles     their light cascades  depth      radiance (in place) (in place) (in place) (in place)
 //!
-//!        -> vectors -> antialias -> overlay -> output
-//!           (in place) picture      (in place)
+//!        -> resolve -> vectors -> antialias -> overlay -> truth -> output
+//!           picture    (in place) picture      (in place) normals and labels
 //! ```
 
 mod antialias;
 mod atmosphere;
+mod bounce;
 mod compute_terrain;
 mod forward;
 mod meshes;
@@ -22,6 +23,7 @@ mod scenery;
 mod shade;
 mod shadows;
 mod terrain;
+mod truth;
 mod upload;
 mod vectors;
 
@@ -37,6 +39,7 @@ pub use upload::{Staged, UploadPass};
 
 use self::antialias::AntialiasPass;
 use self::atmosphere::AtmospherePass;
+use self::bounce::BouncePass;
 use self::compute_terrain::ComputeTerrainPass;
 use self::forward::ForwardPass;
 use self::meshes::MeshesPass;
@@ -47,8 +50,10 @@ use self::scenery::SceneryPass;
 use self::shade::ShadePass;
 use self::shadows::ShadowPass;
 use self::terrain::TerrainPass;
+use self::truth::TruthPass;
 use self::vectors::VectorsPass;
 use super::Overlay;
+use super::depth_band::DepthBand;
 use super::frame::{Frame, Setup};
 use super::shaders::Shaders;
 use super::variant::Variant;
@@ -58,12 +63,13 @@ use crate::scene::Rasterizer;
 use crate::vulkan::{Commands, Compiler, Frames, Gpu, Image, Usage};
 
 /// In their order. Captures and reports both go by these.
-pub const PASS_NAMES: [&str; 13] = [
+pub const PASS_NAMES: [&str; 15] = [
     upload::NAME,
     shadows::NAME,
     meshes::CASTERS_NAME,
     terrain::NAME,
     shade::NAME,
+    bounce::NAME,
     meshes::NAME,
     scenery::NAME,
     atmosphere::NAME,
@@ -71,6 +77,7 @@ pub const PASS_NAMES: [&str; 13] = [
     vectors::NAME,
     antialias::NAME,
     overlay::NAME,
+    truth::NAME,
     output::NAME,
 ];
 
@@ -85,8 +92,12 @@ pub struct Passes {
     pub variant: Variant,
     /// Of the images, once there are any.
     size: Option<UVec2>,
+    /// What the last frame left in the depth image.
+    pub last_band: Option<DepthBand>,
+    pub frames_drawn: u64,
     shadows: Option<ShadowPass>,
     shading: Shading,
+    bounce: Option<BouncePass>,
     pub meshes: Option<MeshesPass>,
     scenery: Option<SceneryPass>,
     atmosphere: Option<AtmospherePass>,
@@ -95,6 +106,7 @@ pub struct Passes {
     vectors: Option<VectorsPass>,
     antialias: Option<AntialiasPass>,
     pub overlay: OverlayPass,
+    truth: Option<TruthPass>,
 }
 
 impl Passes {
@@ -116,6 +128,9 @@ impl Passes {
             }
             Shading::Forward(forward) => forward.record(commands, frame),
         };
+        if let Some(bounce) = &self.bounce {
+            bounce.record(commands, frame, terrain_depth, shaded);
+        }
         let solid_depth = meshes.map_or(terrain_depth, |meshes| meshes.record(commands, frame, terrain_depth, shaded));
 
         // Water mirrors the sky, and the air then veils the water.
@@ -143,7 +158,22 @@ impl Passes {
         if let Some(overlay) = overlay {
             self.overlay.record(commands, frame, overlay, picture);
         }
-        output::record(commands, frame, output::Finished { picture, terrain_depth, solid_depth, depth }, destination);
+        let mut finished = output::Finished { picture, shaded, truth: None, terrain_depth, solid_depth, depth };
+        if let Some(truth) = self.truth.as_ref().filter(|_| destination.wants_truth()) {
+            finished.truth = Some(truth.record(commands, frame, &finished, meshes));
+        }
+        output::record(commands, frame, finished, destination);
+    }
+
+    pub fn add_truth(&mut self, frames: &mut Frames, shaders: &Shaders) -> Result<()> {
+        if self.truth.is_none() {
+            let mut setup = Setup { compiler: Compiler::new(frames.gpu()), frames, shaders, variant: self.variant };
+            let mut truth = TruthPass::new(&mut setup)?;
+            setup.compiler.finish()?;
+            self.size.iter().try_for_each(|&size| truth.resize(frames.gpu(), size))?;
+            self.truth = Some(truth);
+        }
+        Ok(())
     }
 
     pub fn new(
@@ -159,6 +189,7 @@ impl Passes {
             Shading::Compute { terrain: Rasteriser::new(&mut setup)?, shade: ShadePass::new(&mut setup)? }
         };
         let shadows = variant.keeps_light.then(|| ShadowPass::new(&mut setup)).transpose()?;
+        let bounce = variant.has_bounce.then(|| BouncePass::new(&mut setup)).transpose()?;
         let meshes = variant.has_meshes.then(|| MeshesPass::new(&mut setup)).transpose()?;
         let scenery = variant.has_scenery.then(|| SceneryPass::new(&mut setup)).transpose()?;
         let atmosphere = variant.has_air.then(|| AtmospherePass::new(&mut setup)).transpose()?;
@@ -172,8 +203,12 @@ impl Passes {
         Ok(Self {
             variant,
             size: None,
+            last_band: None,
+            frames_drawn: 0,
+            truth: None,
             shadows,
             shading,
+            bounce,
             meshes,
             scenery,
             atmosphere,
@@ -212,6 +247,13 @@ impl Passes {
 
     pub fn resize(&mut self, gpu: &Rc<Gpu>, size: UVec2) -> Result<()> {
         self.size = None;
+        self.last_band = None;
+        if let Some(bounce) = &mut self.bounce {
+            bounce.resize(gpu, size)?;
+        }
+        if let Some(truth) = &mut self.truth {
+            truth.resize(gpu, size)?;
+        }
         match &mut self.shading {
             Shading::Compute { terrain, shade } => {
                 terrain.resize(gpu, size)?;

@@ -38,9 +38,18 @@ pub enum Destination<'a> {
     },
 }
 
+impl Destination<'_> {
+    pub fn wants_truth(&self) -> bool {
+        matches!(self, Self::Readback(readback) if readback.truth.is_some())
+    }
+}
+
 /// The images that a frame has made.
 pub struct Finished<'a> {
     pub picture: &'a Image,
+    /// The radiance, or a debug view's picture.
+    pub shaded: &'a Image,
+    pub truth: Option<&'a Image>,
     pub terrain_depth: &'a Image,
     /// With the meshes.
     pub solid_depth: &'a Image,
@@ -85,13 +94,13 @@ pub fn record(commands: &mut Commands, frame: &Frame, finished: Finished, destin
             commands.copy_to_window(picture, window);
         }),
         Destination::Readback(readback) => commands.pass(NAME, |commands| {
-            commands.barrier(&[picture.to(Usage::CopySource)]);
-            commands.read_image(picture, &readback.color);
-            if let Some(target) = &readback.depth {
-                let has_meshes = readback.distances == Distances::OfAll;
-                let depth = if has_meshes { finished.solid_depth } else { finished.terrain_depth };
-                commands.barrier(&[depth.to(Usage::CopySource)]);
-                commands.read_image(depth, target);
+            let depth =
+                if readback.distances == Distances::OfAll { finished.solid_depth } else { finished.terrain_depth };
+            let color = if readback.holds_radiance { finished.shaded } else { picture };
+            let copies = [Some((color, &readback.color)), Some(depth).zip(readback.depth.as_ref())];
+            for (image, target) in copies.into_iter().flatten().chain(finished.truth.zip(readback.truth.as_ref())) {
+                commands.barrier(&[image.to(Usage::CopySource)]);
+                commands.read_image(image, target);
             }
             readback.drawn_with = Some((frame.plan.view.lens, frame.band));
         }),

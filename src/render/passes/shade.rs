@@ -25,7 +25,7 @@ pub struct ShadePass {
 impl ShadePass {
     pub fn new(setup: &mut Setup) -> Result<Self> {
         if setup.variant.is_hdr {
-            let shaded = Target::new("radiance", RADIANCE_FORMAT, &[Usage::Storage]);
+            let shaded = Target::new("radiance", RADIANCE_FORMAT, &[Usage::Storage, Usage::CopySource]);
             Ok(Self { pipeline: setup.compute("shade/shade.comp")?, shaded })
         } else {
             Ok(Self { pipeline: setup.compute("shade/debug_view.comp")?, shaded: picture_target() })

@@ -94,8 +94,8 @@ pub struct Renderer {
     shaders: Shaders,
     inputs: Inputs,
     passes: Passes,
-    /// What the last frame left in the depth image.
-    last_band: Option<DepthBand>,
+    /// Pictures and light that is measured are drawn in turn, so those of the other kind are kept.
+    spare_passes: Option<Passes>,
     frames_drawn: u64,
     frames_jittered: u64,
     /// Whether frames gather pipeline statistics, which can slow them.
@@ -139,7 +139,7 @@ impl Renderer {
             shaders,
             inputs,
             passes,
-            last_band: None,
+            spare_passes: None,
             frames_drawn: 0,
             frames_jittered: 0,
             counts_statistics: false,
@@ -176,7 +176,12 @@ impl Renderer {
         self.layers = LayerLook::all_of(&self.layer_facts, &settings.layer, &settings.view);
         let variant = Variant::new(settings, &self.terrain, &self.layers, air.is_some(), &self.gpu().adapter);
         if variant != self.passes.variant {
-            self.passes = Passes::new(&mut self.frames, &self.shaders, variant, &self.vectors)?;
+            let passes = match self.spare_passes.take().filter(|spare| spare.variant == variant) {
+                Some(spare) => spare,
+                None => Passes::new(&mut self.frames, &self.shaders, variant, &self.vectors)?,
+            };
+            let old = std::mem::replace(&mut self.passes, passes);
+            self.spare_passes = (old.variant.is_physical != variant.is_physical).then_some(old);
             self.inputs.light.forget_all();
         }
         self.settings = settings.clone();
@@ -188,6 +193,7 @@ impl Renderer {
         let shaders = Shaders::load(self.settings.gpu.shaders.as_deref())?;
         self.passes = Passes::new(&mut self.frames, &shaders, self.passes.variant, &self.vectors)?;
         self.inputs.light.forget_all();
+        self.spare_passes = None;
         self.shaders = shaders;
         Ok(())
     }
@@ -204,7 +210,6 @@ impl Renderer {
 
     fn resize(&mut self, size: UVec2) -> Result<()> {
         if self.passes.size() != Some(size) {
-            self.last_band = None;
             self.passes.resize(self.frames.gpu(), size)?;
         }
         Ok(())
@@ -266,6 +271,9 @@ impl Renderer {
             self.passes.overlay.update_atlas(&mut self.frames, overlay)?;
         }
         self.resize(plan.view.lens.size_px)?;
+        if destination.wants_truth() {
+            self.passes.add_truth(&mut self.frames, &self.shaders)?;
+        }
 
         let mut clock = Stopwatch::start();
         let staged = self.inputs.tiles.stage(uploads, &changes.pages)?;
@@ -295,6 +303,7 @@ impl Renderer {
             uploads: uploads.len(),
         };
         self.frames_drawn += 1;
+        self.passes.frames_drawn += 1;
         Ok(recorded)
     }
 
@@ -363,12 +372,12 @@ impl Renderer {
         let shape = &self.terrain.shape;
         let turn = &mut self.inputs.turns[turn];
         let band = if variant.reuses_depth {
-            DepthBand::next(self.last_band, plan, shape, variant.grid.has_skirts)
+            DepthBand::next(self.passes.last_band, plan, shape, variant.grid.has_skirts)
         } else {
             DepthBand::whole(shape)
         };
-        self.last_band = Some(band);
-        turn.camera.write(0, &[Camera::new(plan, &self.terrain, variant, band, self.frames_drawn)])?;
+        self.passes.last_band = Some(band);
+        turn.camera.write(0, &[Camera::new(plan, &self.terrain, variant, band, self.passes.frames_drawn)])?;
         let look =
             Look::new(&self.settings, plan, &self.terrain, &self.layers, self.inputs.air.air, self.fitted_ramp_m);
         turn.look.write(0, &[look])?;

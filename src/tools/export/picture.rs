@@ -32,7 +32,7 @@ pub fn draw(world: &World, grid: &Grid, write: &mut dyn FnMut(Block, Vec<f32>) -
         let grounds = grounds_of(&world, grid, block)?;
         if !grounds.is_empty() {
             let view = view_of(&world, grid, block, &grounds)?;
-            let figure = offscreen.settled(world.shot_at(view.pose), false)?;
+            let figure = offscreen.settled(world.shot_at(view.pose), &[crate::tools::figure::Channel::Color])?;
             figure.check_tiles()?;
             for (index, ground) in grounds {
                 let pixel = view.project(ground).expect("the camera is over the ground");
@@ -60,6 +60,9 @@ fn from_above(world: &World, grid: &Grid, side: u32) -> Result<Scene> {
         vector.label = None;
     }
     scene.window.size = [side.next_multiple_of(2) + 2 * MARGIN_PX; 2];
+    scene.sensor = None;
+    scene.camera.intrinsics = None;
+    scene.camera.distortion.clear();
     scene.camera.fov = 2.0 * (0.5 / WIDTHS_AWAY).atan().to_degrees();
     let to_sun = Sky::scene_sun(world, grid)?;
     if world.shape().body.is_some() {
@@ -103,7 +106,8 @@ fn view_of(world: &World, grid: &Grid, block: Block, grounds: &[(usize, DVec3)])
         sum_m += local.z;
     }
     let matching_m = sum_m / grounds.len() as f64 + steps_m.y_axis.length() * lens.focal_px;
-    let pose = Pose { position: middle[0].extend(fitting_m.max(matching_m)), heading_deg, pitch_deg: -90.0 };
+    let pose =
+        Pose { position: middle[0].extend(fitting_m.max(matching_m)), heading_deg, pitch_deg: -90.0, roll_deg: 0.0 };
     Ok(View::new(shape, pose, lens))
 }
 

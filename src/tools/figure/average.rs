@@ -48,7 +48,6 @@ impl Average {
 
     /// Takes the last batch, and writes the average to `rows`.
     pub fn finish<'a>(self, batch: &[&[Rgba]], rows: impl IndexedParallelIterator<Item = &'a mut [Rgba]>) {
-        let srgb = &*SRGB;
         let count = (self.summed_count + batch.len()) as f32;
         let blank_row = || vec![[0.0; 4]; self.width];
         rows.enumerate().for_each_init(blank_row, |sums, (y, row)| {
@@ -58,30 +57,41 @@ impl Average {
                 sums.copy_from_slice(&self.sums[y * self.width..][..self.width]);
             }
             add_row(sums, batch, y);
-            for (pixel, &[red, green, blue, alpha]) in row.iter_mut().zip(sums.iter()) {
-                let [red, green, blue] = [red, green, blue].map(|sum| srgb.code(sum / alpha.max(f32::MIN_POSITIVE)));
-                *pixel = if alpha == count {
-                    [red, green, blue, u8::MAX]
-                } else {
-                    Color32::from_rgba_unmultiplied(red, green, blue, (alpha / count * 255.0).round() as u8).to_array()
-                };
+            for (pixel, &sum) in row.iter_mut().zip(sums.iter()) {
+                *pixel = pixel_of(sum, count);
             }
         });
     }
 }
 
 fn add_row(sums: &mut [Light], batch: &[&[Rgba]], y: usize) {
-    let linear = &SRGB.linear;
     let width = sums.len();
     for frame in batch {
         for (sum, &pixel) in sums.iter_mut().zip(&frame[y * width..][..width]) {
-            let [red, green, blue, alpha] = unmultiplied(pixel);
-            let share = f32::from(alpha) / 255.0;
-            sum[0] += linear[usize::from(red)] * share;
-            sum[1] += linear[usize::from(green)] * share;
-            sum[2] += linear[usize::from(blue)] * share;
-            sum[3] += share;
+            let light = light_of(pixel);
+            *sum = std::array::from_fn(|index| sum[index] + light[index]);
         }
+    }
+}
+
+#[inline]
+pub fn light_of(pixel: Rgba) -> Light {
+    let [red, green, blue, alpha] = unmultiplied(pixel);
+    let share = f32::from(alpha) / 255.0;
+    let linear = &SRGB.linear;
+    let [red, green, blue] = [red, green, blue].map(|code| linear[usize::from(code)] * share);
+    [red, green, blue, share]
+}
+
+/// From the sum of so many lights.
+#[inline]
+pub fn pixel_of([red, green, blue, alpha]: Light, count: f32) -> Rgba {
+    let srgb = &*SRGB;
+    let [red, green, blue] = [red, green, blue].map(|sum| srgb.code(sum / alpha.max(f32::MIN_POSITIVE)));
+    if alpha == count {
+        [red, green, blue, u8::MAX]
+    } else {
+        Color32::from_rgba_unmultiplied(red, green, blue, (alpha / count * 255.0).round() as u8).to_array()
     }
 }
 

@@ -3,13 +3,12 @@
 //! ```text
 //! worker and loaders  | tiles 1 | tiles 2            | tiles 3            |
 //! this thread, GPU              | draw and average 1 | draw and average 2 |
-//! PNG threads                                        | PNG 1 ...          | PNG 2 ...
+//! file threads                                       | files 1 ...        | files 2 ...
 //! video thread                                       | pipe 1             | pipe 2
 //! ```
 //!
 //! A frame is handed only to a thread that is free, so a slow disk or encoder slows the drawing and fills no memory.
 
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread::Scope;
@@ -17,31 +16,34 @@ use std::thread::Scope;
 use anyhow::Result;
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
+use super::data_set::DataSet;
 use super::video::Video;
-use super::{Figure, OffscreenRenderer, files};
-use crate::geo::Flight;
+use super::{Figure, OffscreenRenderer};
 use crate::scene::Scene;
 use crate::world::Shot;
 
-const MAX_PNG_THREADS: usize = 8;
-/// For the frames that PNG threads hold. Large frames get fewer threads, down to one.
-const PNG_BUDGET_BYTES: usize = 512 << 20;
+const MAX_FILE_THREADS: usize = 12;
+/// For the frames that those threads hold. Large frames get fewer threads, down to one.
+const FILE_BUDGET_BYTES: usize = 512 << 20;
+/// About what each channel holds for a pixel.
+const CHANNEL_BYTES: usize = 8;
 
 /// Which frames to draw.
 pub struct Film<'a> {
-    pub flight: &'a Flight,
-    pub fps: f64,
-    /// Counted from the start of the flight.
-    pub numbers: RangeInclusive<usize>,
+    /// Each with its number.
+    pub shots: &'a [(usize, Shot)],
+    pub files: &'a DataSet<'a>,
 }
 
 struct Frame {
     number: usize,
+    /// As it was asked for.
+    shot: Shot,
     figure: Figure,
 }
 
 impl Film<'_> {
-    /// Writes PNGs into `folder`, and feeds `video`, which is left to be finished. Calls `on_frame` after each frame.
+    /// Writes files into `folder`, and feeds `video`, which is left to be finished. Calls `on_frame` after each frame.
     pub fn draw(
         &self,
         offscreen: &mut OffscreenRenderer,
@@ -49,42 +51,33 @@ impl Film<'_> {
         video: Option<&mut Video>,
         on_frame: impl Fn(),
     ) -> Result<()> {
-        let world = &offscreen.world.clone();
-        let scene = &world.scene;
+        let Some(&(_, first)) = self.shots.first() else { return Ok(()) };
+        let channels = &self.files.channels;
         let (report_failure, failures) = unbounded();
         std::thread::scope(|scope| {
             let mut writers = Writers { scope, queues: Vec::new(), report_failure };
             if let Some(folder) = folder {
-                let write = move |Frame { number, figure }: &Frame| {
-                    files::write_picture(&frame_file(folder, *number), &figure.picture, &figure.shot.fixed_in(world))
+                let write = move |Frame { number, shot, figure }: &Frame| {
+                    self.files.write(&frame_file(folder, *number), *shot, figure)
                 };
-                writers.start("film PNG", vec![write; png_thread_count(scene)])?;
+                writers.start("film files", vec![write; file_thread_count(&offscreen.setup.scene, channels.len())])?;
             }
             if let Some(video) = video {
                 // One thread keeps the frames in order.
                 writers.start("film video", [move |frame: &Frame| video.write(&frame.figure.picture)])?;
             }
 
-            offscreen.start(self.shot(*self.numbers.start()))?;
-            for number in self.numbers.clone() {
-                writers.send(self.draw_frame(offscreen, number)?);
+            offscreen.start(first)?;
+            for (index, &(number, shot)) in self.shots.iter().enumerate() {
+                let figure = offscreen.finish(shot, self.shots.get(index + 1).map(|&(_, next)| next), channels)?;
+                figure.check_tiles()?;
+                writers.send(Frame { number, shot, figure });
                 first_of(&failures)?;
                 on_frame();
             }
             anyhow::Ok(())
         })?;
         first_of(&failures)
-    }
-
-    fn draw_frame(&self, offscreen: &mut OffscreenRenderer, number: usize) -> Result<Frame> {
-        let next_shot = (number < *self.numbers.end()).then(|| self.shot(number + 1));
-        let figure = offscreen.finish(self.shot(number), next_shot, false)?;
-        figure.check_tiles()?;
-        Ok(Frame { number, figure })
-    }
-
-    fn shot(&self, number: usize) -> Shot {
-        Shot::along(self.flight, self.flight.frame_time_s(number, self.fps))
     }
 }
 
@@ -129,11 +122,11 @@ fn first_of(failures: &Receiver<anyhow::Error>) -> Result<()> {
     failures.try_recv().map_or(Ok(()), Err)
 }
 
-fn png_thread_count(scene: &Scene) -> usize {
+fn file_thread_count(scene: &Scene, channel_count: usize) -> usize {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let [width, height] = scene.window.size;
-    let frame_bytes = width as usize * height as usize * 4;
-    cores.min(PNG_BUDGET_BYTES / frame_bytes).clamp(1, MAX_PNG_THREADS)
+    let frame_bytes = width as usize * height as usize * channel_count * CHANNEL_BYTES;
+    cores.min(FILE_BUDGET_BYTES / frame_bytes).clamp(1, MAX_FILE_THREADS)
 }
 
 /// Where a frame goes in a folder of frames.

@@ -113,10 +113,12 @@ def test_a_penumbra_is_as_wide_as_the_sun():
     cliff = tharsis.from_array(heights, spacing=1, settings=AIRLESS | sun(10) | {"view.bounce": False})
     shot = cliff.render(position=(433, 4, 300), pitch=-90, fov=0.5, size=(201, 5), channels="radiance,position")
     radii = (np.radians(10) - np.arctan2(100, 1000 - shot.position[2, :, 0])) / (695.7 / 149_597.87)
-    assert radii.min() < -1.5 and radii.max() > 1.5
-    radii = np.clip(radii, -1, 1)
-    share = 0.5 + (radii * np.sqrt(1 - radii**2) + np.arcsin(radii)) / np.pi
-    assert_allclose(shot.radiance[2, :, 1] / (ALBEDO * np.sin(np.radians(10))), share, atol=0.1)
+    share = shot.radiance[2, :, 1] / (ALBEDO * np.sin(np.radians(10)))
+    # A chord 0.404 radii from a disc's middle cuts off a quarter of it, and one at 0.687 a tenth.
+    found = np.interp([0.1, 0.25, 0.5, 0.75, 0.9], share[::-1], radii[::-1])
+    assert_allclose(found - found[2], [-0.687, -0.404, 0, 0.404, 0.687], atol=0.03)
+    # The march finds the cliff's edge to within a sample, which is 0.37 radii from here.
+    assert abs(found[2]) < 0.37
 
 
 def test_the_shadow_in_a_spherical_bowl_is_lit_as_the_closed_form_says():
@@ -128,7 +130,7 @@ def test_the_shadow_in_a_spherical_bowl_is_lit_as_the_closed_form_says():
     shot = bowl.render(position=(256, 256, 500), pitch=-90, size=(128, 128), channels="radiance,position")
     shadow = shot.radiance[np.hypot(shot.position[..., 0] - 320, shot.position[..., 1] - 256) < 70]
     expected = ALBEDO**2 * np.sin(np.radians(elevation)) * radius**2 / (4 * sphere**2)
-    assert shadow.mean() == pytest.approx(expected, rel=0.1)
+    assert shadow.mean() == pytest.approx(expected, rel=0.05)
     assert shadow.std() < 0.15 * expected
 
 

@@ -12,6 +12,8 @@ use crate::support::{bad_input, refuse};
 
 /// The pinhole's pixels are at least this many times finer than the camera's, so that looking them up blurs little.
 pub const OVERSAMPLING: f64 = 1.5;
+/// Two steps of depth that go opposite ways are both edges, unless one is under this share of the other.
+const THIN_SHARE: f64 = 0.25;
 const MARGIN_PX: f64 = 4.0;
 const MOST_PINHOLE_PIXELS: f64 = (1u64 << 28) as f64;
 
@@ -104,7 +106,10 @@ impl Warp {
         let own = inverse_depth(nearest);
         let slope = |way: IVec2| {
             let [before, after] = [own - inverse_depth(nearest - way), inverse_depth(nearest + way) - own];
-            if before * after <= 0.0 { 0.0 } else { before.abs().min(after.abs()).copysign(before) }
+            let [smaller, larger] = if before.abs() < after.abs() { [before, after] } else { [after, before] };
+            // Something one pixel wide has an edge on both sides.
+            let is_thin = before * after < 0.0 && smaller.abs() > THIN_SHARE * larger.abs();
+            if is_thin { 0.0 } else { smaller.clamp(-0.9 * own, 0.9 * own) }
         };
         let offset = at - nearest.as_dvec2() - 0.5;
         (secant(at) / (own + offset.dot(DVec2::new(slope(IVec2::X), slope(IVec2::Y))))) as f32

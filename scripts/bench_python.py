@@ -18,7 +18,9 @@ SIZE = (640, 360)
 def main() -> None:
     scene = Path(sys.argv[1])
     settings = tomllib.loads("\n".join(sys.argv[2:]))
-    keys = np.array([[*pose["position"], pose["heading"], pose["pitch"]] for pose in tomllib.loads(scene.read_text())["path"]])
+    keys = np.array(
+        [[*pose["position"], pose["heading"], pose["pitch"]] for pose in tomllib.loads(scene.read_text())["path"]]
+    )
     steps = np.linspace(0, len(keys) - 1, PICTURES)
     poses = np.stack([np.interp(steps, np.arange(len(keys)), column) for column in keys.T], axis=1)
 

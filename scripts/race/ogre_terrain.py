@@ -12,7 +12,6 @@ import math
 import os
 import sys
 import time
-import tomllib
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -21,6 +20,7 @@ import numpy as np
 import Ogre
 import Ogre.RTShader
 import Ogre.Terrain
+import tomllib
 from PIL import Image
 
 BATCHES = 5

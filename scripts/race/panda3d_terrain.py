@@ -6,7 +6,6 @@ import ctypes
 import json
 import math
 import time
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -14,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import panda3d.core as p3d
+import tomllib
 from PIL import Image
 
 BATCHES = 5

@@ -10,12 +10,12 @@ worst error explains. The camera must be above the surface and, on a plane, over
 import argparse
 import json
 import math
-import tomllib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import tomllib
 from PIL import Image
 from scipy.ndimage import map_coordinates
 

@@ -10,13 +10,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::support::{bad_input, check_not_an_input, check_writable, refuse};
 use crate::tools::figure::data_set::DataSet;
-use crate::tools::figure::film::{Film, frame_file};
+use crate::tools::figure::film::{Film, MAX_FRAMES, frame_file};
 use crate::tools::figure::video::{ENCODING, Video};
 use crate::tools::figure::{Channel, OffscreenRenderer};
 use crate::world::{Shot, World};
 
-/// The frames' file names have five digits.
-const MAX_FRAMES: usize = 100_000;
 /// The options of `render` that are for one picture.
 const STILL_OPTIONS: [&str; 5] = ["output", "time", "depth", "stats", "after"];
 
@@ -58,9 +56,10 @@ pub fn run(
         refuse!("--channels needs a folder to write to; add --frames DIR");
     }
     let fps = arguments.fps;
-    let all = all_shots(arguments, world)?;
-    let mut shots: Vec<_> =
-        frame_numbers(arguments.range.clone(), all.len())?.map(|number| (number, all[number])).collect();
+    let mut shots = match &arguments.poses {
+        Some(table) => super::poses::read_poses(table, world, |count| frame_numbers(arguments.range.clone(), count))?,
+        None => shots_of_path(arguments, world)?,
+    };
     let is_data_set = arguments.poses.is_some() || !channels.is_empty();
     let files = DataSet::new(world, channels, is_data_set)?;
 
@@ -90,18 +89,15 @@ pub fn run(
 
     if let Some(folder) = folder
         && arguments.video.is_none()
-        && arguments.poses.is_none()
+        && let Some(flight) = world.flight().filter(|_| arguments.poses.is_none())
     {
-        writeln!(out, "{}", ffmpeg_command(folder, fps, all.len())?)?;
+        writeln!(out, "{}", ffmpeg_command(folder, fps, flight.frame_count(fps))?)?;
     }
     Ok(())
 }
 
-/// Those of the table, or else of the path.
-fn all_shots(arguments: &FilmArguments, world: &World) -> Result<Vec<Shot>> {
-    if let Some(table) = &arguments.poses {
-        return super::poses::read_poses(table, world, MAX_FRAMES);
-    }
+/// Each with its number.
+fn shots_of_path(arguments: &FilmArguments, world: &World) -> Result<Vec<(usize, Shot)>> {
     let Some(flight) = world.flight() else {
         let option = if arguments.frames.is_some() { "--frames" } else { "--video" };
         refuse!("{option} needs a scene with a [[path]], or --poses; press R in the window to record one")
@@ -110,7 +106,8 @@ fn all_shots(arguments: &FilmArguments, world: &World) -> Result<Vec<Shot>> {
     if count > MAX_FRAMES {
         refuse!("the film would have {count} frames, over the limit of {MAX_FRAMES}; lower --fps or shorten the path");
     }
-    Ok((0..count).map(|number| Shot::along(&flight, flight.frame_time_s(number, arguments.fps))).collect())
+    let numbered = |number| (number, Shot::along(&flight, flight.frame_time_s(number, arguments.fps)));
+    Ok(frame_numbers(arguments.range.clone(), count)?.map(numbered).collect())
 }
 
 fn draw(film: &Film, world: &World, folder: Option<&Path>, mut video: Option<Video>) -> Result<()> {

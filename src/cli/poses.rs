@@ -1,5 +1,6 @@
 //! Tables of poses, for `tharsis render --poses`.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use anyhow::Result;
@@ -12,6 +13,7 @@ use crate::formats::{Place, PlaceTable};
 use crate::geo::{Body, Pose};
 use crate::scene::{LONGEST_PATH_S, MAX_METRES, is_unit_quaternion};
 use crate::support::{bad_input, is_bad_input, refuse};
+use crate::tools::figure::film::MAX_FRAMES;
 use crate::world::{Shot, World};
 
 const HEIGHT_NAMES: &[&str] = &["z", "height", "alt", "altitude"];
@@ -31,16 +33,20 @@ struct Columns {
     sun_time: Option<usize>,
 }
 
-/// Every row is checked, so that a bad one is refused before anything is drawn.
-pub fn read_poses(path: &Path, world: &World, most_rows: usize) -> Result<Vec<Shot>> {
+/// The rows that `chosen` picks from their count, each with its number. A bad one is refused before anything is drawn.
+pub fn read_poses(
+    path: &Path,
+    world: &World,
+    chosen: impl FnOnce(usize) -> Result<RangeInclusive<usize>>,
+) -> Result<Vec<(usize, Shot)>> {
     let (table, name) = read_table(path, false)?;
     let columns = Columns::of(&table, &name)?;
     if columns.sun_time.is_some() && world.terrain().known_body().is_none_or(|body| body == Body::Other) {
         refuse!("{name} has sun_time, but the terrain is not known to be on Mars, the Moon or Earth");
     }
     let places = table.places(&columns.numbers, columns.sun_time)?;
-    if !(1..=most_rows).contains(&places.len()) {
-        refuse!("{name} has {} poses; give from 1 to {most_rows}", places.len());
+    if !(1..=MAX_FRAMES).contains(&places.len()) {
+        refuse!("{name} has {} poses; give from 1 to {MAX_FRAMES}", places.len());
     }
     let by_line = |place: &Place, error: anyhow::Error| match is_bad_input(&error) {
         true => bad_input!("{name}, line {}: {error}", place.line),
@@ -52,8 +58,17 @@ pub fn read_poses(path: &Path, world: &World, most_rows: usize) -> Result<Vec<Sh
             (place.declared != Declared::Nothing && place.point.is_finite()).then(|| given_point(place, &name, world));
         shots.push(columns.shot_of(place, given.transpose()?, &table, world).map_err(|error| by_line(place, error))?);
     }
-    let checked: Vec<Result<Shot>> = shots.into_par_iter().map(|shot| world.exactly(shot)).collect();
-    checked.into_iter().zip(&places).map(|(shot, place)| shot.map_err(|error| by_line(place, error))).collect()
+    // Finding the ground takes far longer than all the rest.
+    let over_ground = |number: usize| {
+        let mut shot = shots[number];
+        if columns.is_over_ground {
+            shot.pose.position = world.over_ground(shot.pose.position)?;
+        }
+        world.exactly(shot)
+    };
+    let numbered = |number| Ok((number, over_ground(number).map_err(|error| by_line(&places[number], error))?));
+    let checked: Vec<Result<_>> = chosen(shots.len())?.into_par_iter().map(numbered).collect();
+    checked.into_iter().collect()
 }
 
 impl Columns {
@@ -105,7 +120,7 @@ impl Columns {
             refuse!("{} is empty, or too large", table.titles()[self.numbers[index]]);
         }
         let written = place.point.extend(numbers[0]);
-        let mut position = match degrees {
+        let position = match degrees {
             Some(degrees) => world.locator().point_to_terrain(degrees)?.extend(written.z),
             None => world.placed(written.into())?,
         };
@@ -114,9 +129,6 @@ impl Columns {
         }
         if !position.is_finite() {
             refuse!("the terrain's map projection does not reach the position");
-        }
-        if self.is_over_ground {
-            position = world.over_ground(position)?;
         }
 
         let pose = match numbers[1..] {

@@ -18,13 +18,13 @@ pub struct Picture {
 
 impl Picture {
     pub fn new(mut picture: crate::Picture) -> Self {
-        let rgba = std::mem::take(&mut picture.color);
-        let rgb = |&[red, green, blue, _]: &[u8; 4]| [red, green, blue];
-        let color = if picture.has_alpha() {
-            rgba.into_flattened()
-        } else {
-            rgba.iter().map(rgb).collect::<Vec<_>>().into_flattened()
-        };
+        let count = picture.color.len();
+        let mut color = std::mem::take(&mut picture.color).into_flattened();
+        if !picture.has_alpha() {
+            // In place, since fresh memory costs more than the copying.
+            (0..count).for_each(|pixel| color.copy_within(4 * pixel..4 * pixel + 3, 3 * pixel));
+            color.truncate(3 * count);
+        }
         Self { picture, color }
     }
 }

@@ -56,6 +56,7 @@ impl DepthBand {
     }
 
     /// Along the view's axis; infinite for the sky.
+    #[inline]
     pub fn metres(&self, depth: f32) -> f64 {
         if f64::from(depth) > self.floor { self.near_m * self.ceiling / f64::from(depth) } else { f64::INFINITY }
     }

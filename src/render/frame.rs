@@ -60,6 +60,8 @@ impl Samplers {
 /// The frame that is being recorded.
 pub struct Frame<'a> {
     pub plan: &'a FramePlan,
+    /// Frames that draw one plan have one number.
+    pub plan_number: u64,
     pub terrain: &'a Terrain,
     pub settings: &'a RenderSettings,
     /// Whether its lens is moved for antialiasing. If not, it stands alone and leaves no history.

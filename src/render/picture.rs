@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use egui::Color32;
-use glam::{DVec2, UVec2};
+use glam::UVec2;
 use rayon::prelude::*;
 
 use super::depth_band::DepthBand;
@@ -121,32 +121,26 @@ impl Readback {
 
     /// Waits for the frame that was drawn into it.
     pub fn picture(&mut self) -> Result<Picture> {
-        Ok(Picture {
-            size: self.size_px,
-            distance_m: self.distances_m()?,
-            rgba: self.rgba()?.to_vec(),
-            ..Picture::default()
-        })
+        let mut distance_m = vec![0.0; self.depth.as_ref().map_or(0, |depth| depth.size_bytes() / 4)];
+        self.write_distances_m(distance_m.par_chunks_mut(self.size_px.x as usize))?;
+        Ok(Picture { size: self.size_px, distance_m, rgba: self.rgba()?.to_vec(), ..Picture::default() })
     }
 
-    /// Likewise. There are none if it has no room for them.
-    pub fn distances_m(&mut self) -> Result<Vec<f32>> {
+    /// Likewise, if it has room for them.
+    pub fn write_distances_m<'a>(&mut self, rows: impl IndexedParallelIterator<Item = &'a mut [f32]>) -> Result<()> {
+        let Some(depth) = &mut self.depth else { return Ok(()) };
         let (lens, band) = self.drawn_with.expect("a frame has been drawn into it");
-        self.depth.as_mut().map_or(Ok(Vec::new()), |depth| Ok(distances_m(depth.bytes()?, &lens, band)))
+        let width = lens.size_px.x as usize;
+        let tangent = |pixel: usize, principal_px: f64| (pixel as f64 + 0.5 - principal_px) / lens.focal_px;
+        let across: Vec<f64> = (0..width).map(|column| tangent(column, lens.principal_px.x).powi(2)).collect();
+        let depths: &[[u8; 4]] = depth.bytes()?.as_chunks().0;
+        let rows = rows.zip(depths.par_chunks(width)).enumerate();
+        rows.with_min_len(LEAST_PIXELS_A_THREAD.div_ceil(width)).for_each(|(row, (distances_m, depths))| {
+            let down = tangent(row, lens.principal_px.y).powi(2);
+            for ((distance_m, &depth), across) in distances_m.iter_mut().zip(depths).zip(&across) {
+                *distance_m = (band.metres(f32::from_ne_bytes(depth)) * (across + down + 1.0).sqrt()) as f32;
+            }
+        });
+        Ok(())
     }
-}
-
-fn distances_m(depths: &[u8], lens: &Lens, band: DepthBand) -> Vec<f32> {
-    let width = lens.size_px.x as usize;
-    let depths: &[[u8; 4]] = depths.as_chunks().0;
-    let mut distances_m = vec![0.0; depths.len()];
-    let rows = distances_m.par_chunks_mut(width).zip(depths.par_chunks(width)).enumerate();
-    rows.with_min_len(LEAST_PIXELS_A_THREAD.div_ceil(width)).for_each(|(row, (distances_m, depths))| {
-        for (column, (distance_m, &depth)) in distances_m.iter_mut().zip(depths).enumerate() {
-            let centre_px = DVec2::new(column as f64, row as f64) + 0.5;
-            let ray = ((centre_px - lens.principal_px) / lens.focal_px).extend(1.0);
-            *distance_m = (band.metres(f32::from_ne_bytes(depth)) * ray.length()) as f32;
-        }
-    });
-    distances_m
 }

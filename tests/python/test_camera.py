@@ -111,7 +111,9 @@ def test_solve_pnp_finds_the_pose_from_the_positions(lens):
     points = (on_mars(shot.position) - on_mars(eye))[::9, ::9].reshape(-1, 3) @ east_north_up(eye)
     assert_allclose(np.linalg.norm(points, axis=1), shot.depth[::9, ::9].ravel(), rtol=1e-6)
     matrix, distortion = np.array(shot.camera["K"]), np.array(shot.camera["distortion"])
-    assert_allclose(cv2.projectPoints(points @ turn, np.zeros(3), np.zeros(3), matrix, distortion)[0][:, 0], pixels, atol=0.01)
+    assert_allclose(
+        cv2.projectPoints(points @ turn, np.zeros(3), np.zeros(3), matrix, distortion)[0][:, 0], pixels, atol=0.01
+    )
     assert abs(np.dot(shot.camera["orientation"], quaternion_of(turn))) == pytest.approx(1)
     # The positions lie on the ground, to within a pixel.
     lon, lat, height = shot.position[::9, ::9].reshape(-1, 3).T

@@ -166,7 +166,9 @@ def from_array(
     placing = {"terrain.spacing": spacing, "terrain.crs": _crs_text(crs)}
     keys = {**(settings or {}), **{key: value for key, value in placing.items() if value is not None}}
     size = array.shape[::-1]
-    return Terrain(_native.Terrain.from_array(array.ravel(), size, _gdal_order(transform), _values.settings_as_json(keys), cache))
+    return Terrain(
+        _native.Terrain.from_array(array.ravel(), size, _gdal_order(transform), _values.settings_as_json(keys), cache)
+    )
 
 
 def _crs_text(crs: object) -> str | None:

@@ -33,7 +33,9 @@ def plain(value: object) -> Any:
 def keys_as_json(keys: Settings) -> str:
     """Leave out the keys that are None, so that they keep their defaults."""
     try:
-        return json.dumps({key: value for key, value in keys.items() if value is not None}, default=plain, allow_nan=False)
+        return json.dumps(
+            {key: value for key, value in keys.items() if value is not None}, default=plain, allow_nan=False
+        )
     except (TypeError, ValueError) as error:
         raise InputError(f"a value of {', '.join(map(str, keys))} cannot be used: {error}") from None
 

@@ -1,5 +1,6 @@
 //! Lights airless ground by the sunlit ground that it sees.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -17,6 +18,8 @@ pub struct BouncePass {
     gather: ComputePipeline,
     spread: ComputePipeline,
     gathered: Target,
+    /// The plan that it holds the light of. All the samples of a picture share that.
+    plan_number: Cell<Option<u64>>,
 }
 
 impl BouncePass {
@@ -25,10 +28,12 @@ impl BouncePass {
             gather: setup.compute("bounce/gather.comp")?,
             spread: setup.compute("bounce/spread.comp")?,
             gathered: Target::new("bounced light", RADIANCE_FORMAT, &[Usage::Storage]),
+            plan_number: Cell::new(None),
         })
     }
 
     pub fn resize(&mut self, gpu: &Rc<Gpu>, size: UVec2) -> Result<()> {
+        self.plan_number.set(None);
         self.gathered.resize(gpu, texels_over(size))
     }
 
@@ -40,8 +45,11 @@ impl BouncePass {
             (RADIANCE_BINDING, Resource::StorageImage(radiance)),
         ];
         commands.pass(NAME, |commands| {
-            commands.barrier(&[depth.to(Usage::ShaderRead), gathered.discarded_to(Usage::Storage)]);
-            frame.for_each_texel(commands, &self.gather, &bindings, texels_over(frame.size()));
+            commands.barrier(&[depth.to(Usage::ShaderRead)]);
+            if self.plan_number.replace(Some(frame.plan_number)) != Some(frame.plan_number) {
+                commands.barrier(&[gathered.discarded_to(Usage::Storage)]);
+                frame.for_each_texel(commands, &self.gather, &bindings, texels_over(frame.size()));
+            }
             commands.barrier(&[gathered.to(Usage::Storage), radiance.to(Usage::Storage)]);
             frame.for_each_pixel(commands, &self.spread, &bindings);
         });

@@ -98,6 +98,7 @@ pub struct Renderer {
     spare_passes: Option<Passes>,
     frames_drawn: u64,
     frames_jittered: u64,
+    plans_drawn: u64,
     /// Whether frames gather pipeline statistics, which can slow them.
     pub counts_statistics: bool,
     /// The ends of the height ramp, where it was fitted to the view.
@@ -142,6 +143,7 @@ impl Renderer {
             spare_passes: None,
             frames_drawn: 0,
             frames_jittered: 0,
+            plans_drawn: 0,
             counts_statistics: false,
             fitted_ramp_m: None,
         })
@@ -245,6 +247,7 @@ impl Renderer {
         overlay: Option<&Overlay>,
         destination: Destination,
     ) -> Result<Recorded> {
+        self.plans_drawn += u64::from(owes_tiles);
         let lens = plan.view.lens;
         plan.view.lens = lens.crop(shift_px, lens.size_px);
         let changes = if owes_tiles { &plan.tiles } else { &TileChanges::default() };
@@ -333,6 +336,7 @@ impl Renderer {
         self.inputs.tiles.record(&mut commands, staged);
         let frame = Frame {
             plan,
+            plan_number: self.plans_drawn,
             terrain: &self.terrain,
             settings: &self.settings,
             is_jittered: jitter_px.is_some(),

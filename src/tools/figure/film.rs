@@ -22,6 +22,8 @@ use super::{Figure, OffscreenRenderer};
 use crate::scene::Scene;
 use crate::world::Shot;
 
+/// The frames' file names have five digits.
+pub const MAX_FRAMES: usize = 100_000;
 const MAX_FILE_THREADS: usize = 12;
 /// For the frames that those threads hold. Large frames get fewer threads, down to one.
 const FILE_BUDGET_BYTES: usize = 512 << 20;

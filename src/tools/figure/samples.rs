@@ -51,22 +51,24 @@ impl Samples {
         let shifts_px = sample_shifts_px(engine.scene().view.samples());
         let wants_truth = !whole.normal.is_empty() || !whole.label.is_empty();
         let wants_centres = wants_truth || !whole.distance_m.is_empty();
-        let mut stats = FrameStats::default();
         let mut centres = None;
         if wants_centres {
             let kept = self.centres.take().filter(|centres| centres.size_px() == piece.size_px);
             let centres = centres.insert(kept.map_or_else(|| engine.readback(piece.size_px, Distances::OfAll), Ok)?);
             centres.set_truth(engine.renderer.gpu(), wants_truth)?;
-            stats = engine.draw_shifted(DVec2::ZERO, Some(overlay), Destination::Readback(centres))?;
         }
+        let mut stats = FrameStats::default();
         match &mut centres {
-            _ if whole.rgba.is_empty() => {}
-            Some(centres) if shifts_px.len() == 1 => piece.paste(centres.rgba()?, &mut whole.rgba),
-            _ => stats = self.draw_colors(engine, overlay, &shifts_px, piece, whole)?,
+            Some(centres) if whole.rgba.is_empty() || shifts_px.len() == 1 => {
+                stats = engine.draw_shifted(DVec2::ZERO, Some(overlay), Destination::Readback(centres))?;
+                piece.paste(centres.rgba()?, &mut whole.rgba);
+            }
+            None if whole.rgba.is_empty() => {}
+            centres => stats = self.draw_colors(engine, overlay, centres.as_mut(), piece, whole)?,
         }
         if let Some(mut centres) = centres {
             let (normals, labels) = centres.normals_and_labels()?;
-            piece.paste(&centres.distances_m()?, &mut whole.distance_m);
+            centres.write_distances_m(piece.rows_in(&mut whole.distance_m))?;
             piece.paste(&normals, &mut whole.normal);
             piece.paste(&labels, &mut whole.label);
             self.centres = Some(centres);
@@ -80,15 +82,17 @@ impl Samples {
         Ok(stats)
     }
 
-    /// Averages frames that are each moved by less than a pixel, straight from where the GPU put them.
+    /// Averages frames that are each moved by less than a pixel, straight from where the GPU put them. The GPU draws
+    /// the `centres` meanwhile. They come last, so that the colours are the same without them.
     fn draw_colors(
         &mut self,
         engine: &mut Engine,
         overlay: &Overlay,
-        shifts_px: &[DVec2],
+        mut centres: Option<&mut Readback>,
         piece: Piece,
         whole: &mut Picture,
     ) -> Result<FrameStats> {
+        let shifts_px = sample_shifts_px(engine.scene().view.samples());
         self.colors.retain(|readback| readback.size_px() == piece.size_px);
         while self.colors.len() < shifts_px.len().min(BATCH_SAMPLES) {
             self.colors.push(engine.readback(piece.size_px, Distances::None)?);
@@ -100,6 +104,9 @@ impl Samples {
             let readbacks = &mut self.colors[..shifts_px.len()];
             for (&shift_px, readback) in shifts_px.iter().zip(readbacks.iter_mut()) {
                 stats = engine.draw_shifted(shift_px, Some(overlay), Destination::Readback(readback))?;
+            }
+            if let Some(centres) = centres.take_if(|_| batches.peek().is_none()) {
+                engine.draw_shifted(DVec2::ZERO, None, Destination::Readback(centres))?;
             }
             let batch: Vec<_> = readbacks.iter_mut().map(Readback::rgba).collect::<Result<_>>()?;
             if batches.peek().is_none() {
@@ -126,9 +133,8 @@ impl Samples {
             stats = engine.draw_shifted(shift_px, None, Destination::Readback(readback))?;
             readback.radiance()
         };
-        if !whole.radiance.is_empty() {
-            piece.paste(&radiance_at(DVec2::ZERO)?, &mut whole.radiance);
-        }
+        // Even if it is not wanted, so that the bounced light is always gathered there.
+        piece.paste(&radiance_at(DVec2::ZERO)?, &mut whole.radiance);
         if !whole.mean_radiance.is_empty() {
             let share = (shifts_px.len() as f32).recip();
             for &shift_px in shifts_px {

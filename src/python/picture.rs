@@ -21,8 +21,8 @@ impl Picture {
         let count = picture.color.len();
         let mut color = std::mem::take(&mut picture.color).into_flattened();
         if !picture.has_alpha() {
-            // In place, since fresh memory costs more than the copying.
-            (0..count).for_each(|pixel| color.copy_within(4 * pixel..4 * pixel + 3, 3 * pixel));
+            // In place, since fresh memory costs more than the copying. Each alpha is overwritten by the next pixel.
+            (0..count).for_each(|pixel| color.copy_within(4 * pixel..4 * pixel + 4, 3 * pixel));
             color.truncate(3 * count);
         }
         Self { picture, color }

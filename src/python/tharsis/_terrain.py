@@ -116,7 +116,7 @@ class Terrain:
         """Free its GPU, its threads and its files now, rather than when it is collected."""
         self._opened = None
 
-    def __enter__(self) -> "Terrain":
+    def __enter__(self) -> "Terrain":  # noqa: PYI034 (Python 3.10 has no Self.)
         return self
 
     def __exit__(self, *_: object) -> None:

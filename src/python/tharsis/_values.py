@@ -57,7 +57,7 @@ def numbers(values: ArrayLike, name: str, dtype: type = np.float64) -> NDArray[A
         if np.iscomplexobj(values):
             raise TypeError("it is complex")
         if isinstance(values, np.ma.MaskedArray):
-            return values.astype(dtype).filled(np.nan)
+            return np.ma.filled(values.astype(dtype), np.nan)
         return np.asarray(values, dtype=dtype)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be numbers: {error}") from None

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use egui::ecolor::{Color32, gamma_u8_from_linear_f32, linear_f32_from_gamma_u8};
-use glam::DVec2;
+use glam::{DVec2, Vec4};
 use rayon::prelude::*;
 
 use crate::render::unmultiplied;
@@ -68,17 +68,19 @@ fn add_row(sums: &mut [Light], batch: &[&[Rgba]], y: usize) {
     let width = sums.len();
     for frame in batch {
         for (sum, &pixel) in sums.iter_mut().zip(&frame[y * width..][..width]) {
-            let light = light_of(pixel);
-            *sum = std::array::from_fn(|index| sum[index] + light[index]);
+            *sum = (Vec4::from(*sum) + Vec4::from(light_of(pixel))).into();
         }
     }
 }
 
 #[inline]
 pub fn light_of(pixel: Rgba) -> Light {
+    let linear = &SRGB.linear;
+    if let [red, green, blue, u8::MAX] = pixel {
+        return [linear[usize::from(red)], linear[usize::from(green)], linear[usize::from(blue)], 1.0];
+    }
     let [red, green, blue, alpha] = unmultiplied(pixel);
     let share = f32::from(alpha) / 255.0;
-    let linear = &SRGB.linear;
     let [red, green, blue] = [red, green, blue].map(|code| linear[usize::from(code)] * share);
     [red, green, blue, share]
 }

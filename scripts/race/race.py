@@ -5,6 +5,7 @@
     python3 scripts/race/race.py --tharsis target/release/tharsis
 
 It needs Python 3.12, and Linux with OpenGL 3.3 through EGL on the GPU that tharsis uses.
+Ogre also loads libSM, libICE, libX11, libXext and libXrandr, though it opens no window.
 Without a scene, it races on the map that make_map.py generates.
 
 Each renderer is swept over its settings. A setting qualifies when, at every pose of the

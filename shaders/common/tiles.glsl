@@ -108,6 +108,12 @@ vec3 inColumn(uint slot, vec2 texels, float tileSide) {
     return vec3(texels / (tileSide * vec2(1.0, TILES_IN_A_LAYER)), float(slot / uint(TILES_IN_A_LAYER)));
 }
 
+// A sampler blends in 256ths of a texel, and each slot's place in its column rounds a point differently. One that is snapped
+// well inside such a step reads the same from any slot, so a picture does not depend on those before it.
+vec2 snappedForSampler(vec2 texels) {
+    return (floor(texels * 256.0) + 0.25) / 256.0;
+}
+
 // Four samples from `first` on, in the order of `bilinear`, over the anchor's height.
 vec4 gatherRises(TilePoint point, vec2 first) {
     vec3 between = inColumn(point.heightSlot, point.cell + first + 1.0, float(TILE_SAMPLES));

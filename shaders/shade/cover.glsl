@@ -8,7 +8,8 @@
 layout(binding = COVER_TILES_BINDING) uniform sampler2DArray coverTiles;
 
 float coverInTile(TilePoint point) {
-    return textureLod(coverTiles, inColumn(point.heightSlot, point.cell + point.share + 0.5, float(TILE_SAMPLES)), 0.0).r;
+    vec2 texels = snappedForSampler(point.cell + point.share + 0.5);
+    return textureLod(coverTiles, inColumn(point.heightSlot, texels, float(TILE_SAMPLES)), 0.0).r;
 }
 
 // From -1 for dark sand to 1 for bright dust. It blends tiles as `riseAt` does.

@@ -13,7 +13,7 @@ float cellM(float level) {
 
 float crestOverTileM(TilePoint point, vec2 cellsFurther, int level) {
     if (!HAS_CRESTS || level >= look.deepestDataLevel) return 0.0;
-    vec3 at = inColumn(point.heightSlot, point.cell + point.share + cellsFurther + 0.5, float(TILE_SAMPLES));
+    vec3 at = inColumn(point.heightSlot, snappedForSampler(point.cell + point.share + cellsFurther + 0.5), float(TILE_SAMPLES));
     float code = textureLod(crestTiles, at, 0.0).r * 255.0;
     return code * code / float(CREST_CODES_SQUARED_A_CELL) * cellM(float(level));
 }

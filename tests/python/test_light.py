@@ -26,7 +26,7 @@ def sun(elevation, azimuth=90):
 
 
 def hapke_1986(i, e, psi, w, phase_function, b0, h, theta):
-    """I/F, by equations 45 to 51 of Hapke (1984) and the surge of Hapke (1986)."""
+    """I/F, with the roughness of Hapke (1984) and the surge of Hapke (1986)."""
     g = np.arccos(np.cos(i) * np.cos(e) + np.sin(i) * np.sin(e) * np.cos(psi))
     slope = np.tan(np.radians(theta))
     chi = 1 / np.sqrt(1 + np.pi * slope**2)

@@ -11,13 +11,17 @@ use super::tables::{given_point, read_table};
 use crate::formats::vector::Declared;
 use crate::formats::{Place, PlaceTable};
 use crate::geo::{Body, Pose};
-use crate::scene::{LONGEST_PATH_S, MAX_METRES, is_unit_quaternion};
+use crate::scene::{LONGEST_PATH_S, MAX_METRES, is_unit_quaternion, metres_per};
 use crate::support::{bad_input, is_bad_input, refuse};
 use crate::tools::figure::film::MAX_FRAMES;
 use crate::world::{Shot, World};
 
 const HEIGHT_NAMES: &[&str] = &["z", "height", "alt", "altitude"];
 const OVER_GROUND_NAMES: &[&str] = &["above", "agl"];
+const RADIANS: [&str; 2] = ["rad", "radians"];
+/// What may follow a column's name, beside a unit of length. With any other word, as in `pitch_rate`, it is another column.
+const QUALIFIERS: [&str; 12] =
+    ["above", "ground", "agl", "angle", "deg", "degrees", "rad", "radians", "s", "seconds", "time", "utc"];
 const ANGLE_NAMES: [&str; 3] = ["heading", "pitch", "roll"];
 const QUATERNION_NAMES: [&str; 4] = ["qx", "qy", "qz", "qw"];
 
@@ -74,11 +78,16 @@ pub fn read_poses(
 impl Columns {
     fn of(table: &PlaceTable, name: &str) -> Result<Self> {
         let titles = table.titles();
-        let called = |names: &[&str]| match table.columns_called(names)[..] {
-            [] => Ok(None),
-            [column] => Ok(Some(column)),
-            [one, other, ..] => Err(bad_input!("{name} has both {} and {}; keep one", titles[one], titles[other])),
+        let says = |column: usize, wanted: &[&str]| words_of(&titles[column]).any(|word| wanted.contains(&&*word));
+        let is_plain = |column: &usize| {
+            words_of(&titles[*column]).skip(1).all(|word| QUALIFIERS.contains(&&*word) || metres_per(&word).is_some())
         };
+        let called =
+            |names: &[&str]| match table.columns_called(names).into_iter().filter(is_plain).collect::<Vec<_>>()[..] {
+                [] => Ok(None),
+                [column] => Ok(Some(column)),
+                [one, other, ..] => Err(bad_input!("{name} has both {} and {}; keep one", titles[one], titles[other])),
+            };
         let all_of =
             |names: &[&str]| names.iter().filter_map(|name| called(&[name]).transpose()).collect::<Result<Vec<_>>>();
         let Some(height) = called(&[HEIGHT_NAMES, OVER_GROUND_NAMES].concat())? else {
@@ -91,17 +100,16 @@ impl Columns {
             (0, 4) => &quaternion,
             _ => refuse!("{name} needs the columns heading, pitch and roll, or else qx, qy, qz and qw"),
         };
-        let lower_case = |column: usize| titles[column].to_lowercase();
-        let in_degrees = |&column: &usize| if lower_case(column).contains("rad") { 1f64.to_degrees() } else { 1.0 };
+        let in_degrees = |&column: &usize| if says(column, &RADIANS) { 1f64.to_degrees() } else { 1.0 };
         let time = called(&["time"])?;
         let sun_time = called(&["sun", "suntime"])?;
-        if let Some(other) = sun_time.filter(|&column| !lower_case(column).contains("time")) {
+        if let Some(other) = table.columns_called(&["sun"]).into_iter().find(|&column| !says(column, &["time"])) {
             refuse!("{name} has {}, but a table can move the sun only by sun_time; remove that column", titles[other]);
         }
         Ok(Self {
             numbers: [height].iter().chain(turns).chain(&time).copied().collect(),
             factors: [table.metres_in(height)].into_iter().chain(turns.iter().map(in_degrees)).chain([1.0]).collect(),
-            is_over_ground: called(OVER_GROUND_NAMES)?.is_some(),
+            is_over_ground: says(height, &["ground", "agl"]),
             has_quaternion: angles.is_empty(),
             has_time: time.is_some(),
             sun_time,
@@ -157,4 +165,8 @@ impl Columns {
         }
         Ok(shot)
     }
+}
+
+fn words_of(title: &str) -> impl Iterator<Item = String> {
+    title.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase)
 }

@@ -64,6 +64,8 @@ def test_a_run_goes_on_where_one_stopped_and_redraws_what_changed():
     Path("poses.csv").write_text(POSES.replace("30,10,40", "30,10,41"))
     assert "2 of 3 frames are there already" in render("--poses poses.csv --frames out --channels depth")
     assert set(after) - set(changed_times()) == {"00000.label.npy"}
+    render("-o out/00001.png")
+    assert [name for name in changed_times() if name.startswith("00001")] == ["00001.png"]
 
 
 @pytest.mark.parametrize(
@@ -88,6 +90,14 @@ def test_a_table_may_have_quaternions_heights_over_the_ground_and_other_habits()
     render("--poses poses.csv --frames out")
     written = json.loads(Path("out/00000.json").read_text())
     assert_allclose([*written["position"], *written["angles"]], [0, 64, 4 + 32.5 * 0.3048, 0, -90, 0], atol=0.01)
+
+
+@pytest.mark.parametrize("title", ["height_above_ground", "Alt AGL (m)"])
+def test_a_title_is_read_whole(title):
+    Path("poses.csv").write_text(f"x,y,{title},z_error,heading (rad),pitch_rate,pitch,roll\n0,20,30,7,1,5,-40,0\n")
+    render("--poses poses.csv --frames out")
+    written = json.loads(Path("out/00000.json").read_text())
+    assert_allclose([*written["position"], *written["angles"]], [0, 20, 34, np.degrees(1), -40, 0], atol=0.01)
 
 
 def test_a_path_keeps_its_height_over_the_ground_and_has_channels():

@@ -48,9 +48,9 @@ impl<'a> DataSet<'a> {
         let mut hasher = blake3::Hasher::new();
         hasher.update(env!("CARGO_PKG_VERSION").as_bytes());
         hasher.update(toml::to_string(&world.scene)?.as_bytes());
-        for file in world.scene.files() {
-            hasher.update(&serde_json::to_vec(&FileStamp::of(file))?);
-        }
+        // The manifest also has the files that those lead to, such as the members of a folder.
+        let named: Vec<FileStamp> = world.scene.files().map(|file| FileStamp::of(file)).collect();
+        hasher.update(&serde_json::to_vec(&[&named, &world.manifest().sources])?);
         Ok(Self { world, channels: channels.collect(), has_camera, hasher })
     }
 
@@ -68,11 +68,10 @@ impl<'a> DataSet<'a> {
 
     /// `shot` is as it was asked for.
     pub fn write(&self, png: &Path, shot: Shot, figure: &Figure) -> Result<()> {
-        if !self.has_camera {
-            return self.write_channel(png, Channel::Color, figure);
-        }
         let mut record = Record { format: FORMAT, digest: self.digest(shot), bytes: BTreeMap::new() };
-        if let Some(old) = Record::beside(png) {
+        let old = Record::beside(png);
+        // The same picture again leaves its camera and its channels true.
+        if let Some(old) = old.filter(|old| self.has_camera || old.digest != record.digest) {
             remove(&png.with_extension("json"))?;
             let is_left_over = |channel: &Channel| !self.channels.contains(channel) && old.vouches_for(png, *channel);
             for channel in Channel::ALL.into_iter().filter(is_left_over) {
@@ -83,6 +82,9 @@ impl<'a> DataSet<'a> {
                     remove(&path_of(png, channel))?;
                 }
             }
+        }
+        if !self.has_camera {
+            return self.write_channel(png, Channel::Color, figure);
         }
         for &channel in &self.channels {
             self.write_channel(png, channel, figure)?;

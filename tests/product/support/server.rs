@@ -22,7 +22,6 @@ pub struct Request {
 pub enum Reply {
     Body(Vec<u8>),
     /// It obeys a Range header.
-    #[cfg_attr(not(feature = "gdal"), expect(dead_code, reason = "only COGs are read by ranges"))]
     File(Arc<Vec<u8>>),
     /// With more header lines.
     Status(u16, &'static str),

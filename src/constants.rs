@@ -38,6 +38,9 @@ shared!(SIZES {
     WORKGROUP_HEIGHT = 16;
     /// A tile's pyramid of peaks has 2^5 squares across at its finest.
     PEAK_BITS = 5;
+    /// The volume of noise repeats after so many cubes, and holds numbers up to this size.
+    NOISE_CUBES = 16;
+    NOISE_RANGE = 2;
     RAMP_STOPS = 8;
     /// As many as fit the least uniform buffer that Vulkan promises.
     MAX_LAYERS = 64;
@@ -65,6 +68,7 @@ shared!(SIZES {
     AIR_VIEW_COLUMNS = 128;
     AIR_VIEW_ROWS = 128;
     AIR_VIEW_STEPS = 16;
+    AIR_RAYS_A_WORKGROUP = 8;
 });
 
 shared!(PAGE_TABLE {
@@ -168,6 +172,7 @@ numbered!(BINDINGS {
     TRANSMITTANCE_BINDING,
     SCATTERING_BINDING,
     STARS_BINDING,
+    NOISE_BINDING,
     MESH_FRAME_BINDING,
     MESH_SHADOWS_BINDING,
     MESH_VERTICES_BINDING,

@@ -13,7 +13,7 @@ layout(binding = HISTORY_BINDING, rgba8) uniform image2DArray historyImage;
 layout(binding = ANTIALIASED_BINDING, rgba8) uniform writeonly image2D antialiasedImage;
 
 layout(binding = REPROJECTION_BINDING, std140) uniform Reprojection {
-    mat4 positionToPixel[HISTORY_FRAMES]; // For each layer of the history, in x and y over w.
+    mat4 positionToPixel[HISTORY_FRAMES]; // For each frame of the history, the newest first, in x and y over w.
     vec2 jitterPx; // From the middle of a pixel to where this frame saw it.
     int ownLayer; // Which this frame replaces.
     int layersFilled;
@@ -66,24 +66,26 @@ vec4 averageAt(ivec2 pixel, vec4 own, Surroundings around) {
     vec4 light = lightOf(own);
     vec2 offsetPx = reprojection.jitterPx;
     float weights = 1.0;
+    float movedWeights = 0.0;
     // With no branch in it, all of its loads are under way at once.
     for (int age = 1; age < HISTORY_FRAMES; age++) {
-        int layer = (reprojection.ownLayer + age) & (HISTORY_FRAMES - 1);
-        vec4 projected = reprojection.positionToPixel[layer] * position;
+        int layer = (reprojection.ownLayer - age) & (HISTORY_FRAMES - 1);
+        vec4 projected = reprojection.positionToPixel[age] * position;
         vec2 seenAt = projected.xy / max(projected.w, 1e-20);
         vec2 at = clamp(seenAt, vec2(0.0), camera.sizePx - 0.001);
-        bool wasInFrame = projected.w > 0.0 && at == seenAt && layer < reprojection.layersFilled;
+        bool wasInFrame = projected.w > 0.0 && at == seenAt && age < reprojection.layersFilled;
         vec4 codes = imageLoad(historyImage, ivec3(at, layer));
         float unlikeness = largest(max(around.least - codes, codes - around.most));
         float weight = wasInFrame ? clamp(2.0 - 2.0 * unlikeness / tolerance, 0.0, 1.0) : 0.0;
-        // Unlike dithers would average out, and bands would show.
-        if (MODE == MODE_SHADED) codes.rgb += dither(pixel) - dither(ivec2(at));
+        if (floor(at) != vec2(pixel)) movedWeights += weight;
         light += weight * lightOf(codes);
         offsetPx += weight * (0.5 - fract(at));
         weights += weight;
     }
     // While the camera moves, the samples lie unevenly in the pixel. This takes their mean back to its middle.
     vec4 mean = vec4(sqrt(light.rgb / weights), light.a / weights);
+    // The dithers of other pixels have averaged out, and bands would show.
+    if (MODE == MODE_SHADED) mean.rgb += dither(pixel) * movedWeights / weights;
     return mean - around.perPixel * (offsetPx / weights);
 }
 

@@ -1,9 +1,10 @@
 #version 450
-// Marches one ray for each texel of the sky-view and aerial-perspective tables.
+// Marches one ray for each texel of the sky-view and aerial-perspective tables. Each step has an invocation of its own,
+// since so few rays would leave most of a GPU idle.
 
 #include "atmosphere/rays.glsl"
 #include "common/air_tables.glsl"
-#include "common/pixel.glsl"
+layout(local_size_x = AIR_RAYS_A_WORKGROUP, local_size_z = AIR_VIEW_STEPS) in;
 
 // A veil is two layers: what it adds, then what it takes. The sky has one veil, and the aerial perspective one a step.
 layout(binding = SKY_VIEW_BINDING, rgba16f) uniform writeonly image2DArray skyView;
@@ -68,12 +69,16 @@ Slab slabOf(March march, int index) {
 }
 
 // `density` scales the slab's air.
-Veil withSlabBehind(Veil veil, Slab slab, float density) {
+Veil veilOf(Slab slab, float density) {
     vec3 depth = slab.opticalDepth * density;
     // For thin air, 1 - exp() would be all rounding.
     vec3 opacity = mix(depth, 1.0 - exp(-depth), greaterThan(depth, vec3(1e-3)));
-    vec3 seen = (1.0 - veil.taken) * opacity;
-    return Veil(veil.added + seen * slab.glow, veil.taken + seen);
+    return Veil(opacity * slab.glow, opacity);
+}
+
+Veil withVeilBehind(Veil front, Veil back) {
+    vec3 left = 1.0 - front.taken;
+    return Veil(front.added + left * back.added, front.taken + left * back.taken);
 }
 
 // Past the edge of a plane, the floor stands in for the rest of the world.
@@ -83,20 +88,29 @@ Veil withFloorBehind(Veil veil, March march) {
     return Veil(veil.added + (1.0 - veil.taken) * look.groundAlbedo * light, vec3(1.0));
 }
 
+// By step and by ray.
+shared Veil overGround[AIR_VIEW_STEPS][AIR_RAYS_A_WORKGROUP];
+shared Veil overSky[AIR_VIEW_STEPS][AIR_RAYS_A_WORKGROUP];
+
 void main() {
-    ivec2 texel = thisPixel();
-    if (any(greaterThanEqual(texel, ivec2(AIR_VIEW_COLUMNS, AIR_VIEW_ROWS)))) return;
+    ivec2 texel = ivec2(gl_GlobalInvocationID.xy);
+    uint column = gl_LocalInvocationID.x;
+    int index = int(gl_LocalInvocationID.z);
     AirRay ray = rayOfTexel(texel);
     March march = startMarch(ray);
-    Veil ofSky = CLEAR;
+    Slab slab = slabOf(march, index);
+    overGround[index][column] = veilOf(slab, look.aerialPerspective);
+    overSky[index][column] = veilOf(slab, 1.0);
+    barrier();
+
     Veil ofGround = CLEAR;
-    for (int index = 0; index < AIR_VIEW_STEPS; index++) {
-        Slab slab = slabOf(march, index);
-        ofSky = withSlabBehind(ofSky, slab, 1.0);
-        ofGround = withSlabBehind(ofGround, slab, look.aerialPerspective);
-        imageStore(aerialPerspective, ivec3(texel, 2 * index), vec4(ofGround.added, 0.0));
-        imageStore(aerialPerspective, ivec3(texel, 2 * index + 1), vec4(ofGround.taken, 0.0));
-    }
+    for (int step = 0; step <= index; step++) ofGround = withVeilBehind(ofGround, overGround[step][column]);
+    imageStore(aerialPerspective, ivec3(texel, 2 * index), vec4(ofGround.added, 0.0));
+    imageStore(aerialPerspective, ivec3(texel, 2 * index + 1), vec4(ofGround.taken, 0.0));
+    if (index > 0) return;
+
+    Veil ofSky = CLEAR;
+    for (int step = 0; step < AIR_VIEW_STEPS; step++) ofSky = withVeilBehind(ofSky, overSky[step][column]);
     if (ray.meetsFloor) ofSky = withFloorBehind(ofSky, march);
     imageStore(skyView, ivec3(texel, 0), vec4(ofSky.added, 0.0));
     imageStore(skyView, ivec3(texel, 1), vec4(ofSky.taken, 0.0));

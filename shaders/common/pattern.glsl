@@ -37,24 +37,6 @@ Cube cubeAt(vec3 position, int bits) {
     return Cube(keyOf(uvec3(eyeCube + ivec3(floor(cubes))), bits), fract(cubes));
 }
 
-// A position in fixed point, which gives the cubes of several sizes by shifts alone. Converting a float takes a GPU as
-// long as eight sums do. Its grids repeat after 2^16 cubes.
-const int FIXED_FRACTION_BITS = 10;
-
-uvec3 fixedPointOf(vec3 position, int finestBits) {
-    ivec3 eyeCube;
-    vec3 cubes;
-    inCubes(position, finestBits - FIXED_FRACTION_BITS, eyeCube, cubes);
-    return uvec3(eyeCube + ivec3(cubes));
-}
-
-// For cubes up to six sizes larger than the finest.
-Cube cubeOf(uvec3 fixedPoint, int finestBits, int sizesUp) {
-    int fractionBits = FIXED_FRACTION_BITS + sizesUp;
-    vec3 fromOneToTwo = uintBitsToFloat((fixedPoint << (23 - fractionBits)) & 0x7FFFFFu | 0x3F800000u);
-    return Cube(keyOf((fixedPoint >> fractionBits) & 0xFFFFu, finestBits + sizesUp), fromOneToTwo - 1.0);
-}
-
 // Four numbers from 0 to 1.
 vec4 randomShares(uint key) {
     uint bits = scramble(key);
@@ -90,6 +72,29 @@ Noise noiseIn(Cube cube) {
 Noise noiseAt(vec3 position, int bits) {
     Noise noise = noiseIn(cubeAt(position, bits));
     return Noise(noise.value, WORLD_TO_PATTERN * noise.gradient);
+}
+
+// `src/render/noise.rs` makes it.
+layout(binding = NOISE_BINDING) uniform sampler3D noiseVolume;
+
+// A position in lengths of that volume. It may be halved six times, for larger cubes.
+vec3 inNoiseVolume(vec3 position, int bits) {
+    ivec3 eyeCube;
+    vec3 cubes;
+    inCubes(position, bits, eyeCube, cubes);
+    return (vec3(eyeCube & (NOISE_CUBES * 64 - 1)) + cubes) / float(NOISE_CUBES);
+}
+
+// The gradient along the pattern's axes, and then the value. Each size of cube has its own start in the volume.
+vec4 readNoise(vec3 inVolume, int bits) {
+    vec4 codes = textureLod(noiseVolume, inVolume + float(bits) * vec3(0.8192, 0.6710, 0.5497), 0.0);
+    return (2.0 * codes - 1.0) * float(NOISE_RANGE);
+}
+
+// Like `noiseAt`, and much faster. GPUs filter it a little differently, so it must not decide where anything stands.
+Noise tiledNoiseAt(vec3 position, int bits) {
+    vec4 noise = readNoise(inNoiseVolume(position, bits), bits);
+    return Noise(noise.w, WORLD_TO_PATTERN * noise.xyz);
 }
 
 // 1 for cubes of a few pixels or more, and 0 before they shrink to one.

@@ -28,7 +28,7 @@ Grain grainAt(Surface surface) {
     float finestBits = max(log2(pixelSizeM(surface)) + 0.5, float(FINEST_GRAIN_BITS - 1));
     int firstBits = int(floor(finestBits)) + 1;
     if (firstBits > look.coarsestGrainBits) return NO_GRAIN;
-    uvec3 fixedPoint = fixedPointOf(surface.position, firstBits);
+    vec3 inVolume = inNoiseVolume(surface.position, firstBits);
     float firstShare = 1.0 - fract(finestBits);
     vec4 sum = vec4(0.0);
     vec4 gritSum = vec4(0.0);
@@ -36,8 +36,7 @@ Grain grainAt(Surface surface) {
         int bits = firstBits + octave;
         float aboveFinest = firstShare + float(octave);
         float share = min(aboveFinest, 1.0) * clamp(float(GRAIN_OCTAVES) - aboveFinest, 0.0, 1.0);
-        Noise noise = noiseIn(cubeOf(fixedPoint, firstBits, octave));
-        sum += (bits > look.coarsestGrainBits ? 0.0 : share) * vec4(noise.gradient, noise.value);
+        sum += (bits > look.coarsestGrainBits ? 0.0 : share) * readNoise(inVolume * powerOfTwo(-octave), bits);
         if (bits <= COARSEST_GRIT_BITS) gritSum = sum;
     }
     vec4 mottle = look.grain * (sum - gritSum);

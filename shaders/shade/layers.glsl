@@ -27,9 +27,13 @@ layout(binding = LAYER_SLOTS_BINDING) uniform usampler2DArray layerSlots;
 
 const vec3 LUMA = vec3(0.3, 0.59, 0.11);
 
+// A tile that is so many levels coarser than the shading has texels wider than the long side of nearly any pixel.
+const float MAGNIFIED_LEVELS = 5.0;
+
 // Filtered over the pixel's footprint.
 vec4 pictureInTile(sampler2DArray tiles, uint slot, Surface surface, TilePoint point, int level) {
     vec2 at = (point.cell + point.share + 0.5) / float(TILE_SAMPLES);
+    if (surface.level > float(level) + MAGNIFIED_LEVELS) return textureLod(tiles, vec3(at, float(slot)), 0.0);
     float perStep = powerOfTwo(level + TILE_BITS - LATTICE_BITS) / float(TILE_SAMPLES);
     vec2 perX = surface.perPixel[0] * surface.gradients * perStep;
     vec2 perY = surface.perPixel[1] * surface.gradients * perStep;

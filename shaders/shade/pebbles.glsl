@@ -62,7 +62,7 @@ MaterialSample withPebbles(MaterialSample ground, Surface surface, vec3 stoneAlb
     if (visibleShare(bits - 1, pixelSizeM(surface)) == 0.0) return ground;
     // Straight rows of cubes would show, so they are bent. Level ground would cut them alike over long stretches, so it
     // rises and falls through them too.
-    Noise bend = noiseAt(surface.position, bits + 2);
+    Noise bend = tiledNoiseAt(surface.position, bits + 2);
     vec3 bent = surface.position + (BEND * bend.gradient + bend.value * surface.up) * powerOfTwo(bits);
     for (int smaller = 2; smaller >= 0; smaller--) {
         Pebble pebble = pebbleAt(surface, bent, bits - smaller, chance);

@@ -54,7 +54,7 @@ MaterialSample regolithMaterial(vec3 dustAlbedo, Surface surface, Grain grain) {
 
     vec3 stoneAlbedo = stoneAlbedoUnder(dustAlbedo);
     if (HAS_GRAIN && visibleShare(GRAVEL_BITS - 1, pixelSizeM(surface)) > 0.0) {
-        float inPatch = smoothstep(-0.5, 0.6, noiseAt(surface.position, GRAVEL_PATCH_BITS).value);
+        float inPatch = smoothstep(-0.5, 0.6, tiledNoiseAt(surface.position, GRAVEL_PATCH_BITS).value);
         float chance = mix(0.08, IS_LUNAR ? 0.25 : 0.6, inPatch) * (1.0 - 0.97 * sand) * strength;
         sampled = withPebbles(sampled, surface, mix(stoneAlbedo, dustAlbedo, 0.4), GRAVEL_BITS, chance);
     }

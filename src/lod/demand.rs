@@ -20,11 +20,14 @@ const FEW_TILES_LEVEL: u8 = 5;
 /// A tile that is wanted only for its neighbour's sake is nearly as urgent as that neighbour.
 const NEIGHBOUR_URGENCY: f32 = 0.9;
 
+
 /// How far from the eye a tile level is used at all, and for shading.
 #[derive(Clone, Copy, Default)]
 pub struct Reach {
     pub wanted_m: f64,
     pub shaded_m: f64,
+    /// Past this it gives way to its parent, in the mesh and in the shading alike.
+    pub whole_m: f64,
 }
 
 /// By tile level.
@@ -157,11 +160,21 @@ impl Demand {
                 in_view.flat_map(|quadrant| ROUND_A_QUADRANT[quadrant]).fold(0u16, |places, place| places | 1 << place);
             let steps = (0..9).filter(|place| places & (1 << place) != 0).map(step_to);
             for neighbour in steps.filter_map(|step| shape.neighbour(node, step)) {
-                if !self.members.contains(&neighbour) && walk.cache.source.exists(neighbour) {
+                let is_new = !self.members.contains(&neighbour);
+                if is_new && self.is_near_enough_to_matter(walk, neighbour) && walk.cache.source.exists(neighbour) {
                     self.want(walk, neighbour, urgency * NEIGHBOUR_URGENCY);
                 }
             }
         }
+    }
+
+    /// Without a tile, those round it fade out over half their width. That does no harm where their level fades out anyway.
+    /// The answer depends on the eye alone, so the pieces of a picture agree.
+    fn is_near_enough_to_matter(&mut self, walk: &Walk, node: Node) -> bool {
+        let reach = walk.reaches_m[usize::from(node.level)];
+        let footprint = self.footprints.get(node);
+        let most_m = (reach.whole_m + footprint.diagonal_m() / 2.0).max(reach.wanted_m);
+        walk.sight.metric.distance_m(footprint) < most_m
     }
 
     fn want(&mut self, walk: &Walk, node: Node, urgency: f32) {

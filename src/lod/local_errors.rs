@@ -38,7 +38,7 @@ const TRUSTED_FROM_BLOCKS: [f64; 2] = [1.0, 2.0];
 const TAIL_PER_ROUGHNESS: f64 = 2.2;
 
 /// In flight, each level is pooled anew in one of so many frames.
-const FRAMES_A_ROUND: usize = 4;
+const FRAMES_A_ROUND: usize = 6;
 
 /// No level is taken to be smoother than this share of the roughest ground.
 const LEAST_SHARE: f64 = 0.15;

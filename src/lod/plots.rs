@@ -33,7 +33,9 @@ impl PlotSelector {
     }
 
     pub fn select(&mut self, inputs: &PlotInputs, plots: &mut Vec<Plot>) {
-        let all_rules = (1 << inputs.rules.len()) - 1;
+        let deepest = inputs.tiles.deepest_visible_level();
+        let rules = inputs.rules.iter().enumerate();
+        let all_rules: u32 = rules.map(|(index, rule)| u32::from(needed_level(rule) <= deepest) << index).sum();
         for root in self.shape.roots().filter(|_| all_rules != 0) {
             self.visit(inputs, root, root.face.into(), all_rules, plots);
         }
@@ -59,6 +61,7 @@ impl PlotSelector {
         for (index, rule) in inputs.rules.iter().enumerate() {
             let bit = 1 << index;
             let may_show = rules & bit != 0
+                && tiles.level(tile) >= needed_level(rule).min(node.level)
                 && distance_m < rule.reach_m(inputs.root_shading_reach_m)
                 && sight.may_see(&grown(rule.size_m * f64::from(SHADOW_REACH_SIZES)));
             if may_show && node.level == rule.plot_level {
@@ -72,4 +75,9 @@ impl PlotSelector {
             self.visit(inputs, child, tile, rules, plots);
         }
     }
+}
+
+/// A rock stands only where the tile of its level shows.
+fn needed_level(rule: &ScatterRule) -> u8 {
+    if rule.rock_cover.is_some() { rule.tile_level } else { 0 }
 }

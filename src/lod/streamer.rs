@@ -17,9 +17,12 @@ use crate::terrain::{CELLS, TileSource};
 
 /// What a view wants is kept for so many frames, unless it turns by more than an angle, or moves by more than a share of
 /// its height. The tiles round those in view cover so little a change.
-const DEMAND_LASTS_FRAMES: u32 = 6;
-const DEMAND_LASTS_RADIANS: f64 = 0.02;
+const DEMAND_LASTS_FRAMES: u32 = 10;
+const DEMAND_LASTS_RADIANS: f64 = 0.03;
 const DEMAND_LASTS_HEIGHTS: f64 = 0.3;
+
+/// Within this share of its reach, a level shades alone, and has rocks.
+const WHOLLY_SHADED_SHARE: f64 = 0.75;
 
 pub struct Streamer {
     pub cache: TileCache,
@@ -56,9 +59,10 @@ impl Streamer {
         let root_texel_m = (root_size_m / DVec2::splat(CELLS as f64)).element_product().sqrt();
         self.root_shading_reach_m = root_texel_m * focal_px / texel_pixels;
         for (tile_level, reach) in (0..).zip(&mut self.reaches_m) {
-            let for_patches_m = ranges.level_with_cells_of(tile_level).map_or(0.0, |level| ranges.band_of(level).end_m);
-            let for_shading_m = self.root_shading_reach_m * 0.5f64.powi(tile_level);
-            *reach = Reach { wanted_m: for_patches_m.max(for_shading_m), shaded_m: for_shading_m };
+            let band = ranges.level_with_cells_of(tile_level).map(|level| *ranges.band_of(level)).unwrap_or_default();
+            let shaded_m = self.root_shading_reach_m * 0.5f64.powi(tile_level);
+            let whole_m = band.morph_start_m.max(WHOLLY_SHADED_SHARE * shaded_m);
+            *reach = Reach { wanted_m: band.end_m.max(shaded_m), shaded_m, whole_m };
         }
         self.demand_for = None;
     }

@@ -13,8 +13,8 @@ use super::{FrameRequest, Ground, Planned, PlannerSettings};
 use crate::plan::{TileLimits, TileSlots};
 use crate::terrain::TileSource;
 
-/// Waking a thread takes a fifth of the fastest frames, so the frame thread polls this long before it sleeps.
-const POLL_TIME: Duration = Duration::from_micros(200);
+/// Waking a thread takes a fifth of the fastest frames, so each of the two polls this long before it sleeps.
+const POLL_TIME: Duration = Duration::from_micros(400);
 
 enum Job {
     Plan(FrameRequest),
@@ -98,16 +98,12 @@ impl Worker {
         if let Some(desk) = self.desk.take() {
             return Ok(desk);
         }
-        let started = Instant::now();
-        while self.returns.is_empty() && started.elapsed() < POLL_TIME {
-            std::thread::yield_now();
-        }
-        self.returns.recv().map_err(|_| stopped())
+        receive_soon(&self.returns).ok_or_else(stopped)
     }
 }
 
 fn work(inbox: &Receiver<(Box<Desk>, Job)>, outbox: &Sender<Box<Desk>>) {
-    for (mut desk, job) in inbox {
+    while let Some((mut desk, job)) = receive_soon(inbox) {
         match job {
             Job::Plan(request) => desk.planner.plan(&request, &mut desk.answer),
             Job::Stream(request) => desk.planner.stream(&request),
@@ -116,6 +112,15 @@ fn work(inbox: &Receiver<(Box<Desk>, Job)>, outbox: &Sender<Box<Desk>>) {
             break;
         }
     }
+}
+
+/// `None` once the other thread has gone.
+fn receive_soon<T>(receiver: &Receiver<T>) -> Option<T> {
+    let started = Instant::now();
+    while receiver.is_empty() && started.elapsed() < POLL_TIME {
+        std::thread::yield_now();
+    }
+    receiver.recv().ok()
 }
 
 fn stopped() -> anyhow::Error {

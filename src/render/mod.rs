@@ -11,6 +11,7 @@ mod light_cache;
 pub mod look;
 mod materials;
 mod meshes;
+mod noise;
 mod overlay;
 mod passes;
 mod picture;

@@ -6,7 +6,7 @@
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use rustc_hash::FxBuildHasher;
@@ -24,6 +24,9 @@ use crate::terrain::{Tile, TileSource};
 
 /// An unwanted tile stays visible this long, so that looking back finds it sharp.
 const LINGER_FRAMES: u64 = 120;
+
+/// Tiles come in bursts. Frames that are faster than a screen take one for each such time, which spreads a burst out.
+const UPLOAD_SPACING: Duration = Duration::from_micros(200);
 
 /// A tile that the view could use.
 #[derive(Clone, Copy, Debug)]
@@ -80,6 +83,7 @@ pub struct TileCache {
     missing_layers: usize,
     /// Waiting for a slot, or for a frame with an upload to spare.
     loaded: Vec<(Node, Tile)>,
+    last_admission: Instant,
     failures: Failures,
     /// The error of the first wanted tile that has failed.
     failure: Option<Arc<str>>,
@@ -110,6 +114,7 @@ impl TileCache {
             missing: 0,
             missing_layers: 0,
             loaded: Vec::new(),
+            last_admission: Instant::now(),
             failures: Failures::default(),
             failure: None,
             growth: Growth::new(capacity.slots.heights),
@@ -135,7 +140,8 @@ impl TileCache {
         let most_uploads = self.settings.uploads_per_frame as usize;
         match arrivals {
             Arrivals::Live => {
-                self.admit_loaded(most_uploads);
+                let since = std::mem::replace(&mut self.last_admission, Instant::now()).elapsed();
+                self.admit_loaded((since.div_duration_f64(UPLOAD_SPACING) as usize).clamp(1, most_uploads));
                 self.request(MAX_OUTSTANDING);
             }
             Arrivals::Lockstep => {
@@ -186,7 +192,7 @@ impl TileCache {
         let description = self.source.description();
         let terrain = &description.terrain;
         let full_level = if terrain.detail > 0.0 { description.deepest_level } else { terrain.base_level };
-        self.growth.note_wanted(wanted, full_level);
+        self.growth.note_wanted(wanted, self.missing.min(wanted.len()), full_level);
     }
 
     /// Those that must be allocated.
@@ -237,7 +243,6 @@ impl TileCache {
 
     fn note_wanted(&mut self, wanted: &[Want]) {
         self.frame += 1;
-        self.make_room_for(wanted);
         self.loadable.clear();
         self.missing = 0;
         self.missing_layers = 0;
@@ -265,6 +270,7 @@ impl TileCache {
                 }
             }
         }
+        self.make_room_for(wanted);
         self.loadable.sort_unstable_by(|a, b| b.urgency.total_cmp(&a.urgency).then(a.node.cmp(&b.node)));
     }
 

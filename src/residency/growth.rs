@@ -29,10 +29,12 @@ impl Growth {
         Self { open_slots: FEWEST_OPEN.min(most_slots), most_slots, evicted: vec![None; 2 * most_slots], comebacks: 0 }
     }
 
-    /// `full_level` is the deepest that has tiles wherever the camera may go down.
-    pub fn note_wanted(&mut self, wanted: &[Want], full_level: u8) {
+    /// `full_level` is the deepest that has tiles wherever the camera may go down. `missing` of the wanted tiles are not
+    /// resident yet. While they load their bounds are loose, and many turn out to be out of view, so they count only at first.
+    pub fn note_wanted(&mut self, wanted: &[Want], missing: usize, full_level: u8) {
         let useful = wanted.len() + self.comebacks;
-        if useful as f64 <= FULLEST * self.open_slots as f64 || self.open_slots == self.most_slots {
+        let pressing = if self.open_slots == FEWEST_OPEN { useful } else { useful - missing };
+        if pressing as f64 <= FULLEST * self.open_slots as f64 || self.open_slots == self.most_slots {
             return;
         }
         let deepest = wanted.iter().map(|want| want.node.level).max().unwrap_or(0);

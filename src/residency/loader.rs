@@ -34,6 +34,7 @@ struct Queue {
     pending: Vec<Request>,
     loading: Vec<(Node, Token)>,
     done: Vec<(Node, Result<Tile>)>,
+    waiting_threads: usize,
     closing: bool,
 }
 
@@ -51,10 +52,14 @@ impl Shared {
     fn serve(&self) {
         let has_nothing_to_do = |queue: &mut Queue| queue.pending.is_empty() && !queue.closing;
         loop {
-            let queue = self.requested.wait_while(lock(&self.queue), has_nothing_to_do);
-            if queue.unwrap_or_else(PoisonError::into_inner).closing {
+            let mut queue = lock(&self.queue);
+            queue.waiting_threads += 1;
+            queue = self.requested.wait_while(queue, has_nothing_to_do).unwrap_or_else(PoisonError::into_inner);
+            queue.waiting_threads -= 1;
+            if queue.closing {
                 return;
             }
+            drop(queue);
             self.load_pending();
         }
     }
@@ -125,7 +130,8 @@ impl Loader {
         let started = |node| is_loading(node) || queue.done.iter().any(|(done, _)| *done == node);
         queue.pending.extend(requests.filter(|request| !started(request.node)));
         queue.pending.reverse();
-        if !queue.pending.is_empty() {
+        // Waking threads is a system call, even where all are busy.
+        if !queue.pending.is_empty() && queue.waiting_threads > 0 {
             self.shared.requested.notify_all();
         }
     }

@@ -135,9 +135,7 @@ fn whole_mip(image: &Image, layer: u32, mip: u32) -> vk::BufferImageCopy {
         .mip_level(mip)
         .base_array_layer(layer)
         .layer_count(1);
-    vk::BufferImageCopy::default()
-        .image_subresource(subresource)
-        .image_extent(extent(image.description.mip_size(mip)).into())
+    vk::BufferImageCopy::default().image_subresource(subresource).image_extent(image.description.mip_extent(mip))
 }
 
 fn corners(size: UVec2) -> [vk::Offset3D; 2] {

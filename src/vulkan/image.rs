@@ -18,6 +18,8 @@ pub struct ImageDescription {
     pub size: UVec2,
     /// `None` for a plain 2D image, rather than an array.
     pub layers: Option<u32>,
+    /// The slices of a 3D image, which has neither layers nor mip levels.
+    pub depth: Option<u32>,
     /// Whether it has every mip level, down to one texel.
     pub has_mips: bool,
     /// All that it will be used for.
@@ -28,7 +30,7 @@ pub struct ImageDescription {
 
 impl ImageDescription {
     pub const fn plain(format: vk::Format, size: UVec2, usages: &'static [Usage]) -> Self {
-        Self { format, size, layers: None, has_mips: false, usages, storage_format: None }
+        Self { format, size, layers: None, depth: None, has_mips: false, usages, storage_format: None }
     }
 
     pub const fn array(format: vk::Format, size: UVec2, layers: u32, usages: &'static [Usage]) -> Self {
@@ -46,16 +48,25 @@ impl ImageDescription {
         self.usages.iter().fold(vk::ImageUsageFlags::empty(), |flags, usage| flags | usage.image_flag())
     }
 
+    fn types(&self) -> (vk::ImageType, vk::ImageViewType) {
+        match (self.depth, self.layers) {
+            (Some(_), _) => (vk::ImageType::TYPE_3D, vk::ImageViewType::TYPE_3D),
+            (None, Some(_)) => (vk::ImageType::TYPE_2D, vk::ImageViewType::TYPE_2D_ARRAY),
+            (None, None) => (vk::ImageType::TYPE_2D, vk::ImageViewType::TYPE_2D),
+        }
+    }
+
+    pub(super) fn mip_extent(&self, mip: u32) -> vk::Extent3D {
+        let size = (self.size >> mip).max(UVec2::ONE);
+        vk::Extent3D { width: size.x, height: size.y, depth: self.depth.unwrap_or(1) }
+    }
+
     pub(super) fn layer_count(&self) -> u32 {
         self.layers.unwrap_or(1)
     }
 
     pub(super) fn mip_count(&self) -> u32 {
         if self.has_mips { self.size.max_element().ilog2() + 1 } else { 1 }
-    }
-
-    pub(super) fn mip_size(&self, mip: u32) -> UVec2 {
-        (self.size >> mip).max(UVec2::ONE)
     }
 
     pub(super) fn aspect(&self) -> vk::ImageAspectFlags {
@@ -67,7 +78,8 @@ impl ImageDescription {
 
     /// The size of one mip level of one layer, tightly packed.
     pub(super) fn mip_bytes(&self, mip: u32) -> usize {
-        self.mip_size(mip).as_usizevec2().element_product() * format_bytes(self.format)
+        let vk::Extent3D { width, height, depth } = self.mip_extent(mip);
+        width as usize * height as usize * depth as usize * format_bytes(self.format)
     }
 
     /// The size of one layer, with its mip levels in order.
@@ -87,7 +99,7 @@ impl ImageDescription {
             adapter.instance.raw.get_physical_device_image_format_properties(
                 adapter.raw,
                 format,
-                vk::ImageType::TYPE_2D,
+                self.types().0,
                 vk::ImageTiling::OPTIMAL,
                 self.flags(),
                 self.create_flags(),
@@ -105,6 +117,7 @@ impl ImageDescription {
             bail!("the image {name:?} would be {size} pixels, and {gpu_name} allows {largest}; choose a smaller size");
         }
         assert!(!self.has_mips || usages == [Usage::CopyTarget, Usage::ShaderRead], "mip levels are only sampled");
+        assert!(self.depth.is_none_or(|depth| depth <= supported.max_extent.depth && layers == 1 && !self.has_mips));
         if layers > supported.max_array_layers {
             bail!(
                 "the image {name:?} would have {layers} layers, and {gpu_name} allows {}",
@@ -128,7 +141,7 @@ pub(super) fn format_bytes(format: vk::Format) -> usize {
     }
 }
 
-/// A 2D image or an array of them.
+/// A 2D image, an array of them, or a 3D image.
 pub struct Image {
     pub(super) view: Owned<vk::ImageView>,
     /// Where the description has a `storage_format`.
@@ -147,11 +160,12 @@ impl Image {
             assert_eq!(format_bytes(format), format_bytes(description.format));
             ImageDescription { format, ..description }.check(gpu, name)?;
         }
+        let (image_type, view_type) = description.types();
         let info = vk::ImageCreateInfo::default()
             .flags(description.create_flags())
-            .image_type(vk::ImageType::TYPE_2D)
+            .image_type(image_type)
             .format(description.format)
-            .extent(extent(description.size).into())
+            .extent(description.mip_extent(0))
             .mip_levels(description.mip_count())
             .array_layers(description.layer_count())
             .samples(vk::SampleCountFlags::TYPE_1)
@@ -165,7 +179,6 @@ impl Image {
         // SAFETY: the image is unbound, and the memory meets its requirements and lives as long.
         unsafe { gpu.raw.bind_image_memory(raw, memory.allocation.memory(), memory.allocation.offset()) }?;
 
-        let view_type = description.layers.map_or(vk::ImageViewType::TYPE_2D, |_| vk::ImageViewType::TYPE_2D_ARRAY);
         let view_as = |format| {
             let info = vk::ImageViewCreateInfo::default()
                 .image(raw)

@@ -16,7 +16,8 @@ impl Reprojection {
     /// `views` are by layer of the history, each with its jitter.
     pub fn new(views: &[View], own_layer: usize, jitter_px: DVec2) -> Self {
         let mut matrices = [[0.0; 16]; HISTORY_FRAMES as usize];
-        for (matrix, view) in matrices.iter_mut().zip(views) {
+        let newest_first = views[..=own_layer].iter().rev().chain(views[own_layer + 1..].iter().rev());
+        for (matrix, view) in matrices.iter_mut().zip(newest_first) {
             *matrix = position_to_pixel(view, views[own_layer].eye).as_mat4().to_cols_array();
         }
         Self {

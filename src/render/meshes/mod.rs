@@ -89,7 +89,9 @@ impl MeshInputs {
         }
         let Cascades { all, scatter_count, .. } = &self.cascades;
         if !all.is_empty() && (all.len() > self.shadow_layers || self.shadow_maps.size().x != side) {
-            self.shadow_layers = self.shadow_layers.max(all.len());
+            // Smaller rocks arrive with their tiles, and each new array would hold a frame up.
+            let to_come = if *scatter_count > 0 { MOST_SCATTER_CASCADES as usize - scatter_count } else { 0 };
+            self.shadow_layers = self.shadow_layers.max(all.len() + to_come);
             self.shadow_maps = shadow_maps(&self.gpu, side, self.shadow_layers as u32)?;
         }
         let water_m = settings.water.as_ref().map(|water| water.level);

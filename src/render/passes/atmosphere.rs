@@ -5,11 +5,11 @@
 
 use anyhow::Result;
 use ash::vk;
-use glam::UVec2;
+use glam::{UVec2, UVec3};
 
 use crate::constants::{
-    AERIAL_PERSPECTIVE_BINDING, AIR_VIEW_COLUMNS, AIR_VIEW_ROWS, AIR_VIEW_STEPS, DEPTH_BINDING, RADIANCE_BINDING,
-    SKY_VIEW_BINDING,
+    AERIAL_PERSPECTIVE_BINDING, AIR_RAYS_A_WORKGROUP, AIR_VIEW_COLUMNS, AIR_VIEW_ROWS, AIR_VIEW_STEPS, DEPTH_BINDING,
+    RADIANCE_BINDING, SKY_VIEW_BINDING,
 };
 use crate::render::frame::{Frame, Setup};
 use crate::vulkan::{Commands, ComputePipeline, Image, ImageDescription, Resource, Usage};
@@ -50,7 +50,8 @@ impl AtmospherePass {
                 (SKY_VIEW_BINDING, Resource::StorageImage(sky_view)),
                 (AERIAL_PERSPECTIVE_BINDING, Resource::StorageImage(aerial_perspective)),
             ];
-            frame.for_each_texel(commands, &self.table_pipeline, &bindings, TABLE_SIZE);
+            let workgroups = UVec3::new(AIR_VIEW_COLUMNS / AIR_RAYS_A_WORKGROUP, AIR_VIEW_ROWS, 1);
+            commands.compute(&self.table_pipeline, &[frame.shared, &bindings]).dispatch(&(), workgroups);
         });
         sky_view
     }

@@ -20,7 +20,7 @@ use crate::scene::Rasterizer;
 use crate::vulkan::{Binding, Buffer, Commands, ComputePipeline, Gpu, HostBuffer, Image, Resource, Usage};
 
 /// The list has room for a piece for each so many pixels. Any more are filled where they arise, which is only slower.
-const PIXELS_PER_PIECE: u32 = 16;
+const PIXELS_PER_PIECE: u32 = 32;
 /// Every GPU can dispatch this many workgroups along an axis.
 const MOST_ALONG_AXIS: u32 = 1 << 15;
 

@@ -12,7 +12,7 @@ use glam::{UVec2, UVec3};
 
 use super::compute_terrain::piece_list;
 use crate::constants::*;
-use crate::plan::{FramePlan, MeshLibrary};
+use crate::plan::{FramePlan, MeshLibrary, ScatterRule};
 use crate::render::blocks::{Instance, Plot};
 use crate::render::frame::{Frame, Setup};
 use crate::render::target::Target;
@@ -21,12 +21,15 @@ use crate::vulkan::{Binding, Buffer, Commands, ComputePipeline, Gpu, HostBuffer,
 pub const CASTERS_NAME: &str = "casters";
 pub const NAME: &str = "meshes";
 
-/// Each list has room for so many jobs for each place of a plot, and so many more for what stands close by.
+/// Each list has room for so many jobs for each place of a plot, and so many more for what stands close by. Rocks are
+/// simple, and the user's own things need not be.
 const JOBS_A_PLACE: usize = 1;
+const SPARE_JOBS_FOR_ROCKS: usize = 1 << 16;
 const SPARE_JOBS: usize = 3 << 18;
 
-/// Buffers grow by so many, so that they seldom do.
-const PLACES_ADDED_AT_ONCE: usize = 1 << 17;
+/// Rocks fill about one place for so many pixels. Buffers start with that many and grow by a quarter, so they seldom do.
+const PIXELS_A_PLACE: usize = 4;
+const MOST_FIRST_PLACES: usize = 1 << 19;
 
 /// The two lists of jobs are interleaved, and each job is two words.
 const JOB_PAIR_BYTES: usize = 16;
@@ -103,13 +106,17 @@ impl MeshesPass {
         fill(&self.gpu, &mut turn.plots, "plots", plots.iter().map(Plot::new))?;
         fill(&self.gpu, &mut turn.models, "models", models.iter().map(|model| Instance::new(model, plan.view.eye)))?;
 
-        let places = (workgroups_of(plan) * SQUARE_PLACES as usize).next_multiple_of(PLACES_ADDED_AT_ONCE);
-        if self.instances.size_bytes() < places * INSTANCE_BYTES as usize {
+        let needed_places = workgroups_of(plan) * SQUARE_PLACES as usize;
+        let mut places = self.instances.size_bytes() / INSTANCE_BYTES as usize;
+        if places < needed_places {
+            let pixels = if plots.is_empty() { 0 } else { plan.view.lens.size_px.element_product() as usize };
+            places = needed_places.max(places * 5 / 4).max((pixels / PIXELS_A_PLACE).min(MOST_FIRST_PLACES));
             self.instances = Buffer::new(&self.gpu, "instances", places * INSTANCE_BYTES as usize)?;
         }
         let jobs_of = |shape: usize| library.shapes[shape].lods[0].triangles.len().div_ceil(1 << JOB_BITS);
         let of_models: usize = library.models.iter().map(|model| jobs_of(model.shape)).sum();
-        let of_scatters = if library.scatters.is_empty() { 0 } else { SPARE_JOBS + JOBS_A_PLACE * places };
+        let spare_for = |rule: &ScatterRule| if rule.rock_cover.is_some() { SPARE_JOBS_FOR_ROCKS } else { SPARE_JOBS };
+        let of_scatters = library.scatters.iter().map(spare_for).max().map_or(0, |spare| spare + JOBS_A_PLACE * places);
         let jobs = of_scatters + of_models * (MOST_CASCADES - MOST_SCATTER_CASCADES) as usize;
         let job_bytes = JOB_COUNT_BYTES as usize + jobs * JOB_PAIR_BYTES;
         if self.jobs.size_bytes() < job_bytes {

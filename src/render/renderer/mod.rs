@@ -20,12 +20,14 @@ use super::light_cache::LightCache;
 use super::look::to_sun;
 use super::materials::MaterialTextures;
 use super::meshes::MeshInputs;
+use super::noise::noise_volume;
 use super::passes::{Destination, HostOutput, Passes, Staged, UploadPass, jitter_px};
 use super::shaders::Shaders;
 use super::stars::star_table;
 use super::variant::Variant;
 use crate::constants::{
-    CAMERA_BINDING, LAYERS_BINDING, LOOK_BINDING, MATERIALS_BINDING, MAX_LAYERS, MAX_MATERIALS, STARS_BINDING,
+    CAMERA_BINDING, LAYERS_BINDING, LOOK_BINDING, MATERIALS_BINDING, MAX_LAYERS, MAX_MATERIALS, NOISE_BINDING,
+    STARS_BINDING,
 };
 use crate::plan::{
     Coverings, FramePlan, LayerFacts, LayerLook, Terrain, TileChanges, TileLimits, TileSlots, Upload, VectorGeometry,
@@ -34,7 +36,7 @@ use crate::render::RenderSettings;
 use crate::scene::Rasterizer;
 use crate::support::zones::zone;
 use crate::vulkan::{
-    Binding, Buffer, ClockReading, Commands, Frames, Gpu, GpuFrame, HostBuffer, HostFormats, Resource,
+    Binding, Buffer, ClockReading, Commands, Frames, Gpu, GpuFrame, HostBuffer, HostFormats, Image, Resource,
 };
 
 /// What it took to record and submit a frame.
@@ -80,6 +82,7 @@ struct Inputs {
     materials: MaterialTextures,
     meshes: MeshInputs,
     stars: Buffer,
+    noise: Image,
     samplers: Samplers,
 }
 
@@ -125,6 +128,7 @@ impl Renderer {
             air: AirTables::new(&mut frames, air)?,
             meshes: MeshInputs::new(&mut frames, meshes)?,
             stars: frames.filled_buffer("stars", &star_table()?)?,
+            noise: noise_volume(&mut frames)?,
             samplers: Samplers::new(gpu)?,
         };
         let variant = Variant::new(settings, &terrain, &layers, air.is_some(), &gpu.adapter);
@@ -410,7 +414,7 @@ impl Turn {
 }
 
 impl Inputs {
-    fn bindings(&self, turn: usize) -> [Binding<'_>; 23] {
+    fn bindings(&self, turn: usize) -> [Binding<'_>; 24] {
         let [light_table, light_jobs, light_tiles] = self.light.bindings(turn, &self.samplers);
         let [mesh_frame, mesh_shadows] = self.meshes.shared_bindings(turn, &self.samplers);
         let turn = &self.turns[turn];
@@ -442,6 +446,7 @@ impl Inputs {
             mesh_frame,
             mesh_shadows,
             (STARS_BINDING, Resource::Table(&self.stars)),
+            (NOISE_BINDING, Resource::Sampled(&self.noise, &self.samplers.tiling)),
         ]
     }
 }

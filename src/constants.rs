@@ -48,6 +48,10 @@ shared!(SIZES {
     MAX_MATERIALS = 16;
     MAX_VECTORS = 64;
     MAX_SCATTERS = 16;
+    MAX_PARAMS = 64;
+    MAX_USER_PASSES = 8;
+    /// With these, the shading has as many bindings as every GPU can push.
+    MAX_USER_TEXTURES = 4;
     /// Stars are sorted into so many cells of the sky.
     STAR_ROWS = 128;
     STAR_COLUMNS = 2 * STAR_ROWS;
@@ -207,6 +211,10 @@ numbered!(BINDINGS {
     INK_BINDING,
     FONT_ATLAS_BINDING,
     QUESTIONS_BINDING,
+    BEFORE_BINDING,
+    PARAMS_BINDING,
+    // The others follow it.
+    FIRST_USER_TEXTURE_BINDING,
 });
 
 numbered!(SPECIALISATION_IDS {

@@ -153,3 +153,5 @@ void main() {
     }
     imageStore(bounceImage, texel, vec4(light / float(SLICES), log2(length(seen.position))));
 }
+
+#include "shade/hook_section.glsl"

@@ -41,3 +41,5 @@ void main() {
     vec3 albedo = withCustomMaterial(materialOf(surface).albedo, surface);
     imageStore(radianceImage, pixel, imageLoad(radianceImage, pixel) + vec4(albedo * bounced, 0.0));
 }
+
+#include "shade/hook_section.glsl"

@@ -51,3 +51,5 @@ vec3 patchTint() {
 void main() {
     outLight = vec4(shadeGround(position, gl_FragCoord.xy) * patchTint(), 1.0);
 }
+
+#include "shade/hook_section.glsl"

@@ -24,3 +24,5 @@ void main() {
 #endif
     imageStore(shadedImage, pixel, vec4(light, 1.0));
 }
+
+#include "shade/hook_section.glsl"

@@ -22,7 +22,12 @@ pub enum Action {
     GoToCoordinates(DVec2),
     /// A factor on the speed of flying and walking.
     SetSpeed(f64),
+    /// In degrees.
+    SetRoll(f64),
     SetMode(ViewMode),
+    ToggleFullScreen,
+    /// Shows the dialog for opening a file.
+    Browse,
     /// Puts the cursor into a field of the panel.
     AskFor(Field),
     Open(PathBuf),
@@ -64,6 +69,7 @@ pub const KEY_HELP: &[(&str, &str)] = &[
     ("middle or Ctrl drag", "tilt a globe, slide a plane"),
     ("right drag", "look"),
     ("wheel", "zoom to the cursor"),
+    ("double click", "fly there"),
     ("W A S D, Q E", "fly; Shift is faster"),
     ("G", "walk or fly"),
     ("Home", "back to the start"),
@@ -73,16 +79,26 @@ pub const KEY_HELP: &[(&str, &str)] = &[
     ("Space", "play the path, and pause"),
     ("1 to 9, 0, -, =", "view mode"),
     ("F", "freeze the selection"),
-    ("O", "open a file"),
-    ("P", "save the view as a scene"),
+    ("Ctrl+O; O", "choose a file; type its name"),
+    ("Ctrl+S or P", "save the view as a scene"),
     ("R", "record a flight, and stop"),
     ("F2", "screenshot"),
+    ("F11", "full screen"),
     ("F12", "RenderDoc capture"),
     ("H", "hide this panel"),
-    ("Esc", "quit"),
+    ("Esc", "save what is unsaved, and quit"),
 ];
 
 impl Action {
+    /// With Ctrl, or with Cmd on macOS.
+    pub fn of_shortcut(key: KeyCode) -> Option<Self> {
+        match key {
+            KeyCode::KeyO => Some(Self::Browse),
+            KeyCode::KeyS => Some(Self::SaveView),
+            _ => None,
+        }
+    }
+
     pub fn of_key(key: KeyCode) -> Option<Self> {
         Some(match key {
             KeyCode::KeyH | KeyCode::F1 => Self::TogglePanel,
@@ -99,6 +115,7 @@ impl Action {
             KeyCode::KeyO => Self::AskFor(Field::File),
             KeyCode::KeyP => Self::SaveView,
             KeyCode::F2 => Self::TakeScreenshot,
+            KeyCode::F11 => Self::ToggleFullScreen,
             KeyCode::F12 => Self::TakeCapture,
             _ => MODE_KEYS.iter().find_map(|&(code, _, mode)| (code == key).then_some(Self::SetMode(mode)))?,
         })

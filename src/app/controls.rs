@@ -19,6 +19,17 @@ const ZOOM_PER_NOTCH: f64 = 0.82;
 /// How far a touchpad scrolls for one notch of a wheel.
 const PIXELS_PER_NOTCH: f64 = 40.0;
 const HURRY: f64 = 5.0;
+/// A glide takes so long, and leaves this share of the distance to its target.
+const GLIDE_S: f64 = 1.2;
+const GLIDE_LEAVES: f64 = 0.25;
+
+/// A flight to a point in world space, which ends with that in the middle of the view.
+#[derive(Clone, Copy)]
+struct Glide {
+    target: DVec3,
+    /// From 0 to 1.
+    share_of_time: f64,
+}
 
 /// What moving the mouse does while a button is held. The points are in world space.
 #[derive(Clone, Copy)]
@@ -38,6 +49,7 @@ pub struct Controls {
     held: HashSet<KeyCode>,
     modifiers: ModifiersState,
     gesture: Option<Gesture>,
+    glide: Option<Glide>,
 }
 
 impl Controls {
@@ -50,6 +62,7 @@ impl Controls {
             held: HashSet::new(),
             modifiers: ModifiersState::empty(),
             gesture: None,
+            glide: None,
         }
     }
 
@@ -58,11 +71,22 @@ impl Controls {
         self.gesture.is_some() || self.way() != DVec3::ZERO
     }
 
-    /// Ends a walk or a drag, which belong to the old place.
+    pub fn is_moving(&self) -> bool {
+        self.way() != DVec3::ZERO || self.glide.is_some()
+    }
+
+    /// Steering ends it.
+    pub fn glide_to(&mut self, target: DVec3) {
+        self.walking = false;
+        self.glide = Some(Glide { target, share_of_time: 0.0 });
+    }
+
+    /// Ends a walk, a drag or a glide, which belong to the old place.
     pub fn jump_to(&mut self, pose: Pose) {
         self.pose = pose;
         self.walking = false;
         self.gesture = None;
+        self.glide = None;
     }
 
     /// An event that the panel has `taken` starts nothing, but still ends what it would end.
@@ -72,7 +96,7 @@ impl Controls {
             WindowEvent::KeyboardInput {
                 event: KeyEvent { physical_key: PhysicalKey::Code(key), state, .. }, ..
             } => {
-                if state.is_pressed() && !taken {
+                if state.is_pressed() && !taken && !self.holds_modifier() {
                     self.held.insert(key);
                 } else {
                     self.held.remove(&key);
@@ -99,7 +123,7 @@ impl Controls {
             return Gesture::Look;
         }
         // The left button drags a globe and orbits a plane. The other does the other.
-        let is_other = button == MouseButton::Middle || self.is_held([KeyCode::ControlLeft, KeyCode::ControlRight]);
+        let is_other = button == MouseButton::Middle || self.modifiers.control_key();
         let orbits = if ground.shape.is_globe() { is_other } else { !is_other };
         let gesture = if orbits {
             let in_the_middle = ground.pick_with_models(view, view.lens.principal_px);
@@ -137,11 +161,13 @@ impl Controls {
         let share_of_way = 1.0 - ZOOM_PER_NOTCH.powf(notches.clamp(-8.0, 8.0));
         self.pose = navigate::zoom(ground.shape, self.pose, target, share_of_way);
         self.walking = false;
+        self.glide = None;
     }
 
     /// Moves by the keys that are held.
     pub fn advance(&mut self, elapsed_s: f64, ground: Ground) {
         let shape = ground.shape;
+        self.advance_glide(elapsed_s, ground);
         let way = self.way();
         if way != DVec3::ZERO {
             let step_m = way.normalize() * self.speed_m_per_s(ground) * elapsed_s;
@@ -157,6 +183,16 @@ impl Controls {
         // Far enough to see the whole terrain as a dot, and no farther, where numbers would overflow.
         let limit_m = 200.0 * shape.extent_m().max_element().max(1000.0);
         self.pose.position = self.pose.position.clamp(DVec3::splat(-limit_m), DVec3::splat(limit_m));
+    }
+
+    fn advance_glide(&mut self, elapsed_s: f64, ground: Ground) {
+        let Some(Glide { target, share_of_time }) = self.glide.take().filter(|_| !self.is_steering()) else { return };
+        let later = (share_of_time + elapsed_s / GLIDE_S).min(1.0);
+        let [before, after] = [share_of_time, later].map(|share| share * share * (3.0 - 2.0 * share));
+        let share_of_way = 1.0 - GLIDE_LEAVES.powf(after - before);
+        let share_of_turn = (after - before) / (1.0 - before).max(f64::EPSILON);
+        self.pose = navigate::approach(ground.shape, self.pose, target, share_of_way, share_of_turn);
+        self.glide = (later < 1.0).then_some(Glide { target, share_of_time: later });
     }
 
     /// Starting to walk also levels a steep view and steps onto what it showed.
@@ -185,7 +221,7 @@ impl Controls {
     fn speed_m_per_s(&self, ground: Ground) -> f64 {
         let flying = FLY_HEIGHTS_PER_S * self.height_m(ground).max(2.0 * WALK_M_PER_S);
         let speed = self.speed * if self.walking { WALK_M_PER_S } else { flying };
-        if self.is_held([KeyCode::ShiftLeft, KeyCode::ShiftRight]) { HURRY * speed } else { speed }
+        if self.modifiers.shift_key() { HURRY * speed } else { speed }
     }
 
     fn under_cursor(&self, ground: Ground, view: &View) -> Option<DVec3> {
@@ -199,6 +235,11 @@ impl Controls {
     /// Keys that are pressed with Ctrl, Alt or Super belong to the desktop, or zoom the panel.
     pub fn holds_modifier(&self) -> bool {
         self.modifiers.control_key() || self.modifiers.alt_key() || self.modifiers.super_key()
+    }
+
+    /// Ctrl, or Cmd on macOS.
+    pub fn holds_command(&self) -> bool {
+        self.modifiers == if cfg!(target_os = "macos") { ModifiersState::SUPER } else { ModifiersState::CONTROL }
     }
 
     fn is_held(&self, keys: [KeyCode; 2]) -> bool {

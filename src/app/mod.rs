@@ -9,12 +9,11 @@ mod navigate;
 mod panel;
 mod playback;
 mod reload;
+mod rest;
 mod ruler;
 mod saving;
 mod screen;
 mod viewer;
-
-use std::time::Duration;
 
 use anyhow::Result;
 use winit::application::ApplicationHandler;
@@ -32,9 +31,6 @@ use self::ruler::{Ruler, RulerEdit};
 use self::screen::Screen;
 use self::viewer::Viewer;
 use crate::scene::SceneSource;
-
-/// How often a window with nothing to draw into looks again.
-const IDLE_POLL: Duration = Duration::from_millis(100);
 
 struct Application {
     launch: Option<Launch>,
@@ -87,12 +83,10 @@ impl ApplicationHandler for Application {
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
-        let Some(viewer) = &self.viewer else { return };
-        match viewer.idle_since {
-            Some(since) if since.elapsed() < IDLE_POLL => {
-                event_loop.set_control_flow(ControlFlow::WaitUntil(since + IDLE_POLL));
-            }
-            _ => {
+        let Some(viewer) = &mut self.viewer else { return };
+        match viewer.idle_until() {
+            Some(moment) => event_loop.set_control_flow(ControlFlow::WaitUntil(moment)),
+            None => {
                 event_loop.set_control_flow(ControlFlow::Wait);
                 viewer.screen.window.request_redraw();
             }

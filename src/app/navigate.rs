@@ -56,6 +56,16 @@ pub fn zoom(shape: &WorldShape, pose: Pose, target: DVec3, share: f64) -> Pose {
     Pose { roll_deg: pose.roll_deg, ..aimed(shape, eye, axes.x_axis, axes.z_axis) }
 }
 
+/// Covers one share of the way to a point, and turns towards it by another.
+pub fn approach(shape: &WorldShape, pose: Pose, target: DVec3, share_of_way: f64, share_of_turn: f64) -> Pose {
+    let axes = pose.without_roll().axes(shape);
+    let eye = shape.to_world(pose.position);
+    let whole_turn = DQuat::from_rotation_arc(axes.z_axis, (target - eye).normalize_or(axes.z_axis));
+    let turn = DQuat::IDENTITY.slerp(whole_turn, share_of_turn);
+    let moved = aimed(shape, eye.lerp(target, share_of_way), turn * axes.x_axis, turn * axes.z_axis);
+    Pose { roll_deg: pose.roll_deg, ..moved }
+}
+
 /// Slides the ground, or spins the globe, so that the point `held` comes under `pixel`.
 pub fn drag(shape: &WorldShape, view: &View, held: DVec3, pixel: DVec2) -> Pose {
     let ray = view.ray(pixel);

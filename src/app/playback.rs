@@ -51,6 +51,10 @@ impl Playback {
         Ok(())
     }
 
+    pub fn is_busy(&self) -> bool {
+        self.is_playing || self.making.is_under_way()
+    }
+
     /// `None` without a path.
     pub fn playhead(&self) -> Option<Playhead> {
         let keys = self.flight.as_ref()?.keys();
@@ -98,6 +102,7 @@ impl Playback {
 const STEP_S: f64 = 0.25;
 
 /// A flight that is being recorded.
+#[derive(Clone)]
 pub struct Recording {
     pub first_pose: Pose,
     started: Instant,

@@ -1,14 +1,15 @@
 //! Opens the window's scene: at the start, and off the frame thread when its files change or another is asked for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use winit::event_loop::ActiveEventLoop;
 
+use super::screen::size_on_monitor;
 use super::{BackgroundJob, Screen};
 use crate::engine::gpu;
-use crate::render::Shaders;
+use crate::render::{RenderSettings, Shaders};
 use crate::scene::{Scene, SceneSource};
 use crate::support::FileStamp;
 use crate::world::{Shot, World};
@@ -30,7 +31,7 @@ impl Watch {
     }
 
     pub fn of_shaders(scene: &Scene) -> Self {
-        let paths = Shaders::watched_paths(scene.gpu.shaders.as_deref());
+        let paths = Shaders::watched_paths(&RenderSettings::of(scene));
         Self::new(paths.iter().map(|path| FileStamp::of(path)).collect())
     }
 
@@ -128,8 +129,13 @@ impl Reloader {
         self.asked_for = Some(file);
     }
 
+    /// The one that is shown. The built-in Mars has none.
+    pub fn file(&self) -> Option<&Path> {
+        self.source.file.as_deref()
+    }
+
     pub fn is_loading(&self) -> bool {
-        self.loading.is_under_way()
+        self.loading.is_under_way() || self.asked_for.is_some()
     }
 
     /// A finished load. Its attempt goes back to [`Reloader::conclude`].
@@ -195,6 +201,7 @@ impl Launch {
         let Self { source, mut scene, opened } = self;
         gpu::suit_to_renderdoc(&mut scene.gpu);
         let opening = std::thread::spawn(move || opened.map_or_else(|| open_first(&source), Ok));
+        scene.window.size = size_on_monitor(event_loop, scene.window.size);
         let screen = Screen::new(event_loop, &scene);
         let (mut opened, reloader) = opening.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         opened.world.scene.gpu.validation = scene.gpu.validation;

@@ -21,6 +21,8 @@ pub struct Ruler {
     pub corners: Vec<DVec2>,
     /// The measurement of the corners as they now are, or why they have none.
     pub outcome: Option<Result<Measurement, String>>,
+    /// Whether that has been written to a file.
+    pub is_saved: bool,
     /// Measuring reads the source's files.
     measuring: BackgroundJob<Measurement>,
     is_outdated: bool,
@@ -51,12 +53,22 @@ impl Ruler {
             RulerEdit::SetPolygon(is_polygon) => self.is_polygon = is_polygon,
             RulerEdit::Refresh => {}
         }
+        self.is_saved &= matches!(edit, RulerEdit::Refresh);
         self.outcome = None;
         self.is_outdated = true;
     }
 
     pub fn is_busy(&self) -> bool {
         self.is_outdated || self.measuring.is_under_way()
+    }
+
+    /// Waits until the corners as they now are have been measured.
+    pub fn finish(&mut self, world: &World) -> Result<()> {
+        while self.is_busy() {
+            self.follow(world)?;
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        Ok(())
     }
 
     /// Call in every frame.

@@ -1,19 +1,20 @@
 //! A window with a swapchain, which an engine can draw into.
 
+use std::path::Path;
 use std::rc::Rc;
 use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 use ash::vk;
-use glam::UVec2;
+use glam::{DVec2, UVec2};
 use raw_window_handle::HasDisplayHandle;
 use winit::event_loop::{ActiveEventLoop, EventLoop};
-use winit::window::Window;
+use winit::window::{Fullscreen, Window};
 
 use crate::engine::{Engine, FrameStats, gpu};
 use crate::render::{Destination, Overlay};
-use crate::scene::{Choice, PresentMode, Scene};
-use crate::support::refuse;
+use crate::scene::{Choice, PresentMode, Scene, file_name_of, is_url};
+use crate::support::{refuse, shown_url};
 use crate::vulkan::{Gpu, Surface, Swapchain};
 
 pub fn event_loop() -> Result<EventLoop<()>> {
@@ -27,6 +28,23 @@ pub fn event_loop() -> Result<EventLoop<()>> {
         tracing::debug!("{error}");
         anyhow!("cannot open a window: no display answers on DISPLAY or WAYLAND_DISPLAY; `tharsis render -o out.png` needs none")
     })
+}
+
+/// A size that does not fit the monitor with room for a title bar and the desktop's bars is shrunk, and keeps its shape.
+pub fn size_on_monitor(event_loop: &ActiveEventLoop, size: [u32; 2]) -> [u32; 2] {
+    const ROOM_SHARE: DVec2 = DVec2::new(1.0, 0.88);
+    const SHRUNK_SHARE: f64 = 0.85;
+    // Wayland names no primary monitor.
+    let monitor = event_loop.primary_monitor().or_else(|| event_loop.available_monitors().next());
+    let Some(monitor) = monitor.map(|monitor| monitor.size()).filter(|size| size.width > 0 && size.height > 0) else {
+        return size;
+    };
+    let wanted = UVec2::from(size).as_dvec2();
+    let room = DVec2::new(monitor.width.into(), monitor.height.into()) / wanted;
+    if (room * ROOM_SHARE).min_element() >= 1.0 {
+        return size;
+    }
+    (wanted * room.min_element() * SHRUNK_SHARE).as_uvec2().max(UVec2::ONE).into()
 }
 
 pub struct Screen {
@@ -60,6 +78,22 @@ impl Screen {
 
     pub fn gpu(&self) -> &Rc<Gpu> {
         self.swapchain.gpu()
+    }
+
+    /// Puts the name of what is shown into the title.
+    pub fn name_after(&self, file: Option<&Path>) {
+        let Some(file) = file else { return };
+        let text = file.to_string_lossy();
+        let name = if is_url(&text) { shown_url(&text) } else { file_name_of(file) };
+        self.window.set_title(&format!("{name} - tharsis"));
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.window.fullscreen().is_some()
+    }
+
+    pub fn toggle_full(&self) {
+        self.window.set_fullscreen((!self.is_full()).then_some(Fullscreen::Borderless(None)));
     }
 
     pub fn present_mode(&self) -> PresentMode {

@@ -7,12 +7,14 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::timing::{TimingArguments, parse_repeats};
+use crate::render::pass_timers;
 use crate::scene::{SceneSource, published_assignment, published_name};
-use crate::support::{check_writable, write_json};
-use crate::tools::bench::{Row, Trace, WorstFrame, write_csv};
+use crate::support::{check_writable, is_stream, write_json};
+use crate::tools::bench::{Report, Trace, WorstFrame, write_csv};
 use crate::world::World;
 
-const WORST_FRAMES: usize = 3;
+/// Without `--json`, the report goes to this file in the cache, for `capture` to replay.
+pub const LAST_REPORT: &str = "last-bench.json";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -44,41 +46,54 @@ pub fn run(arguments: &Arguments, process_start: Instant, out: &mut dyn Write) -
     let world = opening.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
     let mut stopwatch = stopwatch?;
 
-    let mut bench = timing.benches(vec![world], arguments.repeat, &stopwatch.gpu)?.remove(0);
-    bench.time_first_frame(&mut stopwatch, process_start)?;
+    let mut bench = timing.bench(&world, &stopwatch.gpu)?;
+    timing.check_length(bench.frames_per_run(&world) * arguments.repeat)?;
+    bench.time_first_frame(&world, &mut stopwatch, process_start)?;
     for _ in 0..arguments.repeat {
-        bench.time_a_run(&mut stopwatch)?;
+        bench.time_a_run(&world, &mut stopwatch)?;
     }
-    let (mut report, rows) = bench.finish()?;
-    if timing.still.is_none() {
-        report.worst_frames = worst_frames(arguments, &rows)?;
-    }
+    let (mut report, rows) = bench.finish(&world)?;
     for warning in &report.warnings {
         tracing::warn!("{warning}");
     }
     if let Some(path) = &arguments.json {
-        let mut published = report.clone();
-        for worst in &mut published.worst_frames {
-            worst.capture = capture_command(arguments, worst.frame, Audience::Anyone)?;
-        }
-        write_json(path, &published)?;
+        add_commands(&mut report, arguments, Some(path), Audience::Anyone)?;
+        write_json(path, &report)?;
     }
+    let is_kept = arguments.json.as_deref().is_some_and(|path| !is_stream(path));
+    let replay = if is_kept { arguments.json.clone() } else { keep_for_capture(&report, &world) };
+    add_commands(&mut report, arguments, replay.as_ref(), Audience::User)?;
     if let Some(path) = &arguments.csv {
-        write_csv(path, &rows)?;
+        write_csv(path, &rows, &pass_timers(&world.scene.pass))?;
     }
     stopwatch.trace.map_or(Ok(()), Trace::write)?;
     report.print(out)
 }
 
-/// The slowest frames of the last run, which the report can replay. Overlap hides a slow frame, so its own cost counts.
-fn worst_frames(arguments: &Arguments, rows: &[Row]) -> Result<Vec<WorstFrame>> {
-    let mut ranked: Vec<&Row> = rows.iter().filter(|row| row.run + 1 == arguments.repeat).collect();
-    ranked.sort_by(|a, b| b.own_cost_ms().total_cmp(&a.own_cost_ms()));
-    let describe = |row: &Row| {
-        let capture = capture_command(arguments, row.frame, Audience::User)?;
-        Ok(WorstFrame { frame: row.frame, frame_ms: row.own_cost_ms(), gpu_ms: row.gpu.total_ms(), capture })
-    };
-    ranked.into_iter().take(WORST_FRAMES).map(describe).collect()
+/// Returns a file that holds a flight's arrivals. Without one, a capture loads its tiles in lockstep.
+fn keep_for_capture(report: &Report, world: &World) -> Option<PathBuf> {
+    if report.worst_frames.is_empty() {
+        return None;
+    }
+    let folder = crate::terrain::cache_folder(&world.scene.streaming)?;
+    let path = folder.join(LAST_REPORT);
+    // It may just have been replayed.
+    crate::support::release(&path);
+    let written = std::fs::create_dir_all(folder).map_err(Into::into).and_then(|()| write_json(&path, report));
+    written.inspect_err(|error| tracing::warn!("{error:#}; give --json to capture the very frames")).ok()?;
+    Some(path)
+}
+
+fn add_commands(
+    report: &mut Report,
+    arguments: &Arguments,
+    replay: Option<&PathBuf>,
+    audience: Audience,
+) -> Result<()> {
+    for worst in &mut report.worst_frames {
+        worst.capture = capture_command(arguments, worst, replay, audience)?;
+    }
+    Ok(())
 }
 
 /// Who will read a command. No URL's secret is shown to either.
@@ -90,7 +105,13 @@ enum Audience {
 }
 
 /// The command that captures one frame of this benchmark.
-fn capture_command(arguments: &Arguments, frame: usize, audience: Audience) -> Result<String> {
+fn capture_command(
+    arguments: &Arguments,
+    worst: &WorstFrame,
+    replay: Option<&PathBuf>,
+    audience: Audience,
+) -> Result<String> {
+    let frame = worst.frame;
     let is_as_typed = |text: &str| audience == Audience::User && !text.contains("://");
     let file_argument = |path: &PathBuf| {
         let name = path.to_string_lossy();
@@ -106,9 +127,12 @@ fn capture_command(arguments: &Arguments, frame: usize, audience: Audience) -> R
             if is_as_typed(assignment) { assignment.clone() } else { published_assignment(assignment)? },
         );
     }
-    match arguments.json.as_ref().or(arguments.timing.script.replay.as_ref()) {
+    match replay {
         Some(report) => add_option("--replay", file_argument(report)),
         None => add_option("--fps", arguments.timing.script.fps.to_string()),
+    }
+    if let Some(run) = worst.run.filter(|run| replay.is_some() && run + 1 < arguments.repeat) {
+        add_option("--run", run.to_string());
     }
     add_option("--frame", frame.to_string());
     add_option("-o", format!("frame-{frame}.rdc"));

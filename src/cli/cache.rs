@@ -20,8 +20,9 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten();
     let files = entries.map(|entry| entry.path());
     let mut bytes = 0;
+    let names = [crate::formats::net::CACHE_FILE, super::bench::LAST_REPORT];
     let is_ours =
-        |file: &PathBuf| has_extension(file, &["tiles", "partial"]) || file.ends_with(crate::formats::net::CACHE_FILE);
+        |file: &PathBuf| has_extension(file, &["tiles", "partial"]) || names.iter().any(|name| file.ends_with(name));
     for file in files.filter(is_ours) {
         bytes += file.metadata()?.len();
         if arguments.clear {

@@ -9,12 +9,9 @@ use super::SceneSource;
 use crate::engine::{Engine, gpu};
 use crate::render::Destination;
 use crate::residency::Arrivals;
-use crate::support::{check_writable, refuse, write_json};
+use crate::support::{Progress, check_writable, refuse, write_json};
 use crate::vulkan::renderdoc::RenderDoc;
 use crate::world::World;
-
-/// So many frames give the tiles their light, so that the capture has only its own uploads and its own light to work out.
-const FRAMES_DRAWN_BEFORE: usize = 48;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -48,12 +45,15 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let mut engine = Engine::headless(world.source.clone(), &world.scene)?;
     let mut renderdoc = RenderDoc::attach()?;
     engine.allocate_for(&script.request(0))?;
-    let first_drawn = frame.saturating_sub(FRAMES_DRAWN_BEFORE);
-    script.skip(&mut engine, 0..first_drawn)?;
-    for before in first_drawn..frame {
+    // A frame's light, its history and its band of depths all build on those before it.
+    let progress = Progress::new("replaying");
+    progress.add_work(frame as u64);
+    for before in 0..frame {
         engine.plan(script.request(before))?;
         engine.draw(None, Destination::Nowhere)?;
+        progress.advance(1)?;
     }
+    progress.finish();
     engine.plan(script.request(frame))?;
     renderdoc.capture(&arguments.output, || {
         engine.draw(None, Destination::Nowhere)?;

@@ -140,11 +140,6 @@ pub fn run_with(words: Vec<OsString>) -> u8 {
 
 /// Tells the user, and returns the exit status.
 fn report(error: anyhow::Error) -> u8 {
-    // Whoever reads the output has all they want.
-    let io_error = error.downcast_ref::<std::io::Error>();
-    if io_error.is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) {
-        return 0;
-    }
     let error = Error::from(error);
     tracing::error!("{error}");
     if matches!(error, Error::Input(_)) { 2 } else { 1 }
@@ -158,7 +153,7 @@ fn dispatch(arguments: Arguments, started: Instant) -> Result<u8> {
     if wants_renderdoc && !renderdoc::is_requested() {
         return renderdoc::relaunch();
     }
-    let out = &mut std::io::stdout();
+    let out = &mut crate::support::UntilUnread(std::io::stdout());
     match arguments.command {
         None => crate::app::run(arguments.scene, arguments.exit_after)?,
         Some(Command::Render(arguments)) => render::run(&arguments, out)?,

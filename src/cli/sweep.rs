@@ -4,12 +4,13 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 
 use super::timing::{TimingArguments, parse_repeats};
-use crate::scene::{Scene, SceneSource};
-use crate::support::{check_writable, refuse, write_file, write_json};
-use crate::tools::bench::{Bench, Setting, Stopwatch, Sweep, Trace, plot};
+use crate::Error;
+use crate::scene::{Scene, SceneSource, TerrainSettings};
+use crate::support::{Progress, check_writable, refuse, write_file, write_json};
+use crate::tools::bench::{Bench, Outcome, Report, Setting, Stopwatch, Sweep, Trace, plot};
 use crate::world::World;
 
 const MAX_COMBINATIONS: usize = 256;
@@ -77,27 +78,46 @@ fn split_at_outer_commas(list: &str) -> Vec<String> {
     values
 }
 
+/// One combination, as far as it has come. An error ends it, and no other.
+struct Trial {
+    settings: Vec<Setting>,
+    scene: Result<Scene, Error>,
+    bench: Option<Bench>,
+    report: Option<Report>,
+}
+
+/// The terrain that was used last. Only one is open at a time, so memory does not grow with the combinations.
+#[derive(Default)]
+struct OpenTerrain(Option<(Scene, World)>);
+
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let timing = &arguments.timing;
-    if arguments.svg.is_some() && timing.samples == 0 {
+    if arguments.svg.is_some() && timing.samples == Some(0) {
         refuse!("--svg plots time against error, which --samples 0 does not measure");
     }
-    let combinations = combinations(&arguments.vary)?;
-    let scenes = load_scenes(arguments, &combinations)?;
+    let trial = |settings: Vec<Setting>| {
+        let mut source = arguments.scene.clone();
+        source.overrides.extend(settings.iter().map(Setting::assignment));
+        Trial { settings, scene: source.load().map_err(Error::from), bench: None, report: None }
+    };
+    let mut trials: Vec<Trial> = combinations(&arguments.vary)?.into_iter().map(trial).collect();
+    let scenes = scenes_left(&trials)?;
+    check_one_gpu(&scenes, timing.window)?;
     for output in [&arguments.json, &arguments.csv, &arguments.svg, &timing.trace].into_iter().flatten() {
-        check_writable(output, arguments.scene.file.iter().chain(scenes.iter().flat_map(Scene::files)))?;
+        check_writable(output, arguments.scene.file.iter().chain(scenes.iter().flat_map(|scene| scene.files())))?;
     }
-    let worlds = open_worlds(scenes)?;
-    let mut stopwatch = timing.open_stopwatch(&worlds[0].scene)?;
-    let mut benches = timing.benches(worlds, arguments.repeat, &stopwatch.gpu)?;
-    take_turns(&mut benches, arguments.repeat, &mut stopwatch)?;
+    let mut stopwatch = timing.open_stopwatch(scenes[0])?;
+    take_turns(&mut trials, arguments, &mut stopwatch)?;
+    scenes_left(&trials)?;
 
-    let mut results = Vec::new();
-    for (settings, bench) in combinations.into_iter().zip(benches) {
-        let (report, _) = bench.finish()?;
-        results.push((settings.iter().map(Setting::published).collect::<Result<_>>()?, report));
-    }
-    let sweep = Sweep::new(results);
+    // A failure that is not the settings' own may be the product's or the machine's.
+    let is_unsound = |trial: &&Trial| trial.scene.as_ref().is_err_and(|error| !matches!(error, Error::Input(_)));
+    let failures = trials.iter().filter(is_unsound).count();
+    let outcome = |Trial { settings, scene, report, .. }: Trial| Outcome {
+        settings: settings.iter().map(Setting::published).collect(),
+        report: scene.map(|_| report.expect("each trial that is left has finished")).map_err(|error| error.to_string()),
+    };
+    let sweep = Sweep::new(trials.into_iter().map(outcome).collect());
     for warning in &sweep.warnings {
         tracing::warn!("{warning}");
     }
@@ -111,7 +131,9 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         write_file(path, |file| Ok(file.write_all(plot::trade_offs(&sweep).as_bytes())?))?;
     }
     stopwatch.trace.map_or(Ok(()), Trace::write)?;
-    sweep.print(out)
+    sweep.print(out)?;
+    ensure!(failures == 0, "{failures} of the combinations failed");
+    Ok(())
 }
 
 /// Every way to pick one value for each key. The last key changes fastest.
@@ -134,60 +156,103 @@ fn combinations(all_choices: &[Choices]) -> Result<Vec<Vec<Setting>>> {
     Ok(combinations)
 }
 
-/// The scene of each combination. All are checked before any is timed.
-fn load_scenes(arguments: &Arguments, combinations: &[Vec<Setting>]) -> Result<Vec<Scene>> {
-    let mut scenes = Vec::new();
-    for settings in combinations {
-        let assignments: Vec<String> = settings.iter().map(Setting::assignment).collect();
-        let mut source = arguments.scene.clone();
-        source.overrides.extend(assignments.iter().cloned());
-        scenes.push(source.load().with_context(|| format!("with {}", assignments.join(" ")))?);
+/// Those of the trials that have not ended. If there are none, it is the first one's error.
+fn scenes_left(trials: &[Trial]) -> Result<Vec<&Scene>> {
+    let scenes: Vec<&Scene> = trials.iter().filter_map(|trial| trial.scene.as_ref().ok()).collect();
+    match &trials[0].scene {
+        Err(error) if scenes.is_empty() => Err(error.clone().into()),
+        _ => Ok(scenes),
     }
-    let first = &scenes[0];
-    for scene in &scenes {
+}
+
+fn check_one_gpu(scenes: &[&Scene], is_in_a_window: bool) -> Result<()> {
+    let first = scenes[0];
+    for scene in scenes {
         if scene.gpu.device != first.gpu.device || scene.gpu.validation != first.gpu.validation {
             refuse!("a sweep opens one GPU, so gpu.device and gpu.validation cannot vary; use `bench` and `compare`");
         }
         let needs_another_window = scene.window != first.window || scene.gpu.present_mode != first.gpu.present_mode;
-        if arguments.timing.window && needs_another_window {
+        if is_in_a_window && needs_another_window {
             refuse!(
                 "a sweep opens one window, so [window] and gpu.present_mode cannot vary; use `bench` and `compare`"
             );
         }
     }
-    Ok(scenes)
+    Ok(())
 }
 
-/// Scenes of the same terrain share it.
-fn open_worlds(scenes: Vec<Scene>) -> Result<Vec<World>> {
-    let mut worlds: Vec<World> = Vec::new();
-    for scene in scenes {
-        let is_alike = |world: &&World| world.scene.terrain == scene.terrain && world.scene.needs_same_engine(&scene);
-        let world = match worlds.iter().find(is_alike) {
-            Some(alike) => alike.with_scene(scene),
-            None => World::open(scene)?,
+/// Whether a world that was opened for one can serve the other.
+fn have_one_terrain(one: &Scene, other: &Scene) -> bool {
+    let shaping = |scene: &Scene| TerrainSettings { exaggeration: 1.0, ..scene.terrain.clone() };
+    let fetching = |scene: &Scene| (scene.streaming.disk_mb, scene.streaming.offline, scene.streaming.timeout_seconds);
+    shaping(one) == shaping(other) && fetching(one) == fetching(other) && one.has_same_contents(other)
+}
+
+impl OpenTerrain {
+    fn world_of(&mut self, scene: &Scene) -> Result<World> {
+        // The old one goes before the new one is opened.
+        self.0.take_if(|(opened_for, _)| !have_one_terrain(opened_for, scene));
+        let (_, world) = match &mut self.0 {
+            Some(open) => open,
+            none => none.insert((scene.clone(), World::open(scene.clone())?)),
         };
-        world.check_against_terrain()?;
-        worlds.push(world);
+        world.with_given_scene(scene)
     }
-    Ok(worlds)
+}
+
+impl Trial {
+    /// Does nothing once it has ended.
+    fn step(&mut self, terrain: &mut OpenTerrain, step: impl FnOnce(&mut Self, &World) -> Result<()>) {
+        let Ok(scene) = &self.scene else { return };
+        if let Err(error) = terrain.world_of(scene).and_then(|world| step(self, &world)) {
+            self.scene = Err(error.into());
+            self.bench = None;
+        }
+    }
+
+    fn bench(&mut self) -> &mut Bench {
+        self.bench.as_mut().expect("the first step makes it")
+    }
 }
 
 /// Rounds go forwards and backwards in turn, so that a GPU that slows as it warms favours no combination.
-fn take_turns(benches: &mut [Bench], rounds: usize, stopwatch: &mut Stopwatch) -> Result<()> {
-    for bench in benches.iter_mut() {
-        bench.time_first_frame(stopwatch, Instant::now())?;
+fn take_turns(trials: &mut [Trial], arguments: &Arguments, stopwatch: &mut Stopwatch) -> Result<()> {
+    let first_alike = |trial: &Trial| {
+        let scene = trial.scene.as_ref().ok()?;
+        trials.iter().position(|other| other.scene.as_ref().is_ok_and(|other| have_one_terrain(scene, other)))
+    };
+    let mut order: Vec<usize> = (0..trials.len()).collect();
+    order.sort_by_cached_key(|&index| first_alike(&trials[index]));
+
+    let terrain = &mut OpenTerrain::default();
+    let mut frames = 0;
+    for &index in &order {
+        trials[index].step(terrain, |trial, world| {
+            let bench = trial.bench.insert(arguments.timing.bench(world, &stopwatch.gpu)?);
+            frames += bench.frames_per_run(world) * arguments.repeat;
+            bench.time_first_frame(world, stopwatch, Instant::now())
+        });
     }
-    let progress = indicatif::ProgressBar::new((rounds * benches.len()) as u64);
-    let mut order: Vec<usize> = (0..benches.len()).collect();
-    for _ in 0..rounds {
-        for &index in &order {
-            benches[index].time_a_run(stopwatch)?;
-            progress.inc(1);
-        }
+    arguments.timing.check_length(frames)?;
+
+    let progress = Progress::new("sweeping");
+    progress.add_work(((arguments.repeat + 1) * trials.len()) as u64);
+    for _ in 0..arguments.repeat {
         order.reverse();
+        for &index in &order {
+            trials[index].step(terrain, |trial, world| trial.bench().time_a_run(world, stopwatch));
+            progress.advance(1)?;
+        }
     }
-    progress.finish_and_clear();
+    for &index in order.iter().rev() {
+        trials[index].step(terrain, |trial, world| {
+            let (report, _) = trial.bench.take().expect("the first step makes it").finish(world)?;
+            trial.report = Some(Report { worst_frames: Vec::new(), earlier_arrivals: Default::default(), ..report });
+            Ok(())
+        });
+        progress.advance(1)?;
+    }
+    progress.finish();
     Ok(())
 }
 

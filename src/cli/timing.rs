@@ -12,7 +12,7 @@ use crate::render::Destination;
 use crate::residency::Arrivals;
 use crate::scene::Scene;
 use crate::support::refuse;
-use crate::tools::bench::{ArrivalLog, Bench, Method, Report, Script, Stopwatch, Trace};
+use crate::tools::bench::{ArrivalLog, Bench, Method, Results, Script, Stopwatch, Trace};
 use crate::vulkan::Gpu;
 use crate::world::World;
 
@@ -34,9 +34,9 @@ pub struct TimingArguments {
     /// Untimed frames before the timed ones
     #[arg(long, value_name = "FRAMES", default_value_t = 20)]
     warmup: usize,
-    /// Frames to draw again afterwards, to measure their error and holes
-    #[arg(long, value_name = "N", default_value_t = 6)]
-    pub samples: usize,
+    /// Frames to draw again afterwards, to judge their error, holes and pixels [default: 6, or every pose of --still]
+    #[arg(long, value_name = "N")]
+    pub samples: Option<usize>,
     /// Draw into a window, with the scene's gpu.present_mode
     #[arg(long)]
     pub window: bool,
@@ -50,30 +50,23 @@ pub fn parse_repeats() -> RangedU64ValueParser<usize> {
 }
 
 impl TimingArguments {
-    /// A benchmark of each world, unless `repeats` runs of them all would be too long.
-    pub fn benches(&self, worlds: Vec<World>, repeats: usize, gpu: &Rc<Gpu>) -> Result<Vec<Bench>> {
+    pub fn bench(&self, world: &World, gpu: &Rc<Gpu>) -> Result<Bench> {
+        world.source.check_complete()?;
+        let arrivals = if self.lockstep { Arrivals::Lockstep } else { Arrivals::Live };
+        let method = Method { still: self.still, warmup: self.warmup, samples: self.samples };
+        Bench::new(world, self.script.read(world, arrivals)?, method, gpu.clone())
+    }
+
+    /// Refuses to time too many frames in all.
+    pub fn check_length(&self, frames: usize) -> Result<()> {
         if self.still.is_some() && self.script.fps != DEFAULT_FPS {
             tracing::warn!("--fps has no effect beside --still");
         }
-        let method = Method { still: self.still, warmup: self.warmup, samples: self.samples };
         let limit = if self.trace.is_some() { MAX_TRACED_FRAMES } else { MAX_TIMED_FRAMES };
-        let mut frames = 0;
-        let mut benches = Vec::new();
-        for world in worlds {
-            world.source.check_complete()?;
-            let arrivals = if self.lockstep { Arrivals::Lockstep } else { Arrivals::Live };
-            let script = self.script.read(&world, arrivals)?;
-            let frames_per_run = match self.still {
-                Some(held) => held * script.keys(&world).len(),
-                None => script.frame_count(),
-            };
-            frames += frames_per_run * repeats;
-            if frames > limit {
-                refuse!("that would time {frames} frames, over the limit of {limit}; lower --fps, --still or --repeat");
-            }
-            benches.push(Bench::new(world, script, method, gpu.clone())?);
+        if frames > limit {
+            refuse!("that would time {frames} frames, over the limit of {limit}; lower --fps, --still or --repeat");
         }
-        Ok(benches)
+        Ok(())
     }
 
     /// Opens the GPU, and the window if one is asked for, with a stopwatch that draws there.
@@ -97,13 +90,18 @@ pub struct ScriptArguments {
     /// Have tiles arrive in the frames that they did in this report
     #[arg(long, value_name = "REPORT.json")]
     pub replay: Option<PathBuf>,
+    /// Replay this repeat of the report, from 0, which had one of its worst frames [default: the last]
+    #[arg(long, value_name = "N", requires = "replay")]
+    pub run: Option<usize>,
 }
 
 impl ScriptArguments {
     /// Without `--replay`, tiles arrive `otherwise`.
     pub fn read(&self, world: &World, otherwise: Arrivals<ArrivalLog>) -> Result<Script> {
         let Some(path) = &self.replay else { return Script::new(world, self.fps, otherwise) };
-        let report = Report::read(path)?;
+        let Results::Bench(report) = Results::read(path)? else {
+            refuse!("{} is a sweep; replay a report from `tharsis bench --json`", path.display());
+        };
         if !report.poses.is_empty() || super::values::parse_fps(&report.fps.to_string()).is_err() {
             refuse!(
                 "{} has no arrivals to replay; make it with `tharsis bench --json`, without --still",
@@ -115,6 +113,9 @@ impl ScriptArguments {
         if sections.iter().any(|section| report.scene[section] != scene[section]) {
             tracing::warn!("{} is of other settings, so tiles may not arrive as they did", path.display());
         }
-        Script::new(world, report.fps, Arrivals::Replay(report.arrivals))
+        let Some(arrivals) = report.arrivals_of(self.run) else {
+            refuse!("{} keeps the arrivals of its last repeat, and of those with its worst frames", path.display());
+        };
+        Script::new(world, report.fps, Arrivals::Replay(arrivals.clone()))
     }
 }

@@ -61,7 +61,7 @@ pub fn renderer_for(
 
 impl Engine {
     pub fn new(gpu: &Rc<Gpu>, source: Arc<dyn TileSource>, scene: &Scene) -> Result<Self> {
-        Self::with_shaders(gpu, source, scene, Shaders::load(scene.gpu.shaders.as_deref())?)
+        Self::with_shaders(gpu, source, scene, Shaders::load(&RenderSettings::of(scene))?)
     }
 
     /// For many engines that must run the same shaders, whatever becomes of their files.

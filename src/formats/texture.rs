@@ -1,4 +1,4 @@
-//! The pictures of materials: tiling textures, and masks.
+//! The pictures of materials and of users' shaders: tiling textures, and masks.
 
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use crate::support::{ReadingFile, has_extension, refuse};
 
 pub fn read_texture(path: &Path) -> Result<DynamicImage> {
     if !has_extension(path, &["png", "jpg", "jpeg"]) {
-        refuse!("{} is a material's picture, so it must be a PNG or a JPEG; convert it", path.display());
+        refuse!("{} is a texture, so it must be a PNG or a JPEG; convert it", path.display());
     }
     if !path.metadata().reading(path)?.is_file() {
         refuse!("{} is not a file", path.display());

@@ -91,8 +91,8 @@ impl Renderer {
         let world = terrain.to_draw()?;
         // SAFETY: the caller's promise.
         let gpu = unsafe { Gpu::of_host(host) }?;
-        let shaders = Shaders::load(world.scene.gpu.shaders.as_deref())?;
-        let mut renderer = renderer_for(&gpu, &*world.source, &RenderSettings::of(&world.scene), shaders)?;
+        let settings = RenderSettings::of(&world.scene);
+        let mut renderer = renderer_for(&gpu, &*world.source, &settings, Shaders::load(&settings)?)?;
         let formats = HostFormats { color, depth };
         let output = renderer.host_output(formats)?;
         Ok(Self { world, limits: renderer.tile_limits(), renderer, output, formats, planner_id: None })

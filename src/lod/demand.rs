@@ -20,7 +20,6 @@ const FEW_TILES_LEVEL: u8 = 5;
 /// A tile that is wanted only for its neighbour's sake is nearly as urgent as that neighbour.
 const NEIGHBOUR_URGENCY: f32 = 0.9;
 
-
 /// How far from the eye a tile level is used at all, and for shading.
 #[derive(Clone, Copy, Default)]
 pub struct Reach {

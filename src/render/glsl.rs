@@ -9,16 +9,16 @@ use shaderc::{CompileOptions, Compiler, EnvVersion, ResolvedInclude, ShaderKind,
 const DEEPEST_INCLUDE: usize = 32;
 
 /// One shader to compile.
-pub struct Recipe {
+pub struct Recipe<'a> {
     /// What passes ask for it by.
-    pub name: &'static str,
+    pub name: &'a str,
     /// Under `shaders/`.
-    file: &'static str,
+    pub file: &'a str,
     /// A macro that selects one of the file's forms.
-    define: Option<&'static str>,
+    pub define: Option<&'a str>,
 }
 
-const fn plain(file: &'static str) -> Recipe {
+const fn plain(file: &str) -> Recipe<'_> {
     Recipe { name: file, file, define: None }
 }
 
@@ -65,6 +65,7 @@ pub const RECIPES: &[Recipe] = &[
     plain("overlay/overlay.vert"),
     plain("overlay/overlay.frag"),
     plain("output/host.frag"),
+    plain("user/blank_pass.comp"),
     plain("tests/parity.comp"),
 ];
 
@@ -77,7 +78,7 @@ pub struct Compiled {
 /// Finds a file by its name under `shaders/`. Errors and captures call the file by its `resolved_name`.
 pub type ReadFile<'a> = &'a dyn Fn(&str) -> Result<ResolvedInclude, String>;
 
-impl Recipe {
+impl Recipe<'_> {
     /// Each line of an error starts with the file and the line.
     pub fn compile(&self, read: ReadFile) -> Result<Compiled, String> {
         let files = RefCell::new(BTreeSet::new());

@@ -26,11 +26,15 @@ mod shaders;
 mod stars;
 mod target;
 mod tile_array;
+#[cfg(feature = "shader-compiler")]
+mod user_glsl;
+mod user_inputs;
 mod variant;
 
 pub use overlay::Overlay;
-pub use passes::{Destination, HostOutput, PASS_NAMES};
+pub use passes::{Destination, HostOutput, PASS_NAMES, PassTimer, pass_timers};
 pub use picture::{Distances, Picture, Readback, unmultiplied};
+pub use reflectance::reflectance_of;
 #[cfg(test)]
 pub use renderer::tests::Question;
 pub use renderer::{History, Recorded, Renderer};

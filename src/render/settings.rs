@@ -1,8 +1,8 @@
 //! The part of a scene that drawing depends on.
 
 use crate::scene::{
-    GpuSettings, LayerSettings, LodSettings, MaterialSettings, Scene, SunSettings, VectorSettings, ViewSettings,
-    WaterSettings,
+    GpuSettings, LayerSettings, LodSettings, MaterialSettings, PassSettings, Scene, ShaderSettings, SunSettings,
+    VectorSettings, ViewSettings, WaterSettings,
 };
 
 #[derive(Clone, PartialEq)]
@@ -15,6 +15,8 @@ pub struct RenderSettings {
     pub material: Vec<MaterialSettings>,
     pub layer: Vec<LayerSettings>,
     pub vector: Vec<VectorSettings>,
+    pub shader: ShaderSettings,
+    pub pass: Vec<PassSettings>,
     pub exaggeration: f64,
     /// `view.grain`, or its default for this terrain.
     pub grain: f64,
@@ -36,6 +38,8 @@ impl RenderSettings {
             material: scene.material.clone(),
             layer: scene.layer.clone(),
             vector: scene.vector.clone(),
+            shader: scene.shader.clone(),
+            pass: scene.pass.clone(),
             exaggeration: scene.terrain.exaggeration,
             grain: scene.grain(),
             has_models: !scene.model.is_empty() || !scene.scatter.is_empty(),

@@ -15,7 +15,6 @@ pub const BUILT_IN_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), 
 /// A folder with more was named by mistake.
 const MOST_ENTRIES: usize = 1000;
 const MOST_FILE_BYTES: u64 = 4 << 20;
-const HASH_DIGITS: usize = 16;
 
 pub struct Sources {
     /// By name, the files that stand in for built-in ones with another text, and those that have no built-in twin.
@@ -54,6 +53,17 @@ impl Sources {
         self.changed.contains_key(name)
     }
 
+    pub fn is_all_built_in(&self) -> bool {
+        self.changed.is_empty()
+    }
+
+    /// The hook, and the files that it could include which are not ours.
+    pub fn texts_for_hook(&self) -> impl Iterator<Item = &str> {
+        let is_for_hook = |name: &str| name.starts_with("hooks/") || built_in_text(name).is_none();
+        let files = self.changed.iter().filter(move |(name, _)| is_for_hook(name) && !name.ends_with(".comp"));
+        files.filter_map(|(_, file)| file.text.as_deref().ok())
+    }
+
     pub fn find(&self, name: &str) -> Result<ResolvedInclude, String> {
         if let Some(File { path, text }) = self.changed.get(name) {
             let resolved_name = path.display().to_string();
@@ -66,15 +76,9 @@ impl Sources {
         }
     }
 
-    /// Of those among `names` that are changed.
-    pub fn hashes_of_changed(&self, names: &BTreeSet<String>) -> BTreeMap<String, String> {
-        let mut hashes = BTreeMap::new();
-        for name in names {
-            if let Some(File { text: Ok(text), .. }) = self.changed.get(name) {
-                hashes.insert(name.clone(), blake3::hash(text.as_bytes()).to_hex()[..HASH_DIGITS].to_owned());
-            }
-        }
-        hashes
+    /// The name and the text of each of `names` that is changed.
+    pub fn changed_among<'a>(&'a self, names: &'a BTreeSet<String>) -> impl Iterator<Item = (&'a str, &'a str)> {
+        names.iter().filter_map(|name| Some((name.as_str(), self.changed.get(name)?.text.as_deref().ok()?)))
     }
 
     /// A misnamed file would otherwise seem to have been tried, and to make no difference.
@@ -136,6 +140,13 @@ fn paths_in(folder: &Path) -> Result<Vec<PathBuf>> {
 fn name_under(folder: &Path, path: &Path) -> String {
     let parts: Vec<_> = path.strip_prefix(folder).unwrap_or(path).iter().map(|part| part.to_string_lossy()).collect();
     parts.join("/")
+}
+
+/// A file that lies outside the shaders' folder.
+pub fn read_source(path: &Path) -> Result<ResolvedInclude, String> {
+    let resolved_name = path.display().to_string();
+    let content = read_text(path).map_err(|problem| format!("{resolved_name}: {problem}"))?;
+    Ok(ResolvedInclude { resolved_name, content })
 }
 
 fn read_text(path: &Path) -> Result<String, String> {

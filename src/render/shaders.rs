@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use glam::UVec2;
+
 use super::variant::Variant;
+use crate::scene::PassPlace;
 use crate::vulkan::Shader;
 
 /// What `build.rs` made of a recipe.
@@ -20,8 +23,27 @@ pub const BUILT_IN: &[BuiltIn] = include!(concat!(env!("OUT_DIR"), "/shaders.rs"
 #[derive(Clone, Default)]
 pub struct Shaders {
     pub(super) recompiled: BTreeMap<&'static str, Arc<[u8]>>,
+    pub(super) passes: Vec<UserPass>,
     /// The files in use that are not the built-in ones, by name, each with a hash of its text.
     pub changed_files: BTreeMap<String, String>,
+}
+
+/// A `[[pass]]`, compiled.
+#[derive(Clone)]
+pub(super) struct UserPass {
+    pub name: String,
+    pub after: PassPlace,
+    pub spirv: Arc<[u8]>,
+    pub workgroup: UVec2,
+    pub reads_neighbours: bool,
+}
+
+impl UserPass {
+    pub fn shader(&self) -> Shader {
+        // SAFETY: this is shaderc's output, and has been held to the interface of `user/blank_pass.comp`. Robust access
+        // bounds its indices.
+        unsafe { Shader::new(&self.name, &self.spirv, &[]) }
+    }
 }
 
 impl Shaders {

@@ -7,7 +7,7 @@ use crate::geo::{Body, Shape, WorldShape};
 use crate::plan::{LayerLook, Terrain};
 use crate::render::RenderSettings;
 use crate::scene::{Antialiasing, RangeRule, Rasterizer, Reflectance, Shading, Style, ViewMode};
-use crate::vulkan::{Adapter, renderdoc};
+use crate::vulkan::Adapter;
 
 /// The GPUs on which `gpu.reuse_depth` measured faster. Others clear depth for nearly nothing, and its tiny depths may
 /// defeat their hierarchical depth tests.
@@ -103,9 +103,8 @@ impl Variant {
         let is_forward = shows_patches || settings.gpu.shading == Shading::Forward;
         let gpu_name = &adapter.summary().name;
         let gains_by_reuse = GAIN_BY_REUSING_DEPTH.iter().any(|model| gpu_name.contains(model));
-        // The forward path finds the sky by its cleared depth, scenery reaches past the terrain's band of depths, and a
-        // capture reads better with a clear.
-        let needs_clear = is_forward || has_scenery || renderdoc::is_requested();
+        // The forward path finds the sky by its cleared depth, and scenery reaches past the terrain's band of depths.
+        let needs_clear = is_forward || has_scenery;
         Self {
             constants,
             grid: Grid { cells: settings.lod.grid, has_skirts: settings.lod.skirts },

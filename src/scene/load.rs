@@ -13,6 +13,7 @@ use crate::support::{ReadingFile, bad_input, has_extension, refuse};
 
 const MAX_SCENE_BYTES: u64 = 16 << 20;
 const MAX_EXTENDS: usize = 32;
+const LISTS: [&str; 7] = ["path", "layer", "material", "vector", "model", "scatter", "pass"];
 
 /// Where a scene comes from. Every command takes these arguments, and the fields' comments are their help.
 #[derive(Clone, Debug, Default)]
@@ -134,10 +135,11 @@ pub(super) fn parse_override(assignment: &str) -> Result<Table> {
     // What is not TOML is a bare word.
     let value = text.trim().parse().unwrap_or_else(|_| Value::from(text));
     let mut table = match key.trim().split_once('.') {
-        Some((section, key)) => table_of(section, table_of(key, value).into()),
-        None if ["path", "layer", "material", "vector", "model", "scatter"].contains(&key.trim()) => {
-            table_of(key.trim(), value)
+        Some(("shader", key)) if let Some((kind, name)) = key.split_once('.') => {
+            table_of("shader", table_of(kind, table_of(name, value).into()).into())
         }
+        Some((section, key)) => table_of(section, table_of(key, value).into()),
+        None if LISTS.contains(&key.trim()) => table_of(key.trim(), value),
         None => refuse!("--set {assignment}: the key needs its section, as in --set lod.pixel_error=2"),
     };
     if let Err(error) = table.clone().try_into::<Scene>() {
@@ -151,10 +153,11 @@ pub(super) fn table_of(key: &str, value: Value) -> Table {
     Table::from_iter([(key.to_owned(), value)])
 }
 
-/// Sections merge key by key. A key's value is replaced whole, as are lists such as `[[path]]`.
+/// Sections merge key by key, and so do the tables of `[shader]`. Any other value is replaced whole, as are lists.
 fn merge(base: &mut Table, changes: Table) {
     for (key, value) in changes {
         match (base.get_mut(&key), value) {
+            (Some(Value::Table(section)), Value::Table(changes)) if key == "shader" => merge(section, changes),
             (Some(Value::Table(section)), Value::Table(changes)) => section.extend(changes),
             (_, value) => {
                 base.insert(key, value);

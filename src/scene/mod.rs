@@ -11,6 +11,7 @@ mod names;
 mod online;
 mod save;
 mod settings;
+mod shader;
 mod source;
 mod terrain;
 #[cfg(test)]
@@ -30,6 +31,7 @@ pub use model::{ModelSettings, ScatterSettings};
 pub use names::{BUILTIN_MARS, BUILTIN_MOON, file_name_of, published_name};
 pub use save::{SavedScene, published_assignment, rebased};
 pub use settings::*;
+pub use shader::{Param, PassPlace, PassSettings, ShaderSettings};
 pub use source::{
     Encoding, HeightArray, OneOrMany, Remote, SharedArray, Source, TileGrid, credits_of, is_gdal_address, is_http,
     is_url,

@@ -9,7 +9,7 @@ use super::online::{MARS_ONLINE, is_public_service};
 use crate::support::shown_url;
 
 /// The tables and lists that name files, each with the keys that do.
-const NAMING_KEYS: [(&str, &[&str]); 7] = [
+const NAMING_KEYS: [(&str, &[&str]); 8] = [
     ("terrain", &["source", "color", "overlays", "color_overlays"]),
     ("layer", &["source"]),
     ("vector", &["source"]),
@@ -17,6 +17,7 @@ const NAMING_KEYS: [(&str, &[&str]); 7] = [
     ("model", &["source"]),
     ("scatter", &["source", "mask"]),
     ("gpu", &["shaders"]),
+    ("pass", &["shader"]),
 ];
 
 /// Replaces the name of each file, folder and URL in a scene.
@@ -25,6 +26,9 @@ fn rename_all(scene: &mut Table, renamed: &dyn Fn(&str) -> String) {
         if let Some(value) = scene.get_mut(section) {
             rename_under(value, keys, renamed);
         }
+    }
+    if let Some(Value::Table(textures)) = scene.get_mut("shader").and_then(|shader| shader.get_mut("textures")) {
+        textures.iter_mut().for_each(|(_, file)| rename_under(file, &[], renamed));
     }
 }
 

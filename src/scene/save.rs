@@ -62,6 +62,7 @@ impl Scene {
         replace("vector", each_without_defaults(&self.vector)?);
         replace("model", each_without_defaults(&self.model)?);
         replace("scatter", each_without_defaults(&self.scatter)?);
+        replace("pass", each_without_defaults(&self.pass)?);
         replace("path", each_without_defaults(&self.path)?);
         Ok(table)
     }
@@ -108,10 +109,8 @@ pub fn published_assignment(assignment: &str) -> Result<String> {
         return Ok(assignment.to_owned());
     }
     let (key, _) = assignment.split_once('=').unwrap_or_default();
-    let value = match key.trim().split_once('.') {
-        Some((section, key)) => &published[section][key],
-        None => &published[key.trim()],
-    };
+    let published = Value::Table(published);
+    let value = key.trim().split('.').fold(&published, |table, step| &table[step]);
     Ok(format!("{key}={value}"))
 }
 

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CameraSettings, Color, LayerSettings, Mask, MaterialSettings, ModelSettings, PathPose, ScatterSettings,
-    SensorSettings, Source, TerrainSettings, VectorSettings, choice, table,
+    CameraSettings, Color, LayerSettings, Mask, MaterialSettings, ModelSettings, PassSettings, PathPose,
+    ScatterSettings, SensorSettings, ShaderSettings, Source, TerrainSettings, VectorSettings, choice, table,
 };
 use crate::geo::{Optics, Time};
 
@@ -69,6 +69,12 @@ table! {
         /// glTF models that are strewn over the ground.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         scatter: Vec<ScatterSettings> = Vec::new(),
+        /// What your own shaders are given.
+        #[serde(skip_serializing_if = "ShaderSettings::is_empty")]
+        shader: ShaderSettings = ShaderSettings::default(),
+        /// Your own compute passes.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pass: Vec<PassSettings> = Vec::new(),
         /// Poses to fly through, in order of time.
         path: Vec<PathPose> = Vec::new(),
     }
@@ -167,6 +173,8 @@ table! {
         size: [u32; 2] = [1920, 1080],
         /// Opens the window with the panel showing.
         panel: bool = true,
+        /// Draws frame after frame even where nothing changes, so that they can be timed.
+        continuous: bool = false,
     }
 }
 
@@ -358,9 +366,9 @@ impl Scene {
         self.terrain.sources().chain(self.layer.iter().map(|layer| &layer.source))
     }
 
-    /// Those of them that are files or folders, the materials' pictures, the vectors and the models.
+    /// Those of them that are files or folders, the pictures of materials and of shaders, the vectors and the models.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        let pictures = self.material.iter().flat_map(MaterialSettings::files);
+        let pictures = self.material.iter().flat_map(MaterialSettings::files).chain(self.shader.textures.values());
         let vectors = self.vector.iter().map(|vector| &vector.source);
         let models = self.model.iter().map(|model| &model.source);
         let scattered = self.scatter.iter().flat_map(ScatterSettings::files);
@@ -369,6 +377,16 @@ impl Scene {
 
     /// Whether, on the same store, an engine that runs one scene can be reconfigured for the other.
     pub fn needs_same_engine(&self, other: &Self) -> bool {
+        self.has_same_contents(other)
+            && self.streaming == other.streaming
+            && self.gpu.frames_in_flight == other.gpu.frames_in_flight
+            && self.gpu.shaders == other.gpu.shaders
+            && self.shader.compiles_like(&other.shader)
+            && self.pass == other.pass
+    }
+
+    /// Whether, on the same store, both have the same tiles, and the same things on them.
+    pub fn has_same_contents(&self, other: &Self) -> bool {
         let same_layers = self.layer.len() == other.layer.len()
             && self.layer.iter().zip(&other.layer).all(|(own, others)| own.has_same_tiles(others));
         let same_vectors = self.vector.len() == other.vector.len()
@@ -381,8 +399,5 @@ impl Scene {
             && (self.model.is_empty() || self.camera.in_degrees == other.camera.in_degrees)
             && self.terrain.interpolation() == other.terrain.interpolation()
             && self.terrain.detail() == other.terrain.detail()
-            && self.streaming == other.streaming
-            && self.gpu.frames_in_flight == other.gpu.frames_in_flight
-            && self.gpu.shaders == other.gpu.shaders
     }
 }

@@ -3,10 +3,12 @@
 use super::settings::{Rasterizer, Scene, Shading};
 use super::source::{Source, is_url};
 use super::{
-    HeightUnit, LayerSettings, MaterialSettings, ModelSettings, Offset, Overlay, ScatterSettings, Target,
+    HeightUnit, LayerSettings, MaterialSettings, ModelSettings, Offset, Overlay, Param, ScatterSettings, Target,
     VectorSettings, is_http,
 };
-use crate::constants::{MAX_LAYERS, MAX_MATERIALS, MAX_SCATTERS, MAX_VECTORS};
+use crate::constants::{
+    MAX_LAYERS, MAX_MATERIALS, MAX_PARAMS, MAX_SCATTERS, MAX_USER_PASSES, MAX_USER_TEXTURES, MAX_VECTORS,
+};
 
 /// Deeper, a patch's corner no longer survives the trip through an f32 push constant.
 pub const MAX_LEVEL: u8 = 21;
@@ -20,6 +22,8 @@ const QUATERNION_SLACK: f64 = 0.01;
 pub const MAX_LINE_PX: f64 = 32.0;
 pub const MAX_DOT_PX: f64 = 64.0;
 const MAX_MODELS: usize = 1024;
+/// As much as a capture's label holds.
+const LONGEST_NAME: usize = 31;
 
 pub const LONGEST_PATH_S: f64 = 86_400.0;
 
@@ -182,6 +186,47 @@ fn scenery(scene: &Scene) -> Result<(), Problem> {
     require("water.color", water.color.is_opaque(), "must be opaque; water.clarity says how far one sees into it")
 }
 
+fn glsl_name(key: &str, name: &str) -> Result<(), Problem> {
+    let is_name = name.starts_with(|letter: char| letter.is_ascii_alphabetic())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+        && name.len() <= LONGEST_NAME;
+    require(
+        key,
+        is_name,
+        &format!("is no name for GLSL; give up to {LONGEST_NAME} letters, digits and _, a letter first"),
+    )
+}
+
+fn user_shaders(Scene { shader, pass, .. }: &Scene) -> Result<(), Problem> {
+    require("shader.params", shader.params.len() <= MAX_PARAMS as usize, &format!("may have {MAX_PARAMS} entries"))?;
+    for (name, param) in &shader.params {
+        let key = format!("shader.params.{name}");
+        glsl_name(&key, name)?;
+        let has_glsl_type = matches!(param, Param::Number(_)) || (2..=4).contains(&param.numbers().len());
+        require(&key, has_glsl_type, "must be a number, or a list of two to four")?;
+        within(&key, param.numbers().iter().copied(), -1e30, 1e30)?;
+    }
+    let has_room = shader.textures.len() <= MAX_USER_TEXTURES as usize;
+    require("shader.textures", has_room, &format!("may have {MAX_USER_TEXTURES} entries"))?;
+    for (name, file) in &shader.textures {
+        let key = format!("shader.textures.{name}");
+        glsl_name(&key, name)?;
+        require(&key, !is_url(&file.to_string_lossy()), "is a URL; download it, and name the file")?;
+    }
+    require("pass", pass.len() <= MAX_USER_PASSES as usize, &format!("may have {MAX_USER_PASSES} entries"))?;
+    for (index, own) in pass.iter().enumerate() {
+        let key = format!("pass.{index}");
+        require(&key, !is_url(&own.shader.to_string_lossy()), "names a URL; download it, and read it first")?;
+        let name = own.name();
+        let is_plain = name.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter));
+        let complaint = format!("is called {name:?}; give it a name of up to {LONGEST_NAME} letters, digits, _ and -");
+        require(&key, is_plain && (1..=LONGEST_NAME).contains(&name.len()), &complaint)?;
+        let is_new = pass[..index].iter().all(|earlier| earlier.name() != name);
+        require(&key, is_new, &format!("is called {name:?}, as an earlier one is; give it a name of its own"))?;
+    }
+    Ok(())
+}
+
 fn sources(scene: &Scene) -> Result<(), Problem> {
     let terrain = &scene.terrain;
     terrain.source.iter().try_for_each(|each| source("terrain.source", each))?;
@@ -253,6 +298,7 @@ pub fn validate(scene: &Scene) -> Result<(), Problem> {
     let Scene { terrain, lod, streaming, gpu, window, view, sun, camera, path, .. } = scene;
     sources(scene)?;
     scenery(scene)?;
+    user_shaders(scene)?;
     within("terrain.radius", terrain.radius, 1.0, 1e9)?;
     within("terrain.spacing", terrain.spacing, 1e-4, 1e6)?;
     rising_range("terrain.height_range", terrain.height_range)?;

@@ -15,9 +15,9 @@ pub(crate) use error::{bad_input, refuse, unavailable};
 pub use files::{FileStamp, has_extension};
 pub use memo::{Memo, lock};
 pub use output::{
-    Ledger, PartialFile, check_not_an_input, check_writable, is_stream, prepare_sqlite, protect, protect_mosaic,
-    protect_store_source, release, remove_scratch, remove_unfinished, scratch_file, write_file, write_json,
-    write_numbered,
+    Ledger, PartialFile, UntilUnread, check_not_an_input, check_writable, is_stream, prepare_sqlite, protect,
+    protect_mosaic, protect_store_source, release, remove_scratch, remove_unfinished, scratch_file, write_file,
+    write_json, write_numbered,
 };
 pub use progress::{Progress, show_progress};
 pub use secrets::{WITHHELD, hidden, host_of, shown_url};

@@ -52,10 +52,15 @@ impl Image {
 impl Commands {
     /// One name serves as the label in captures and as the timing in reports.
     pub fn pass<T>(&mut self, name: &'static str, record: impl FnOnce(&mut Self) -> T) -> T {
-        self.open_label(format_args!("{name}"));
+        self.labelled_pass(name, name, record)
+    }
+
+    /// For a pass whose name is not known until the program runs.
+    pub fn labelled_pass<T>(&mut self, timer: &'static str, label: &str, record: impl FnOnce(&mut Self) -> T) -> T {
+        self.open_label(format_args!("{label}"));
         let outcome = record(self);
         self.close_label();
-        self.queries.end_pass(self.raw, name);
+        self.queries.end_pass(self.raw, timer);
         outcome
     }
 

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::ffi::CStr;
 
-use spirv::{Capability, Decoration, Op};
+use ash::vk::DescriptorType as Kind;
+use glam::UVec3;
+use spirv::{Capability, Decoration, ExecutionMode, Op};
 
 use super::shader::{Declared, declared_bindings, spirv_instructions};
 
@@ -32,6 +34,8 @@ pub struct ShaderInterface {
     /// An error is the number of a binding that is neither a buffer nor an image.
     bindings: Result<Vec<Declared>, u32>,
     highest_set: u32,
+    /// Of a compute shader.
+    pub workgroup: Option<UVec3>,
 }
 
 impl ShaderInterface {
@@ -43,6 +47,7 @@ impl ShaderInterface {
             capabilities: Vec::new(),
             bindings: declared_bindings(&words),
             highest_set: 0,
+            workgroup: None,
         };
         // Names come before decorations. Both maps are by id.
         let mut names = BTreeMap::new();
@@ -50,6 +55,9 @@ impl ShaderInterface {
         for instruction in spirv_instructions(&words) {
             match instruction {
                 (Some(Op::Capability), &[number]) => interface.capabilities.push(Capability::from_u32(number)),
+                (Some(Op::ExecutionMode), &[_, mode, x, y, z]) if mode == ExecutionMode::LocalSize as u32 => {
+                    interface.workgroup = Some(UVec3::new(x, y, z));
+                }
                 (Some(Op::Name), &[id, ref name @ ..]) => {
                     names.insert(id, text(name));
                 }
@@ -70,6 +78,29 @@ impl ShaderInterface {
             }
         }
         interface
+    }
+
+    pub fn declares(&self, binding: u32) -> bool {
+        self.bindings.iter().flatten().any(|declared| declared.number == binding)
+    }
+
+    /// Leaves out a uniform block with its binding, and the bindings of some samplers.
+    pub fn without(mut self, block: &str, block_binding: u32, samplers: std::ops::Range<u32>) -> Self {
+        self.blocks.remove(block);
+        if let Ok(bindings) = &mut self.bindings {
+            bindings.retain(|declared| match declared.kind {
+                Kind::UNIFORM_BUFFER => declared.number != block_binding,
+                Kind::COMBINED_IMAGE_SAMPLER => !samplers.contains(&declared.number),
+                _ => true,
+            });
+        }
+        self
+    }
+
+    /// As the end of a sentence about it, if its workgroups are of another size.
+    pub fn other_workgroup_than(&self, original: &Self) -> Option<String> {
+        let (own, dispatched) = self.workgroup.zip(original.workgroup).filter(|(own, other)| own != other)?;
+        Some(format!("has a local_size of {own}, and its pass dispatches workgroups of {dispatched}"))
     }
 
     /// What it asks that is not given to `original`, as the end of a sentence about it.

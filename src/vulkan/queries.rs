@@ -9,7 +9,7 @@ use ash::vk::{self, QueryPipelineStatisticFlags as Count};
 use super::clock::GpuClock;
 use super::{Gpu, Owned};
 
-const MOST_PASSES: usize = 16;
+const MOST_PASSES: usize = 24;
 const TIMESTAMPS: u32 = MOST_PASSES as u32 + 1;
 
 /// In the order of their bits in `VkQueryPipelineStatisticFlags`.

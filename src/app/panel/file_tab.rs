@@ -11,10 +11,14 @@ use crate::scene::Scene;
 
 pub fn show(ui: &mut Ui, name: &mut TextField, readings: &Readings, scene: &Scene, actions: &mut Vec<Action>) {
     let is_entered = name.show(ui, "a scene, an elevation file, a URL, builtin:mars or builtin:moon");
-    let is_clicked = ui.button("open").clicked();
-    if is_entered || is_clicked {
-        actions.extend(file_named(&name.text).map(Action::Open));
-    }
+    ui.horizontal(|ui| {
+        if ui.button("open").clicked() || is_entered {
+            actions.extend(file_named(&name.text).map(Action::Open));
+        }
+        if ui.button("browse (Ctrl+O)").clicked() {
+            actions.push(Action::Browse);
+        }
+    });
     ui.separator();
     ui.horizontal(|ui| {
         let recording = if readings.is_recording { "stop recording (R)" } else { "record a flight (R)" };
@@ -42,6 +46,7 @@ pub fn show(ui: &mut Ui, name: &mut TextField, readings: &Readings, scene: &Scen
         }
     }
 }
+
 /// No shell has read the text, so the quotes that file managers copy and a leading `~/` are dealt with here.
 fn file_named(text: &str) -> Option<PathBuf> {
     let mut name = text.trim();

@@ -2,9 +2,9 @@
 
 use egui::{Button, Ui};
 
-use super::{Readings, choice, milliseconds, row, table};
+use super::{Readings, choice, milliseconds, row, table, unset_checkbox};
 use crate::engine::FrameStats;
-use crate::render::PASS_NAMES;
+use crate::render::pass_timers;
 use crate::scene::{Choice, GpuSettings, PresentMode, Rasterizer, Scene, Shading};
 use crate::vulkan::GpuFrame;
 
@@ -19,8 +19,12 @@ impl FrameTab {
     pub fn show(&self, ui: &mut Ui, readings: &Readings, scene: &mut Scene) {
         show_vsync(ui, &mut scene.gpu.present_mode, readings.present_modes);
         show_ways_to_draw(ui, &mut scene.gpu);
+        ui.horizontal(|ui| {
+            ui.checkbox(&mut scene.window.continuous, "keep drawing, to time it");
+            unset_checkbox(ui, "keep_light", &mut scene.gpu.keep_light, true);
+        });
         ui.separator();
-        self.show_times(ui);
+        self.show_times(ui, scene);
         ui.separator();
         let recording = &self.cpu.recording;
         let size_px = readings.last_planned.plan.view.lens.size_px;
@@ -32,10 +36,13 @@ impl FrameTab {
         table(ui, "drawn", rows);
     }
 
-    fn show_times(&self, ui: &mut Ui) {
+    fn show_times(&self, ui: &mut Ui, scene: &Scene) {
         let Self { cpu, gpu } = self;
         let mut on_gpu = vec![("GPU", "ms".to_owned())];
-        on_gpu.extend(PASS_NAMES.map(|name| (name, gpu.pass_ms(name).map_or("-".to_owned(), milliseconds))));
+        let timers = pass_timers(&scene.pass);
+        on_gpu.extend(
+            timers.iter().filter_map(|timer| Some((timer.name.as_str(), milliseconds(gpu.pass_ms(timer.key)?)))),
+        );
         let on_cpu = [
             ("CPU", "ms".to_owned()),
             ("stream", milliseconds(cpu.planning.stream_ms)),

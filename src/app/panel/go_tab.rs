@@ -17,6 +17,10 @@ pub fn show(ui: &mut Ui, field: &mut TextField, readings: &Readings, actions: &m
     if slider(ui, "\u{d7} speed", &mut speed, 0.01..=100.0) {
         actions.push(Action::SetSpeed(speed));
     }
+    let mut roll_deg = readings.whereabouts.pose.roll_deg;
+    if slider(ui, "roll", &mut roll_deg, -180.0..=180.0) {
+        actions.push(Action::SetRoll(roll_deg));
+    }
     match readings.playhead {
         Some(playhead) => show_player(ui, playhead, actions),
         None => {

@@ -2,11 +2,13 @@
 
 use egui::Ui;
 
-use super::{Readings, choice, row, slider, table};
+use super::{Readings, choice, row, slider, table, unset_checkbox};
 use crate::app::Action;
+use crate::lod::PlannerSettings;
 use crate::scene::{LodSettings, RangeRule, Scene};
 
 pub fn show(ui: &mut Ui, readings: &Readings, scene: &mut Scene, actions: &mut Vec<Action>) {
+    let culls_hidden = PlannerSettings::of(scene).culls_hidden;
     let lod = &mut scene.lod;
     show_rule(ui, readings, lod);
     slider(ui, "morph_start_ratio", &mut lod.morph_start_ratio, 0.1..=0.95);
@@ -16,11 +18,13 @@ pub fn show(ui: &mut Ui, readings: &Readings, scene: &mut Scene, actions: &mut V
             ui.selectable_value(&mut lod.grid, cells, cells.to_string());
         }
     });
-    ui.horizontal(|ui| {
+    ui.horizontal_wrapped(|ui| {
         ui.checkbox(&mut lod.morph, "morph");
         ui.checkbox(&mut lod.widen, "widen");
         ui.checkbox(&mut lod.skirts, "skirts");
         ui.checkbox(&mut lod.culling, "culling");
+        ui.checkbox(&mut lod.local, "local");
+        unset_checkbox(ui, "cull_hidden", &mut lod.cull_hidden, culls_hidden);
     });
     let mut is_frozen = readings.is_frozen;
     if ui.checkbox(&mut is_frozen, "freeze the selection (F)").changed() {

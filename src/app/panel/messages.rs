@@ -27,6 +27,9 @@ impl Messages {
     /// `left` is in points from the window's edge.
     pub fn show(&mut self, context: &egui::Context, left: f32, readings: &Readings, error: &mut Option<String>) {
         self.news.retain(|(since, _)| since.elapsed() < NEWS_TIME);
+        if let Some((since, _)) = self.news.first() {
+            context.request_repaint_after(NEWS_TIME.saturating_sub(since.elapsed()));
+        }
         let mut lines: Vec<String> = self.news.iter().map(|(_, text)| text.clone()).collect();
         lines.extend(states(readings));
         if lines.is_empty() && error.is_none() {

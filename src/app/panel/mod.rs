@@ -11,6 +11,7 @@ mod lod_tab;
 mod messages;
 mod readings;
 mod ruler_tab;
+mod shader_tab;
 mod tiles_tab;
 mod view_tab;
 mod widgets;
@@ -23,7 +24,7 @@ use self::frame_tab::FrameTab;
 use self::graph::Graph;
 use self::messages::{MARGIN, Messages};
 use self::view_tab::SunControls;
-use self::widgets::{TextField, choice, milliseconds, row, slider, table};
+use self::widgets::{TextField, choice, milliseconds, row, slider, table, unset_checkbox};
 use super::action::{Action, Field, KEY_HELP};
 use crate::engine::FrameStats;
 use crate::scene::Scene;
@@ -45,6 +46,7 @@ enum Tab {
     File,
     Keys,
     Ruler,
+    Shader,
 }
 
 const TABS: &[(Tab, &str)] = &[
@@ -57,6 +59,7 @@ const TABS: &[(Tab, &str)] = &[
     (Tab::File, "File"),
     (Tab::Keys, "Keys"),
     (Tab::Ruler, "Ruler"),
+    (Tab::Shader, "Shader"),
 ];
 
 #[derive(Default)]
@@ -73,10 +76,13 @@ pub struct Panel {
 }
 
 impl Panel {
-    pub fn add_frame(&mut self, frame_ms: f64, cpu: FrameStats, gpu: Option<GpuFrame>) {
+    /// A frame after a rest has no time of its own.
+    pub fn add_frame(&mut self, frame_ms: Option<f64>, cpu: FrameStats, gpu: Option<GpuFrame>) {
         self.frame_tab.cpu = cpu;
         self.frame_tab.gpu = gpu.unwrap_or(self.frame_tab.gpu);
-        self.graph.add(frame_ms, self.frame_tab.gpu.total_ms());
+        if let Some(frame_ms) = frame_ms {
+            self.graph.add(frame_ms, self.frame_tab.gpu.total_ms());
+        }
     }
 
     /// Logs a piece of news, and shows it for a few seconds.
@@ -124,9 +130,9 @@ impl Panel {
         ui.visuals_mut().weak_text_color = Some(Color32::from_gray(120));
         self.graph.show(ui);
         ui.add_space(2.0);
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 3.0;
-            for &(tab, title) in TABS {
+            for &(tab, title) in TABS.iter().filter(|(tab, _)| *tab != Tab::Shader || !scene.shader.params.is_empty()) {
                 ui.selectable_value(&mut self.tab, tab, title);
             }
         });
@@ -143,6 +149,7 @@ impl Panel {
             Tab::Go => go_tab::show(ui, &mut self.place_field, readings, actions),
             Tab::File => file_tab::show(ui, &mut self.file_field, readings, scene, actions),
             Tab::Ruler => ruler_tab::show(ui, readings.ruler, actions),
+            Tab::Shader => shader_tab::show(ui, readings, scene),
             Tab::Keys => table(ui, "keys", KEY_HELP.iter().map(|&(key, effect)| (key, effect.to_owned()))),
         });
     }

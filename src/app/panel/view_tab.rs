@@ -2,17 +2,18 @@
 
 use egui::{Slider, Ui};
 
-use super::{Readings, TextField, choice, slider};
+use super::{Readings, TextField, choice, slider, unset_checkbox};
 use crate::app::action::MODE_KEYS;
 use crate::geo::{Body, DAY_S, Time};
 use crate::plan::Terrain;
-use crate::render::look;
-use crate::scene::{Choice, Scene, SunSettings, ViewMode, WaterSettings};
+use crate::render::{look, reflectance_of};
+use crate::scene::{Atmosphere, Choice, Scene, SunSettings, ViewMode, WaterSettings};
 
 const MODES_IN_A_ROW: usize = 4;
 const MOST_EXAGGERATION: f64 = 50.0;
 /// Where the time starts, if the scene has none: the landing of Perseverance.
 const FIRST_TIME: &str = "2021-02-18T20:55:00Z";
+const LEAST_TIME_SPAN_S: f64 = 10.0;
 const HOUR_S: f64 = 3600.0;
 
 pub fn show(ui: &mut Ui, readings: &Readings, sun: &mut SunControls, scene: &mut Scene) {
@@ -28,6 +29,10 @@ pub fn show(ui: &mut Ui, readings: &Readings, sun: &mut SunControls, scene: &mut
     if choice(ui, "atmosphere", &mut atmosphere) {
         scene.view.atmosphere = Some(atmosphere);
     }
+    let mut reflectance = reflectance_of(&scene.view, readings.terrain.body());
+    if choice(ui, "reflectance", &mut reflectance) {
+        scene.view.reflectance = Some(reflectance);
+    }
     let mut antialiasing = scene.view.antialiasing();
     if choice(ui, "antialiasing", &mut antialiasing) {
         scene.view.antialiasing = Some(antialiasing);
@@ -35,6 +40,9 @@ pub fn show(ui: &mut Ui, readings: &Readings, sun: &mut SunControls, scene: &mut
     ui.horizontal_wrapped(|ui| {
         ui.checkbox(&mut scene.view.shadows, "shadows");
         ui.checkbox(&mut scene.view.occlusion, "occlusion");
+        if atmosphere == Atmosphere::None {
+            unset_checkbox(ui, "bounce", &mut scene.view.bounce, false);
+        }
         ui.checkbox(&mut scene.view.materials, "materials");
         if !readings.terrain.shape.is_globe() {
             ui.checkbox(&mut scene.view.base, "base");
@@ -44,10 +52,8 @@ pub fn show(ui: &mut Ui, readings: &Readings, sun: &mut SunControls, scene: &mut
         ui.checkbox(&mut scene.view.color_key, "color_key");
         ui.checkbox(&mut scene.view.scale_bar, "scale_bar");
         ui.checkbox(&mut scene.view.numbers, "numbers");
-        let mut is_lit = scene.view.is_lit();
-        if ui.checkbox(&mut is_lit, "lit").changed() {
-            scene.view.lit = Some(is_lit);
-        }
+        let is_lit = scene.view.is_lit();
+        unset_checkbox(ui, "lit", &mut scene.view.lit, is_lit);
         ui.checkbox(&mut scene.view.fit_ramp, "fit_ramp");
         ui.checkbox(&mut scene.view.stars, "stars");
         if readings.terrain.detail > 0.0 {
@@ -55,6 +61,11 @@ pub fn show(ui: &mut Ui, readings: &Readings, sun: &mut SunControls, scene: &mut
         }
     });
     show_water(ui, readings.terrain, &mut scene.water);
+    // With a path of its own, the camera's player sets the time.
+    let last_s = scene.model.iter().filter_map(|model| model.path.last()).map(|pose| pose.time).reduce(f64::max);
+    if readings.playhead.is_none() && (last_s.is_some() || scene.water.is_some() || !scene.shader.is_empty()) {
+        slider(ui, "time", &mut scene.view.time, 0.0..=last_s.unwrap_or(0.0).max(LEAST_TIME_SPAN_S));
+    }
 }
 
 fn show_water(ui: &mut Ui, terrain: &Terrain, water: &mut Option<WaterSettings>) {

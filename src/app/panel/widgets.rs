@@ -30,6 +30,14 @@ pub fn choice<T: Choice>(ui: &mut Ui, name: &str, value: &mut T) -> bool {
     *value != before
 }
 
+/// For a key that counts as `usual` until it is set.
+pub fn unset_checkbox(ui: &mut Ui, name: &str, value: &mut Option<bool>, usual: bool) {
+    let mut is_on = value.unwrap_or(usual);
+    if ui.checkbox(&mut is_on, name).changed() {
+        *value = Some(is_on);
+    }
+}
+
 /// A range that starts above zero is logarithmic. Returns whether the value changed.
 pub fn slider(ui: &mut Ui, name: &str, value: &mut f64, range: RangeInclusive<f64>) -> bool {
     let logarithmic = *range.start() > 0.0;

@@ -33,6 +33,9 @@ impl Viewer {
             Action::GoToPlace(place) => self.travel(move |world| world.looking_at(&place)),
             Action::GoToCoordinates(coordinates) => self.go_to_coordinates(coordinates)?,
             Action::SetSpeed(speed) => self.controls.speed = speed,
+            Action::SetRoll(roll_deg) => self.controls.pose.roll_deg = roll_deg,
+            Action::ToggleFullScreen => self.screen.toggle_full(),
+            Action::Browse => self.browse(),
             Action::SetMode(mode) => self.world.scene.view.mode = mode,
             Action::AskFor(field) => {
                 self.world.scene.window.panel = true;
@@ -45,7 +48,7 @@ impl Viewer {
             Action::Measure => self.start_measuring(),
             Action::EditRuler(edit) => self.ruler.edit(edit),
             Action::SaveMeasurement => self.wants_measurement_saved = true,
-            Action::SaveView => self.save("view", &self.current_scene(self.controls.pose))?,
+            Action::SaveView => self.save_view()?,
             Action::TakeScreenshot => self.wants_screenshot = true,
             Action::TakeCapture => self.wants_capture = true,
         }
@@ -80,15 +83,6 @@ impl Viewer {
         self.screenshot
             .start(move || write_numbered("screenshot", "png", |path| write_picture(path, &picture, &scene)));
         Ok(())
-    }
-
-    /// Saves a flight that is still being recorded, and a screenshot that is on its way.
-    pub fn close(mut self) -> Result<()> {
-        let flight = if self.recording.is_some() { self.toggle_recording() } else { Ok(()) };
-        if let Some(saved) = self.screenshot.wait() {
-            tracing::info!("saved {}", saved?.display());
-        }
-        flight
     }
 
     fn toggle_freeze(&mut self) -> Result<()> {
@@ -132,17 +126,25 @@ impl Viewer {
         scene
     }
 
-    fn toggle_recording(&mut self) -> Result<()> {
-        let Some(recording) = self.recording.take() else {
+    /// A flight that cannot be saved goes on being recorded.
+    pub(super) fn toggle_recording(&mut self) -> Result<()> {
+        let Some(recording) = self.recording.clone() else {
             self.recording = Some(Recording::start(self.controls.pose));
             return Ok(());
         };
         let scene = self.current_scene(recording.first_pose);
-        self.save("flight", &Scene { path: recording.finish(self.controls.pose), ..scene })
+        self.save("flight", &Scene { path: recording.finish(self.controls.pose), ..scene })?;
+        self.recording = None;
+        Ok(())
+    }
+
+    pub(super) fn save_view(&mut self) -> Result<()> {
+        self.save("view", &self.current_scene(self.controls.pose))
     }
 
     fn save(&mut self, kind: &str, scene: &Scene) -> Result<()> {
         let path = saving::save_scene(kind, scene)?;
+        self.saved_edits = self.lasting_edits();
         self.panel.announce(format!("saved {}", path.display()));
         Ok(())
     }

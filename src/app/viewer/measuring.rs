@@ -1,4 +1,4 @@
-//! Clicks for the ruler, and what annotations need of the ground.
+//! Clicks on the ground, the ruler, and what annotations need of the ground.
 
 use std::time::{Duration, Instant};
 
@@ -17,6 +17,7 @@ const SURVEY_EVERY: Duration = Duration::from_millis(250);
 
 /// A press and a release farther apart than this are a drag.
 const MOST_CLICK_PX: f64 = 3.0;
+const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(500);
 
 impl Viewer {
     fn is_measuring(&self) -> bool {
@@ -31,18 +32,27 @@ impl Viewer {
         self.panel.turn_to_ruler();
     }
 
-    /// While measuring, a click of the left button on the ground adds a corner.
+    /// While measuring, a click of the left button on the ground adds a corner. Otherwise a double click flies there.
     pub(super) fn handle_button(&mut self, state: ElementState, lens: Lens) -> Result<()> {
         if state.is_pressed() {
             self.pressed_at = self.controls.cursor;
             return Ok(());
         }
         let Some((pressed_at, pixel)) = self.pressed_at.take().zip(self.controls.cursor) else { return Ok(()) };
-        if pixel.distance(pressed_at) <= MOST_CLICK_PX && self.is_measuring() && !self.is_under_panel(pixel) {
-            let ground = self.engine.ground()?;
-            if let Some(point) = ground.pick(&View::new(ground.shape, self.controls.pose, lens), pixel) {
-                self.ruler.edit(RulerEdit::Add(ground.shape.position_of(point).xy()));
-            }
+        if pixel.distance(pressed_at) > MOST_CLICK_PX || self.is_under_panel(pixel) || self.dialog.is_open() {
+            return Ok(());
+        }
+        let is_same_place = |last: DVec2| last.distance(pixel) <= 2.0 * MOST_CLICK_PX;
+        let last_click = self.last_click.replace((Instant::now(), pixel));
+        let is_double =
+            last_click.is_some_and(|(then, last)| then.elapsed() < DOUBLE_CLICK_TIME && is_same_place(last));
+        let is_measuring = self.is_measuring();
+        let ground = self.engine.ground()?;
+        let view = View::new(ground.shape, self.controls.pose, lens);
+        if is_measuring && let Some(point) = ground.pick(&view, pixel) {
+            self.ruler.edit(RulerEdit::Add(ground.shape.position_of(point).xy()));
+        } else if is_double && let Some(point) = ground.pick_with_models(&view, pixel) {
+            self.controls.glide_to(point);
         }
         Ok(())
     }
@@ -60,12 +70,17 @@ impl Viewer {
         if self.ruler.is_busy() || !std::mem::take(&mut self.wants_measurement_saved) {
             return Ok(());
         }
+        self.save_measurement()
+    }
+
+    pub(super) fn save_measurement(&mut self) -> Result<()> {
         let Some(Ok(measurement)) = &self.ruler.outcome else {
             self.panel.announce("there is no measurement to save; M starts one".to_owned());
             return Ok(());
         };
         let write = |out: &mut dyn std::io::Write| measurement.write_geojson(&self.world, out);
         let path = write_numbered("measurement", "geojson", |path| write_file(path, write))?;
+        self.ruler.is_saved = true;
         self.panel.announce(format!("saved {}", path.display()));
         Ok(())
     }

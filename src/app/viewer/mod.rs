@@ -1,11 +1,12 @@
 //! The open window: its events, and one frame of it.
 
 mod actions;
+mod files;
 mod measuring;
 mod settings;
 
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use glam::{DVec2, UVec2, Vec2};
@@ -13,15 +14,18 @@ use winit::event::{KeyEvent, MouseButton, WindowEvent};
 use winit::event_loop::ActiveEventLoop;
 use winit::keyboard::{KeyCode, PhysicalKey};
 
+use self::files::OpenDialog;
 use super::controls::Controls;
+use super::edits::Edit;
 use super::panel::{Panel, Readings, Whereabouts};
+use super::rest::Rest;
 use super::{Action, BackgroundJob, Launch, Opened, Playback, Recording, Reloader, Ruler, Screen, Watch};
 use crate::engine::{Engine, FrameStats};
 use crate::geo::{Lens, Pose};
 use crate::lod::{FrameRequest, Streaming};
 use crate::render::Overlay;
 use crate::residency::Arrivals;
-use crate::scene::Scene;
+use crate::scene::{PresentMode, Scene};
 use crate::support::write_numbered;
 use crate::terrain::TileSource;
 use crate::tools::figure::{Annotations, add_fonts_for};
@@ -31,15 +35,25 @@ use crate::world::{Shot, World};
 /// After a stall, the camera moves no further than it would in this time.
 const LONGEST_STEP_S: f64 = 0.25;
 
+/// How often a window that draws nothing looks whether it should.
+const IDLE_POLL: Duration = Duration::from_millis(100);
+
 pub struct Viewer {
     engine: Engine,
     egui: egui_winit::State,
     pub screen: Screen,
     /// When there was last nothing to draw into.
-    pub idle_since: Option<Instant>,
+    hidden_since: Option<Instant>,
+    rest: Rest,
     world: World,
     /// The scene as its files gave it. Where the world's differs, it was changed in the window.
     last_read: Scene,
+    /// Those that the last saved scene holds.
+    saved_edits: Vec<Edit>,
+    /// Whether unsaved work has kept the window from closing, and whether the user has then given that work up.
+    has_failed_to_save: bool,
+    is_discarding: bool,
+    dialog: OpenDialog,
     reloader: Reloader,
     shader_watch: Watch,
     controls: Controls,
@@ -52,6 +66,8 @@ pub struct Viewer {
     ruler: Ruler,
     /// The pixel at which the left button went down.
     pressed_at: Option<DVec2>,
+    /// When and where the last click ended.
+    last_click: Option<(Instant, DVec2)>,
     wants_measurement_saved: bool,
     overlay: Overlay,
     renderdoc: Option<RenderDoc>,
@@ -59,7 +75,8 @@ pub struct Viewer {
     wants_screenshot: bool,
     screenshot: BackgroundJob<PathBuf>,
     recording: Option<Recording>,
-    last_frame: Instant,
+    /// `None` after a rest.
+    last_frame: Option<Instant>,
     frames: u64,
     exit_after: Option<u64>,
 }
@@ -72,7 +89,12 @@ impl Viewer {
         let mut viewer = Self {
             engine: Engine::new(screen.gpu(), world.source.clone(), &world.scene)?,
             egui: egui_winit::State::new(Default::default(), egui::ViewportId::ROOT, window, Some(scale), None, None),
-            idle_since: None,
+            hidden_since: None,
+            rest: Rest::new(),
+            saved_edits: Vec::new(),
+            has_failed_to_save: false,
+            is_discarding: false,
+            dialog: OpenDialog::default(),
             shader_watch: Watch::of_shaders(&world.scene),
             last_read: world.scene.clone(),
             controls: Controls::new(first_shot.pose),
@@ -83,6 +105,7 @@ impl Viewer {
             surveyed: None,
             ruler: Ruler::default(),
             pressed_at: None,
+            last_click: None,
             wants_measurement_saved: false,
             overlay: Overlay::default(),
             renderdoc: renderdoc::is_requested().then(RenderDoc::attach).transpose()?,
@@ -90,13 +113,14 @@ impl Viewer {
             wants_screenshot: false,
             screenshot: BackgroundJob::default(),
             recording: None,
-            last_frame: Instant::now(),
+            last_frame: None,
             frames: 0,
             screen,
             world,
             reloader,
             exit_after,
         };
+        viewer.screen.name_after(viewer.reloader.file());
         viewer.take_lens_and_sun_of(first_shot);
         add_fonts_for(&viewer.world, viewer.egui.egui_ctx());
         Ok(viewer)
@@ -104,7 +128,10 @@ impl Viewer {
 
     /// Returns whether to go on.
     pub fn handle(&mut self, event: &WindowEvent) -> Result<bool> {
-        let taken = self.egui.on_window_event(&self.screen.window, event).consumed;
+        if *event != WindowEvent::RedrawRequested {
+            self.rest.stir();
+        }
+        let taken = self.egui.on_window_event(&self.screen.window, event).consumed || self.dialog.is_open();
         let lens = self.lens(self.screen.size().unwrap_or(UVec2::ONE));
         let pose_before = self.controls.pose;
         self.controls.handle(event, taken, self.engine.ground()?, lens);
@@ -112,7 +139,7 @@ impl Viewer {
             self.playback.pause();
         }
         match event {
-            WindowEvent::CloseRequested => return Ok(false),
+            WindowEvent::CloseRequested => return Ok(!self.may_close()),
             WindowEvent::RedrawRequested => self.frame()?,
             WindowEvent::MouseInput { button: MouseButton::Left, state, .. } => self.handle_button(*state, lens)?,
             WindowEvent::DroppedFile(file) => self.reloader.open(file.clone()),
@@ -120,18 +147,46 @@ impl Viewer {
                 event: KeyEvent { physical_key: PhysicalKey::Code(key), state, repeat: false, .. },
                 is_synthetic: false,
                 ..
-            } if state.is_pressed() && !taken && !self.controls.holds_modifier() => {
-                if *key == KeyCode::Escape {
-                    return Ok(false);
-                }
-                if let Some(action) = Action::of_key(*key) {
-                    let outcome = self.act(action);
-                    self.report(outcome);
-                }
+            } if state.is_pressed() && !self.dialog.is_open() => {
+                let action = match key {
+                    _ if self.controls.holds_command() => Action::of_shortcut(*key),
+                    _ if taken || self.controls.holds_modifier() => None,
+                    KeyCode::Escape if self.screen.is_full() => Some(Action::ToggleFullScreen),
+                    KeyCode::Escape => return Ok(!self.may_close()),
+                    _ => Action::of_key(*key),
+                };
+                let outcome = action.map_or(Ok(()), |action| self.act(action));
+                self.report(outcome);
             }
             _ => {}
         }
         Ok(self.exit_after.is_none_or(|limit| self.frames < limit))
+    }
+
+    /// `None` if a frame is due. A window that rests still watches its files.
+    pub fn idle_until(&mut self) -> Option<Instant> {
+        if self.rest.is_resting() {
+            self.last_frame = None;
+            self.reload();
+        }
+        let now = Instant::now();
+        if self.rest.is_resting() {
+            return Some(self.rest.wake_at.map_or(now + IDLE_POLL, |wake_at| wake_at.min(now + IDLE_POLL)));
+        }
+        self.hidden_since.map(|since| since + IDLE_POLL).filter(|&moment| moment > now)
+    }
+
+    /// Whether the next frame may differ from the last, or is to be timed.
+    fn is_busy(&self) -> bool {
+        let Scene { window, gpu, .. } = &self.world.scene;
+        let is_timed = window.continuous
+            || gpu.present_mode != PresentMode::Fifo
+            || self.exit_after.is_some()
+            || gpu.capture_frame.is_some_and(|frame| frame >= self.frames);
+        let is_loading = !self.engine.current().progress.is_settled && self.annotations.frozen.is_none();
+        let has_jobs = self.destination.is_under_way() || self.screenshot.is_under_way() || self.ruler.is_busy();
+        let is_moving = self.controls.is_moving() || self.playback.is_busy() || self.recording.is_some();
+        is_timed || is_loading || has_jobs || is_moving || self.engine.renderer.is_lighting_tiles()
     }
 
     /// Shows a failure that the window outlives.
@@ -152,13 +207,12 @@ impl Viewer {
         self.reload();
         self.collect_jobs();
         let Some(size) = self.screen.size() else {
-            self.idle_since = Some(Instant::now());
+            self.hidden_since = Some(Instant::now());
             return Ok(());
         };
         let now = Instant::now();
-        let frame_s = (now - self.last_frame).as_secs_f64();
-        self.last_frame = now;
-        let elapsed_s = frame_s.min(LONGEST_STEP_S);
+        let frame_s = self.last_frame.replace(now).map(|last| (now - last).as_secs_f64());
+        let elapsed_s = frame_s.unwrap_or(0.0).min(LONGEST_STEP_S);
 
         let shot = self.playback.advance(elapsed_s);
         if let Some(shot) = shot {
@@ -181,15 +235,23 @@ impl Viewer {
         }
 
         let stats = self.draw()?;
-        self.idle_since = stats.is_none().then(Instant::now);
+        self.hidden_since = stats.is_none().then(Instant::now);
         if let Some(stats) = stats {
             self.frames += 1;
-            self.panel.add_frame(frame_s * 1e3, stats, self.engine.renderer.take_timings().last());
+            self.rest.count_frame(now);
+            self.panel.add_frame(
+                frame_s.map(|seconds| seconds * 1e3),
+                stats,
+                self.engine.renderer.take_timings().last(),
+            );
             let outcome = self.take_screenshot_if_wanted();
             self.report(outcome);
         }
         if let Some(recording) = &mut self.recording {
             recording.follow(self.controls.pose);
+        }
+        if self.is_busy() || !actions.is_empty() || self.world.scene != *self.engine.scene() {
+            self.rest.stir();
         }
         for action in actions {
             let outcome = self.act(action);
@@ -230,12 +292,15 @@ impl Viewer {
         // egui may lay a frame out twice.
         let mut output = context.run_ui(input, |ui| {
             self.show_panel(ui.ctx(), whereabouts, &mut actions);
+            actions.extend(self.dialog.show(ui.ctx()).map(Action::Open));
             received.get_or_insert_with(|| self.engine.receive().map(drop));
             let plan = &self.engine.current().plan;
             self.annotations.paint(ui.painter(), &self.world, plan, &plan.view);
             self.ruler.paint(ui.painter(), &plan.view);
         });
         received.transpose()?;
+        let delay = output.viewport_output.get(&egui::ViewportId::ROOT).map(|viewport| viewport.repaint_delay);
+        self.rest.wake_at = delay.and_then(|delay| Instant::now().checked_add(delay));
         self.overlay.update(&context, &mut output, Vec2::ZERO);
         self.egui.handle_platform_output(&self.screen.window, output.platform_output);
         Ok(actions)

@@ -12,6 +12,7 @@ impl Viewer {
     /// Takes what has changed on disk.
     pub(super) fn reload(&mut self) {
         if self.shader_watch.changed() {
+            self.rest.stir();
             // Files may have come or gone.
             self.shader_watch = Watch::of_shaders(&self.world.scene);
             self.panel.error = None;
@@ -19,10 +20,15 @@ impl Viewer {
                 self.engine.renderer.reload_shaders().map(|()| self.panel.announce("reloaded the shaders".to_owned()));
             self.report(outcome);
         }
-        let Some(Loaded { attempt, opened }) = self.reloader.poll() else { return };
+        let loaded = self.reloader.poll();
+        if loaded.is_some() || self.reloader.is_loading() {
+            self.rest.stir();
+        }
+        let Some(Loaded { attempt, opened }) = loaded else { return };
         self.panel.error = None;
         let outcome = opened.and_then(|opened| self.switch_to(opened, &attempt));
         self.reloader.conclude(attempt, outcome.is_ok());
+        self.screen.name_after(self.reloader.file());
         self.report(outcome);
     }
 
@@ -56,13 +62,17 @@ impl Viewer {
                 remarks.push(format!("the change to {} is undone, as it does not suit the file", edit.key()));
             }
         } else {
+            // A folder that cannot be written must not keep every other file from opening.
+            remarks.extend(self.save_unsaved().err().map(|error| format!("not saved: {error:#}")));
+            self.saved_edits.clear();
             world.scene.window.panel = self.world.scene.window.panel;
         }
 
         let is_other_kind = world.shape().is_globe() != self.world.shape().is_globe();
         add_fonts_for(&world, self.egui.egui_ctx());
-        // A material's picture may be what has changed.
-        let keeps_engine = world.scene.needs_same_engine(&self.world.scene) && world.scene.material.is_empty();
+        // A texture may be what has changed.
+        let has_textures = !world.scene.material.is_empty() || !world.scene.shader.textures.is_empty();
+        let keeps_engine = world.scene.needs_same_engine(&self.world.scene) && !has_textures;
         if keeps_engine && world.manifest() == self.world.manifest() {
             configure_or_restore(&mut self.engine, &world.scene)?;
             self.world.scene = world.scene;

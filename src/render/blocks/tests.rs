@@ -88,6 +88,7 @@ fn every_member_of_every_block_lies_where_the_shaders_read_it() {
         ("Material", Material::MEMBERS),
         ("Materials", &[("materials", 0)]),
         ("Reprojection", Reprojection::MEMBERS),
+        ("PassCamera", PassCamera::MEMBERS),
         ("Scenery", Scenery::MEMBERS),
         ("VectorFrame", VectorFrame::MEMBERS),
         ("VectorStyle", VectorStyle::MEMBERS),

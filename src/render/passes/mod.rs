@@ -7,6 +7,8 @@
 //!        -> resolve -> vectors -> antialias -> overlay -> truth -> output
 //!           picture    (in place) picture      (in place) normals and labels
 //! ```
+//!
+//! The user's own passes may follow shade, meshes, scenery, atmosphere and resolve.
 
 mod antialias;
 mod atmosphere;
@@ -25,6 +27,7 @@ mod shadows;
 mod terrain;
 mod truth;
 mod upload;
+mod user;
 mod vectors;
 
 use std::rc::Rc;
@@ -51,6 +54,7 @@ use self::shade::ShadePass;
 use self::shadows::ShadowPass;
 use self::terrain::TerrainPass;
 use self::truth::TruthPass;
+use self::user::UserPasses;
 use self::vectors::VectorsPass;
 use super::Overlay;
 use super::depth_band::DepthBand;
@@ -59,7 +63,7 @@ use super::shaders::Shaders;
 use super::variant::Variant;
 use crate::plan::{FramePlan, Terrain, VectorGeometry};
 use crate::render::RenderSettings;
-use crate::scene::Rasterizer;
+use crate::scene::{PassPlace, PassSettings, Rasterizer};
 use crate::vulkan::{Commands, Compiler, Frames, Gpu, Image, Usage};
 
 /// In their order. Captures and reports both go by these.
@@ -80,6 +84,20 @@ pub const PASS_NAMES: [&str; 15] = [
     truth::NAME,
     output::NAME,
 ];
+
+/// A pass as the GPU's timings know it, and as users do.
+#[derive(Clone)]
+pub struct PassTimer {
+    pub key: &'static str,
+    pub name: String,
+}
+
+/// The built-in passes in their order, and then the user's.
+pub fn pass_timers(users: &[PassSettings]) -> Vec<PassTimer> {
+    let built_in = PASS_NAMES.map(|key| PassTimer { key, name: key.to_owned() });
+    let users = users.iter().zip(user::TIMER_KEYS).map(|(pass, key)| PassTimer { key, name: pass.name() });
+    built_in.into_iter().chain(users).collect()
+}
 
 /// The two ways from patches to depth and radiance.
 enum Shading {
@@ -107,6 +125,7 @@ pub struct Passes {
     antialias: Option<AntialiasPass>,
     pub overlay: OverlayPass,
     truth: Option<TruthPass>,
+    users: UserPasses,
 }
 
 impl Passes {
@@ -131,7 +150,9 @@ impl Passes {
         if let Some(bounce) = &self.bounce {
             bounce.record(commands, frame, terrain_depth, shaded);
         }
+        self.users.record(commands, frame, PassPlace::Shade, terrain_depth, shaded);
         let solid_depth = meshes.map_or(terrain_depth, |meshes| meshes.record(commands, frame, terrain_depth, shaded));
+        self.users.record(commands, frame, PassPlace::Meshes, solid_depth, shaded);
 
         // Water mirrors the sky, and the air then veils the water.
         let sky_view = self.atmosphere.as_ref().map(|atmosphere| atmosphere.record_tables(commands, frame));
@@ -139,13 +160,16 @@ impl Passes {
             Some(scenery) => scenery.record(commands, frame, solid_depth, sky_view, shaded),
             None => solid_depth,
         };
+        self.users.record(commands, frame, PassPlace::Scenery, depth, shaded);
         if let Some(atmosphere) = &self.atmosphere {
             atmosphere.record_veil(commands, frame, depth, shaded);
         }
+        self.users.record(commands, frame, PassPlace::Atmosphere, depth, shaded);
         let mut picture = match &self.resolve {
             Some(resolve) => resolve.record(commands, frame, depth, shaded),
             None => shaded,
         };
+        self.users.record(commands, frame, PassPlace::Resolve, depth, picture);
         if let Some(overdraw) = &self.overdraw {
             overdraw.record(commands, frame, picture);
         }
@@ -199,6 +223,7 @@ impl Passes {
         let vectors = has_vectors.then(|| VectorsPass::new(&mut setup, geometry.clone())).transpose()?;
         let antialias = variant.is_antialiased.then(|| AntialiasPass::new(&mut setup)).transpose()?;
         let overlay = OverlayPass::new(&mut setup)?;
+        let users = UserPasses::new(&mut setup)?;
         setup.compiler.finish()?;
         Ok(Self {
             variant,
@@ -217,6 +242,7 @@ impl Passes {
             vectors,
             antialias,
             overlay,
+            users,
         })
     }
 
@@ -279,6 +305,7 @@ impl Passes {
         if let Some(antialias) = &mut self.antialias {
             antialias.resize(gpu, size)?;
         }
+        self.users.resize(gpu, size)?;
         self.size = Some(size);
         Ok(())
     }

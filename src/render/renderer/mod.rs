@@ -24,6 +24,7 @@ use super::noise::noise_volume;
 use super::passes::{Destination, HostOutput, Passes, Staged, UploadPass, jitter_px};
 use super::shaders::Shaders;
 use super::stars::star_table;
+use super::user_inputs::UserInputs;
 use super::variant::Variant;
 use crate::constants::{
     CAMERA_BINDING, LAYERS_BINDING, LOOK_BINDING, MATERIALS_BINDING, MAX_LAYERS, MAX_MATERIALS, NOISE_BINDING,
@@ -83,6 +84,7 @@ struct Inputs {
     meshes: MeshInputs,
     stars: Buffer,
     noise: Image,
+    users: UserInputs,
     samplers: Samplers,
 }
 
@@ -129,6 +131,7 @@ impl Renderer {
             meshes: MeshInputs::new(&mut frames, meshes)?,
             stars: frames.filled_buffer("stars", &star_table()?)?,
             noise: noise_volume(&mut frames)?,
+            users: UserInputs::new(&mut frames, &settings.shader)?,
             samplers: Samplers::new(gpu)?,
         };
         let variant = Variant::new(settings, &terrain, &layers, air.is_some(), &gpu.adapter);
@@ -151,6 +154,11 @@ impl Renderer {
             counts_statistics: false,
             fitted_ramp_m: None,
         })
+    }
+
+    /// Whether the last frame worked out the light of any tile, so that the next may look different.
+    pub fn is_lighting_tiles(&self) -> bool {
+        !self.inputs.light.jobs.is_empty()
     }
 
     pub fn gpu(&self) -> &Rc<Gpu> {
@@ -196,7 +204,7 @@ impl Renderer {
 
     /// On an error the old shaders stay.
     pub fn reload_shaders(&mut self) -> Result<()> {
-        let shaders = Shaders::load(self.settings.gpu.shaders.as_deref())?;
+        let shaders = Shaders::load(&self.settings)?;
         self.passes = Passes::new(&mut self.frames, &shaders, self.passes.variant, &self.vectors)?;
         self.inputs.light.forget_all();
         self.spare_passes = None;
@@ -327,6 +335,7 @@ impl Renderer {
         let band = self.write_blocks(plan, turn)?;
         self.passes.prepare(turn, plan, &self.terrain, &self.settings, jitter_px)?;
         let to_sun = || to_sun(&self.settings.sun, plan.sun_time, &self.terrain, &plan.view.pose).as_vec3();
+        self.inputs.users.prepare(turn, &self.settings.shader)?;
         self.inputs.light.prepare(turn, plan, keeps_light.then(to_sun))?;
         if let Some(meshes) = &mut self.passes.meshes {
             let casts_shadows = self.passes.variant.has_shadows;
@@ -414,7 +423,8 @@ impl Turn {
 }
 
 impl Inputs {
-    fn bindings(&self, turn: usize) -> [Binding<'_>; 24] {
+    fn bindings(&self, turn: usize) -> [Binding<'_>; 29] {
+        let [params, first, second, third, fourth] = self.users.bindings(turn, &self.samplers);
         let [light_table, light_jobs, light_tiles] = self.light.bindings(turn, &self.samplers);
         let [mesh_frame, mesh_shadows] = self.meshes.shared_bindings(turn, &self.samplers);
         let turn = &self.turns[turn];
@@ -445,6 +455,11 @@ impl Inputs {
             material_masks,
             mesh_frame,
             mesh_shadows,
+            params,
+            first,
+            second,
+            third,
+            fourth,
             (STARS_BINDING, Resource::Table(&self.stars)),
             (NOISE_BINDING, Resource::Sampled(&self.noise, &self.samplers.tiling)),
         ]

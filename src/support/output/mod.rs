@@ -4,6 +4,7 @@
 
 mod ledger;
 mod partial;
+mod pipe;
 #[cfg_attr(windows, path = "windows.rs")]
 #[cfg_attr(not(windows), path = "unix.rs")]
 mod system;
@@ -16,6 +17,7 @@ use anyhow::{Context, Result};
 
 pub use ledger::{Ledger, check_not_an_input, protect, protect_mosaic, protect_store_source, release};
 pub use partial::{PartialFile, remove_scratch, remove_unfinished, scratch_file};
+pub use pipe::UntilUnread;
 pub use system::prepare_sqlite;
 pub use target::is_stream;
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::UntilUnread;
 use crate::support::error::{bad_input, refuse};
 
 /// As many as Linux follows.
@@ -49,8 +50,8 @@ pub fn is_stream(destination: &Path) -> bool {
     matches!(Target::of(destination), Ok(Target::Stream))
 }
 
-pub fn open_stream(destination: &Path) -> std::io::Result<File> {
-    File::options().append(true).open(destination)
+pub fn open_stream(destination: &Path) -> std::io::Result<UntilUnread<File>> {
+    File::options().append(true).open(destination).map(UntilUnread)
 }
 
 pub fn cannot_write(destination: &Path, error: &std::io::Error) -> anyhow::Error {

@@ -1,39 +1,36 @@
-//! Reports side by side, and whether they differ by more than their repeats do. The first is the baseline.
+//! Reports side by side, as text. The first is the baseline.
 
-use std::collections::BTreeSet;
 use std::io::Write;
 
 use anyhow::Result;
-use serde_json::Value;
 
-use super::{Report, Summary, Timings};
+use super::pixels::changed_share;
+use super::slowdown::{MEAN, Measure, P50, P99, Slowdown, Statistic};
+use super::{Report, Timings, differences};
 
 /// What the table calls each report.
 pub const LETTERS: [char; crate::tools::chart::COLORS.len()] = ['A', 'B', 'C', 'D', 'E', 'F', 'G', 'H'];
 
+#[derive(Clone)]
 pub struct Named {
     pub name: String,
     pub report: Report,
 }
-
-/// The name of one figure of a [`Summary`], and how to read it.
-type Statistic = (&'static str, fn(Summary) -> f64);
-
-const STATISTICS: [Statistic; 3] =
-    [("mean", |times| times.mean), ("p50", |times| times.p50), ("p99", |times| times.p99)];
 
 /// One line of the table.
 struct Row {
     name: String,
     decimals: usize,
     /// One for each report.
-    cells: Vec<Cell>,
+    values: Vec<Option<f64>>,
+    /// One for each but the baseline.
+    ratios: Vec<Ratio>,
 }
 
-struct Cell {
+#[derive(Clone, Copy, Default)]
+struct Ratio {
     value: Option<f64>,
-    /// The noise of this value and of the baseline's, summed.
-    noise: Option<f64>,
+    interval: Option<[f64; 2]>,
 }
 
 /// Writes where each report comes from, how their scenes differ, a table and a verdict.
@@ -48,8 +45,11 @@ pub fn print(out: &mut dyn Write, reports: &[Named]) -> Result<()> {
         }
     }
     let reports: Vec<&Report> = reports.iter().map(|named| &named.report).collect();
-    let scenes: Vec<&Value> = reports.iter().map(|report| &report.scene).collect();
-    print_differences(out, "", &scenes)?;
+    for (key, values) in differences::in_scenes(&reports) {
+        let each: Vec<String> =
+            values.iter().zip(LETTERS).map(|(value, letter)| format!("{value} in {letter}")).collect();
+        if key == "path" { writeln!(out, "the paths differ")? } else { writeln!(out, "{key}: {}", each.join(", "))? }
+    }
 
     print_heading(out, &LETTERS[..reports.len()])?;
     for row in time_rows(&reports).iter().chain(&work_and_quality_rows(&reports)) {
@@ -57,90 +57,86 @@ pub fn print(out: &mut dyn Write, reports: &[Named]) -> Result<()> {
     }
     writeln!(out)?;
     for (report, letter) in reports.iter().zip(LETTERS).skip(1) {
-        print_verdict(out, letter, Slowdown::between(reports[0], report))?;
+        print_verdict(out, letter, reports[0], report)?;
     }
     Ok(())
 }
 
-/// A line for each setting under the dotted `key` that differs.
-fn print_differences(out: &mut dyn Write, key: &str, values: &[&Value]) -> Result<()> {
-    if values.iter().all(|value| *value == values[0]) {
-        return Ok(());
+/// Some statistics of the frame's time, and some of every other time that any of the reports has.
+pub(super) fn measures_of(reports: &[&Report], of_frame: &[Statistic], of_others: &[Statistic]) -> Vec<Measure> {
+    let mut all = Timings::default();
+    for report in reports {
+        all.gpu_ms = all.gpu_ms.or(report.timings.gpu_ms);
+        all.passes_ms.extend(report.timings.passes_ms.clone());
     }
-    if values.iter().all(|value| value.is_object()) {
-        let names: BTreeSet<&String> =
-            values.iter().filter_map(|value| value.as_object()).flat_map(|table| table.keys()).collect();
-        for name in names {
-            let members: Vec<&Value> = values.iter().map(|value| &value[name]).collect();
-            print_differences(out, format!("{key}.{name}").trim_start_matches('.'), &members)?;
-        }
-    } else if key == "path" {
-        writeln!(out, "the paths differ")?;
-    } else {
-        let each: Vec<String> =
-            values.iter().zip(LETTERS).map(|(value, letter)| format!("{value} in {letter}")).collect();
-        writeln!(out, "{key}: {}", each.join(", "))?;
+    let mut measures = Vec::new();
+    for (time, _) in all.named() {
+        let statistics = if time == "frame" { of_frame } else { of_others };
+        measures.extend(statistics.iter().map(|&statistic| Measure { time: time.clone(), statistic }));
     }
-    Ok(())
+    measures
 }
 
-/// The times that any report has.
 fn time_rows(reports: &[&Report]) -> Vec<Row> {
-    let mut rows = Vec::new();
-    for name in Timings::names() {
-        let statistics = if name == "frame" { &STATISTICS[..] } else { &STATISTICS[..1] };
-        for (statistic, of) in statistics {
-            let times = |timings: &Timings| timings.named().into_iter().find(|(own, _)| *own == name);
-            let value = |timings: &Timings| times(timings).map(|(_, times)| of(times));
-            let cell = |report: &&Report| Cell {
-                value: value(&report.timings),
-                noise: noise_of_both(reports[0], report, value),
-            };
-            let cells = reports.iter().map(cell).collect();
-            rows.push(Row { name: format!("{name} {statistic} ms"), decimals: 3, cells });
+    let row = |measure: Measure| {
+        let ratio = |report: &&Report| {
+            let Some(slowdown) = Slowdown::between(reports[0], report, &measure) else { return Ratio::default() };
+            Ratio {
+                value: Some(1.0 + slowdown.share),
+                interval: slowdown.interval.map(|ends| ends.map(|end| 1.0 + end)),
+            }
+        };
+        Row {
+            name: format!("{} ms", measure.name()),
+            decimals: 3,
+            values: reports.iter().map(|report| measure.ms_in(&report.timings)).collect(),
+            ratios: reports[1..].iter().map(ratio).collect(),
         }
-    }
-    rows
+    };
+    measures_of(reports, &[MEAN, P50, P99], &[MEAN]).into_iter().map(row).collect()
 }
 
 fn work_and_quality_rows(reports: &[&Report]) -> Vec<Row> {
-    let row = |name: &str, decimals: usize, value: fn(&Report) -> Option<f64>| {
-        let cells = reports.iter().map(|report| Cell { value: value(report), noise: None }).collect();
-        Row { name: name.to_owned(), decimals, cells }
+    let row = |name: &str, decimals: usize, value: &dyn Fn(&Report) -> Option<f64>| {
+        let values: Vec<_> = reports.iter().map(|report| value(report)).collect();
+        let baseline = values[0].filter(|&value| value > 0.0);
+        let ratio =
+            |value: &Option<f64>| Ratio { value: value.zip(baseline).map(|(own, base)| own / base), interval: None };
+        Row { name: name.to_owned(), decimals, ratios: values[1..].iter().map(ratio).collect(), values }
     };
     vec![
-        row("triangles", 0, |report| Some(report.triangles.mean)),
-        row("draws", 0, |report| Some(report.draws.mean)),
-        row("peak tile MB", 0, |report| Some((report.peak_tile_bytes >> 20) as f64)),
-        row("p99 error of the mesh px", 2, Report::mesh_error_px),
-        row("p99 error px", 2, Report::error_as_streamed_px),
-        row("holes", 0, |report| report.holes().map(|holes| holes as f64)),
+        row("triangles", 0, &|report| Some(report.triangles.mean)),
+        row("draws", 0, &|report| Some(report.draws.mean)),
+        row("peak tile MB", 0, &|report| Some((report.peak_tile_bytes >> 20) as f64)),
+        row("p99 error of the mesh px", 2, &Report::mesh_error_px),
+        row("p99 error px", 2, &Report::error_as_streamed_px),
+        row("holes", 0, &|report| report.holes().map(|holes| holes as f64)),
+        row("pixels changed %", 2, &|report| changed_share(reports[0], report).map(|share| share * 100.0)),
     ]
 }
 
 fn print_heading(out: &mut dyn Write, letters: &[char]) -> Result<()> {
     write!(out, "\n{:24}", "")?;
     for letter in letters {
-        write!(out, "{letter:>11}")?;
+        write!(out, " {letter:>10}")?;
     }
     for letter in &letters[1..] {
-        write!(out, "{:>8}{:>9}", format!("{letter}/A"), "noise")?;
+        write!(out, " {:>7} {:>15}", format!("{letter}/A"), "95% interval")?;
     }
     Ok(writeln!(out)?)
 }
 
 fn print_row(out: &mut dyn Write, row: &Row) -> Result<()> {
-    if row.cells.iter().all(|cell| cell.value.is_none()) {
+    if row.values.iter().all(Option::is_none) {
         return Ok(());
     }
     write!(out, "{:24}", row.name)?;
-    for cell in &row.cells {
-        write!(out, "{:>11}", number_or_dash(cell.value, row.decimals))?;
+    for &value in &row.values {
+        write!(out, " {:>10}", number_or_dash(value, row.decimals))?;
     }
-    let baseline = row.cells[0].value.filter(|&value| value > 0.0);
-    for cell in &row.cells[1..] {
-        let ratio = cell.value.zip(baseline).map(|(value, baseline)| value / baseline);
-        write!(out, "{:>8}{:>9}", number_or_dash(ratio, 2), percent_or_dash(cell.noise))?;
+    for Ratio { value, interval } in &row.ratios {
+        let interval = interval.map_or("-".to_owned(), |[low, high]| format!("{low:.3} to {high:.3}"));
+        write!(out, " {:>7} {interval:>15}", number_or_dash(*value, 2))?;
     }
     Ok(writeln!(out)?)
 }
@@ -149,49 +145,24 @@ pub fn number_or_dash(value: Option<f64>, decimals: usize) -> String {
     value.map_or("-".to_owned(), |value| format!("{value:.decimals$}"))
 }
 
-pub fn percent_or_dash(share: Option<f64>) -> String {
-    share.map_or("-".to_owned(), |share| format!("{:.1}%", share * 100.0))
-}
-
-fn print_verdict(out: &mut dyn Write, letter: char, slowdown: Slowdown) -> Result<()> {
-    let percent = slowdown.share.abs() * 100.0;
+fn print_verdict(out: &mut dyn Write, letter: char, baseline: &Report, other: &Report) -> Result<()> {
+    let Some(slowdown) = Slowdown::between(baseline, other, &Measure::mean_frame()) else { return Ok(()) };
     let more_or_less = if slowdown.share > 0.0 { "more" } else { "less" };
-    let doubt = match slowdown.noise {
-        None => "; bench --repeat 3 would show the noise",
-        Some(noise) if slowdown.share.abs() <= noise => ", which is within the noise",
-        Some(_) => "",
-    };
-    Ok(writeln!(out, "{letter} takes {percent:.1}% {more_or_less} time than A{doubt}")?)
-}
-
-/// Half the spread of the repeats, as a share of their mean. It needs at least two.
-pub fn noise(report: &Report, value: impl Fn(&Timings) -> Option<f64>) -> Option<f64> {
-    let values: Vec<f64> = report.runs.iter().filter_map(value).collect();
-    let summary = Summary::of(values.iter().copied())?;
-    let least = values.iter().copied().fold(f64::INFINITY, f64::min);
-    if values.len() > 1 && summary.mean > 0.0 { Some((summary.max - least) / 2.0 / summary.mean) } else { None }
-}
-
-fn noise_of_both(a: &Report, b: &Report, value: impl Fn(&Timings) -> Option<f64>) -> Option<f64> {
-    Some(noise(a, &value)? + noise(b, &value)?)
-}
-
-pub fn mean_frame_ms(timings: &Timings) -> Option<f64> {
-    Some(timings.frame_ms.mean)
-}
-
-/// How much more time one benchmark's frames take than another's.
-#[derive(Clone, Copy)]
-pub struct Slowdown {
-    /// Negative if they take less.
-    pub share: f64,
-    /// The noise of the two benchmarks, summed, as a share.
-    pub noise: Option<f64>,
-}
-
-impl Slowdown {
-    pub fn between(baseline: &Report, other: &Report) -> Self {
-        let share = other.timings.frame_ms.mean / baseline.timings.frame_ms.mean - 1.0;
-        Self { share, noise: noise_of_both(baseline, other, mean_frame_ms) }
+    write!(out, "{letter} takes {:.1}% {more_or_less} time than A", slowdown.share.abs() * 100.0)?;
+    if slowdown.may_be_noise() {
+        write!(out, ", which is within the noise")?;
     }
+    if let Some(share) = changed_share(baseline, other).filter(|&share| share > 0.0) {
+        write!(out, ", and draws another picture: {:.2}% of its pixels differ", share * 100.0)?;
+    }
+    match (slowdown.interval, slowdown.outliers) {
+        (None, _) => write!(out, "; bench --repeat 5 would show the noise")?,
+        (_, 0) => {}
+        (_, outliers) => write!(out, "; slow repeats left out: {outliers}")?,
+    }
+    let unlike = [differences::in_work(baseline, other), differences::in_conditions(baseline, other)].concat();
+    if !unlike.is_empty() {
+        write!(out, "; but they differ in {}", unlike.join(", "))?;
+    }
+    Ok(writeln!(out)?)
 }

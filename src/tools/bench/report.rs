@@ -1,14 +1,12 @@
 //! A benchmark's JSON report. Fields may be added, with defaults; none may change.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{ArrivalLog, Row};
-use crate::render::PASS_NAMES;
-use crate::support::{ReadingFile, bad_input, refuse};
+use crate::render::{PASS_NAMES, PassTimer};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -58,13 +56,13 @@ pub struct Timings {
 }
 
 impl Timings {
-    pub fn of(rows: &[Row]) -> Self {
+    pub fn of(rows: &[Row], timers: &[PassTimer]) -> Self {
         let cpu = |value: fn(&Row) -> f64| Summary::of(rows.iter().map(value)).unwrap_or_default();
         let mut passes_ms = BTreeMap::new();
-        for name in PASS_NAMES {
-            if rows.iter().any(|row| row.gpu.pass_ms(name).is_some()) {
+        for PassTimer { key, name } in timers {
+            if rows.iter().any(|row| row.gpu.pass_ms(key).is_some()) {
                 // A pass that runs in some frames counts as nothing in the others, so that means add up.
-                let times_ms = rows.iter().map(|row| row.gpu.pass_ms(name).unwrap_or(0.0));
+                let times_ms = rows.iter().map(|row| row.gpu.pass_ms(key).unwrap_or(0.0));
                 passes_ms.insert(name.to_owned(), Summary::of(times_ms).unwrap_or_default());
             }
         }
@@ -81,18 +79,12 @@ impl Timings {
         }
     }
 
-    /// All that [`Timings::named`] can give, in its order.
-    pub fn names() -> Vec<String> {
-        let passes_ms = PASS_NAMES.map(|name| (name.to_owned(), Summary::default())).into();
-        let complete = Self { gpu_ms: Some(Summary::default()), passes_ms, ..Self::default() };
-        complete.named().into_iter().map(|(name, _)| name).collect()
-    }
-
-    /// The rows of a table, in their order.
+    /// The rows of a table, in their order. The user's passes follow the built-in ones.
     pub fn named(&self) -> Vec<(String, Summary)> {
         let mut rows = vec![("frame".to_owned(), self.frame_ms)];
         rows.extend(self.gpu_ms.map(|summary| ("gpu".to_owned(), summary)));
-        for name in PASS_NAMES {
+        let users = self.passes_ms.keys().map(String::as_str).filter(|name| !PASS_NAMES.contains(name));
+        for name in PASS_NAMES.into_iter().chain(users) {
             rows.extend(self.passes_ms.get(name).map(|&summary| (format!("gpu {name}"), summary)));
         }
         let on_cpu = [
@@ -130,11 +122,17 @@ pub struct Sample {
     pub holes: usize,
     /// Equal for equal pixels.
     pub image_hash: String,
+    /// Some of the pixels that it has with every tile. See `pixels.rs`.
+    #[serde(default)]
+    pub pixels: Option<String>,
     pub pipeline_statistics: BTreeMap<String, u64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct WorstFrame {
+    /// The repeat, from 0.
+    #[serde(default)]
+    pub run: Option<usize>,
     pub frame: usize,
     pub frame_ms: f64,
     pub gpu_ms: Option<f64>,
@@ -174,22 +172,18 @@ pub struct Report {
     /// These two are of the last run.
     pub frame_times_ms: Vec<f32>,
     pub arrivals: ArrivalLog,
+    /// Those of the earlier runs that had one of the worst frames.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub earlier_arrivals: BTreeMap<String, ArrivalLog>,
 }
 
 impl Report {
-    pub fn read(path: &Path) -> Result<Self> {
-        let not_a_report =
-            |error| bad_input!("{} is not a report from `tharsis bench --json`: {error}", path.display());
-        crate::support::protect(path)?;
-        let file = std::io::BufReader::new(std::fs::File::open(path).reading(path)?);
-        let json: serde_json::Value = serde_json::from_reader(file).map_err(not_a_report)?;
-        if let Some(format) = json["format"].as_u64().filter(|&format| format > FORMAT_VERSION.into()) {
-            refuse!(
-                "{} has report format {format}, and this tharsis reads up to {FORMAT_VERSION}; upgrade tharsis",
-                path.display()
-            );
+    /// By default those of the last run.
+    pub fn arrivals_of(&self, run: Option<usize>) -> Option<&ArrivalLog> {
+        match run.filter(|run| run + 1 != self.runs.len()) {
+            Some(run) => self.earlier_arrivals.get(&run.to_string()),
+            None => Some(&self.arrivals),
         }
-        serde_json::from_value(json).map_err(not_a_report)
     }
 
     /// The p99 error of the worst sampled frame, with the tiles that it had.
@@ -213,9 +207,9 @@ impl Report {
 
     pub fn print(&self, out: &mut dyn std::io::Write) -> Result<()> {
         writeln!(out, "{} ({}), {}", self.device, self.driver, self.build)?;
-        writeln!(out, "{:16}{:>9}{:>9}{:>9}{:>9}{:>9}", "ms", "mean", "p50", "p95", "p99", "max")?;
+        writeln!(out, "{:16} {:>8} {:>8} {:>8} {:>8} {:>8}", "ms", "mean", "p50", "p95", "p99", "max")?;
         for (name, Summary { mean, p50, p95, p99, max }) in self.timings.named() {
-            writeln!(out, "{name:16}{mean:9.3}{p50:9.3}{p95:9.3}{p99:9.3}{max:9.3}")?;
+            writeln!(out, "{name:16} {mean:8.3} {p50:8.3} {p95:8.3} {p99:8.3} {max:8.3}")?;
         }
         let megabytes = self.peak_tile_bytes as f64 / f64::from(1 << 20);
         writeln!(

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::engine::FrameStats;
-use crate::render::PASS_NAMES;
+use crate::render::PassTimer;
 use crate::vulkan::GpuFrame;
 
 /// One timed frame.
@@ -31,11 +31,11 @@ impl Row {
 }
 
 /// A row for each frame.
-pub fn write_csv(path: &Path, rows: &[Row]) -> Result<()> {
+pub fn write_csv(path: &Path, rows: &[Row], timers: &[PassTimer]) -> Result<()> {
     crate::support::write_file(path, |out| {
         let mut writer = csv::Writer::from_writer(out);
         for (index, row) in rows.iter().enumerate() {
-            let (names, cells): (Vec<_>, Vec<_>) = columns(row).into_iter().unzip();
+            let (names, cells): (Vec<_>, Vec<_>) = columns(row, timers).into_iter().unzip();
             if index == 0 {
                 writer.write_record(names)?;
             }
@@ -46,7 +46,7 @@ pub fn write_csv(path: &Path, rows: &[Row]) -> Result<()> {
 }
 
 /// Each column's name, and its cell in this row. A time that was not taken is an empty cell.
-fn columns(row: &Row) -> Vec<(String, String)> {
+fn columns(row: &Row, timers: &[PassTimer]) -> Vec<(String, String)> {
     let FrameStats { planning, recording } = row.cpu;
     let count = |name: &str, count: u64| (name.to_owned(), count.to_string());
     let time = |name: &str, time: Option<f64>| {
@@ -65,7 +65,7 @@ fn columns(row: &Row) -> Vec<(String, String)> {
         time("wait_ms", Some(recording.wait_ms)),
         time("gpu_ms", row.gpu.total_ms()),
     ];
-    columns.extend(PASS_NAMES.map(|pass| time(&format!("gpu_{pass}_ms"), row.gpu.pass_ms(pass))));
+    columns.extend(timers.iter().map(|PassTimer { key, name }| time(&format!("gpu_{name}_ms"), row.gpu.pass_ms(key))));
     columns.extend([
         count("triangles", recording.triangles),
         count("draws", recording.draws.into()),

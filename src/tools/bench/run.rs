@@ -6,25 +6,31 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::judge::Score;
+use super::pixels::kept_pixels;
 use super::report::{FORMAT_VERSION, PoseResult, Sample};
-use super::{Cue, Report, Row, Script, Stopwatch, Summary, Timings, judge};
+use super::{ArrivalLog, Cue, Report, Row, Script, Stopwatch, Summary, Timings, WorstFrame, judge};
 use crate::engine::Engine;
 use crate::lod::{FrameRequest, Streaming};
-use crate::render::{Picture, Shaders};
+use crate::render::{Picture, RenderSettings, Shaders, pass_timers};
 use crate::residency::Arrivals;
 use crate::vulkan::{Gpu, STATISTIC_NAMES};
 use crate::world::World;
+
+const USUAL_FLIGHT_SAMPLES: usize = 6;
+const WORST_FRAMES: usize = 3;
 
 #[derive(Clone, Copy)]
 pub struct Method {
     /// Frames to hold each pose for, in place of flying.
     pub still: Option<usize>,
     pub warmup: usize,
-    pub samples: usize,
+    /// By default a few frames of a flight, and every pose that is held.
+    pub samples: Option<usize>,
 }
 
+/// Each call takes the world that it was made with, or one that was opened anew from the same scene. So a sweep need not
+/// keep the terrains of all its benchmarks open.
 pub struct Bench {
-    world: World,
     script: Script,
     method: Method,
     gpu: Rc<Gpu>,
@@ -32,19 +38,24 @@ pub struct Bench {
     shaders: Shaders,
     report: Report,
     rows: Vec<Row>,
-    runs_done: usize,
+    /// One for each run so far.
+    arrivals: Vec<ArrivalLog>,
 }
 
 impl Bench {
-    pub fn new(world: World, script: Script, method: Method, gpu: Rc<Gpu>) -> Result<Self> {
-        let shaders = Shaders::load(world.scene.gpu.shaders.as_deref())?;
-        let report = Report { shaders: shaders.changed_files.clone(), ..describe(&world, &script, &gpu)? };
-        Ok(Self { world, script, method, gpu, shaders, report, rows: Vec::new(), runs_done: 0 })
+    pub fn new(world: &World, script: Script, method: Method, gpu: Rc<Gpu>) -> Result<Self> {
+        let shaders = Shaders::load(&RenderSettings::of(&world.scene))?;
+        let report = Report { shaders: shaders.changed_files.clone(), ..describe(world, &script, &gpu)? };
+        Ok(Self { script, method, gpu, shaders, report, rows: Vec::new(), arrivals: Vec::new() })
+    }
+
+    pub fn frames_per_run(&self, world: &World) -> usize {
+        self.method.still.map_or(self.script.frame_count(), |held| held * self.script.keys(world).len())
     }
 
     /// Draws the first frame as soon as it can be drawn, and notes how long after `since` that was.
-    pub fn time_first_frame(&mut self, stopwatch: &mut Stopwatch, since: Instant) -> Result<()> {
-        let mut engine = self.cold_engine()?;
+    pub fn time_first_frame(&mut self, world: &World, stopwatch: &mut Stopwatch, since: Instant) -> Result<()> {
+        let mut engine = self.cold_engine(world)?;
         engine.plan(self.script.request(0))?;
         (stopwatch.draw)(&mut engine)?;
         engine.finish()?;
@@ -53,80 +64,104 @@ impl Bench {
     }
 
     /// Runs share nothing but the GPU, so those of several benchmarks can take turns.
-    pub fn time_a_run(&mut self, stopwatch: &mut Stopwatch) -> Result<()> {
-        match self.method.still {
-            Some(frames) => self.hold_poses(stopwatch, frames)?,
-            None => self.fly(stopwatch)?,
-        }
-        self.runs_done += 1;
+    pub fn time_a_run(&mut self, world: &World, stopwatch: &mut Stopwatch) -> Result<()> {
+        let arrivals = match self.method.still {
+            Some(frames) => self.hold_poses(world, stopwatch, frames).map(|()| ArrivalLog::new()),
+            None => self.fly(world, stopwatch),
+        };
+        self.arrivals.push(arrivals?);
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<(Report, Vec<Row>)> {
-        self.report.samples = match self.method.still {
-            Some(frames) => self.judge_poses(frames)?,
-            None => self.judge_flight()?,
-        };
-        let Self { mut report, rows, runs_done, .. } = self;
+    /// Its worst frames have no command yet.
+    pub fn finish(mut self, world: &World) -> Result<(Report, Vec<Row>)> {
+        let last_run = self.arrivals.len() - 1;
+        self.report.arrivals = self.arrivals.pop().expect("a run has been timed");
+        match self.method.still {
+            Some(frames) => self.report.samples = self.judge_poses(world, frames)?,
+            None => {
+                self.report.samples = self.judge_flight(world)?;
+                self.note_worst_frames();
+            }
+        }
+        let Self { mut report, rows, .. } = self;
+        let timers = pass_timers(&world.scene.pass);
         let summary = |value: fn(&Row) -> f64| Summary::of(rows.iter().map(value)).unwrap_or_default();
         report.triangles = summary(|row| row.cpu.recording.triangles as f64);
         report.draws = summary(|row| row.cpu.recording.draws.into());
         report.peak_tile_bytes = rows.iter().map(|row| row.cpu.planning.tiles.bytes).max().unwrap_or(0);
-        report.timings = Timings::of(&rows);
-        report.runs = rows.chunk_by(|a, b| a.run == b.run).map(Timings::of).collect();
-        let last_run = rows.iter().filter(|row| row.run + 1 == runs_done);
-        report.frame_times_ms = last_run.map(|row| row.frame_ms as f32).collect();
+        report.timings = Timings::of(&rows, &timers);
+        report.runs = rows.chunk_by(|a, b| a.run == b.run).map(|run| Timings::of(run, &timers)).collect();
+        report.frame_times_ms = rows.iter().filter(|row| row.run == last_run).map(|row| row.frame_ms as f32).collect();
         Ok((report, rows))
     }
 
-    fn cold_engine(&self) -> Result<Engine> {
-        Engine::with_shaders(&self.gpu, self.world.source.clone(), &self.world.scene, self.shaders.clone())
+    /// Of all runs, with each frame only once. Overlap hides a slow frame, so its own cost counts.
+    fn note_worst_frames(&mut self) {
+        let mut ranked: Vec<&Row> = self.rows.iter().collect();
+        ranked.sort_by(|a, b| b.own_cost_ms().total_cmp(&a.own_cost_ms()));
+        let Report { worst_frames, earlier_arrivals, .. } = &mut self.report;
+        for row in ranked {
+            if worst_frames.len() == WORST_FRAMES {
+                break;
+            }
+            if worst_frames.iter().all(|worse| worse.frame != row.frame) {
+                worst_frames.push(WorstFrame {
+                    run: Some(row.run),
+                    frame: row.frame,
+                    frame_ms: row.own_cost_ms(),
+                    gpu_ms: row.gpu.total_ms(),
+                    capture: String::new(),
+                });
+                earlier_arrivals.extend(self.arrivals.get(row.run).map(|log| (row.run.to_string(), log.clone())));
+            }
+        }
     }
 
-    fn fly(&mut self, stopwatch: &mut Stopwatch) -> Result<()> {
+    fn cold_engine(&self, world: &World) -> Result<Engine> {
+        Engine::with_shaders(&self.gpu, world.source.clone(), &world.scene, self.shaders.clone())
+    }
+
+    fn fly(&mut self, world: &World, stopwatch: &mut Stopwatch) -> Result<ArrivalLog> {
         // Warming up raises the GPU's clocks. The run then starts with no tiles, as the window does.
         if self.method.warmup > 0 {
-            let mut engine = self.cold_engine()?;
+            let mut engine = self.cold_engine(world)?;
             for _ in 0..self.method.warmup {
                 engine.plan(self.script.request(0))?;
                 (stopwatch.draw)(&mut engine)?;
             }
         }
-        let mut engine = self.cold_engine()?;
+        let mut engine = self.cold_engine(world)?;
         engine.allocate_for(&self.script.request(0))?;
         let script = &self.script;
         let cue = |frame| Cue { frame, time_s: script.time_s(frame), request: script.request(frame) };
-        let stretch = stopwatch.time(&mut engine, self.runs_done, (0..script.frame_count()).map(cue))?;
+        let stretch = stopwatch.time(&mut engine, self.arrivals.len(), (0..script.frame_count()).map(cue))?;
         self.rows.extend(stretch.rows);
-        self.report.arrivals = stretch.arrivals;
         self.note_memory();
-        Ok(())
+        Ok(stretch.arrivals)
     }
 
-    fn hold_poses(&mut self, stopwatch: &mut Stopwatch, frames: usize) -> Result<()> {
-        let keys = self.script.keys(&self.world);
+    fn hold_poses(&mut self, world: &World, stopwatch: &mut Stopwatch, frames: usize) -> Result<()> {
+        let run = self.arrivals.len();
+        let keys = self.script.keys(world);
         self.report.poses.resize(keys.len(), PoseResult::default());
-        let mut engine = self.cold_engine()?;
+        let mut engine = self.cold_engine(world)?;
         engine.allocate_for(&self.script.request(0))?;
         for (index, key) in keys.iter().enumerate() {
             let step = Streaming::Step { elapsed_s: self.script.fps.recip(), arrivals: Arrivals::Live };
             let held = self.script.request_at(key.time_s, step);
             engine.plan(self.script.request_at(key.time_s, Streaming::Settle))?;
-            for _ in 0..self.method.warmup.min(frames).max(1) {
-                (stopwatch.draw)(&mut engine)?;
-                engine.plan(held.clone())?;
-            }
+            self.warm_up(&mut engine, stopwatch, &held, frames)?;
             let cue = |frame| Cue { frame: index * frames + frame, time_s: key.time_s, request: held.clone() };
-            let stretch = stopwatch.time(&mut engine, self.runs_done, (0..frames).map(cue))?;
+            let stretch = stopwatch.time(&mut engine, run, (0..frames).map(cue))?;
 
-            let mean_with =
-                |mean_so_far: f64, new: f64| mean_so_far + (new - mean_so_far) / (self.runs_done + 1) as f64;
+            let mean_with = |mean_so_far: f64, new: f64| mean_so_far + (new - mean_so_far) / (run + 1) as f64;
             let pose = &mut self.report.poses[index];
             pose.time = key.time_s;
             pose.triangles = stretch.rows[0].cpu.recording.triangles;
             pose.draws = stretch.rows[0].cpu.recording.draws;
             pose.wall_ms = mean_with(pose.wall_ms, stretch.wall_ms / frames as f64);
-            if let Some(gpu_ms) = Timings::of(&stretch.rows).gpu_ms {
+            if let Some(gpu_ms) = Timings::of(&stretch.rows, &[]).gpu_ms {
                 pose.gpu_ms = Some(mean_with(pose.gpu_ms.unwrap_or(0.0), gpu_ms.mean));
             }
             self.rows.extend(stretch.rows);
@@ -135,74 +170,97 @@ impl Bench {
         Ok(())
     }
 
+    /// Tiles get their light over some frames, in which pixels march. It waits for that, but no longer than the pose is held.
+    fn warm_up(
+        &self,
+        engine: &mut Engine,
+        stopwatch: &mut Stopwatch,
+        held: &FrameRequest,
+        frames: usize,
+    ) -> Result<()> {
+        for drawn in 1..=frames {
+            (stopwatch.draw)(engine)?;
+            engine.plan(held.clone())?;
+            if drawn >= self.method.warmup && !engine.renderer.is_lighting_tiles() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     /// Call while the run's engine lives.
     fn note_memory(&mut self) {
         self.report.gpu_memory_bytes = self.gpu.memory_by_purpose().into_iter().collect();
     }
 
-    fn judge_poses(&self, frames: usize) -> Result<Vec<Sample>> {
+    /// Fewer samples than poses are spread evenly over them.
+    fn judge_poses(&self, world: &World, frames: usize) -> Result<Vec<Sample>> {
+        let keys = self.script.keys(world);
+        let count = self.method.samples.unwrap_or(keys.len()).min(keys.len());
         let mut samples = Vec::new();
-        if self.method.samples == 0 {
+        if count == 0 {
             return Ok(samples);
         }
-        let mut engine = self.cold_engine()?;
-        for (index, key) in self.script.keys(&self.world).iter().enumerate().take(self.method.samples) {
-            engine.plan(self.script.request_at(key.time_s, Streaming::Settle))?;
-            let sample = self.sample(&mut engine, index * frames)?;
+        let mut engine = self.cold_engine(world)?;
+        for index in (0..count).map(|number| number * keys.len() / count) {
+            engine.plan(self.script.request_at(keys[index].time_s, Streaming::Settle))?;
+            let sample = sample(world, &mut engine, index * frames)?;
             samples.push(Sample { mesh_p99_px: sample.p99_px, ..sample });
         }
         Ok(samples)
     }
 
     /// Each sampled frame is drawn as it was in the last run, and then with all its tiles.
-    fn judge_flight(&mut self) -> Result<Vec<Sample>> {
+    fn judge_flight(&mut self, world: &World) -> Result<Vec<Sample>> {
         let frames = self.script.frame_count();
-        let count = self.method.samples.min(frames);
+        let count = self.method.samples.unwrap_or(USUAL_FLIGHT_SAMPLES).min(frames);
         let mut samples = Vec::new();
         if count == 0 {
             return Ok(samples);
         }
         self.script.arrivals = Arrivals::Replay(self.report.arrivals.clone());
-        let mut engine = self.cold_engine()?;
+        let mut engine = self.cold_engine(world)?;
         let mut frames_planned = 0;
         for number in 1..=count {
             let end = number * frames / count;
             self.script.skip(&mut engine, frames_planned..end)?;
             frames_planned = end;
-            samples.push(self.sample(&mut engine, end - 1)?);
+            samples.push(sample(world, &mut engine, end - 1)?);
         }
         for sample in &mut samples {
             engine.plan(FrameRequest { streaming: Streaming::Settle, ..self.script.request(sample.frame) })?;
-            let (_, score) = self.draw_and_judge(&mut engine)?;
+            let (picture, score) = draw_and_judge(world, &mut engine)?;
             sample.mesh_p99_px = score.p99_px;
+            sample.pixels = Some(kept_pixels(&picture));
         }
         Ok(samples)
     }
+}
 
-    fn sample(&self, engine: &mut Engine, frame: usize) -> Result<Sample> {
-        engine.renderer.counts_statistics = true;
-        let (picture, score) = self.draw_and_judge(engine)?;
-        let statistics = engine.renderer.take_timings().last().and_then(|gpu| gpu.statistics);
-        let names = STATISTIC_NAMES.map(str::to_owned);
-        Ok(Sample {
-            frame,
-            p99_px: score.p99_px,
-            mesh_p99_px: None,
-            holes: score.holes,
-            image_hash: blake3::hash(picture.rgba.as_flattened()).to_hex()[..16].to_owned(),
-            pipeline_statistics: statistics.map(|counts| names.into_iter().zip(counts).collect()).unwrap_or_default(),
-        })
-    }
+fn sample(world: &World, engine: &mut Engine, frame: usize) -> Result<Sample> {
+    engine.renderer.counts_statistics = true;
+    let (picture, score) = draw_and_judge(world, engine)?;
+    let statistics = engine.renderer.take_timings().last().and_then(|gpu| gpu.statistics);
+    let names = STATISTIC_NAMES.map(str::to_owned);
+    Ok(Sample {
+        frame,
+        p99_px: score.p99_px,
+        mesh_p99_px: None,
+        holes: score.holes,
+        image_hash: blake3::hash(picture.rgba.as_flattened()).to_hex()[..16].to_owned(),
+        pixels: Some(kept_pixels(&picture)),
+        pipeline_statistics: statistics.map(|counts| names.into_iter().zip(counts).collect()).unwrap_or_default(),
+    })
+}
 
-    /// Draws the engine's current plan, and measures its error and holes.
-    fn draw_and_judge(&self, engine: &mut Engine) -> Result<(Picture, Score)> {
-        if let Some(failure) = &engine.current().failure {
-            anyhow::bail!("{failure}");
-        }
-        let (picture, _) = engine.draw_picture_of_terrain()?;
-        let score = judge::score(&self.world, engine, &picture)?;
-        Ok((picture, score))
+/// Draws the engine's current plan, and measures its error and holes.
+fn draw_and_judge(world: &World, engine: &mut Engine) -> Result<(Picture, Score)> {
+    if let Some(failure) = &engine.current().failure {
+        anyhow::bail!("{failure}");
     }
+    let (picture, _) = engine.draw_picture_of_terrain()?;
+    let score = judge::score(world, engine, &picture)?;
+    Ok((picture, score))
 }
 
 /// A report with no figures yet.

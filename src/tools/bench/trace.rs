@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::Row;
 use crate::engine::Engine;
+use crate::render::{PassTimer, pass_timers};
 use crate::support::zones;
 use crate::vulkan::ClockReading;
 
@@ -44,13 +45,13 @@ impl Trace {
             self.spans.push(Event::span(zone.name, &zone.subject, track, start_ns..end_ns));
         }
         if let (Some(first), Some(last)) = (self.clocks_at_start, engine.renderer.read_clocks()?) {
-            self.add_gpu_passes(rows, first, last);
+            self.add_gpu_passes(rows, &pass_timers(&engine.scene().pass), first, last);
         }
         Ok(())
     }
 
     /// The two clocks drift apart, so frames are placed between a reading before them and one after.
-    fn add_gpu_passes(&mut self, rows: &[Row], first: ClockReading, last: ClockReading) {
+    fn add_gpu_passes(&mut self, rows: &[Row], timers: &[PassTimer], first: ClockReading, last: ClockReading) {
         let first_ns = self.since_beginning_ns(first.cpu);
         let cpu_span_ns = self.since_beginning_ns(last.cpu) - first_ns;
         let mut now_ns = first_ns;
@@ -60,7 +61,8 @@ impl Trace {
             now_ns = now_ns.max(first_ns + (share * cpu_span_ns as f64) as i64);
             for pass in row.gpu.passes() {
                 let end_ns = now_ns + (pass.ms * 1e6).round() as i64;
-                self.spans.push(Event::span(pass.name, &format!("frame {}", row.frame), GPU_TRACK, now_ns..end_ns));
+                let name = timers.iter().find(|timer| timer.key == pass.name).map_or(pass.name, |timer| &timer.name);
+                self.spans.push(Event::span(name, &format!("frame {}", row.frame), GPU_TRACK, now_ns..end_ns));
                 now_ns = end_ns;
             }
         }
@@ -100,7 +102,7 @@ struct TraceFile {
 /// The fields have the format's own names, and its times are in microseconds.
 #[derive(Serialize)]
 struct Event {
-    name: &'static str,
+    name: String,
     /// The category.
     cat: &'static str,
     /// The kind: "X" for a span, and "M" for metadata.
@@ -124,15 +126,15 @@ enum Argument {
 impl Event {
     fn name_of(what: &'static str, tid: usize, name: &str) -> Self {
         let args = Some(Argument::Name(name.to_owned()));
-        Self { name: what, cat: "__metadata", ph: "M", pid: PROCESS, tid, ts: 0.0, dur: 0.0, args }
+        Self { name: what.to_owned(), cat: "__metadata", ph: "M", pid: PROCESS, tid, ts: 0.0, dur: 0.0, args }
     }
 
     /// Times are whole nanoseconds since the trace began, so that passes which touch do not overlap by rounding.
-    fn span(name: &'static str, subject: &str, tid: usize, ns: std::ops::Range<i64>) -> Self {
+    fn span(name: &str, subject: &str, tid: usize, ns: std::ops::Range<i64>) -> Self {
         let cat = if tid == GPU_TRACK { "gpu" } else { "cpu" };
         let ts = ns.start as f64 / 1e3;
         let dur = (ns.end - ns.start) as f64 / 1e3;
         let args = (!subject.is_empty()).then(|| Argument::Of(subject.to_owned()));
-        Self { name, cat, ph: "X", pid: PROCESS, tid, ts, dur, args }
+        Self { name: name.to_owned(), cat, ph: "X", pid: PROCESS, tid, ts, dur, args }
     }
 }

@@ -31,7 +31,7 @@ impl<'a> Desktop<'a> {
     pub fn open(&self, line: &str) -> (Running, String) {
         let mut running = self.start(line);
         running.wait_for("drawing on");
-        let window = self.ok("xdotool search --sync --onlyvisible --name ^tharsis$").trim().to_owned();
+        let window = self.ok("xdotool search --sync --onlyvisible --name tharsis$").trim().to_owned();
         self.focus(&window);
         (running, window)
     }

@@ -120,6 +120,54 @@ pub fn model(bytes: &[u8]) {
     });
 }
 
+/// A table of poses or of points.
+#[cfg(feature = "cli")]
+pub fn poses(bytes: &[u8]) {
+    let scene = Scene { terrain: terrain_of(&Path::new(FROZEN).join("format3-globe.tiles")), ..Scene::default() };
+    let world = World::new(TerrainTiles::open(&scene, OnFailure::Fail).expect("the frozen store opens"), scene);
+    with_file(".csv", bytes, |path| {
+        if let Err(error) = crate::cli::poses::read_poses(path, &world, |count| Ok(0..=count - 1)) {
+            assert!(crate::support::is_bad_input(&error), "{error:#}");
+        }
+    });
+}
+
+/// It is held against a sound one, both ways round, and against itself.
+#[cfg(feature = "cli")]
+pub fn report(bytes: &[u8]) {
+    use crate::tools::bench::{Gate, Results, compare, plot};
+
+    let read = |path: &Path| {
+        let report = match Results::read(path).ok()? {
+            Results::Bench(report) => *report,
+            Results::Sweep(runs) => runs.into_iter().next()?.report,
+        };
+        Some(compare::Named { name: "report".to_owned(), report })
+    };
+    let sound = read(&Path::new(FROZEN).join("report1.json")).expect("the frozen report opens");
+    let gate = Gate {
+        most_slowdown: Some(5.0),
+        times: vec!["frame".to_owned(), "p99".to_owned()],
+        most_error_gain: None,
+        most_changed_pixels: None,
+        allows_unlike: true,
+    };
+    with_file(".json", bytes, |path| {
+        let Some(own) = read(path) else { return };
+        for pair in [[&sound, &own], [&own, &sound], [&own, &own]].map(|pair| pair.map(Clone::clone)) {
+            gate.judge(&pair[0], &pair[1], "B").ok();
+            compare::print(&mut std::io::sink(), &pair).expect("a sink takes any text");
+            plot::frame_times(&pair);
+        }
+    });
+}
+
+/// What is read of a user's shader before shaderc gets it.
+#[cfg(feature = "shader-compiler")]
+pub fn glsl(bytes: &[u8]) {
+    crate::render::user_glsl::global_names(&String::from_utf8_lossy(bytes));
+}
+
 pub fn tile(bytes: &[u8]) {
     codec::decode_heights(bytes, codec::TILE_SIZE, 0.0, 0.25, i32::MAX).map(Heights::new).ok();
     codec::decode_coverage(bytes, codec::TILE_SIZE).ok();
@@ -202,6 +250,24 @@ mod tests {
     #[test]
     fn models() {
         fuzz_briefly("model", model, vec![crate::formats::model::tests::square_as_glb()]);
+    }
+
+    #[test]
+    #[cfg(feature = "cli")]
+    fn tables_of_poses() {
+        fuzz_briefly("poses", poses, Vec::new());
+    }
+
+    #[test]
+    #[cfg(feature = "cli")]
+    fn reports() {
+        fuzz_briefly("report", report, Vec::new());
+    }
+
+    #[test]
+    #[cfg(feature = "shader-compiler")]
+    fn shaders() {
+        fuzz_briefly("glsl", glsl, Vec::new());
     }
 
     #[test]

@@ -81,16 +81,21 @@ void main() {
     bool isModel = gl_WorkGroupID.x >= squareCount;
     uint place = gl_LocalInvocationIndex;
     Instance instance;
-    if (isModel) instance = models[gl_WorkGroupID.x - squareCount];
-    else instance = instanceAt(plots[gl_WorkGroupID.x / PLOT_SQUARES], gl_GlobalInvocationID.x % uint(PLOT_PLACES));
-    if (instance.label == 0u || (isModel && place > 0u)) {
-        instances[gl_GlobalInvocationID.x].label = 0u;
+    Crew crew;
+    if (isModel) {
+        crew = Crew(gl_WorkGroupID.x - squareCount, place, SQUARE_PLACES);
+        instance = models[crew.instance];
     } else {
-        instances[gl_GlobalInvocationID.x] = instance;
+        Plot plot = plots[gl_WorkGroupID.x / PLOT_SQUARES];
+        if (place >= plot.placesASquare) return;
+        crew = Crew(plot.firstInstance + gl_WorkGroupID.x % PLOT_SQUARES * plot.placesASquare + place, 0u, 1u);
+        instance = instanceAt(plot, gl_GlobalInvocationID.x % uint(PLOT_PLACES));
     }
-    if (instance.label == 0u) return;
-
-    Crew crew = isModel ? Crew(gl_GlobalInvocationID.x - place, place, SQUARE_PLACES) : Crew(gl_GlobalInvocationID.x, 0u, 1u);
+    if (instance.label == 0u) {
+        instances[crew.instance].label = 0u;
+        return;
+    }
+    if (crew.member == 0u) instances[crew.instance] = instance;
     MeshLod finest = lods[instance.shape * MOST_MESH_LODS];
     float scale = max(length(instance.right), max(length(instance.up), length(instance.front)));
     vec3 centre = axesOf(instance) * finest.centre + instance.origin;

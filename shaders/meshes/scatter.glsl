@@ -25,6 +25,8 @@ struct Plot {
     ivec2 corner;  // On the lattice.
     int face;
     uint rule;
+    uint firstInstance;
+    uint placesASquare;  // The rest are too unlucky to hold anything.
 };
 
 const Instance NOTHING = Instance(vec3(0.0), 0u, vec3(0.0), 0u, vec3(0.0), 0.0, vec3(0.0));

@@ -34,9 +34,10 @@ vec4 outermostFacet(vec3 offset, vec3 normal, uint key) {
 Pebble pebbleAt(Surface surface, vec3 position, int bits, float chance) {
     Pebble pebble = Pebble(0.0, 0.0, 0.0, vec3(0.0));
     float visible = visibleShare(bits - 1, pixelSizeM(surface));
+    if (visible == 0.0) return pebble;
     Cube cube = cubeAt(position, bits);
     vec4 dice = randomShares(cube.key);
-    if (visible == 0.0 || dice.w >= chance) return pebble;
+    if (dice.w >= chance) return pebble;
 
     vec3 centre = 0.5 + (dice.xyz - 0.5) * (1.0 - 2.0 * LARGEST_PEBBLE_RADIUS);
     vec3 offset = WORLD_TO_PATTERN * (cube.within - centre) / LARGEST_PEBBLE_RADIUS;

@@ -32,7 +32,7 @@ struct Events {
 
 impl ApplicationHandler for Events {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        match Screen::new(event_loop, &self.scene) {
+        match Screen::new(event_loop, &self.scene, None) {
             Ok(screen) => self.screen = Some(screen),
             Err(error) => self.failure = Some(error),
         }

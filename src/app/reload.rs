@@ -200,9 +200,10 @@ impl Launch {
     pub fn finish(self, event_loop: &ActiveEventLoop) -> Result<(Screen, Opened, Reloader)> {
         let Self { source, mut scene, opened } = self;
         gpu::suit_to_renderdoc(&mut scene.gpu);
+        let file = source.file.clone();
         let opening = std::thread::spawn(move || opened.map_or_else(|| open_first(&source), Ok));
         scene.window.size = size_on_monitor(event_loop, scene.window.size);
-        let screen = Screen::new(event_loop, &scene);
+        let screen = Screen::new(event_loop, &scene, file.as_deref());
         let (mut opened, reloader) = opening.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         opened.world.scene.gpu.validation = scene.gpu.validation;
         Ok((screen?, opened, reloader))

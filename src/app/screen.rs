@@ -57,9 +57,9 @@ pub struct Screen {
 
 impl Screen {
     /// Also opens the GPU, which must suit the window.
-    pub fn new(event_loop: &ActiveEventLoop, scene: &Scene) -> Result<Self> {
+    pub fn new(event_loop: &ActiveEventLoop, scene: &Scene, file: Option<&Path>) -> Result<Self> {
         let attributes = Window::default_attributes()
-            .with_title("tharsis")
+            .with_title(title_for(file))
             .with_inner_size(winit::dpi::PhysicalSize::<u32>::from(scene.window.size));
         let window = Rc::new(event_loop.create_window(attributes)?);
         let instance = gpu::instance(&scene.gpu, Some(window.display_handle()?.as_raw()))?;
@@ -82,10 +82,7 @@ impl Screen {
 
     /// Puts the name of what is shown into the title.
     pub fn name_after(&self, file: Option<&Path>) {
-        let Some(file) = file else { return };
-        let text = file.to_string_lossy();
-        let name = if is_url(&text) { shown_url(&text) } else { file_name_of(file) };
-        self.window.set_title(&format!("{name} - tharsis"));
+        self.window.set_title(&title_for(file));
     }
 
     pub fn is_full(&self) -> bool {
@@ -131,6 +128,12 @@ impl Screen {
         stats.recording.wait_ms += turn_ms + (acquire_time + presenting.elapsed()).as_secs_f64() * 1e3;
         Ok(Some(stats))
     }
+}
+
+fn title_for(file: Option<&Path>) -> String {
+    let Some(file) = file else { return "tharsis".to_owned() };
+    let text = file.to_string_lossy();
+    format!("{} - tharsis", if is_url(&text) { shown_url(&text) } else { file_name_of(file) })
 }
 
 fn vulkan_mode(mode: PresentMode) -> vk::PresentModeKHR {

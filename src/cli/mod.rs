@@ -12,7 +12,7 @@ mod import;
 mod info;
 mod log;
 mod measure;
-mod poses;
+pub mod poses;
 mod probe;
 mod profile;
 mod render;

@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
 use super::*;
-use crate::constants::PLOT_PLACES;
 use crate::geo::{Lens, Pose};
 use crate::lod::Streaming;
 use crate::residency::Arrivals;
@@ -52,15 +51,16 @@ fn no_rock_floats_or_moves_as_tiles_arrive_and_the_camera_nears() {
             let crate::geo::View { eye, lens, .. } = engine.current.plan.view;
             let plots = engine.current.plan.meshes.plots.clone();
             let ground = engine.ground().unwrap();
-            for (index, rock) in rocks.iter().enumerate().filter_map(|(index, rock)| Some((index, (*rock)?))) {
-                let plot = plots[index / PLOT_PLACES as usize];
+            let places =
+                plots.iter().zip(&rocks).flat_map(|(plot, rocks)| (0..).zip(rocks).map(move |place| (plot, place)));
+            for (plot, index, rock) in places.filter_map(|(plot, (index, rock))| Some((plot, index, (*rock)?))) {
                 let origin = rock.to_world.translation;
                 let size_m = rock.to_world.x_axis.length();
                 // Shaders place things to a share of their distance.
                 let rounding_m = 8e-5 * origin.distance(eye);
 
                 // It grows as the one tile that it stands on fades in, and rides on that. Whole, it holds still.
-                let key = (plot.node, plot.rule, index % PLOT_PLACES as usize);
+                let key = (plot.node, plot.rule, index);
                 if let Some(last) = last_seen.insert(key, rock) {
                     let moved = origin - last.to_world.translation;
                     let up = ground.shape.up_at(ground.shape.position_of(origin).xy());

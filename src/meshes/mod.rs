@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use glam::{DVec2, DVec3, Vec3};
 
-use crate::constants::{PLOT_PLACES, TILE_BITS};
+use crate::constants::{PLOT_PLACES, SQUARE_PLACES, TILE_BITS};
 use crate::formats::model::MAX_PICTURES;
 use crate::formats::{self, Notes};
 use crate::geo::{Locator, Shape};
@@ -173,8 +173,10 @@ fn plain_rule(
     // An equirectangular root is true at the equator, where its cells are largest.
     let plots_in_root = count_per_m2 * root_m2 * MOST_CELL_GROWTH / f64::from(PLOT_PLACES);
     let plot_level = ((plots_in_root.log2() / 2.0).ceil() as u8).min(DEEPEST_PLOT_LEVEL);
+    let most_chance = (plots_in_root * 0.25f64.powi(plot_level.into())).min(1.0);
     ScatterRule {
         shapes,
+        places_a_square: (most_chance * f64::from(SQUARE_PLACES)).ceil() as u32,
         count_per_m2,
         scales: [1.0; 2],
         size_m: 0.0,

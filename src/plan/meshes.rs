@@ -142,6 +142,8 @@ pub struct ScatterRule {
     /// No part of one lies farther from its place.
     pub size_m: f64,
     pub plot_level: u8,
+    /// Only the first so many places of each square of a plot can hold one.
+    pub places_a_square: u32,
     pub tile_level: u8,
     /// They show out to this share of [`FramePlan::root_shading_reach_m`](super::FramePlan), and no farther than that.
     pub reach_share: f64,

@@ -23,7 +23,7 @@ const LEAST_DRIFT: f32 = 0.004;
 const DRIFT_PER_CLEARANCE: f32 = 0.4;
 
 /// About this share of the tiles in memory is in view and near enough to shade from. A small terrain has light for all.
-const LIT_SHARE: f64 = 0.72;
+const LIT_SHARE: f64 = 0.69;
 const LEAST_SLOTS: usize = 96;
 
 /// One tile whose light is to be worked out.

@@ -27,7 +27,7 @@ mod stars;
 mod target;
 mod tile_array;
 #[cfg(feature = "shader-compiler")]
-mod user_glsl;
+pub mod user_glsl;
 mod user_inputs;
 mod variant;
 

@@ -10,10 +10,10 @@ use crate::geo::Node;
 const FEWEST_OPEN: usize = 64;
 
 /// Growing costs a frame many milliseconds, so it leaves this much room, besides that for the levels still to come.
-const HEADROOM: f64 = 1.2;
+const HEADROOM: f64 = 1.15;
 
 /// Beyond this share of the slots, too few are left for tiles that are fading out.
-const FULLEST: f64 = 0.94;
+const FULLEST: f64 = 0.96;
 
 pub struct Growth {
     pub open_slots: usize,

@@ -38,7 +38,7 @@ impl Buffer {
         let handle = gpu.own(raw, ash::Device::destroy_buffer, name);
         // SAFETY: the buffer belongs to this device.
         let requirements = unsafe { gpu.raw.get_buffer_memory_requirements(raw) };
-        let memory = Memory::new(gpu, name, requirements, location, true)?;
+        let memory = Memory::new(gpu, name, requirements, location, None)?;
         // SAFETY: the buffer is unbound, and the memory meets its requirements and lives as long.
         unsafe { gpu.raw.bind_buffer_memory(raw, memory.allocation.memory(), memory.allocation.offset()) }?;
         Ok(Self { handle, tracker: Tracker::new(), memory, size_bytes })

@@ -62,14 +62,17 @@ impl Commands {
         let [from, to] = [source, target].map(|image| image.description);
         assert!(from.format == to.format && from.size == to.size && from.layer_count() <= to.layer_count());
         let whole = whole_mip(source, 0, 0);
-        let layers = whole.image_subresource.layer_count(from.layer_count());
-        let region =
-            vk::ImageCopy::default().src_subresource(layers).dst_subresource(layers).extent(whole.image_extent);
         let source_layout = self.use_image(source, Usage::CopySource);
         let target_layout = self.use_image(target, Usage::CopyTarget);
         let [source, target] = [source, target].map(|image| image.handle.raw);
-        // SAFETY: both have those layers, of one size and format. Their usages differ, so they are two images.
-        unsafe { self.gpu.raw.cmd_copy_image(self.raw, source, source_layout, target, target_layout, &[region]) };
+        // Given one region of many layers, NVIDIA's driver 580 may fill some of them from the layer before.
+        for index in 0..from.layer_count() {
+            let layer = whole.image_subresource.base_array_layer(index);
+            let region =
+                vk::ImageCopy::default().src_subresource(layer).dst_subresource(layer).extent(whole.image_extent);
+            // SAFETY: both have that layer, of one size and format. Their usages differ, so they are two images.
+            unsafe { self.gpu.raw.cmd_copy_image(self.raw, source, source_layout, target, target_layout, &[region]) };
+        }
     }
 
     /// Copies the first layer to where the CPU can read it once the frame has finished.

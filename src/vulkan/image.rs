@@ -175,7 +175,7 @@ impl Image {
         let handle = gpu.own(raw, ash::Device::destroy_image, name);
         // SAFETY: the image belongs to this device.
         let requirements = unsafe { gpu.raw.get_image_memory_requirements(raw) };
-        let memory = Memory::new(gpu, name, requirements, MemoryLocation::GpuOnly, false)?;
+        let memory = Memory::new(gpu, name, requirements, MemoryLocation::GpuOnly, Some(raw))?;
         // SAFETY: the image is unbound, and the memory meets its requirements and lives as long.
         unsafe { gpu.raw.bind_image_memory(raw, memory.allocation.memory(), memory.allocation.offset()) }?;
 

@@ -13,6 +13,8 @@ use super::Gpu;
 /// Smaller purposes are counted together.
 const LEAST_LISTED_BYTES: u64 = 1 << 20;
 
+const LEAST_DEDICATED_BYTES: u64 = 1 << 19;
+
 impl Gpu {
     /// The bytes that each kind of buffer and image takes, largest first. They add up to [`Gpu::allocated_bytes`].
     ///
@@ -48,15 +50,17 @@ pub(super) struct Memory {
 }
 
 impl Memory {
-    /// Buffers are `linear`, and images are not.
+    /// For a buffer, or else for an image. A large image gets memory of its own, which leaves no gap in a shared block.
     pub fn new(
         gpu: &Rc<Gpu>,
         name: &str,
         requirements: vk::MemoryRequirements,
         location: MemoryLocation,
-        linear: bool,
+        image: Option<vk::Image>,
     ) -> Result<Self> {
-        let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
+        let large = image.filter(|_| requirements.size >= LEAST_DEDICATED_BYTES);
+        let allocation_scheme = large.map_or(AllocationScheme::GpuAllocatorManaged, AllocationScheme::DedicatedImage);
+        let linear = image.is_none();
         let description = AllocationCreateDesc { name, requirements, location, linear, allocation_scheme };
         let allocation = gpu.allocator.borrow_mut().allocate(&description)?;
         Ok(Self { allocation, gpu: gpu.clone() })

@@ -14,6 +14,7 @@ mod faults;
 mod figures;
 mod films;
 mod full_disk;
+mod gate;
 #[cfg(feature = "gdal")]
 mod georeferenced;
 mod ground;
@@ -34,6 +35,7 @@ mod mosaics;
 #[cfg(feature = "gdal")]
 mod open_readings;
 mod outputs;
+mod own_passes;
 mod pixel_error;
 mod plain_files;
 mod plane;
@@ -55,5 +57,6 @@ mod vector_files;
 mod vectors;
 mod winding;
 mod window;
+mod window_habits;
 mod workbench;
 mod worlds;

@@ -57,6 +57,8 @@ fn a_faulty_shader_is_refused_with_its_file_and_line_and_a_stray_is_named() {
     std::fs::remove_file(lab.path("mine/hooks/material.glsl")).unwrap();
     lab.write("mine/material.glsl", GREEN);
     assert_has(&lab.ok(&render).err, &["has no effect", "hooks/material.glsl"]);
+    lab.write("mine/common/pixel.glsl", lab.text("mine/common/pixel.glsl").replace("= WORKGROUP_WIDTH", "= 4"));
+    lab.refuses(&render, &["common/pixel.glsl", "local_size of [4, 16, 1]"]);
     lab.refuses(&render.replace("=mine", "=yours"), &["gpu.shaders", "not a folder"]);
 }
 

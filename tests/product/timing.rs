@@ -139,7 +139,7 @@ fn a_sweep_runs_every_combination_and_marks_the_best() {
     }
     assert!(runs.iter().any(|run| run["best"] == true));
 
-    lab.refuses(&format!("tharsis sweep {HILLS} --vary lod.grid=16,17"), &["lod.grid=17"]);
+    lab.refuses(&format!("tharsis sweep {HILLS} --vary lod.grid=15,17"), &["lod.grid must be"]);
     lab.refuses(&format!("tharsis sweep {HILLS} --vary lod.grid=16,"), &["lod.grid=16,32,64"]);
     lab.refuses(&format!("tharsis sweep {HILLS} --vary lod.grid=16 --vary lod.grid=32"), &["twice"]);
     lab.refuses(&format!("tharsis sweep {HILLS} --vary gpu.validation=true,false"), &["one GPU"]);

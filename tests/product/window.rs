@@ -6,10 +6,10 @@ use glam::DVec3;
 
 use crate::support::*;
 
-const SCENE: &str = "[terrain]\nsource = 'map.r32'\nspacing = 10\n[gpu]\nvalidation = true\n[window]\nsize = [240, 160]\npanel = false\n\
+pub const SCENE: &str = "[terrain]\nsource = 'map.r32'\nspacing = 10\n[gpu]\nvalidation = true\n[window]\nsize = [240, 160]\npanel = false\n\
     [view]\nmode = 'lambert'\n[camera]\nposition = [1280, 600, 400]\npitch = -25\n";
 
-fn lab_with_scene() -> Lab {
+pub fn lab_with_scene() -> Lab {
     let lab = Lab::new();
     Grid::fractal(257, 3, 0.4).save(&lab, "map.r32");
     lab.write("scene.toml", SCENE);
@@ -44,7 +44,7 @@ fn shows_its_saved_view(lab: &Lab, desktop: &Desktop, window: &str) {
 }
 
 /// Clock ticks of user and system time: fields 14 and 15 of the process's `stat`.
-fn cpu_ticks(process: &Running) -> u64 {
+pub fn cpu_ticks(process: &Running) -> u64 {
     let stat = std::fs::read_to_string(format!("/proc/{}/stat", process.child.id())).unwrap();
     let fields: Vec<&str> = stat.split(' ').collect();
     let user: u64 = fields[13].parse().unwrap();

@@ -1,4 +1,4 @@
-//! `bench` and `compare`.
+//! `bench`: its report, its replay and its GPU.
 
 use crate::support::*;
 
@@ -53,40 +53,6 @@ fn a_report_has_its_fields_and_replayed_arrivals_draw_identical_frames() {
     assert_eq!(replayed.len(), 13);
     assert_ne!(replayed[11], replayed[12]);
     assert_eq!(replayed.last(), hashes("live.json").last());
-}
-
-#[test]
-fn compare_shows_the_ratio_plots_each_and_fails_on_a_regression() {
-    let lab = Lab::new();
-    let mut report = lab.json(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen/report1.json"));
-    for (name, mean, grid) in [("a.json", 2.0, 32), ("<b>&.json", 3.0, 16)] {
-        report["scene"]["lod"]["grid"] = grid.into();
-        report["frame_ms"]["mean"] = mean.into();
-        report["runs"][0]["frame_ms"]["mean"] = (mean * 0.99).into();
-        report["runs"][1]["frame_ms"]["mean"] = (mean * 1.01).into();
-        lab.write(name, report.to_string());
-    }
-    let table = lab.ok("tharsis compare a.json '<b>&.json' --svg plot.svg --fail-above 60").out;
-    assert_has(&table, &["lod.grid: 32 in A, 16 in B", "1.50     2.0%", "50.0% more"]);
-    assert_has(&lab.text("plot.svg"), &["&lt;b&gt;&amp;.json"]);
-    assert_eq!(lab.text("plot.svg").matches("<polyline").count(), 2);
-    lab.run("tharsis compare a.json '<b>&.json' --fail-above 5").failed(1, &["regression"]);
-
-    for sample in report["samples"].as_array_mut().unwrap() {
-        sample["mesh_p99_px"] = 1.0.into();
-    }
-    lab.write("fine.json", report.to_string());
-    report["samples"][0]["mesh_p99_px"] = 1.3.into();
-    report["samples"][0]["p99_px"] = 1.3e3.into();
-    lab.write("coarse.json", report.to_string());
-    let table = lab.ok("tharsis compare a.json fine.json coarse.json --svg plot.svg").out;
-    assert_has(&table, &["lod.grid: 32 in A, 16 in B, 16 in C", "C/A", "C takes 50.0% more"]);
-    assert_eq!(lab.text("plot.svg").matches("<polyline").count(), 3);
-    lab.ok("tharsis compare fine.json coarse.json --fail-error-above 35");
-    lab.run("tharsis compare fine.json fine.json coarse.json --fail-error-above 25")
-        .failed(1, &["C has an error of 1.30"]);
-    lab.refuses("tharsis compare a.json fine.json --fail-error-above 25", &["a.json has no error of the mesh"]);
-    lab.refuses("tharsis compare a.json plot.svg", &["plot.svg", "not a report"]);
 }
 
 #[test]

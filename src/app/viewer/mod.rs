@@ -120,7 +120,6 @@ impl Viewer {
             reloader,
             exit_after,
         };
-        viewer.screen.name_after(viewer.reloader.file());
         viewer.take_lens_and_sun_of(first_shot);
         add_fonts_for(&viewer.world, viewer.egui.egui_ctx());
         Ok(viewer)

@@ -3,7 +3,8 @@
 use glam::{DMat3, DVec2, DVec3, DVec4, IVec2, UVec2, Vec2, Vec3};
 
 use crate::constants::{
-    LABEL_FIRST_MODEL, LATTICE_BITS, MAX_SCATTER_RULES, MOST_CASCADES, MOST_MESH_LODS, TEXTURES_OF_A_MATERIAL,
+    LABEL_FIRST_MODEL, LATTICE_BITS, MAX_SCATTER_RULES, MOST_CASCADES, MOST_MESH_LODS, PLOT_SQUARES_ACROSS,
+    TEXTURES_OF_A_MATERIAL,
 };
 use crate::plan;
 
@@ -112,12 +113,32 @@ impl MeshFrame {
     }
 }
 
-block!(Plot { corner: IVec2, face: i32, rule: u32 });
+block!(Plot { corner: IVec2, face: i32, rule: u32, first_instance: u32, places_a_square: u32 });
 
 impl Plot {
-    pub fn new(plot: &plan::Plot) -> Self {
+    /// Their instances lie one after another, and after those of the models.
+    pub fn all_of(meshes: &plan::MeshSelection, library: &plan::MeshLibrary) -> impl ExactSizeIterator<Item = Self> {
+        let mut next_instance = meshes.models.len() as u32;
+        meshes.plots.iter().map(move |plot| {
+            let own = Self::new(plot, next_instance, library.scatters[plot.rule].places_a_square);
+            next_instance = own.instances().end;
+            own
+        })
+    }
+
+    pub fn instances(&self) -> std::ops::Range<u32> {
+        self.first_instance..self.first_instance + PLOT_SQUARES_ACROSS.pow(2) * self.places_a_square
+    }
+
+    fn new(plot: &plan::Plot, first_instance: u32, places_a_square: u32) -> Self {
         let corner = plot.node.xy() << (LATTICE_BITS - u32::from(plot.node.level));
-        Self { corner: corner.as_ivec2(), face: plot.node.face.into(), rule: plot.rule as u32 }
+        Self {
+            corner: corner.as_ivec2(),
+            face: plot.node.face.into(),
+            rule: plot.rule as u32,
+            first_instance,
+            places_a_square,
+        }
     }
 }
 

@@ -23,13 +23,13 @@ pub const NAME: &str = "meshes";
 
 /// Each list has room for so many jobs for each place of a plot, and so many more for what stands close by. Rocks are
 /// simple, and the user's own things need not be.
-const JOBS_A_PLACE: usize = 1;
+const JOBS_A_PLACE: usize = 2;
 const SPARE_JOBS_FOR_ROCKS: usize = 1 << 16;
 const SPARE_JOBS: usize = 3 << 18;
 
 /// Rocks fill about one place for so many pixels. Buffers start with that many and grow by a quarter, so they seldom do.
-const PIXELS_A_PLACE: usize = 4;
-const MOST_FIRST_PLACES: usize = 1 << 19;
+const PIXELS_A_PLACE: usize = 8;
+const MOST_FIRST_PLACES: usize = 1 << 18;
 
 /// The two lists of jobs are interleaved, and each job is two words.
 const JOB_PAIR_BYTES: usize = 16;
@@ -103,10 +103,11 @@ impl MeshesPass {
         }
         let (plots, models) = (&plan.meshes.plots, &plan.meshes.models);
         let turn = &mut self.turns[turn];
-        fill(&self.gpu, &mut turn.plots, "plots", plots.iter().map(Plot::new))?;
+        fill(&self.gpu, &mut turn.plots, "plots", Plot::all_of(&plan.meshes, library))?;
         fill(&self.gpu, &mut turn.models, "models", models.iter().map(|model| Instance::new(model, plan.view.eye)))?;
 
-        let needed_places = workgroups_of(plan) * SQUARE_PLACES as usize;
+        let last_plot = Plot::all_of(&plan.meshes, library).last();
+        let needed_places = last_plot.map_or(models.len(), |plot| plot.instances().end as usize);
         let mut places = self.instances.size_bytes() / INSTANCE_BYTES as usize;
         if places < needed_places {
             let pixels = if plots.is_empty() { 0 } else { plan.view.lens.size_px.element_product() as usize };

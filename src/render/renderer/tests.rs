@@ -3,9 +3,8 @@
 use anyhow::Result;
 
 use super::Renderer;
-use crate::constants::PLOT_PLACES;
 use crate::plan::FramePlan;
-use crate::render::blocks::Instance;
+use crate::render::blocks::{Instance, Plot};
 use crate::vulkan::{Compiler, HostBuffer, Resource, Usage};
 
 /// One scattered thing.
@@ -31,8 +30,11 @@ pub struct Question {
 }
 
 impl Renderer {
-    /// What stood at each place of the plots, in the frame that was last drawn.
-    pub fn instances(&mut self, plan: &FramePlan) -> Result<Vec<Option<Placed>>> {
+    /// What stood at each place of each plot, in the frame that was last drawn.
+    pub fn instances(&mut self, plan: &FramePlan) -> Result<Vec<Vec<Option<Placed>>>> {
+        if plan.meshes.is_empty() {
+            return Ok(Vec::new());
+        }
         let mut copy = HostBuffer::for_copies(self.gpu(), "instances", self.instance_buffer().size_bytes())?;
         self.wait_for_turn()?;
         let mut commands = self.frames.begin(false)?;
@@ -45,7 +47,8 @@ impl Renderer {
             let to_world = glam::DAffine3::from_mat3_translation(axes.as_dmat3(), origin.as_dvec3() + plan.view.eye);
             Some(Placed { shape, to_world })
         };
-        Ok(instances[..plan.meshes.plots.len() * PLOT_PLACES as usize].iter().map(in_world).collect())
+        let on_plot = |plot: Plot| plot.instances().map(|index| in_world(&instances[index as usize])).collect();
+        Ok(Plot::all_of(&plan.meshes, &self.inputs.meshes.library).map(on_plot).collect())
     }
 
     pub fn mesh_library(&self) -> std::sync::Arc<crate::plan::MeshLibrary> {

@@ -69,3 +69,27 @@ fn kept_light_is_that_of_marching_in_mid_flight_and_as_the_sun_drifts_and_jumps(
         assert!(difference > 3.0 * last_difference, "{:?}: {difference} and {last_difference} codes", shape.faces);
     }
 }
+
+#[test]
+fn kept_air_follows_the_eye_the_sun_and_the_haze() {
+    let mut scene = low_sun(0.0);
+    scene.view.atmosphere = Some(crate::scene::Atmosphere::Earth);
+    scene.sun.position = Some([0.0, 0.0]);
+    let mut engine = Engine::headless(Hills::new(CUBE, 1), &scene).unwrap();
+    let mut readback = engine.readback([16, 9].into(), crate::render::Distances::None).unwrap();
+    let mut before = vec![[0; 4]; 16 * 9];
+    for (longitude, height_m, haze) in [(10.0, 900.0, 1.0), (10.0, 6e3, 1.0), (88.0, 6e3, 1.0), (88.0, 6e3, 20.0)] {
+        if std::mem::replace(&mut scene.view.haze, haze) != haze {
+            engine.configure(&scene).unwrap();
+        }
+        let pose =
+            Pose { position: [longitude, 0.0, height_m].into(), heading_deg: 0.0, pitch_deg: 50.0, roll_deg: 0.0 };
+        engine.plan(FrameRequest { pose, lens: Lens::new([16, 9].into(), 60.0), ..request(&CUBE, 0) }).unwrap();
+        engine.draw(None, Destination::Readback(&mut readback)).unwrap();
+        let kept = readback.rgba().unwrap().to_vec();
+        let alone = engine.draw_picture(None).unwrap().0.rgba;
+        assert!(super::tests::mean_difference(&kept, &alone) < 1.0, "{longitude} {height_m} {haze}");
+        assert!(super::tests::mean_difference(&before, &alone) > 5.0, "{longitude} {height_m} {haze}");
+        before = alone;
+    }
+}

@@ -42,6 +42,23 @@ impl AirTables {
 }
 
 /// Several tables, of one size, become the layers of an array.
+/// What the air in view depends on, besides the settings.
+#[derive(Clone, Copy)]
+pub struct Vantage {
+    pub over_floor_m: f32,
+    pub sun_elevation_sin: f32,
+}
+
+impl Vantage {
+    /// Whether the air looks the same from both, to well within one code of the picture.
+    pub fn is_like(self, other: Self) -> bool {
+        const MOST_RISE_SHARE: f32 = 0.002;
+        const MOST_SUN_RISE: f32 = 5e-5;
+        (self.over_floor_m / other.over_floor_m - 1.0).abs() < MOST_RISE_SHARE
+            && (self.sun_elevation_sin - other.sun_elevation_sin).abs() < MOST_SUN_RISE
+    }
+}
+
 fn upload(frames: &mut Frames, name: &str, tables: &[&Table]) -> Result<Image> {
     let usages = &[Usage::CopyTarget, Usage::ShaderRead];
     let mut description = ImageDescription::plain(vk::Format::R16G16B16A16_SFLOAT, tables[0].size, usages);

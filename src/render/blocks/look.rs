@@ -7,7 +7,7 @@ use glam::{DAffine2, DMat3, DVec2, DVec3, IVec3, Vec2, Vec3, Vec3Swizzles};
 use crate::constants::RAMP_STOPS;
 use crate::geo::{Body, Pose, WorldShape, frame_under};
 use crate::plan::{FramePlan, LayerLook, Terrain};
-use crate::render::air::Air;
+use crate::render::air::{Air, Vantage};
 use crate::render::look::{linear, ramp, ramp_range_m, to_sun};
 use crate::render::stars::{star_gain, world_to_stars};
 use crate::render::{RenderSettings, reflectance};
@@ -169,6 +169,10 @@ impl Look {
             roughness_chi: roughness_chi as f32,
             padding: Vec2::ZERO,
         }
+    }
+
+    pub fn vantage(&self) -> Vantage {
+        Vantage { over_floor_m: self.eye_over_floor_m, sun_elevation_sin: self.eye_up.dot(self.to_sun) }
     }
 }
 

@@ -1,7 +1,8 @@
 //! Veils each pixel's radiance with the air in front of it.
 //!
 //! Rays are marched only for two small tables, which the pixels then read: the sky view, for rays that meet no ground,
-//! and the aerial perspective, which has a slice for each step along the way.
+//! and the aerial perspective, which has a slice for each step along the way. Frames that keep light keep these too, until
+//! the eye or the sun rises or sinks.
 
 use anyhow::Result;
 use ash::vk;
@@ -11,6 +12,7 @@ use crate::constants::{
     AERIAL_PERSPECTIVE_BINDING, AIR_RAYS_A_WORKGROUP, AIR_VIEW_COLUMNS, AIR_VIEW_ROWS, AIR_VIEW_STEPS, DEPTH_BINDING,
     RADIANCE_BINDING, SKY_VIEW_BINDING,
 };
+use crate::render::air::Vantage;
 use crate::render::frame::{Frame, Setup};
 use crate::vulkan::{Commands, ComputePipeline, Image, ImageDescription, Resource, Usage};
 
@@ -23,6 +25,9 @@ pub struct AtmospherePass {
     pixel_pipeline: ComputePipeline,
     sky_view: Image,
     aerial_perspective: Image,
+    /// What the tables are made for.
+    vantage: Option<Vantage>,
+    are_tables_due: bool,
 }
 
 impl AtmospherePass {
@@ -38,12 +43,28 @@ impl AtmospherePass {
             aerial_perspective: table("aerial perspective", AIR_VIEW_STEPS)?,
             table_pipeline: setup.compute("atmosphere/tables.comp")?,
             pixel_pipeline: setup.compute("atmosphere/atmosphere.comp")?,
+            vantage: None,
+            are_tables_due: true,
         })
+    }
+
+    pub fn forget_tables(&mut self) {
+        self.vantage = None;
+    }
+
+    pub fn prepare(&mut self, vantage: Vantage, keeps_light: bool) {
+        self.are_tables_due = !(keeps_light && self.vantage.is_some_and(|kept| kept.is_like(vantage)));
+        if self.are_tables_due {
+            self.vantage = Some(vantage);
+        }
     }
 
     /// Returns the sky view.
     pub fn record_tables(&self, commands: &mut Commands, frame: &Frame) -> &Image {
         let Self { sky_view, aerial_perspective, .. } = self;
+        if !self.are_tables_due {
+            return sky_view;
+        }
         commands.pass(NAME, |commands| {
             commands.barrier(&[sky_view.discarded_to(Usage::Storage), aerial_perspective.discarded_to(Usage::Storage)]);
             let bindings = [

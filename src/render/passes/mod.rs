@@ -118,7 +118,7 @@ pub struct Passes {
     bounce: Option<BouncePass>,
     pub meshes: Option<MeshesPass>,
     scenery: Option<SceneryPass>,
-    atmosphere: Option<AtmospherePass>,
+    pub atmosphere: Option<AtmospherePass>,
     resolve: Option<ResolvePass>,
     overdraw: Option<OverdrawPass>,
     vectors: Option<VectorsPass>,

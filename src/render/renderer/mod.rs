@@ -198,6 +198,9 @@ impl Renderer {
             self.spare_passes = (old.variant.is_physical != variant.is_physical).then_some(old);
             self.inputs.light.forget_all();
         }
+        if let Some(atmosphere) = &mut self.passes.atmosphere {
+            atmosphere.forget_tables();
+        }
         self.settings = settings.clone();
         Ok(())
     }
@@ -332,7 +335,10 @@ impl Renderer {
         destination: Destination,
     ) -> Result<Commands> {
         zone!("record");
-        let band = self.write_blocks(plan, turn)?;
+        let (band, look) = self.write_blocks(plan, turn)?;
+        if let Some(atmosphere) = &mut self.passes.atmosphere {
+            atmosphere.prepare(look.vantage(), keeps_light);
+        }
         self.passes.prepare(turn, plan, &self.terrain, &self.settings, jitter_px)?;
         let to_sun = || to_sun(&self.settings.sun, plan.sun_time, &self.terrain, &plan.view.pose).as_vec3();
         self.inputs.users.prepare(turn, &self.settings.shader)?;
@@ -383,8 +389,8 @@ impl Renderer {
         self.frames.read_clocks()
     }
 
-    /// Returns the frame's band of depths.
-    fn write_blocks(&mut self, plan: &FramePlan, turn: usize) -> Result<DepthBand> {
+    /// Returns the frame's band of depths, and its look.
+    fn write_blocks(&mut self, plan: &FramePlan, turn: usize) -> Result<(DepthBand, Look)> {
         let variant = &self.passes.variant;
         let shape = &self.terrain.shape;
         let turn = &mut self.inputs.turns[turn];
@@ -406,7 +412,7 @@ impl Renderer {
             let material = Material::new(settings, layout, plan.view.eye, self.terrain.height_range_m);
             turn.materials.write(index * size_of::<Material>(), &[material])?;
         }
-        Ok(band)
+        Ok((band, look))
     }
 }
 

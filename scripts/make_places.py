@@ -29,6 +29,8 @@ CALDERA = "PE"
 # Of a feature that the gazetteer gives no size, and of the view that shows a landing site.
 UNSIZED_KM = 50.0
 SITE_KM = 20.0
+# Has zlib tell its own header from that of gzip.
+ZLIB_OR_GZIP = 32 + zlib.MAX_WBITS
 
 
 @dataclass
@@ -96,7 +98,8 @@ def depth_m(heights: Field, body: Body, lon: float, lat: float, diameter_km: flo
     fresh_m = 200 * diameter_km * min(1.0, body.largest_bowl_km / diameter_km) ** 0.6
     samples_across = diameter_km / (np.pi * body.radius_km / len(heights))
     trust = np.clip((samples_across - 1.5) / 2.5, 0, 1)
-    return float(np.clip(trust * 1.15 * measured_m + (1 - trust) * 0.5 * fresh_m, 0.05 * fresh_m, 1.2 * fresh_m))
+    blended_m = trust * 1.15 * measured_m + (1 - trust) * 0.5 * fresh_m
+    return float(np.clip(blended_m, 0.05 * fresh_m, 1.2 * fresh_m))
 
 
 def write_places(entries: list[tuple[str, ...]], heights: Field, body: Body) -> None:
@@ -132,7 +135,8 @@ def write_cratering(heights: Field, body: Body) -> None:
 
 
 def main(nomenclature: Path) -> None:
-    entries = ENTRY.findall(zlib.decompress(nomenclature.read_bytes(), wbits=47).decode())
+    text = zlib.decompress(nomenclature.read_bytes(), wbits=ZLIB_OR_GZIP).decode()
+    entries = ENTRY.findall(text)
     for body in (MARS, MOON):
         heights = np.asarray(Image.open(ASSETS / body.name.lower() / "heights.png"), float) * body.metres_per_code
         write_places(entries, heights, body)

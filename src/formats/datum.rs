@@ -47,7 +47,7 @@ impl DatumShift {
         Some(Self { from: from.clone(), to: to.clone() })
     }
 
-    /// What to add to the heights at longitudes and latitudes. NaN where that is not known, unless it is nowhere.
+    /// What to add to the heights at longitudes and latitudes, or NaN where that is not known. It fails if all are NaN.
     pub fn metres_at(&self, places: &[DVec2]) -> Result<Vec<f64>> {
         let [from_m, to_m] = [&self.from, &self.to].map(|datum| datum.radii_m(places).unwrap_or_default());
         let shifts_m: Vec<f64> = from_m.into_iter().zip(to_m).map(|(from_m, to_m)| from_m - to_m).collect();
@@ -78,10 +78,9 @@ fn areoid_radii_m(places: &[DVec2]) -> Result<Vec<f64>> {
 pub fn convert_datum(raster: &mut Raster, datum: Option<&Datum>, remedy: &str, notes: &mut Notes) -> Result<()> {
     let Some(shift) = DatumShift::between(raster.vertical.datum.as_ref(), datum) else { return Ok(()) };
     let Some(georef) = raster.georef.as_ref().filter(|georef| georef.crs != Crs::Local) else { return Ok(()) };
-    let cells = raster.cells();
-    let span_deg = (georef.row_spacing_m(georef.radius_m.unwrap_or(MARS_RADIUS_M)) * cells.extent().max_element()
-        / georef.radius_m.unwrap_or(MARS_RADIUS_M))
-    .to_degrees();
+    let radius_m = georef.radius_m.unwrap_or(MARS_RADIUS_M);
+    let span_m = georef.row_spacing_m(radius_m) * raster.cells().extent().max_element();
+    let span_deg = (span_m / radius_m).to_degrees();
     let across = (span_deg / SHIFT_STEP_DEG).clamp(LEAST_SHIFT_POINTS, MOST_SHIFT_POINTS) as u32;
     let mut places: Vec<DVec2> = SampleBox::of_size(raster.size).points(across).collect();
     georef.to_lon_lat(&mut places)?;

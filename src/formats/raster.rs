@@ -352,7 +352,7 @@ impl Raster {
 }
 
 /// A smaller raster costs little however empty it is.
-const LEAST_SAMPLES: f64 = 4e6;
+const LEAST_SPARSE_SAMPLES: f64 = 4e6;
 
 /// The share of a raster that its data and their shores may fill, for islands to pay.
 const MOST_FILLED: f64 = 0.25;
@@ -360,7 +360,7 @@ const MOST_FILLED: f64 = 0.25;
 /// The boxes that hold a raster's data, if they leave most of it empty.
 pub fn sparse_boxes(raster: &Raster) -> Option<Vec<SampleBox>> {
     let area = raster.cells().area();
-    if area < LEAST_SAMPLES {
+    if area < LEAST_SPARSE_SAMPLES {
         return None;
     }
     let boxes = raster.reader.data_boxes()?;

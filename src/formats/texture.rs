@@ -8,6 +8,12 @@ use image::{DynamicImage, GrayImage, ImageReader};
 use crate::scene::{Channel, Mask};
 use crate::support::{ReadingFile, has_extension, refuse};
 
+/// Larger pictures are refused.
+pub const LARGEST_READ_SIDE: u32 = 8193;
+
+/// Larger masks are scaled down to this.
+pub const LARGEST_MASK_SIDE: u32 = 4096;
+
 pub fn read_texture(path: &Path) -> Result<DynamicImage> {
     if !has_extension(path, &["png", "jpg", "jpeg"]) {
         refuse!("{} is a texture, so it must be a PNG or a JPEG; convert it", path.display());
@@ -44,9 +50,3 @@ pub fn read_mask(mask: &Mask) -> Result<GrayImage> {
     let codes = rgba.pixels().map(|pixel| pixel[channel as usize]).collect();
     Ok(GrayImage::from_vec(rgba.width(), rgba.height(), codes).expect("there is a code for each pixel"))
 }
-
-/// Larger ones are refused.
-pub const LARGEST_READ_SIDE: u32 = 8193;
-
-/// Larger masks are scaled down to this.
-pub const LARGEST_MASK_SIDE: u32 = 4096;

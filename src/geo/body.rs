@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DVec2};
 
-use super::moon::{J2000_JULIAN_DAY, to_moons_frame, turn_to_body};
+use super::moon::{ERFA_EARTH_AND_MOON, J2000_JULIAN_DAY, to_moons_frame, turn_to_body};
 use super::{MARS_RADIUS_M, Time};
 
 pub const EARTH_RADIUS_M: f64 = 6_371_000.0;
@@ -11,6 +11,8 @@ pub const MOON_RADIUS_M: f64 = 1_737_400.0;
 /// In astronomical units.
 const SUN_RADIUS_AU: f64 = 0.004_650_47;
 const MARS_MEAN_DISTANCE_AU: f64 = 1.523_68;
+/// ERFA's number for the planet.
+const ERFA_MARS: i32 = 4;
 
 /// The pull of the other planets on Mars: degrees, a period in years, and a phase in degrees.
 const MARS_PERTURBATIONS: [[f64; 3]; 7] = [
@@ -51,7 +53,8 @@ impl Body {
 
     /// In astronomical units; the orbit's mean where there is no time. The Moon, and any unknown body, takes Earth's.
     pub fn sun_distance_au(self, time: Option<Time>) -> f64 {
-        let (planet, mean_au) = if self == Self::Mars { (4, MARS_MEAN_DISTANCE_AU) } else { (3, 1.0) };
+        let (planet, mean_au) =
+            if self == Self::Mars { (ERFA_MARS, MARS_MEAN_DISTANCE_AU) } else { (ERFA_EARTH_AND_MOON, 1.0) };
         let orbit_at = |time: Time| erfars::ephemerides::Plan94(J2000_JULIAN_DAY, time.terrestrial_days(), planet).ok();
         let orbit = time.filter(|_| self != Self::Other).and_then(orbit_at);
         orbit.map_or(mean_au, |(orbit, _warning)| glam::DVec3::from_slice(&orbit).length())
@@ -174,7 +177,7 @@ mod tests {
         for time in
             ["1976-07-20 11:53", "2021-02-18 20:55", "2040-09-01 06:00"].map(|time| time.parse::<Time>().unwrap())
         {
-            for (body, planet) in [(Body::Earth, 3), (Body::Mars, 4)] {
+            for (body, planet) in [(Body::Earth, ERFA_EARTH_AND_MOON), (Body::Mars, ERFA_MARS)] {
                 let (orbit, _) =
                     erfars::ephemerides::Plan94(J2000_JULIAN_DAY, time.terrestrial_days(), planet).unwrap();
                 let by_stars = body.turn_from_celestial(time).unwrap() * -glam::DVec3::from_slice(&orbit);

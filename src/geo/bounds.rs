@@ -24,7 +24,7 @@ pub struct Footprint {
     radius_m: Option<f64>,
     /// Of that sphere, after `to_local`.
     centre: DVec3,
-    /// Where the node's own lie in its box, from -1 to 1 each way, in their order round it.
+    /// Where the node's corners lie in its box, from -1 to 1 each way, in their order round it.
     pub corners: [Vec2; 4],
 }
 

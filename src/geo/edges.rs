@@ -61,8 +61,8 @@ impl Route {
         let mut ahead = vec![(1.0, point_at(1.0)?)];
         while let Some(&(end_share, end)) = ahead.last() {
             let start = *self.points.last().expect("a curve starts at a point");
-            let is_shortest = end_share - share <= 0.5f64.powi(MOST_HALVINGS as i32);
-            if is_shortest || !strays(start, tested([share, end_share], [start, end])?, end) {
+            let is_at_limit = end_share - share <= 0.5f64.powi(MOST_HALVINGS as i32);
+            if is_at_limit || !strays(start, tested([share, end_share], [start, end])?, end) {
                 self.points.push(end);
                 share = end_share;
                 ahead.pop();

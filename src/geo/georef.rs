@@ -253,6 +253,11 @@ fn mercator_y(from_deg: f64, towards: Towards) -> f64 {
     to.to_degrees()
 }
 
+/// Whether a map's unit is the foot, either the international one or the US survey's.
+pub fn is_foot(metres_per_unit: f64) -> bool {
+    (metres_per_unit - 0.3048).abs() < 1e-3
+}
+
 /// The tangent of a planetocentric latitude is (polar radius / equatorial radius)^2 times the planetographic one's.
 pub fn scale_tangents_of_latitude(points: &mut [DVec2], factor: f64) {
     for point in points {

@@ -2,7 +2,7 @@
 
 use glam::{DAffine2, DVec2};
 
-use super::georef::Crs;
+use super::georef::{Crs, is_foot};
 use super::locator::Locator;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,7 +30,7 @@ impl Graticule {
                 from_terrain: DAffine2::from_scale(DVec2::splat(360.0 / turn)) * from_terrain,
                 unit: Self::DEGREE,
             },
-            (&Crs::Projected { metres_per_unit, .. }, _) if (metres_per_unit - 0.3048).abs() < 1e-3 => {
+            (&Crs::Projected { metres_per_unit, .. }, _) if is_foot(metres_per_unit) => {
                 Self { from_terrain, unit: " ft" }
             }
             (&Crs::Projected { metres_per_unit, .. }, _) => {

@@ -38,7 +38,7 @@ pub use flight::{Flight, Keyframe};
 pub use geodesy::{Course, Geodesy};
 #[cfg(feature = "gdal")]
 pub use georef::NamedSystem;
-pub use georef::{Crs, Georef, scale_tangents_of_latitude};
+pub use georef::{Crs, Georef, is_foot, scale_tangents_of_latitude};
 pub use graticule::Graticule;
 pub use locator::Locator;
 pub use map_fit::TERMS as MAP_TERMS;

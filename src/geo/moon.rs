@@ -15,7 +15,7 @@ const LIGHT_SPEED: f64 = 173.144_632_7;
 /// Of the mass of Earth and the Moon together.
 const EARTHS_SHARE: f64 = 0.987_849_4;
 /// ERFA's number for the centre of that mass.
-const EARTH_AND_MOON: i32 = 3;
+pub const ERFA_EARTH_AND_MOON: i32 = 3;
 
 /// An angle at J2000 and its rate a day; then the degrees that its sine adds to the pole's right ascension, its cosine to
 /// the pole's declination, and its sine to the prime meridian.
@@ -39,7 +39,7 @@ const LIBRATIONS: [[f64; 5]; 13] = [
 pub fn sun_from_moon(time: Time) -> DVec3 {
     let days = time.terrestrial_days();
     let (of_both, _warning) =
-        Plan94(J2000_JULIAN_DAY, days, EARTH_AND_MOON).expect("it knows that planet in these years");
+        Plan94(J2000_JULIAN_DAY, days, ERFA_EARTH_AND_MOON).expect("it knows that planet in these years");
     let round_earth = Moon98(J2000_JULIAN_DAY, days);
     let [position, velocity] = [0, 3]
         .map(|first| DVec3::from_slice(&of_both[first..]) + DVec3::from_slice(&round_earth[first..]) * EARTHS_SHARE);

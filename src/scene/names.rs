@@ -8,6 +8,10 @@ use super::is_url;
 use super::online::{MARS_ONLINE, is_public_service};
 use crate::support::shown_url;
 
+/// The values of `terrain.source` that stand for the bodies inside the binary.
+pub const BUILTIN_MARS: &str = "builtin:mars";
+pub const BUILTIN_MOON: &str = "builtin:moon";
+
 /// The tables and lists that name files, each with the keys that do.
 const NAMING_KEYS: [(&str, &[&str]); 8] = [
     ("terrain", &["source", "color", "overlays", "color_overlays"]),
@@ -125,10 +129,6 @@ fn relative_path(path: &Path, folder: &Path) -> PathBuf {
     let relative = inside.map(Path::to_owned).or_else(|| pathdiff::diff_paths(&real, resolved(folder)));
     relative.map_or(real, |relative| if relative.as_os_str().is_empty() { ".".into() } else { relative })
 }
-
-/// The values of `terrain.source` that stand for the bodies inside the binary.
-pub const BUILTIN_MARS: &str = "builtin:mars";
-pub const BUILTIN_MOON: &str = "builtin:moon";
 
 #[cfg(test)]
 mod tests {

@@ -1,5 +1,7 @@
 //! Refuses values that are of the right type but impossible.
 
+use std::path::Path;
+
 use super::settings::{Rasterizer, Scene, Shading};
 use super::source::{Source, is_url};
 use super::{
@@ -15,13 +17,16 @@ pub const MAX_LEVEL: u8 = 21;
 pub const MAX_IMAGE_SIDE: u32 = 16384;
 /// Bounds every length, so that no square of one overflows an f32.
 pub const MAX_METRES: f64 = 1e10;
+/// A heading or a roll may run through many turns.
+const MAX_ANGLE_DEG: f64 = 1e6;
+/// The narrowest and the widest field of view.
 const FIELDS_DEG: [f64; 2] = [0.05, 160.0];
 /// Rounding its numbers to three decimals leaves a quaternion's length well within this of 1.
 const QUATERNION_SLACK: f64 = 0.01;
 
 pub const MAX_LINE_PX: f64 = 32.0;
 pub const MAX_DOT_PX: f64 = 64.0;
-const MAX_MODELS: usize = 1024;
+const MAX_MODELS: u32 = 1024;
 /// As much as a capture's label holds.
 const LONGEST_NAME: usize = 31;
 
@@ -49,6 +54,14 @@ fn require(key: &str, holds: bool, complaint: &str) -> Result<(), Problem> {
 
 fn fail(key: &str, complaint: String) -> Result<(), Problem> {
     Err(Problem { key: key.to_owned(), complaint })
+}
+
+fn at_most(key: &str, count: usize, limit: u32) -> Result<(), Problem> {
+    require(key, count <= limit as usize, &format!("may have {limit} entries"))
+}
+
+fn local_file(key: &str, path: &Path) -> Result<(), Problem> {
+    require(key, !is_url(&path.to_string_lossy()), "is a URL; download it, and name the file")
 }
 
 fn rising_range(key: &str, range: Option<[f64; 2]>) -> Result<(), Problem> {
@@ -129,18 +142,18 @@ fn material(index: usize, material: &MaterialSettings) -> Result<(), Problem> {
 
 fn vector(index: usize, vector: &VectorSettings) -> Result<(), Problem> {
     let key = |name| format!("vector.{index}.{name}");
-    require(&key("source"), !is_url(&vector.source.to_string_lossy()), "is a URL; download it, and name the file")?;
+    local_file(&key("source"), &vector.source)?;
     within(&key("width"), [vector.width], 0.0, MAX_LINE_PX)?;
     within(&key("size"), [vector.size], 0.0, MAX_DOT_PX)
 }
 
 fn model(index: usize, model: &ModelSettings) -> Result<(), Problem> {
     let key = |name: &str| format!("model.{index}.{name}");
-    require(&key("source"), !is_url(&model.source.to_string_lossy()), "is a URL; download it, and name the file")?;
+    local_file(&key("source"), &model.source)?;
     require(&format!("model.{index}"), !model.poses().is_empty(), "needs a position, or a path")?;
     within(&key("scale"), [model.scale], 1e-6, 1e6)?;
     for (name, angle) in [("heading", model.heading), ("pitch", model.pitch), ("roll", model.roll)] {
-        within(&key(name), [angle], -1e6, 1e6)?;
+        within(&key(name), [angle], -MAX_ANGLE_DEG, MAX_ANGLE_DEG)?;
     }
     within(&key("position"), model.position.iter().flat_map(Target::numbers).copied(), -MAX_METRES, MAX_METRES)?;
     for (step, pose) in model.path.iter().enumerate() {
@@ -153,7 +166,7 @@ fn model(index: usize, model: &ModelSettings) -> Result<(), Problem> {
         )?;
         within(&key("position"), pose.position.numbers().iter().copied(), -MAX_METRES, MAX_METRES)?;
         for (name, angle) in [("heading", pose.heading), ("pitch", pose.pitch), ("roll", pose.roll)] {
-            within(&key(name), angle, -1e6, 1e6)?;
+            within(&key(name), angle, -MAX_ANGLE_DEG, MAX_ANGLE_DEG)?;
         }
     }
     Ok(())
@@ -173,11 +186,11 @@ fn scatter(index: usize, scatter: &ScatterSettings) -> Result<(), Problem> {
 }
 
 fn scenery(scene: &Scene) -> Result<(), Problem> {
-    require("model", scene.model.len() <= MAX_MODELS, &format!("may have {MAX_MODELS} entries"))?;
+    at_most("model", scene.model.len(), MAX_MODELS)?;
     scene.model.iter().enumerate().try_for_each(|(index, each)| model(index, each))?;
-    require("scatter", scene.scatter.len() <= MAX_SCATTERS as usize, &format!("may have {MAX_SCATTERS} entries"))?;
+    at_most("scatter", scene.scatter.len(), MAX_SCATTERS)?;
     scene.scatter.iter().enumerate().try_for_each(|(index, each)| scatter(index, each))?;
-    require("material", scene.material.len() <= MAX_MATERIALS as usize, &format!("may have {MAX_MATERIALS} entries"))?;
+    at_most("material", scene.material.len(), MAX_MATERIALS)?;
     scene.material.iter().enumerate().try_for_each(|(index, each)| material(index, each))?;
     within("view.base_depth", scene.view.base_depth, 0.0, MAX_METRES)?;
     let Some(water) = &scene.water else { return Ok(()) };
@@ -198,7 +211,7 @@ fn glsl_name(key: &str, name: &str) -> Result<(), Problem> {
 }
 
 fn user_shaders(Scene { shader, pass, .. }: &Scene) -> Result<(), Problem> {
-    require("shader.params", shader.params.len() <= MAX_PARAMS as usize, &format!("may have {MAX_PARAMS} entries"))?;
+    at_most("shader.params", shader.params.len(), MAX_PARAMS)?;
     for (name, param) in &shader.params {
         let key = format!("shader.params.{name}");
         glsl_name(&key, name)?;
@@ -206,14 +219,13 @@ fn user_shaders(Scene { shader, pass, .. }: &Scene) -> Result<(), Problem> {
         require(&key, has_glsl_type, "must be a number, or a list of two to four")?;
         within(&key, param.numbers().iter().copied(), -1e30, 1e30)?;
     }
-    let has_room = shader.textures.len() <= MAX_USER_TEXTURES as usize;
-    require("shader.textures", has_room, &format!("may have {MAX_USER_TEXTURES} entries"))?;
+    at_most("shader.textures", shader.textures.len(), MAX_USER_TEXTURES)?;
     for (name, file) in &shader.textures {
         let key = format!("shader.textures.{name}");
         glsl_name(&key, name)?;
-        require(&key, !is_url(&file.to_string_lossy()), "is a URL; download it, and name the file")?;
+        local_file(&key, file)?;
     }
-    require("pass", pass.len() <= MAX_USER_PASSES as usize, &format!("may have {MAX_USER_PASSES} entries"))?;
+    at_most("pass", pass.len(), MAX_USER_PASSES)?;
     for (index, own) in pass.iter().enumerate() {
         let key = format!("pass.{index}");
         require(&key, !is_url(&own.shader.to_string_lossy()), "names a URL; download it, and read it first")?;
@@ -232,8 +244,8 @@ fn sources(scene: &Scene) -> Result<(), Problem> {
     terrain.source.iter().try_for_each(|each| source("terrain.source", each))?;
     terrain.color.iter().try_for_each(|each| source("terrain.color", each))?;
     terrain.color_overlays.iter().try_for_each(|each| source("terrain.color_overlays", each))?;
-    require("layer", scene.layer.len() <= MAX_LAYERS as usize, &format!("may have {MAX_LAYERS} entries"))?;
-    require("vector", scene.vector.len() <= MAX_VECTORS as usize, &format!("may have {MAX_VECTORS} entries"))?;
+    at_most("layer", scene.layer.len(), MAX_LAYERS)?;
+    at_most("vector", scene.vector.len(), MAX_VECTORS)?;
     scene.vector.iter().enumerate().try_for_each(|(index, each)| vector(index, each))?;
     scene.layer.iter().enumerate().try_for_each(|(index, each)| layer(index, each))
 }
@@ -352,10 +364,10 @@ pub fn validate(scene: &Scene) -> Result<(), Problem> {
 
     light(scene)?;
     optics(scene)?;
-    within("camera.roll", camera.roll, -1e6, 1e6)?;
+    within("camera.roll", camera.roll, -MAX_ANGLE_DEG, MAX_ANGLE_DEG)?;
     orientation("camera.orientation", camera.orientation)?;
     within("camera.position", camera.position.into_iter().flatten(), -MAX_METRES, MAX_METRES)?;
-    within("camera.heading", camera.heading, -1e6, 1e6)?;
+    within("camera.heading", camera.heading, -MAX_ANGLE_DEG, MAX_ANGLE_DEG)?;
     within("camera.pitch", camera.pitch, -90.0, 90.0)?;
     within("camera.target", camera.target.iter().flat_map(Target::numbers).copied(), -MAX_METRES, MAX_METRES)?;
     for (index, pose) in path.iter().enumerate() {
@@ -363,10 +375,10 @@ pub fn validate(scene: &Scene) -> Result<(), Problem> {
         within(&key("time"), [pose.time], 0.0, LONGEST_PATH_S)?;
         require(&key("time"), index == 0 || path[index - 1].time < pose.time, "must be later than the pose before")?;
         within(&key("position"), pose.position, -MAX_METRES, MAX_METRES)?;
-        within(&key("heading"), [pose.heading], -1e6, 1e6)?;
+        within(&key("heading"), [pose.heading], -MAX_ANGLE_DEG, MAX_ANGLE_DEG)?;
         within(&key("pitch"), [pose.pitch], -90.0, 90.0)?;
         within(&key("target"), pose.target.iter().flat_map(Target::numbers).copied(), -MAX_METRES, MAX_METRES)?;
-        within(&key("roll"), pose.roll, -1e6, 1e6)?;
+        within(&key("roll"), pose.roll, -MAX_ANGLE_DEG, MAX_ANGLE_DEG)?;
         orientation(&key("orientation"), pose.orientation)?;
         within(&key("fov"), pose.fov, FIELDS_DEG[0], FIELDS_DEG[1])?;
         let zooms_calibrated = pose.fov.is_some() && camera.is_calibrated();

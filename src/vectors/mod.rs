@@ -22,9 +22,9 @@ use crate::plan::{VectorContents, VectorGeometry};
 use crate::scene::VectorSettings;
 use crate::terrain::Manifest;
 
-pub struct LaidVectors {
+pub struct PlacedVectors {
     pub geometry: VectorGeometry,
-    /// The labels, and then the features of Mars.
+    /// The labels, and then the named features of the body.
     pub landmarks: Vec<Landmark>,
 }
 
@@ -33,7 +33,7 @@ pub fn lay(
     manifest: &Manifest,
     shape: &WorldShape,
     notes: &mut Notes,
-) -> Result<LaidVectors> {
+) -> Result<PlacedVectors> {
     let mut geometry = VectorGeometry::default();
     let mut all_landmarks = Vec::new();
     for (index, settings) in vectors.iter().enumerate() {
@@ -63,7 +63,7 @@ pub fn lay(
     if *shape != WorldShape::plain(shape.faces) {
         move_onto_body(&mut geometry, shape);
     }
-    Ok(LaidVectors { geometry, landmarks: all_landmarks })
+    Ok(PlacedVectors { geometry, landmarks: all_landmarks })
 }
 
 /// Strokes and fills are cut on a flat plane or a sphere, into pieces so short that they may then be moved one by one.

@@ -11,7 +11,7 @@ use crate::scene::VectorSettings;
 use crate::support::refuse;
 use crate::terrain::Manifest;
 
-/// Those of one feature.
+/// The polygons of one feature.
 pub struct Outlines {
     /// Its place among the file's features.
     pub feature: usize,

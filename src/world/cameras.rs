@@ -3,13 +3,13 @@
 use anyhow::Result;
 use glam::{DQuat, DVec2, DVec3, Vec3Swizzles};
 
-use super::framing;
 use super::opened::{GroundKey, World};
+use super::{Surface, framing};
 use crate::geo::{Flight, Keyframe, Lens, Pose, Time};
 use crate::lod::{FrameRequest, Streaming};
 use crate::scene::{LONGEST_PATH_S, PathPose, Scene, Target};
 use crate::support::refuse;
-use crate::terrain::{MAX_TILE_LEVEL, TileHeights};
+use crate::terrain::MAX_TILE_LEVEL;
 
 /// A camera at one moment.
 #[derive(Clone, Copy, Debug)]
@@ -47,13 +47,12 @@ impl Shot {
         scene.sun.time = self.sun_time.or(scene.sun.time);
         scene.view.time = self.time_s;
         // The models' positions are written as the camera's is.
-        let poses = scene
-            .model
-            .iter_mut()
-            .flat_map(|model| model.position.iter_mut().chain(model.path.iter_mut().map(|pose| &mut pose.position)));
-        for position in poses {
-            let (Target::OnGround([x, y]) | Target::AtHeight([x, y, _])) = position;
-            [*x, *y] = world.placed([*x, *y, 0.0]).map_or([*x, *y], |placed| placed.xy().into());
+        for model in &mut scene.model {
+            let on_path = model.path.iter_mut().map(|pose| &mut pose.position);
+            for position in model.position.iter_mut().chain(on_path) {
+                let (Target::OnGround([x, y]) | Target::AtHeight([x, y, _])) = position;
+                [*x, *y] = world.placed([*x, *y, 0.0]).map_or([*x, *y], |placed| placed.xy().into());
+            }
         }
         let camera = &mut scene.camera;
         camera.fov = self.fov_deg.unwrap_or(camera.fov);
@@ -101,7 +100,7 @@ impl World {
         pose.heading_deg = camera.heading.unwrap_or(pose.heading_deg);
         pose.pitch_deg = camera.pitch.unwrap_or(pose.pitch_deg);
         if let Some(target) = camera.target {
-            let target = self.target_in_world(&self.measured(), target)?;
+            let target = self.target_in_world(target)?;
             pose = Pose::looking_at(self.shape(), pose.position, target, pose.heading_deg);
         }
         pose.roll_deg = camera.roll.unwrap_or(0.0);
@@ -128,8 +127,7 @@ impl World {
         if self.scene.path.is_empty() {
             return None;
         }
-        let probe = self.measured();
-        let mut keys: Vec<Keyframe> = self.scene.path.iter().map(|pose| self.keyframe(&probe, pose)).collect();
+        let mut keys: Vec<Keyframe> = self.scene.path.iter().map(|pose| self.keyframe(pose)).collect();
         if keys.iter().any(|key| key.fov_deg.is_some()) {
             for key in &mut keys {
                 key.fov_deg.get_or_insert(self.scene.camera.fov);
@@ -139,18 +137,18 @@ impl World {
             keys[0].sun_time = keys[0].sun_time.or(self.scene.sun.time);
         }
         // A damaged tile is reported when it is drawn; here it only makes the pace less even.
-        let ground_m = |position: DVec3| self.ground_m(&probe, position.xy(), false).unwrap_or(0.0);
+        let ground_m = |position: DVec3| self.ground_m(position.xy(), Surface::Measured).unwrap_or(0.0);
         Some(Flight::new(*self.shape(), keys, ground_m))
     }
 
     /// [`World::check_cameras`] has refused what cannot be placed.
-    fn keyframe(&self, probe: &TileHeights, written: &PathPose) -> Keyframe {
+    fn keyframe(&self, written: &PathPose) -> Keyframe {
         let mut position = self.placed(written.position).unwrap_or_default();
         if written.above_ground {
             position = self.over_ground(position).unwrap_or(position);
         }
         let target = written.target.filter(|_| written.orientation.is_none());
-        let target = target.and_then(|target| self.target_in_world(probe, target).ok());
+        let target = target.and_then(|target| self.target_in_world(target).ok());
         let roll_deg = written.roll.unwrap_or(0.0);
         let pose = match (written.orientation, target) {
             (Some(orientation), _) => Pose::oriented(position, DQuat::from_array(orientation)),
@@ -182,15 +180,15 @@ impl World {
 
     /// For a position whose height counts from the ground as it is drawn.
     pub fn over_ground(&self, position: DVec3) -> Result<DVec3> {
-        Ok(position + DVec3::Z * self.ground_m(&self.as_drawn(), position.xy(), true)?)
+        Ok(position + DVec3::Z * self.ground_m(position.xy(), Surface::Drawn)?)
     }
 
-    fn target_in_world(&self, probe: &TileHeights, target: Target) -> Result<DVec3> {
+    fn target_in_world(&self, target: Target) -> Result<DVec3> {
         let position = match target {
             Target::AtHeight(position) => self.placed(position)?,
             Target::OnGround([x, y]) => {
                 let coordinates = self.placed([x, y, 0.0])?.xy();
-                coordinates.extend(self.ground_m(probe, coordinates, false)?)
+                coordinates.extend(self.ground_m(coordinates, Surface::Measured)?)
             }
         };
         Ok(self.shape().to_world(position))
@@ -245,21 +243,15 @@ impl World {
         // A tile that cannot be read is reported when it is drawn.
         let depth_of = |written| self.depth_underground_m(self.placed(written).ok()?).ok()?;
         let camera = &self.scene.camera;
-        if let Some(depth_m) =
-            camera.position.filter(|_| !camera.above_ground && camera.place.is_none()).and_then(depth_of)
-        {
+        let absolute_position = camera.position.filter(|_| !camera.above_ground && camera.place.is_none());
+        if let Some(depth_m) = absolute_position.and_then(depth_of) {
             tracing::warn!(
                 "camera.position lies {depth_m:.1} m under the ground, so the camera is lifted out; \
                  raise it, or set camera.above_ground = true"
             );
         }
-        if let Some((time_s, depth_m)) = self
-            .scene
-            .path
-            .iter()
-            .filter(|pose| !pose.above_ground)
-            .find_map(|pose| Some((pose.time, depth_of(pose.position)?)))
-        {
+        let mut absolute_poses = self.scene.path.iter().filter(|pose| !pose.above_ground);
+        if let Some((time_s, depth_m)) = absolute_poses.find_map(|pose| Some((pose.time, depth_of(pose.position)?))) {
             tracing::warn!("the path's pose at {time_s} s lies {depth_m:.1} m under the ground; raise it");
         }
     }
@@ -296,10 +288,12 @@ impl World {
         Ok(Pose { position, heading_deg: 0.0, pitch_deg: if is_in_orbit { -90.0 } else { 0.0 }, roll_deg: 0.0 })
     }
 
-    /// Exaggerated. `is_as_drawn` says which kind of probe it is.
-    pub(super) fn ground_m(&self, probe: &TileHeights, coordinates: DVec2, is_as_drawn: bool) -> Result<f64> {
+    /// The height of the tiles under a camera or a target. It is exaggerated on either surface.
+    pub(super) fn ground_m(&self, coordinates: DVec2, surface: Surface) -> Result<f64> {
+        let is_as_drawn = surface == Surface::Drawn;
         let key = GroundKey { coordinate_bits: coordinates.to_array().map(f64::to_bits), is_as_drawn };
-        let height_m = self.grounds_m.get(key, || probe.height_m(self.shape().locate(coordinates), MAX_TILE_LEVEL))?;
+        let read = || self.tiles_of(surface).height_m(self.shape().locate(coordinates), MAX_TILE_LEVEL);
+        let height_m = self.grounds_m.get(key, read)?;
         Ok(*height_m * self.scene.terrain.exaggeration)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::framing;
+use super::{Surface, framing};
 use crate::formats::{Notes, protect_sources, show_notes};
 use crate::geo::places::Landmark;
 use crate::geo::{Geodesy, Locator, Pose, WorldShape, places};
@@ -15,6 +15,8 @@ use crate::terrain::{Manifest, OnFailure, Refinement, TerrainTiles, TileHeights,
 
 /// More than a path has poses, and few enough that a program which sets camera after camera stays level in memory.
 const KEPT_GROUNDS: usize = 1 << 16;
+/// A larger landmark takes its height from the root tiles, which needs no server.
+const SMALLEST_ROUGHLY_PLACED_M: f64 = 40_000.0;
 
 #[derive(Clone)]
 pub struct World {
@@ -137,6 +139,13 @@ impl World {
         self.drawn_heights.clone()
     }
 
+    pub(super) fn tiles_of(&self, surface: Surface) -> &TileHeights {
+        match surface {
+            Surface::Measured => &self.plain_heights,
+            Surface::Drawn => &self.drawn_heights,
+        }
+    }
+
     /// A warning for each key outside `[terrain]` that has no effect here.
     pub fn unused_keys(&self) -> Vec<String> {
         crate::scene::unused_keys(&self.scene, self.shape().is_globe(), self.terrain().known_body())
@@ -179,7 +188,7 @@ impl World {
         let rough_m = self.source.rough_height_m(self.shape().locate(at));
         let height_m = match rough_m.filter(|_| landmark.diameter_m > SMALLEST_ROUGHLY_PLACED_M) {
             Some(rough_m) => rough_m * self.scene.terrain.exaggeration,
-            None => self.ground_m(&self.measured(), at, false)?,
+            None => self.ground_m(at, Surface::Measured)?,
         };
         Ok(framing::feature(
             self.shape(),
@@ -206,9 +215,6 @@ fn open_online_mars(scene: &Scene, open: Opener) -> Result<(TerrainTiles, Scene)
         outcome => Ok((outcome?, online)),
     }
 }
-
-/// A larger landmark takes its height from the root tiles, which needs no server.
-const SMALLEST_ROUGHLY_PLACED_M: f64 = 40_000.0;
 
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct GroundKey {

@@ -8,7 +8,7 @@ use super::World;
 use crate::geo::Node;
 use crate::support::cancel::Token;
 use crate::support::refuse;
-use crate::terrain::MAX_TILE_LEVEL;
+use crate::terrain::{MAX_TILE_LEVEL, MeasuredHeight, TileSource};
 
 /// So many places are one thread's job at a time.
 const PLACES_A_JOB: usize = 4096;
@@ -130,7 +130,7 @@ impl World {
     pub(super) fn measured_samples(&self, places: &[DVec2]) -> Result<Vec<Sample>> {
         let rasters = &self.source.measured_heights()?.rasters;
         let of_old_store_m = self.terrain().cell_size_m(self.terrain().base_level.into());
-        let sample = |measured: crate::terrain::MeasuredHeight| {
+        let sample = |measured: MeasuredHeight| {
             let raster = (measured.raster as usize).checked_sub(1).map(|index| &rasters[index]);
             let spacing_m = raster.map_or(of_old_store_m, |raster| raster.placed.spacing_m());
             Sample { height_m: measured.height_m.into(), spacing_m }
@@ -151,6 +151,6 @@ impl World {
 
     /// The longer side of a cell of a tile level.
     pub(super) fn cell_size_m(&self, tile_level: u8) -> f64 {
-        crate::terrain::TileSource::description(&*self.source).terrain.cell_size_m(tile_level.into())
+        self.source.description().terrain.cell_size_m(tile_level.into())
     }
 }

@@ -23,7 +23,7 @@ const MOST_RADII_A_STEP: f64 = 0.005;
 const INVENTED_CELLS: f64 = 2.0;
 
 /// A ray at one point of its way.
-struct Passing {
+struct RayPoint {
     place: FacePoint,
     height_m: f64,
     /// These two are for each metre along it.
@@ -32,7 +32,7 @@ struct Passing {
 }
 
 /// What the tiles say of a ray's next step.
-enum Outlook {
+enum NextStep {
     Clear { for_m: f64 },
     Close,
 }
@@ -49,7 +49,7 @@ impl World {
         let shape = self.shape();
         let position_at = |along_m: f64| shape.position_of(origin + direction * along_m);
         let middle = if shape.is_globe() { DVec3::ZERO } else { shape.to_world((shape.extent_m() / 2.0).extend(0.0)) };
-        let [low_m, high_m] = self.terrain().height_range_m.map(|height_m| height_m * self.stretch_of(surface));
+        let [low_m, high_m] = self.terrain().height_range_m.map(|height_m| height_m * self.exaggeration_of(surface));
         let top_m = high_m + self.slack_m(0, surface);
         let bound_m = shape.radius_m().unwrap_or(shape.extent_m().length()) + top_m.abs().max(low_m.abs());
         // The part of the ray inside a sphere that holds all the ground.
@@ -73,8 +73,8 @@ impl World {
                 above_at_m = None;
                 continue;
             }
-            let passing = self.passing(position, position_at(along_m + least_step_m), least_step_m);
-            if let Outlook::Clear { for_m } = self.outlook(&passing, surface)? {
+            let point = self.ray_point(position, position_at(along_m + least_step_m), least_step_m);
+            if let NextStep::Clear { for_m } = self.next_step(&point, surface)? {
                 above_at_m = Some(along_m);
                 along_m += for_m.max(position.z - top_m).max(least_step_m);
                 continue;
@@ -88,7 +88,7 @@ impl World {
             }
             above_at_m = (clearance_m > 0.0).then_some(along_m);
             let step_m = (sample.spacing_m / STEPS_A_SAMPLE).max(least_step_m);
-            let level_share = (1.0 - passing.climb.powi(2)).max(0.0).sqrt();
+            let level_share = (1.0 - point.climb.powi(2)).max(0.0).sqrt();
             along_m += step_m.max((step_m / level_share).min(clearance_m.max(step_m)));
         }
         Ok(None)
@@ -109,31 +109,32 @@ impl World {
         Ok((depth_m > 0.0 && self.shape().covers(position.xy(), 0.0)).then_some(depth_m))
     }
 
-    fn passing(&self, position: DVec3, ahead: DVec3, apart_m: f64) -> Passing {
+    fn ray_point(&self, position: DVec3, ahead: DVec3, apart_m: f64) -> RayPoint {
         let [place, next] = [position, ahead].map(|position| self.shape().locate(position.xy()));
         let uv_rate = if place.face == next.face { (next.uv - place.uv) / apart_m } else { DVec2::INFINITY };
-        Passing { place, height_m: position.z, climb: (ahead.z - position.z) / apart_m, uv_rate }
+        RayPoint { place, height_m: position.z, climb: (ahead.z - position.z) / apart_m, uv_rate }
     }
 
-    fn outlook(&self, passing: &Passing, surface: Surface) -> Result<Outlook> {
-        let tiles = if surface == Surface::Drawn { self.as_drawn() } else { self.measured() };
+    fn next_step(&self, point: &RayPoint, surface: Surface) -> Result<NextStep> {
+        let tiles = self.tiles_of(surface);
         let longest_m = self.shape().curve_radius_m().map_or(f64::INFINITY, |radius_m| radius_m * MOST_RADII_A_STEP);
-        for (tile, _) in tiles.tiles_at(passing.place, MAX_TILE_LEVEL) {
+        for (tile, _) in tiles.tiles_at(point.place, MAX_TILE_LEVEL) {
             let slack_m = self.slack_m(tile.level, surface);
             let clear_for_m = |heights: &Heights, depth: u8| {
-                let square = self.shape().node_at(passing.place, tile.level + depth);
-                let top_m = f64::from(heights.bounds_m(tile.level, square)[1]) * self.stretch_of(surface) + slack_m;
+                let square = self.shape().node_at(point.place, tile.level + depth);
+                let top_m =
+                    f64::from(heights.bounds_m(tile.level, square)[1]) * self.exaggeration_of(surface) + slack_m;
                 // Over a body, a ray falls ever more slowly.
-                let falling_m = (passing.height_m - top_m) / (-passing.climb).max(f64::MIN_POSITIVE);
-                (passing.height_m > top_m).then(|| falling_m.min(SHARE_TO_EDGE * passing.to_edge_m(square)))
+                let falling_m = (point.height_m - top_m) / (-point.climb).max(f64::MIN_POSITIVE);
+                (point.height_m > top_m).then(|| falling_m.min(SHARE_TO_EDGE * point.to_edge_m(square)))
             };
             let depths = (0..=TILE_BITS as u8).step_by(2);
             let longest = |heights: &Heights| depths.filter_map(|depth| clear_for_m(heights, depth)).reduce(f64::max);
             if let Some(for_m) = tiles.read_tile(tile, longest)? {
-                return Ok(Outlook::Clear { for_m: for_m.min(longest_m) });
+                return Ok(NextStep::Clear { for_m: for_m.min(longest_m) });
             }
         }
-        Ok(Outlook::Close)
+        Ok(NextStep::Close)
     }
 
     /// Between a distance at which the ray is above the ground, and one at which it is under it.
@@ -171,15 +172,15 @@ impl World {
         let finer_data_m: f64 = description.levels.iter().skip(tile_level.into()).map(|level| level.max_error_m).sum();
         let cell_m = self.cell_size_m(tile_level);
         let detail = if surface == Surface::Drawn { description.terrain.detail } else { 0.0 };
-        (finer_data_m + cell_m + invented_relief_m(INVENTED_CELLS * cell_m, detail)) * self.stretch_of(surface)
+        (finer_data_m + cell_m + invented_relief_m(INVENTED_CELLS * cell_m, detail)) * self.exaggeration_of(surface)
     }
 
-    fn stretch_of(&self, surface: Surface) -> f64 {
+    fn exaggeration_of(&self, surface: Surface) -> f64 {
         if surface == Surface::Drawn { self.scene.terrain.exaggeration } else { 1.0 }
     }
 }
 
-impl Passing {
+impl RayPoint {
     fn to_edge_m(&self, square: Node) -> f64 {
         let low = square.xy().as_dvec2() * square.size_uv();
         let edges = DVec2::select(self.uv_rate.cmpgt(DVec2::ZERO), low + square.size_uv(), low);

@@ -8,6 +8,9 @@ use gdal::{Dataset, GeoTransform, Metadata};
 
 use crate::support::refuse;
 
+/// What some drivers give for a raster that has no grid.
+pub const PLACEHOLDER_TRANSFORM: GeoTransform = [0.0, 1.0, 0.0, 0.0, 0.0, 1.0];
+
 /// The grid that passes within a quarter of a sample of every control point, if one does, and their system.
 pub fn exact_grid(dataset: &Dataset) -> Option<(GeoTransform, Option<SpatialRef>)> {
     const ONLY_IF_EXACT: i32 = 0;
@@ -32,7 +35,7 @@ pub fn exact_grid(dataset: &Dataset) -> Option<(GeoTransform, Option<SpatialRef>
 pub fn needs_warping(dataset: &Dataset) -> bool {
     let has_domain = |domain| dataset.metadata_domain(domain).is_some_and(|entries| !entries.is_empty());
     let is_placed = !dataset.gcps().is_empty() || has_domain("GEOLOCATION") || has_domain("RPC");
-    let has_grid = dataset.geo_transform().is_ok_and(|transform| transform != [0.0, 1.0, 0.0, 0.0, 0.0, 1.0]);
+    let has_grid = dataset.geo_transform().is_ok_and(|transform| transform != PLACEHOLDER_TRANSFORM);
     is_placed && !has_grid && exact_grid(dataset).is_none()
 }
 

@@ -20,7 +20,9 @@ use crate::support::refuse;
 pub fn open(input: &Input, purpose: Purpose, options: &Options, notes: &mut Notes) -> Result<Raster> {
     let _gdal = configure();
     let name = &input.name;
-    let options = &mut { *options };
+    // A copy, since choosing among subdatasets uses up the band.
+    let mut options = *options;
+    let options = &mut options;
     let mut pooled = open_one_raster(input, options, notes)?;
     let axes = pooled.with(|dataset| Ok(Axes::of(dataset, &input.path)))?;
     if axes.is_some() {
@@ -54,7 +56,7 @@ pub fn open(input: &Input, purpose: Purpose, options: &Options, notes: &mut Note
             raster.values = vertical::values(dataset, &band, &raster, options, notes);
         } else {
             raster.vertical.unit = Some(band.unit()).filter(|unit| !unit.trim().is_empty());
-            raster.vertical.product = gdal::Metadata::metadata_item(dataset, super::PRODUCT_KEY, "");
+            raster.vertical.product = dataset.metadata_item(super::PRODUCT_KEY, "");
         }
         Ok(raster)
     })?;
@@ -65,7 +67,7 @@ pub fn open(input: &Input, purpose: Purpose, options: &Options, notes: &mut Note
     Ok(raster)
 }
 
-/// The file itself, its label, or one of its variables or pages. A band that chooses among those leaves `options`.
+/// The file itself, its label, or one of its variables or pages. If `options.band` chooses among those, it is cleared.
 fn open_one_raster(input: &Input, options: &mut Options, notes: &mut Notes) -> Result<Arc<Pooled>> {
     let name = &input.name;
     let is_local = input.remote.is_none() && !is_url(&input.path.to_string_lossy());
@@ -101,7 +103,7 @@ fn open_one_raster(input: &Input, options: &mut Options, notes: &mut Notes) -> R
     if rasters.is_empty() {
         refuse!("{name} holds no raster; grid its points or lines with gdal_grid");
     }
-    // That of a page ends in its file's path.
+    // A page has no name of its own: its subdataset's ends in the file's path.
     let variable_of =
         |raster: &String| raster.rsplit([':', '/']).next().filter(|_| band_count == 0).unwrap_or_default().to_owned();
     let variables: Vec<String> = rasters.iter().map(variable_of).collect();

@@ -82,8 +82,7 @@ fn own_transform(dataset: &Dataset) -> Option<GeoTransform> {
         transform[3] += transform[5] * dataset.raster_size().1 as f64;
         transform[5] = -transform[5];
     }
-    // Some drivers give this in place of nothing.
-    let is_placeholder = transform == [0.0, 1.0, 0.0, 0.0, 0.0, 1.0] && dataset.spatial_ref().is_err();
+    let is_placeholder = transform == control_points::PLACEHOLDER_TRANSFORM && dataset.spatial_ref().is_err();
     (!is_placeholder).then_some(transform)
 }
 

@@ -14,6 +14,7 @@ use crate::formats::Datum;
 use crate::formats::notes::Notes;
 use crate::formats::options::{Given, Options};
 use crate::formats::raster::{Raster, Values, Vertical};
+use crate::geo::{is_earth, is_foot};
 use crate::scene::metres_per_unit_in;
 use crate::support::refuse;
 
@@ -78,8 +79,7 @@ pub fn vertical_of_given_crs(given: Given) -> Result<Vertical> {
 fn of_crs(crs: &SpatialRef) -> Vertical {
     let entry = |path: &str| crs.get_attr_value(path, 0).ok().flatten();
     let has_map_unit = crs.is_projected() || crs.is_local();
-    let mut vertical =
-        Vertical { map_in_feet: has_map_unit && (crs.linear_units() - 0.3048).abs() < 1e-3, ..Vertical::default() };
+    let mut vertical = Vertical { map_in_feet: has_map_unit && is_foot(crs.linear_units()), ..Vertical::default() };
     if crs.is_vertical() {
         vertical.unit = entry("VERT_CS|UNIT");
         let name = entry("VERT_CS|VERT_DATUM").filter(|datum| !datum.eq_ignore_ascii_case("unknown"));
@@ -89,7 +89,7 @@ fn of_crs(crs: &SpatialRef) -> Vertical {
         vertical.downward = crs.axis_orientation("VERT_CS", 0).is_ok_and(|way| way == OAO_Down);
     } else if crs.axes_count() == 3 {
         vertical.datum = crs.semi_major().ok().zip(crs.semi_minor().ok()).map(|(radius_m, polar_m)| {
-            if crate::geo::is_earth(radius_m) && polar_m != radius_m {
+            if is_earth(radius_m) && polar_m != radius_m {
                 Datum::System {
                     name: format!("an ellipsoid of {radius_m} by {polar_m:.0} m"),
                     wkt: super::place::wkt2(crs),

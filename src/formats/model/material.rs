@@ -53,21 +53,25 @@ struct WantedPicture {
     is_blocky: bool,
 }
 
-/// Gives the triangles their places among the mesh's own materials.
+/// Reads the materials that the triangles use, and renumbers the triangles from the file's list to the mesh's.
 pub fn add_those_in_use(mesh: &mut Mesh, document: &Document, notes: &mut Notes) -> Result<()> {
-    let mut places = HashMap::new();
+    let mut in_mesh = HashMap::new();
     let mut wanted = Vec::new();
     let mut has_blending = false;
     for triangle in &mut mesh.triangles {
         let in_file = triangle.material;
-        triangle.material = *places.entry(in_file).or_insert(mesh.materials.len() as u32);
-        if places.len() > mesh.materials.len() {
+        triangle.material = *in_mesh.entry(in_file).or_insert(mesh.materials.len() as u32);
+        let is_new = in_mesh.len() > mesh.materials.len();
+        if !is_new {
+            continue;
+        }
+        if in_file == NO_MATERIAL {
             // glTF's default is metal, but programs leave the material out of what they mean to be plain.
-            let source =
-                (in_file != NO_MATERIAL).then(|| document.get(Index::<json::Material>::new(in_file))).transpose()?;
-            has_blending |= source.is_some_and(|source| source.alpha_mode == Checked::Valid(AlphaMode::Blend));
-            mesh.materials
-                .push(source.map_or(Ok(MeshMaterial::MATTE), |source| material_of(document, source, &mut wanted))?);
+            mesh.materials.push(MeshMaterial::MATTE);
+        } else {
+            let source = document.get(Index::<json::Material>::new(in_file))?;
+            has_blending |= source.alpha_mode == Checked::Valid(AlphaMode::Blend);
+            mesh.materials.push(material_of(document, source, &mut wanted)?);
         }
     }
     if has_blending {
@@ -138,7 +142,9 @@ fn texture_of(
     let is_blocky = sampler.mag_filter == Some(Checked::Valid(MagFilter::Nearest));
     let own = WantedPicture { image: as_webp.unwrap_or(texture.source), is_blocky };
     let picture = wanted.iter().position(|&other| other == own).unwrap_or(wanted.len());
-    wanted.extend((picture == wanted.len()).then_some(own));
+    if picture == wanted.len() {
+        wanted.push(own);
+    }
     ensure!(wanted.len() <= MAX_PICTURES, "it has over the limit of {MAX_PICTURES} pictures");
 
     let wrap = |mode| match mode {

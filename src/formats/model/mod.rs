@@ -35,7 +35,11 @@ pub fn read(path: &Path, notes: &mut Notes) -> Result<Mesh> {
 
 /// The side to which so many pictures are scaled down, for them all to fit 512 MB.
 pub fn largest_picture_side(count: usize) -> u32 {
-    1 << (((128 << 20) / count.max(1)).ilog2() / 2).min(11)
+    const TEXEL_BUDGET: usize = 128 << 20;
+    const LARGEST_SIDE: u32 = 2048;
+    let texels_each = TEXEL_BUDGET / count.max(1);
+    let side = 1 << (texels_each.ilog2() / 2);
+    LARGEST_SIDE.min(side)
 }
 
 fn flatten(document: &Document, notes: &mut Notes) -> Result<Mesh> {

@@ -1,6 +1,6 @@
 //! One glTF primitive, as triangles in the space of its file.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use glam::{DMat3, DMat4, DVec3, Vec3};
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked;
@@ -113,8 +113,9 @@ impl Attributes {
             }
         }
         let joint_count = pose.joints.map_or(0, <[_]>::len);
-        let past_the_skin = own.joints.iter().flatten().flatten().find(|&&joint| joint as usize >= joint_count);
-        past_the_skin.is_none().then_some(Some(own)).context("a vertex names a joint that its skin lacks")
+        let are_in_skin = own.joints.iter().flatten().flatten().all(|&joint| (joint as usize) < joint_count);
+        ensure!(are_in_skin, "a vertex names a joint that its skin lacks");
+        Ok(Some(own))
     }
 
     fn vertex(&self, index: usize, pose: &Pose) -> MeshVertex {

@@ -14,7 +14,7 @@ use super::CONNECTIONS_PER_HOST;
 use super::cache::{DiskCache, Key};
 use super::freshness::{Freshness, header, now_s};
 use super::host::PendingRequest;
-use super::reply::{Answer, Reply, Request, Setback};
+use super::reply::{Answer, Reply, Request, RequestError};
 use crate::support::cancel::Cancelled;
 use crate::support::scoped::{Scope, Slot};
 use crate::support::{bad_input, cancel, hidden, is_bad_input, shown_url, unavailable};
@@ -158,8 +158,8 @@ impl Network {
             };
             spent += started.elapsed();
             pending.failed(hidden(&format!("{error:#}")));
-            let setback = error.downcast_ref::<Setback>();
-            if let Some(&Setback::Busy(_, Some(pause))) = setback {
+            let cause = error.downcast_ref::<RequestError>();
+            if let Some(&RequestError::Busy(_, Some(pause))) = cause {
                 pending.pause_host(pause);
                 paused += pause.max(Duration::from_secs(1));
             } else {
@@ -167,10 +167,11 @@ impl Network {
             }
             drop(connection);
 
-            let has_taken_long = spent > self.settings.timeout.mul_f64(TIMEOUTS_TO_GIVE_UP);
-            let is_refused = matches!(setback, Some(Setback::Refused(_)));
-            if tries == MOST_TRIES || has_taken_long || paused > PAUSES_TO_GIVE_UP || is_refused {
-                if has_taken_long || paused > PAUSES_TO_GIVE_UP || matches!(setback, Some(Setback::Unreachable(_))) {
+            let has_taken_long =
+                spent > self.settings.timeout.mul_f64(TIMEOUTS_TO_GIVE_UP) || paused > PAUSES_TO_GIVE_UP;
+            let is_refused = matches!(cause, Some(RequestError::Refused(_)));
+            if tries == MOST_TRIES || has_taken_long || is_refused {
+                if has_taken_long || matches!(cause, Some(RequestError::Unreachable(_))) {
                     pending.give_host_up();
                 }
                 return Err(failure(error));
@@ -223,7 +224,7 @@ impl Network {
         let timeout = Some(self.settings.timeout);
         let config = builder.config().proxy(proxy).timeout_resolve(timeout).timeout_connect(timeout);
         let config = config.timeout_per_write(timeout).timeout_per_read(timeout);
-        config.build().call().map_err(|error| Setback::Unreachable(format!("{error}{route}")).into())
+        config.build().call().map_err(|error| RequestError::Unreachable(format!("{error}{route}")).into())
     }
 }
 

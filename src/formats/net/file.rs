@@ -11,7 +11,7 @@ use lru::LruCache;
 use super::Network;
 use super::cache::Key;
 use super::freshness::Freshness;
-use super::reply::{Answer, Reply, Request, Setback};
+use super::reply::{Answer, Reply, Request, RequestError};
 use crate::support::{lock, refuse, shown_url, unavailable};
 
 const CHUNK_BYTES: u64 = 32 << 10;
@@ -233,7 +233,9 @@ fn fetch_range(
     network.retry(url, || {
         let answer = match ask_for_range(network, url, range.clone(), known_bytes, kept) {
             Ok(Answer::Unusable) => network.ask(&whole)?,
-            Err(error) if wanted == Wanted::AsSidecar && matches!(error.downcast_ref(), Some(Setback::Refused(_))) => {
+            Err(error)
+                if wanted == Wanted::AsSidecar && matches!(error.downcast_ref(), Some(RequestError::Refused(_))) =>
+            {
                 Answer::Absent(Freshness::unstated())
             }
             outcome => outcome?,

@@ -44,7 +44,7 @@ pub struct Part {
 
 /// Why a request got no answer.
 #[derive(Debug, thiserror::Error)]
-pub enum Setback {
+pub enum RequestError {
     #[error("{0}")]
     Unreachable(String),
     #[error("the server answers {0}")]
@@ -62,12 +62,13 @@ impl Answer {
             304 => return Ok(Self::Unchanged(freshness)),
             204 | 404 | 410 => return Ok(Self::Absent(freshness)),
             403 => {
-                return may_be_missing_key(body)
-                    .then_some(Self::Denied(freshness))
-                    .ok_or(Setback::Refused(status).into());
+                if may_be_missing_key(body) {
+                    return Ok(Self::Denied(freshness));
+                }
+                return Err(RequestError::Refused(status).into());
             }
-            408 | 425 | 429 | 500..=599 => return Err(Setback::Busy(status, retry_after(&head.headers)).into()),
-            _ => return Err(Setback::Refused(status).into()),
+            408 | 425 | 429 | 500..=599 => return Err(RequestError::Busy(status, retry_after(&head.headers)).into()),
+            _ => return Err(RequestError::Refused(status).into()),
         }
         let mut part = None;
         if status == StatusCode::PARTIAL_CONTENT {

@@ -7,7 +7,7 @@ use super::header::{is_planetographic, speaks_of_degrees, unit_in};
 use super::{Cells, counts_backward, words};
 use crate::formats::gdal::{place_in_given_crs, vertical_of_given_crs};
 use crate::formats::{MAX_SAMPLES, Notes, Options, Raster, Values, check_size};
-use crate::geo::{Crs, Georef};
+use crate::geo::{Crs, Georef, is_foot};
 use crate::scene::{TerrainShape, metres_per_unit_in};
 use crate::support::refuse;
 
@@ -130,7 +130,7 @@ pub fn place(raster: &mut Raster, grid: Georef, titles: Titles, options: &Option
             known => Ok(known.and_then(|(_, metres)| metres).unwrap_or(1.0)),
         };
         let units_m = DVec2::new(metres_in(&units[0])?, metres_in(&units[1].clone().or(units[0].clone()))?);
-        raster.vertical.map_in_feet = (units_m.x - 0.3048).abs() < 1e-3;
+        raster.vertical.map_in_feet = is_foot(units_m.x);
         raster.vertical.has_map_unit = is_local || units[0].is_some();
         Georef { sample_to_crs: DAffine2::from_scale(units_m) * grid.sample_to_crs, ..grid }
     };

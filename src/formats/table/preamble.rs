@@ -41,8 +41,9 @@ impl Preamble {
             .replace("us survey", "us_survey");
         let tokens = spaced.split(|letter: char| letter.is_whitespace() || "#;|()[]\"".contains(letter));
         let tokens: Vec<&str> = tokens.filter(|token| !token.is_empty()).collect();
-        // Whether the line now speaks of heights, and of coordinates.
-        let mut subjects = [true, true];
+        // A unit applies to both until the line names one of them.
+        let mut is_of_heights = true;
+        let mut is_of_map = true;
         for (index, &word) in tokens.iter().enumerate() {
             let before = index.checked_sub(1).map_or("", |before| tokens[before]);
             let following = &tokens[index + 1..];
@@ -71,10 +72,14 @@ impl Preamble {
                     }
                 }
                 _ if HEIGHT_WORDS.contains(&word) => {
-                    subjects = [true, MAP_WORDS.contains(&before)];
+                    is_of_heights = true;
+                    is_of_map = MAP_WORDS.contains(&before);
                     self.depth_line = self.depth_line.or(word.starts_with("depth").then_some(row.line));
                 }
-                _ if MAP_WORDS.contains(&word) => subjects = [false, true],
+                _ if MAP_WORDS.contains(&word) => {
+                    is_of_heights = false;
+                    is_of_map = true;
+                }
                 _ => {
                     let follows_cue = [WORDS_BEFORE_UNITS, HEIGHT_WORDS, MAP_WORDS].concat().contains(&before);
                     // As in "Ft. Collins", and in "300 feet north".
@@ -85,9 +90,12 @@ impl Preamble {
                     let is_given_as_unit =
                         index >= 2 && before == ":" && tokens[index - 2] == "units" && !word.starts_with("deg");
                     if is_known && !is_part_of_a_phrase || is_given_as_unit {
-                        let [of_heights, of_map] = subjects;
-                        self.height_unit = of_heights.then(|| word.to_owned()).or(self.height_unit.take());
-                        self.map_unit = of_map.then(|| word.to_owned()).or(self.map_unit.take());
+                        if is_of_heights {
+                            self.height_unit = Some(word.to_owned());
+                        }
+                        if is_of_map {
+                            self.map_unit = Some(word.to_owned());
+                        }
                     }
                 }
             }

@@ -21,7 +21,6 @@ pub fn read(file: &LocalFile, features: &mut Features) -> Result<()> {
     };
     let declared = declared_in(members.as_ref(), &file.name)?;
     for (number, feature) in (1..).zip(all) {
-        let is_empty_point = |geometry: &geojson::Geometry| matches!(&geometry.value, GeometryValue::Point { coordinates } if coordinates.is_empty());
         let Some(geometry) = feature.geometry.filter(|geometry| !is_empty_point(geometry)) else {
             features.add(None, None)?;
             continue;
@@ -43,7 +42,11 @@ pub fn read(file: &LocalFile, features: &mut Features) -> Result<()> {
     Ok(())
 }
 
-/// Such a measurement holds only the corners of its geodesics.
+fn is_empty_point(geometry: &geojson::Geometry) -> bool {
+    matches!(&geometry.value, GeometryValue::Point { coordinates } if coordinates.is_empty())
+}
+
+/// A measurement that tharsis saved in its first format holds only the corners of its geodesics.
 fn is_measurement_of_format_1(properties: &JsonObject) -> bool {
     let has = |key| properties.contains_key(key);
     (has("bearings_deg") && has("distances_m") || has("perimeter_m") && has("void_m2")) && !has("format")

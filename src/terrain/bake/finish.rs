@@ -10,7 +10,7 @@ use crate::geo::{Node, position_of};
 use crate::plan::LayerFacts;
 use crate::scene::{Interpolation, LayerSettings, Source};
 use crate::support::PartialFile;
-use crate::terrain::raster::{PyramidLevel, RasterPyramid, Sampling, Tiling, value_of};
+use crate::terrain::raster::{PyramidLevel, RasterPyramid, Sampling, Tiling, value_or_void};
 use crate::terrain::sampler::{MeasuredHeights, MeasuredRaster};
 use crate::terrain::stack::PlacedRaster;
 use crate::terrain::store::{BLOCK_SIDE, Manifest, StoreWriter, StoredRaster, TileSamples, codec, encode_block};
@@ -93,7 +93,9 @@ pub fn save_samples(
             let in_tiles_m =
                 in_tiles.as_ref().map(|tiles| tiles.read(&writer.tables, manifest, corner, size)).transpose()?;
             let row = encode_block(&heights_m, size, saved.origin_m, step_m, in_tiles_m)?;
-            row.as_ref().map(|row| writer.put_samples(manifest.rasters.len(), block, row)).transpose()?;
+            if let Some(row) = &row {
+                writer.put_samples(manifest.rasters.len(), block, row)?;
+            }
             Ok(u64::from(row.is_some()))
         };
         // Handed out in order, so that a striped file is read once.
@@ -123,7 +125,7 @@ fn read_block(samples: &RasterPyramid, level: usize, corner: UVec2, size: UVec2)
     let within = |at: DVec2| if samples.extent.grown(scale.x.recip()).contains(at) { at } else { DVec2::NAN };
     let positions: Vec<DVec2> = (0..size.element_product() as usize).map(on_full_grid).map(within).collect();
     let sums = samples.sample(&positions, |_| level as f64, Sampling::PLAIN)?;
-    Ok(sums.into_iter().map(|sum| if sum.w < 0.5 { f32::NAN } else { value_of(sum) }).collect())
+    Ok(sums.into_iter().map(value_or_void).collect())
 }
 
 pub fn put_layer(writer: &StoreWriter, layer: usize, node: Node, texels: Option<&[[u8; 4]]>) -> Result<()> {

@@ -77,12 +77,9 @@ fn prune(folder: &Path, budget_bytes: u64) {
     let mut kept_bytes = 0;
     for (found, path) in stores {
         // Only a cached store is sealed, so a store that the user put here stays.
-        let Some(sources) =
-            Store::open(&path).ok().and_then(|store| store.manifest.sealed_s.map(|_| store.manifest.sources))
-        else {
-            continue;
-        };
-        if sources.iter().all(FileStamp::is_current) && kept_bytes + found.len() <= budget_bytes {
+        let manifest = Store::open(&path).ok().map(|store| store.manifest);
+        let Some(manifest) = manifest.filter(|manifest| manifest.sealed_s.is_some()) else { continue };
+        if manifest.sources.iter().all(FileStamp::is_current) && kept_bytes + found.len() <= budget_bytes {
             kept_bytes += found.len();
             // Looking at a store is no use of it.
             let times = found.accessed().map(|time| std::fs::FileTimes::new().set_accessed(time));

@@ -268,6 +268,12 @@ pub fn value_of(sum: Vec4) -> f32 {
     sum.x / sum.w
 }
 
+/// The value of a [`Mix::sum`], or NaN where less than half of it was data.
+#[inline]
+pub fn value_or_void(sum: Vec4) -> f32 {
+    if sum.w < 0.5 { f32::NAN } else { value_of(sum) }
+}
+
 /// The texel of a [`Mix::sum`] of colours.
 #[inline]
 pub fn color_of(sum: Vec4) -> [u8; 4] {
@@ -282,7 +288,6 @@ pub fn premultiplied(color: [u8; 4]) -> Vec4 {
 
 /// A layer's texels from its sums. `None` if it is all transparent.
 pub fn texels_of(sums: Vec<Vec4>, holds_values: bool) -> Option<Vec<[u8; 4]>> {
-    let value_texel = |sum: Vec4| if sum.w < 0.5 { f32::NAN } else { value_of(sum) }.to_le_bytes();
-    let texel = |&sum: &Vec4| if holds_values { value_texel(sum) } else { color_of(sum) };
+    let texel = |&sum: &Vec4| if holds_values { value_or_void(sum).to_le_bytes() } else { color_of(sum) };
     sums.iter().any(|sum| sum.w > 0.0).then(|| sums.iter().map(texel).collect())
 }

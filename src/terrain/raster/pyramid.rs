@@ -198,13 +198,15 @@ impl RasterPyramid {
         let Some(failure) = failure else { return self.block(level, key) };
         let cache_key = (self.number, level, key);
         let known = failed_now.map_or_else(|| self.cache.failed.peek(&cache_key), |failed| failed.peek(&key));
-        let reason = match known.ok_or_else(|| self.block(level, key)) {
-            Ok(reason) => reason.to_string(),
-            Err(Err(error)) if is_unavailable(&error) => format!("{error:#}"),
-            Err(outcome) => {
-                self.cache.failed.remove(&cache_key);
-                return outcome;
-            }
+        let reason = match known {
+            Some(reason) => reason.to_string(),
+            None => match self.block(level, key) {
+                Err(error) if is_unavailable(&error) => format!("{error:#}"),
+                outcome => {
+                    self.cache.failed.remove(&cache_key);
+                    return outcome;
+                }
+            },
         };
         self.cache.failed.get(cache_key, || Ok(reason.clone()))?;
         failed_now.map(|failed| failed.get(key, || Ok(reason.clone()))).transpose()?;

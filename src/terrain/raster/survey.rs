@@ -7,7 +7,7 @@ use glam::{DVec2, UVec2, Vec2};
 use rayon::prelude::*;
 
 use super::voids::LargeVoids;
-use super::{Grid, RasterPyramid, Sampling, value_of};
+use super::{Grid, RasterPyramid, Sampling, value_or_void};
 use crate::formats::Raster;
 use crate::geo::{NO_BOUNDS, SampleBox, position_of, range_of, union};
 use crate::support::Progress;
@@ -171,7 +171,7 @@ impl Cells {
         let positions: Vec<DVec2> = (0..size.element_product() as usize).map(position).collect();
         let level = pyramid.level_for(cell_samples);
         let sums = pyramid.sample(&positions, |_| level, Sampling::PLAIN)?;
-        let means: Vec<f32> = sums.into_iter().map(|sum| if sum.w < 0.5 { f32::NAN } else { value_of(sum) }).collect();
+        let means: Vec<f32> = sums.into_iter().map(value_or_void).collect();
         let voids = means.iter().map(|mean| u32::from(mean.is_nan()) * counted_side(cell_samples).pow(2)).collect();
         Ok(Self { size, range: range_of(&means), voids, means })
     }

@@ -84,8 +84,9 @@ impl Stack<'_> {
         store_depth: u8,
     ) -> Result<()> {
         overlays.sort_by(|a, b| a.placed.root_samples.max_element().total_cmp(&b.placed.root_samples.max_element()));
-        let ground =
-            self.heights.first().filter(|ground| ground.placed.root_samples != DVec2::ONE).cloned().map(Arc::new);
+        // The empty ground between islands has one sample to a root tile, and hides nothing.
+        let holds_data = |ground: &&DrawnRaster| ground.placed.root_samples != DVec2::ONE;
+        let ground = self.heights.first().filter(holds_data).cloned().map(Arc::new);
         let mut coarser_count = 0;
         for OpenOverlay { mut placed, survey, offset, feather_m } in overlays {
             let source_spacing_m = source.map_or(self.layout.cell_size_m(store_depth), PlacedRaster::spacing_m);

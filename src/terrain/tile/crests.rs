@@ -50,9 +50,12 @@ pub fn crest_codes(samples_m: &[f32], finer_m: &[f32], margin: usize, unit_m: f3
             }
         }
     }
-    let code_of =
-        |over_m: f32| Some(((over_m / unit_m).sqrt() + 0.5) as u8).filter(|&code| code >= LEAST_CODE).unwrap_or(0);
-    let codes: Vec<u8> = // The first leaves slopes alone, and the second keeps a cliff's top from overshooting.
-highest_m.into_iter().map(|[first, second]| code_of(first.min(second))).collect();
+    let code_of = |[over_ground_m, over_sample_m]: [f32; 2]| {
+        // The first leaves slopes alone, and the second keeps a cliff's top from overshooting.
+        let crest_m = over_ground_m.min(over_sample_m);
+        let code = ((crest_m / unit_m).sqrt() + 0.5) as u8;
+        if code >= LEAST_CODE { code } else { 0 }
+    };
+    let codes: Vec<u8> = highest_m.into_iter().map(code_of).collect();
     codes.iter().any(|&code| code > 0).then_some(codes)
 }

@@ -26,13 +26,14 @@ const RIM_HEIGHT: f32 = 0.27;
 /// Sand gathers in the craters of cells up to this size.
 const LARGEST_SANDY_CELL_M: f64 = 45.0;
 
-/// Young ground keeps this share of its craters in cells from this size up. Smaller ones soon cover any ground.
+/// The youngest ground keeps this share of its craters.
 const YOUNG_GROUND_SHARE: f32 = 0.15;
 /// Ground of this age or more has them all.
 const SATURATED_AGE: f32 = 0.5;
+/// Age thins out the craters of cells from this size up. Smaller ones soon cover any ground.
 const LEAST_DATING_CELL_M: f64 = 30.0;
 
-/// One that is this share of a named crater's size, or more, may not touch it.
+/// An invented crater that is this share of a named crater's size, or more, may not touch it.
 const LARGEST_OVER_NAMED: f32 = 0.1;
 
 /// The craters of cells from this size up show in the ground's tone, as far as so many radii.

@@ -38,6 +38,8 @@ const POLAR_TILE_LEVEL: u8 = 5;
 
 /// It fades in between these angles from the pole. The first is about where patches are free again at 1080p.
 const SMOOTH_CAP_DEG: [f32; 2] = [3.5, 5.0];
+/// Only loose sand is darker.
+const DARKEST_SOIL_TONE: f32 = -0.6;
 
 fn is_held_back_at_poles(shape: &Shape, node: Node) -> bool {
     let latitude_deg = |share| shape.coordinates(node.point(share)).y.abs();
@@ -79,9 +81,8 @@ pub fn add_relief(
         *sample_m += (plain_m - *sample_m) * ramp(SMOOTH_CAP_DEG[1], SMOOTH_CAP_DEG[0], from_pole_deg);
     }
 
-    // Darker than this is loose sand.
     let cover = |(tone, sand): (&f32, &f32)| {
-        let dark_to_bright = tone.clamp(-0.6, 1.0) * (1.0 - sand) - sand;
+        let dark_to_bright = tone.clamp(DARKEST_SOIL_TONE, 1.0) * (1.0 - sand) - sand;
         (COVER_SOIL as f32 + 127.0 * dark_to_bright).round() as u8
     };
     at_own_samples(&tone::tones(&site)).iter().zip(&fine_sand).map(cover).collect()

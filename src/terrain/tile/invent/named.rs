@@ -29,17 +29,17 @@ const SHOWN_BY_DATA: [f32; 2] = [7.0, 11.0];
 /// A crater fades in between these radii, in a level's cells. From the last on it is left to subdivision.
 const RADIUS_CELLS: [f32; 3] = [1.0, 3.0, 200.0];
 
-/// Of the table of a blurred crater.
+/// The steps of a blurred crater's radial profile.
 const RINGS: usize = 48;
 
-pub struct Named {
+pub struct NamedCrater {
     pub centre: DVec3,
     pub radius_m: f32,
     depth_m: f32,
     pub pit: Pit,
 }
 
-type Index = RTree<GeomWithData<Rectangle<[f64; 3]>, Named>>;
+type Index = RTree<GeomWithData<Rectangle<[f64; 3]>, NamedCrater>>;
 
 fn index_of(body: Body, body_radius_m: f64) -> Index {
     let entry = |place: &Place| {
@@ -47,13 +47,13 @@ fn index_of(body: Body, body_radius_m: f64) -> Index {
         let radius_m = (place.diameter_m() / 2.0) as f32;
         let reach_m = f64::from(REACH_RADII * radius_m);
         let bounds = Rectangle::from_corners((centre - reach_m).into(), (centre + reach_m).into());
-        Some(GeomWithData::new(bounds, Named { centre, radius_m, depth_m: place.depth_m?, pit: place.pit? }))
+        Some(GeomWithData::new(bounds, NamedCrater { centre, radius_m, depth_m: place.depth_m?, pit: place.pit? }))
     };
     RTree::bulk_load(places::on_body(body).iter().filter_map(entry).collect())
 }
 
 /// Those whose ejecta may reach a box, always in the same order.
-pub fn near(body: Body, [low, high]: [DVec3; 2]) -> impl Iterator<Item = &'static Named> {
+pub fn near(body: Body, [low, high]: [DVec3; 2]) -> impl Iterator<Item = &'static NamedCrater> {
     static MARS: LazyLock<Index> = LazyLock::new(|| index_of(Body::Mars, MARS_RADIUS_M));
     static MOON: LazyLock<Index> = LazyLock::new(|| index_of(Body::Moon, MOON_RADIUS_M));
     let index: Option<&Index> = match body {
@@ -92,7 +92,7 @@ pub fn add(samples_m: &mut [f32], site: &Site, interpolation: Interpolation) {
     }
 }
 
-impl Named {
+impl NamedCrater {
     /// At a distance from its centre. The shapes were chosen by eye.
     fn height_m(&self, radii: f32) -> f32 {
         let (floor_radii, rim, peak) = match self.pit {
@@ -113,14 +113,14 @@ impl Named {
 
 /// What a crater has that the data lacks.
 struct Excess {
-    named: &'static Named,
+    named: &'static NamedCrater,
     reach_m: f32,
     /// From the centre out to the reach.
     blurred_m: [f32; RINGS + 1],
 }
 
 impl Excess {
-    fn of(named: &'static Named, blur_m: f32) -> Self {
+    fn of(named: &'static NamedCrater, blur_m: f32) -> Self {
         let own_reach_m = REACH_RADII * named.radius_m;
         let reach_m = own_reach_m + 3.0 * blur_m;
         let blurred_m = std::array::from_fn(|ring| {
@@ -143,7 +143,7 @@ impl Excess {
     }
 
     fn add(&self, samples_m: &mut [f32], places: &Places, share: f32) {
-        let Named { centre, radius_m, .. } = *self.named;
+        let NamedCrater { centre, radius_m, .. } = *self.named;
         let (east, north) = centre.normalize().any_orthonormal_pair();
         let phase = Vec2::from_angle((radius_m % 1.7) * TAU);
         places.for_each_near(centre, self.reach_m.into(), |index, offset| {

@@ -95,7 +95,7 @@ impl Swapchain {
             .dst_stage_mask(tests)
             .dst_access_mask(Access::DEPTH_STENCIL_ATTACHMENT_READ | Access::DEPTH_STENCIL_ATTACHMENT_WRITE)
             .new_layout(Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL);
-        let color = after_drawing(image)
+        let color = color_barrier(image)
             .dst_stage_mask(Stage::COLOR_ATTACHMENT_OUTPUT)
             .dst_access_mask(Access::COLOR_ATTACHMENT_WRITE)
             .new_layout(Layout::COLOR_ATTACHMENT_OPTIMAL);
@@ -103,7 +103,7 @@ impl Swapchain {
     }
 
     pub fn finish_drawing(&self, commands: vk::CommandBuffer, image: WindowImage) {
-        let color = after_drawing(image)
+        let color = color_barrier(image)
             .src_access_mask(Access::COLOR_ATTACHMENT_WRITE)
             .old_layout(Layout::COLOR_ATTACHMENT_OPTIMAL)
             .new_layout(Layout::PRESENT_SRC_KHR);
@@ -131,7 +131,7 @@ impl Swapchain {
     }
 }
 
-fn after_drawing(image: WindowImage) -> vk::ImageMemoryBarrier2<'static> {
+fn color_barrier(image: WindowImage) -> vk::ImageMemoryBarrier2<'static> {
     vk::ImageMemoryBarrier2::default()
         .image(image.raw)
         .subresource_range(whole(vk::ImageAspectFlags::COLOR))

@@ -25,6 +25,7 @@ impl Rest {
         *self = Self::new();
     }
 
+    /// A frame that began within the settling time always leaves one more owed.
     pub fn count_frame(&mut self, began: Instant) {
         let is_early = began < self.stirred + SETTLING_TIME;
         self.frames_owed = self.frames_owed.saturating_sub(1).max(is_early.into());

@@ -7,8 +7,9 @@ use glam::{DVec2, DVec3};
 use super::BackgroundJob;
 use crate::geo::{Route, View};
 use crate::lod::Ground;
+use crate::support::{Progress, hidden};
 use crate::tools::figure::paint_edge;
-use crate::tools::measure::{Area, Measurement, Profile, points_along};
+use crate::tools::measure::{Area, Measurement, Profile, Reference, points_along};
 use crate::world::World;
 
 const DRAWN_POINTS: u32 = 400;
@@ -29,8 +30,8 @@ pub struct Ruler {
     /// The terrain's coordinates along the geodesics between the corners.
     outline: Vec<DVec2>,
     /// The corners and the outline on the ground, in world space.
-    laid_corners: Vec<DVec3>,
-    laid_outline: Vec<DVec3>,
+    draped_corners: Vec<DVec3>,
+    draped_outline: Vec<DVec3>,
 }
 
 /// A change to what is measured.
@@ -74,7 +75,7 @@ impl Ruler {
     /// Call in every frame.
     pub fn follow(&mut self, world: &World) -> Result<()> {
         if let Some(outcome) = self.measuring.poll().filter(|_| !self.is_outdated) {
-            self.outcome = Some(outcome.map_err(|error| crate::support::hidden(&format!("{error:#}"))));
+            self.outcome = Some(outcome.map_err(|error| hidden(&format!("{error:#}"))));
         }
         if !self.is_outdated || self.measuring.is_under_way() {
             return Ok(());
@@ -95,30 +96,24 @@ impl Ruler {
                 .start(move || Profile::along(&world, &Route::of_corners(&corners), None).map(Measurement::Line));
         } else if corners.len() > 2 {
             self.measuring.start(move || {
-                Area::around(
-                    &world,
-                    &corners,
-                    crate::tools::measure::Reference::Outline,
-                    crate::support::Progress::hidden(),
-                )
-                .map(Measurement::Polygon)
+                Area::around(&world, &corners, Reference::Outline, Progress::hidden()).map(Measurement::Polygon)
             });
         }
         Ok(())
     }
 
-    pub fn lay_on(&mut self, ground: Ground) {
+    pub fn drape_on(&mut self, ground: Ground) {
         let on_ground = |&at: &DVec2| ground.shape.to_world(at.extend(ground.height_m(at)));
-        self.laid_corners = self.corners.iter().map(on_ground).collect();
-        self.laid_outline = self.outline.iter().filter(|at| at.is_finite()).map(on_ground).collect();
+        self.draped_corners = self.corners.iter().map(on_ground).collect();
+        self.draped_outline = self.outline.iter().filter(|at| at.is_finite()).map(on_ground).collect();
     }
 
     /// Ridges do not hide it, so that all of what is measured shows.
     pub fn paint(&self, painter: &Painter, view: &View) {
-        for ends in self.laid_outline.windows(2) {
+        for ends in self.draped_outline.windows(2) {
             paint_edge(painter, view, [ends[0], ends[1]], Stroke::new(2.0, COLOR));
         }
-        for pixel in self.laid_corners.iter().filter_map(|&corner| view.project(corner)) {
+        for pixel in self.draped_corners.iter().filter_map(|&corner| view.project(corner)) {
             let point = pixel.as_vec2() / painter.pixels_per_point();
             painter.circle(Pos2::new(point.x, point.y), 4.0, Color32::WHITE, Stroke::new(1.5, COLOR));
         }

@@ -95,67 +95,68 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
 }
 
 /// For options that have passed [`check`]. Returns a line that says what was written.
-pub fn export_scene(mut scene: Scene, arguments: &Options) -> Result<String> {
-    check_writable(&arguments.output, scene.files())?;
+pub fn export_scene(mut scene: Scene, options: &Options) -> Result<String> {
+    check_writable(&options.output, scene.files())?;
     let exaggeration = std::mem::replace(&mut scene.terrain.exaggeration, 1.0);
     if scene.terrain.detail() > 0.0 {
         scene.terrain.detail = Some(0.0);
     }
-    let world = if arguments.what == Kind::Picture { World::open(scene)? } else { World::open_to_measure(scene)? };
-    let grid = Grid::for_export(&world, arguments.bounds, arguments.resolution)?;
-    let light =
-        |what| anyhow::Ok((arguments.light.sky(&world, what)?, arguments.light.period()?.expect("it was checked")));
-    let product = match arguments.what {
+    let world = if options.what == Kind::Picture { World::open(scene)? } else { World::open_to_measure(scene)? };
+    let grid = Grid::for_export(&world, options.bounds, options.resolution)?;
+    let light = |what| anyhow::Ok((options.light.sky(&world, what)?, options.light.period()?.expect("it was checked")));
+    let product = match options.what {
         Kind::Height => Product::Height,
         Kind::Slope => Product::Slope,
         Kind::Aspect => Product::Aspect,
         Kind::Shadow => Product::Shadow,
         Kind::Viewshed => Product::Viewshed(Viewshed {
-            observer: observer(arguments, &world, exaggeration)?,
-            target_m: arguments.target_height.unwrap_or(0.0),
-            refraction: arguments.refraction.unwrap_or(0.0),
+            observer: observer(options, &world, exaggeration)?,
+            target_m: options.target_height.unwrap_or(0.0),
+            refraction: options.refraction.unwrap_or(0.0),
         }),
         Kind::Sunlight => light("--what sunlight").map(|(sky, period)| Product::Sunlight(sky, period))?,
         Kind::Darkness => light("--what darkness").map(|(sky, period)| Product::Darkness(sky, period))?,
         Kind::Difference => {
-            Product::Difference(other_terrain(&world, arguments.against.as_ref().expect("it was checked"))?.into())
+            Product::Difference(other_terrain(&world, options.against.as_ref().expect("it was checked"))?.into())
         }
         Kind::Picture => Product::Picture,
-        Kind::Mesh => Product::Mesh { error_m: arguments.error },
+        Kind::Mesh => Product::Mesh { error_m: options.error },
     };
-    export(&world, &grid, &product, &arguments.output)
+    export(&world, &grid, &product, &options.output)
 }
 
-pub fn check(arguments: &Options) -> Result<()> {
-    let is_mesh = arguments.what == Kind::Mesh;
+pub fn check(options: &Options) -> Result<()> {
+    let is_mesh = options.what == Kind::Mesh;
     let (format, extensions) =
         if is_mesh { ("binary glTF", &["glb"][..]) } else { ("a GeoTIFF", &["tif", "tiff"][..]) };
-    if !has_extension(&arguments.output, extensions) && !is_stream(&arguments.output) {
-        refuse!("{} would hold {format}; end its name in .{}", arguments.output.display(), extensions[0]);
+    if !has_extension(&options.output, extensions) && !is_stream(&options.output) {
+        refuse!("{} would hold {format}; end its name in .{}", options.output.display(), extensions[0]);
     }
-    if arguments.error.is_some() && !is_mesh {
+    if options.error.is_some() && !is_mesh {
         refuse!("--error is for --what mesh");
     }
     let has_observer =
-        arguments.from.is_some() || arguments.eye_height.or(arguments.target_height).or(arguments.refraction).is_some();
-    if has_observer && arguments.what != Kind::Viewshed {
+        options.from.is_some() || options.eye_height.or(options.target_height).or(options.refraction).is_some();
+    if has_observer && options.what != Kind::Viewshed {
         refuse!("--from, --eye-height, --target-height and --refraction are for --what viewshed");
     }
-    let is_of_light = matches!(arguments.what, Kind::Sunlight | Kind::Darkness);
-    if is_of_light != arguments.light.period()?.is_some() || arguments.light.towards.is_some() && !is_of_light {
+    let is_of_light = matches!(options.what, Kind::Sunlight | Kind::Darkness);
+    let has_period = options.light.period()?.is_some();
+    let has_stray_target = options.light.towards.is_some() && !is_of_light;
+    if is_of_light != has_period || has_stray_target {
         refuse!("--what sunlight and darkness need --during START,END, and nothing else takes that or --towards");
     }
-    if (arguments.what == Kind::Difference) != arguments.against.is_some() {
+    if (options.what == Kind::Difference) != options.against.is_some() {
         refuse!("--what difference needs --against OTHER, and nothing else takes that");
     }
     if is_mesh { Ok(()) } else { check_geotiff_available() }
 }
 
 /// A camera's height is as drawn, with the scene's `exaggeration`.
-fn observer(arguments: &Options, world: &World, exaggeration: f64) -> Result<Observer> {
-    if let Some(point) = arguments.from {
+fn observer(options: &Options, world: &World, exaggeration: f64) -> Result<Observer> {
+    if let Some(point) = options.from {
         world.locator().check_given("--from", point)?;
-        return Observer::at(world, point, arguments.eye_height.unwrap_or(USUAL_EYE_M));
+        return Observer::at(world, point, options.eye_height.unwrap_or(USUAL_EYE_M));
     }
     let scene = &world.scene;
     let Some(written) = scene.camera.position.or(scene.path.first().map(|pose| pose.position)) else {
@@ -168,7 +169,7 @@ fn observer(arguments: &Options, world: &World, exaggeration: f64) -> Result<Obs
         let ground_m = world.source.measured_m(&[position.xy()])?[0];
         position.z / exaggeration - f64::from(ground_m)
     };
-    let eye_m = arguments.eye_height.unwrap_or(camera_m);
+    let eye_m = options.eye_height.unwrap_or(camera_m);
     if eye_m < 0.0 {
         refuse!("the camera lies {:.1} m under the ground; raise it, or set camera.above_ground = true", -eye_m);
     }

@@ -48,8 +48,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     }
     let world = World::open_to_measure(scene)?;
     let other = arguments.against.as_ref().map(|file| other_terrain(&world, file)).transpose()?;
-    let reference =
-        other.as_ref().map(Reference::Terrain).or(arguments.base.map(Reference::Level)).unwrap_or(Reference::Outline);
+    let reference = Reference::of(other.as_ref(), arguments.base);
     let check_other = || other.iter().try_for_each(|other| other.world.source.check_unchanged());
     if let Some(file) = &arguments.within {
         let mut polygons = vector_at(file, &world)?;

@@ -36,6 +36,9 @@ use crate::Error;
 use crate::scene::{Scene, SceneSource};
 use crate::vulkan::{Instance, renderdoc};
 
+/// What a shell reports of a process that SIGINT ended.
+const INTERRUPTED_STATUS: i32 = 130;
+
 /// Draws terrain and planets with CDLOD on Vulkan. Without a command, it opens the window.
 #[derive(Parser)]
 #[command(name = "tharsis", version, args_conflicts_with_subcommands = true)]
@@ -121,7 +124,7 @@ pub fn run_with(words: Vec<OsString>) -> u8 {
     let _client = profiling::tracy_client::Client::start();
     let interrupted = ctrlc::set_handler(|| {
         crate::support::remove_unfinished();
-        std::process::exit(130);
+        std::process::exit(INTERRUPTED_STATUS);
     });
     interrupted.unwrap_or_else(|error| tracing::debug!("no Ctrl-C handler: {error}"));
 

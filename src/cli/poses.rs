@@ -24,6 +24,8 @@ const QUALIFIERS: [&str; 12] =
     ["above", "ground", "agl", "angle", "deg", "degrees", "rad", "radians", "s", "seconds", "time", "utc"];
 const ANGLE_NAMES: [&str; 3] = ["heading", "pitch", "roll"];
 const QUATERNION_NAMES: [&str; 4] = ["qx", "qy", "qz", "qw"];
+/// Radians that were rounded may lie just past a right angle.
+const STEEPEST_PITCH_DEG: f64 = 90.01;
 
 /// Which of a table's columns hold what.
 struct Columns {
@@ -71,6 +73,7 @@ pub fn read_poses(
         world.exactly(shot)
     };
     let numbered = |number| Ok((number, over_ground(number).map_err(|error| by_line(&places[number], error))?));
+    // Collected in order first, so that the error is always that of the first bad row.
     let checked: Vec<Result<_>> = chosen(shots.len())?.into_par_iter().map(numbered).collect();
     checked.into_iter().collect()
 }
@@ -82,12 +85,14 @@ impl Columns {
         let is_plain = |column: &usize| {
             words_of(&titles[*column]).skip(1).all(|word| QUALIFIERS.contains(&&*word) || metres_per(&word).is_some())
         };
-        let called =
-            |names: &[&str]| match table.columns_called(names).into_iter().filter(is_plain).collect::<Vec<_>>()[..] {
+        let called = |names: &[&str]| {
+            let columns: Vec<usize> = table.columns_called(names).into_iter().filter(is_plain).collect();
+            match columns[..] {
                 [] => Ok(None),
                 [column] => Ok(Some(column)),
                 [one, other, ..] => Err(bad_input!("{name} has both {} and {}; keep one", titles[one], titles[other])),
-            };
+            }
+        };
         let all_of =
             |names: &[&str]| names.iter().filter_map(|name| called(&[name]).transpose()).collect::<Result<Vec<_>>>();
         let Some(height) = called(&[HEIGHT_NAMES, OVER_GROUND_NAMES].concat())? else {
@@ -95,20 +100,24 @@ impl Columns {
         };
         let angles = all_of(&ANGLE_NAMES)?;
         let quaternion = all_of(&QUATERNION_NAMES)?;
-        let turns = match (angles.len(), quaternion.len()) {
+        let rotation = match (angles.len(), quaternion.len()) {
             (3, 0) => &angles,
             (0, 4) => &quaternion,
             _ => refuse!("{name} needs the columns heading, pitch and roll, or else qx, qy, qz and qw"),
         };
-        let in_degrees = |&column: &usize| if says(column, &RADIANS) { 1f64.to_degrees() } else { 1.0 };
+        let to_degrees = |&column: &usize| if says(column, &RADIANS) { 1f64.to_degrees() } else { 1.0 };
         let time = called(&["time"])?;
         let sun_time = called(&["sun", "suntime"])?;
         if let Some(other) = table.columns_called(&["sun"]).into_iter().find(|&column| !says(column, &["time"])) {
             refuse!("{name} has {}, but a table can move the sun only by sun_time; remove that column", titles[other]);
         }
         Ok(Self {
-            numbers: [height].iter().chain(turns).chain(&time).copied().collect(),
-            factors: [table.metres_in(height)].into_iter().chain(turns.iter().map(in_degrees)).chain([1.0]).collect(),
+            numbers: [height].iter().chain(rotation).chain(&time).copied().collect(),
+            factors: [table.metres_in(height)]
+                .into_iter()
+                .chain(rotation.iter().map(to_degrees))
+                .chain([1.0])
+                .collect(),
             is_over_ground: says(height, &["ground", "agl"]),
             has_quaternion: angles.is_empty(),
             has_time: time.is_some(),
@@ -146,8 +155,7 @@ impl Columns {
                 }
                 Pose::oriented(position, DQuat::from_xyzw(x, y, z, w))
             }
-            // Radians that were rounded may lie just past a right angle.
-            [heading_deg, pitch_deg, roll_deg, ..] if pitch_deg.abs() < 90.01 => {
+            [heading_deg, pitch_deg, roll_deg, ..] if pitch_deg.abs() < STEEPEST_PITCH_DEG => {
                 Pose { position, heading_deg, pitch_deg: pitch_deg.clamp(-90.0, 90.0), roll_deg }
             }
             _ => refuse!("the pitch is {}; give a number from -90 to 90", numbers[2]),

@@ -96,10 +96,15 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     if let Some(path) = &arguments.depth {
         files::write_array(path, figure.picture.size, &figure.picture.distance_m)?;
     }
-    let stats = figure.stats.recording;
-    let tiles = figure.stats.planning.tiles;
-    let json = serde_json::json!({ "triangles": stats.triangles, "draws": stats.draws, "tiles_resident": tiles.resident(), "tile_bytes": tiles.bytes });
     if let Some(path) = &arguments.stats {
+        let recording = figure.stats.recording;
+        let tiles = figure.stats.planning.tiles;
+        let json = serde_json::json!({
+            "triangles": recording.triangles,
+            "draws": recording.draws,
+            "tiles_resident": tiles.resident(),
+            "tile_bytes": tiles.bytes,
+        });
         write_json(path, &json)?;
     }
     figure.check_tiles()

@@ -35,6 +35,7 @@ pub fn given_point(place: &Place, name: &str, world: &World) -> Result<DVec2> {
     if place.declared == Declared::Planetographic && world.terrain().known_body() == Some(Body::Mars) {
         scale_tangents_of_latitude(&mut point, (MARS_POLAR_RADIUS_M / MARS_RADIUS_M).powi(2));
     }
+    // The first check spares every good row the making of its name.
     if locator.check_given("", place.point).is_err() {
         locator.check_given(&format!("{name}, line {}:", place.line), place.point)?;
     }

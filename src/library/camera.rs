@@ -39,7 +39,7 @@ const CLASHING_KEYS: [[&str; 2]; 5] = [
 #[derive(Clone, Debug, Default)]
 pub struct Camera {
     keys: Table,
-    /// Of the first value that could not be kept.
+    /// The error of the first value that no scene can hold. It is returned when the camera is used.
     problem: Option<Error>,
     size: Option<[u32; 2]>,
     time_s: Option<f64>,
@@ -98,7 +98,9 @@ impl Camera {
 
     /// The world with this as its camera, and the shot that it then gives.
     pub(super) fn shot_in(&self, world: &World) -> Result<(World, Shot)> {
-        self.problem.clone().map_or(Ok(()), Err)?;
+        if let Some(problem) = &self.problem {
+            return Err(problem.clone().into());
+        }
         if let Some([one, other]) =
             CLASHING_KEYS.iter().find(|pair| pair.iter().all(|key| self.keys.contains_key(*key)))
         {

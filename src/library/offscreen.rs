@@ -1,4 +1,4 @@
-//! The fourth level: from a camera to arrays, on a device of our own.
+//! From a camera to arrays, on a device of our own.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! The second level: from a camera to the tiles and patches of a frame, with no GPU.
+//! From a camera to the tiles and patches of a frame, with no GPU.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -40,10 +40,11 @@ pub struct Planner {
     worker: Worker,
     is_planning: bool,
     pub(super) current: Planned,
-    /// Whether no renderer has had the tiles of that plan.
+    /// Whether the current plan has tiles that no renderer has uploaded yet.
     pub(super) owes_tiles: bool,
-    /// Tells it from other planners, and says whether a renderer has taken it as its own.
+    /// Tells it from other planners.
     pub(super) id: u64,
+    /// Whether a renderer has taken it as its own.
     pub(super) has_renderer: bool,
 }
 

@@ -1,4 +1,4 @@
-//! The third level: a plan, recorded into the command buffer and the images of a host program.
+//! Records a plan into the command buffer and the images of a host program.
 
 use std::ffi::CStr;
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! The first level: a terrain that is open, and questions about its ground.
+//! A terrain that is open, and questions about its ground.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -29,7 +29,7 @@ use crate::world::{Surface, World};
 #[derive(Clone)]
 pub struct Terrain {
     own: Arc<Worlds>,
-    /// Those that its files were opened for. They are its own, unless it came from [`Terrain::with`].
+    /// The worlds that its files were opened for. They are `own`, unless it came from [`Terrain::with`].
     opened: Arc<Worlds>,
     /// The files that it reads, which no output may replace.
     pub(super) ledger: Ledger,

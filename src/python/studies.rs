@@ -37,8 +37,7 @@ pub fn measure(
     }
     let world = terrain.to_measure()?;
     let other = against.map(|file| other_terrain(&world, file)).transpose()?;
-    let reference =
-        other.as_ref().map(Reference::Terrain).or(base_m.map(Reference::Level)).unwrap_or(Reference::Outline);
+    let reference = Reference::of(other.as_ref(), base_m);
     let figures: Vec<Value> = match within {
         Some(file) => {
             let features = MeasuredFeature::all_in(&world, &vector_at(file, &world)?, reference)?;
@@ -72,7 +71,7 @@ fn checked(world: &World, corners: &[[f64; 2]]) -> Result<Vec<DVec2>> {
     Ok(corners)
 }
 
-/// With the names of the columns of `measure --within`.
+/// The columns of `measure --within`, by their names, and the perimeter.
 fn figures_of(number: usize, name: &str, area: &Area) -> Value {
     json!({
         "feature": number,

@@ -12,7 +12,7 @@ use super::studies;
 use crate::support::lock;
 use crate::{Camera, Error, HeightArray, Offscreen, Ray, Settings, Surface};
 
-/// So few measured heights are found sooner than a thread starts.
+/// Finding up to this many measured heights takes less time than starting a thread.
 const MOST_BRIEF_POINTS: usize = 64;
 
 type Numbers<'py> = PyReadonlyArray1<'py, f64>;
@@ -26,7 +26,7 @@ pub struct Terrain {
 
 struct Drawing {
     offscreen: Offscreen,
-    /// Those that the last picture added to the terrain's.
+    /// The settings that the last picture added to the terrain's, as JSON.
     settings: String,
 }
 
@@ -127,9 +127,16 @@ impl Terrain {
         channels: Vec<String>,
         settings: String,
     ) -> PyResult<Picture> {
-        let camera = entries_of(keys)?.iter().fold(Camera::new(), |camera, (key, value)| camera.set(key, value));
-        let camera = size.into_iter().fold(camera, Camera::size);
-        let camera = time.into_iter().fold(camera, Camera::time);
+        let mut camera = Camera::new();
+        for (key, value) in entries_of(keys)? {
+            camera = camera.set(&key, value);
+        }
+        if let Some(size) = size {
+            camera = camera.size(size);
+        }
+        if let Some(time) = time {
+            camera = camera.time(time);
+        }
         let channels = channels.iter().map(|name| name.parse()).collect::<Result<Vec<_>, Error>>()?;
         let terrain = self.terrain.clone();
         let drawing = self.drawing.clone();
@@ -137,7 +144,10 @@ impl Terrain {
             let mut drawing = lock(&drawing);
             if drawing.as_ref().is_none_or(|drawing| drawing.settings != settings) {
                 let changed = terrain.with(&settings_of(&settings, None)?)?;
-                let mut offscreen = drawing.take().map_or_else(|| Offscreen::new(&changed), |old| Ok(old.offscreen))?;
+                let mut offscreen = match drawing.take() {
+                    Some(old) => old.offscreen,
+                    None => Offscreen::new(&changed)?,
+                };
                 offscreen.configure(&changed);
                 *drawing = Some(Drawing { offscreen, settings });
             }
@@ -175,6 +185,12 @@ fn entries_of(json: &str) -> Result<serde_json::Map<String, serde_json::Value>, 
 }
 
 fn settings_of(json: &str, cache: Option<PathBuf>) -> Result<Settings, Error> {
-    let settings = entries_of(json)?.iter().fold(Settings::new(), |settings, (key, value)| settings.set(key, value));
-    Ok(cache.into_iter().fold(settings, Settings::cache_folder))
+    let mut settings = Settings::new();
+    for (key, value) in entries_of(json)? {
+        settings = settings.set(&key, value);
+    }
+    if let Some(folder) = cache {
+        settings = settings.cache_folder(folder);
+    }
+    Ok(settings)
 }

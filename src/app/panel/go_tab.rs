@@ -64,6 +64,7 @@ fn show_search(ui: &mut Ui, field: &mut TextField, readings: &Readings, actions:
         }
     });
 }
+
 fn show_player(ui: &mut Ui, playhead: Playhead, actions: &mut Vec<Action>) {
     ui.horizontal(|ui| {
         let title = if playhead.is_playing { "pause" } else { "play" };

@@ -6,6 +6,7 @@ use egui::{Align2, Color32, FontId, Painter, Rect, RichText, Ui, pos2, vec2};
 
 use super::milliseconds;
 use crate::tools::bench::Summary;
+use crate::tools::chart::round_step;
 
 const FRAMES: usize = 240;
 /// The figures are means over this long, so that they can be read.
@@ -91,9 +92,7 @@ impl Graph {
         sorted_ms.sort_unstable_by(f64::total_cmp);
         let rank = (sorted_ms.len() as f64 * FITTED_SHARE) as usize;
         let needed_ms = (sorted_ms.get(rank).unwrap_or(&0.0) * 1.1).max(0.1);
-        let decade_ms = 10f64.powf(needed_ms.log10().floor());
-        let digit = [1.0, 2.0, 5.0].into_iter().find(|digit| digit * decade_ms >= needed_ms);
-        digit.unwrap_or(10.0) * decade_ms
+        round_step(needed_ms)
     }
 }
 

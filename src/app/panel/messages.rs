@@ -12,6 +12,7 @@ const NEWS_TIME: Duration = Duration::from_secs(4);
 /// In points.
 const WIDEST: f32 = 560.0;
 const NARROWEST: f32 = 160.0;
+pub const MARGIN: f32 = 8.0;
 
 #[derive(Default)]
 pub struct Messages {
@@ -77,5 +78,3 @@ fn states(readings: &Readings) -> Vec<String> {
     lines.extend(readings.last_planned.failure.as_deref().filter(|_| !is_explained).map(hidden));
     lines
 }
-
-pub const MARGIN: f32 = 8.0;

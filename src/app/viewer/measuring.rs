@@ -88,7 +88,7 @@ impl Viewer {
     /// Call before the worker takes the ground away to plan.
     pub(super) fn survey(&mut self, lens: Lens) -> Result<()> {
         let ground = self.engine.ground()?;
-        self.ruler.lay_on(ground);
+        self.ruler.drape_on(ground);
         let view = View::new(ground.shape, self.controls.pose, lens);
         let pixels_per_point = self.egui.egui_ctx().pixels_per_point().into();
         let viewpoint = Viewpoint { world: &self.world, ground, view: &view, pixels_per_point };

@@ -68,7 +68,7 @@ impl Viewer {
             world.scene.window.panel = self.world.scene.window.panel;
         }
 
-        let is_other_kind = world.shape().is_globe() != self.world.shape().is_globe();
+        let keeps_camera = attempt.is_reload && world.shape().is_globe() == self.world.shape().is_globe();
         add_fonts_for(&world, self.egui.egui_ctx());
         // A texture may be what has changed.
         let has_textures = !world.scene.material.is_empty() || !world.scene.shader.textures.is_empty();
@@ -84,8 +84,8 @@ impl Viewer {
         }
         self.last_read = just_read;
         self.surveyed = None;
-        self.ruler.edit(if is_other_kind || !attempt.is_reload { RulerEdit::Clear } else { RulerEdit::Refresh });
-        if is_other_kind || !attempt.is_reload {
+        self.ruler.edit(if keeps_camera { RulerEdit::Refresh } else { RulerEdit::Clear });
+        if !keeps_camera {
             self.controls.jump_to(first_shot.pose);
             self.take_lens_and_sun_of(first_shot);
             self.recording = None;

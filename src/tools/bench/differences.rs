@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::Report;
+use super::report::{DEBUG_BUILD, VALIDATION_ON, WAITS_FOR_TILES};
 
 /// These say how a scene is drawn, which is what a benchmark is there to vary. All other keys say what is drawn.
 const WAYS_TO_DRAW: [&str; 13] = [
@@ -23,8 +24,8 @@ const WAYS_TO_DRAW: [&str; 13] = [
     "extends",
 ];
 
-/// How the warnings start of a benchmark whose times are of another kind.
-const WAYS_TO_RUN: [&str; 3] = ["debug build", "validation is on", "frames wait for their tiles"];
+/// Times do not compare if only one report has a warning that starts with one of these.
+const WAYS_TO_RUN: [&str; 3] = [DEBUG_BUILD, VALIDATION_ON, WAITS_FOR_TILES];
 
 /// Each dotted key in which the scenes differ, with its value in each. A list counts as one key.
 pub fn in_scenes<'a>(reports: &[&'a Report]) -> Vec<(String, Vec<&'a Value>)> {
@@ -48,16 +49,16 @@ fn collect<'a>(key: &str, values: Vec<&'a Value>, found: &mut Vec<(String, Vec<&
     }
 }
 
-/// What the two were given to draw that is not the same.
+/// The keys in which two benchmarks were given different things to draw.
 pub fn in_work(baseline: &Report, other: &Report) -> Vec<String> {
     let view_keys = |report: &Report| report.scene["view"].as_object().map(|view| view.len());
     let is_one_release = view_keys(baseline) == view_keys(other);
     let mut keys = Vec::new();
     for (key, values) in in_scenes(&[baseline, other]) {
-        let is_a_way = WAYS_TO_DRAW.iter().any(|way| key == *way || key.starts_with(&format!("{way}.")));
+        let is_way_to_draw = WAYS_TO_DRAW.iter().any(|way| key == *way || key.starts_with(&format!("{way}.")));
         // Another release has other keys, and leaves others unset. A list that is absent is empty in all.
         let may_be_unset = !is_one_release && key.contains('.');
-        if !is_a_way && !is_alike(values[0], values[1], may_be_unset, is_one_release) {
+        if !is_way_to_draw && !is_alike(values[0], values[1], may_be_unset, is_one_release) {
             keys.push(key);
         }
     }
@@ -67,7 +68,7 @@ pub fn in_work(baseline: &Report, other: &Report) -> Vec<String> {
     keys
 }
 
-/// A file may lie in another folder, as it does in another checkout.
+/// Strings compare by their file names alone, since another checkout has its files in other folders.
 fn is_alike(one: &Value, two: &Value, may_be_unset: bool, is_one_release: bool) -> bool {
     let inner = |one, two| is_alike(one, two, !is_one_release, is_one_release);
     match (one, two) {
@@ -83,7 +84,7 @@ fn is_alike(one: &Value, two: &Value, may_be_unset: bool, is_one_release: bool) 
     }
 }
 
-/// What else keeps their times from comparing.
+/// The differences outside the scene that keep the times of two benchmarks from comparing.
 pub fn in_conditions(baseline: &Report, other: &Report) -> Vec<String> {
     let mut causes = Vec::new();
     if baseline.device != other.device {

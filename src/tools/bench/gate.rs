@@ -9,10 +9,10 @@ use super::slowdown::{MEAN, Measure, STATISTICS, Slowdown};
 use super::{Report, differences};
 use crate::support::refuse;
 
-/// Each limit is a percentage. With any, more holes fail too.
+/// Each limit is a percentage. If any is set, a report with more holes than its baseline fails too.
 pub struct Gate {
     pub most_slowdown: Option<f64>,
-    /// The times that it limits, as `--gate-on` names them.
+    /// The times that `most_slowdown` limits, as `--gate-on` names them.
     pub times: Vec<String>,
     pub most_error_gain: Option<f64>,
     pub most_changed_pixels: Option<f64>,
@@ -140,12 +140,13 @@ fn measure_called(name: &str, baseline: &Report) -> Result<Measure> {
         (None, None) => (name, Some(MEAN)),
     };
     let times: Vec<String> = baseline.timings.named().into_iter().map(|(time, _)| time).collect();
-    let is_called = |own: &&String| own.replacen(' ', "_", 1) == time || own.split(' ').nth(1) == Some(time);
+    let as_option = |time: &String| time.replacen(' ', "_", 1);
+    let is_called = |own: &&String| as_option(own) == time || own.split(' ').nth(1) == Some(time);
     match times.iter().find(is_called).zip(statistic) {
         Some((time, statistic)) => Ok(Measure { time: time.clone(), statistic }),
         None => refuse!(
             "--gate-on {name} is no time of the baseline; give one of {}, and at will .p50, .p95, .p99 or .max",
-            times.iter().map(|time| time.replacen(' ', "_", 1)).collect::<Vec<_>>().join(", ")
+            times.iter().map(as_option).collect::<Vec<_>>().join(", ")
         ),
     }
 }

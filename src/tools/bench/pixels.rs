@@ -6,7 +6,7 @@ use base64::prelude::BASE64_STANDARD;
 use super::Report;
 use crate::render::Picture;
 
-/// So many give a share to within 0.8 in 100, in 95 frames of 100.
+/// With this many pixels, the 95% interval of a share reaches at most 0.8 percentage points each way.
 const MOST_KEPT: usize = 1 << 14;
 
 /// Dither and rounding move a channel by up to so many codes.
@@ -37,12 +37,14 @@ pub fn changed_share(baseline: &Report, other: &Report) -> Option<f64> {
     for (one, two) in baseline.samples.iter().zip(&other.samples) {
         let before = BASE64_STANDARD.decode(one.pixels.as_ref()?).ok()?;
         let after = BASE64_STANDARD.decode(two.pixels.as_ref()?).ok()?;
-        if one.frame != two.frame && !are_poses || before.len() != after.len() || before.len() < 3 {
+        let is_same_frame = are_poses || one.frame == two.frame;
+        if !is_same_frame || before.len() != after.len() || before.len() < 3 {
             return None;
         }
         let differs = |(old, new): &(&[u8], &[u8])| old.iter().zip(*new).any(|(a, b)| a.abs_diff(*b) > UNSEEN_CODES);
         let changed = before.chunks(3).zip(after.chunks(3)).filter(differs).count();
-        worst = Some((changed as f64 / (before.len() / 3) as f64).max(worst.unwrap_or(0.0)));
+        let share = changed as f64 / (before.len() / 3) as f64;
+        worst = Some(share.max(worst.unwrap_or(0.0)));
     }
     worst
 }

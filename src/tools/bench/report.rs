@@ -10,6 +10,11 @@ use crate::render::{PASS_NAMES, PassTimer};
 
 pub const FORMAT_VERSION: u32 = 1;
 
+/// How three of the warnings start. `compare` looks for these words in old reports too, so they must not change.
+pub const DEBUG_BUILD: &str = "debug build";
+pub const VALIDATION_ON: &str = "validation is on";
+pub const WAITS_FOR_TILES: &str = "frames wait for their tiles";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     pub mean: f64,
@@ -172,13 +177,13 @@ pub struct Report {
     /// These two are of the last run.
     pub frame_times_ms: Vec<f32>,
     pub arrivals: ArrivalLog,
-    /// Those of the earlier runs that had one of the worst frames.
+    /// The arrivals of each earlier run that had one of the worst frames.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub earlier_arrivals: BTreeMap<String, ArrivalLog>,
 }
 
 impl Report {
-    /// By default those of the last run.
+    /// The arrivals of a run, by default the last. `None` if they were not kept.
     pub fn arrivals_of(&self, run: Option<usize>) -> Option<&ArrivalLog> {
         match run.filter(|run| run + 1 != self.runs.len()) {
             Some(run) => self.earlier_arrivals.get(&run.to_string()),

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::judge::Score;
 use super::pixels::kept_pixels;
-use super::report::{FORMAT_VERSION, PoseResult, Sample};
+use super::report::{DEBUG_BUILD, FORMAT_VERSION, PoseResult, Sample, VALIDATION_ON, WAITS_FOR_TILES};
 use super::{ArrivalLog, Cue, Report, Row, Script, Stopwatch, Summary, Timings, WorstFrame, judge};
 use crate::engine::Engine;
 use crate::lod::{FrameRequest, Streaming};
@@ -73,7 +73,7 @@ impl Bench {
         Ok(())
     }
 
-    /// Its worst frames have no command yet.
+    /// Judges the sampled frames and sums up the runs. The caller adds the capture command of each worst frame.
     pub fn finish(mut self, world: &World) -> Result<(Report, Vec<Row>)> {
         let last_run = self.arrivals.len() - 1;
         self.report.arrivals = self.arrivals.pop().expect("a run has been timed");
@@ -170,7 +170,7 @@ impl Bench {
         Ok(())
     }
 
-    /// Tiles get their light over some frames, in which pixels march. It waits for that, but no longer than the pose is held.
+    /// Draws until the warm-up is over and the tiles have their light, but for no longer than the pose is held.
     fn warm_up(
         &self,
         engine: &mut Engine,
@@ -268,22 +268,25 @@ fn describe(world: &World, script: &Script, gpu: &Gpu) -> Result<Report> {
     let adapter = &gpu.adapter;
     let mut warnings = Vec::new();
     if adapter.is_software() {
-        warnings.push("software renderer: these times say nothing about a GPU");
+        warnings.push("software renderer: these times say nothing about a GPU".to_owned());
     }
     if !adapter.has_timestamps() {
-        warnings.push("the GPU has no timestamps: frame times are those between submissions, so trust only their mean");
+        warnings.push(
+            "the GPU has no timestamps: frame times are those between submissions, so trust only their mean".to_owned(),
+        );
     }
     if cfg!(debug_assertions) {
-        warnings.push("debug build: CPU times are too high; build with --release");
+        warnings.push(format!("{DEBUG_BUILD}: CPU times are too high; build with --release"));
     }
     if world.scene.gpu.validation {
-        warnings.push("validation is on: all times are too high");
+        warnings.push(format!("{VALIDATION_ON}: all times are too high"));
     }
     if world.scene.view.samples.is_some_and(|samples| samples > 1) {
-        warnings.push("view.samples is for `render`: these frames have one sample each, and view.antialiasing");
+        warnings
+            .push("view.samples is for `render`: these frames have one sample each, and view.antialiasing".to_owned());
     }
     if !matches!(script.arrivals, Arrivals::Live) {
-        warnings.push("frames wait for their tiles: frame and stream times include loading");
+        warnings.push(format!("{WAITS_FOR_TILES}: frame and stream times include loading"));
     }
     let profile = if cfg!(debug_assertions) { "debug" } else { "release" };
     Ok(Report {
@@ -291,7 +294,7 @@ fn describe(world: &World, script: &Script, gpu: &Gpu) -> Result<Report> {
         device: adapter.summary().name.clone(),
         driver: adapter.summary().driver.clone(),
         build: format!("tharsis {} {profile}", env!("CARGO_PKG_VERSION")),
-        warnings: warnings.into_iter().map(str::to_owned).collect(),
+        warnings,
         scene: serde_json::to_value(world.scene.published(std::path::Path::new(""))?)?,
         fps: script.fps,
         ..Report::default()

@@ -55,7 +55,7 @@ impl Measure {
 pub struct Slowdown {
     /// Negative if it takes less.
     pub share: f64,
-    /// Holds the true share 95 times in 100. It takes a second repeat.
+    /// The 95% confidence interval of the share. `None` without a second repeat.
     pub interval: Option<[f64; 2]>,
     /// The repeats of both that were left out.
     pub outliers: usize,
@@ -118,9 +118,11 @@ fn margin_of(samples: &[Vec<f64>]) -> Option<f64> {
         let middle = mean(sample);
         sample.iter().map(|own| (own - middle).powi(2)).sum::<f64>()
     };
-    let variance = samples.iter().map(squares_of).sum::<f64>() / freedom as f64;
-    let error = (variance * samples.iter().map(|sample| 1.0 / sample.len() as f64).sum::<f64>()).sqrt();
-    Some(StudentsT::ppf(0.5 + CONFIDENCE / 2.0, freedom as f64) * error)
+    let pooled_variance = samples.iter().map(squares_of).sum::<f64>() / freedom as f64;
+    let inverse_counts: f64 = samples.iter().map(|sample| 1.0 / sample.len() as f64).sum();
+    let standard_error = (pooled_variance * inverse_counts).sqrt();
+    let critical_t = StudentsT::ppf(0.5 + CONFIDENCE / 2.0, freedom as f64);
+    Some(critical_t * standard_error)
 }
 
 fn mean(values: &[f64]) -> f64 {

@@ -1,10 +1,11 @@
-//! A second terrain, whose heights are taken from the first one's.
+//! A second terrain, whose heights are subtracted from the first one's.
 
 use anyhow::Result;
 use glam::DVec2;
 
 use crate::formats::{DatumShift, is_another_body};
 use crate::support::refuse;
+use crate::terrain::Manifest;
 use crate::tools::grid::Grid;
 use crate::world::World;
 
@@ -25,10 +26,7 @@ impl OtherTerrain {
             (Some(_), None) | (None, Some(_)) => {
                 refuse!("only one of {name} and the terrain says where on a body it lies; georeference both")
             }
-            (None, None)
-                if own.georef.is_none() != other.georef.is_none()
-                    || own.georef.is_none() && !own.shape.extent_m().abs_diff_eq(other.shape.extent_m(), 1e-6) =>
-            {
+            (None, None) if !can_align(own, other) => {
                 refuse!(
                     "{name} and the terrain do not both say where they lie, and are not plain maps of one size; georeference them"
                 )
@@ -56,5 +54,14 @@ impl OtherTerrain {
     pub fn differences_m(&self, first: &World, grid: &Grid, cells: Vec<DVec2>) -> Result<Vec<f32>> {
         let own_m = grid.heights_at(first, cells.clone())?;
         Ok(own_m.into_iter().zip(self.heights_m(grid, cells)?).map(|(own_m, other_m)| own_m - other_m).collect())
+    }
+}
+
+/// Whether two terrains that lie on no body are both georeferenced, or else are plain maps of one size.
+fn can_align(one: &Manifest, other: &Manifest) -> bool {
+    match (&one.georef, &other.georef) {
+        (Some(_), Some(_)) => true,
+        (None, None) => one.shape.extent_m().abs_diff_eq(other.shape.extent_m(), 1e-6),
+        _ => false,
     }
 }

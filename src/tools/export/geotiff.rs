@@ -23,6 +23,7 @@ const OWN_SIDECAR: &str = "aux.xml";
 /// Overviews and masks. Those of a file that is replaced would go on showing it.
 const OTHER_SIDECARS: [&str; 5] = ["ovr", "ovr.aux.xml", "msk", "msk.ovr", "aux"];
 const LOCAL_METRES: &str = r#"LOCAL_CS["Local", UNIT["metre", 1]]"#;
+
 pub struct GeoTiff {
     dataset: Dataset,
     storage: Storage,
@@ -117,7 +118,7 @@ fn create_dataset(draft: &Path, grid: &Grid, label: &Label) -> Result<Dataset> {
     };
     let cell_to_map = grid.georef.sample_to_map();
     let corner = cell_to_map.transform_point2(DVec2::splat(-0.5));
-    let [along, down] = [cell_to_map.x_axis, cell_to_map.y_axis].map(without_specks);
+    let [along, down] = [cell_to_map.x_axis, cell_to_map.y_axis].map(without_rounding_noise);
     dataset.set_geo_transform(&[corner.x, along.x, down.x, corner.y, along.y, down.y])?;
     dataset.set_spatial_ref(&crs_of(grid, label.name == HEIGHT_PRODUCT)?)?;
     dataset.set_metadata_item("TIFFTAG_IMAGEDESCRIPTION", label.meaning, "")?;
@@ -150,7 +151,7 @@ fn close_and_check(dataset: Dataset, draft: &Path, written: &[(Block, usize, bla
 }
 
 /// A rotation that is only rounding would have other programs warp the whole file.
-fn without_specks(step: DVec2) -> DVec2 {
+fn without_rounding_noise(step: DVec2) -> DVec2 {
     step.map(|part| if part.abs() < 1e-9 * step.length() { 0.0 } else { part })
 }
 

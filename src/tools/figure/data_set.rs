@@ -19,9 +19,9 @@ pub struct DataSet<'a> {
     world: &'a World,
     /// With the colour among them.
     pub channels: Vec<Channel>,
-    /// Without it, there is only the PNG.
+    /// Whether the JSON is written. Without it, there is only the PNG.
     has_camera: bool,
-    /// It has taken all but the shot.
+    /// Has hashed all that a picture depends on, apart from its shot.
     hasher: blake3::Hasher,
 }
 
@@ -56,7 +56,7 @@ impl<'a> DataSet<'a> {
 
     /// All that [`DataSet::write`] makes.
     pub fn paths(&self, png: &Path) -> Vec<PathBuf> {
-        let camera = self.has_camera.then(|| png.with_extension("json"));
+        let camera = self.has_camera.then(|| json_path_of(png));
         self.channels.iter().map(|&channel| path_of(png, channel)).chain(camera).collect()
     }
 
@@ -72,7 +72,7 @@ impl<'a> DataSet<'a> {
         let old = Record::beside(png);
         // The same picture again leaves its camera and its channels true.
         if let Some(old) = old.filter(|old| self.has_camera || old.digest != record.digest) {
-            remove(&png.with_extension("json"))?;
+            remove(&json_path_of(png))?;
             let is_left_over = |channel: &Channel| !self.channels.contains(channel) && old.vouches_for(png, *channel);
             for channel in Channel::ALL.into_iter().filter(is_left_over) {
                 if old.digest == record.digest {
@@ -90,7 +90,7 @@ impl<'a> DataSet<'a> {
             self.write_channel(png, channel, figure)?;
             record.bytes.insert(channel.name(), path_of(png, channel).metadata()?.len());
         }
-        write_json(&png.with_extension("json"), &Written { camera: DrawnCamera::of(self.world, figure.shot)?, record })
+        write_json(&json_path_of(png), &Written { camera: DrawnCamera::of(self.world, figure.shot)?, record })
     }
 
     fn write_channel(&self, png: &Path, channel: Channel, figure: &Figure) -> Result<()> {
@@ -119,7 +119,7 @@ impl<'a> DataSet<'a> {
 
 impl Record {
     fn beside(png: &Path) -> Option<Self> {
-        serde_json::from_slice(&std::fs::read(png.with_extension("json")).ok()?).ok()
+        serde_json::from_slice(&std::fs::read(json_path_of(png)).ok()?).ok()
     }
 
     fn vouches_for(&self, png: &Path, channel: Channel) -> bool {
@@ -129,6 +129,10 @@ impl Record {
 
 fn path_of(png: &Path, channel: Channel) -> PathBuf {
     if channel == Channel::Color { png.to_owned() } else { png.with_extension(format!("{}.npy", channel.name())) }
+}
+
+fn json_path_of(png: &Path) -> PathBuf {
+    png.with_extension("json")
 }
 
 fn remove(path: &Path) -> Result<()> {

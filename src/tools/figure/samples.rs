@@ -13,8 +13,8 @@ use crate::render::{Destination, Distances, Overlay, Picture, Readback, RenderSe
 /// Samples that are drawn before any is read. Each needs a readback, so this bounds their memory.
 const BATCH_SAMPLES: usize = 8;
 
-/// A thread takes at least so many.
-const TOUCHED_ROWS: usize = 128;
+/// The least rows that one thread prefaults.
+const PREFAULT_ROWS: usize = 128;
 
 /// With room for all that these channels need drawn. A sensor makes the colours from the radiance.
 pub fn blank_picture(size: UVec2, channels: &[Channel], has_sensor: bool) -> Picture {
@@ -32,10 +32,10 @@ pub fn blank_picture(size: UVec2, channels: &[Channel], has_sensor: bool) -> Pic
 }
 
 /// Fresh memory is mapped at its first use, which is slow. This has that done while the GPU draws.
-fn touch(piece: Piece, whole: &mut Picture) {
+fn prefault(piece: Piece, whole: &mut Picture) {
     rayon::join(
-        || piece.rows_in(&mut whole.rgba).with_min_len(TOUCHED_ROWS).for_each(|row| row.fill([0; 4])),
-        || piece.rows_in(&mut whole.distance_m).with_min_len(TOUCHED_ROWS).for_each(|row| row.fill(0.0)),
+        || piece.rows_in(&mut whole.rgba).with_min_len(PREFAULT_ROWS).for_each(|row| row.fill([0; 4])),
+        || piece.rows_in(&mut whole.distance_m).with_min_len(PREFAULT_ROWS).for_each(|row| row.fill(0.0)),
     );
 }
 
@@ -72,7 +72,7 @@ impl Samples {
         match &mut centres {
             Some(centres) if whole.rgba.is_empty() || shifts_px.len() == 1 => {
                 stats = engine.draw_shifted(DVec2::ZERO, Some(overlay), Destination::Readback(centres))?;
-                touch(piece, whole);
+                prefault(piece, whole);
                 piece.paste(centres.rgba()?, &mut whole.rgba);
             }
             None if whole.rgba.is_empty() => {}
@@ -120,7 +120,7 @@ impl Samples {
             if let Some(centres) = centres.take_if(|_| batches.peek().is_none()) {
                 engine.draw_shifted(DVec2::ZERO, None, Destination::Readback(centres))?;
             }
-            touch(piece, whole);
+            prefault(piece, whole);
             let batch: Vec<_> = readbacks.iter_mut().map(Readback::rgba).collect::<Result<_>>()?;
             if batches.peek().is_none() {
                 average.finish(&batch, piece.rows_in(&mut whole.rgba));

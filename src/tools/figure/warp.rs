@@ -15,6 +15,8 @@ pub const OVERSAMPLING: f64 = 1.5;
 /// Two steps of depth that go opposite ways are both edges, unless one is under this share of the other.
 const THIN_SHARE: f64 = 0.25;
 const MARGIN_PX: f64 = 4.0;
+/// More margin, as a share of the field, since an edge may bulge between the points at which that was surveyed.
+const BULGE_SHARE: f64 = 0.002;
 const MOST_PINHOLE_PIXELS: f64 = (1u64 << 28) as f64;
 
 pub struct Warp {
@@ -29,8 +31,7 @@ impl Warp {
         let folded = || bad_input!("camera.distortion folds over within the frame");
         let field = optics.field().ok_or_else(folded)?;
         let focal_px = field.px_per_tangent * OVERSAMPLING;
-        // An edge may bulge between the points at which the field was surveyed.
-        let margin_px = MARGIN_PX + 0.002 * focal_px * (field.high - field.low);
+        let margin_px = MARGIN_PX + BULGE_SHARE * focal_px * (field.high - field.low);
         let size_px = (focal_px * (field.high - field.low) + 2.0 * margin_px).ceil();
         if size_px.element_product() > MOST_PINHOLE_PIXELS {
             refuse!("this camera needs {size_px} undistorted pixels, over the limit of 2^28; lower window.size");

@@ -14,6 +14,8 @@ pub const FINER: f64 = 1.01;
 const BATCH: usize = 1 << 16;
 /// A part of a cell that has more samples than this is cut in four, since its fine data may be only a corner of it.
 const MOST_SAMPLES_UNCUT: f64 = 4096.0;
+/// A cell has a mean if this share of it has heights: a half, less rounding.
+const LEAST_COVERED_SHARE: f64 = 0.499;
 
 /// For the cells round `centres`. Where the data is no finer, it is the height at the centre. A cell that is mostly void
 /// has NaN. `measured_at` takes columns and rows.
@@ -37,18 +39,11 @@ pub fn cell_means_m(
     let mut parts: Vec<_> =
         centres.iter().map(|&at| SampleBox { low: at, high: at }.grown(0.5)).enumerate().rev().collect();
     while let Some((cell, part)) = parts.pop() {
-        let count = (part.extent() * detail.samples_per_cell_in(part) / FINER).ceil().max(DVec2::ONE);
-        // A whole number of samples must stay whole, so that each is met exactly.
-        let exact = part.extent() * detail.samples_per_cell_in(part);
-        let count = if exact.abs_diff_eq(exact.round(), 1e-6) { exact.round().max(DVec2::ONE) } else { count };
+        let count = sample_count(part, &detail);
         if count.element_product() > MOST_SAMPLES_UNCUT {
-            let first = part.low + part.extent() * (count / 2.0).floor() / count;
-            parts.extend(
-                part.quarters_at(first)
-                    .into_iter()
-                    .filter(|quarter| quarter.area() > 0.0)
-                    .map(|quarter| (cell, quarter)),
-            );
+            let middle = part.low + part.extent() * (count / 2.0).floor() / count;
+            let quarters = part.quarters_at(middle).into_iter().filter(|quarter| quarter.area() > 0.0);
+            parts.extend(quarters.map(|quarter| (cell, quarter)));
             continue;
         }
         let step = part.extent() / count;
@@ -62,7 +57,16 @@ pub fn cell_means_m(
             }
         }
     }
-    let mean_m = |sum: DVec2| if sum.y < 0.499 { f32::NAN } else { (sum.x / sum.y) as f32 };
+    let mean_m = |sum: DVec2| if sum.y < LEAST_COVERED_SHARE { f32::NAN } else { (sum.x / sum.y) as f32 };
     let of_cell_m = |(cell, at_centre_m)| if has_finer_data[cell] { mean_m(sums[cell]) } else { at_centre_m };
     Ok(at_centres_m.enumerate().map(of_cell_m).collect())
+}
+
+/// How many heights to take along each side of a part of a cell.
+fn sample_count(part: SampleBox, detail: &Detail) -> DVec2 {
+    let exact = part.extent() * detail.samples_per_cell_in(part);
+    // A whole number of samples must stay whole, so that each is met exactly.
+    let is_whole = exact.abs_diff_eq(exact.round(), 1e-6);
+    let count = if is_whole { exact.round() } else { (exact / FINER).ceil() };
+    count.max(DVec2::ONE)
 }

@@ -10,8 +10,9 @@ use glam::{DMat3, DVec2, DVec3, UVec2, Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::near_field::NearField;
+use super::observer::Observer;
 use super::relief::Relief;
-use super::tracer::{Crest, Observer, Sight, Tracer};
+use super::tracer::{Crest, Sight, Tracer};
 use crate::geo::{NO_BOUNDS, frame_under, range_of, union};
 use crate::tools::grid::{Block, Detail, FINER, Grid, index_in};
 
@@ -165,10 +166,10 @@ impl Job<'_> {
             observers.iter().map(|observer| (frame.transpose() * observer.plumb.up).as_vec3()).collect();
         // No cell sees the target at a lower slope, as the middle has it.
         let leaning = ups.iter().map(|up| up.truncate().length()).fold(0.0, f32::max);
-        let night = range_of(&floors)[0] - 2.0 * leaning;
+        let night_slope = range_of(&floors)[0] - 2.0 * leaning;
 
         let mut slopes = [NO_BOUNDS; AZIMUTHS];
-        for moment in moments.iter().filter(|moment| moment.slope() >= night) {
+        for moment in moments.iter().filter(|moment| moment.slope() >= night_slope) {
             for azimuth in [moment.azimuth, (moment.azimuth + 1) % AZIMUTHS] {
                 slopes[azimuth] = union(slopes[azimuth], [moment.slope() - leaning, moment.slope() + leaning]);
             }
@@ -177,15 +178,18 @@ impl Job<'_> {
         // Rays that start a step short of where the near field ends leave no gap to any cell that they stand for.
         let near_m = near.map_or(0.0, |(near, side)| near.reach_m * f64::from(side - step) / f64::from(side));
         let far = FarField { size, step, observers, near_m };
-        let mut horizons = [vec![floors.clone(); AZIMUTHS], Vec::new()];
+        // Slopes by azimuth and then by cell. The doubtful horizon is filled only where a void raises it.
+        let mut sure = vec![floors.clone(); AZIMUTHS];
+        let mut doubtful: Vec<Vec<f32>> = Vec::new();
         for azimuth in (0..AZIMUTHS).filter(|&azimuth| slopes[azimuth] != NO_BOUNDS) {
             let bearing = DVec2::from_angle(TAU * azimuth as f64 / AZIMUTHS as f64);
             let [low, high] = slopes[azimuth].map(|slope| f64::from(slope.min(1e3)));
             let [ground, voids] =
                 far.trace(tracer, frame * bearing.extend(0.0), low - SLOPE_MARGIN..high + SLOPE_MARGIN)?;
-            let [sure, doubtful] = &mut horizons;
             far.raise(&mut sure[azimuth], &ground);
-            near.inspect(|(near, _)| near.raise(&mut sure[azimuth], bearing));
+            if let Some((near, _)) = near {
+                near.raise(&mut sure[azimuth], bearing);
+            }
             if voids.iter().zip(&ground).any(|(void, ground)| void != ground) {
                 doubtful.resize(AZIMUTHS, Vec::new());
                 doubtful[azimuth] = sure[azimuth].clone();
@@ -194,11 +198,10 @@ impl Job<'_> {
         }
 
         let ups = [0, 1, 2].map(|axis| ups.iter().map(|up| up[axis]).collect::<Vec<f32>>());
-        let [sure, doubtful] = &horizons;
-        let most = tally(&moments, night, &ups, |azimuth| &sure[azimuth]);
+        let most = tally(&moments, night_slope, &ups, |azimuth| &sure[azimuth]);
         let with_voids =
             |azimuth: usize| if doubtful[azimuth].is_empty() { &sure[azimuth][..] } else { &doubtful[azimuth] };
-        let least = if doubtful.is_empty() { most.clone() } else { tally(&moments, night, &ups, with_voids) };
+        let least = if doubtful.is_empty() { most.clone() } else { tally(&moments, night_slope, &ups, with_voids) };
         Ok([most, least])
     }
 }
@@ -220,14 +223,19 @@ impl Moment {
 
 /// `ups` has each cell's way up, an axis at a time.
 #[inline(never)]
-fn tally<'h>(moments: &[Moment], night: f32, ups: &[Vec<f32>; 3], horizon_on: impl Fn(usize) -> &'h [f32]) -> Tally {
+fn tally<'h>(
+    moments: &[Moment],
+    night_slope: f32,
+    ups: &[Vec<f32>; 3],
+    horizon_on: impl Fn(usize) -> &'h [f32],
+) -> Tally {
     let count = ups[0].len();
     let mut tally = Tally::new(count);
     for first in (0..count).step_by(CELLS_AT_A_TIME) {
         let cells = first..count.min(first + CELLS_AT_A_TIME);
         let [xs, ys, zs] = ups.each_ref().map(|axis| &axis[cells.clone()]);
         for moment in moments {
-            if moment.slope() < night {
+            if moment.slope() < night_slope {
                 tally.add(first, cells.clone().map(|_| false));
                 continue;
             }
@@ -236,10 +244,9 @@ fn tally<'h>(moments: &[Moment], night: f32, ups: &[Vec<f32>; 3], horizon_on: im
             let horizons = horizon_on(azimuth)[first..].iter().zip(&horizon_on((azimuth + 1) % AZIMUTHS)[first..]);
             let rises =
                 xs.iter().zip(ys).zip(zs).map(|((x, y), z)| x * direction.x + y * direction.y + z * direction.z);
-            tally.add(
-                first,
-                rises.zip(horizons).map(|(rise, (before, after))| rise >= before * weights.x + after * weights.y),
-            );
+            let are_lit =
+                rises.zip(horizons).map(|(rise, (before, after))| rise >= before * weights.x + after * weights.y);
+            tally.add(first, are_lit);
         }
     }
     tally

@@ -117,7 +117,9 @@ fn with_voids_at_their_highest(mut heights: Heights, rise_m: f32, highest_m: f32
     let size = heights.size;
     let highest_m = highest_m.max(range_of(&heights.values_m)[1]);
     let mut voids: Vec<UVec2> = Block::whole(size).cells().filter(|&sample| heights.at(sample).is_nan()).collect();
-    for _ in 0..if voids.len() < heights.values_m.len() { VOID_RINGS } else { 0 } {
+    let has_rim = voids.len() < heights.values_m.len();
+    let rings = if has_rim { VOID_RINGS } else { 0 };
+    for _ in 0..rings {
         let over_neighbours_m = |&sample: &UVec2| {
             let corner = sample.saturating_sub(UVec2::ONE);
             let around = Block { corner, size: (sample + 2).min(size) - corner };

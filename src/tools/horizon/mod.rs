@@ -13,6 +13,7 @@
 mod light;
 mod mesh_block;
 mod near_field;
+mod observer;
 mod relief;
 mod sky;
 mod skyline;
@@ -20,7 +21,8 @@ mod slab;
 mod tracer;
 
 pub use light::{Light, light_on};
+pub use observer::Observer;
 pub use relief::Relief;
 pub use sky::{Period, Sky, SkyTarget};
 pub use skyline::Skyline;
-pub use tracer::{Observer, Tracer};
+pub use tracer::Tracer;

@@ -59,16 +59,14 @@ impl NearField {
         grid.to_terrain(relief.world, &mut places)?;
         let heights = Heights { size: tile.size + 2 * margin, values_m: relief.world.source.measured_m(&places)? };
         let locator = relief.world.locator();
-        if places
-            .iter()
-            .zip(&heights.values_m)
-            .any(|(&place, height_m)| height_m.is_nan() && locator.has_cell_at(place))
-        {
+        let is_void = |(&place, height_m): (&DVec2, &f32)| height_m.is_nan() && locator.has_cell_at(place);
+        if places.iter().zip(&heights.values_m).any(is_void) {
             return Ok(None);
         }
-        // Cells are wider at their own height.
-        let spread = 1.0
-            + f64::from(heights.at(heights.size / 2).max(f32::MIN)).max(-0.5 / relief.curvature()) * relief.curvature();
+        // Cells are wider at their own height. The floors keep the factor finite and above 0 where that height is NaN.
+        let middle_height_m = f64::from(heights.at(heights.size / 2).max(f32::MIN));
+        let half_radius_m = 0.5 / relief.curvature();
+        let spread = 1.0 + middle_height_m.max(-half_radius_m) * relief.curvature();
         let cells_per_m = (steps_m * spread).inverse();
         let most_cells_per_m = cells_per_m.row(0).length().max(cells_per_m.row(1).length());
         let reach_m = f64::from(reach) / most_cells_per_m;

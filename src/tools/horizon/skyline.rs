@@ -6,14 +6,13 @@ use anyhow::Result;
 use glam::{DMat3, DVec2, DVec3};
 use rayon::prelude::*;
 
+use super::observer::Observer;
 use super::relief::Relief;
 use super::sky::{Period, Sky, SkyTarget};
-use super::tracer::{Crest, Observer, STEEPEST, Sight, Tracer};
+use super::tracer::{Crest, STEEPEST, Sight, Tracer};
 use crate::geo::{DAY_S, Ellipsoid, Time, direction_of, east_north_up, lon_lat_of};
-use crate::support::{Progress, refuse};
+use crate::support::Progress;
 use crate::tools::chart::{Axis, COLORS, Chart};
-use crate::tools::grid::Plumb;
-use crate::world::World;
 
 /// A day's track has so many points.
 const TRACK_POINTS: usize = 288;
@@ -35,24 +34,6 @@ struct SkylinePoint {
     elevation_deg: f64,
     /// Over the ground, at height 0.
     distance_m: f64,
-}
-
-impl Observer {
-    /// At a point in the coordinates that users give. It must have a height.
-    pub fn at(world: &World, point: DVec2, eye_m: f64) -> Result<Self> {
-        let locator = world.locator();
-        let coordinates = locator.point_to_terrain(point)?;
-        let ground_m = world.source.measured_m(&[coordinates])?[0];
-        if ground_m.is_nan() {
-            let place = if locator.has_cell_at(coordinates) { "in a void" } else { "off the terrain" };
-            refuse!("the observer at {},{} stands {place}", point.x, point.y);
-        }
-        let mut place = [point];
-        if !locator.is_on_a_body() {
-            locator.terrain_to_file(&mut place)?;
-        }
-        Ok(Self { plumb: Plumb::at(place[0], world.manifest().ellipsoid()), ground_m: ground_m.into(), eye_m })
-    }
 }
 
 impl Skyline {
@@ -103,17 +84,16 @@ impl Skyline {
         let known =
             || self.crests.iter().enumerate().filter_map(|(azimuth, crest)| Some((azimuth, (*crest)?.elevation_deg)));
         let order = |a: &(usize, f64), b: &(usize, f64)| a.1.total_cmp(&b.1);
-        let Some((low, high)) = known().min_by(order).zip(known().max_by(order)) else {
+        let Some((lowest, highest)) = known().min_by(order).zip(known().max_by(order)) else {
             return "The skyline is not known on any bearing.".to_owned();
         };
         let unknown = match self.crests.len() - known().count() {
             0 => String::new(),
             count => format!(" It is not known on {count} bearings."),
         };
-        format!(
-            "The skyline runs from {:.2}\u{b0} at {}\u{b0} to {:.2}\u{b0} at {}\u{b0}.{unknown}",
-            low.1, low.0, high.1, high.0
-        )
+        let text =
+            |(azimuth_deg, elevation_deg): (usize, f64)| format!("{elevation_deg:.2}\u{b0} at {azimuth_deg}\u{b0}");
+        format!("The skyline runs from {} to {}.{unknown}", text(lowest), text(highest))
     }
 
     /// With the target's track during `period`, or else on the day of `time` and on the two days that bound its year.

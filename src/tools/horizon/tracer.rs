@@ -11,10 +11,10 @@ use glam::{DVec2, DVec3, UVec2};
 use rustc_hash::FxHashMap;
 
 use super::mesh_block::{Cover, LEAF_CELLS, MeshBlock, TOP_LEVEL, corners_of};
+use super::observer::Observer;
 use super::relief::{BlockKey, Branch, Content, Relief};
 use super::slab::Slab;
-use crate::tools::grid::{Block, Grid, Plumb, index_in};
-use crate::world::World;
+use crate::tools::grid::{Block, index_in};
 
 /// Steeper than any ground, and small enough to square.
 pub const STEEPEST: f64 = 1e6;
@@ -30,30 +30,6 @@ const HELD_BLOCKS: usize = 256;
 /// A slab whose normal leans further from the observer's up than the angle with this cosine is bounded as a whole.
 const LEAST_FACING: f64 = 0.1;
 const LEAF_POINTS: usize = LEAF_CELLS as usize + 1;
-
-#[derive(Clone, Copy)]
-pub struct Observer {
-    pub plumb: Plumb,
-    pub ground_m: f64,
-    /// Over the ground.
-    pub eye_m: f64,
-}
-
-impl Observer {
-    /// On the centre of each cell, row by row. The ground is NaN where nothing was measured.
-    pub fn on_cells(world: &World, grid: &Grid, block: Block, eye_m: f64) -> Result<Vec<Self>> {
-        let heights_m = grid.heights_at(world, block.centres(0))?;
-        let plumbs = grid.plumbs_at(block.centres(0))?;
-        Ok(plumbs
-            .into_iter()
-            .zip(heights_m)
-            .map(|(plumb, ground_m)| Self { plumb, ground_m: ground_m.into(), eye_m })
-            .collect())
-    }
-    pub fn eye(&self) -> DVec3 {
-        self.plumb.at_height(self.ground_m + self.eye_m)
-    }
-}
 
 /// The part of an upright plane that is searched.
 #[derive(Clone, Copy)]
@@ -118,6 +94,15 @@ struct Search<'a> {
     /// It ends at the first crest that is steeper than this.
     enough: f64,
     curvature: f64,
+}
+
+/// A child of a node, which a search may visit.
+#[derive(Clone, Copy)]
+struct Candidate {
+    /// Its [`Search::slope_over`].
+    slope: f64,
+    /// The highest is visited first.
+    priority: f64,
 }
 
 impl<'a> Tracer<'a> {
@@ -246,28 +231,31 @@ impl Search<'_> {
         slope > self.slope && self.slope <= self.enough
     }
 
-    /// For each of up to four siblings, its [`Search::slope_over`], and then how soon it is due.
+    /// The four children of a node. One that is missing can raise nothing.
     #[inline(always)]
-    fn candidates<'s>(&self, slab_of: impl Fn(usize) -> Option<&'s Slab>) -> [[f64; 2]; 4] {
-        let mut candidates = [[f64::NEG_INFINITY; 2]; 4];
+    fn candidates<'s>(&self, slab_of: impl Fn(usize) -> Option<&'s Slab>) -> [Candidate; 4] {
+        let mut candidates = [Candidate { slope: f64::NEG_INFINITY, priority: f64::NEG_INFINITY }; 4];
         for (child, candidate) in candidates.iter_mut().enumerate() {
             let Some(slab) = slab_of(child) else { continue };
             let slope = self.slope_over(slab);
             // The steepest ground rules out most of the rest. Of voids, the nearest is wanted.
-            let rank =
+            let priority =
                 if self.cover == Cover::Ground { slope } else { (self.sight.eye - slab.centre).dot(self.sight.ahead) };
-            *candidate = [slope, rank];
+            *candidate = Candidate { slope, priority };
         }
         candidates
     }
 
-    /// Of those that could still raise the crest.
+    /// Takes out the first by priority of the candidates that could still raise the crest.
     #[inline(always)]
-    fn take_next(&self, candidates: &mut [[f64; 2]; 4]) -> Option<usize> {
-        let rank =
-            |child: usize| if candidates[child][0] > self.slope { candidates[child][1] } else { f64::NEG_INFINITY };
-        let next = (1..4).fold(0, |best, child| if rank(child) > rank(best) { child } else { best });
-        self.may_raise(std::mem::replace(&mut candidates[next][0], f64::NEG_INFINITY)).then_some(next)
+    fn take_next(&self, candidates: &mut [Candidate; 4]) -> Option<usize> {
+        let priority = |child: usize| {
+            let Candidate { slope, priority } = candidates[child];
+            if slope > self.slope { priority } else { f64::NEG_INFINITY }
+        };
+        let next = (1..4).fold(0, |best, child| if priority(child) > priority(best) { child } else { best });
+        let slope = std::mem::replace(&mut candidates[next].slope, f64::NEG_INFINITY);
+        self.may_raise(slope).then_some(next)
     }
 
     fn visit_node(&mut self, block: &MeshBlock, level: usize, node: UVec2) {
@@ -349,24 +337,37 @@ struct Section {
     terms: [f64; 3],
 }
 
+/// Where the plane cuts a side of a cell.
+#[derive(Clone, Copy)]
+struct Crossing {
+    /// From 0 to 1 each way.
+    in_cell: DVec2,
+    /// Its `x` and `z`.
+    in_plane: DVec2,
+}
+
 impl Section {
     /// `corners` hold `x` and `z`, in two rows. `None` if the plane only touches a corner.
     #[inline]
     fn of(corners: [DVec2; 4], sides_m: [f64; 4], least_m: f64, curvature: f64, lift: f64) -> Option<Self> {
         const PLACES: [DVec2; 4] = [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE];
-        // Each is a place in the cell, and its `x` and `z`.
-        let mut near = (DVec2::ZERO, DVec2::INFINITY);
-        let mut far = (DVec2::ZERO, DVec2::NEG_INFINITY);
+        let mut near = Crossing { in_cell: DVec2::ZERO, in_plane: DVec2::INFINITY };
+        let mut far = Crossing { in_cell: DVec2::ZERO, in_plane: DVec2::NEG_INFINITY };
         for (from, to) in [(0, 1), (1, 3), (3, 2), (2, 0)] {
             if sides_m[from] == 0.0 || sides_m[from] * sides_m[to] < 0.0 {
                 let share = if sides_m[from] == 0.0 { 0.0 } else { sides_m[from] / (sides_m[from] - sides_m[to]) };
-                let crossing = (PLACES[from].lerp(PLACES[to], share), corners[from].lerp(corners[to], share));
-                near = if crossing.1.x < near.1.x { crossing } else { near };
-                far = if crossing.1.x > far.1.x { crossing } else { far };
+                let crossing = Crossing {
+                    in_cell: PLACES[from].lerp(PLACES[to], share),
+                    in_plane: corners[from].lerp(corners[to], share),
+                };
+                near = if crossing.in_plane.x < near.in_plane.x { crossing } else { near };
+                far = if crossing.in_plane.x > far.in_plane.x { crossing } else { far };
             }
         }
-        let way = far.0 - near.0;
-        let length_m = far.1.x - near.1.x;
+        let way = far.in_cell - near.in_cell;
+        let near_m = near.in_plane.x;
+        let far_m = far.in_plane.x;
+        let length_m = far_m - near_m;
         // The cells beside it have the same point. At a pole, a whole side of a cell is one point.
         if way.length_squared() < 1e-8 || length_m <= least_m {
             return None;
@@ -374,11 +375,11 @@ impl Section {
         // The body bulges over the chords between the corners.
         let side_squared = |to: usize| (corners[to].x - corners[0].x).powi(2) + (sides_m[to] - sides_m[0]).powi(2);
         let bulge_m = DVec2::new(side_squared(1), side_squared(2)) * curvature / 2.0;
-        let height_m = |(place, point): (DVec2, DVec2)| point.y + bulge_m.dot(place * (1.0 - place));
+        let height_m = |Crossing { in_cell, in_plane }| in_plane.y + bulge_m.dot(in_cell * (1.0 - in_cell));
         let twist_m = corners[0].y - corners[1].y - corners[2].y + corners[3].y;
         let bend = (twist_m * way.x * way.y - bulge_m.dot(way * way)) / (length_m * length_m);
-        let rate = (height_m(far) - height_m(near)) / length_m - bend * (near.1.x + far.1.x);
-        let at_eye_m = height_m(near) - (rate + bend * near.1.x) * near.1.x;
-        Some(Self { near_m: near.1.x, far_m: far.1.x, terms: [at_eye_m, rate, bend + lift] })
+        let rate = (height_m(far) - height_m(near)) / length_m - bend * (near_m + far_m);
+        let at_eye_m = height_m(near) - (rate + bend * near_m) * near_m;
+        Some(Self { near_m, far_m, terms: [at_eye_m, rate, bend + lift] })
     }
 }

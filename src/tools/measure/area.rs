@@ -7,8 +7,7 @@ use super::heights_at;
 use super::integral::{Base, Integrator};
 use super::line::{legs_between, points_along};
 use crate::geo::{Geodesy, SampleBox, frame_under};
-use crate::support::Progress;
-use crate::support::refuse;
+use crate::support::{Progress, refuse};
 use crate::tools::export::OtherTerrain;
 use crate::tools::grid::Plumb;
 use crate::world::World;
@@ -17,6 +16,8 @@ use crate::world::World;
 const BASE_POINTS: u32 = 1000;
 /// The check that an outline does not cross itself takes the square of this.
 const MAX_CORNERS: usize = 10_000;
+/// An outline whose cells sum to over this many times its geodesic area encloses the larger part of its body.
+const LARGER_SIDE_RATIO: f64 = 1.05;
 
 /// In the coordinates that users give.
 pub struct Polygon {
@@ -36,6 +37,21 @@ pub enum Reference<'a> {
     Outline,
     Level(f64),
     Terrain(&'a OtherTerrain),
+}
+
+impl<'a> Reference<'a> {
+    /// Another terrain if there is one, or else a level, or else the outline.
+    pub fn of(other: Option<&'a OtherTerrain>, base_m: Option<f64>) -> Self {
+        match (other, base_m) {
+            (Some(other), _) => Self::Terrain(other),
+            (None, Some(base_m)) => Self::Level(base_m),
+            (None, None) => Self::Outline,
+        }
+    }
+
+    pub fn terrain(self) -> Option<&'a OtherTerrain> {
+        if let Self::Terrain(other) = self { Some(other) } else { None }
+    }
 }
 
 pub struct Area {
@@ -80,8 +96,8 @@ impl Area {
     pub fn around(world: &World, corners: &[DVec2], reference: Reference, progress: Progress) -> Result<Self> {
         let polygon = Polygon::of_corners(corners)?;
         progress.add_work(polygon.area_m2(&world.geodesy()) as u64);
-        let against = if let Reference::Terrain(other) = reference { Some(other) } else { None };
-        let area = Self::inside(&Integrator::new(world, against, progress.clone())?, &polygon, reference)?;
+        let integrator = Integrator::new(world, reference.terrain(), progress.clone())?;
+        let area = Self::inside(&integrator, &polygon, reference)?;
         progress.finish();
         if area.area_m2 == 0.0 {
             refuse!("the polygon's corners lie on one line");
@@ -127,21 +143,18 @@ impl Area {
         let sums = integrator.sum(polygon, base)?;
         // Geodesy takes the smaller side of an outline, and a polygon that is straight in degrees may mean the larger.
         let by_outline_m2 = polygon.area_m2(&geodesy);
-        let area_m2 = if sums.area_m2 > 1.05 * by_outline_m2 { sums.area_m2 + sums.void_m2 } else { by_outline_m2 };
+        let is_larger_side = sums.area_m2 > LARGER_SIDE_RATIO * by_outline_m2;
+        let area_m2 = if is_larger_side { sums.area_m2 + sums.void_m2 } else { by_outline_m2 };
         let has_base = plane.is_some() || matches!(base, Base::Terrain(_));
         let has_data = sums.area_m2 > 0.0;
+        let legs = polygon.rings.iter().flat_map(|ring| legs_between(&geodesy, &ring.points));
         Ok(Self {
             corners: outline[..outline.len() - 1].to_vec(),
             area_m2,
-            perimeter_m: polygon
-                .rings
-                .iter()
-                .flat_map(|ring| legs_between(&geodesy, &ring.points))
-                .map(|leg| leg.length_m)
-                .sum(),
+            perimeter_m: legs.map(|leg| leg.length_m).sum(),
             mean_m: has_data.then(|| sums.height_m3 / sums.area_m2),
             range_m: has_data.then_some(sums.range_m),
-            mean_slope_deg: (sums.slope.y > 0.0).then(|| sums.slope.x / sums.slope.y),
+            mean_slope_deg: (sums.slope_area_m2 > 0.0).then(|| sums.slope_deg_m2 / sums.slope_area_m2),
             void_m2: if sums.leaves_data { (area_m2 - sums.area_m2).max(0.0) } else { sums.void_m2 },
             volumes: (has_base && has_data).then(|| Volumes {
                 base_m: plane.map(|plane| plane.z),

@@ -13,7 +13,7 @@ const ON_EDGE: f64 = 1e-6;
 
 /// Stations, each with the raster whose edge it lies on. They have no heights yet, and are in no order.
 ///
-/// `guides` lie so close that the line is straight between them on any grid.
+/// `guides` lie so close that the line is straight between them on any grid. `None` if there are more than `most`.
 pub fn crossings(
     world: &World,
     rasters: &[RasterGrid],
@@ -26,10 +26,10 @@ pub fn crossings(
         let mut cells: Vec<DVec2> = guides.iter().map(|guide| guide.point).collect();
         grid.given_to_cells(world, &mut cells)?;
         let turn = grid.georef.units_per_turn().map(|turn| turn / grid.georef.step().x);
+        let goes_round = grid.georef.columns_per_turn().is_some();
+        let reach = extent.grown_by(DVec2::new(if goes_round { f64::INFINITY } else { 0.0 }, 0.0));
         for (ends, &[from, mut to]) in guides.windows(2).zip(cells.array_windows()) {
             to.x -= turn.map_or(0.0, |turn| ((to.x - from.x) / turn).round() * turn);
-            let reach = extent
-                .grown_by(DVec2::new(if grid.georef.columns_per_turn().is_some() { f64::INFINITY } else { 0.0 }, 0.0));
             let own = SampleBox { low: from.min(to), high: from.max(to) };
             let Some(within) = own.intersection(reach).filter(|_| from.is_finite() && to.is_finite()) else { continue };
             let course = geodesy.course(ends[0].point, ends[1].point);

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rayon::prelude::*;
 
 use super::area::{Area, Polygon, Reference, Ring};
@@ -47,14 +47,11 @@ impl MeasuredFeature {
         let geodesy = world.geodesy();
         let progress = Progress::new("measuring");
         progress.add_work(outlines.iter().map(|outline| polygon_of(outline).area_m2(&geodesy)).sum::<f64>() as u64);
-        let against = if let Reference::Terrain(other) = reference { Some(other) } else { None };
-        let integrator = Integrator::new(world, against, progress.clone())?;
+        let integrator = Integrator::new(world, reference.terrain(), progress.clone())?;
         let measure = |outline: &Outlines| {
             let number = outline.feature + 1;
-            let area =
-                anyhow::Context::with_context(Area::inside(&integrator, &polygon_of(outline), reference), || {
-                    format!("feature {number}")
-                })?;
+            let area = Area::inside(&integrator, &polygon_of(outline), reference)
+                .with_context(|| format!("feature {number}"))?;
             Ok(Self { number, name: outline.label.clone(), area })
         };
         let features = outlines.par_iter().map(measure).collect::<Result<_>>()?;

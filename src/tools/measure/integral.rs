@@ -44,8 +44,10 @@ pub struct Sums {
     pub range_m: [f32; 2],
     pub above_m3: f64,
     pub below_m3: f64,
-    /// Of slopes in degrees times their areas, and of those areas.
-    pub slope: DVec2,
+    /// Of the slopes times their areas.
+    pub slope_deg_m2: f64,
+    /// The area that has a slope.
+    pub slope_area_m2: f64,
     /// The part of the bottom raster that has no height from any.
     pub void_m2: f64,
     /// Whether the polygon reaches past the bottom raster.
@@ -59,7 +61,8 @@ impl Sums {
         range_m: NO_BOUNDS,
         above_m3: 0.0,
         below_m3: 0.0,
-        slope: DVec2::ZERO,
+        slope_deg_m2: 0.0,
+        slope_area_m2: 0.0,
         void_m2: 0.0,
         leaves_data: false,
     };
@@ -71,7 +74,8 @@ impl Sums {
             range_m: union(self.range_m, other.range_m),
             above_m3: self.above_m3 + other.above_m3,
             below_m3: self.below_m3 + other.below_m3,
-            slope: self.slope + other.slope,
+            slope_deg_m2: self.slope_deg_m2 + other.slope_deg_m2,
+            slope_area_m2: self.slope_area_m2 + other.slope_area_m2,
             void_m2: self.void_m2 + other.void_m2,
             leaves_data: self.leaves_data || other.leaves_data,
         }
@@ -101,14 +105,12 @@ impl<'a> Integrator<'a> {
         let own = RasterGrid::all_of(world)?;
         let others = against.map(|other| RasterGrid::all_of(&other.world)).transpose()?.unwrap_or_default();
         let all = [&own[..], &others].concat();
-        let with_finer =
-            |(index, raster): (usize, RasterGrid)| Ok((Detail::of(&all[index + 1..], &raster.grid)?, raster));
-        let rasters = own
-            .into_iter()
-            .enumerate()
-            .map(with_finer)
-            .map(|found: Result<_>| found.map(|(finer, raster)| (raster, finer)));
-        Ok(Self { world, rasters: rasters.collect::<Result<_>>()?, progress })
+        let mut rasters = Vec::new();
+        for (index, raster) in own.into_iter().enumerate() {
+            let finer = Detail::of(&all[index + 1..], &raster.grid)?;
+            rasters.push((raster, finer));
+        }
+        Ok(Self { world, rasters, progress })
     }
 
     pub fn sum(&self, polygon: &Polygon, base: Base) -> Result<Sums> {
@@ -120,12 +122,14 @@ impl<'a> Integrator<'a> {
         for (index, (own, finer)) in self.rasters.iter().enumerate() {
             let (whole, area) = self.on_grid(&outlines, own)?;
             let rings = whole.clipped_to(extent_of(own));
-            sums.leaves_data |= index == 0 && rings.area() < area * (1.0 - 1e-9) || area.is_nan();
+            let is_bottom = index == 0;
+            let is_clipped = rings.area() < area * (1.0 - 1e-9);
+            sums.leaves_data |= (is_bottom && is_clipped) || area.is_nan();
             let Some(bounds) = rings.bounds() else { continue };
             let piece_side = power_of_two_under((area.abs() / LEAST_PIECES).sqrt().clamp(1e-9, LARGEST_PIECE));
             let low = bounds.low.floor();
             let side = 2.0 * power_of_two_under((bounds.high - low).max_element().max(1.0));
-            let job = Job { integrator: self, own, finer, is_bottom: index == 0, base, piece_side };
+            let job = Job { integrator: self, own, finer, is_bottom, base, piece_side };
             sums = sums.plus(job.sum(&rings, SampleBox { low, high: low + side })?);
         }
         Ok(sums)
@@ -149,11 +153,8 @@ impl<'a> Integrator<'a> {
                 let mut pole = [DVec2::new(0.0, if is_northern { 90.0 } else { -90.0 })];
                 georef.to_samples(&mut pole)?;
                 let far_row = if is_northern == runs_north { georef.size.y.into() } else { -1.0 };
-                unwrap(
-                    &mut ring,
-                    turn / georef.step().x,
-                    if georef.crs == Crs::Mercator { far_row } else { pole[0].y },
-                );
+                let pole_row = if georef.crs == Crs::Mercator { far_row } else { pole[0].y };
+                unwrap_longitudes(&mut ring, turn / georef.step().x, pole_row);
             }
             rings.push(ring, *is_hole);
         }
@@ -180,7 +181,7 @@ fn extent_of(raster: &RasterGrid) -> SampleBox {
 }
 
 /// Moves each point by whole turns, to lie beside the one before it. A ring round a pole is then closed along that pole.
-fn unwrap(ring: &mut Vec<DVec2>, turn: f64, pole_row: f64) {
+fn unwrap_longitudes(ring: &mut Vec<DVec2>, turn: f64, pole_row: f64) {
     for index in 1..ring.len() {
         ring[index].x -= ((ring[index].x - ring[index - 1].x) / turn).round() * turn;
     }
@@ -256,8 +257,10 @@ impl Job<'_> {
                 sums.above_m3 += over_base_m.max(0.0) * area_m2;
                 sums.below_m3 += (-over_base_m).max(0.0) * area_m2;
                 let slope_deg = slopes_deg[index_in(block.size, sample_at(piece.centroid) - block.corner)];
-                sums.slope +=
-                    if slope_deg.is_nan() { DVec2::ZERO } else { DVec2::new(slope_deg.into(), 1.0) * area_m2 };
+                if !slope_deg.is_nan() {
+                    sums.slope_deg_m2 += f64::from(slope_deg) * area_m2;
+                    sums.slope_area_m2 += area_m2;
+                }
             }
         }
         self.integrator.progress.advance((sums.area_m2 + sums.void_m2).round() as u64)?;

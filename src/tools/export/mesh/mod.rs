@@ -16,8 +16,8 @@ use crate::support::{refuse, write_file};
 use crate::tools::grid::{Detail, Grid};
 use crate::world::World;
 
-/// 8193 x 8193.
-const MAX_SAMPLES: u64 = 8193 * 8193;
+/// A mesh has no more samples than a square of this side.
+const MAX_SIDE: u64 = 8193;
 /// Well within the 4 GB of a glTF file.
 const MAX_TRIANGLES: usize = 50_000_000;
 /// As a share of the spacing.
@@ -26,9 +26,9 @@ const USUAL_ERROR: f64 = 0.1;
 /// Returns a line that says what was written.
 pub fn export(world: &World, grid: &Grid, detail: &Detail, error_m: Option<f64>, path: &Path) -> Result<String> {
     let size = grid.size();
-    if u64::from(size.x) * u64::from(size.y) > MAX_SAMPLES {
+    if u64::from(size.x) * u64::from(size.y) > MAX_SIDE * MAX_SIDE {
         refuse!(
-            "{} x {} samples are over a mesh's limit of 8193 x 8193; narrow --bounds, or raise --resolution",
+            "{} x {} samples are over a mesh's limit of {MAX_SIDE} x {MAX_SIDE}; narrow --bounds, or raise --resolution",
             size.x,
             size.y
         );

@@ -10,8 +10,8 @@ mod labels;
 mod legend;
 mod numbers;
 mod scale_bar;
-mod sheet;
 mod survey;
+mod text_placer;
 mod viewpoint;
 
 use egui::Painter;
@@ -22,8 +22,8 @@ pub use viewpoint::Viewpoint;
 
 use self::color_key::{ColorKey, Depths};
 use self::scale_bar::ScaleBar;
-use self::sheet::Sheet;
 use self::survey::Survey;
+use self::text_placer::TextPlacer;
 use crate::geo::View;
 use crate::plan::FramePlan;
 use crate::scene::ViewMode;
@@ -70,18 +70,18 @@ impl Annotations {
         if let Some(frozen) = &self.frozen {
             frozen.paint(painter, &world.terrain(), plan.exaggeration, view);
         }
-        let mut sheet = Sheet::new(painter);
+        let mut placer = TextPlacer::new(painter);
         if world.scene.view.legend {
-            sheet.reserve(legend::paint(painter, world, self.survey.ramp_m));
+            placer.reserve(legend::paint(painter, world, self.survey.ramp_m));
         }
         if let Some(scale_bar) = &self.scale_bar {
-            sheet.reserve(scale_bar.paint(painter));
+            placer.reserve(scale_bar.paint(painter));
         }
         if credits::are_shown(world) {
-            sheet.reserve(credits::paint(painter, world));
+            placer.reserve(credits::paint(painter, world));
         }
-        labels::paint(&mut sheet, world, view, &self.survey.labels);
-        numbers::paint(&mut sheet, view, &self.survey.numbers);
+        labels::paint(&mut placer, world, view, &self.survey.labels);
+        numbers::paint(&mut placer, view, &self.survey.numbers);
 
         let deepest_tile_level = world.source.description().deepest_level;
         let depths = Depths { coarsest_lod: plan.selection.deepest_level(), deepest_tile_level };

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
 use super::drawing::project;
-use super::sheet::{BLACK_INK, Sheet, WHITE_INK};
+use super::text_placer::{BLACK_INK, TextPlacer, WHITE_INK};
 use super::viewpoint::{GroundHit, GroundHits, Viewpoint};
 use crate::geo::View;
 use crate::scene::ViewMode;
@@ -90,7 +90,7 @@ fn grid_text(value: f64, axis: usize, graticule: crate::geo::Graticule) -> Strin
     format!("{}\u{b0}{side}", plain(value.abs()))
 }
 
-/// Without the specks that multiplying leaves, and with a true minus.
+/// Without rounding noise or a negative zero, and with a true minus sign.
 fn plain(value: f64) -> String {
     ((value * 1e7).round() / 1e7 + 0.0).to_string().replace('-', "\u{2212}")
 }
@@ -102,15 +102,14 @@ fn on_contours(viewpoint: Viewpoint, hits: &GroundHits) -> Vec<Number> {
     let apart_px = CONTOUR_NUMBERS_APART * viewpoint.pixels_per_point;
     let mut pairs = hits.neighbours();
     // Where contours lie far apart, a number is plainly that of one of them.
-    pairs.sort_by(|&one, &other| {
-        spacing_px(other, HEIGHT_AXIS, step_m).total_cmp(&spacing_px(one, HEIGHT_AXIS, step_m))
-    });
+    let spacing_of = |pair| spacing_px(pair, HEIGHT_AXIS, step_m);
+    pairs.sort_by(|&one, &other| spacing_of(other).total_cmp(&spacing_of(one)));
     let mut voids = Voids::of(viewpoint.world);
     let mut taken: Vec<DVec2> = Vec::new();
     let mut numbers = Vec::new();
     for pair in pairs {
         let Some(height_m) = multiple_between(pair, HEIGHT_AXIS, step_m) else { continue };
-        let is_faded = spacing_px(pair, HEIGHT_AXIS, step_m) < LEAST_CONTOUR_SPACING_PX;
+        let is_faded = spacing_of(pair) < LEAST_CONTOUR_SPACING_PX;
         if is_faded || taken.iter().any(|other| other.distance(pair[0].pixel) < apart_px) {
             continue;
         }
@@ -185,17 +184,17 @@ fn along_contour(viewpoint: Viewpoint, at: DVec3) -> DVec3 {
     axes * (uphill.perp() * reach_m).extend(0.0)
 }
 
-pub fn paint(sheet: &mut Sheet, view: &View, numbers: &[Number]) {
+pub fn paint(placer: &mut TextPlacer, view: &View, numbers: &[Number]) {
     let mut written = HashSet::new();
     for number in numbers {
-        let Some(middle) = project(sheet.painter, view, number.at) else { continue };
-        let text = sheet.lay_out(&number.text, FONT_SIZE);
-        if let Some(further) = number.further.and_then(|further| project(sheet.painter, view, further)) {
+        let Some(middle) = project(placer.painter, view, number.at) else { continue };
+        let text = placer.lay_out(&number.text, FONT_SIZE);
+        if let Some(further) = number.further.and_then(|further| project(placer.painter, view, further)) {
             // Never upside down.
             let along = further - middle;
             let angle = if along.x < 0.0 { -along } else { along }.angle();
-            sheet.write(&text, middle, angle, BLACK_INK);
-        } else if !written.contains(&number.text) && sheet.write(&text, middle, 0.0, WHITE_INK) {
+            placer.write(&text, middle, angle, BLACK_INK);
+        } else if !written.contains(&number.text) && placer.write(&text, middle, 0.0, WHITE_INK) {
             written.insert(&number.text);
         }
     }

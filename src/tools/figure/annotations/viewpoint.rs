@@ -15,6 +15,9 @@ const HIDING_SHARE: f64 = 0.02;
 /// A point is looked for this far above itself, so that the ground on which it lies does not hide it.
 const LIFT_PX: f64 = 2.0;
 
+/// On a globe, a point is round the back once the cosine between its up and the way to the eye falls to this.
+pub const FAR_SIDE_COS: f64 = -0.2;
+
 /// The ground from one camera.
 #[derive(Clone, Copy)]
 pub struct Viewpoint<'a> {
@@ -35,6 +38,11 @@ impl Viewpoint<'_> {
         self.ground.shape.local_frame(self.ground.shape.position_of(point).xy()).z_axis
     }
 
+    /// The cosine between a point's up and the way to the eye.
+    pub fn facing_cos(&self, point: DVec3) -> f64 {
+        self.up_at(point).dot((self.view.eye - point).normalize())
+    }
+
     pub fn metres_per_pixel_at(&self, point: DVec3) -> f64 {
         (point - self.view.eye).dot(self.view.axes.z_axis) / self.view.lens.focal_px
     }
@@ -50,8 +58,7 @@ impl Viewpoint<'_> {
         let Some(pixel) = self.view.project(lifted) else { return false };
         let least_m = lifted.distance(self.view.eye) * (1.0 - HIDING_SHARE);
         // From far off, that share would reach round a globe.
-        let faces_eye =
-            !self.ground.shape.is_globe() || self.up_at(point).dot((self.view.eye - point).normalize()) > -0.2;
+        let faces_eye = !self.ground.shape.is_globe() || self.facing_cos(point) > FAR_SIDE_COS;
         faces_eye && self.ground.pick(self.view, pixel).is_none_or(|met| met.distance(self.view.eye) >= least_m)
     }
 }
@@ -64,7 +71,7 @@ pub struct GroundHit {
     pub position: DVec3,
 }
 
-/// A grid of them over the picture, row by row. The sky has none.
+/// A grid of hits over the picture, row by row. The sky has none.
 pub struct GroundHits {
     size: UVec2,
     all: Vec<Option<GroundHit>>,
@@ -74,14 +81,14 @@ impl GroundHits {
     pub(super) fn take(viewpoint: Viewpoint) -> Self {
         let size_px = viewpoint.view.lens.size_px.as_dvec2();
         let size = (size_px / size_px.max_element() * RAYS_ACROSS).ceil().as_uvec2();
-        let sound = |index: u32| {
+        let hit_at = |index: u32| {
             let pixel = (UVec2::new(index % size.x, index / size.x).as_dvec2() + 0.5) / size.as_dvec2() * size_px;
             let position = viewpoint.ground.shape.position_of(viewpoint.ground.pick(viewpoint.view, pixel)?);
             // A ray that passes under a plane's rim meets its side.
             let height_m = viewpoint.ground.height_m(position.xy()) / viewpoint.ground.exaggeration;
             Some(GroundHit { pixel, position: position.with_z(height_m) })
         };
-        Self { size, all: (0..size.element_product()).map(sound).collect() }
+        Self { size, all: (0..size.element_product()).map(hit_at).collect() }
     }
 
     pub fn height_range_m(&self) -> Option<[f64; 2]> {

@@ -1,4 +1,4 @@
-//! Words over the picture, none of which covers another. Sizes are in egui's points.
+//! Places text over the picture, so that no text covers another. Sizes are in egui's points.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use crate::tools::figure::in_visual_order;
 
 const GAP: f32 = 3.0;
 
-pub struct Sheet<'a> {
+pub struct TextPlacer<'a> {
     pub painter: &'a Painter,
     taken: Vec<Rect>,
 }
@@ -25,7 +25,7 @@ pub struct Ink {
 pub const WHITE_INK: Ink = Ink { letters: Color32::WHITE, halo: Color32::from_black_alpha(170) };
 pub const BLACK_INK: Ink = Ink { letters: Color32::BLACK, halo: Color32::from_rgba_premultiplied(130, 130, 130, 130) };
 
-impl<'a> Sheet<'a> {
+impl<'a> TextPlacer<'a> {
     pub fn new(painter: &'a Painter) -> Self {
         Self { painter, taken: Vec::new() }
     }

@@ -48,10 +48,10 @@ struct Noise {
     vec3 gradient; // Across one cube, along world axes.
 };
 
-// At (0, 0), (1, 0), (0, 1) and (1, 1). They are 3 too high.
+// Random values at (0, 0), (1, 0), (0, 1) and (1, 1), from 2 to 4. The caller takes 3 off, once, after blending.
 vec4 valuesOfSquare(uint key) {
     uvec4 keys = key + uvec4(0u, CUBE_WEIGHTS.x, CUBE_WEIGHTS.y, CUBE_WEIGHTS.x + CUBE_WEIGHTS.y);
-    // The top bits of a cubic are random enough for the eye, and cost half of a `scramble`. They become a float from 2 to 4.
+    // The top bits of a cubic are random enough for the eye, and cost half of a `scramble`.
     uvec4 bits = (keys * keys * 0x2C1B3C6Du + 0x297A2D39u) * keys;
     return uintBitsToFloat((bits >> 9) | 0x40000000u);
 }

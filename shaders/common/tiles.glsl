@@ -102,14 +102,15 @@ TilePoint findTile(Spot spot, int level) {
     return TilePoint(page.slots & 0xFFFFu, page.slots >> 16, cell + float(TILE_APRON), share, weight);
 }
 
-// Where a point of a tile lies in an array that has a column of tiles in each layer. `texels` count from the tile's corner.
+// Where a point of a tile lies in an array that has a column of tiles in each layer.
+// `texels` count from the tile's corner.
 vec3 inColumn(uint slot, vec2 texels, float tileSide) {
     texels.y += float(slot % uint(TILES_IN_A_LAYER)) * tileSide;
     return vec3(texels / (tileSide * vec2(1.0, TILES_IN_A_LAYER)), float(slot / uint(TILES_IN_A_LAYER)));
 }
 
-// A sampler blends in 256ths of a texel, and each slot's place in its column rounds a point differently. One that is snapped
-// well inside such a step reads the same from any slot, so a picture does not depend on those before it.
+// A sampler blends in 256ths of a texel, and each slot's place in its column rounds a point differently. A point
+// snapped well inside such a step reads the same from any slot, so a picture does not depend on those before it.
 vec2 snappedForSampler(vec2 texels) {
     return (floor(texels * 256.0) + 0.25) / 256.0;
 }

@@ -7,7 +7,7 @@
 
 layout(binding = MESH_TAGS_BINDING, r32ui) uniform readonly uimage2D tagsImage;
 
-// Like the rest, these were chosen by eye. Taps lie on a spiral between two angles from the pixel.
+// The numbers of this file were chosen by eye. Taps lie on a spiral between two angles from the pixel.
 const int CONTACT_TAPS = 4;
 const vec2 CONTACT_ANGLES = vec2(0.002, 0.035);
 // From one tap to the next it turns by the golden angle, and widens.
@@ -17,10 +17,13 @@ const float CONTACT_GAIN = 2.2;
 
 // From 0 to 1. The ground does not count against itself, since `occlusionAt` has seen to that.
 float contactOcclusionAt(ivec2 pixel, vec3 position, vec3 normal, bool isOnMesh) {
-    // Each sample of a pixel has another lens, and so other taps.
     uvec2 inPicture = uvec2(pixel + camera.cornerPx);
-    vec2 noise = fract(vec2(inPicture.x) * vec2(0.7548777, 0.618034) + vec2(inPicture.y) * vec2(0.5698403, 0.2360680)
-                       + fract(dot(camera.rayAtOrigin, camera.rayPerX) / (camera.pixelAngle * camera.pixelAngle)));
+    // Irrational steps spread the taps of neighbouring pixels evenly.
+    vec2 byColumn = vec2(inPicture.x) * vec2(0.7548777, 0.618034);
+    vec2 byPixel = byColumn + vec2(inPicture.y) * vec2(0.5698403, 0.2360680);
+    // Each sample of a pixel has another lens, and so other taps.
+    float byLens = fract(dot(camera.rayAtOrigin, camera.rayPerX) / (camera.pixelAngle * camera.pixelAngle));
+    vec2 noise = fract(byPixel + byLens);
     float distanceM = length(position);
     float sum = 0.0;
     float angle = CONTACT_ANGLES.x * pow(CONTACT_WIDENING, noise.y);

@@ -42,9 +42,10 @@ layout(binding = MESH_FRAME_BINDING, std140) uniform MeshFrame {
 // In texels, and then the depth.
 vec3 inCascade(int cascade, vec3 position) {
     vec4 point = vec4(position, 1.0);
-    vec3 place = vec3(dot(meshFrame.cascades[cascade].toColumn, point), dot(meshFrame.cascades[cascade].toRow, point),
-                      dot(meshFrame.cascades[cascade].toDepth, point));
-    return place;
+    float column = dot(meshFrame.cascades[cascade].toColumn, point);
+    float row = dot(meshFrame.cascades[cascade].toRow, point);
+    float depth = dot(meshFrame.cascades[cascade].toDepth, point);
+    return vec3(column, row, depth);
 }
 
 float depthAlongAxisM(vec3 position) {

@@ -13,7 +13,7 @@ const uint FOR_THE_SUN = 1u;
 // In a job, the cascade and the count lie above these bits.
 const uint JOB_SHIFT = 32 - JOB_BITS;
 
-// The first three are what become of the mesh's x, y and z.
+// `right`, `up` and `front` are what the mesh's x, y and z become.
 struct Instance {
     vec3 right;
     uint shape;
@@ -30,7 +30,7 @@ layout(binding = INSTANCES_BINDING, std430) buffer Instances {
 
 layout(binding = JOBS_BINDING, std430) buffer Jobs {
     uint jobCounts[2];  // With those that did not fit.
-    // The lists take turns. x is an instance and a cascade, and y a first triangle and how many follow it.
+    // The two lists are interleaved. x is an instance and a cascade, and y a first triangle and how many follow it.
     uvec2 jobs[];
 };
 

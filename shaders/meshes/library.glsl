@@ -95,7 +95,7 @@ mat3 weightsAround(mat3x4 clips, ivec2 pixel, vec2 sizePx) {
     return mat3(weights, perX, weightsAt(clips, point + vec2(0.0, step.y)) - weights);
 }
 
-// At each corner.
+// A texture's coordinates at each corner.
 mat3x2 coordinatesIn(MeshTexture texture, Facet facet) {
     mat3x2 coordinates;
     for (int corner = 0; corner < 3; corner++) {
@@ -105,7 +105,7 @@ mat3x2 coordinatesIn(MeshTexture texture, Facet facet) {
     return coordinates;
 }
 
-// The sampler repeats, so the other ways are done here.
+// The sampler repeats, so mirroring and clamping are done here.
 vec2 wrapped(vec2 at, uint choices) {
     uvec2 wraps = uvec2(choices, choices >> 8) & 0xFFu;
     at = mix(at, 1.0 - abs(mod(at, 2.0) - 1.0), equal(wraps, uvec2(WRAP_MIRROR)));

@@ -13,7 +13,7 @@ const float LOD_ERROR_TEXELS = 1.0;
 // The filter of the shadow maps would leave nothing of a smaller radius.
 const float LEAST_CASTER_TEXELS = 0.6;
 
-// Each also has the sphere round its shape.
+// Each LOD repeats the bounding sphere of its shape.
 struct MeshLod {
     vec3 centre;
     float radius;
@@ -35,26 +35,27 @@ layout(binding = MODELS_BINDING, std430) readonly buffer Models {
 };
 
 // The invocations that list one instance's jobs together, and which of them this is.
-struct Crew {
+struct Team {
     uint instance;
     uint member;
     uint size;
 };
 
-// `error` is in the mesh's own units.
-void listJobs(Crew crew, uint list, uint cascade, uint shape, float error) {
+// Lists this member's share of the coarsest LOD that lies within `error`, which is in the mesh's own units.
+void listJobs(Team team, uint list, uint cascade, uint shape, float error) {
     uint lod = shape * MOST_MESH_LODS;
     while (lod % MOST_MESH_LODS < MOST_MESH_LODS - 1 && lods[lod].nextError < error) lod++;
     uint count = lods[lod].triangleCount;
-    uint jobsEach = ((count + JOB_TRIANGLES - 1u) / JOB_TRIANGLES + crew.size - 1u) / crew.size;
-    uint first = min(crew.member * jobsEach * JOB_TRIANGLES, count);
+    uint jobCount = (count + JOB_TRIANGLES - 1u) / JOB_TRIANGLES;
+    uint jobsEach = (jobCount + team.size - 1u) / team.size;
+    uint first = min(team.member * jobsEach * JOB_TRIANGLES, count);
     uint end = min(first + jobsEach * JOB_TRIANGLES, count);
     if (first == end) return;
 
     uint index = atomicAdd(jobCounts[list], (end - first + JOB_TRIANGLES - 1u) / JOB_TRIANGLES);
     for (; first < end && index < roomForJobs(); first += JOB_TRIANGLES, index++) {
         uvec2 high = uvec2(cascade, min(end - first, JOB_TRIANGLES) - 1u) << JOB_SHIFT;
-        jobs[2u * index + list] = uvec2(crew.instance, lods[lod].firstTriangle + first) | high;
+        jobs[2u * index + list] = uvec2(team.instance, lods[lod].firstTriangle + first) | high;
     }
 }
 
@@ -81,30 +82,30 @@ void main() {
     bool isModel = gl_WorkGroupID.x >= squareCount;
     uint place = gl_LocalInvocationIndex;
     Instance instance;
-    Crew crew;
+    Team team;
     if (isModel) {
-        crew = Crew(gl_WorkGroupID.x - squareCount, place, SQUARE_PLACES);
-        instance = models[crew.instance];
+        team = Team(gl_WorkGroupID.x - squareCount, place, SQUARE_PLACES);
+        instance = models[team.instance];
     } else {
         Plot plot = plots[gl_WorkGroupID.x / PLOT_SQUARES];
         if (place >= plot.placesASquare) return;
-        crew = Crew(plot.firstInstance + gl_WorkGroupID.x % PLOT_SQUARES * plot.placesASquare + place, 0u, 1u);
+        team = Team(plot.firstInstance + gl_WorkGroupID.x % PLOT_SQUARES * plot.placesASquare + place, 0u, 1u);
         instance = instanceAt(plot, gl_GlobalInvocationID.x % uint(PLOT_PLACES));
     }
     if (instance.label == 0u) {
-        instances[crew.instance].label = 0u;
+        instances[team.instance].label = 0u;
         return;
     }
-    if (crew.member == 0u) instances[crew.instance] = instance;
+    if (team.member == 0u) instances[team.instance] = instance;
     MeshLod finest = lods[instance.shape * MOST_MESH_LODS];
     float scale = max(length(instance.right), max(length(instance.up), length(instance.front)));
     vec3 centre = axesOf(instance) * finest.centre + instance.origin;
     float radiusM = finest.radius * scale;
-    // A model is always drawn whole.
+    // From metres to the mesh's units. A model allows no error, so it is always drawn at its finest.
     float perM = isModel ? 0.0 : 1.0 / scale;
     if (isInView(centre, radiusM)) {
         float pixelM = camera.pixelAngle * max(length(centre) - radiusM, 0.0);
-        listJobs(crew, FOR_THE_EYE, 0u, instance.shape, LOD_ERROR_PX * pixelM * perM);
+        listJobs(team, FOR_THE_EYE, 0u, instance.shape, LOD_ERROR_PX * pixelM * perM);
     }
 
     float shadowReachM = isModel ? 1e30 : 2.0 * radiusM * float(SHADOW_REACH_SIZES);
@@ -113,6 +114,6 @@ void main() {
         bool isTooSmall = !isModel && radiusM < LEAST_CASTER_TEXELS * meshFrame.cascades[cascade].texelM;
         if (isTooSmall || !castsInto(cascade, centre, radiusM, shadowReachM)) continue;
         float error = LOD_ERROR_TEXELS * meshFrame.cascades[cascade].texelM * perM;
-        listJobs(crew, FOR_THE_SUN, uint(cascade), instance.shape, error);
+        listJobs(team, FOR_THE_SUN, uint(cascade), instance.shape, error);
     }
 }

@@ -7,11 +7,12 @@
 #include "shade/cover.glsl"
 #include "shade/textures.glsl"
 
-// They are whole from this share of their reach inwards.
+// Things have their full size from this share of their reach inwards.
 const float WHOLE_WITHIN = 0.7;
 
-// A place whose luck lies within this share of its chance holds a smaller one, so that rounding cannot make it flicker.
-const float CLOSE_CALL = 0.002;
+// A place holds something if its random threshold lies under its chance. Within this share of the chance the thing
+// shrinks, so that rounding cannot make it flicker.
+const float THRESHOLD_FADE = 0.002;
 
 // A range of heights fades over this many metres, and one of slopes over this many degrees.
 const float HEIGHT_FADE_M = 0.25;
@@ -26,7 +27,7 @@ struct Plot {
     int face;
     uint rule;
     uint firstInstance;
-    uint placesASquare;  // The rest are too unlucky to hold anything.
+    uint placesASquare;  // The thresholds of the rest lie over any chance.
 };
 
 const Instance NOTHING = Instance(vec3(0.0), 0u, vec3(0.0), 0u, vec3(0.0), 0.0, vec3(0.0));
@@ -61,7 +62,9 @@ float rockCoverPerM(float wholeCover, float widthM) {
 }
 
 float rockShare(ScatterRule rule, Surface ground, float widthM) {
-    float field = 0.6 * noiseAt(ground.position, ROCK_FIELD_BITS.x).value + 0.6 * noiseAt(ground.position, ROCK_FIELD_BITS.y).value;
+    float smallFields = 0.6 * noiseAt(ground.position, ROCK_FIELD_BITS.x).value;
+    float largeFields = 0.6 * noiseAt(ground.position, ROCK_FIELD_BITS.y).value;
+    float field = smallFields + largeFields;
     float slope = length(ground.slope);
     // Slopes shed their soil.
     float cover = mix(rule.rockCover.x, rule.rockCover.y, smoothstep(-0.25, 0.5, field + 0.6 * min(slope, 0.4)));
@@ -87,25 +90,26 @@ mat3 turnedOn(Surface ground, vec3 up, float angle) {
 Instance instanceAt(Plot plot, uint place) {
     ScatterRule rule = meshFrame.rules[plot.rule];
     bool isRock = rule.rockCover.y > 0.0;
-    // A rock's size decides its luck, and not its rule's place in the list, which the scene's own would change.
+    // Rocks are seeded by their size, since the scene's scatters would shift their rule's index.
     uint seed = isRock ? floatBitsToUint(rule.scales.x) : plot.rule;
     uint dice = scramble(uint(plot.corner.x) ^ scramble(uint(plot.corner.y) ^ scramble(seed + 0x10000u * uint(plot.face))));
     dice = scramble(dice ^ (dice >> 16)) + place * 0x85EBCA6Bu;
     float plotSteps = powerOfTwo(rule.plotBits);
     uint square = place / uint(SQUARE_PLACES);
-    vec2 inSquares = vec2(square % uint(PLOT_SQUARES_ACROSS), square / uint(PLOT_SQUARES_ACROSS)) + vec2(roll(dice), roll(dice));
+    vec2 squareCorner = vec2(square % uint(PLOT_SQUARES_ACROSS), square / uint(PLOT_SQUARES_ACROSS));
+    vec2 inSquares = squareCorner + vec2(roll(dice), roll(dice));
     Spot spot = Spot(plot.face, plot.corner + ivec2(inSquares * plotSteps / float(PLOT_SQUARES_ACROSS)), vec2(0.0));
     if (any(greaterThan(spot.lattice, camera.extentLattice))) return NOTHING;
     // Distances at height 0 are about those on the ground.
     vec3 offset = groundOffset(spot.face, spot.lattice);
     if (length(offset) > 1.1 * rule.reachM) return NOTHING;
 
-    // Luck rises through a square's places, so that neighbouring invocations give up together, and before any lookup.
-    float luck = (float(place % uint(SQUARE_PLACES)) + roll(dice)) / float(SQUARE_PLACES);
+    // Thresholds rise through a square's places, so neighbouring invocations give up together, before any lookup.
+    float threshold = (float(place % uint(SQUARE_PLACES)) + roll(dice)) / float(SQUARE_PLACES);
     mat2x3 gradients = latticeGradients(spot, upAt(positionOf(offset, 0.0)));
     float plotM2 = plotSteps * plotSteps / length(cross(gradients[0], gradients[1]));
     float chance = rule.countPerM2 * plotM2 / float(PLOT_PLACES);
-    if (luck >= chance) return NOTHING;
+    if (threshold >= chance) return NOTHING;
 
     float arrived = findTile(spot, rule.tileLevel).weight;
     // Where a level ends with an overlay, the data round it is as fine as it gets.
@@ -117,11 +121,12 @@ Instance instanceAt(Plot plot, uint place) {
     if (grown == 0.0) return NOTHING;
 
     // Small rocks are commoner, by the square of their width.
-    float sized = roll(dice);
-    float scale = isRock ? 1.0 / mix(1.0 / rule.scales.x, 1.0 / rule.scales.y, sized) : mix(rule.scales.x, rule.scales.y, sized);
+    float sizeShare = roll(dice);
+    float scale = isRock ? 1.0 / mix(1.0 / rule.scales.x, 1.0 / rule.scales.y, sizeShare)
+                         : mix(rule.scales.x, rule.scales.y, sizeShare);
     chance *= isRock ? rockShare(rule, ground, scale) : scatteredShare(rule, ground);
-    if (luck >= chance) return NOTHING;
-    scale *= grown * min((1.0 - luck / chance) / CLOSE_CALL, 1.0);
+    if (threshold >= chance) return NOTHING;
+    scale *= grown * min((1.0 - threshold / chance) / THRESHOLD_FADE, 1.0);
 
     uint shape = rule.firstShape + uint(roll(dice) * float(rule.shapeCount));
     mat3 axes = turnedOn(ground, rule.aligns ? normalOf(ground, 1.0) : ground.up, 2.0 * PI * roll(dice)) * scale;

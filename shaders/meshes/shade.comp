@@ -54,6 +54,10 @@ void main() {
         imageStore(shadedImage, pixel, shadeMesh(tag - 1u, pixel, seen.position));
     } else if (HAS_CONTACT && seen.isGround) {
         float contact = contactOcclusionAt(pixel, seen.position, upAt(seen.position), false);
-        if (contact > 0.0) imageStore(shadedImage, pixel, imageLoad(shadedImage, pixel) * vec4(vec3(1.0 - CONTACT_DARKNESS * contact), 1.0));
+        if (contact > 0.0) {
+            vec4 light = imageLoad(shadedImage, pixel);
+            float shareLeft = 1.0 - CONTACT_DARKNESS * contact;
+            imageStore(shadedImage, pixel, light * vec4(vec3(shareLeft), 1.0));
+        }
     }
 }

@@ -5,8 +5,8 @@
 #include "meshes/library.glsl"
 #include "shade/lighting.glsl"
 
-// What all but metals mirror, seen straight on.
-const float PLAIN_REFLECTANCE = 0.04;
+// The share of light that all but metals mirror, seen straight on.
+const float DIELECTRIC_F0 = 0.04;
 
 // The sun's disc is no point, so even a mirror spreads it.
 const float LEAST_ROUGHNESS = 0.08;
@@ -40,7 +40,8 @@ MeshSurface meshSurfaceAt(Facet facet, Instance instance, mat3 weights) {
     mat3 normals;
     for (int corner = 0; corner < 3; corner++) normals[corner] = meshVertices[facet.vertices[corner]].normal;
     vec3 own = normals * weights[0];
-    vec3 normal = dot(own, own) > 1e-6 ? normalize(own * inverse(axesOf(instance) / length(instance.up))) : flatNormal;
+    bool hasNormals = dot(own, own) > 1e-6;
+    vec3 normal = hasNormals ? normalize(own * inverse(axesOf(instance) / length(instance.up))) : flatNormal;
     float side = dot(flatNormal, facet.corners[0]) > 0.0 ? -1.0 : 1.0;
 
     MeshSurface surface;
@@ -82,29 +83,29 @@ MeshSurface asRock(MeshSurface rock, Surface ground) {
     return rock;
 }
 
-// The microfacet model of glTF: GGX, with Smith's masking and Schlick's reflectance. `toEye` is a unit vector.
+// The microfacet model of glTF: GGX, with Smith's masking and Schlick's Fresnel term. `toEye` is a unit vector.
 vec3 lightFrom(MeshSurface surface, vec3 toEye, Daylight daylight, float sunSeen) {
     vec3 diffuse = lightOn(surface.normal, daylight, sunSeen, surface.occlusion);
-    vec3 straightOn = mix(vec3(PLAIN_REFLECTANCE), surface.color, surface.metal);
+    vec3 f0 = mix(vec3(DIELECTRIC_F0), surface.color, surface.metal);
     vec3 halfway = normalize(toEye + look.toSun);
     float eyeCos = clamp(dot(surface.normal, toEye), 1e-3, 1.0);
     float sunCos = max(dot(surface.normal, look.toSun), 0.0);
     float halfCos = dot(surface.normal, halfway);
 
     float spread = surface.roughness * surface.roughness;
-    float facets = pow(spread / (halfCos * halfCos * (spread * spread - 1.0) + 1.0), 2.0);
-    float unmasked = 0.5 / mix(2.0 * sunCos * eyeCos, sunCos + eyeCos, spread);
-    vec3 reflectance = mix(straightOn, vec3(1.0), pow(1.0 - clamp(dot(toEye, halfway), 0.0, 0.999), 5.0));
-    vec3 glint = daylight.sun * reflectance * min(facets * unmasked * sunCos * sunSeen, 100.0);
+    float distribution = pow(spread / (halfCos * halfCos * (spread * spread - 1.0) + 1.0), 2.0);
+    float visibility = 0.5 / mix(2.0 * sunCos * eyeCos, sunCos + eyeCos, spread);
+    vec3 fresnel = mix(f0, vec3(1.0), pow(1.0 - clamp(dot(toEye, halfway), 0.0, 0.999), 5.0));
+    vec3 glint = daylight.sun * fresnel * min(distribution * visibility * sunCos * sunSeen, 100.0);
 
     // Its surroundings are an even sky over even ground.
     vec3 groundLight = look.groundAlbedo * (daylight.sun * max(dot(daylight.up, look.toSun), 0.0) + daylight.sky);
     float skyShare = smoothstep(-spread - 0.02, spread + 0.02, dot(reflect(-toEye, surface.normal), daylight.up));
-    vec3 atThisAngle = mix(straightOn, vec3(1.0), (1.0 - surface.roughness) * pow(1.0 - min(eyeCos, 0.999), 5.0));
-    vec3 mirrored = atThisAngle * mix(groundLight, daylight.sky, skyShare) * (1.0 - surface.occlusion);
+    vec3 ambientFresnel = mix(f0, vec3(1.0), (1.0 - surface.roughness) * pow(1.0 - min(eyeCos, 0.999), 5.0));
+    vec3 mirrored = ambientFresnel * mix(groundLight, daylight.sky, skyShare) * (1.0 - surface.occlusion);
 
     // What rough metal's facets mask is scattered again, and leaves it evenly.
-    float evenShare = mix(1.0 - PLAIN_REFLECTANCE, 0.5 * spread, surface.metal);
+    float evenShare = mix(1.0 - DIELECTRIC_F0, 0.5 * spread, surface.metal);
     return surface.color * diffuse * evenShare + glint + mirrored * (1.0 - 0.5 * spread) + surface.emissive;
 }
 

@@ -1,5 +1,5 @@
-// The three things that meshes are drawn into: the cascades with TO_SHADOWS, the depth with TO_MESH_DEPTH, and the tags with
-// TO_TAGS. `raster/target.glsl` says what each function is for.
+// The three things that meshes are drawn into: the cascades with TO_SHADOWS, the depth with TO_MESH_DEPTH, and the
+// tags with TO_TAGS. `raster/target.glsl` says what each function is for.
 #ifndef MESHES_TARGET_GLSL
 #define MESHES_TARGET_GLSL
 
@@ -36,7 +36,7 @@ vec2 targetSizePx() {
     return JOB_LIST == FOR_THE_SUN ? meshFrame.cascades[ownFacet.cascade].size : camera.sizePx;
 }
 
-void takeUpTriangle(uint tag) {
+void loadTriangle(uint tag) {
     ownTag = tag;
     ownFacet = facetOf(JOB_LIST, tag);
     if (JOB_LIST == FOR_THE_EYE) {

@@ -19,7 +19,7 @@ void main() {
     for (uint tag = gl_GlobalInvocationID.x; tag < count; tag += gl_NumWorkGroups.x * RASTER_INVOCATIONS) {
         uint lastMember = jobs[2u * (tag >> JOB_BITS) + JOB_LIST].y >> JOB_SHIFT;
         if (tag % JOB_TRIANGLES > lastMember) continue;
-        takeUpTriangle(tag);
+        loadTriangle(tag);
         drawOwnTriangle();
     }
 }

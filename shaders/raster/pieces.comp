@@ -21,7 +21,7 @@ void main() {
 #endif
     for (uint index = team; index < count; index += teams) {
         Piece piece = pieces[index];
-        takeUpTriangle(piece.tag);
+        loadTriangle(piece.tag);
         Triangle triangle = Triangle(piece.a, piece.b, piece.c, piece.depths);
         fill(triangle, unpackPixel(piece.low), unpackPixel(piece.high), tooth, COMB, true);
     }

@@ -10,12 +10,12 @@
 
 layout(binding = DEPTH_BINDING, r32ui) uniform uimage2D depthImage;
 
-// What a piece must remember of its triangle, which `takeUpTriangle` is later given.
+// What a piece must remember of its triangle, which `loadTriangle` is later given.
 uint triangleTag() {
     return 0u;
 }
 
-void takeUpTriangle(uint tag) {}
+void loadTriangle(uint tag) {}
 
 vec2 targetSizePx() {
     return camera.sizePx;

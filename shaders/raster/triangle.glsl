@@ -17,7 +17,8 @@ void cutIntoPieces(Triangle triangle, ivec2 low, ivec2 high) {
             ivec2 from = ivec2(x, y);
             ivec2 to = min(from + PIECE_SIDE - 1, high);
             if (index < pieces.length()) {
-                pieces[index] = Piece(triangle.a, triangle.b, triangle.c, packPixel(from), packPixel(to), triangle.depths, triangleTag());
+                pieces[index] = Piece(triangle.a, triangle.b, triangle.c, packPixel(from), packPixel(to),
+                                      triangle.depths, triangleTag());
             } else {
                 fill(triangle, from, to, ivec2(0), ivec2(1), true);
             }

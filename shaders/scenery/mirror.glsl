@@ -54,7 +54,9 @@ vec4 mirroredLand(vec3 position, vec3 way) {
             // Only pixels under water are being written, so these hold still.
             bool isDry = scenery.eyeOverWaterM + riseOf(seenAt(pixel).position) > 0.1;
             float fromEdge = 1.0 - max(abs(point.x), abs(point.y));
-            if (isThere && isDry) return vec4(imageLoad(radianceImage, pixel).rgb, smoothstep(0.0, 2.0 * EDGE_FADE, fromEdge));
+            if (isThere && isDry) {
+                return vec4(imageLoad(radianceImage, pixel).rgb, smoothstep(0.0, 2.0 * EDGE_FADE, fromEdge));
+            }
         }
         before = after;
     }

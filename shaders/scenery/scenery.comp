@@ -46,7 +46,9 @@ Hit withBase(Hit hit, vec3 ray, bool meetsNothing) {
     Entry entry = entryOf(ray);
     if (entry.distanceM >= hit.distanceM) return hit;
     bool isUnderWater = HAS_WATER && scenery.eyeOverWaterM + riseOf(ray * entry.distanceM) < 0.0;
-    if (meetsBase(entry, ray, meetsNothing && !isUnderWater)) return Hit(entry.distanceM, shadeBase(entry, ray), false, false);
+    if (meetsBase(entry, ray, meetsNothing && !isUnderWater)) {
+        return Hit(entry.distanceM, shadeBase(entry, ray), false, false);
+    }
     if (!isUnderWater || scenery.isEndless) return hit;
     Daylight daylight = daylightAt(riseOf(ray * entry.distanceM), upAt(ray * entry.distanceM));
     return Hit(entry.distanceM, deepWaterLight(daylight, 1.0), false, true);

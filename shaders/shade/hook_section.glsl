@@ -18,7 +18,9 @@ struct GroundPoint {
 vec3 customAlbedo(vec3 albedo, GroundPoint ground);
 
 vec3 callMaterialHook(vec3 albedo, vec4 numbers, vec2 share, mat3 vectors) {
-    return customAlbedo(albedo, GroundPoint(numbers[0], numbers[1], numbers[2], numbers[3], share, vectors[0], vectors[1], vectors[2]));
+    // `withCustomMaterial` packs the members in their order.
+    return customAlbedo(albedo, GroundPoint(numbers[0], numbers[1], numbers[2], numbers[3], share,
+                                            vectors[0], vectors[1], vectors[2]));
 }
 
 #include "hooks/material.glsl"

@@ -37,8 +37,9 @@ vec2 slopesToRing(Surface surface, TilePoint point, int level) {
     return overPixelM * camera.exaggeration * stepsPerM * powerOfTwo(level + TILE_BITS - LATTICE_BITS);
 }
 
-// From 0 on open ground towards 1 at the bottom of a pit. What `isToKeep` takes tiles as they will be once they have faded in.
-float occlusionAt(Surface surface, bool isToKeep) {
+// From 0 on open ground towards 1 at the bottom of a pit.
+// `ignoresFades` takes tiles as they will be once they have faded in, which suits light that is kept.
+float occlusionAt(Surface surface, bool ignoresFades) {
     if (!HAS_OCCLUSION) return 0.0;
     float finest = HAS_DETAIL ? surface.level - 0.5 : min(surface.level - 0.5, float(look.deepestDataLevel + 1));
     vec2 steepest = vec2(0.0);
@@ -50,7 +51,7 @@ float occlusionAt(Surface surface, bool isToKeep) {
         float levelsUp = finest - float(level);
         float share = min(levelsUp, 1.0) * min(float(2 * OCCLUSION_RINGS) - levelsUp, 1.0);
         TilePoint point = findTile(surface.spot, max(level, 0));
-        if (isToKeep && point.heightSlot != NO_SLOT) point.weight = 1.0;
+        if (ignoresFades && point.heightSlot != NO_SLOT) point.weight = 1.0;
         if (point.weight == 0.0) continue;
         vec2 slopes = max(slopesToRing(surface, point, level), 0.0) * share * point.weight;
         steepest = max(steepest, slopes);

@@ -30,7 +30,8 @@ Roughness roughnessAt(vec2 cosines, float phaseCos) {
         e1 = e1.yx;
         e2 = e2.yx;
     }
-    vec2 gains = vec2(e2.x - halfSin2 * e2.y, azimuthCos * e2.x + halfSin2 * e2.y) / (2.0 - e1.x - acos(azimuthCos) / PI * e1.y);
+    vec2 numerators = vec2(e2.x - halfSin2 * e2.y, azimuthCos * e2.x + halfSin2 * e2.y);
+    vec2 gains = numerators / (2.0 - e1.x - acos(azimuthCos) / PI * e1.y);
     vec2 facets = max(look.roughnessChi * (cosines + tilts * (isSunLower ? gains : gains.yx)), 1e-4);
 
     // How far the ground that is shadowed is also the ground that is hidden.
@@ -39,7 +40,7 @@ Roughness roughnessAt(vec2 cosines, float phaseCos) {
     return Roughness(facets, look.roughnessChi * facets.y / (alone.x * alone.y * mix(1.0, higherShare, overlap)));
 }
 
-// Its I/F over the sun's cosine.
+// The ground's I/F by Hapke's law, over the sun's cosine.
 float hapke(vec2 cosines, vec3 toEye) {
     float phaseCos = dot(look.toSun, toEye);
     float halfPhaseTan = distance(look.toSun, toEye) / max(length(look.toSun + toEye), 1e-4);

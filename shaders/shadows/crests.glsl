@@ -13,17 +13,18 @@ float cellM(float level) {
 
 float crestOverTileM(TilePoint point, vec2 cellsFurther, int level) {
     if (!HAS_CRESTS || level >= look.deepestDataLevel) return 0.0;
-    vec3 at = inColumn(point.heightSlot, snappedForSampler(point.cell + point.share + cellsFurther + 0.5), float(TILE_SAMPLES));
+    vec2 texels = snappedForSampler(point.cell + point.share + cellsFurther + 0.5);
+    vec3 at = inColumn(point.heightSlot, texels, float(TILE_SAMPLES));
     float code = textureLod(crestTiles, at, 0.0).r * 255.0;
     return code * code / float(CREST_CODES_SQUARED_A_CELL) * cellM(float(level));
 }
 
-// As `riseInTile`.
+// As `riseInTile`, with the crest on top.
 float crestInTile(TilePoint point, vec2 cellsFurther, int level) {
     return riseInTile(point, cellsFurther) + crestOverTileM(point, cellsFurther, level);
 }
 
-// As `shadedRiseAt`.
+// As `shadedRiseAt`, with the crests on top.
 float shadedCrestAt(Spot spot, float shading) {
     float sum = 0.0;
     float weightLeft = 1.0;

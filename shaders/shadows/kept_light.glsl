@@ -68,7 +68,8 @@ float sunOnGround(Surface surface, KeptLight kept, vec3 normal) {
     float halfPenumbra = halfPenumbraAt(sunCos);
     // Few horizons rise faster than they turn, so a drift matters only near the edge of a shadow.
     bool holds = kept.isThere && (drift < UNSEEN_DRIFT || abs(clearance) > halfPenumbra + drift * sunCos);
-    float pastTerrain = holds ? discShown(clearance, halfPenumbra) : sunPastTerrain(surface.position, normal == vec3(0.0));
+    float pastTerrain = holds ? discShown(clearance, halfPenumbra)
+                              : sunPastTerrain(surface.position, normal == vec3(0.0));
     return pastTerrain > 0.0 ? pastTerrain * sunPastMeshes(surface.position, normal) : 0.0;
 }
 

@@ -156,8 +156,8 @@ float refine(Sunray ray, SunRayFrame frame, Crest crest) {
     return crest.clearance;
 }
 
-// From 0 in full shadow to 1. A position that `isOnMesh` is first put on the data.
-float sunPastTerrain(vec3 position, bool isOnMesh) {
+// From 0 in full shadow to 1. A position that `isOnGround` is first moved from the mesh to the data.
+float sunPastTerrain(vec3 position, bool isOnGround) {
     SunRayFrame frame = setSunRayFrame(position, 0.0);
     // Far round the night side nothing is lit; high peaks are until well past the terminator.
     if (frame.climb < -0.2) return 0.0;
@@ -166,13 +166,13 @@ float sunPastTerrain(vec3 position, bool isOnMesh) {
     ray.firstM = 1.5 * cellM(min(ray.finestLevel, float(camera.deepestTileLevel) + 0.5));
     ray.halfPenumbra = halfPenumbraAt(sqrt(max(1.0 - frame.climb * frame.climb, 0.0)));
     float groundM = shadedCrestAt(frame.spot, ray.finestLevel) * camera.exaggeration;
-    float startM = isOnMesh ? groundM : max(groundM, frame.riseM);
+    float startM = isOnGround ? groundM : max(groundM, frame.riseM);
     ray.start = position + upAt(position) * (startM - frame.riseM);
     frame.riseM = startM;
     return discShown(refine(ray, frame, march(ray, frame)), ray.halfPenumbra);
 }
 
-// The same past all that stands on the terrain too, for what is not the ground. `normal` is as `sunPastMeshes` takes it.
+// The sun past both terrain and meshes, for what is not the ground. `normal` is as `sunPastMeshes` takes it.
 float sunlight(vec3 position, vec3 normal) {
     float pastMeshes = sunPastMeshes(position, normal);
     return pastMeshes > 0.001 ? pastMeshes * sunPastTerrain(position, false) : 0.0;

@@ -22,6 +22,7 @@ void main() {
     surface.gradients = sweep.gradients;
     surface.level = float(job.level) + MIDDLE_OF_USE;
     surface.riseM = riseInTile(atSample(job.heightSlot, cell), vec2(0.0));
-    uint halves = packHalf2x16(vec2(clamp(horizon.tangent, HORIZON_RANGE.x, HORIZON_RANGE.y), occlusionAt(surface, true)));
+    float tangent = clamp(horizon.tangent, HORIZON_RANGE.x, HORIZON_RANGE.y);
+    uint halves = packHalf2x16(vec2(tangent, occlusionAt(surface, true)));
     imageStore(lightTarget, texelInColumn(job.lightSlot, cell, LIGHT_SAMPLES), uvec4(halves));
 }

@@ -45,7 +45,7 @@ pub struct Engine {
     current: Planned,
     /// Whether the GPU has yet to get that plan's tiles. They stay in the plan, so that the worker does the freeing.
     owes_tiles: bool,
-    /// What the settings of both were taken from.
+    /// What the renderer's and the worker's settings were taken from.
     scene: Scene,
 }
 

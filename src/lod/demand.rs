@@ -1,5 +1,6 @@
 //! The walk that decides which tiles a view wants, within the budget.
 
+use glam::IVec2;
 use glam::Vec3Swizzles;
 use rustc_hash::FxHashSet;
 
@@ -154,11 +155,7 @@ impl Demand {
         for index in 0..self.wanted.len() {
             let Want { node, urgency } = self.wanted[index];
             let quadrants = self.quadrants_in_view[index];
-            let in_view = (0..4).filter(|quadrant| quadrants & (1 << quadrant) != 0);
-            let places =
-                in_view.flat_map(|quadrant| ROUND_A_QUADRANT[quadrant]).fold(0u16, |places, place| places | 1 << place);
-            let steps = (0..9).filter(|place| places & (1 << place) != 0).map(step_to);
-            for neighbour in steps.filter_map(|step| shape.neighbour(node, step)) {
+            for neighbour in steps_round(quadrants).filter_map(|step| shape.neighbour(node, step)) {
                 let is_new = !self.members.contains(&neighbour);
                 if is_new && self.is_near_enough_to_matter(walk, neighbour) && walk.cache.source.exists(neighbour) {
                     self.want(walk, neighbour, urgency * NEIGHBOUR_URGENCY);
@@ -182,8 +179,9 @@ impl Demand {
         self.wanted.push(Want { node, urgency });
     }
 
-    /// Wants a tile that is in view, and those of its children that are too. `tile` is the deepest visible one that holds it.
-    /// Returns whether it has a quadrant in view that no child shades.
+    /// Wants a tile that is in view, and those of its children that are too.
+    ///
+    /// `tile` is the deepest visible one that holds it. Returns whether it has a quadrant in view that no child shades.
     fn visit(&mut self, walk: &Walk, Want { node: parent, urgency }: Want, tile: Slot, parent_limits: Limits) -> bool {
         let Walk { sight, cache, .. } = walk;
         let index = self.wanted.len();
@@ -217,7 +215,8 @@ impl Demand {
             self.quadrants_in_view[index] |= 1 << node.quadrant();
 
             let lingers = || distance_m < reach_m * HYSTERESIS && self.seen_before.contains(&node);
-            if distance_m >= reach_m && !lingers() || !cache.source.exists(node) || self.is_slender(node) {
+            let is_out_of_reach = distance_m >= reach_m && !lingers();
+            if is_out_of_reach || !cache.source.exists(node) || self.is_slender(node) {
                 continue;
             }
             self.seen.insert(node);
@@ -238,4 +237,12 @@ impl Demand {
         let narrows = matches!(self.shape.faces, Shape::Equirectangular { .. });
         narrows && node.level > FEW_TILES_LEVEL && far_colatitude(node) < NARROWEST_SHARE
     }
+}
+
+/// The steps from a tile to itself and to the tiles that touch some of its quadrants. `quadrants` has a bit for each.
+fn steps_round(quadrants: u8) -> impl Iterator<Item = IVec2> {
+    let chosen = (0..4).filter(|quadrant| quadrants & (1 << quadrant) != 0);
+    let places = chosen.flat_map(|quadrant| ROUND_A_QUADRANT[quadrant]);
+    let place_bits = places.fold(0u16, |bits, place| bits | 1 << place);
+    (0..9).filter(move |place| place_bits & (1 << place) != 0).map(step_to)
 }

@@ -33,8 +33,8 @@ const POOLED_AT_REACH: f64 = 0.4;
 /// Between these distances, in blocks, a level's blocks become small enough to tell what is in view.
 const TRUSTED_FROM_BLOCKS: [f64; 2] = [1.0, 2.0];
 
-/// The 99th percentile of errors over their roughness. It is about 2 for normal and for exponential errors, and was raised
-/// until the judge's worst view of Puget Sound and of the Pyrenees lay within the bound.
+/// The 99th percentile of errors over their roughness. It is about 2 for normal and for exponential errors.
+/// The margin keeps the judge's worst view of Puget Sound and of the Pyrenees within the bound.
 const TAIL_PER_ROUGHNESS: f64 = 2.2;
 
 /// In flight, each level is pooled anew in one of so many frames.
@@ -48,9 +48,9 @@ const LEAST_SHARE: f64 = 0.15;
 struct Pool {
     centre_m: f32,
     area: f64,
-    /// The same, by how far their tiles have faded in.
+    /// The area, weighted by how far each block's tile has faded in.
     faded_area: f64,
-    /// Of each one's roughness, times its faded area.
+    /// The sum of each block's roughness to the fourth power, times its faded area.
     fourth_powers: f64,
 }
 
@@ -103,7 +103,8 @@ impl LocalErrors {
         let counted = |pool: &Pool| (pool.area / total_area / LEAST_COUNTED_SHARE).min(1.0);
         let level_count: f64 = pools.iter().map(counted).sum();
         let mut own_shares = [1.0; LEVELS];
-        let mut reliefs = [1.0; LEVELS];
+        // Factors on each level's error, for the share of its pixels that may miss the bound.
+        let mut allowances = [1.0; LEVELS];
         for level in 1..=deepest {
             let pool = &pools[level];
             own_shares[level] = own_shares[level - 1];
@@ -120,7 +121,7 @@ impl LocalErrors {
             // Errors have about an exponential tail.
             let even_misses = ALLOWED_MISSES * total_area / (level_count * pool.area);
             let misses = (ALLOWED_MISSES + DEALT_BY_LEVEL * (even_misses - ALLOWED_MISSES)).min(MOST_MISSES);
-            reliefs[level] += trust * (misses.ln() / ALLOWED_MISSES.ln() - 1.0);
+            allowances[level] += trust * (misses.ln() / ALLOWED_MISSES.ln() - 1.0);
         }
 
         let arrived: [f64; LEVELS] = streamer.cache.tiles.greatest_fades().map(f64::from);
@@ -130,7 +131,7 @@ impl LocalErrors {
         for level in (1..=deepest).rev() {
             error_m = error_m.hypot(own_shares[level] * roughest_own_m(level));
             // No mesh need be finer than the tiles that have arrived.
-            let share = arrived[level] * reliefs[level] * error_m / self.roughest_m[level - 1];
+            let share = arrived[level] * allowances[level] * error_m / self.roughest_m[level - 1];
             self.shares[level - 1] = if share.is_nan() { 1.0 } else { share.clamp(LEAST_SHARE, 1.0) };
         }
     }

@@ -66,7 +66,7 @@ pub struct Planner {
     /// How many of its rules are in use. Those of the rocks come last.
     rule_count: usize,
     plot_selector: PlotSelector,
-    /// Those of the last plan.
+    /// Where the last plan placed the models.
     models: Vec<PlacedModel>,
     /// Spent on streaming since the last plan.
     stream_ms: f64,
@@ -118,7 +118,7 @@ impl Planner {
         }
     }
 
-    /// Those that a first frame will open. Nothing is loaded.
+    /// The tile slots that a first frame will open. Nothing is loaded.
     pub fn slots_for(&mut self, request: &FrameRequest) -> TileSlots {
         self.follow_lens(request);
         self.streamer.make_room_for(&self.sight(self.view(request)));

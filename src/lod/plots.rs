@@ -34,8 +34,8 @@ impl PlotSelector {
 
     pub fn select(&mut self, inputs: &PlotInputs, plots: &mut Vec<Plot>) {
         let deepest = inputs.tiles.deepest_visible_level();
-        let rules = inputs.rules.iter().enumerate();
-        let all_rules: u32 = rules.map(|(index, rule)| u32::from(needed_level(rule) <= deepest) << index).sum();
+        let with_tiles = inputs.rules.iter().enumerate().filter(|(_, rule)| needed_level(rule) <= deepest);
+        let all_rules: u32 = with_tiles.map(|(index, _)| 1 << index).sum();
         for root in self.shape.roots().filter(|_| all_rules != 0) {
             self.visit(inputs, root, root.face.into(), all_rules, plots);
         }

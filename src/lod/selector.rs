@@ -6,7 +6,7 @@ use super::Ranges;
 use super::footprints::Footprints;
 use super::ranges::MERGE_SHARE;
 use super::sight::{Limits, Sight};
-use super::skyline::{Sighted, Skyline};
+use super::skyline::{BoxFromEye, Skyline};
 use super::warning::Warning;
 use crate::geo::{FacePoint, Footprint, Node, WorldShape};
 use crate::plan::{Patch, Selection, Slot};
@@ -46,7 +46,7 @@ struct Candidate {
     limits: Limits,
     distance_m: f64,
     /// Its box, where there is a skyline.
-    sighted: Option<Sighted>,
+    from_eye: Option<BoxFromEye>,
 }
 
 impl Selector {
@@ -79,8 +79,9 @@ impl Selector {
         self.in_range.clear();
         self.start_selection(inputs);
         let is_under_eye = |root: &Node| root.face == inputs.under_eye.face;
-        for root in self.shape.roots().filter(is_under_eye).chain(self.shape.roots().filter(|root| !is_under_eye(root)))
-        {
+        let other_roots = self.shape.roots().filter(|root| !is_under_eye(root));
+        // The skyline hides most when near ground comes first.
+        for root in self.shape.roots().filter(is_under_eye).chain(other_roots) {
             // The root never declines.
             if let Some(root) = self.candidate(inputs, root, root.face.into(), inputs.sight.all_limits()) {
                 self.visit(inputs, root);
@@ -131,8 +132,8 @@ impl Selector {
                 self.visit(inputs, child);
             } else {
                 declined |= 1 << quadrant;
-                if let Some((skyline, sighted)) = self.skyline.as_mut().zip(child.sighted) {
-                    skyline.add(&sighted, self.footprints.get(child.node).corners);
+                if let Some((skyline, from_eye)) = self.skyline.as_mut().zip(child.from_eye) {
+                    skyline.add(&from_eye, self.footprints.get(child.node).corners);
                 }
             }
         }
@@ -198,7 +199,7 @@ impl Selector {
             RangeRule::Distance => inputs.distance_through_space_m(&self.shape, node, tile, footprint),
             RangeRule::Error | RangeRule::Screen => sight.metric.lod_distance_m(&self.shape, node, footprint),
         };
-        let mut sighted = None;
+        let mut from_eye = None;
         if limits != 0 || self.skyline.is_some() {
             let may_decline = !settings.morph
                 || node.level > ranges.deepest_level()
@@ -216,12 +217,12 @@ impl Selector {
                 let is_drawn_here = may_decline && settings.morph;
                 let bounds_m =
                     if is_drawn_here { cache.tiles.tight_bounds_m(tile, node, tile_level) } else { padded_m() };
-                if skyline.hides(sighted.insert(skyline.sight(&sight.box_of(footprint, bounds_m)))) {
+                if skyline.hides(from_eye.insert(skyline.box_from_eye(&sight.box_of(footprint, bounds_m)))) {
                     return None;
                 }
             }
         }
-        Some(Candidate { node, tile, limits, distance_m, sighted })
+        Some(Candidate { node, tile, limits, distance_m, from_eye })
     }
 }
 

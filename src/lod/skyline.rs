@@ -42,7 +42,7 @@ pub struct Skyline {
 
 /// A box as the eye has it: right, ahead and up.
 #[derive(Clone, Copy)]
-pub struct Sighted {
+pub struct BoxFromEye {
     centre: Vec3A,
     /// From there to the middles of three sides. The last leads to its top.
     half_axes: Mat3A,
@@ -71,20 +71,20 @@ impl Skyline {
     }
 
     #[inline]
-    pub fn sight(&self, bounds: &OrientedBox) -> Sighted {
+    pub fn box_from_eye(&self, bounds: &OrientedBox) -> BoxFromEye {
         let from_local = self.to_level * Mat3A::from(bounds.to_local.as_mat3()).transpose();
         let centre = (bounds.low + bounds.high) / 2.0 - bounds.to_local * self.eye;
         let half = ((bounds.high - bounds.low) / 2.0).as_vec3();
         let half_axes =
             Mat3A::from_cols(from_local.x_axis * half.x, from_local.y_axis * half.y, from_local.z_axis * half.z);
-        Sighted { centre: from_local * centre.as_vec3a(), half_axes }
+        BoxFromEye { centre: from_local * centre.as_vec3a(), half_axes }
     }
 
     fn column_of(&self, tangent: f32) -> f32 {
         tangent * self.columns_per_tangent + COLUMNS as f32 / 2.0
     }
 
-    pub fn hides(&self, Sighted { centre, half_axes }: &Sighted) -> bool {
+    pub fn hides(&self, BoxFromEye { centre, half_axes }: &BoxFromEye) -> bool {
         let half = half_axes.abs() * Vec3A::ONE;
         let [low, high] = [centre - half, centre + half];
         if low.y <= 0.0 {
@@ -98,7 +98,7 @@ impl Skyline {
     }
 
     /// Takes a node whose ground is drawn. Both diagonals of its box's floor lie under that, however its edges curve.
-    pub fn add(&mut self, Sighted { centre, half_axes }: &Sighted, corners: [Vec2; 4]) {
+    pub fn add(&mut self, BoxFromEye { centre, half_axes }: &BoxFromEye, corners: [Vec2; 4]) {
         let [a, b, c, d] =
             corners.map(|corner| centre + half_axes * (corner * (1.0 - CORNER_INSET)).extend(-1.0).to_vec3a());
         self.add_line(a, c);
@@ -127,7 +127,7 @@ impl Skyline {
     }
 }
 
-/// Those that lie wholly between two places.
+/// The columns that lie wholly between two fractional ones.
 fn whole_columns(first: f32, last: f32) -> Range<usize> {
     // A conversion rounds towards 0, and is much faster than `floor`.
     ((first + 1.0) as usize)..(last as usize).min(COLUMNS)

@@ -101,7 +101,7 @@ impl Streamer {
             .filter_map(|shaded| self.cache.tiles.as_shaded(shaded.node, shaded.is_finest_somewhere))
     }
 
-    /// Those of the same tiles, and of those that are yet to show.
+    /// The nodes in view that are near enough to shade from, whether or not their tiles show yet.
     pub fn shaded_nodes(&self) -> impl Iterator<Item = Node> {
         self.demand.shaded().iter().map(|shaded| shaded.node)
     }

@@ -64,9 +64,8 @@ pub fn gather(scene: &Scene, description: &Description, locator: Locator, notes:
         let keys = keys_of(model, scene.camera.in_degrees.then_some(locator))?;
         library.models.push(ModelTrack { shape, scale: model.scale, aligns: model.align, keys });
     }
-    if library.models.iter().map(|model| library.shapes[model.shape].lods[0].triangles.len()).sum::<usize>()
-        > MAX_TRIANGLES
-    {
+    let triangle_counts = library.models.iter().map(|model| library.shapes[model.shape].lods[0].triangles.len());
+    if triangle_counts.sum::<usize>() > MAX_TRIANGLES {
         refuse!("the [[model]]s have over the limit of {MAX_TRIANGLES} triangles together; use a [[scatter]] for many");
     }
 
@@ -82,7 +81,7 @@ pub fn gather(scene: &Scene, description: &Description, locator: Locator, notes:
     Ok(library)
 }
 
-/// Returns its index.
+/// Appends a mesh and its coarser LODs to the library. Returns the index of the new shape.
 fn add_shape(library: &mut MeshLibrary, mut mesh: Mesh, coarser: Vec<Simplified>) -> usize {
     let bounds_of = |triangles: &[MeshTriangle]| {
         let points =
@@ -94,9 +93,8 @@ fn add_shape(library: &mut MeshLibrary, mut mesh: Mesh, coarser: Vec<Simplified>
 
     let all = &mut library.mesh;
     let mut lods = Vec::new();
-    for Simplified { triangles, error } in
-        [Simplified { triangles: mesh.triangles, error: 0.0 }].into_iter().chain(coarser)
-    {
+    let finest = Simplified { triangles: mesh.triangles, error: 0.0 };
+    for Simplified { triangles, error } in std::iter::once(finest).chain(coarser) {
         let first = all.triangles.len() as u32;
         all.triangles.extend(triangles.into_iter().map(|triangle| MeshTriangle {
             corners: triangle.corners.map(|corner| corner + all.vertices.len() as u32),
@@ -139,7 +137,7 @@ fn rule_of(
     shape: usize,
     library: &MeshLibrary,
     description: &Description,
-    sharers: usize,
+    scatter_count: usize,
 ) -> ScatterRule {
     let [low, high] = library.shapes[shape].bounds;
     let size_m = f64::from(low.abs().max(high.abs()).length()) * scatter.scale[1];
@@ -149,7 +147,7 @@ fn rule_of(
     ScatterRule {
         scales: scatter.scale,
         size_m,
-        most_reach_m: rule.most_reach_m / (sharers as f64).sqrt(),
+        most_reach_m: rule.most_reach_m / (scatter_count as f64).sqrt(),
         heights_m: scatter.height,
         slopes_deg: scatter.slope,
         aligns: scatter.align,

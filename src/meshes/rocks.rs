@@ -1,7 +1,7 @@
 //! Invented rocks: their shapes, and how many there are of each size.
 //!
 //! Rocks that are wider than D metres cover k exp(-q D) of the ground, where k is what all of them cover and
-//! q = 1.79 + 0.152 / k (Golombek and Rapp, 1997). `shaders/meshes/place.comp` draws their sizes from that.
+//! q = 1.79 + 0.152 / k (Golombek and Rapp, 1997). `shaders/meshes/scatter.glsl` draws their sizes from that.
 
 use std::collections::HashMap;
 
@@ -51,13 +51,17 @@ pub fn add_rocks(library: &mut MeshLibrary, description: &Description) {
     for level in levels.take((MAX_SCATTER_RULES - MAX_SCATTERS) as usize) {
         let width_m = least_width_m(level);
         // As many as there would be if all of them were as common, for their area, as the smallest.
-        let steepness = 1.79 + 0.152 / cover[1];
-        let cover_per_m = cover[1] * steepness * (-steepness * width_m).exp();
-        let count_per_m2 = cover_per_m / (std::f64::consts::FRAC_PI_2 * width_m);
+        let count_per_m2 = cover_per_m(cover[1], width_m) / (std::f64::consts::FRAC_PI_2 * width_m);
         let rule = plain_rule(description, first..library.shapes.len(), count_per_m2, REACH_SHARE * 0.5f64.powi(level));
         let scales = [width_m, 2.0 * width_m];
         library.scatters.push(ScatterRule { scales, size_m: scales[1], aligns: true, rock_cover: Some(cover), ..rule });
     }
+}
+
+/// The share of the ground that rocks of a width cover, for each metre of width. `rockCoverPerM` is its twin in GLSL.
+fn cover_per_m(whole_cover: f64, width_m: f64) -> f64 {
+    let steepness = 1.79 + 0.152 / whole_cover;
+    whole_cover * steepness * (-steepness * width_m).exp()
 }
 
 fn random_direction(dice: &mut Dice) -> Vec3 {

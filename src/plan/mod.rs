@@ -15,9 +15,9 @@ use glam::{DVec3, Vec3};
 pub use layers::{LayerFacts, LayerLook};
 pub use meshes::*;
 pub use metric::{Metric, far_colatitude};
+pub use page_table::{MOST_HEIGHT_SLOTS, PAGE_TABLE_WORDS, PageTable, Slot, TileLimits, TileSlots, Weights};
 #[cfg(test)]
-pub use page_table::Page;
-pub use page_table::{PAGE_TABLE_WORDS, PAGES, PageTable, Slot, TileLimits, TileSlots, Weights};
+pub use page_table::{PAGES, Page};
 pub use peaks::{PEAKS_SIZE, peaks_image};
 pub use terrain::Terrain;
 pub use vectors::{FillNode, VectorContents, VectorGeometry, VectorVertex, split_metres};
@@ -30,7 +30,8 @@ pub struct Coverings {
     pub layers: Vec<LayerFacts>,
     pub vectors: Arc<VectorGeometry>,
     pub meshes: Arc<MeshLibrary>,
-    /// One for each material, and then each scatter, that has a mask. Each covers a plane with north up, and a globe from 180 W.
+    /// One for each material, and then each scatter, that has a mask.
+    /// Each covers a plane with north up, and a globe from 180 W.
     pub masks: Arc<Vec<image::GrayImage>>,
 }
 
@@ -69,7 +70,7 @@ impl FramePlan {
             highest_m: 0.0,
             selection,
             tiles: TileChanges::default(),
-            shaded_tiles: Vec::with_capacity(PAGES / 2),
+            shaded_tiles: Vec::with_capacity(MOST_HEIGHT_SLOTS),
             deepest_tile_level: 0,
             root_shading_reach_m: 0.0,
         }
@@ -168,7 +169,7 @@ pub struct TileChanges {
     pub uploads: Vec<Upload>,
     /// The whole page table if it has changed, and else nothing.
     pub pages: Vec<u32>,
-    /// How many the arrays must have room for. They never get fewer.
+    /// The slots that the tile arrays must have room for. They never get fewer.
     pub slots: TileSlots,
 }
 

@@ -7,8 +7,11 @@ use crate::geo::Node;
 
 pub const PAGES: usize = 1 << PAGE_TABLE_BITS;
 
+/// So many tiles leave the table half empty.
+pub const MOST_HEIGHT_SLOTS: usize = PAGES / 2;
+
 /// The pages, and then the weights round the rim of each height slot's tile.
-pub const PAGE_TABLE_WORDS: usize = PAGES * PAGE_WORDS + PAGES / 2 * RIM_WORDS;
+pub const PAGE_TABLE_WORDS: usize = PAGES * PAGE_WORDS + MOST_HEIGHT_SLOTS * RIM_WORDS;
 const PAGE_WORDS: usize = size_of::<Page>() / size_of::<u32>();
 const RIM_WORDS: usize = 2;
 

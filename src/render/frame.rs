@@ -15,9 +15,9 @@ use crate::plan::{FramePlan, Terrain};
 use crate::render::RenderSettings;
 use crate::vulkan::{Binding, Commands, Compiler, ComputePipeline, Frames, Gpu, Sampler, Shader};
 
-/// How many workgroups share a list: one for so many pixels, within a range.
-const PIXELS_PER_SHARER: u32 = 1000;
-const SHARERS: std::ops::RangeInclusive<u32> = 128..=2048;
+/// A list of unknown length gets a workgroup for so many pixels of the frame, within a range.
+const PIXELS_PER_LIST_WORKGROUP: u32 = 1000;
+const LIST_WORKGROUPS: std::ops::RangeInclusive<u32> = 128..=2048;
 
 /// What a pass is made from.
 pub struct Setup<'a> {
@@ -92,8 +92,9 @@ impl Frame<'_> {
     }
 
     /// Runs a shader whose workgroups share a list among themselves, however many they are.
-    pub fn share_out(&self, commands: &mut Commands, pipeline: &ComputePipeline, own: &[Binding]) {
-        let count = (self.size().element_product() / PIXELS_PER_SHARER).clamp(*SHARERS.start(), *SHARERS.end());
+    pub fn for_each_in_list(&self, commands: &mut Commands, pipeline: &ComputePipeline, own: &[Binding]) {
+        let by_size = self.size().element_product() / PIXELS_PER_LIST_WORKGROUP;
+        let count = by_size.clamp(*LIST_WORKGROUPS.start(), *LIST_WORKGROUPS.end());
         commands.compute(pipeline, &[self.shared, own]).dispatch(&(), UVec3::new(count, 1, 1));
     }
 

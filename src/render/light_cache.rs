@@ -12,13 +12,13 @@ use glam::{IVec2, UVec2, Vec2, Vec3, Vec4};
 use super::frame::Samplers;
 use super::tile_array::TileArray;
 use crate::constants::*;
-use crate::plan::{FramePlan, PAGES, ShadedTile, Slot, TileChanges};
+use crate::plan::{FramePlan, MOST_HEIGHT_SLOTS, ShadedTile, Slot, TileChanges};
 use crate::vulkan::{Binding, Frames, Gpu, HostBuffer, Resource};
 
 /// Twice the tiles that usually arrive in a frame at most.
 const MOST_JOBS: usize = 16;
 
-/// In radians of azimuth. It is well within what `shaders/shadows/kept_light.glsl` lets pass.
+/// The drift of azimuth, in radians, that renews light. It is well within `UNSEEN_DRIFT` of the shaders.
 const LEAST_DRIFT: f32 = 0.004;
 const DRIFT_PER_CLEARANCE: f32 = 0.4;
 
@@ -61,19 +61,19 @@ struct Turn {
 }
 
 pub struct LightCache {
-    pub light: TileArray,
+    pub tiles: TileArray,
     pub far_horizons: TileArray,
     turns: Vec<Turn>,
     /// By height slot.
     kept: Vec<Option<Kept>>,
-    /// Likewise: whether the sun has drifted too far for it, or for a descendant.
+    /// By height slot: whether the sun has drifted too far for the tile, or for a descendant.
     is_outdated: Vec<bool>,
     free_slots: Vec<Slot>,
     slot_count: usize,
-    /// This frame's.
+    /// The tiles whose light this frame works out.
     pub jobs: Vec<LightJob>,
     table: Vec<Vec4>,
-    /// What the roots have, or are about to.
+    /// The sun that the roots' light is for, or is about to be.
     to_sun: Vec3,
     exaggeration: f64,
     frame: u64,
@@ -82,24 +82,25 @@ pub struct LightCache {
 impl LightCache {
     pub fn new(frames: &mut Frames) -> Result<Self> {
         let gpu: Rc<Gpu> = frames.gpu().clone();
+        let table_bytes = MOST_HEIGHT_SLOTS * size_of::<Vec4>();
         let turn = |turn| {
             Ok(Turn {
-                table: HostBuffer::for_shaders(&gpu, &format!("light table {turn}"), PAGES / 2 * size_of::<Vec4>())?,
+                table: HostBuffer::for_shaders(&gpu, &format!("light table {turn}"), table_bytes)?,
                 jobs: HostBuffer::for_shaders(&gpu, &format!("light jobs {turn}"), MOST_JOBS * size_of::<LightJob>())?,
             })
         };
         let mut array =
             |name, format, side| TileArray::computed(frames, name, format, UVec2::splat(side), TILES_IN_A_LAYER);
         Ok(Self {
-            light: array("light tiles", Format::R16G16_SFLOAT, LIGHT_SAMPLES)?,
+            tiles: array("light tiles", Format::R16G16_SFLOAT, LIGHT_SAMPLES)?,
             far_horizons: array("far horizons", Format::R32_UINT, FAR_HORIZON_SAMPLES)?,
             turns: (0..frames.count()).map(turn).collect::<Result<_>>()?,
             kept: Vec::new(),
-            is_outdated: Vec::with_capacity(PAGES / 2),
+            is_outdated: Vec::with_capacity(MOST_HEIGHT_SLOTS),
             free_slots: Vec::new(),
             slot_count: 0,
             jobs: Vec::with_capacity(MOST_JOBS),
-            table: Vec::with_capacity(PAGES / 2),
+            table: Vec::with_capacity(MOST_HEIGHT_SLOTS),
             to_sun: Vec3::ZERO,
             exaggeration: 0.0,
             frame: 0,
@@ -108,7 +109,7 @@ impl LightCache {
 
     /// What light adds to each height slot.
     pub fn bytes_a_height_slot(&self) -> u64 {
-        ((self.light.slot_bytes() + self.far_horizons.slot_bytes()) as f64 * LIT_SHARE) as u64
+        ((self.tiles.slot_bytes() + self.far_horizons.slot_bytes()) as f64 * LIT_SHARE) as u64
     }
 
     /// Forgets the light of the slots that get other heights.
@@ -126,7 +127,7 @@ impl LightCache {
     /// Grows with the height slots. Frames that keep no light never call it.
     pub fn reserve(&mut self, frames: &mut Frames) -> Result<()> {
         let wanted = ((self.kept.len() as f64 * LIT_SHARE) as usize).max(LEAST_SLOTS).min(self.kept.len());
-        self.light.reserve(frames, wanted)?;
+        self.tiles.reserve(frames, wanted)?;
         self.far_horizons.reserve(frames, wanted)?;
         self.free_slots.extend(self.slot_count as Slot..wanted as Slot);
         self.slot_count = wanted;
@@ -139,6 +140,7 @@ impl LightCache {
         if let Some(to_sun) = to_sun {
             self.choose_jobs(plan, to_sun);
         }
+        // As `lightEntries` in `shaders/shadows/kept_light.glsl`.
         let entry = |kept: &Option<Kept>| match kept.filter(|_| to_sun.is_some()) {
             Some(kept) => kept.to_sun.extend(kept.light_slot.into()),
             None => Vec4::NEG_ONE,
@@ -156,13 +158,17 @@ impl LightCache {
         self.frame += 1;
         self.is_outdated.clear();
         self.is_outdated.resize(self.kept.len(), false);
+        // Fine tiles come first here, so that each can outdate its parent.
         for tile in plan.shaded_tiles.iter().rev() {
             let Some(kept) = &mut self.kept[usize::from(tile.slot)] else { continue };
             kept.seen_in = self.frame;
             let has_drifted =
                 || bearing(kept.to_sun, tile).distance(bearing(to_sun, tile)) > drift_to_renew(tile, to_sun);
             if self.is_outdated[usize::from(tile.slot)] || tile.is_finest_somewhere && has_drifted() {
-                tile.parent.into_iter().chain([tile.slot]).for_each(|slot| self.is_outdated[usize::from(slot)] = true);
+                self.is_outdated[usize::from(tile.slot)] = true;
+                if let Some(parent) = tile.parent {
+                    self.is_outdated[usize::from(parent)] = true;
+                }
             }
         }
         // One sun must have passed down the tree before the next starts, or the finest tiles would never get their turn.
@@ -203,16 +209,17 @@ impl LightCache {
 
     /// Does nothing where the tile must wait. All of a frame's jobs run at once, so none may read what another writes.
     fn add_job(&mut self, tile: &ShadedTile) {
-        let parent = tile.parent.map(|parent| self.kept_of(parent).filter(|kept| kept.made_in < self.frame));
+        let parent = tile.parent.and_then(|parent| self.kept_of(parent)).filter(|kept| kept.made_in < self.frame);
+        let awaits_parent = tile.parent.is_some() && parent.is_none();
         let own = u32::from(tile.slot);
         let is_in_use = |job: &LightJob| job.height_slot == own || job.level > 0 && job.parent_height_slot == own;
-        if parent.is_some_and(|kept| kept.is_none()) || self.jobs.iter().any(is_in_use) {
+        if awaits_parent || self.jobs.iter().any(is_in_use) {
             return;
         }
         let Some(light_slot) = self.kept_of(tile.slot).map(|kept| kept.light_slot).or_else(|| self.take_slot()) else {
             return;
         };
-        let to_sun = parent.flatten().map_or(self.to_sun, |parent| parent.to_sun);
+        let to_sun = parent.map_or(self.to_sun, |parent| parent.to_sun);
         self.kept[usize::from(tile.slot)] =
             Some(Kept { light_slot, to_sun, neighbours: tile.neighbours, made_in: self.frame, seen_in: self.frame });
         self.jobs.push(LightJob {
@@ -223,16 +230,17 @@ impl LightCache {
             height_slot: own,
             light_slot: light_slot.into(),
             parent_height_slot: tile.parent.unwrap_or(0).into(),
-            parent_light_slot: parent.flatten().map_or(0, |parent| parent.light_slot.into()),
+            parent_light_slot: parent.map_or(0, |parent| parent.light_slot.into()),
             padding: 0,
         });
     }
 
-    /// A free one, or else that of the tile which has been out of view the longest.
+    /// A free light slot, or else that of the tile which has been out of view the longest.
     fn take_slot(&mut self) -> Option<Slot> {
         self.free_slots.pop().or_else(|| {
             let unseen = self.kept.iter_mut().filter(|kept| kept.is_some_and(|kept| kept.seen_in < self.frame));
-            Some(unseen.min_by_key(|kept| kept.map(|kept| kept.seen_in))?.take()?.light_slot)
+            let oldest = unseen.min_by_key(|kept| kept.map(|kept| kept.seen_in))?;
+            oldest.take().map(|kept| kept.light_slot)
         })
     }
 
@@ -240,12 +248,14 @@ impl LightCache {
         [
             (LIGHT_TABLE_BINDING, Resource::HostTable(&self.turns[turn].table)),
             (LIGHT_JOBS_BINDING, Resource::HostTable(&self.turns[turn].jobs)),
-            (LIGHT_TILES_BINDING, Resource::Sampled(&self.light.image, &samplers.linear)),
+            (LIGHT_TILES_BINDING, Resource::Sampled(&self.tiles.image, &samplers.linear)),
         ]
     }
 }
 
-/// In radians of azimuth. Where the sun stands far over any slope, few pixels are near enough to a shadow to care.
+/// How far the sun's azimuth may drift, in radians, before a tile's light is renewed.
+///
+/// Where the sun stands far over any slope, few pixels are near enough to a shadow to care.
 fn drift_to_renew(tile: &ShadedTile, to_sun: Vec3) -> f32 {
     let sun_sin = tile.axes[0].cross(tile.axes[1]).normalize_or_zero().dot(to_sun);
     LEAST_DRIFT + DRIFT_PER_CLEARANCE * (sun_sin - tile.steepness).max(0.0)

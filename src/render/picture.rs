@@ -54,7 +54,7 @@ pub struct Readback {
     size_px: UVec2,
     pub(super) distances: Distances,
     pub(super) color: HostBuffer,
-    /// Whether that gets the radiance in place of the picture.
+    /// Whether `color` gets the radiance in place of the picture.
     pub(super) holds_radiance: bool,
     pub(super) depth: Option<HostBuffer>,
     pub(super) truth: Option<HostBuffer>,
@@ -78,7 +78,8 @@ impl Readback {
     }
 
     pub fn of_radiance(gpu: &Rc<Gpu>, size: UVec2) -> Result<Self> {
-        let color = HostBuffer::for_copies(gpu, "radiance readback", size.element_product() as usize * 8)?;
+        let size_bytes = size.element_product() as usize * size_of::<[half::f16; 4]>();
+        let color = HostBuffer::for_copies(gpu, "radiance readback", size_bytes)?;
         let distances = Distances::None;
         Ok(Self { size_px: size, distances, color, holds_radiance: true, depth: None, truth: None, drawn_with: None })
     }
@@ -86,7 +87,7 @@ impl Readback {
     /// Whether frames give it their normals and labels too.
     pub fn set_truth(&mut self, gpu: &Rc<Gpu>, is_wanted: bool) -> Result<()> {
         if is_wanted != self.truth.is_some() {
-            let size_bytes = self.size_px.element_product() as usize * 16;
+            let size_bytes = self.size_px.element_product() as usize * size_of::<[f32; 4]>();
             self.truth = is_wanted.then(|| HostBuffer::for_copies(gpu, "truth readback", size_bytes)).transpose()?;
         }
         Ok(())
@@ -99,7 +100,7 @@ impl Readback {
         Ok(pixels.par_iter().with_min_len(LEAST_PIXELS_A_THREAD).map(widened).collect())
     }
 
-    /// Likewise, if it has room for them.
+    /// Waits for the frame. Both are empty unless [`Readback::set_truth`] asked for them.
     pub fn normals_and_labels(&mut self) -> Result<(Vec<[f32; 3]>, Vec<u16>)> {
         let Some(truth) = &mut self.truth else { return Ok(Default::default()) };
         let pixels: &[[f32; 4]] = bytemuck::cast_slice(truth.bytes()?);
@@ -126,7 +127,7 @@ impl Readback {
         Ok(Picture { size: self.size_px, distance_m, rgba: self.rgba()?.to_vec(), ..Picture::default() })
     }
 
-    /// Likewise, if it has room for them.
+    /// Waits for the frame, and fills `rows` with its distances. A readback with no distances leaves them as they are.
     pub fn write_distances_m<'a>(&mut self, rows: impl IndexedParallelIterator<Item = &'a mut [f32]>) -> Result<()> {
         let Some(depth) = &mut self.depth else { return Ok(()) };
         let (lens, band) = self.drawn_with.expect("a frame has been drawn into it");

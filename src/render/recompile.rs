@@ -91,7 +91,7 @@ impl<'a> Compilation<'a> {
         }
     }
 
-    /// Without what `[shader]` fills.
+    /// A shader's interface, less the parameters and textures of `[shader]`.
     fn interface_of(&self, compiled: &Compiled) -> ShaderInterface {
         let textures = FIRST_USER_TEXTURE_BINDING..FIRST_USER_TEXTURE_BINDING + self.shader.textures.len() as u32;
         ShaderInterface::of(&compiled.spirv).without(PARAMS_BLOCK, PARAMS_BINDING, textures)
@@ -151,8 +151,8 @@ impl<'a> Compilation<'a> {
         };
         for (file, text) in beside.into_inner() {
             crate::support::protect(&folder_of(pass).join(&file))?;
-            texts
-                .insert(if file == own_file { file } else { format!("{name}: {}", file_name_of(file.as_ref())) }, text);
+            let reported_as = if file == own_file { file } else { format!("{name}: {}", file_name_of(file.as_ref())) };
+            texts.insert(reported_as, text);
         }
         used_files.extend(compiled.files);
         Ok(UserPass {

@@ -67,11 +67,13 @@ pub fn world_to_stars(settings: &RenderSettings, plan: &FramePlan, terrain: &Ter
 pub fn star_gain(plan: &FramePlan, terrain: &Terrain, air: Option<&Air>, to_sun: DVec3) -> f64 {
     let position = plan.view.pose.position;
     let sun_height = to_sun.dot(terrain.shape.up_at(position.truncate()));
-    let fall = |from: f64, to: f64, value: f64| ((value - from) / (to - from)).clamp(0.0, 1.0).powi(2);
-    let in_space = SHARE_BY_DAY + (1.0 - SHARE_BY_DAY) * fall(0.15, -0.02, sun_height);
-    let under_air = fall(-0.04, -0.2, sun_height);
-    let airy = air.map_or(0.0, |air| fall(air.depth_m.into(), 0.5 * f64::from(air.depth_m), position.z - air.floor_m));
+    // From 0 at `from` to 1 at `to`.
+    let ramp = |from: f64, to: f64, value: f64| ((value - from) / (to - from)).clamp(0.0, 1.0).powi(2);
+    let in_space = SHARE_BY_DAY + (1.0 - SHARE_BY_DAY) * ramp(0.15, -0.02, sun_height);
+    let under_air = ramp(-0.04, -0.2, sun_height);
+    let air_share =
+        air.map_or(0.0, |air| ramp(air.depth_m.into(), 0.5 * f64::from(air.depth_m), position.z - air.floor_m));
     // A star is a point, so a longer lens gathers it against less sky.
     let by_lens = (plan.view.lens.focal_px / USUAL_FOCAL_PX).min(2.0).powf(1.5);
-    BRIGHTNESS * by_lens * (in_space + (under_air - in_space) * airy)
+    BRIGHTNESS * by_lens * (in_space + (under_air - in_space) * air_share)
 }

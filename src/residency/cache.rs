@@ -187,7 +187,7 @@ impl TileCache {
         changed && !is_repeat
     }
 
-    /// Opens more slots if these would not fit.
+    /// Opens more slots if the wanted tiles would not fit.
     pub fn make_room_for(&mut self, wanted: &[Want]) {
         let description = self.source.description();
         let terrain = &description.terrain;
@@ -195,7 +195,7 @@ impl TileCache {
         self.growth.note_wanted(wanted, self.missing.min(wanted.len()), full_level);
     }
 
-    /// Those that must be allocated.
+    /// The slots that the GPU must have memory for.
     pub fn open_slots(&self) -> TileSlots {
         self.capacity.slots_beside(self.growth.open_slots, self.source.description().layers.len())
     }

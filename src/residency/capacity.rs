@@ -1,6 +1,6 @@
 //! How many tiles a memory budget holds.
 
-use crate::plan::{PAGES, TileLimits, TileSlots};
+use crate::plan::{MOST_HEIGHT_SLOTS, TileLimits, TileSlots};
 use crate::terrain::Description;
 
 /// The least budget that a scene may give must still hold a globe's roots, and one tile more.
@@ -27,7 +27,7 @@ impl Capacity {
         let budget_bytes = (u64::from(memory_mb) << 20).max(FEWEST_TILES * tile_bytes);
         let layers = LayerSlots::within(budget_bytes, tile_bytes, limits, description);
         let affordable_bytes = budget_bytes - layers.from_budget * picture_bytes;
-        let useful = description.tile_count.min(most_slots.into()).min(PAGES as u64 / 2);
+        let useful = description.tile_count.min(most_slots.into()).min(MOST_HEIGHT_SLOTS as u64);
         let colors = description.colored_tile_count.min(affordable_bytes / tile_bytes).min(useful);
         let beside_colors = ((affordable_bytes - colors * picture_bytes) / height_bytes).min(useful);
         let heights = if colors < description.colored_tile_count { colors } else { beside_colors };
@@ -39,7 +39,7 @@ impl Capacity {
         }
     }
 
-    /// Those to allocate while only so many height slots are open.
+    /// The slots to allocate in each array while only so many height slots are open.
     pub fn slots_beside(&self, heights: usize, layer_count: usize) -> TileSlots {
         TileSlots {
             heights,
@@ -49,7 +49,7 @@ impl Capacity {
     }
 }
 
-/// How many of some height slots to fill, which leaves the rest for tiles that are fading out.
+/// How many of some slots to fill, which leaves the rest for tiles that are fading out.
 pub fn comfortable_count(slots: usize) -> usize {
     slots * 7 / 8
 }
@@ -73,7 +73,11 @@ impl LayerSlots {
         let beside_roots = (budget_bytes - roots * tile_bytes) / limits.picture_bytes;
         let from_budget = share.min(useful).min(limits.most_slots.into()).min(beside_roots);
         let count = from_budget.max(for_roots);
-        let room = if count >= useful { u64::from(u32::MAX) } else { (count * 7 / 8).max(for_roots) };
+        let room = if count >= useful {
+            u64::from(u32::MAX)
+        } else {
+            (comfortable_count(count as usize) as u64).max(for_roots)
+        };
         Self { count, room, from_budget }
     }
 }

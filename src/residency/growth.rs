@@ -29,17 +29,20 @@ impl Growth {
         Self { open_slots: FEWEST_OPEN.min(most_slots), most_slots, evicted: vec![None; 2 * most_slots], comebacks: 0 }
     }
 
-    /// `full_level` is the deepest that has tiles wherever the camera may go down. `missing` of the wanted tiles are not
-    /// resident yet. While they load their bounds are loose, and many turn out to be out of view, so they count only at first.
+    /// Opens more slots once the wanted tiles nearly fill the open ones.
+    ///
+    /// `missing` of them are not resident yet. `full_level` is the deepest that has tiles wherever the camera may go.
     pub fn note_wanted(&mut self, wanted: &[Want], missing: usize, full_level: u8) {
         let useful = wanted.len() + self.comebacks;
+        // Missing tiles have loose bounds, and many turn out to be out of view, so they count only at first.
         let pressing = if self.open_slots == FEWEST_OPEN { useful } else { useful - missing };
         if pressing as f64 <= FULLEST * self.open_slots as f64 || self.open_slots == self.most_slots {
             return;
         }
         let deepest = wanted.iter().map(|want| want.node.level).max().unwrap_or(0);
         let to_come = usize::from(full_level.saturating_sub(deepest)) * wanted.len() / (usize::from(deepest) + 1);
-        self.open_slots = ((useful as f64 * HEADROOM) as usize).max(useful + to_come).min(self.most_slots);
+        let with_headroom = (useful as f64 * HEADROOM) as usize;
+        self.open_slots = with_headroom.max(useful + to_come).min(self.most_slots);
     }
 
     pub fn note_evicted(&mut self, node: Node) {
@@ -47,7 +50,9 @@ impl Growth {
     }
 
     pub fn note_admitted(&mut self, node: Node) {
-        self.comebacks += usize::from(self.place_of(node).take_if(|evicted| *evicted == node).is_some());
+        if self.place_of(node).take_if(|evicted| *evicted == node).is_some() {
+            self.comebacks += 1;
+        }
     }
 
     fn place_of(&mut self, node: Node) -> &mut Option<Node> {

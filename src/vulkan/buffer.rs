@@ -77,7 +77,7 @@ impl HostBuffer {
     /// A host's frames cannot be waited for. So a buffer for copies that one of them still uses gives way to a new one.
     pub fn renew_if_host_has_it(&mut self, name: &str) -> Result<()> {
         let gpu = self.0.handle.gpu.clone();
-        if gpu.is_hosts() && !gpu.timeline.has_finished(self.0.tracker.serial.get()) {
+        if gpu.belongs_to_host() && !gpu.timeline.has_finished(self.0.tracker.serial.get()) {
             *self = Self::for_copies(&gpu, name, self.size_bytes())?;
         }
         Ok(())

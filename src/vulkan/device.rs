@@ -63,7 +63,7 @@ impl Gpu {
             buffer_device_address: false,
             allocation_sizes: AllocationSizes::new(DEVICE_BLOCK_BYTES, HOST_BLOCK_BYTES),
         })?;
-        let (queue, timeline) = if device.is_hosts {
+        let (queue, timeline) = if device.belongs_to_host {
             (vk::Queue::null(), Timeline::default())
         } else {
             // SAFETY: the device was made with one queue of this family.
@@ -112,7 +112,7 @@ impl Gpu {
         if timeline.has_finished(serial) {
             return Ok(());
         }
-        if self.is_hosts() {
+        if self.belongs_to_host() {
             refuse!(
                 "frame {serial} must finish before another is recorded; wait for it and call Renderer::finished, \
                  or raise gpu.frames_in_flight"
@@ -198,14 +198,15 @@ pub fn needed_of_vulkan_13() -> vk::PhysicalDeviceVulkan13Features<'static> {
 pub(super) struct Device {
     raw: ash::Device,
     /// Whether another program made it, and will destroy it.
-    pub is_hosts: bool,
+    pub belongs_to_host: bool,
     _instance: Rc<Instance>,
 }
 
 impl Device {
     pub fn of_host(raw: ash::Device, instance: Rc<Instance>) -> Self {
-        Self { raw, is_hosts: true, _instance: instance }
+        Self { raw, belongs_to_host: true, _instance: instance }
     }
+
     fn new(adapter: &Adapter) -> Result<Self> {
         let queue = vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family);
         let queues = [queue.queue_priorities(&[1.0])];
@@ -234,7 +235,7 @@ impl Device {
             .push_next(&mut vulkan_13);
         // SAFETY: an adapter with no problem has these extensions, and Vulkan 1.3, which requires these features.
         let raw = unsafe { adapter.instance.raw.create_device(adapter.raw, &info, None) }?;
-        Ok(Self { raw, is_hosts: false, _instance: adapter.instance.clone() })
+        Ok(Self { raw, belongs_to_host: false, _instance: adapter.instance.clone() })
     }
 }
 
@@ -248,7 +249,7 @@ impl std::ops::Deref for Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
-        if self.is_hosts {
+        if self.belongs_to_host {
             return;
         }
         // SAFETY: every child object holds the `Gpu` alive, which destroys the retired ones before it drops this.

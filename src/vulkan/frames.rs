@@ -33,7 +33,8 @@ impl Turn {
         // SAFETY: the family is the queue's own.
         let pool = unsafe { gpu.raw.create_command_pool(&info, None) }?;
         let pool = gpu.own(pool, ash::Device::destroy_command_pool, name);
-        let level = if gpu.is_hosts() { vk::CommandBufferLevel::SECONDARY } else { vk::CommandBufferLevel::PRIMARY };
+        let level =
+            if gpu.belongs_to_host() { vk::CommandBufferLevel::SECONDARY } else { vk::CommandBufferLevel::PRIMARY };
         let info = vk::CommandBufferAllocateInfo::default().command_pool(pool.raw).level(level).command_buffer_count(1);
         // SAFETY: the pool is new. Destroying it frees the buffer.
         let commands = unsafe { gpu.raw.allocate_command_buffers(&info) }?[0];
@@ -117,7 +118,7 @@ impl Frames {
     pub fn begin(&mut self, counts_statistics: bool) -> Result<Commands> {
         if self.gpu.timeline.is_recording.get() {
             // A host gets all that is recorded between two of its frames as one buffer.
-            ensure!(self.gpu.is_hosts(), "an earlier frame was begun and not submitted");
+            ensure!(self.gpu.belongs_to_host(), "an earlier frame was begun and not submitted");
         } else {
             self.start_recording()?;
         }
@@ -131,7 +132,7 @@ impl Frames {
         let turn = &self.turns[self.next_turn];
         let inherited = vk::CommandBufferInheritanceInfo::default();
         let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-        let info = if self.gpu.is_hosts() { info.inheritance_info(&inherited) } else { info };
+        let info = if self.gpu.belongs_to_host() { info.inheritance_info(&inherited) } else { info };
         // SAFETY: the last frame of this turn has finished, and no other is being recorded.
         unsafe {
             self.gpu.raw.reset_command_pool(turn.pool.raw, vk::CommandPoolResetFlags::empty())?;
@@ -148,7 +149,7 @@ impl Frames {
     /// `host` is a primary command buffer that is recording, outside any rendering. The host submits it once, after
     /// those of earlier calls.
     pub unsafe fn hand_over(&mut self, host: vk::CommandBuffer) -> Result<u64> {
-        assert!(self.gpu.is_hosts() && self.gpu.timeline.is_recording.get());
+        assert!(self.gpu.belongs_to_host() && self.gpu.timeline.is_recording.get());
         let commands = self.turns[self.next_turn].commands;
         // SAFETY: ours is a secondary buffer that is recording, and by retirement all that it names outlives the frame.
         unsafe {
@@ -179,7 +180,9 @@ impl Frames {
         serial
     }
 
-    /// On a host's device, the commands wait for [`Frames::hand_over`]. The timings come back under the number `timed_as`. Without one they are dropped.
+    /// The timings come back under the number `timed_as`. Without one they are dropped.
+    ///
+    /// On a host's device, the commands wait for [`Frames::hand_over`].
     pub fn submit(&mut self, commands: Commands, timed_as: Option<u64>) -> Result<()> {
         zone!("submit");
         let turn = &mut self.turns[self.next_turn];
@@ -187,7 +190,7 @@ impl Frames {
         // This passes on the failure of any wait while recording.
         self.gpu.wait_for(turn.serial)?;
         commands.queries.end(commands.raw);
-        if self.gpu.is_hosts() {
+        if self.gpu.belongs_to_host() {
             return Ok(());
         }
 

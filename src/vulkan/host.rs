@@ -14,7 +14,7 @@ use super::device::Device;
 use super::draw::Attachment;
 use super::{Adapter, Canvas, Commands, Gpu, Instance, Usage, memory_barrier};
 
-/// How the names begin of the functions that reach a queue, or wait.
+/// The prefixes of the Vulkan functions that reach a queue, or wait.
 const FORBIDDEN_FUNCTIONS: [&str; 4] = ["vkQueue", "vkGetDeviceQueue", "vkDeviceWaitIdle", "vkWait"];
 
 /// A Vulkan 1.3 device of your own, for [`Renderer::new`](crate::Renderer::new).
@@ -75,8 +75,8 @@ impl Gpu {
         Self::on(adapter, Device::of_host(raw, instance))
     }
 
-    pub fn is_hosts(&self) -> bool {
-        self.raw.is_hosts
+    pub fn belongs_to_host(&self) -> bool {
+        self.raw.belongs_to_host
     }
 }
 

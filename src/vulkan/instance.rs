@@ -35,7 +35,7 @@ pub struct Instance {
     pub(super) display: Option<RawDisplayHandle>,
     messenger: Option<vk::DebugUtilsMessengerEXT>,
     /// Whether another program made it, and will destroy it.
-    is_hosts: bool,
+    belongs_to_host: bool,
 }
 
 impl Instance {
@@ -79,7 +79,7 @@ impl Instance {
         info = info.enabled_extension_names(&extensions);
         // SAFETY: `info` points only at locals that outlive the call.
         let raw = unsafe { entry.create_instance(&info, None) }.map_err(|error| anyhow!("{NO_DRIVER} ({error})"))?;
-        let mut instance = Self { raw, entry, has_debug_utils, display, messenger: None, is_hosts: false };
+        let mut instance = Self { raw, entry, has_debug_utils, display, messenger: None, belongs_to_host: false };
         if validation {
             instance.listen_to_validation()?;
         }
@@ -87,7 +87,7 @@ impl Instance {
     }
 
     pub(super) fn of_host(entry: ash::Entry, raw: ash::Instance) -> Rc<Self> {
-        Rc::new(Self { raw, entry, has_debug_utils: false, display: None, messenger: None, is_hosts: true })
+        Rc::new(Self { raw, entry, has_debug_utils: false, display: None, messenger: None, belongs_to_host: true })
     }
 
     fn listen_to_validation(&mut self) -> Result<()> {
@@ -141,7 +141,7 @@ unsafe extern "system" fn on_message(
 
 impl Drop for Instance {
     fn drop(&mut self) {
-        if self.is_hosts {
+        if self.belongs_to_host {
             return;
         }
         // SAFETY: devices and surfaces hold this instance alive, so none is left.

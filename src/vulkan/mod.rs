@@ -1,7 +1,7 @@
 //! A thin layer over Vulkan 1.3 that knows nothing of terrain, passes or settings.
 //!
-//! No raw handle of ours leaves this module, and safe code outside it cannot free or overwrite what the GPU is using, nor copy or
-//! draw out of bounds. Four policies see to that, and the safety comments name them:
+//! No raw handle of ours leaves this module, and safe code outside it cannot free or overwrite what the GPU is using,
+//! nor copy or draw out of bounds. Four policies see to that, and the safety comments name them:
 //!
 //! - *One thread.* Everything holds its [`Gpu`] through an `Rc`, so nothing needs external synchronisation.
 //! - *Retirement.* Dropping an object only queues it, until the timeline passes every frame that could have used it.

@@ -12,6 +12,8 @@ use super::{Gpu, Owned, Shader, format_bytes};
 
 /// Every GPU has room for this much.
 const MOST_PUSH_BYTES: usize = 128;
+/// Every GPU can push this many descriptors at once.
+pub(super) const MOST_BINDINGS: usize = 32;
 
 /// `Push` is its block of push constants.
 pub struct ComputePipeline<Push = ()> {
@@ -34,7 +36,7 @@ pub struct Raster {
     pub blends: bool,
     /// The test against a 32-bit float depth attachment, if there is one.
     pub depth_test: Option<vk::CompareOp>,
-    /// Where that attachment has another format.
+    /// The depth attachment's format, if it is not 32-bit float.
     pub other_depth_format: Option<vk::Format>,
     pub culls_back_faces: bool,
     /// Of a vertex, tightly packed in the order of their locations.
@@ -113,6 +115,3 @@ impl Pipeline {
         self.compiled.get().expect("the pipeline's compiler has finished").raw
     }
 }
-
-/// Every GPU can push this many descriptors at once.
-pub(super) const MOST_BINDINGS: usize = 32;

@@ -41,7 +41,6 @@ impl AirTables {
     }
 }
 
-/// Several tables, of one size, become the layers of an array.
 /// What the air in view depends on, besides the settings.
 #[derive(Clone, Copy)]
 pub struct Vantage {
@@ -59,6 +58,7 @@ impl Vantage {
     }
 }
 
+/// Several tables, of one size, become the layers of an array.
 fn upload(frames: &mut Frames, name: &str, tables: &[&Table]) -> Result<Image> {
     let usages = &[Usage::CopyTarget, Usage::ShaderRead];
     let mut description = ImageDescription::plain(vk::Format::R16G16B16A16_SFLOAT, tables[0].size, usages);

@@ -4,7 +4,8 @@ use std::f64::consts::FRAC_1_SQRT_2;
 
 use glam::{DAffine2, DMat3, DVec2, DVec3, IVec3, Vec2, Vec3, Vec3Swizzles};
 
-use crate::constants::RAMP_STOPS;
+use super::camera::anchor_coordinates;
+use crate::constants::{LATTICE_BITS, RAMP_STOPS};
 use crate::geo::{Body, Pose, WorldShape, frame_under};
 use crate::plan::{FramePlan, LayerLook, Terrain};
 use crate::render::air::{Air, Vantage};
@@ -106,7 +107,8 @@ impl Look {
         let floor = shape.to_world(pose.position.with_z(air.floor_m)) * to_sphere;
         let eye_over_floor_m = (eye - floor).dot(eye_up).max(LEAST_EYE_ALTITUDE_M);
         let to_grid = DAffine2::from_scale(DVec2::splat(view.graticule.recip())) * terrain.graticule.from_terrain;
-        let metres_per_step = shape.root_size_m() / f64::from(1 << crate::constants::LATTICE_BITS);
+        let metres_per_step = shape.root_size_m() / f64::from(1 << LATTICE_BITS);
+        let anchor_in_grid = to_grid.transform_point2(anchor_coordinates(shape, plan));
         let adaptation = adaptation(&terrain.shape, pose, eye_altitude_m, to_sun);
         let sun_time = plan.sun_time.or(settings.sun.time).filter(|_| terrain.known_body().is_some());
         let exposure = if settings.is_physical { 1.0 } else { DAYLIGHT_EXPOSURE * adaptation * view.exposure.exp2() };
@@ -151,10 +153,7 @@ impl Look {
             water_level_m: settings.water.as_ref().map_or(0.0, |water| water.level as f32),
             eye_up: eye_up.as_vec3(),
             grid_per_step: to_grid.matrix2.mul_diagonal_scale(metres_per_step).as_mat2().to_cols_array(),
-            grid_at_anchor: to_grid
-                .transform_point2(super::camera::anchor_coordinates(shape, plan))
-                .fract_gl()
-                .as_vec2(),
+            grid_at_anchor: anchor_in_grid.fract_gl().as_vec2(),
             polar_stretch: to_sphere.z as f32,
             latitude_sin: terrain.body_to_world.map_or(FRAC_1_SQRT_2, |to_world| to_world.z_axis.z) as f32,
             world_to_stars: [0, 1, 2].map(|axis| to_stars.col(axis).extend(0.0).into()),

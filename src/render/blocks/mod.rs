@@ -16,6 +16,7 @@ macro_rules! block {
 }
 
 mod camera;
+mod host;
 mod layer;
 mod look;
 mod material;
@@ -29,6 +30,7 @@ mod tests;
 mod vectors;
 
 pub use camera::Camera;
+pub use host::HostConstants;
 pub use layer::Layer;
 pub use look::Look;
 pub use material::Material;

@@ -99,7 +99,7 @@ fn every_member_of_every_block_lies_where_the_shaders_read_it() {
         ("FillNodes", &[("fill_nodes", 0)]),
         ("FillEdges", &[("fill_edges", 0)]),
         ("Batch", &[("patch_count", 0)]),
-        ("HostConstants", &[("near_m", 0), ("takes_linear", 4)]),
+        ("HostConstants", HostConstants::MEMBERS),
         ("Patches", &[("patches", 0)]),
         // Only shaders touch a piece, but its size follows from its last member.
         (

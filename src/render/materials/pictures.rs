@@ -12,6 +12,7 @@ use crate::formats::{LARGEST_MASK_SIDE, read_texture};
 
 /// Larger pictures are scaled down to this.
 const LARGEST_TEXTURE_SIDE: u32 = 2048;
+
 /// The layers of an array, each followed by its mip levels.
 pub struct Stack {
     pub size: UVec2,

@@ -10,7 +10,7 @@ use crate::geo::{OrientedBox, View};
 use crate::plan::FramePlan;
 use crate::render::blocks::Cascade;
 
-/// Each reaches at least this many times as far as the one before.
+/// Each cascade reaches at least this many times as far as the one before.
 const LEAST_RATIO: f64 = 2.5;
 
 /// Round a cascade's contents, for the filter and for snapping.
@@ -66,7 +66,7 @@ impl Cascades {
         self.add(&sun, models, nearest_m, MOST_CASCADES - MOST_SCATTER_CASCADES);
     }
 
-    /// No ground is much nearer than `nearest_m`.
+    /// Adds up to `most` cascades for some casters. No ground is much nearer than `nearest_m`.
     fn add<'a>(&mut self, sun: &SunView, casters: impl Iterator<Item = &'a OrientedBox>, nearest_m: f64, most: u32) {
         let eye = sun.view.eye;
         self.casters.clear();
@@ -85,7 +85,9 @@ impl Cascades {
         }
 
         let near_m = near_m.max(nearest_m).max(far_m * 1e-5).max(1e-3);
-        let ratio = (((far_m / near_m).powf(f64::from(most).recip()) * 2.0).ceil() / 2.0).max(LEAST_RATIO);
+        let even_ratio = (far_m / near_m).powf(f64::from(most).recip());
+        // The ratio is rounded up to a half and the splits to its powers, so that they seldom move.
+        let ratio = ((even_ratio * 2.0).ceil() / 2.0).max(LEAST_RATIO);
         let mut from_m = 0.0;
         let mut until_m = ratio.powf((1.2 * near_m).log(ratio).ceil());
         for count in 1..=most {
@@ -113,7 +115,8 @@ impl SunView<'_> {
         let texel_m = wanted_m.max(extent_m / (self.side - 2.0 * MARGIN_TEXELS - 2.0));
         let texel_m = texel_m.map(|texel_m| ((texel_m.log2() * SIZES_AN_OCTAVE).ceil() / SIZES_AN_OCTAVE).exp2());
         let eye = self.view.eye;
-        let origin = (self.axes.transpose() * ((eye / ORIGIN_STEP_M).round() * ORIGIN_STEP_M - eye)).xy();
+        let origin_in_world = (eye / ORIGIN_STEP_M).round() * ORIGIN_STEP_M;
+        let origin = (self.axes.transpose() * (origin_in_world - eye)).xy();
         let corner = origin + (((first - origin) / texel_m).floor() - MARGIN_TEXELS) * texel_m;
         let size = ((extent_m / texel_m).ceil() + 2.0 * MARGIN_TEXELS + 1.0).min(DVec2::splat(self.side));
         let depths_m = (high.z - low.z).max(texel_m.x);

@@ -118,7 +118,7 @@ impl MeshInputs {
     }
 }
 
-/// An empty one gets a blank entry, which fills the binding and is never read.
+/// A buffer that shaders read. An empty one gets a blank entry, which fills the binding and is never read.
 fn table<T: Pod>(frames: &mut Frames, name: &str, entries: &[T]) -> Result<Buffer> {
     let blank = [T::zeroed()];
     let bytes: &[u8] = bytemuck::cast_slice(if entries.is_empty() { &blank } else { entries });

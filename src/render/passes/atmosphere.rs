@@ -1,8 +1,8 @@
 //! Veils each pixel's radiance with the air in front of it.
 //!
 //! Rays are marched only for two small tables, which the pixels then read: the sky view, for rays that meet no ground,
-//! and the aerial perspective, which has a slice for each step along the way. Frames that keep light keep these too, until
-//! the eye or the sun rises or sinks.
+//! and the aerial perspective, which has a slice for each step along the way. Frames that keep light keep these too,
+//! until the eye or the sun rises or sinks.
 
 use anyhow::Result;
 use ash::vk;

@@ -93,7 +93,7 @@ impl ComputeTerrainPass {
                 Patches::Batched(batch) => self.dispatch_all(commands, frame, batch, &own),
             }
             commands.barrier(&[depth.to(Usage::Storage), self.pieces.to(Usage::Storage)]);
-            frame.share_out(commands, &self.piece_pipeline, &own);
+            frame.for_each_in_list(commands, &self.piece_pipeline, &own);
         });
         depth
     }

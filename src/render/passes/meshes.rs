@@ -34,7 +34,7 @@ const MOST_FIRST_PLACES: usize = 1 << 18;
 /// The two lists of jobs are interleaved, and each job is two words.
 const JOB_PAIR_BYTES: usize = 16;
 
-/// The triangles that are small enough to fill at once, and then the pieces of the rest.
+/// Draws into one target: first the triangles that are small enough to fill at once, and then the pieces of the rest.
 struct Stage {
     triangles: ComputePipeline,
     pieces: ComputePipeline,
@@ -101,19 +101,30 @@ impl MeshesPass {
         if plan.meshes.is_empty() {
             return Ok(());
         }
-        let (plots, models) = (&plan.meshes.plots, &plan.meshes.models);
+        let models = &plan.meshes.models;
         let turn = &mut self.turns[turn];
         fill(&self.gpu, &mut turn.plots, "plots", Plot::all_of(&plan.meshes, library))?;
         fill(&self.gpu, &mut turn.models, "models", models.iter().map(|model| Instance::new(model, plan.view.eye)))?;
+        let places = self.reserve_instances(plan, library)?;
+        self.reserve_jobs(places, library)
+    }
 
+    /// Returns how many places the buffer then has room for.
+    fn reserve_instances(&mut self, plan: &FramePlan, library: &MeshLibrary) -> Result<usize> {
+        let (plots, models) = (&plan.meshes.plots, &plan.meshes.models);
         let last_plot = Plot::all_of(&plan.meshes, library).last();
         let needed_places = last_plot.map_or(models.len(), |plot| plot.instances().end as usize);
         let mut places = self.instances.size_bytes() / INSTANCE_BYTES as usize;
         if places < needed_places {
             let pixels = if plots.is_empty() { 0 } else { plan.view.lens.size_px.element_product() as usize };
-            places = needed_places.max(places * 5 / 4).max((pixels / PIXELS_A_PLACE).min(MOST_FIRST_PLACES));
+            let first_places = (pixels / PIXELS_A_PLACE).min(MOST_FIRST_PLACES);
+            places = needed_places.max(places * 5 / 4).max(first_places);
             self.instances = Buffer::new(&self.gpu, "instances", places * INSTANCE_BYTES as usize)?;
         }
+        Ok(places)
+    }
+
+    fn reserve_jobs(&mut self, places: usize, library: &MeshLibrary) -> Result<()> {
         let jobs_of = |shape: usize| library.shapes[shape].lods[0].triangles.len().div_ceil(1 << JOB_BITS);
         let of_models: usize = library.models.iter().map(|model| jobs_of(model.shape)).sum();
         let spare_for = |rule: &ScatterRule| if rule.rock_cover.is_some() { SPARE_JOBS_FOR_ROCKS } else { SPARE_JOBS };
@@ -181,7 +192,7 @@ impl MeshesPass {
     fn draw(&self, commands: &mut Commands, frame: &Frame, stage: &Stage, target: &Image, own: &[Binding]) {
         for pipeline in [&stage.triangles, &stage.pieces] {
             commands.barrier(&[target.to(Usage::Storage), self.pieces.to(Usage::Storage)]);
-            frame.share_out(commands, pipeline, own);
+            frame.for_each_in_list(commands, pipeline, own);
         }
     }
 

@@ -138,7 +138,7 @@ impl Passes {
             meshes.record_casters(commands, frame);
         }
         commands
-            .barrier(&[frame.meshes.shadow_maps.to(Usage::ShaderRead), frame.light.light.image.to(Usage::ShaderRead)]);
+            .barrier(&[frame.meshes.shadow_maps.to(Usage::ShaderRead), frame.light.tiles.image.to(Usage::ShaderRead)]);
 
         let (terrain_depth, shaded) = match &self.shading {
             Shading::Compute { terrain, shade } => {

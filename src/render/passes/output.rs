@@ -6,6 +6,7 @@ use anyhow::Result;
 use ash::vk;
 
 use crate::constants::{DEPTH_BINDING, PICTURE_BINDING};
+use crate::render::blocks::HostConstants;
 use crate::render::frame::Frame;
 use crate::render::variant::Variant;
 use crate::render::{Distances, Readback, Shaders};
@@ -57,13 +58,6 @@ pub struct Finished<'a> {
     pub depth: &'a Image,
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-struct HostConstants {
-    near_m: f32,
-    takes_linear: u32,
-}
-
 pub struct HostOutput {
     pipeline: GraphicsPipeline<HostConstants>,
     takes_linear: bool,
@@ -97,8 +91,10 @@ pub fn record(commands: &mut Commands, frame: &Frame, finished: Finished, destin
             let depth =
                 if readback.distances == Distances::OfAll { finished.solid_depth } else { finished.terrain_depth };
             let color = if readback.holds_radiance { finished.shaded } else { picture };
-            let copies = [Some((color, &readback.color)), Some(depth).zip(readback.depth.as_ref())];
-            for (image, target) in copies.into_iter().flatten().chain(finished.truth.zip(readback.truth.as_ref())) {
+            let color_copy = Some((color, &readback.color));
+            let depth_copy = readback.depth.as_ref().map(|target| (depth, target));
+            let truth_copy = finished.truth.zip(readback.truth.as_ref());
+            for (image, target) in [color_copy, depth_copy, truth_copy].into_iter().flatten() {
                 commands.barrier(&[image.to(Usage::CopySource)]);
                 commands.read_image(image, target);
             }
@@ -110,7 +106,7 @@ pub fn record(commands: &mut Commands, frame: &Frame, finished: Finished, destin
                 (DEPTH_BINDING, Resource::Sampled(finished.depth, &frame.samplers.nearest)),
                 (PICTURE_BINDING, Resource::Sampled(picture, &frame.samplers.nearest)),
             ];
-            let constants = HostConstants { near_m: near_m as f32, takes_linear: output.takes_linear.into() };
+            let constants = HostConstants::new(near_m, output.takes_linear);
             commands.render_for_host(images, |canvas| {
                 canvas.bind(&output.pipeline, &[frame.shared, &own], Geometry::Counted).draw(&constants, 0..3);
             });

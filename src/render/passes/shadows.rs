@@ -24,7 +24,7 @@ impl ShadowPass {
 
     pub fn record(&self, commands: &mut Commands, frame: &Frame) {
         let far_horizons = &frame.light.far_horizons.image;
-        let light = &frame.light.light.image;
+        let light = &frame.light.tiles.image;
         let own = [
             (FAR_HORIZONS_BINDING, Resource::StorageImage(far_horizons)),
             (LIGHT_TARGET_BINDING, Resource::StorageImage(light)),

@@ -149,7 +149,7 @@ impl UploadPass {
                 let plain = if upload.node.level > self.terrain.deepest_data_level { &ALL_SOIL } else { &ALL_MEASURED };
                 staging.write(offset_bytes + COVER_AT, upload.cover.as_deref().unwrap_or(plain))?;
             }
-            if self.terrain.has_crests && upload.node.level < self.terrain.deepest_data_level {
+            if has_crests(&self.terrain, upload) {
                 staging.write(offset_bytes + CRESTS_AT, upload.crests.as_deref().unwrap_or(&NO_CRESTS))?;
             }
             let mut layer_slots = [NO_SLOT; MAX_LAYERS as usize];
@@ -195,7 +195,7 @@ impl UploadPass {
             if self.terrain.has_cover() {
                 self.covers.fill(commands, staging, offset_bytes + COVER_AT, upload.slot);
             }
-            if self.terrain.has_crests && upload.node.level < self.terrain.deepest_data_level {
+            if has_crests(&self.terrain, upload) {
                 self.crests.fill(commands, staging, offset_bytes + CRESTS_AT, upload.slot);
             }
             if self.has_layers {
@@ -227,4 +227,9 @@ impl Staged<'_> {
 /// Where each upload's room starts in a staging buffer.
 fn offsets_bytes(upload_bytes: usize) -> impl Iterator<Item = usize> {
     (PAGE_TABLE_BYTES..).step_by(upload_bytes)
+}
+
+/// Only tiles that are coarser than the data have crests.
+fn has_crests(terrain: &Terrain, upload: &Upload) -> bool {
+    terrain.has_crests && upload.node.level < terrain.deepest_data_level
 }

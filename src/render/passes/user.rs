@@ -27,7 +27,7 @@ pub struct UserPasses {
 }
 
 impl UserPasses {
-    /// A debug view has none.
+    /// A debug view runs none of the user's passes.
     pub fn new(setup: &mut Setup) -> Result<Self> {
         let mut own = Self { passes: Vec::new(), radiance_before: None, picture_before: None };
         for pass in setup.shaders.passes.iter().filter(|_| setup.variant.is_hdr) {
@@ -52,7 +52,7 @@ impl UserPasses {
         self.radiance_before.iter_mut().chain(&mut self.picture_before).try_for_each(|copy| copy.resize(gpu, size))
     }
 
-    /// Those that come after one built-in pass.
+    /// Records the user's passes that come after one built-in pass.
     pub fn record(&self, commands: &mut Commands, frame: &Frame, after: PassPlace, depth: &Image, target: &Image) {
         let copy = if after == PassPlace::Resolve { &self.picture_before } else { &self.radiance_before };
         for ((pass, pipeline), timer) in self.passes.iter().zip(TIMER_KEYS).filter(|((pass, _), _)| pass.after == after)

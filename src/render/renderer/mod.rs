@@ -60,7 +60,7 @@ pub struct Recorded {
 /// What a frame takes from those before it.
 #[derive(Clone, Copy)]
 pub struct History {
-    /// With this, by which the plan's lens has been moved, the frame is blended with them.
+    /// How far the plan's lens was moved for antialiasing. With `None`, the frame is not blended with earlier ones.
     pub jitter_px: Option<DVec2>,
     /// Whether it uses and adds to the light that tiles keep.
     pub keeps_light: bool,
@@ -99,7 +99,7 @@ pub struct Renderer {
     shaders: Shaders,
     inputs: Inputs,
     passes: Passes,
-    /// Pictures and light that is measured are drawn in turn, so those of the other kind are kept.
+    /// Pictures and measured radiance are drawn in turn, so the passes of the other kind are kept.
     spare_passes: Option<Passes>,
     frames_drawn: u64,
     frames_jittered: u64,
@@ -176,7 +176,7 @@ impl Renderer {
         HostOutput::new(self.frames.gpu(), &self.shaders, &self.passes.variant, formats)
     }
 
-    /// For the same: the frames of the host's that have been recorded and have finished.
+    /// For a renderer on a host's device, which hands frames over and notes when they have finished.
     pub fn host_frames(&mut self) -> &mut Frames {
         &mut self.frames
     }

@@ -58,6 +58,7 @@ impl Renderer {
     fn instance_buffer(&self) -> &crate::vulkan::Buffer {
         &self.passes.meshes.as_ref().expect("the scene has meshes").instances
     }
+
     /// Has the shaders fill in the answers, for a plan whose tiles are on the GPU.
     pub fn answer(&mut self, plan: &FramePlan, questions: &[Question]) -> Result<Vec<Question>> {
         let mut compiler = Compiler::new(self.gpu());

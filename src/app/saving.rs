@@ -9,7 +9,7 @@ use crate::engine::Engine;
 use crate::render::{Destination, Overlay, Picture};
 use crate::scene::{SavedScene, Scene};
 use crate::support::{write_file, write_numbered};
-use crate::tools::figure::{Annotations, egui_input};
+use crate::tools::figure::{Annotations, add_fonts_for, egui_input};
 use crate::world::World;
 
 /// Holds the keys whose URLs may have secrets. It tells git to ignore it.
@@ -43,6 +43,7 @@ pub fn screenshot(
 ) -> Result<Picture> {
     let plan = &engine.current().plan;
     let context = egui::Context::default();
+    add_fonts_for(world, &context);
     let input = egui_input(plan.view.lens.size_px, pixels_per_point);
     let mut output = context.run_ui(input, |ui| annotations.paint(ui.painter(), world, plan, &plan.view));
     let mut overlay = Overlay::default();

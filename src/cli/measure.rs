@@ -55,6 +55,9 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         polygons.label = arguments.label.clone().or(polygons.label);
         let features = MeasuredFeature::all_in(&world, &polygons, reference)?;
         check_other()?;
+        if let Some(MeasuredFeature { number, .. }) = features.iter().find(|feature| feature.area.volumes.is_none()) {
+            tracing::warn!("feature {number} has no volumes, as most of its outline has no heights; give --base");
+        }
         let Some(path) = &arguments.csv else { return MeasuredFeature::write_csv(&features, out) };
         return write_file(path, |out| MeasuredFeature::write_csv(&features, out));
     }

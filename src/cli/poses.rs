@@ -118,7 +118,7 @@ impl Columns {
                 .chain(rotation.iter().map(to_degrees))
                 .chain([1.0])
                 .collect(),
-            is_over_ground: says(height, &["ground", "agl"]),
+            is_over_ground: says(height, &["above", "ground", "agl"]),
             has_quaternion: angles.is_empty(),
             has_time: time.is_some(),
             sun_time,

@@ -59,6 +59,9 @@ pub fn renderer_for(
     Renderer::new(gpu, terrain, Coverings { layers, vectors, meshes, masks }, settings, shaders)
 }
 
+/// Over twice what it takes to give light to the most tiles that can be resident.
+pub const MOST_FRAMES_TO_LIGHT: usize = 300;
+
 impl Engine {
     pub fn new(gpu: &Rc<Gpu>, source: Arc<dyn TileSource>, scene: &Scene) -> Result<Self> {
         Self::with_shaders(gpu, source, scene, Shaders::load(&RenderSettings::of(scene))?)
@@ -171,6 +174,22 @@ impl Engine {
     /// The same, but its distances are those of the terrain alone.
     pub fn draw_picture_of_terrain(&mut self) -> Result<(Picture, FrameStats)> {
         self.read_picture(None, Distances::OfTerrain)
+    }
+
+    /// Draws the current plan as a new sequence until it stops changing. Unlike a picture, that runs every pass of a window.
+    pub fn draw_steady_picture(&mut self) -> Result<Picture> {
+        let mut readback = self.readback(self.current.plan.view.lens.size_px, Distances::None)?;
+        self.renderer.restart_sequence();
+        let mut lit_frames = 0;
+        for _ in 0..MOST_FRAMES_TO_LIGHT {
+            self.draw(None, Destination::Readback(&mut readback))?;
+            lit_frames = if self.renderer.is_lighting_tiles() { 0 } else { lit_frames + 1 };
+            if lit_frames == self.renderer.blended_frames() {
+                break;
+            }
+        }
+        self.finish()?;
+        readback.picture()
     }
 
     fn read_picture(&mut self, overlay: Option<&Overlay>, distances: Distances) -> Result<(Picture, FrameStats)> {

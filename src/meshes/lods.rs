@@ -26,14 +26,15 @@ pub fn of(mesh: &Mesh) -> Vec<Simplified> {
     let kept =
         (LEAST_TRIANGLES / mesh.triangles.len() as f64).powf(f64::from(MOST_MESH_LODS - 1).recip()).min(MOST_KEPT);
     let mut lods: Vec<Simplified> = Vec::new();
-    let mut last = finest.clone();
+    let mut last_count = finest.len();
     for step in 1..MOST_MESH_LODS as i32 {
         let wanted = 3 * (mesh.triangles.len() as f64 * kept.powi(step)).ceil() as usize;
-        if wanted < 3 * LEAST_TRIANGLES as usize || wanted >= last.len() {
+        if wanted < 3 * LEAST_TRIANGLES as usize || wanted >= last_count {
             continue;
         }
         let mut error = 0.0;
-        let mut indices = meshopt::simplify(&last, &vertices, wanted, 1.0, SimplifyOptions::None, Some(&mut error));
+        // Each starts from the finest, since its error counts from what it is given.
+        let mut indices = meshopt::simplify(&finest, &vertices, wanted, 1.0, SimplifyOptions::None, Some(&mut error));
         // Collapsing edges keeps seams and borders, so it stalls on leaves and on flat facets. Clustering does not.
         if indices.len() > wanted + wanted / 2 || indices.is_empty() {
             indices = meshopt::simplify_sloppy(&finest, &vertices, wanted, 1.0, Some(&mut error));
@@ -44,7 +45,7 @@ pub fn of(mesh: &Mesh) -> Vec<Simplified> {
         let triangle = |&corners: &[u32; 3]| MeshTriangle { corners, material: materials[corners[0] as usize] };
         let triangles = indices.as_chunks().0.iter().map(triangle).collect();
         lods.push(Simplified { triangles, error: (error * size).max(lods.last().map_or(0.0, |finer| finer.error)) });
-        last = indices;
+        last_count = indices.len();
     }
     lods
 }

@@ -87,6 +87,10 @@ impl Recipe<'_> {
             read(file)
         };
         let source = read_and_note(self.file)?;
+        // Given none, the compiler prints thousands of lines.
+        if !source.content.lines().any(|line| line.replace([' ', '\t'], "").starts_with("#version4")) {
+            return Err(format!("{} must begin with #version 450", source.resolved_name));
+        }
         match self.compile_source(&source, &read_and_note) {
             Ok(spirv) => Ok(Compiled { spirv, files: files.take() }),
             Err(shaderc::Error::CompilationError(_, lines)) => Err(lines.trim_end().to_owned()),

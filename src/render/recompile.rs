@@ -21,6 +21,16 @@ use crate::vulkan::ShaderInterface;
 const BLANK_PASS: &str = "user/blank_pass.comp";
 const HASH_DIGITS: usize = 16;
 
+/// Words of a compiler's first error, each with the usual cure.
+const HINTS: [(&str, &str); 6] = [
+    ("[shader]:", "GLSL or user/pass.glsl has that name already; rename it in the scene's [shader]"),
+    ("'before' : undeclared", "put #define READS_NEIGHBOURS above the #include"),
+    ("'picture' : undeclared", "only a pass after \"resolve\" has `picture`; the others have `radiance`"),
+    ("'radiance' : undeclared", "a pass must #include \"user/pass.glsl\"; after \"resolve\" its image is `picture`"),
+    ("'isInFrame' : no matching", "a pass must #include \"user/pass.glsl\", and give isInFrame an ivec2"),
+    ("'params' : undeclared", "the scene has no shader.params, or this file lacks #include \"user/inputs.glsl\""),
+];
+
 /// What the shaders of one scene are compiled from.
 struct Compilation<'a> {
     sources: Sources,
@@ -98,7 +108,8 @@ impl<'a> Compilation<'a> {
     }
 
     fn replacement(&self, recipe: &Recipe) -> Result<Compiled> {
-        let compiled = recipe.compile(&|file| self.find(file, &self.hook_isolation)).map_err(refusal)?;
+        let compiled = recipe.compile(&|file| self.find(file, &self.hook_isolation));
+        let compiled = compiled.map_err(|lines| refusal(self.with_suspects(lines, recipe)))?;
         let original = ShaderInterface::of(built_in(recipe.name).spirv);
         let own = self.interface_of(&compiled);
         if let Some(misfit) = own.misfit_in_place_of(&original).or_else(|| own.other_workgroup_than(&original)) {
@@ -110,6 +121,17 @@ impl<'a> Compilation<'a> {
             );
         }
         Ok(compiled)
+    }
+
+    /// An open brace, or a function that has gone, shows only in one of our files.
+    fn with_suspects(&self, lines: String, recipe: &Recipe) -> String {
+        let mut suspects = built_in(recipe.name).files.to_vec();
+        suspects.retain(|file| self.sources.is_changed(file));
+        if !lines.starts_with("shaders/") || suspects.iter().any(|file| lines.contains(file)) {
+            return lines;
+        }
+        let cause = "has an open brace, or lacks something that the built-in one has";
+        format!("your {} {cause}:\n{lines}", suspects.join(" or "))
     }
 
     /// Adds the files that it takes from the shaders' folder to `used_files`, and those that lie beside it to `texts`.
@@ -170,7 +192,9 @@ fn folder_of(pass: &PassSettings) -> &Path {
 }
 
 fn refusal(lines: String) -> anyhow::Error {
-    bad_input!("{}", lines.replace(RENAMED_PREFIX, ""))
+    let first = lines.lines().next().unwrap_or_default();
+    let hint = HINTS.iter().find(|(words, _)| first.contains(words)).map(|(_, hint)| format!("\n{hint}"));
+    bad_input!("{}{}", lines.replace(RENAMED_PREFIX, ""), hint.unwrap_or_default())
 }
 
 /// A mistyped name would otherwise seem to have been tried, and to make no difference.

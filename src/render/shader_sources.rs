@@ -89,7 +89,10 @@ impl Sources {
             if twins.is_empty() {
                 tracing::warn!("{path} has no effect: it replaces no built-in shader, and none includes it");
             } else {
-                tracing::warn!("{path} has no effect: to replace a built-in shader, name it {}", twins.join(" or "));
+                let names = twins.join(" or ");
+                tracing::warn!(
+                    "{path} has no effect: to replace a built-in shader, name it {names} within gpu.shaders"
+                );
             }
         }
     }

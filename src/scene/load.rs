@@ -113,7 +113,11 @@ fn read_extended(path: &Path, files: &mut Vec<SceneFile>) -> Result<Table> {
         refuse!("{} is not UTF-8 text; save it as UTF-8", path.display());
     };
     // Each file is checked on its own, while its lines are still known.
-    let explain = |error: toml::de::Error| bad_input!("{}: {}", path.display(), error.to_string().trim_end());
+    let explain = |error: toml::de::Error| {
+        let is_one_of_many = error.message().contains("map, expected a sequence");
+        let cure = if is_one_of_many { "; a table of which there may be several has [[two brackets]]" } else { "" };
+        bad_input!("{}: {}{cure}", path.display(), error.to_string().trim_end())
+    };
     let extends = toml::from_str::<Scene>(&text).map_err(explain)?.extends;
     let mut table: Table = toml::from_str(&text).map_err(explain)?;
     crate::support::protect(path)?;

@@ -6,7 +6,7 @@ use toml::{Table, Value};
 
 use super::is_url;
 use super::online::{MARS_ONLINE, is_public_service};
-use crate::support::shown_url;
+use crate::support::{has_extension, shown_url};
 
 /// The values of `terrain.source` that stand for the bodies inside the binary.
 pub const BUILTIN_MARS: &str = "builtin:mars";
@@ -43,7 +43,8 @@ fn rename_under(value: &mut Value, keys: &[&str], renamed: &dyn Fn(&str) -> Stri
         Value::Table(table) => {
             for (key, inner) in table.iter_mut() {
                 // A coordinate system may be given as the path of a file that defines it.
-                let is_crs_file = key == "crs" && inner.as_str().is_some_and(|crs| Path::new(crs).is_absolute());
+                let is_file = |crs: &Path| crs.is_absolute() || has_extension(crs, &["prj", "wkt"]);
+                let is_crs_file = key == "crs" && inner.as_str().map(Path::new).is_some_and(is_file);
                 if keys.contains(&key.as_str()) || is_crs_file {
                     rename_under(inner, &["source", "url"], renamed);
                 }

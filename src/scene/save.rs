@@ -57,6 +57,7 @@ impl Scene {
         replace("sun", without_defaults(&self.sun)?.into());
         replace("camera", without_defaults(&self.camera)?.into());
         replace("water", without_defaults(&self.water.clone().unwrap_or_default())?.into());
+        replace("sensor", without_defaults(&self.sensor.clone().unwrap_or_default())?.into());
         replace("material", each_without_defaults(&self.material)?);
         replace("layer", each_without_defaults(&self.layer)?);
         replace("vector", each_without_defaults(&self.vector)?);

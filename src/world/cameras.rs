@@ -3,13 +3,16 @@
 use anyhow::Result;
 use glam::{DQuat, DVec2, DVec3, Vec3Swizzles};
 
-use super::opened::{GroundKey, World};
-use super::{Surface, framing};
+use super::framing;
+use super::opened::World;
 use crate::geo::{Flight, Keyframe, Lens, Pose, Time};
 use crate::lod::{FrameRequest, Streaming};
 use crate::scene::{LONGEST_PATH_S, PathPose, Scene, Target};
 use crate::support::refuse;
 use crate::terrain::MAX_TILE_LEVEL;
+
+/// How well a path must know its poses' heights over the ground.
+const CLEARANCE_ERROR_SHARE: f64 = 0.02;
 
 /// A camera at one moment.
 #[derive(Clone, Copy, Debug)]
@@ -137,7 +140,7 @@ impl World {
             keys[0].sun_time = keys[0].sun_time.or(self.scene.sun.time);
         }
         // A damaged tile is reported when it is drawn; here it only makes the pace less even.
-        let ground_m = |position: DVec3| self.ground_m(position.xy(), Surface::Measured).unwrap_or(0.0);
+        let ground_m = |position| self.ground_under_m(position, CLEARANCE_ERROR_SHARE).unwrap_or(0.0);
         Some(Flight::new(*self.shape(), keys, ground_m))
     }
 
@@ -180,7 +183,7 @@ impl World {
 
     /// For a position whose height counts from the ground as it is drawn.
     pub fn over_ground(&self, position: DVec3) -> Result<DVec3> {
-        Ok(position + DVec3::Z * self.ground_m(position.xy(), Surface::Drawn)?)
+        Ok(position + DVec3::Z * self.ground_m(position.xy())?)
     }
 
     fn target_in_world(&self, target: Target) -> Result<DVec3> {
@@ -188,7 +191,7 @@ impl World {
             Target::AtHeight(position) => self.placed(position)?,
             Target::OnGround([x, y]) => {
                 let coordinates = self.placed([x, y, 0.0])?.xy();
-                coordinates.extend(self.ground_m(coordinates, Surface::Measured)?)
+                coordinates.extend(self.ground_m(coordinates)?)
             }
         };
         Ok(self.shape().to_world(position))
@@ -256,6 +259,25 @@ impl World {
         }
     }
 
+    /// Every other command takes degrees on such a terrain, so a camera is easily given them too.
+    pub(super) fn warn_of_degrees_read_as_metres(&self) {
+        if self.scene.camera.in_degrees || self.shape().is_globe() || !self.locator().is_on_a_body() {
+            return;
+        }
+        let is_on_the_map_in_degrees = |&[x, y, _]: &[f64; 3]| {
+            let place = self.locator().point_to_terrain(DVec2::new(x, y));
+            x.abs() <= 360.0 && y.abs() <= 90.0 && place.is_ok_and(|place| self.shape().covers(place, 0.0))
+        };
+        let mut positions =
+            self.scene.camera.position.into_iter().chain(self.scene.path.iter().map(|pose| pose.position));
+        if let Some([x, y, _]) = positions.find(is_on_the_map_in_degrees) {
+            tracing::warn!(
+                "the camera at {x}, {y} is placed in metres from the map's south-west corner; \
+                 for longitude and latitude, set camera.in_degrees = true"
+            );
+        }
+    }
+
     /// The shot with no lift. One that lies under the ground is refused.
     pub fn exactly(&self, shot: Shot) -> Result<Shot> {
         if let Some(depth_m) = self.depth_underground_m(shot.pose.position)? {
@@ -277,7 +299,7 @@ impl World {
         }
         let lowest_m = terrain.height_range_m[0] * exaggeration;
         let bottom_m = crate::render::look::base_bottom_m(&self.scene.view, exaggeration, &terrain).unwrap_or(lowest_m);
-        Ok(framing::whole(&terrain, self.lens(), exaggeration, bottom_m))
+        Ok(framing::whole(&terrain, &self.scene.camera, self.lens(), exaggeration, bottom_m))
     }
 
     fn standing_at(&self, mut position: DVec3) -> Result<Pose> {
@@ -288,12 +310,10 @@ impl World {
         Ok(Pose { position, heading_deg: 0.0, pitch_deg: if is_in_orbit { -90.0 } else { 0.0 }, roll_deg: 0.0 })
     }
 
-    /// The height of the tiles under a camera or a target. It is exaggerated on either surface.
-    pub(super) fn ground_m(&self, coordinates: DVec2, surface: Surface) -> Result<f64> {
-        let is_as_drawn = surface == Surface::Drawn;
-        let key = GroundKey { coordinate_bits: coordinates.to_array().map(f64::to_bits), is_as_drawn };
-        let read = || self.tiles_of(surface).height_m(self.shape().locate(coordinates), MAX_TILE_LEVEL);
-        let height_m = self.grounds_m.get(key, read)?;
+    /// The height of the ground under a camera or a target, as it is drawn.
+    pub(super) fn ground_m(&self, coordinates: DVec2) -> Result<f64> {
+        let read = || self.as_drawn().height_m(self.shape().locate(coordinates), MAX_TILE_LEVEL);
+        let height_m = self.grounds_m.get(coordinates.to_array().map(f64::to_bits), read)?;
         Ok(*height_m * self.scene.terrain.exaggeration)
     }
 }

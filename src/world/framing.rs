@@ -4,6 +4,7 @@ use glam::{DMat3, DVec2, DVec3, Vec3Swizzles};
 
 use crate::geo::{Lens, Pose, SampleBox, WorldShape};
 use crate::plan::Terrain;
+use crate::scene::CameraSettings;
 
 /// East, north and up from a feature to its camera.
 const FROM_THE_SOUTH: DVec3 = DVec3::new(0.0, -0.62, 0.78);
@@ -41,8 +42,9 @@ pub fn region(terrain: &Terrain, places: &[DVec3], fov_deg: f64, exaggeration: f
     Some(Pose { position: target.with_z(height_m), heading_deg: 0.0, pitch_deg: -90.0, roll_deg: 0.0 })
 }
 
-/// `low_m` is the exaggerated height of the lowest thing that is drawn.
-pub fn whole(terrain: &Terrain, lens: Lens, exaggeration: f64, low_m: f64) -> Pose {
+/// `low_m` is the exaggerated height of the lowest thing that is drawn. A plane is seen along any heading and downward pitch
+/// that `camera` has.
+pub fn whole(terrain: &Terrain, camera: &CameraSettings, lens: Lens, exaggeration: f64, low_m: f64) -> Pose {
     let high_m = terrain.height_range_m[1] * exaggeration;
     if let Some(radius_m) = terrain.shape.radius_m() {
         let half_angle = (f64::from(lens.size_px.min_element()) / 2.0 / lens.focal_px).atan();
@@ -57,9 +59,16 @@ pub fn whole(terrain: &Terrain, lens: Lens, exaggeration: f64, low_m: f64) -> Po
     let target = shape.to_world(middle);
     let is_wide =
         shape.curve_radius_m().is_some_and(|radius_m| shape.extent_m().max_element() > WIDE_MAP_RADII * radius_m);
-    let (sin, cos) = if is_wide { 75f64 } else { 38f64 }.to_radians().sin_cos();
+    let pitch_deg = camera.pitch.filter(|&pitch_deg| pitch_deg < 0.0).unwrap_or(if is_wide { -75.0 } else { -38.0 });
+    let (sin, cos) = (-pitch_deg).to_radians().sin_cos();
     let view_axes = DMat3::from_cols(DVec3::X, DVec3::new(0.0, sin, cos), DVec3::new(0.0, cos, -sin));
-    let axes = shape.grid_frame(middle.xy()) * view_axes;
+    // Straight down, the heading is north unless it is given.
+    let heading_deg = camera.heading.or((pitch_deg == -90.0).then_some(0.0));
+    let level_axes = match heading_deg {
+        Some(heading_deg) => shape.local_frame(middle.xy()) * DMat3::from_rotation_z(-heading_deg.to_radians()),
+        None => shape.grid_frame(middle.xy()),
+    };
+    let axes = level_axes * view_axes;
     let half_view_tangents = lens.size_px.as_dvec2() / 2.0 / lens.focal_px * 0.94;
     let mut back_m: f64 = 0.0;
     for coordinates in (SampleBox { low: DVec2::ZERO, high: shape.extent_m() }).points(9) {

@@ -23,8 +23,8 @@ pub struct World {
     pub scene: Scene,
     pub source: Arc<TerrainTiles>,
     /// The heights under the scene's own cameras. They are read at the first use, so that the window never waits for
-    /// them again.
-    pub(super) grounds_m: Arc<Memo<GroundKey, f64>>,
+    /// them again. A key is the bits of two coordinates.
+    pub(super) grounds_m: Arc<Memo<[u64; 2], f64>>,
     /// These two keep the tiles that were read last.
     plain_heights: Arc<TileHeights>,
     drawn_heights: Arc<TileHeights>,
@@ -34,6 +34,7 @@ impl World {
     /// Imports the terrain first, unless it is a store or is cached.
     pub fn open(scene: Scene) -> Result<Self> {
         let world = Self::open_with(scene, TerrainTiles::open, true)?;
+        world.warn_of_degrees_read_as_metres();
         world.warn_of_buried_poses();
         Ok(world)
     }
@@ -177,7 +178,7 @@ impl World {
         }
         let on_body = self.terrain().known_body().map_or(&[][..], places::on_body);
         match places::find(on_body, |place| &place.name, name) {
-            Some(place) => refuse!("{} is not on this terrain", place.name),
+            Some(place) => refuse!("the centre of {} is not on this terrain; give camera.position", place.name),
             None => refuse!("camera.place is {name:?}, but no label and no named feature on this terrain starts so"),
         }
     }
@@ -188,7 +189,7 @@ impl World {
         let rough_m = self.source.rough_height_m(self.shape().locate(at));
         let height_m = match rough_m.filter(|_| landmark.diameter_m > SMALLEST_ROUGHLY_PLACED_M) {
             Some(rough_m) => rough_m * self.scene.terrain.exaggeration,
-            None => self.ground_m(at, Surface::Measured)?,
+            None => self.ground_m(at)?,
         };
         Ok(framing::feature(
             self.shape(),
@@ -214,10 +215,4 @@ fn open_online_mars(scene: &Scene, open: Opener) -> Result<(TerrainTiles, Scene)
         }
         outcome => Ok((outcome?, online)),
     }
-}
-
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct GroundKey {
-    pub(super) coordinate_bits: [u64; 2],
-    pub(super) is_as_drawn: bool,
 }

@@ -94,19 +94,24 @@ impl World {
         Ok(None)
     }
 
-    /// How far a position lies under the ground as it is drawn, if it does. Only one that lies close needs fine tiles.
+    /// How far a position lies under the ground as it is drawn, if it does.
     pub fn depth_underground_m(&self, position: DVec3) -> Result<Option<f64>> {
+        let depth_m = self.ground_under_m(position, 1.0)? - position.z;
+        Ok((depth_m > 0.0 && self.shape().covers(position.xy(), 0.0)).then_some(depth_m))
+    }
+
+    /// As drawn, to within a share of the position's height over it. So only a position that lies close needs fine tiles.
+    pub(super) fn ground_under_m(&self, position: DVec3, error_share: f64) -> Result<f64> {
         let tiles = self.as_drawn();
         let place = self.shape().locate(position.xy());
-        let mut depth_m = 0.0;
+        let mut ground_m = 0.0;
         for (node, share) in tiles.tiles_at(place, MAX_TILE_LEVEL) {
-            depth_m =
-                tiles.read_tile(node, |heights| heights.at(share))? * self.scene.terrain.exaggeration - position.z;
-            if depth_m < -self.slack_m(node.level, Surface::Drawn) {
+            ground_m = tiles.read_tile(node, |heights| heights.at(share))? * self.scene.terrain.exaggeration;
+            if self.slack_m(node.level, Surface::Drawn) < error_share * (position.z - ground_m) {
                 break;
             }
         }
-        Ok((depth_m > 0.0 && self.shape().covers(position.xy(), 0.0)).then_some(depth_m))
+        Ok(ground_m)
     }
 
     fn ray_point(&self, position: DVec3, ahead: DVec3, apart_m: f64) -> RayPoint {

@@ -129,6 +129,27 @@ fn a_sweep_outlives_a_bad_value_and_the_gate_sees_its_pictures() {
 }
 
 #[test]
+fn the_gate_sees_the_passes_that_only_sequences_run() {
+    let lab = Lab::new();
+    Grid::fractal(65, 1, 0.8).save(&lab, "map.r32");
+    let scene = "map.r32 --set window.size=[32,24] --set sun.elevation=10 --set view.atmosphere=none --still 1";
+    lab.ok(&format!("tharsis bench {scene} --json a.json"));
+    for file in ["antialias/antialias.comp", "shadows/tile_light.comp"] {
+        let text = lab.text(&format!("{}/shaders/{file}", env!("CARGO_MANIFEST_DIR")));
+        let (folder, _) = file.split_once('/').unwrap();
+        std::fs::create_dir_all(lab.path(&format!("{folder}/{folder}"))).unwrap();
+        let spoilt = "#define imageStore(image, at, value) imageStore(image, at, (value) * 0)\nvoid main()";
+        lab.write(&format!("{folder}/{file}"), text.replace("void main()", spoilt));
+        lab.ok(&format!("tharsis bench {scene} --set gpu.shaders={folder} --json b.json"));
+        lab.run("tharsis compare a.json b.json --fail-image-above 1").failed(1, &["of its pixels"]);
+    }
+    lab.ok(&format!("tharsis bench {scene} --warmup 0 --set gpu.reuse_depth=true --json b.json"));
+    lab.ok("tharsis compare a.json b.json --fail-image-above 0");
+    lab.ok(&format!("tharsis bench {scene} --set view.antialiasing=none --json b.json"));
+    lab.refuses("tharsis compare a.json b.json --fail-above 5 --gate-on 'gpu antialias'", &["of the baseline alone"]);
+}
+
+#[test]
 fn the_worst_frames_are_those_of_all_repeats_and_each_can_be_replayed() {
     let lab = Lab::new();
     Grid::fractal(33, 2, 0.3).save(&lab, "map.r32");

@@ -78,6 +78,21 @@ fn a_wide_map_has_a_night_and_a_sun_of_its_own_at_the_camera() {
 }
 
 #[test]
+fn a_map_is_framed_along_any_heading_and_pitch_and_degrees_for_metres_are_noticed() {
+    let lab = Lab::new();
+    Grid::new(60, 20, |_, _| 0.0).place(&lab, "utm.tif", "EPSG:32633", [500_000.0, 0.0], 10.0);
+    let from_above = "utm.tif --set camera.pitch=-90 --set view.mode=lambert --set window.size=[100,100]";
+    for (heading, across) in [(0, [94.0, 31.0]), (90, [31.0, 94.0])] {
+        let frame = lab.render(&format!("{from_above} --set camera.heading={heading}"));
+        let [low, high] = [DVec2::min, DVec2::max].map(|end| frame.ground_pixels().reduce(end).unwrap());
+        assert_near(&(high - low + 1.0).to_array(), &across, 1.5);
+        assert_near(&low.midpoint(high).to_array(), &[50.0; 2], 1.0);
+    }
+    assert_has(&lab.ok("tharsis info utm.tif --set camera.position=[15,0,9]").err, &["camera.in_degrees"]);
+    assert!(!lab.ok("tharsis info utm.tif --set camera.position=[16,0,9]").err.contains("camera.in_degrees"));
+}
+
+#[test]
 fn grid_lines_lie_on_round_eastings() {
     let lab = Lab::new();
     Grid::level(300, 0.0).place(&lab, "utm.tif", "EPSG:32633", [500_370.0, 0.0], 10.0);

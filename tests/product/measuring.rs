@@ -75,6 +75,19 @@ fn a_profile_meets_a_ridge_at_its_crest_wherever_it_starts() {
     }
 }
 
+#[cfg(feature = "gdal")]
+#[test]
+fn a_profile_jumps_at_an_overlays_rim() {
+    let lab = Lab::new();
+    let crs = "+proj=eqc +R=3396190";
+    Grid::level(10, 0.0).place(&lab, "base.tif", crs, [0.0; 2], 1000.0);
+    Grid::level(100, 5.0).place(&lab, "site.tif", crs, [0.0; 2], 2.0);
+    let table = lab.ok("tharsis profile base.tif --set terrain.overlays=site.tif --along 0,0 --along 0.05,0").out;
+    let [distances, _, _, heights] = columns_of(&table);
+    let first_of_base = heights.iter().position(|&height| height == 0.0).unwrap();
+    assert_near(&distances[first_of_base - 1..=first_of_base], &[100.0; 2], 2.5);
+}
+
 #[test]
 fn a_corridor_thinner_than_a_cell_has_its_volume_on_any_bearing() {
     let lab = Lab::new();

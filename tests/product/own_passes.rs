@@ -83,6 +83,8 @@ fn a_pass_that_cannot_run_is_refused_with_its_cause() {
     let own = "[[pass]]\nshader = 'own.comp'\n";
     for (text, words) in [
         (pass("nonsense;"), "own.comp:9"),
+        (pass("").replace("#version 450", ""), "must begin with #version 450"),
+        (pass("before;").replace("#define", "//"), "#define READS_NEIGHBOURS"),
         (pass("").replace("= 5", "= 1000"), "too large"),
         (pass("").replace("_y = 3", "_z = 3"), "local_size_z"),
         (pass("") + "layout(binding = 0) uniform Other { float more; };", "a binding 0"),
@@ -93,6 +95,11 @@ fn a_pass_that_cannot_run_is_refused_with_its_cause() {
     lab.write("own.comp", pass(""));
     lab.refuses(render(&own.repeat(2)), &["as an earlier one is"]);
     lab.refuses(render(&own.repeat(9)), &["may have 8"]);
+    lab.refuses(render("[pass]\nshader = 'own.comp'"), &["[[two brackets]]"]);
+    lab.refuses(render(&format!("{own}[shader]\nparams = {{ sample = 1 }}")), &["rename it in the scene's [shader]"]);
+    std::fs::create_dir_all(lab.path("mine/hooks")).unwrap();
+    lab.write("mine/hooks/material.glsl", "vec3 customAlbedo(vec3 albedo, GroundPoint ground) { return albedo;\n");
+    lab.refuses(render("[gpu]\nshaders = 'mine'"), &["your hooks/material.glsl has an open brace"]);
     lab.refuses(render(&format!("{own}name = 'shade'")), &["as a built-in one is"]);
     lab.refuses(render(&format!("{own}after = 'terrain'")), &["atmosphere"]);
     lab.refuses(render("[[pass]]\nshader = 'gone.comp'"), &["gone.comp"]);

@@ -22,6 +22,25 @@ fn lab_with_hills() -> (Lab, &'static str) {
 }
 
 #[test]
+fn a_low_path_and_its_target_keep_to_the_ground_as_it_is_drawn() {
+    let lab = Lab::new();
+    let [measured_m, drawn_m] = ["", "--drawn"].map(|flag| lab.probe(flag, &[[137.4, -4.6]])[0]);
+    assert!(drawn_m > measured_m + 50.0);
+    let pose = |time| {
+        format!("[[path]]\ntime = {time}\nposition = [137.4, -4.6, {}]\ntarget = [137.4, -4.6]\n", drawn_m + 2.0)
+    };
+    lab.write("walk.toml", format!("window.size = [4, 4]\nview.mode = 'lambert'\n{}{}", pose(0), pose(1)));
+    lab.ok("tharsis render walk.toml --time 0.5 -o a.png");
+    let saved: serde_json::Value = toml::from_str(&lab.ok("tharsis scene a.png").out).unwrap();
+    assert_near(&numbers(&saved["camera"]["position"])[2..], &[drawn_m + 2.0], 0.01);
+
+    let beside = format!("--set camera.position=[137.4,-4.601,{drawn_m}] --set camera.target=[137.4,-4.6]");
+    lab.ok(&format!("tharsis render walk.toml {beside} -o a.png"));
+    let saved: serde_json::Value = toml::from_str(&lab.ok("tharsis scene a.png").out).unwrap();
+    assert_near(&[saved["camera"]["pitch"].as_f64().unwrap()], &[0.0], 0.1);
+}
+
+#[test]
 fn poles_seams_and_cube_corners_have_no_wall_hole_or_pinched_shading() {
     let (lab, scene) = lab_with_hills();
     for (projection, [lon, lat]) in

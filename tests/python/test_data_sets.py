@@ -92,7 +92,7 @@ def test_a_table_may_have_quaternions_heights_over_the_ground_and_other_habits()
     assert_allclose([*written["position"], *written["angles"]], [0, 64, 4 + 32.5 * 0.3048, 0, -90, 0], atol=0.01)
 
 
-@pytest.mark.parametrize("title", ["height_above_ground", "Alt AGL (m)"])
+@pytest.mark.parametrize("title", ["height_above_ground", "Alt AGL (m)", "above_m"])
 def test_a_title_is_read_whole(title):
     Path("poses.csv").write_text(f"x,y,{title},z_error,heading (rad),pitch_rate,pitch,roll\n0,20,30,7,1,5,-40,0\n")
     render("--poses poses.csv --frames out")

@@ -27,8 +27,8 @@ use super::stars::star_table;
 use super::user_inputs::UserInputs;
 use super::variant::Variant;
 use crate::constants::{
-    CAMERA_BINDING, LAYERS_BINDING, LOOK_BINDING, MATERIALS_BINDING, MAX_LAYERS, MAX_MATERIALS, NOISE_BINDING,
-    STARS_BINDING,
+    CAMERA_BINDING, HISTORY_FRAMES, LAYERS_BINDING, LOOK_BINDING, MATERIALS_BINDING, MAX_LAYERS, MAX_MATERIALS,
+    NOISE_BINDING, STARS_BINDING,
 };
 use crate::plan::{
     Coverings, FramePlan, LayerFacts, LayerLook, Terrain, TileChanges, TileLimits, TileSlots, Upload, VectorGeometry,
@@ -198,9 +198,7 @@ impl Renderer {
             self.spare_passes = (old.variant.is_physical != variant.is_physical).then_some(old);
             self.inputs.light.forget_all();
         }
-        if let Some(atmosphere) = &mut self.passes.atmosphere {
-            atmosphere.forget_tables();
-        }
+        self.forget_air();
         self.settings = settings.clone();
         Ok(())
     }
@@ -243,6 +241,24 @@ impl Renderer {
         self.inputs.tiles.reserve(&mut self.frames, changes.slots)?;
         self.inputs.light.note(changes);
         self.inputs.tiles.submit_surplus(&mut self.frames, &changes.uploads)
+    }
+
+    /// Has the frames from now on take no light from those before, and move their lenses as the first ones did.
+    pub fn restart_sequence(&mut self) {
+        self.frames_jittered = 0;
+        self.inputs.light.forget_all();
+        self.forget_air();
+    }
+
+    fn forget_air(&mut self) {
+        if let Some(atmosphere) = &mut self.passes.atmosphere {
+            atmosphere.forget_tables();
+        }
+    }
+
+    /// How many frames of a sequence one picture is blended from.
+    pub fn blended_frames(&self) -> u32 {
+        if self.passes.variant.is_antialiased { HISTORY_FRAMES } else { 1 }
     }
 
     /// How far to move the lens for the next frame of a sequence, and what that frame takes from those before it.

@@ -91,6 +91,9 @@ impl Gate {
             let measure = measure_called(name, baseline)?;
             let takes_time = |report: &Report| measure.ms_in(&report.timings).is_some_and(|ms| ms > 0.0);
             let what = measure.name();
+            if measure.ms_in(&other.timings).is_none() {
+                refuse!("--gate-on {name} is a time of the baseline alone; a pass must keep its name");
+            }
             match Slowdown::between(baseline, other, &measure) {
                 Some(slowdown) if slowdown.exceeds(percent) => {
                     let more = slowdown.share * 100.0;
@@ -141,7 +144,7 @@ fn measure_called(name: &str, baseline: &Report) -> Result<Measure> {
     };
     let times: Vec<String> = baseline.timings.named().into_iter().map(|(time, _)| time).collect();
     let as_option = |time: &String| time.replacen(' ', "_", 1);
-    let is_called = |own: &&String| as_option(own) == time || own.split(' ').nth(1) == Some(time);
+    let is_called = |own: &&String| *own == time || as_option(own) == time || own.split(' ').nth(1) == Some(time);
     match times.iter().find(is_called).zip(statistic) {
         Some((time, statistic)) => Ok(Measure { time: time.clone(), statistic }),
         None => refuse!(

@@ -9,7 +9,7 @@ use super::judge::Score;
 use super::pixels::kept_pixels;
 use super::report::{DEBUG_BUILD, FORMAT_VERSION, PoseResult, Sample, VALIDATION_ON, WAITS_FOR_TILES};
 use super::{ArrivalLog, Cue, Report, Row, Script, Stopwatch, Summary, Timings, WorstFrame, judge};
-use crate::engine::Engine;
+use crate::engine::{Engine, MOST_FRAMES_TO_LIGHT};
 use crate::lod::{FrameRequest, Streaming};
 use crate::render::{Picture, RenderSettings, Shaders, pass_timers};
 use crate::residency::Arrivals;
@@ -170,7 +170,7 @@ impl Bench {
         Ok(())
     }
 
-    /// Draws until the warm-up is over and the tiles have their light, but for no longer than the pose is held.
+    /// Draws until the warm-up is over and the tiles have their light. A pose that is held briefly gets a brief warm-up.
     fn warm_up(
         &self,
         engine: &mut Engine,
@@ -178,10 +178,11 @@ impl Bench {
         held: &FrameRequest,
         frames: usize,
     ) -> Result<()> {
-        for drawn in 1..=frames {
+        let least_frames = self.method.warmup.min(frames);
+        for drawn in 1..=least_frames.max(MOST_FRAMES_TO_LIGHT) {
             (stopwatch.draw)(engine)?;
             engine.plan(held.clone())?;
-            if drawn >= self.method.warmup && !engine.renderer.is_lighting_tiles() {
+            if drawn >= least_frames && !engine.renderer.is_lighting_tiles() {
                 break;
             }
         }
@@ -205,7 +206,8 @@ impl Bench {
         for index in (0..count).map(|number| number * keys.len() / count) {
             engine.plan(self.script.request_at(keys[index].time_s, Streaming::Settle))?;
             let sample = sample(world, &mut engine, index * frames)?;
-            samples.push(Sample { mesh_p99_px: sample.p99_px, ..sample });
+            let pixels = Some(kept_pixels(&engine.draw_steady_picture()?));
+            samples.push(Sample { mesh_p99_px: sample.p99_px, pixels, ..sample });
         }
         Ok(samples)
     }
@@ -229,9 +231,9 @@ impl Bench {
         }
         for sample in &mut samples {
             engine.plan(FrameRequest { streaming: Streaming::Settle, ..self.script.request(sample.frame) })?;
-            let (picture, score) = draw_and_judge(world, &mut engine)?;
+            let (_, score) = draw_and_judge(world, &mut engine)?;
             sample.mesh_p99_px = score.p99_px;
-            sample.pixels = Some(kept_pixels(&picture));
+            sample.pixels = Some(kept_pixels(&engine.draw_steady_picture()?));
         }
         Ok(samples)
     }
@@ -248,7 +250,7 @@ fn sample(world: &World, engine: &mut Engine, frame: usize) -> Result<Sample> {
         mesh_p99_px: None,
         holes: score.holes,
         image_hash: blake3::hash(picture.rgba.as_flattened()).to_hex()[..16].to_owned(),
-        pixels: Some(kept_pixels(&picture)),
+        pixels: None,
         pipeline_statistics: statistics.map(|counts| names.into_iter().zip(counts).collect()).unwrap_or_default(),
     })
 }

@@ -51,12 +51,16 @@ impl Profile {
             return Err(too_many());
         }
         let mut stations = stations_on(&geodesy, route, even_m);
-        measure(world, stations.iter_mut())?;
+        let guides_sources = measure(world, stations.iter_mut())?;
         if step_m.is_none() {
             let mut crossings = crossings(world, &rasters, &stations, MAX_STATIONS as usize)?.ok_or_else(too_many)?;
             let sources = measure(world, crossings.iter_mut().map(|(station, _)| station))?;
             let mut kept = stations_on(&geodesy, route, f64::INFINITY);
             measure(world, kept.iter_mut())?;
+            // Heights jump where one raster gives way to another.
+            for (pair, [one, other]) in stations.windows(2).zip(guides_sources.array_windows()) {
+                kept.extend(pair.iter().filter(|_| one != other));
+            }
             // Where there is no data there are no edges. Nor are those of an old store's overlays known.
             let has_no_edges = |station: &Station| station.height_m.is_nan() || rasters[0].raster == 0;
             kept.extend(stations.into_iter().filter(has_no_edges));

@@ -134,7 +134,7 @@ fn line_rows(profile: &Profile) -> Vec<(&'static str, String)> {
 fn polygon_rows(area: &Area) -> Vec<(&'static str, String)> {
     let mut rows = vec![("area", metres(area.area_m2, 2)), ("perimeter", metres(area.perimeter_m, 1))];
     let Some(volumes) = &area.volumes else {
-        rows.push(("volume", "unknown, as most of the outline has no heights".to_owned()));
+        rows.push(("volume", "unknown, as most of the outline has no heights; give a level with --base".to_owned()));
         return rows;
     };
     rows.push((

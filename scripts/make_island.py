@@ -1,4 +1,4 @@
-"""Writes an island, its textures and trees, and a scene that shows them by the sea. It needs numpy, pillow and trimesh.
+"""Writes an island, its textures and trees, and a scene that shows them by the sea. It needs numpy, scipy, pillow and trimesh.
 
 python3 scripts/make_island.py island && tharsis island/island.toml
 """

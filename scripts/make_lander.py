@@ -1,4 +1,4 @@
-"""Writes a lander, 5 m across its solar arrays, as glTF. It needs numpy, pillow and trimesh.
+"""Writes a lander, 5 m across its solar arrays, as glTF. It needs numpy, scipy, pillow and trimesh.
 
 python3 scripts/make_lander.py lander.glb
 """

@@ -75,7 +75,7 @@ fn kept_air_follows_the_eye_the_sun_and_the_haze() {
     let mut scene = low_sun(0.0);
     scene.view.atmosphere = Some(crate::scene::Atmosphere::Earth);
     scene.sun.position = Some([0.0, 0.0]);
-    let mut engine = Engine::headless(Hills::new(CUBE, 1), &scene).unwrap();
+    let mut engine = Engine::headless(Hills::on_a_body(CUBE), &scene).unwrap();
     let mut readback = engine.readback([16, 9].into(), crate::render::Distances::None).unwrap();
     let mut before = vec![[0; 4]; 16 * 9];
     for (longitude, height_m, haze) in [(10.0, 900.0, 1.0), (10.0, 6e3, 1.0), (88.0, 6e3, 1.0), (88.0, 6e3, 20.0)] {

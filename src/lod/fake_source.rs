@@ -82,6 +82,13 @@ impl Hills {
         description.tile_count = per_face.sum::<u64>() * shape.roots().count() as u64;
         Arc::new(Self { description, disk: Mutex::new(()) })
     }
+
+    /// Georeferenced, so that a sun can stand over one place.
+    pub fn on_a_body(shape: WorldShape) -> Arc<Self> {
+        let mut hills = Arc::into_inner(Self::new(shape, 1)).expect("it is new");
+        hills.description.terrain.body_to_world = Some(glam::DMat3::IDENTITY);
+        Arc::new(hills)
+    }
 }
 
 impl TileSource for Hills {

@@ -26,10 +26,12 @@ pub use sampler::{MeasuredHeight, TileHeights};
 #[cfg(feature = "python")]
 pub use stack::is_remote;
 pub use stack::{OnFailure, keys_fixed_in_store};
+#[cfg(test)]
+pub use store::Store;
 pub use store::{Manifest, Tail};
 #[cfg(test)]
 pub use tile::APRON;
 pub use tile::invent::{Dice, Seed, Stream, invented_error_m, invented_relief_m, smooth_noise};
 pub use tile::{BLOCK_DEPTH, CELLS, Description, Heights, MAX_TILE_LEVEL, Refinement, SAMPLES, Tile, TileSource};
 #[cfg(any(test, fuzzing))]
-pub use {bake::import, store::Level, store::Store, store::codec};
+pub use {bake::import, store::Level, store::codec};

@@ -59,10 +59,10 @@ fn the_dialog_opens_a_file_and_quitting_saves_what_is_unsaved() {
 
     // The dialog lists the cache, the map and then that file. Its letters are brighter than any ground.
     desktop.ok("xdotool key ctrl+o");
-    let lists_it = |shown: Frame| (200..270).any(|x| (150..162).any(|y| shown.image.get_pixel(x, y)[0] > 150));
+    let lists_it = |shown: Frame| (220..290).any(|x| (159..171).any(|y| shown.image.get_pixel(x, y)[0] > 150));
     wait_until("the dialog", || lists_it(desktop.screenshot(&window)));
-    desktop.ok(&format!("xdotool mousemove --window {window} 400 156 click 1"));
-    wait_until("the choice", || desktop.screenshot(&window).color([400.0, 156.0].into()).z > 100.0);
+    desktop.ok(&format!("xdotool mousemove --window {window} 400 165 click 1"));
+    wait_until("the choice", || desktop.screenshot(&window).color([400.0, 165.0].into()).z > 100.0);
     desktop.ok("xdotool key Return");
     viewer.wait_for("other.toml");
 

@@ -21,6 +21,7 @@ impl OpenDialog {
         let new = || {
             FileDialog::new()
                 .title("Open")
+                .anchor(egui::Align2::CENTER_CENTER, egui::Vec2::ZERO)
                 .initial_directory(folder)
                 .canonicalize_paths(false)
                 .show_new_folder_button(false)

@@ -135,6 +135,7 @@ shared!(MESHES {
     LABEL_WATER = 2;
     LABEL_ROCK = 3;
     LABEL_SCATTERED = 4;
+    LABEL_VOID = 5;
     LABEL_FIRST_MODEL = 100;
     /// The size of an `Instance`, and of the counts before the jobs.
     INSTANCE_BYTES = 64;
@@ -239,6 +240,7 @@ numbered!(SPECIALISATION_IDS {
     HAS_OCCLUSION_ID,
     HAS_COMPUTED_MATERIALS_ID,
     MATERIAL_COUNT_ID,
+    HAS_VOIDS_ID,
     SHOWS_VOIDS_ID,
     HAS_WATER_ID,
     HAS_BASE_ID,

@@ -33,6 +33,7 @@ layout(constant_id = HAS_UNLIT_LAYERS_ID) const bool HAS_UNLIT_LAYERS = false;
 layout(constant_id = HAS_OCCLUSION_ID) const bool HAS_OCCLUSION = false;
 layout(constant_id = HAS_COMPUTED_MATERIALS_ID) const bool HAS_COMPUTED_MATERIALS = false;
 layout(constant_id = MATERIAL_COUNT_ID) const int MATERIAL_COUNT = 0;
+layout(constant_id = HAS_VOIDS_ID) const bool HAS_VOIDS = false;
 layout(constant_id = SHOWS_VOIDS_ID) const bool SHOWS_VOIDS = false;
 layout(constant_id = HAS_WATER_ID) const bool HAS_WATER = false;
 layout(constant_id = HAS_BASE_ID) const bool HAS_BASE = false;

@@ -28,8 +28,7 @@ float inventedCoverAt(Surface surface) {
 }
 
 // From 0 where the heights are measured to 1 in a void.
-float voidShareAt(Surface surface) {
-    if (!SHOWS_VOIDS) return 0.0;
+float unmeasuredShareAt(Surface surface) {
     float inSource = 0.0;
     float inOverlays = 0.0;
     float weightLeft = 1.0;
@@ -47,6 +46,11 @@ float voidShareAt(Surface surface) {
         }
     }
     return 1.0 - smoothstep(0.45, 0.55, max(inSource, inOverlays));
+}
+
+// How much of a pixel is drawn as a void.
+float voidShareAt(Surface surface) {
+    return SHOWS_VOIDS ? unmeasuredShareAt(surface) : 0.0;
 }
 
 // From 0 to 1 across stripes that are 2^bits lattice steps apart.

@@ -2,6 +2,7 @@
 // The normal and the label of the terrain, or of the sky.
 
 #include "common/depth.glsl"
+#include "shade/cover.glsl"
 #include "shade/debug_views.glsl"
 
 layout(binding = TRUTH_BINDING, rgba32f) uniform writeonly image2D truthImage;
@@ -13,7 +14,8 @@ void main() {
     vec4 truth = vec4(0.0, 0.0, 0.0, LABEL_SKY);
     if (seen.isGround) {
         Surface surface = surfaceAt(seen.position);
-        truth = vec4(normalOf(surface, 1.0) * localFrame(surface.up), LABEL_GROUND);
+        bool isVoid = HAS_VOIDS && unmeasuredShareAt(surface) > 0.5;
+        truth = vec4(normalOf(surface, 1.0) * localFrame(surface.up), isVoid ? LABEL_VOID : LABEL_GROUND);
     }
     imageStore(truthImage, pixel, truth);
 }

@@ -72,7 +72,7 @@ fn notes(manifest: &Manifest, kind: NoteKind) -> Vec<String> {
     manifest.notes.iter().filter(|note| note.kind == kind).map(|note| note.text.clone()).collect()
 }
 
-fn as_json(world: &World, ranges: &Ranges) -> Result<Value> {
+pub fn as_json(world: &World, ranges: &Ranges) -> Result<Value> {
     let manifest = world.manifest();
     let is_plane = manifest.shape.radius_m().is_none();
     let mut levels = Vec::new();

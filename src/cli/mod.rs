@@ -9,7 +9,7 @@ pub mod export;
 mod film;
 mod horizon;
 mod import;
-mod info;
+pub mod info;
 mod log;
 mod measure;
 pub mod poses;

@@ -123,6 +123,12 @@ impl Camera {
         }
         scene.check()?;
         world.check_against_terrain()?;
+        let is_left_open = self.gives_position() && !self.keys.contains_key("in_degrees");
+        if is_left_open && world.scene.camera.position.is_some_and(|position| world.may_be_in_degrees(position)) {
+            refuse!(
+                "the position lies on this map as longitude and latitude, and as metres; set in_degrees to say which"
+            );
+        }
         let shot = world.shot_at_time(self.time_s)?;
         let clearance_m = shot.clearance_m.filter(|_| !self.gives_position());
         Ok((world, Shot { clearance_m, ..shot }))

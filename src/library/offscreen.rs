@@ -36,7 +36,7 @@ pub struct Picture {
     pub normal: Vec<[f32; 3]>,
     /// Of that point, in the coordinates of `camera.position`; NaN for the sky.
     pub position: Vec<[f64; 3]>,
-    /// 0 sky, 1 ground, 2 water, 3 invented rock, 4 scattered, and from 100 each `[[model]]` in order.
+    /// 0 sky, 1 ground, 2 water, 3 invented rock, 4 scattered, 5 void, and from 100 each `[[model]]` in order.
     pub label: Vec<u16>,
     /// Linear red, green and blue as I/F.
     pub radiance: Vec<[f32; 3]>,
@@ -123,6 +123,9 @@ impl Picture {
     pub fn save_png(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         if self.color.len() != self.size[0] as usize * self.size[1] as usize {
             return Err(Error::Input("the picture has no colours; ask for that channel".to_owned()));
+        }
+        if !crate::support::has_extension(path.as_ref(), &["png"]) {
+            return Err(Error::Input("a picture is saved as a PNG; end its name with .png".to_owned()));
         }
         let pixels = self.color.iter().copied();
         let _ledger = self.ledger.enter();

@@ -18,13 +18,15 @@ struct Collector;
 
 impl<S: Subscriber> tracing_subscriber::Layer<S> for Collector {
     fn on_event(&self, event: &Event, _: Context<S>) {
+        let mut message = String::new();
+        event.record(&mut |_: &Field, value: &dyn std::fmt::Debug| message = format!("{value:?}"));
         let method = match *event.metadata().level() {
             Level::ERROR => "error",
             Level::WARN => "warning",
+            // Python hides anything less, and a guess must be seen.
+            _ if message.starts_with("assumed ") => "warning",
             _ => "info",
         };
-        let mut message = String::new();
-        event.record(&mut |_: &Field, value: &dyn std::fmt::Debug| message = format!("{value:?}"));
         lock(&WAITING).push((method, hidden(&message)));
     }
 }

@@ -8,13 +8,21 @@ use clap::Parser;
 use glam::DVec2;
 use serde_json::{Value, json};
 
-use crate::Terrain;
 use crate::cli::export::{Options, check, export_scene};
 use crate::cli::study::{other_terrain, vector_at};
 use crate::geo::Route;
+use crate::lod::Ranges;
 use crate::support::{Progress, bad_input, refuse};
+use crate::terrain::TileSource;
 use crate::tools::measure::{Area, MeasuredFeature, Profile, Reference};
 use crate::world::World;
+use crate::{Surface, Terrain};
+
+pub fn info(terrain: &Terrain) -> Result<String> {
+    let world = terrain.world_of(Surface::Drawn)?;
+    let ranges = Ranges::for_scene(world.source.description(), &world.scene);
+    Ok(crate::cli::info::as_json(&world, &ranges)?.to_string())
+}
 
 pub fn profile(terrain: &Terrain, corners: &[[f64; 2]], step_m: Option<f64>) -> Result<Vec<f64>> {
     if corners.len() < 2 || step_m.is_some_and(|step_m| !(1e-6..=1e12).contains(&step_m)) {

@@ -52,6 +52,12 @@ impl Terrain {
         interruptible(python, move || crate::Terrain::from_array(array, &settings).map(Self::new))
     }
 
+    /// As JSON.
+    fn info(&self, python: Python) -> PyResult<String> {
+        let terrain = self.terrain.clone();
+        interruptible(python, move || Ok(studies::info(&terrain)?))
+    }
+
     fn heights<'py>(&self, python: Python<'py>, points: Numbers, drawn: bool) -> Answer<'py> {
         let points: Vec<[f64; 2]> = rows_of(&points)?;
         let is_brief = points.len() <= MOST_BRIEF_POINTS && !drawn && self.terrain.is_local();

@@ -82,6 +82,7 @@ impl Variant {
         set(HAS_OCCLUSION_ID, u32::from(view.occlusion));
         set(HAS_COMPUTED_MATERIALS_ID, u32::from(view.materials && terrain.body() == Body::Earth));
         set(MATERIAL_COUNT_ID, if view.materials { settings.material.len() as u32 } else { 0 });
+        set(HAS_VOIDS_ID, u32::from(terrain.has_voids));
         set(SHOWS_VOIDS_ID, u32::from(view.no_data && terrain.has_voids));
         set(HAS_WATER_ID, u32::from(settings.water.is_some()));
         set(HAS_BASE_ID, u32::from(has_base));

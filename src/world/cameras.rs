@@ -259,18 +259,21 @@ impl World {
         }
     }
 
-    /// Every other command takes degrees on such a terrain, so a camera is easily given them too.
-    pub(super) fn warn_of_degrees_read_as_metres(&self) {
+    /// Whether a position that is read as metres would lie on the map as degrees too. Points to measure at are degrees.
+    pub fn may_be_in_degrees(&self, [x, y, _]: [f64; 3]) -> bool {
         if self.scene.camera.in_degrees || self.shape().is_globe() || !self.locator().is_on_a_body() {
-            return;
+            return false;
         }
-        let is_on_the_map_in_degrees = |&[x, y, _]: &[f64; 3]| {
-            let place = self.locator().point_to_terrain(DVec2::new(x, y));
-            x.abs() <= 360.0 && y.abs() <= 90.0 && place.is_ok_and(|place| self.shape().covers(place, 0.0))
-        };
-        let mut positions =
-            self.scene.camera.position.into_iter().chain(self.scene.path.iter().map(|pose| pose.position));
-        if let Some([x, y, _]) = positions.find(is_on_the_map_in_degrees) {
+        let is_on_the_map = |place| self.shape().covers(place, 0.0);
+        x.abs() <= 360.0
+            && y.abs() <= 90.0
+            && self.locator().point_to_terrain(DVec2::new(x, y)).is_ok_and(is_on_the_map)
+    }
+
+    pub(super) fn warn_of_degrees_read_as_metres(&self) {
+        let on_path = self.scene.path.iter().map(|pose| pose.position);
+        let mut positions = self.scene.camera.position.into_iter().chain(on_path);
+        if let Some([x, y, _]) = positions.find(|&position| self.may_be_in_degrees(position)) {
             tracing::warn!(
                 "the camera at {x}, {y} is placed in metres from the map's south-west corner; \
                  for longitude and latitude, set camera.in_degrees = true"

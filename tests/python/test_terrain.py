@@ -97,8 +97,23 @@ def test_bad_input_is_a_value_error_that_names_its_cause(slope, call, words):
     assert caught.type is tharsis.InputError
 
 
+def test_a_region_describes_itself_labels_its_voids_and_asks_whether_a_position_is_in_degrees():
+    heights = np.zeros((65, 65))
+    heights[:, 33:] = np.nan
+    site = tharsis.from_array(heights, crs=32631, transform=(499_675, 10, 0, 650, 0, -10))
+    assert (site.info()["shape"], site.info()["size"]) == ("map", [65, 65])
+    with pytest.raises(tharsis.InputError, match="in_degrees"):
+        site.render(position=(3, 0.003, 200))
+    matrix = np.array([[8, 0, 3.5], [0, 8, 0.5], [0, 0, 1]])
+    camera = {"position": (3, 0.003, 400), "in_degrees": True, "pitch": -90, "intrinsics": matrix}
+    for shows in (True, False):
+        shot = site.render(size=(8, 2), channels="label", settings={"view.no_data": shows}, **camera)
+        assert shot.label.tolist() == [[1] * 4 + [5] * 4] * 2
+    assert_allclose(shot.camera["K"], matrix)
+
+
 def test_notes_go_to_logging(caplog, capfd):
-    with caplog.at_level(logging.INFO):
+    with caplog.at_level(logging.WARNING):
         tharsis.from_array(np.ones((3, 3)) * 5)
     assert "assumed spacing 1 m" in caplog.text
     assert capfd.readouterr() == ("", "")

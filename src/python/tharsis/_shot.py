@@ -41,7 +41,7 @@ class Shot:
 
     @property
     def label(self) -> NDArray[np.uint16]:
-        """0 sky, 1 ground, 2 water, 3 invented rock, 4 scattered, and from 100 each `[[model]]` in order."""
+        """0 sky, 1 ground, 2 water, 3 invented rock, 4 scattered, 5 void, and from 100 each `[[model]]` in order."""
         return self._channel("label")[..., 0]
 
     @property

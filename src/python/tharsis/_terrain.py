@@ -1,5 +1,7 @@
 """A terrain: its ground, its pictures and its measures."""
 
+from __future__ import annotations
+
 import json
 import os
 from collections.abc import Iterable
@@ -42,6 +44,10 @@ class Terrain:
     def __init__(self, native: _native.Terrain) -> None:
         self._opened: _native.Terrain | None = native
 
+    def info(self) -> dict[str, Any]:
+        """What `tharsis info --json` prints, such as its `shape`, `size`, `spacing`, `corners` and `height_range`."""
+        return json.loads(self._native.info())
+
     def height(self, x: ArrayLike, y: ArrayLike, *, drawn: bool = False) -> Numbers:
         """Metres, in the shape that x and y broadcast to. NaN where there is no data."""
         points = _points(x, y)
@@ -79,15 +85,19 @@ class Terrain:
         """Draw the scene's camera, with any keys of `[camera]` changed, such as position, heading, pitch and fov.
 
         `settings` are other keys, for this picture alone. At a `time`, a camera with no position follows the scene's path.
-        A position is drawn exactly as it is given, and refused if it lies under the ground.
+        A position is drawn exactly as it is given, and refused if it lies under the ground. Its height counts from the
+        ground only with `above_ground=True` in the same call. On a region it is metres, unless `in_degrees=True`.
         """
         names = channels.split(",") if isinstance(channels, str) else list(channels)
         size_px = None if size is None else _values.columns_and_rows(size)
-        keys = _values.keys_as_json(camera)
+        keys = _values.camera_as_json(camera)
         return Shot(self._native.render(keys, size_px, time, names, _values.settings_as_json(settings)))
 
     def profile(self, points: ArrayLike, *, step: float | None = None) -> Profile:
-        """Along a line through rows of x and y. Without a step, there is a height at each edge of a cell."""
+        """Along a line through rows of x and y. Without a step, there is a height at each edge of a cell.
+
+        With one, each leg is cut into equal parts of about that many metres.
+        """
         return Profile(*self._native.profile(_values.rows(points, "points", 2).ravel(), step).reshape(-1, 4).T)
 
     def measure(self, corners: ArrayLike, *, base: float | None = None, against: Path | None = None) -> dict[str, Any]:
@@ -116,7 +126,7 @@ class Terrain:
         """Free its GPU, its threads and its files now, rather than when it is collected."""
         self._opened = None
 
-    def __enter__(self) -> "Terrain":  # noqa: PYI034 (Python 3.10 has no Self.)
+    def __enter__(self) -> Terrain:  # noqa: PYI034 (Python 3.10 has no Self.)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -137,6 +147,7 @@ def open(source: Path = "builtin:mars", *, settings: Settings | None = None, cac
     """Open a scene, an elevation file, a store, a URL, "builtin:mars" or "builtin:moon".
 
     `settings` are keys of a scene, as in {"sun.elevation": 10}. `cache` is a folder for imports and downloads.
+    For a mosaic, name its folder, or set "terrain.source" to a list of files.
     """
     return Terrain(_native.Terrain.open(source, _values.settings_as_json(settings), cache))
 
@@ -153,7 +164,7 @@ def from_array(
     """Make a terrain of a copy of rows x columns of metres. NaN or a mask marks a void.
 
     Give the `spacing` in metres, with row 0 in the north. Or give a `crs` and a `transform`, which is rasterio's Affine or
-    GDAL's six numbers.
+    GDAL's six numbers. With no `crs`, or with "local", x and y count from the south-west sample.
     """
     array = _values.numbers(heights, "heights", np.float32)
     # rasterio reads a file of one band so.
@@ -161,6 +172,8 @@ def from_array(
         array = array[0]
     if array.ndim != 2:
         raise InputError(f"heights has the shape {array.shape}; give rows x columns")
+    if np.ndim(spacing or 0) > 0:
+        raise InputError("spacing is one number; for cells that are not square, give a transform")
     if spacing is not None and transform is not None:
         raise InputError("spacing and transform both give the scale; leave one out")
     placing = {"terrain.spacing": spacing, "terrain.crs": _crs_text(crs)}

@@ -40,6 +40,19 @@ def keys_as_json(keys: Settings) -> str:
         raise InputError(f"a value of {', '.join(map(str, keys))} cannot be used: {error}") from None
 
 
+def camera_as_json(camera: Settings) -> str:
+    """Take intrinsics and distortion in the shapes that OpenCV gives them, too."""
+    keys = dict(camera)
+    if keys.get("intrinsics") is not None and not isinstance(keys["intrinsics"], Mapping):
+        matrix = numbers(keys["intrinsics"], "intrinsics")
+        if matrix.shape != (3, 3) or matrix[0, 1] or matrix[1, 0] or matrix[2].tolist() != [0, 0, 1]:
+            raise InputError("intrinsics must be a dict of fx, fy, cx and cy, or a 3 x 3 matrix with no skew")
+        keys["intrinsics"] = {"fx": matrix[0, 0], "fy": matrix[1, 1], "cx": matrix[0, 2], "cy": matrix[1, 2]}
+    if keys.get("distortion") is not None:
+        keys["distortion"] = numbers(keys["distortion"], "distortion").ravel()
+    return keys_as_json(keys)
+
+
 def settings_as_json(settings: Settings | None) -> str:
     """Take {"sun": {"elevation": 10}} as {"sun.elevation": 10}."""
     dotted = {}

@@ -177,7 +177,11 @@ impl Engine {
     }
 
     /// Draws the current plan as a new sequence until it stops changing. Unlike a picture, that runs every pass of a window.
-    pub fn draw_steady_picture(&mut self) -> Result<Picture> {
+    /// `None` if there is no such pass, so that any picture of the plan is that one.
+    pub fn draw_steady_picture(&mut self) -> Result<Option<Picture>> {
+        if !self.renderer.has_history() {
+            return Ok(None);
+        }
         let mut readback = self.readback(self.current.plan.view.lens.size_px, Distances::None)?;
         self.renderer.restart_sequence();
         let mut lit_frames = 0;
@@ -189,7 +193,7 @@ impl Engine {
             }
         }
         self.finish()?;
-        readback.picture()
+        readback.picture().map(Some)
     }
 
     fn read_picture(&mut self, overlay: Option<&Overlay>, distances: Distances) -> Result<(Picture, FrameStats)> {

@@ -59,9 +59,10 @@ fn a_capture_has_named_passes_and_every_draw_carries_its_patch() {
             assert!(draw["has_source"] == true && draw["members"].to_string().contains("lodMorphData"));
         }
     }
+    // The flight is level, so this frame has kept the air's tables and only veils.
     assert_eq!(
         actions.map(|action| action["labels"][0].as_str().unwrap()).collect::<Vec<_>>(),
-        ["shade", "atmosphere", "atmosphere", "resolve", "antialias"]
+        ["shade", "atmosphere", "resolve", "antialias"]
     );
 }
 

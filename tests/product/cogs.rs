@@ -9,7 +9,7 @@ const VIEW: &str = "--set window.size=[160,90] --set view.mode=lambert";
 const POINTS: [[f64; 2]; 3] = [[3.01, 45.16], [3.1234, 45.2345], [3.25, 45.33]];
 
 fn lab_with_cog(side: usize) -> (Lab, Grid, Arc<Vec<u8>>) {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     let grid = Grid::fractal(side, 5, 0.3);
     grid.translate(&lab, "dem.tif", &format!("-of COG -co COMPRESS=DEFLATE -co BLOCKSIZE=128 {PLACE}"));
     let bytes = Arc::new(lab.read("dem.tif"));

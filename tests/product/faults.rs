@@ -10,7 +10,7 @@ const SURFACE_LOST: i32 = -1_000_000_000;
 const OUT_OF_DATE: i32 = -1_000_001_004;
 
 fn lab_with_map() -> Lab {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     Grid::fractal(65, 1, 0.3).save(&lab, "map.r32");
     lab
 }
@@ -85,7 +85,7 @@ fn ctrl_c_leaves_only_whole_files() {
 
 #[test]
 fn an_output_never_replaces_an_input_and_a_bad_place_fails_at_once() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     Grid::new(4, 4, |x, _| x).save(&lab, "map.png");
     lab.refuses("tharsis render map.png -o map.png", &["would replace an input"]);
     lab.refuses("tharsis bench map.png --json nowhere/a.json", &["nowhere/a.json"]);

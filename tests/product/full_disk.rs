@@ -7,7 +7,7 @@ const VIEW: &str = "map.r32 --set window.size=[96,54] --set view.mode=lambert --
 const BRIEFLY: &str = "--fps 8 --warmup 0 --samples 0";
 
 fn lab_with_map() -> Lab {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     Grid::fractal(65, 3, 0.3).save(&lab, "map.r32");
     lab
 }

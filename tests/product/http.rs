@@ -31,7 +31,7 @@ fn gzipped(bytes: &[u8]) -> Vec<u8> {
 
 /// Writes `scene.toml`.
 fn lab_for(url: &str, keys: &str) -> Lab {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     let service = "max_level = 3\ntile_size = 16\nencoding = 'terrarium'";
     lab.write(
         "scene.toml",
@@ -202,7 +202,7 @@ fn the_proxy_that_the_system_names_is_used_or_refused() {
 #[test]
 fn no_number_comes_from_the_mars_that_stands_in() {
     let server = Server::new(|_| Reply::Status(401, ""));
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     for command in [
         "probe builtin:mars-online --at 77.45,18.44",
         "export builtin:mars-online --what mesh --bounds 77,18,78,19 -o a.glb",
@@ -245,7 +245,7 @@ mod files {
     #[test]
     fn a_file_is_read_from_short_and_open_ranges_and_again_once_it_has_changed() {
         for rule in ["no-store", "max-age=0"] {
-            let lab = Lab::new();
+            let lab = Lab::with_no_cache();
             let server = Server::new(|_| Reply::HangUp);
             for metres in [100.0, 200.0] {
                 let file = cog(&lab, metres);
@@ -257,7 +257,7 @@ mod files {
 
     #[test]
     fn a_sidecar_that_fails_is_not_absent_and_an_error_page_is_not_the_file() {
-        let lab = Lab::new();
+        let lab = Lab::with_no_cache();
         let file = cog(&lab, 1000.0);
         let server = Server::new(|_| Reply::Body(b"<!DOCTYPE html>Down".to_vec()));
         let url = format!("{}/dem.tif", server.url);

@@ -21,7 +21,7 @@ fn terrain_of(grid: &Grid, settings: &Settings) -> Terrain {
 
 #[test]
 fn a_tilted_plane_has_its_heights_and_normals_and_a_void_has_none() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     let grid = Grid::new(65, 40, |x, y| if x == 30.0 && y == 20.0 { f64::NAN } else { 3.0 * x - 4.0 * y });
     let terrain = terrain_of(&grid, &settings_in(&lab).set("terrain.spacing", 10).set("terrain.exaggeration", 2));
     let points = [[0.0, 0.0], [123.0, 77.0], [640.0, 390.0], [300.0, 200.0], [-5.0, 3.0], [f64::NAN, 0.0]];
@@ -46,7 +46,7 @@ fn a_tilted_plane_has_its_heights_and_normals_and_a_void_has_none() {
 
 #[test]
 fn rays_stop_where_small_steps_first_find_the_ground() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     let grid = Grid::fractal(600, 4, 0.25);
     let terrain = terrain_of(&grid, &settings_in(&lab).set("terrain.spacing", 1));
     let mut random = Random(7);
@@ -72,7 +72,7 @@ fn rays_stop_where_small_steps_first_find_the_ground() {
 
 #[test]
 fn on_a_sphere_rays_and_patches_follow_its_curve() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     let terrain = terrain_of(&Grid::globe(32, |_, _| 1000.0), &settings_in(&lab).set("terrain.shape", "globe"));
     let radius_m = MARS_M + 1000.0;
     let eye_m = MARS_M + 2e6;
@@ -95,7 +95,7 @@ fn on_a_sphere_rays_and_patches_follow_its_curve() {
 
 #[test]
 fn the_drawn_ground_is_the_one_in_the_picture() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     Grid::globe(64, |lon, lat| 20.0 * lon + 30.0 * lat).save(&lab, "globe.r32");
     let scene = "terrain = { source = 'globe.r32', size = [128, 64], shape = 'globe', detail = 1.0 }\n\
                  window.size = [9, 9]\nview = { mode = 'lambert', rocks = false }\nlod.pixel_error = 0.05";
@@ -117,7 +117,7 @@ fn the_drawn_ground_is_the_one_in_the_picture() {
 
 #[test]
 fn two_terrains_on_two_threads_each_draw_what_the_command_does() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     Grid::fractal(257, 3, 0.4).save(&lab, "map.r32");
     let camera = "--set terrain.spacing=10 --set camera.position=[1280,600,400] --set camera.pitch=-25 --set window.size=[96,64]";
     let draw = |(key, value): (&str, f64)| {
@@ -145,7 +145,7 @@ fn two_terrains_on_two_threads_each_draw_what_the_command_does() {
 
 #[test]
 fn each_terrain_keeps_its_own_cache_and_its_own_network() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     let file = Arc::new(Grid::level(8, 42.0).r32());
     let server = Server::new(
         move |request| if request.path == "/a.r32" { Reply::File(file.clone()) } else { Reply::Status(404, "") },
@@ -165,7 +165,7 @@ fn each_terrain_keeps_its_own_cache_and_its_own_network() {
 
 #[test]
 fn probe_gives_a_line_for_each_row_of_a_table() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     Grid::new(9, 9, |x, y| x + 10.0 * y).save(&lab, "map.r32");
     for table in [
         "x,y\n1.5,2\n,\n3,\n99,1\n4,5\n",

@@ -12,7 +12,7 @@ fn esri_grid(west: usize, height: f64) -> String {
 
 #[test]
 fn every_member_of_a_folder_is_read_or_named() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     std::fs::create_dir_all(lab.path("tiles/more")).unwrap();
     for (index, name) in ["tiles/a.asc", "tiles/b.txt", "tiles/c.asc", "d.asc", "e.asc"].into_iter().enumerate() {
         lab.write(name, esri_grid(1000 + 40 * index, 1.0 + index as f64));
@@ -32,7 +32,7 @@ fn every_member_of_a_folder_is_read_or_named() {
 
 #[test]
 fn a_packed_file_opens_in_any_format_and_a_cut_one_is_refused() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     lab.write("N31E035.hgt", 250i16.to_be_bytes().repeat(1201 * 1201));
     Grid::new(4, 4, |x, _| 248.0 + x).save(&lab, "map.csv");
     lab.ok("python3 -m zipfile -c tile.zip N31E035.hgt");
@@ -51,7 +51,7 @@ fn a_packed_file_opens_in_any_format_and_a_cut_one_is_refused() {
 
 #[test]
 fn parts_that_disagree_get_a_warning_and_a_steep_slope_does_not() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     let slope = |first: f64| Grid::new(30, 30, move |x, _| first + 20.0 * x);
     slope(0.0).translate(&lab, "west.tif", "-a_srs EPSG:32631 -a_ullr 500000 4000900 500900 4000000");
     let scene = "--set 'terrain.source=[\"west.tif\",\"east.tif\"]'";
@@ -64,7 +64,7 @@ fn parts_that_disagree_get_a_warning_and_a_steep_slope_does_not() {
 
 #[test]
 fn a_globe_stays_a_small_globe_when_a_fine_tile_joins_it() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     Grid::globe(90, |_, _| 7.0).translate(&lab, "mars.tif", &format!("{MARS} -a_ullr -180 90 180 -90"));
     Grid::level(50, 9.0).translate(&lab, "site.tif", &format!("{MARS} -a_ullr 10 2.05 10.05 2"));
     lab.ok("tharsis import site.tif mars.tif -o both.tiles");
@@ -75,7 +75,7 @@ fn a_globe_stays_a_small_globe_when_a_fine_tile_joins_it() {
 
 #[test]
 fn two_small_tiles_far_apart_cost_little_and_keep_every_sample() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     for (name, corners, first) in [("a.tif", "0 0.03 0.03 0", 100.0), ("b.tif", "6 6.03 6.03 6", 900.0)] {
         Grid::new(100, 100, |x, y| first + x + y).translate(&lab, name, &format!("{MARS} -a_ullr {corners}"));
     }
@@ -97,7 +97,7 @@ fn two_small_tiles_far_apart_cost_little_and_keep_every_sample() {
 
 #[test]
 fn a_mosaic_may_have_more_files_than_can_be_open_at_once() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     std::fs::create_dir(lab.path("tiles")).unwrap();
     for index in 0..300 {
         lab.write(&format!("tiles/{index}.asc"), esri_grid(1000 + 40 * index, index as f64));
@@ -115,7 +115,7 @@ fn assert_follows(lab: &Lab, source: &str, member: &str, place: &str) {
 
 #[test]
 fn the_cache_follows_a_netcdf_variable_in_a_vrt() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     let place = format!("{MARS} -a_ullr 0 1 1 0");
     Grid::level(9, 1.0).translate(&lab, "b.nc", &place);
     lab.ok("gdal_translate -q -of VRT NETCDF:b.nc:Band1 variable.vrt");
@@ -124,7 +124,7 @@ fn the_cache_follows_a_netcdf_variable_in_a_vrt() {
 
 #[test]
 fn the_cache_follows_every_file_of_a_source() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     let place = format!("{MARS} -a_ullr 0 1 1 0");
     Grid::level(9, 1.0).translate(&lab, "a.tif", &place);
     lab.ok("gdalbuildvrt -q inner.vrt a.tif");

@@ -9,7 +9,7 @@ const PATH: &str = "--set 'path=[{time=0,position=[1,0,9]},{time=0.04,position=[
 
 #[test]
 fn no_output_replaces_a_file_that_is_read_however_indirectly() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     std::fs::create_dir(lab.path("film")).unwrap();
     for name in ["map.png", "film/00001.png"] {
         Grid::new(4, 4, |x, _| x).save(&lab, name);
@@ -39,7 +39,7 @@ fn no_output_replaces_a_file_that_is_read_however_indirectly() {
 
 #[test]
 fn two_outputs_may_not_share_a_file() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     symlink("a.png", lab.path("link")).unwrap();
     for command in ["render -o a.png --depth ./a.png", "render -o a.png --stats link", "bench --json a --csv a"] {
         lab.refuses(&format!("tharsis {command}"), &["two outputs"]);
@@ -49,7 +49,7 @@ fn two_outputs_may_not_share_a_file() {
 
 #[test]
 fn links_and_devices_are_written_through() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     Grid::new(4, 4, |x, _| x).save(&lab, "map.r32");
     symlink("real.png", lab.path("link.png")).unwrap();
     symlink("real.tiles", lab.path("link.tiles")).unwrap();
@@ -65,7 +65,7 @@ fn links_and_devices_are_written_through() {
 
 #[test]
 fn an_output_keeps_the_permissions_of_the_file_that_it_replaces() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     Grid::new(4, 4, |x, _| x).save(&lab, "map.r32");
     for (file, command) in
         [("a.csv", "profile map.r32 --along 0,0 --along 2,2 --csv"), ("a.tiles", "import map.r32 -o")]
@@ -79,7 +79,7 @@ fn an_output_keeps_the_permissions_of_the_file_that_it_replaces() {
 
 #[test]
 fn a_film_lists_its_folder_once() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     Grid::new(4, 4, |x, _| x).save(&lab, "map.r32");
     std::fs::create_dir(lab.path("film")).unwrap();
     let path = "--set 'path=[{time=0,position=[1,0,9]},{time=3000,position=[1,1,9]}]'";
@@ -101,7 +101,7 @@ mod geotiffs {
 
     #[test]
     fn an_export_never_joins_a_mosaic() {
-        let lab = Lab::new();
+        let lab = Lab::with_no_cache();
         std::fs::create_dir(lab.path("dem")).unwrap();
         Grid::level(16, 1200.0).translate(&lab, "dem/tile.tif", PLACE);
         lab.refuses("tharsis export dem --what height -o dem/more.tif", &["a part of the mosaic"]);
@@ -113,7 +113,7 @@ mod geotiffs {
 
     #[test]
     fn an_export_says_metres_and_takes_the_old_overviews_away() {
-        let lab = Lab::new();
+        let lab = Lab::with_no_cache();
         let place = "-a_ullr 6000000 2100320 6000320 2100000";
         for (system, metres) in [("2227+6360", 304.8006), ("2227+5715", -1000.0), ("2227+5703", 1000.0)] {
             Grid::level(64, 1000.0).translate(&lab, "a.tif", &format!("-a_srs EPSG:{system} {place}"));
@@ -129,7 +129,7 @@ mod geotiffs {
 
     #[test]
     fn a_stopped_export_leaves_nothing_and_a_changed_source_gives_nothing() {
-        let lab = Lab::new();
+        let lab = Lab::with_no_cache();
         let mut random = Random(1);
         Grid::new(1500, 1500, |_, _| random.between(0.0, 100.0)).translate(&lab, "dem.tif", PLACE);
         lab.ok("tharsis info dem.tif");

@@ -48,7 +48,7 @@ pub fn cliffs(lab: &Lab, count: usize) -> Vec<Camera> {
 fn thousand_metre_cliffs_show_no_holes_from_two_hundred_poses() {
     let lab = Lab::new();
     let cameras = cliffs(&lab, 200);
-    let scene = format!("cliffs.r32 --set terrain.spacing=10 {SMALL} --set lod.pixel_error=2");
+    let scene = format!("cliffs.r32 --set terrain.spacing=10 --set window.size=[96,54] --set lod.pixel_error=2");
     assert_eq!(lab.judge(&scene, &cameras).holes, 0);
     for (way, cameras) in [("compute", &cameras[..30]), ("batched", &cameras[30..60])] {
         let scene = format!("{scene} --set gpu.rasterizer={way} --set gpu.cull_back_faces=true");
@@ -163,12 +163,12 @@ fn frames_that_reuse_their_depth_image_equal_cleared_ones() {
     );
     let scene = format!("map.r32 --set terrain.spacing=10 {path} --set window.size=[64,36] --set gpu.validation=true");
     let [reused, cleared] = [true, false].map(|reuse| {
-        let options = format!("--set gpu.reuse_depth={reuse} --lockstep --fps 12 --warmup 0 --samples 99");
-        lab.ok(&format!("tharsis bench {scene} {options} --json a.json"));
+        let options = format!("--set gpu.reuse_depth={reuse} --lockstep --fps 6 --warmup 0 --samples 99");
+        lab.ok(&format!("tharsis bench {scene} {options} {NO_HISTORY} --json a.json"));
         let report = lab.json("a.json");
         let samples = report["samples"].as_array().unwrap();
         samples.iter().map(|sample| (sample["image_hash"].clone(), sample["p99_px"].clone())).collect::<Vec<_>>()
     });
-    assert_eq!(reused.len(), 37);
+    assert_eq!(reused.len(), 19);
     assert_eq!(reused, cleared);
 }

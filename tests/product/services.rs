@@ -48,7 +48,7 @@ fn terrain_rgb(request: &Request) -> Vec<u8> {
 
 /// Writes `scene.toml`.
 fn lab_for(server: &Server, max_level: u32) -> Lab {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     let url = server.url.replace("://", "://me:hunter2@");
     lab.write(
         "scene.toml",
@@ -234,7 +234,7 @@ fn a_mercator_service_is_read_in_place_as_an_overlay_and_a_wrong_size_is_named()
             packed((100.0 * lat + 360.0 * share.x + 32_768.0) * 256.0)
         }))
     });
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     Grid::globe(32, |_, _| -7.0).save(&lab, "ground.r32");
     let scene = |keys: &str| {
         format!(
@@ -284,7 +284,7 @@ fn a_region_is_saved_with_its_layers_and_opens_with_no_server() {
 #[test]
 fn with_no_network_mars_online_says_so_and_is_the_built_in_mars() {
     let server = Server::new(|_| Reply::HangUp);
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     let outcome = lab.ok(&format!("env THARSIS_MIRROR={} tharsis info builtin:mars-online", server.url));
     assert_has(&outcome.err, &["cannot be reached online", "built-in Mars"]);
     assert_has(&server.take_requests()[0].path, &["/astro.arcgis.com/", "MDEM200M"]);
@@ -293,7 +293,7 @@ fn with_no_network_mars_online_says_so_and_is_the_built_in_mars() {
 #[cfg(feature = "gdal")]
 #[test]
 fn mars_online_reads_lerc_on_corners_and_gives_grey_pictures_their_colour() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     // It rises by a metre a sample eastward, and has a void in its north-west corner.
     Grid::new(513, 513, |x, y| if x < 4.0 && y > 508.0 { -9999.0 } else { x }).translate(
         &lab,

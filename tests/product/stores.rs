@@ -15,7 +15,7 @@ fn tiles(lab: &Lab, name: &str) -> Vec<(String, Vec<u8>)> {
 
 #[test]
 fn stores_of_format_1_open_whole() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     let plane = format!("'{FROZEN}/format1.tiles'");
     assert_near(
         &lab.probe(&plane, &[[50.0, 50.0], [120.0, 80.0], [395.0, 195.0], [400.0, 0.0]]),
@@ -42,7 +42,7 @@ fn stores_of_format_1_open_whole() {
 
 #[test]
 fn stores_of_format_2_open_whole() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     // Its rows lie at planetographic latitudes, here 45.05 and 45.55 degrees.
     let centric =
         |graphic: f64| (graphic.to_radians().tan() * (3_376_200.0 / 3_396_190f64).powi(2)).atan().to_degrees();
@@ -61,7 +61,7 @@ fn stores_of_format_2_open_whole() {
 
 #[test]
 fn stores_of_format_3_open_whole() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     // A plane of x + 2y with a void at column 5 and row 5, an overlay of 100 m, and an unlit layer.
     let plane = format!("'{FROZEN}/format3.tiles'");
     let places = [[30.0, 40.0], [50.0, 50.0], [60.0, 50.0], [101.0, 101.0], [190.0, 190.0]];
@@ -76,7 +76,7 @@ fn stores_of_format_3_open_whole() {
 
 #[test]
 fn a_store_that_has_lost_samples_or_a_layers_tiles_is_refused() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     for table in ["samples", "layers"] {
         lab.write("map.tiles", lab.read(&format!("{FROZEN}/format3.tiles")));
         let store = rusqlite::Connection::open(lab.path("map.tiles")).unwrap();
@@ -87,7 +87,7 @@ fn a_store_that_has_lost_samples_or_a_layers_tiles_is_refused() {
 
 #[test]
 fn a_scene_and_a_report_of_the_first_release_open() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     assert_eq!(numbers(&lab.info(&format!("'{FROZEN}/scene1.toml'"))["size"]), [41.0, 21.0]);
     assert_has(
         &lab.ok(&format!("tharsis compare '{FROZEN}/report1.json' '{FROZEN}/report1.json'")).out,
@@ -97,7 +97,7 @@ fn a_scene_and_a_report_of_the_first_release_open() {
 
 #[test]
 fn a_newer_or_cut_store_is_refused_by_name() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     let whole = lab.read(&format!("{FROZEN}/format1.tiles"));
     lab.write("cut.tiles", &whole[..whole.len() / 2]);
     lab.refuses("tharsis info cut.tiles", &["cut.tiles"]);
@@ -108,7 +108,7 @@ fn a_newer_or_cut_store_is_refused_by_name() {
 
 #[test]
 fn a_source_is_imported_again_only_when_it_or_its_tiles_would_change() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     let probe = |options: &str| {
         let probed = lab.ok(&format!("tharsis probe map.r32 --at 1,1 {options}"));
         assert!(!probed.err.contains("importing"));
@@ -126,7 +126,7 @@ fn a_source_is_imported_again_only_when_it_or_its_tiles_would_change() {
 
 #[test]
 fn a_cache_that_cannot_be_written_costs_only_time() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     lab.write("cache", "a file where the folder should be");
     Grid::new(4, 4, |x, _| x).save(&lab, "map.r32");
     let outcome = lab.ok("tharsis info map.r32");
@@ -136,7 +136,7 @@ fn a_cache_that_cannot_be_written_costs_only_time() {
 
 #[test]
 fn the_cache_drops_the_stores_of_deleted_files_and_keeps_to_its_budget() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     let cached_after = |name: &str, options: &str| {
         Grid::new(4, 4, |x, _| x).save(&lab, &format!("{name}.r32"));
         lab.ok(&format!("tharsis info {name}.r32 {options}"));
@@ -149,7 +149,7 @@ fn the_cache_drops_the_stores_of_deleted_files_and_keeps_to_its_budget() {
 }
 
 fn lab_with_import() -> Lab {
-    let (lab, mut random) = (Lab::new(), Random(1));
+    let (lab, mut random) = (Lab::with_no_cache(), Random(1));
     Grid::new(1500, 1500, |x, y| x + y + random.between(0.0, 99.0)).save(&lab, "map.r16");
     lab
 }
@@ -199,7 +199,7 @@ fn two_processes_can_import_one_source_at_once() {
 
 #[test]
 fn a_name_full_of_quotes_stays_a_name() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     let name = "file:x'); DROP TABLE heights; -- \"$(ls)\"?mode=memory";
     Grid::new(4, 4, |x, _| x).save(&lab, &format!("{name}.r32"));
     let quoted = shlex::try_quote(name).unwrap();
@@ -210,7 +210,7 @@ fn a_name_full_of_quotes_stays_a_name() {
 
 #[test]
 fn a_damaged_cached_store_is_made_again() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     Grid::new(4, 4, |x, _| x).save(&lab, "map.r32");
     let cached = lab.info("map.r32")["store"].as_str().unwrap().to_owned();
     let whole = tiles(&lab, &cached);
@@ -230,7 +230,7 @@ fn a_damaged_cached_store_is_made_again() {
 
 #[test]
 fn a_store_that_the_first_release_cached_is_not_reused() {
-    let lab = Lab::new();
+    let lab = Lab::with_no_cache();
     Grid::new(4, 4, |x, _| x).save(&lab, "map.r32");
     let cached = lab.info("map.r32")["store"].as_str().unwrap().to_owned();
     lab.write(&cached, lab.read(&format!("{FROZEN}/format1.tiles")));

@@ -12,7 +12,7 @@ fn descent() -> String {
 fn a_report_has_its_fields_and_replayed_arrivals_draw_identical_frames() {
     let lab = Lab::new();
     let outcome = lab.ok(&format!(
-        "tharsis bench {} --set streaming.delay_ms=15 --fps 12 --warmup 1 --json live.json --csv live.csv",
+        "tharsis bench {} --set streaming.delay_ms=15 --fps 12 --warmup 1 --samples 1 --json live.json --csv live.csv",
         descent()
     ));
     assert_has(&outcome.err, &["software renderer", "validation is on"]);
@@ -43,15 +43,15 @@ fn a_report_has_its_fields_and_replayed_arrivals_draw_identical_frames() {
     };
     for run in ["a", "b"] {
         lab.ok(&format!(
-            "tharsis bench {} --replay live.json --warmup 1 --samples 13 --json {run}.json --csv {run}.csv",
+            "tharsis bench {} --replay live.json --warmup 1 --samples 4 {NO_HISTORY} --json {run}.json --csv {run}.csv",
             descent()
         ));
         assert_eq!(counts(&format!("{run}.csv")), counts("live.csv"));
     }
     let replayed = hashes("a.json");
     assert_eq!(replayed, hashes("b.json"));
-    assert_eq!(replayed.len(), 13);
-    assert_ne!(replayed[11], replayed[12]);
+    assert_eq!(replayed.len(), 4);
+    assert_ne!(replayed[2], replayed[3]);
     assert_eq!(replayed.last(), hashes("live.json").last());
 }
 

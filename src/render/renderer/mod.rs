@@ -256,6 +256,11 @@ impl Renderer {
         }
     }
 
+    /// Whether the frames of a sequence take anything from those before.
+    pub fn has_history(&self) -> bool {
+        self.passes.variant.is_antialiased || self.passes.variant.keeps_light
+    }
+
     /// How many frames of a sequence one picture is blended from.
     pub fn blended_frames(&self) -> u32 {
         if self.passes.variant.is_antialiased { HISTORY_FRAMES } else { 1 }

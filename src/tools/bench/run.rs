@@ -205,8 +205,8 @@ impl Bench {
         let mut engine = self.cold_engine(world)?;
         for index in (0..count).map(|number| number * keys.len() / count) {
             engine.plan(self.script.request_at(keys[index].time_s, Streaming::Settle))?;
-            let sample = sample(world, &mut engine, index * frames)?;
-            let pixels = Some(kept_pixels(&engine.draw_steady_picture()?));
+            let (picture, sample) = sample(world, &mut engine, index * frames)?;
+            let pixels = Some(kept_pixels(&engine.draw_steady_picture()?.unwrap_or(picture)));
             samples.push(Sample { mesh_p99_px: sample.p99_px, pixels, ..sample });
         }
         Ok(samples)
@@ -227,24 +227,25 @@ impl Bench {
             let end = number * frames / count;
             self.script.skip(&mut engine, frames_planned..end)?;
             frames_planned = end;
-            samples.push(sample(world, &mut engine, end - 1)?);
+            let (_, sample) = sample(world, &mut engine, end - 1)?;
+            samples.push(sample);
         }
         for sample in &mut samples {
             engine.plan(FrameRequest { streaming: Streaming::Settle, ..self.script.request(sample.frame) })?;
-            let (_, score) = draw_and_judge(world, &mut engine)?;
+            let (picture, score) = draw_and_judge(world, &mut engine)?;
             sample.mesh_p99_px = score.p99_px;
-            sample.pixels = Some(kept_pixels(&engine.draw_steady_picture()?));
+            sample.pixels = Some(kept_pixels(&engine.draw_steady_picture()?.unwrap_or(picture)));
         }
         Ok(samples)
     }
 }
 
-fn sample(world: &World, engine: &mut Engine, frame: usize) -> Result<Sample> {
+fn sample(world: &World, engine: &mut Engine, frame: usize) -> Result<(Picture, Sample)> {
     engine.renderer.counts_statistics = true;
     let (picture, score) = draw_and_judge(world, engine)?;
     let statistics = engine.renderer.take_timings().last().and_then(|gpu| gpu.statistics);
     let names = STATISTIC_NAMES.map(str::to_owned);
-    Ok(Sample {
+    let sample = Sample {
         frame,
         p99_px: score.p99_px,
         mesh_p99_px: None,
@@ -252,7 +253,8 @@ fn sample(world: &World, engine: &mut Engine, frame: usize) -> Result<Sample> {
         image_hash: blake3::hash(picture.rgba.as_flattened()).to_hex()[..16].to_owned(),
         pixels: None,
         pipeline_statistics: statistics.map(|counts| names.into_iter().zip(counts).collect()).unwrap_or_default(),
-    })
+    };
+    Ok((picture, sample))
 }
 
 /// Draws the engine's current plan, and measures its error and holes.

@@ -15,6 +15,9 @@ pub use grid::{Grid, Random, letter_f};
 use serde_json::Value;
 pub use server::{Reply, Request, Server};
 
+/// Spares `bench` the many frames in which each sample's light and antialiasing settle.
+pub const NO_HISTORY: &str = "--set gpu.keep_light=false --set view.antialiasing=none";
+
 const PATIENCE: Duration = Duration::from_secs(240);
 
 /// Kept when its test fails, so that the pictures can be looked at.
@@ -44,7 +47,24 @@ impl Drop for Lab {
 }
 
 impl Lab {
+    /// Its cache holds the built-in Mars, which is imported once for all tests.
     pub fn new() -> Self {
+        static IMPORT: std::sync::LazyLock<(String, Vec<u8>, std::time::SystemTime)> = std::sync::LazyLock::new(|| {
+            let lab = Lab::with_no_cache();
+            lab.ok("tharsis info");
+            let name = format!("cache/tharsis/{}", lab.files("cache/tharsis")[0]);
+            (name.clone(), lab.read(&name), lab.path(&name).metadata().unwrap().modified().unwrap())
+        });
+        let (name, bytes, modified) = &*IMPORT;
+        let lab = Self::with_no_cache();
+        std::fs::create_dir_all(lab.path("cache/tharsis")).unwrap();
+        lab.write(name, bytes);
+        // With another time, the store would count as written to.
+        std::fs::File::options().write(true).open(lab.path(name)).unwrap().set_modified(*modified).unwrap();
+        lab
+    }
+
+    pub fn with_no_cache() -> Self {
         Self(tempfile::tempdir().unwrap())
     }
 

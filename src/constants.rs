@@ -191,6 +191,7 @@ numbered!(BINDINGS {
     JOBS_BINDING,
     MESH_TARGET_BINDING,
     MESH_TAGS_BINDING,
+    MESH_QUADS_BINDING,
     DEPTH_BINDING,
     PATCHES_BINDING,
     PIECES_BINDING,
@@ -248,6 +249,7 @@ numbered!(SPECIALISATION_IDS {
     IS_LIT_ID,
     HAS_STARS_ID,
     HAS_MESHES_ID,
+    HAS_MODELS_ID,
     HAS_SNOW_LINE_ID,
     IS_LUNAR_ID,
     HAS_CRESTS_ID,
@@ -301,6 +303,9 @@ shared!(DEBUG_VIEWS {
 });
 
 numbered!(STYLES { STYLE_IMAGERY, STYLE_NATURAL, STYLE_HEIGHT, STYLE_SLOPE });
+
+/// The cells along a patch that `lod.grid` may ask for.
+pub const GRID_CELLS: [u32; 3] = [16, 32, 64];
 
 pub const SPECIALISATION_COUNT: usize = SPECIALISATION_IDS.len();
 

@@ -41,6 +41,8 @@ layout(constant_id = HAS_BACKGROUND_ID) const bool HAS_BACKGROUND = false;
 layout(constant_id = IS_LIT_ID) const bool IS_LIT = true;
 layout(constant_id = HAS_STARS_ID) const bool HAS_STARS = false;
 layout(constant_id = HAS_MESHES_ID) const bool HAS_MESHES = false;
+// Whether any mesh is the user's. Rocks have no materials.
+layout(constant_id = HAS_MODELS_ID) const bool HAS_MODELS = false;
 // Whether natural colours go by Earth's snow line, rather than by the ramp's range.
 layout(constant_id = HAS_SNOW_LINE_ID) const bool HAS_SNOW_LINE = false;
 // Whether invented ground is that of the Moon, which no wind has sorted.
@@ -176,6 +178,8 @@ layout(binding = LOOK_BINDING, std140) uniform Look {
     float surgeWidth;
     float roughnessTan;
     float roughnessChi;
+
+    int deepestPossibleLevel;  // Of any tile.
 } look;
 
 // Stretches a direction along the body's axis, by as much as makes the body a sphere. Air and water are met there.

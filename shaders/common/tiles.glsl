@@ -63,11 +63,11 @@ Page findPage(int face, ivec2 tile, int level) {
     uint xFace = uint(tile.x | ((face + 1) << PAGE_KEY_SHIFT));
     uint yLevel = uint(tile.y | (level << PAGE_KEY_SHIFT));
     uint index = (xFace * uint(PAGE_HASH_X) + yLevel * uint(PAGE_HASH_Y)) >> (32 - PAGE_TABLE_BITS);
-    Page page = pageTable.pages[index];
-    while (page.xFace != 0u && (page.xFace != xFace || page.yLevel != yLevel)) {
-        index = (index + 1u) % PAGES;
+    Page page;
+    do {
         page = pageTable.pages[index];
-    }
+        index = (index + 1u) % PAGES;
+    } while (page.xFace != 0u && (page.xFace != xFace || page.yLevel != yLevel));
     return page;
 }
 

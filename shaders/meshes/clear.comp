@@ -1,5 +1,5 @@
 #version 450
-// Empties the lists, and as much of each shadow map as its cascade uses.
+// Empties the lists, and as much of one shadow map as its cascade uses.
 
 #define TO_SHADOWS
 #include "raster/piece_list.glsl"
@@ -8,7 +8,7 @@ layout(local_size_x = WORKGROUP_WIDTH * WORKGROUP_HEIGHT) in;
 
 void main() {
     ivec3 first = ivec3(gl_GlobalInvocationID) * ivec3(1, CLEARED_ROWS, 1);
-    if (first.yz == ivec2(0) && first.x < 4) {
+    if (first.y == 0 && first.x < 4) {
         pieceCounts[first.x] = 0u;
         jobCounts[first.x % 2] = 0u;
     }

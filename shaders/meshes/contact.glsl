@@ -7,6 +7,11 @@
 
 layout(binding = MESH_TAGS_BINDING, r32ui) uniform readonly uimage2D tagsImage;
 
+// The share of the ground's light that it loses where a mesh hides all of its sky.
+const float CONTACT_DARKNESS = 0.7;
+
+const bool HAS_CONTACT = HAS_OCCLUSION && IS_LIT && MODE == MODE_SHADED && !IS_PHYSICAL;
+
 // The numbers of this file were chosen by eye. Taps lie on a spiral between two angles from the pixel.
 const int CONTACT_TAPS = 4;
 const vec2 CONTACT_ANGLES = vec2(0.002, 0.035);

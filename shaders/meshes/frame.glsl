@@ -12,6 +12,7 @@ struct Cascade {
     vec2 size;
     vec2 servesM;  // The range along the view's axis whose ground reads it.
     float texelM;
+    bool isDue;  // Whether this frame draws it. If not, it holds what an earlier one drew.
 };
 
 // `src/plan/meshes.rs` says what the members hold.

@@ -1,19 +1,15 @@
 #version 450
-// Shades each pixel that a mesh has won, and darkens the ground that lies against one.
+// Shades each pixel that a mesh has won. Four invocations take each quad of the list.
 
 #include "meshes/contact.glsl"
+#include "meshes/quad_list.glsl"
 #include "meshes/surface.glsl"
 
 #ifdef TO_PICTURE
-layout(binding = MESH_TARGET_BINDING, rgba8) uniform image2D shadedImage;
+layout(binding = MESH_TARGET_BINDING, rgba8) uniform writeonly image2D shadedImage;
 #else
-layout(binding = MESH_TARGET_BINDING, rgba16f) uniform image2D shadedImage;
+layout(binding = MESH_TARGET_BINDING, rgba16f) uniform writeonly image2D shadedImage;
 #endif
-
-// The share of the ground's light that it loses where a mesh hides all of its sky. It was chosen by eye.
-const float CONTACT_DARKNESS = 0.7;
-
-const bool HAS_CONTACT = HAS_OCCLUSION && IS_LIT && MODE == MODE_SHADED && !IS_PHYSICAL;
 
 vec4 shadeMesh(uint tag, ivec2 pixel, vec3 position) {
     Facet facet = facetOf(FOR_THE_EYE, tag);
@@ -23,12 +19,12 @@ vec4 shadeMesh(uint tag, ivec2 pixel, vec3 position) {
 #ifdef TO_PICTURE
     return vec4(vec3(LAMBERT_ALBEDO * max(dot(surface.normal * localFrame(up), LAMBERT_LIGHT), 0.0)), 1.0);
 #else
-    bool isRock = HAS_DETAIL && instance.label == uint(LABEL_ROCK);
+    bool isRock = !HAS_MODELS || (HAS_DETAIL && instance.label == uint(LABEL_ROCK));
     Surface ground = groundUnder(surface, position);
     if (isRock) surface = asRock(surface, ground);
     // With no alpha, it gets neither layers nor a sea bed's depth.
     if (!IS_LIT) return vec4(surface.color, 0.0);
-    if (meshMaterials[facet.material].isUnlit) return vec4(surface.color / look.exposure, 0.0);
+    if (!isRock && meshMaterials[facet.material].isUnlit) return vec4(surface.color / look.exposure, 0.0);
 
     float contact = HAS_CONTACT ? contactOcclusionAt(pixel, position, surface.flatNormal, true) : 0.0;
     surface.occlusion = 1.0 - (1.0 - surface.occlusion) * (1.0 - CONTACT_DARKNESS * contact);
@@ -45,19 +41,19 @@ vec4 shadeMesh(uint tag, ivec2 pixel, vec3 position) {
 #endif
 }
 
+void shadePixel(ivec2 pixel) {
+    uint tag = isInFrame(pixel) ? imageLoad(tagsImage, pixel).r : 0u;
+    if (tag > 0u) imageStore(shadedImage, pixel, shadeMesh(tag - 1u, pixel, seenAt(pixel).position));
+}
+
 void main() {
-    ivec2 pixel = thisPixel();
-    if (!isInFrame(pixel)) return;
-    Seen seen = seenAt(pixel);
-    uint tag = imageLoad(tagsImage, pixel).r;
-    if (tag > 0u) {
-        imageStore(shadedImage, pixel, shadeMesh(tag - 1u, pixel, seen.position));
-    } else if (HAS_CONTACT && seen.isGround) {
-        float contact = contactOcclusionAt(pixel, seen.position, upAt(seen.position), false);
-        if (contact > 0.0) {
-            vec4 light = imageLoad(shadedImage, pixel);
-            float shareLeft = 1.0 - CONTACT_DARKNESS * contact;
-            imageStore(shadedImage, pixel, light * vec4(vec3(shareLeft), 1.0));
-        }
-    }
+    const uint INVOCATIONS = WORKGROUP_WIDTH * WORKGROUP_HEIGHT;
+    uint count = 4u * quadCount;
+    uint index = gl_WorkGroupID.x * INVOCATIONS + gl_LocalInvocationIndex;
+    if (index >= count) return;
+    do {
+        uint first = quads[index / 4u];
+        shadePixel(pixelInQuad(ivec2(first & 0xFFFFu, first >> 16), index % 4u));
+        index += gl_NumWorkGroups.x * INVOCATIONS;
+    } while (index < count);
 }

@@ -44,8 +44,8 @@ MeshSurface meshSurfaceAt(Facet facet, Instance instance, mat3 weights) {
     vec3 normal = hasNormals ? normalize(own * inverse(axesOf(instance) / length(instance.up))) : flatNormal;
     float side = dot(flatNormal, facet.corners[0]) > 0.0 ? -1.0 : 1.0;
 
-    MeshSurface surface;
-    surface.flatNormal = side * flatNormal;
+    MeshSurface surface = MeshSurface(side * flatNormal, side * normal, vec3(instance.tone), vec3(0.0), 0.0, 1.0, 0.0);
+    if (!HAS_MODELS) return surface;
     surface.normal = side * withNormalMap(normal, facet, weights);
     vec3 color = meshMaterials[facet.material].color.rgb * vertexColorOf(facet, weights[0]).rgb * instance.tone;
     surface.color = max(color, 0.0) * decodeSrgb(texelOf(facet, BASE_COLOR_TEXTURE, weights).rgb);

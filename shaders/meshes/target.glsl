@@ -59,7 +59,7 @@ int pieceList() {
 }
 
 bool isCutOut(ivec2 pixel) {
-    if ((ownFacet.flags & uint(CUT_OUT_BIT)) == 0u) return false;
+    if (!HAS_MODELS || (ownFacet.flags & uint(CUT_OUT_BIT)) == 0u) return false;
     // Averaged over a whole pixel, thin leaves would fall under the cutoff and vanish.
     mat3 weights = weightsAround(ownClips, pixel, targetSizePx()) * mat3(1.0, 0.0, 0.0, 0.0, 0.25, 0.0, 0.0, 0.0, 0.25);
     float alpha = texelOf(ownFacet, BASE_COLOR_TEXTURE, weights).a * vertexColorOf(ownFacet, weights[0]).a;

@@ -16,10 +16,15 @@ void drawOwnTriangle() {
 
 void main() {
     uint count = min(jobCounts[JOB_LIST], roomForJobs()) * JOB_TRIANGLES;
-    for (uint tag = gl_GlobalInvocationID.x; tag < count; tag += gl_NumWorkGroups.x * RASTER_INVOCATIONS) {
+    uint tag = gl_GlobalInvocationID.x;
+    if (tag >= count) return;
+    // Lavapipe 22 would run the body of a `for` once more, with every lane off.
+    do {
         uint lastMember = jobs[2u * (tag >> JOB_BITS) + JOB_LIST].y >> JOB_SHIFT;
-        if (tag % JOB_TRIANGLES > lastMember) continue;
-        loadTriangle(tag);
-        drawOwnTriangle();
-    }
+        if (tag % JOB_TRIANGLES <= lastMember) {
+            loadTriangle(tag);
+            drawOwnTriangle();
+        }
+        tag += gl_NumWorkGroups.x * RASTER_INVOCATIONS;
+    } while (tag < count);
 }

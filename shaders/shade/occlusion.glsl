@@ -11,6 +11,9 @@ const float OCCLUSION_GAIN = 1.6;
 // No tile is coarser than a root, but a plane's has room for one more ring. Any wider, and a peak would cast four spots.
 const int WIDEST_RING_LEVEL = HAS_EDGES ? -2 : 0;
 
+// A tile shades from its own level to one and a half beyond. The occlusion that it keeps is that of the middle.
+const float MIDDLE_OF_USE = 0.75;
+
 // The mean height of the two sides of a ring, along u and along v.
 vec2 ringInTile(TilePoint point) {
     Cross ring = crossAt(point);
@@ -41,7 +44,9 @@ vec2 slopesToRing(Surface surface, TilePoint point, int level) {
 // `ignoresFades` takes tiles as they will be once they have faded in, which suits light that is kept.
 float occlusionAt(Surface surface, bool ignoresFades) {
     if (!HAS_OCCLUSION) return 0.0;
-    float finest = HAS_DETAIL ? surface.level - 0.5 : min(surface.level - 0.5, float(look.deepestDataLevel + 1));
+    // Ground that is nearer than the deepest tiles need keeps their occlusion.
+    float finest = min(surface.level, float(look.deepestPossibleLevel) + MIDDLE_OF_USE) - 0.5;
+    if (!HAS_DETAIL) finest = min(finest, float(look.deepestDataLevel + 1));
     vec2 steepest = vec2(0.0);
     vec2 sum = vec2(0.0);
     for (int ring = 0; ring < OCCLUSION_RINGS; ring++) {

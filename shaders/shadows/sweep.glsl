@@ -2,7 +2,7 @@
 //
 // Each level sweeps only a short stretch of its own heights, and takes all that lies beyond from its parent:
 //
-//   steps from the sample   1 .. 48        49 .. 96           97 and on
+//   steps from the sample   1 .. 32        33 .. 64           65 and on
 //   found by                tile_light     far_horizon        the parent's far horizon, whose steps are twice as long
 //
 // A horizon is the tangent of an elevation, so it holds however high the sun stands.
@@ -14,7 +14,7 @@
 
 layout(local_size_x = WORKGROUP_WIDTH, local_size_y = WORKGROUP_HEIGHT) in;
 
-const int NEAR_STEPS = 48;
+const int NEAR_STEPS = 32;
 const float TILE_CELLS = float(1 << TILE_BITS);
 
 // Where no ground lies that way, and the most that half a float holds well.

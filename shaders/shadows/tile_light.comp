@@ -6,9 +6,6 @@
 
 layout(binding = LIGHT_TARGET_BINDING, r32ui) uniform writeonly uimage2DArray lightTarget;
 
-// A tile shades from its own level to one and a half beyond. Its occlusion is that of the middle.
-const float MIDDLE_OF_USE = 0.75;
-
 void main() {
     ivec2 cell = ivec2(gl_GlobalInvocationID.xy);
     if (any(greaterThanEqual(cell, ivec2(LIGHT_SAMPLES)))) return;

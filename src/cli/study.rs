@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::values::parse_number;
-use crate::geo::{DAY_S, Time};
+use crate::geo::{DAY_S, HOUR_S, Time};
 use crate::scene::{SceneSource, VectorSettings, file_name_of};
 use crate::support::protect;
 use crate::tools::export::OtherTerrain;
@@ -14,7 +14,6 @@ use crate::world::World;
 
 /// Of a person, or of a small lander's camera.
 pub const USUAL_EYE_M: f64 = 2.0;
-const HOUR_S: f64 = 3600.0;
 
 /// When, and towards what, light is looked for.
 #[derive(clap::Args)]

@@ -147,7 +147,7 @@ fn local_ranges_leave_no_hole_and_culling_hidden_ground_changes_no_depth_whateve
         let mut scene = Scene::default();
         scene.view.mode = ViewMode::Lambert;
         scene.terrain.exaggeration = 2.0;
-        scene.lod.grid = 16;
+        scene.lod.grid = Some(16);
         scene.lod.pixel_error = 3.0;
         scene.gpu.rasterizer = crate::scene::Rasterizer::Batched;
         let engine = std::cell::RefCell::new((Engine::headless(Hills::new(shape, 5), &scene).unwrap(), &mut patches));

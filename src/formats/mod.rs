@@ -59,6 +59,8 @@ pub use gdal::{has_overviews, is_service_description};
 pub use markers::open_question;
 pub use metres::apply_height_range;
 pub use mosaic::Joined;
+#[cfg(feature = "python")]
+pub use notes::GUESS_TARGET;
 pub use notes::{Note, NoteKind, Notes, protect_sources, show_notes};
 pub use options::{Given, Options};
 pub use raster::{

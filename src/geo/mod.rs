@@ -50,7 +50,7 @@ pub use range::{NO_BOUNDS, range_of, union};
 pub use reproject::is_earth;
 pub use sample_box::{SampleBox, position_of};
 pub use shape::{Shape, direction_of, east_north_up, lon_lat_of};
-pub use time::{DAY_S, Time};
+pub use time::{DAY_S, HOUR_S, Time};
 pub use world_shape::WorldShape;
 
 /// At the equator. Mars is drawn as a sphere of this radius.

@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use toml::value::{Datetime, Offset};
 
+pub const HOUR_S: f64 = 3600.0;
 pub const DAY_S: f64 = 86_400.0;
 /// The years in which the theories of the sun hold to their stated accuracy.
 const YEARS: std::ops::RangeInclusive<u16> = 1900..=2100;

@@ -23,7 +23,7 @@ pub fn tail_error_m(description: &Description, level: i32) -> f64 {
     }
     let mut invented_m = 0.0;
     if level >= description.terrain.base_level.into() {
-        invented_m = invented_error_m(terrain.cell_size_m(level), terrain.detail);
+        invented_m = invented_error_m(&terrain.shape.faces, terrain.cell_size_m(level), terrain.detail);
     }
     against_finer_data_m.max(within_cells_m(description, level).hypot(invented_m))
 }

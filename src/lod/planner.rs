@@ -16,7 +16,7 @@ use super::{FrameRequest, Ground, PlannerSettings, Ranges, Streaming, models};
 use crate::geo::{OrientedBox, View, WorldShape};
 use crate::plan::{FramePlan, MeshLibrary, MeshSelection, PlacedModel, ScatterRule, TileLimits, TileSlots};
 use crate::residency::TileCounts;
-use crate::scene::{LodSettings, RangeRule, ViewMode};
+use crate::scene::{RangeRule, ViewMode};
 use crate::terrain::TileSource;
 
 /// Settling adds at least a level a round, so this is never reached unless it oscillates.
@@ -51,9 +51,7 @@ pub struct Progress {
 
 pub struct Planner {
     shape: WorldShape,
-    settings: LodSettings,
-    culls_hidden: bool,
-    exaggeration: f64,
+    settings: PlannerSettings,
     /// The focal length that the ranges were made for. `None` until the first request.
     focal_px: Option<f64>,
     /// For the roughest ground, which tiles are loaded for, and for the ground in view.
@@ -75,12 +73,10 @@ pub struct Planner {
 impl Planner {
     pub fn new(source: Arc<dyn TileSource>, settings: &PlannerSettings, limits: TileLimits) -> Result<Self> {
         let shape = source.description().terrain.shape;
-        let ranges = Ranges::new(&settings.lod, source.description(), settings.exaggeration, FIRST_FOCAL_PX);
+        let ranges = Ranges::new(settings, source.description(), FIRST_FOCAL_PX);
         let mut planner = Self {
             shape,
-            settings: settings.lod.clone(),
-            culls_hidden: false,
-            exaggeration: settings.exaggeration,
+            settings: settings.clone(),
             focal_px: None,
             local_ranges: ranges.clone(),
             local_errors: LocalErrors::new(source.description()),
@@ -99,20 +95,18 @@ impl Planner {
 
     /// Takes the settings that can change while running.
     pub fn configure(&mut self, settings: &PlannerSettings) {
-        self.settings = settings.lod.clone();
-        self.culls_hidden = settings.culls_hidden;
-        self.exaggeration = settings.exaggeration;
+        self.settings = settings.clone();
         let is_in_use = |rule: &&ScatterRule| settings.has_rocks || rule.rock_cover.is_none();
         self.rule_count = self.library.scatters.iter().take_while(is_in_use).count();
         if settings.mode == ViewMode::Lambert {
             // Full detail: a level is then wholly in use before its samples grow past a pixel.
-            self.settings.texel_pixels *= FRAC_1_SQRT_2;
+            self.settings.lod.texel_pixels *= FRAC_1_SQRT_2;
         }
         if settings.mode == ViewMode::Error {
             // The mesh is held against samples that are at most a pixel apart, as in a benchmark.
-            self.settings.texel_pixels = 0.5;
+            self.settings.lod.texel_pixels = 0.5;
         }
-        self.local_errors.reach_share = self.settings.texel_pixels / settings.lod.texel_pixels;
+        self.local_errors.reach_share = self.settings.lod.texel_pixels / settings.lod.texel_pixels;
         if let Some(focal_px) = self.focal_px {
             self.make_ranges(focal_px);
         }
@@ -138,7 +132,7 @@ impl Planner {
     pub fn ground(&self) -> Ground<'_> {
         Ground {
             shape: &self.shape,
-            exaggeration: self.exaggeration,
+            exaggeration: self.settings.exaggeration,
             tiles: &self.streamer.cache.tiles,
             meshed_level: self.ranges.tile_level(self.ranges.deepest_level()),
             library: &self.library,
@@ -157,7 +151,7 @@ impl Planner {
         }
         plan.selection.copy_from(self.selector.selection());
         plan.sun_time = request.sun_time;
-        plan.exaggeration = self.exaggeration;
+        plan.exaggeration = self.settings.exaggeration;
         plan.root_shading_reach_m = self.streamer.root_shading_reach_m;
         plan.time_s = request.time_s;
         self.select_meshes(plan);
@@ -169,6 +163,7 @@ impl Planner {
         let cache = &mut self.streamer.cache;
         cache.take_changes(&mut plan.tiles);
         let description = cache.source.description();
+        plan.deepest_possible_level = description.deepest_level;
         plan.highest_m = description.terrain.height_range_m[1];
         if description.is_estimated {
             plan.highest_m = plan.highest_m.max(cache.tiles.height_range_m()[1].into());
@@ -213,15 +208,15 @@ impl Planner {
 
     fn select(&mut self, view: View) {
         crate::support::zones::zone!("select");
-        let settings = &self.settings;
+        let settings = &self.settings.lod;
         // Ranges that are not widened could crack once shortened, and without the morph every change would pop.
         if settings.local && settings.ranges == RangeRule::Error && settings.widen && settings.morph {
-            self.local_errors.update(&view, self.exaggeration, &self.ranges, &self.streamer);
+            self.local_errors.update(&view, self.settings.exaggeration, &self.ranges, &self.streamer);
             self.local_ranges.fit_to(settings, |tile_level| self.local_errors.share_at(tile_level));
         }
         let ranges = &self.local_ranges;
         let sight = &Sight::new(view, self.ground(), ranges, settings);
-        let skyline = self.culls_hidden.then(|| Skyline::new(&view, self.ground())).flatten();
+        let skyline = self.settings.culls_hidden.then(|| Skyline::new(&view, self.ground())).flatten();
         let under_eye = self.shape.locate(view.pose.position.truncate());
         self.selector.select(&Inputs { settings, ranges, sight, cache: &self.streamer.cache, under_eye }, skyline);
     }
@@ -268,7 +263,7 @@ impl Planner {
     }
 
     fn sight(&self, view: View) -> Sight {
-        Sight::new(view, self.ground(), &self.ranges, &self.settings)
+        Sight::new(view, self.ground(), &self.ranges, &self.settings.lod)
     }
 
     fn follow_lens(&mut self, request: &FrameRequest) {
@@ -280,12 +275,12 @@ impl Planner {
 
     fn make_ranges(&mut self, focal_px: f64) {
         let description = self.streamer.cache.source.description();
-        let ranges = Ranges::new(&self.settings, description, self.exaggeration, focal_px);
+        let ranges = Ranges::new(&self.settings, description, focal_px);
         // Dragging a slider makes many tables, and the first unsafe one says it all.
         if self.focal_px.replace(focal_px).is_none() || self.ranges.warning.is_none() {
             ranges.warn();
         }
-        self.streamer.set_reaches(&ranges, focal_px, self.settings.texel_pixels);
+        self.streamer.set_reaches(&ranges, focal_px, self.settings.lod.texel_pixels);
         self.local_errors.forget();
         self.local_ranges = ranges.clone();
         self.ranges = Arc::new(ranges);

@@ -1,5 +1,6 @@
 //! The range table: where each LOD ends, and where it starts to morph into the next.
 
+use super::PlannerSettings;
 use super::level_errors::{greatest_relief_m, tail_error_m};
 use crate::constants::TILE_BITS;
 use crate::geo::{Footprint, Shape, WorldShape};
@@ -50,7 +51,7 @@ pub struct Ranges {
     /// What the bands were made from.
     asked: Vec<Asked>,
     /// Cells along a patch.
-    grid: u32,
+    pub grid: u32,
     /// The `visDistTooSmall` warning, if these ranges can crack.
     pub warning: Option<String>,
 }
@@ -61,12 +62,13 @@ struct Rule<'a> {
     description: &'a Description,
     exaggeration: f64,
     focal_px: f64,
+    grid: u32,
 }
 
 impl Rule<'_> {
     fn deepest_level(&self) -> u8 {
         let lod = self.lod;
-        let full_resolution = i32::from(self.description.deepest_level) - tile_level(0, lod.grid);
+        let full_resolution = i32::from(self.description.deepest_level) - tile_level(0, self.grid);
         let full_resolution = full_resolution.min(MAX_LEVEL.into()) as u8;
         match lod.ranges {
             RangeRule::Error => self.deepest_worthwhile(lod.pixel_error).min(lod.max_level.unwrap_or(MAX_LEVEL)),
@@ -87,7 +89,7 @@ impl Rule<'_> {
 
     fn by_error(&self, level: u8, pixel_error: f64) -> ByError {
         let terrain = &self.description.terrain;
-        let coarser = tile_level(level.saturating_sub(1), self.lod.grid);
+        let coarser = tile_level(level.saturating_sub(1), self.grid);
         let cell_m = terrain.cell_size_m(coarser);
         // A flat triangle cuts under a globe's curve.
         let sag_m = terrain.shape.curve_radius_m().map_or(0.0, |radius_m| cell_m * cell_m / (4.0 * radius_m));
@@ -101,19 +103,19 @@ impl Rule<'_> {
     }
 
     fn end_by_screen_m(&self, level: u8) -> f64 {
-        let coarser_cell_m = self.description.terrain.cell_size_m(tile_level(level, self.lod.grid) - 1);
+        let coarser_cell_m = self.description.terrain.cell_size_m(tile_level(level, self.grid) - 1);
         coarser_cell_m * self.focal_px / self.lod.cell_pixels
     }
 
     fn node_size_m(&self, level: u8) -> f64 {
-        self.description.terrain.cell_size_m(tile_level(level, self.lod.grid)) * f64::from(self.lod.grid)
+        self.description.terrain.cell_size_m(tile_level(level, self.grid)) * f64::from(self.grid)
     }
 
     /// The most by which the distances to two points of one node can differ.
     fn diagonal_m(&self, level: u8) -> f64 {
         let mut relief_m = 0.0;
         if self.lod.ranges == RangeRule::Distance {
-            let grid = self.lod.grid;
+            let grid = self.grid;
             relief_m = greatest_relief_m(self.description, tile_level(level, grid), grid) * self.exaggeration;
         }
         ground_diagonal_m(&self.description.terrain.shape, level).hypot(relief_m)
@@ -148,11 +150,13 @@ impl Ranges {
     /// For the scene's own window and lens.
     pub fn for_scene(description: &Description, scene: &Scene) -> Self {
         let lens = scene.optics().lens();
-        Self::new(&scene.lod, description, scene.terrain.exaggeration, lens.focal_px)
+        Self::new(&PlannerSettings::of(scene), description, lens.focal_px)
     }
 
-    pub fn new(lod: &LodSettings, description: &Description, exaggeration: f64, focal_px: f64) -> Self {
-        let rule = Rule { lod, description, exaggeration, focal_px };
+    pub fn new(settings: &PlannerSettings, description: &Description, focal_px: f64) -> Self {
+        let lod = &settings.lod;
+        let grid = settings.grid_on(&description.terrain.shape);
+        let rule = Rule { lod, description, exaggeration: settings.exaggeration, focal_px, grid };
         let deepest = rule.deepest_level();
         let base_m = lod.base_distance.unwrap_or(rule.node_size_m(deepest));
         let mut asked = Vec::new();
@@ -165,12 +169,12 @@ impl Ranges {
             let by_error = (lod.ranges == RangeRule::Error).then(|| rule.by_error(level, lod.pixel_error));
             asked.push(Asked { end_m, by_error, diagonal_m: rule.diagonal_m(level) });
         }
-        Self::from_asked(lod, base_m, &asked)
+        Self::from_asked(lod, grid, base_m, &asked)
     }
 
     /// `asked` is by LOD, finest first.
-    pub(super) fn from_asked(lod: &LodSettings, base_m: f64, asked: &[Asked]) -> Self {
-        let mut ranges = Self { bands: Vec::new(), asked: asked.to_vec(), grid: lod.grid, warning: None };
+    pub(super) fn from_asked(lod: &LodSettings, grid: u32, base_m: f64, asked: &[Asked]) -> Self {
+        let mut ranges = Self { bands: Vec::new(), asked: asked.to_vec(), grid, warning: None };
         let shortfall = ranges.make_bands(lod);
         ranges.warning = (shortfall > 1.0).then(|| too_small_warning(lod, base_m, shortfall));
         ranges

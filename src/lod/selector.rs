@@ -99,6 +99,7 @@ impl Selector {
         let selection = &mut self.selection;
         selection.view = inputs.sight.view;
         selection.metric = inputs.sight.metric;
+        selection.grid = inputs.ranges.grid;
         selection.patches.clear();
         selection.nearest_m = f32::MAX.into();
         selection.farthest_m = 0.0;

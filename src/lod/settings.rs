@@ -1,6 +1,12 @@
 //! The part of a scene that planning depends on.
 
+use crate::geo::WorldShape;
 use crate::scene::{LodSettings, Rasterizer, Scene, StreamingSettings, ViewMode};
+
+/// No range can be much under two of its patches without a crack. In a picture of fewer pixels than this, that makes the
+/// cells of the full grid far finer than any error asks for, on each of a globe's many levels.
+const LEAST_PIXELS_FOR_FULL_GRID: u64 = 600_000;
+const FULL_GRID: u32 = 64;
 
 #[derive(Clone, PartialEq)]
 pub struct PlannerSettings {
@@ -10,6 +16,8 @@ pub struct PlannerSettings {
     pub exaggeration: f64,
     pub culls_hidden: bool,
     pub has_rocks: bool,
+    /// It goes by the scene's size and not by a frame's lens, so that no zoom changes the grid.
+    is_small_picture: bool,
     /// Some debug views need finer tiles.
     pub mode: ViewMode,
 }
@@ -18,13 +26,20 @@ impl PlannerSettings {
     pub fn of(scene: &Scene) -> Self {
         // One dispatch draws hidden ground sooner than the CPU finds it.
         let culling_pays = scene.gpu.rasterizer != Rasterizer::Batched;
+        let [columns, rows] = scene.window.size;
         Self {
             lod: scene.lod.clone(),
             streaming: scene.streaming.clone(),
             exaggeration: scene.terrain.exaggeration,
             culls_hidden: scene.lod.culling && scene.lod.cull_hidden.unwrap_or(culling_pays),
             has_rocks: scene.view.rocks,
+            is_small_picture: u64::from(columns) * u64::from(rows) < LEAST_PIXELS_FOR_FULL_GRID,
             mode: scene.view.mode,
         }
+    }
+
+    /// `lod.grid`, or its default.
+    pub fn grid_on(&self, shape: &WorldShape) -> u32 {
+        self.lod.grid.unwrap_or(if self.is_small_picture && shape.is_globe() { FULL_GRID / 2 } else { FULL_GRID })
     }
 }

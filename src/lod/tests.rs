@@ -111,13 +111,25 @@ fn for_selections(culling: bool, check: impl Fn(&Bench)) {
     let rules = prop::sample::select(vec![RangeRule::Error, RangeRule::Screen, RangeRule::Distance]);
     let settings = (shapes, rules, prop::sample::select(vec![16, 32, 64]), any::<bool>());
     for_seeded(60, (settings, prop::collection::vec(shots(), 4)), |((shape, ranges, grid, morph), shots)| {
-        let lod = LodSettings { ranges, grid, morph, culling, ..LodSettings::default() };
+        let lod = LodSettings { ranges, grid: Some(grid), morph, culling, ..LodSettings::default() };
         let mut bench = Bench::new(shape, SHALLOW, |scene| scene.lod = lod);
         for (shot, streaming) in shots.into_iter().zip([STEP, STEP, Streaming::Settle, STEP]) {
             bench.plan(shot, streaming);
             check(&bench);
         }
     });
+}
+
+#[test]
+fn only_a_small_picture_of_a_globe_has_the_smaller_grid_by_default() {
+    let grid_of = |shape, grid, size| {
+        let mut scene = Scene::default();
+        scene.lod.grid = grid;
+        scene.window.size = size;
+        Ranges::for_scene(Hills::new(shape, SHALLOW).description(), &scene).grid
+    };
+    assert_eq!([PLANE, CUBE].map(|shape| grid_of(shape, None, [960, 540])), [64, 32]);
+    assert_eq!([grid_of(CUBE, None, [1280, 720]), grid_of(CUBE, Some(64), [960, 540])], [64, 64]);
 }
 
 #[test]
@@ -129,7 +141,7 @@ fn the_range_table_has_the_classic_figures() {
         widen: false,
         ..LodSettings::default()
     };
-    let ranges = Ranges::new(&lod, Hills::new(PLANE, SHALLOW).description(), 1.0, 1000.0);
+    let ranges = Ranges::for_scene(Hills::new(PLANE, SHALLOW).description(), &Scene { lod, ..Scene::default() });
     let ends: Vec<_> = ranges.bands.iter().map(|band| band.end_m).collect();
     assert_eq!(ends, [64.0, 192.0, 448.0, 960.0, 1984.0, 4032.0, 8128.0]);
     for (band, start_m) in ranges.bands.iter().zip([42.24, 141.08, 343.65, 750.44, 1564.59]) {
@@ -148,7 +160,7 @@ fn unsafe_ranges_warn_with_a_setting_that_cures_them() {
             end_m: base_m * f64::from((2 << index) - 1),
             diagonal_m: 64.0 * 2f64.sqrt() * f64::from(1 << index),
         };
-        Ranges::from_asked(&lod, base_m, &(0..7).map(asked).collect::<Vec<_>>()).warning
+        Ranges::from_asked(&lod, 64, base_m, &(0..7).map(asked).collect::<Vec<_>>()).warning
     };
     let warning = on_level_ground(64.0, 0.66).unwrap();
     assert!(warning.starts_with("visDistTooSmall"), "{warning}");

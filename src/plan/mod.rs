@@ -23,6 +23,7 @@ pub use terrain::Terrain;
 pub use vectors::{FillNode, VectorContents, VectorGeometry, VectorVertex, split_metres};
 
 use crate::constants::ALL_QUADRANTS;
+use crate::constants::GRID_CELLS;
 use crate::geo::{Lens, Node, Pose, Time, View, WorldShape};
 
 /// What lies on a terrain, and stays the same while it is open.
@@ -53,6 +54,8 @@ pub struct FramePlan {
     pub shaded_tiles: Vec<ShadedTile>,
     /// No tile of a deeper level shows, so shaders start their search here.
     pub deepest_tile_level: u8,
+    /// The same of any tile that the terrain can have.
+    pub deepest_possible_level: u8,
     /// Out to here the root tiles' samples are fine enough to shade from. Each level halves it.
     pub root_shading_reach_m: f64,
 }
@@ -72,6 +75,7 @@ impl FramePlan {
             tiles: TileChanges::default(),
             shaded_tiles: Vec::with_capacity(MOST_HEIGHT_SLOTS),
             deepest_tile_level: 0,
+            deepest_possible_level: 0,
             root_shading_reach_m: 0.0,
         }
     }
@@ -82,6 +86,8 @@ pub struct Selection {
     /// The camera that it was made for. That is the plan's, unless the selection is frozen.
     pub view: View,
     pub metric: Metric,
+    /// Cells along a patch. It is one of [`GRID_CELLS`].
+    pub grid: u32,
     /// Finest LOD first and nearest first within each, which is nearly front to back.
     pub patches: Vec<Patch>,
     /// By LOD, finest first. `None` where a LOD does not morph.
@@ -100,6 +106,7 @@ impl Selection {
         Self {
             view: View::new(shape, pose, Lens::new(glam::UVec2::ONE, 60.0)),
             metric: Metric::default(),
+            grid: GRID_CELLS[0],
             patches: Vec::with_capacity(Self::RESERVED_PATCHES),
             morph_zones: vec![None],
             nearest_m: 0.0,
@@ -111,6 +118,7 @@ impl Selection {
     pub fn copy_from(&mut self, other: &Self) {
         self.view = other.view;
         self.metric = other.metric;
+        self.grid = other.grid;
         self.patches.clone_from(&other.patches);
         self.morph_zones.clone_from(&other.morph_zones);
         self.nearest_m = other.nearest_m;

@@ -41,6 +41,8 @@ pub const RECIPES: &[Recipe] = &[
     Recipe { name: "meshes/depth_pieces.comp", file: "raster/pieces.comp", define: Some("TO_MESH_DEPTH") },
     Recipe { name: "meshes/tag_triangles.comp", file: "meshes/triangles.comp", define: Some("TO_TAGS") },
     Recipe { name: "meshes/tag_pieces.comp", file: "raster/pieces.comp", define: Some("TO_TAGS") },
+    plain("meshes/quads.comp"),
+    Recipe { name: "meshes/lambert_quads.comp", file: "meshes/quads.comp", define: Some("TO_PICTURE") },
     plain("meshes/shade.comp"),
     Recipe { name: "meshes/lambert.comp", file: "meshes/shade.comp", define: Some("TO_PICTURE") },
     plain("shadows/far_horizon.comp"),

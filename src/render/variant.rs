@@ -1,6 +1,5 @@
 //! What a scene's settings come to, as far as the passes and their pipelines depend on them.
 
-use super::grid::Grid;
 use super::reflectance::reflectance_of;
 use crate::constants::*;
 use crate::geo::{Body, Shape, WorldShape};
@@ -18,7 +17,7 @@ const GAIN_BY_REUSING_DEPTH: [&str; 2] = ["NVIDIA H100", "NVIDIA H200"];
 pub struct Variant {
     /// Specialisation constants, by their id.
     pub constants: [u32; SPECIALISATION_COUNT],
-    pub grid: Grid,
+    pub has_skirts: bool,
     pub rasterizer: Rasterizer,
     pub is_forward: bool,
     /// Whether shading gives light, which needs resolving, rather than a debug view's final colours.
@@ -90,6 +89,7 @@ impl Variant {
         set(IS_LIT_ID, u32::from(view.is_lit()));
         set(HAS_STARS_ID, u32::from(view.stars && view.is_lit() && (has_air || terrain.known_body().is_some())));
         set(HAS_MESHES_ID, u32::from(has_meshes));
+        set(HAS_MODELS_ID, u32::from(settings.has_models));
         set(HAS_SNOW_LINE_ID, u32::from(is_natural && view.ramp.is_none()));
         set(HAS_CRESTS_ID, u32::from(terrain.has_crests));
         set(REFLECTANCE_ID, reflectance_number(reflectance_of(view, terrain.body())));
@@ -108,7 +108,7 @@ impl Variant {
         let needs_clear = is_forward || has_scenery;
         Self {
             constants,
-            grid: Grid { cells: settings.lod.grid, has_skirts: settings.lod.skirts },
+            has_skirts: settings.lod.skirts,
             rasterizer: if is_forward { Rasterizer::Hardware } else { settings.gpu.rasterizer },
             is_forward,
             is_hdr: is_shaded,

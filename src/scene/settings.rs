@@ -98,8 +98,8 @@ table! {
         widen: bool = true,
         /// The deepest quadtree level. By default as deep as the rule asks.
         max_level: Option<u8> = None,
-        /// Cells along a patch: 16, 32 or 64.
-        grid: u32 = 64,
+        /// Cells along a patch: 16, 32 or 64. By default 64, or 32 in a small picture of a globe.
+        grid: Option<u32> = None,
         /// Slides vertices between levels; without it, levels pop and need skirts.
         morph: bool = true,
         /// Hangs a strip from each patch's edges to hide cracks.

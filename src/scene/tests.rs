@@ -31,7 +31,7 @@ fn extends_merges_sections_by_key_and_replaces_lists() {
     let child = "extends = 'base.toml'\nlod.grid = 16\npath = [{ time = 5, position = [0, 0, 9] }]";
     let base = "lod = { grid = 32, pixel_error = 3 }\npath = [{ time = 1, position = [0, 0, 9] }]";
     let scene = load(folder.path(), &[("child.toml", child), ("base.toml", base)], &[]).unwrap();
-    assert_eq!(scene.lod, LodSettings { grid: 16, pixel_error: 3.0, ..LodSettings::default() });
+    assert_eq!(scene.lod, LodSettings { grid: Some(16), pixel_error: 3.0, ..LodSettings::default() });
     assert_eq!(scene.path.iter().map(|pose| pose.time).collect::<Vec<_>>(), [5.0]);
 }
 
@@ -54,7 +54,7 @@ fn set_takes_toml_or_a_bare_word_and_the_last_one_wins() {
     let folder = tempfile::tempdir().unwrap();
     let overrides = ["lod.grid=64", "lod.grid=16", "view.mode=wireframe", "window.size=[320, 200]"];
     let scene = load(folder.path(), &[("a.toml", "lod.grid = 32")], &overrides).unwrap();
-    assert_eq!((scene.lod.grid, scene.view.mode, scene.window.size), (16, ViewMode::Wireframe, [320, 200]));
+    assert_eq!((scene.lod.grid, scene.view.mode, scene.window.size), (Some(16), ViewMode::Wireframe, [320, 200]));
 }
 
 #[test]

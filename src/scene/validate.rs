@@ -8,6 +8,7 @@ use super::{
     HeightUnit, LayerSettings, MaterialSettings, ModelSettings, Offset, Overlay, Param, ScatterSettings, Target,
     VectorSettings, is_http,
 };
+use crate::constants::GRID_CELLS;
 use crate::constants::{
     MAX_LAYERS, MAX_MATERIALS, MAX_PARAMS, MAX_SCATTERS, MAX_USER_PASSES, MAX_USER_TEXTURES, MAX_VECTORS,
 };
@@ -334,7 +335,7 @@ pub fn validate(scene: &Scene) -> Result<(), Problem> {
     within("lod.multiplier", [lod.multiplier], 1.0, 16.0)?;
     within("lod.morph_start_ratio", [lod.morph_start_ratio], 0.05, 0.99)?;
     within("lod.max_level", lod.max_level, 0.0, MAX_LEVEL.into())?;
-    require("lod.grid", [16, 32, 64].contains(&lod.grid), "must be 16, 32 or 64")?;
+    require("lod.grid", lod.grid.is_none_or(|grid| GRID_CELLS.contains(&grid)), "must be 16, 32 or 64")?;
     within("lod.texel_pixels", [lod.texel_pixels], 0.25, 64.0)?;
 
     within("streaming.memory_mb", [streaming.memory_mb], 4.0, 1_048_576.0)?;

@@ -130,8 +130,8 @@ impl World {
         Geodesy::of(&self.manifest().source_grid(), self.manifest().body_radius_m)
     }
 
-    /// Reads the terrain as it was measured, with nothing smoothed or invented.
-    pub fn measured(&self) -> Arc<TileHeights> {
+    /// Reads the tiles with nothing smoothed or invented. Their voids are filled, so they give no measurement.
+    pub fn unrefined(&self) -> Arc<TileHeights> {
         self.plain_heights.clone()
     }
 

@@ -35,3 +35,12 @@ fn sharp_ridges_meet_the_error_bound() {
         }
     }
 }
+
+#[test]
+fn the_craters_of_the_built_in_moon_meet_the_error_bound_at_eye_level() {
+    let lab = Lab::new();
+    let scene = "builtin:moon --set window.size=[96,54] --set camera.fov=4";
+    let ground_m = lab.probe("builtin:moon --drawn", &[[30.0, 10.0]])[0];
+    let Judged { worst_px, holes } = lab.judge(scene, &[Camera::new([30.0, 10.0, ground_m + 1.7], 40.0, -12.0)]);
+    assert!(worst_px <= 1.0 && holes == 0, "{worst_px} px, {holes} holes");
+}

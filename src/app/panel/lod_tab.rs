@@ -4,6 +4,7 @@ use egui::Ui;
 
 use super::{Readings, choice, row, slider, table, unset_checkbox};
 use crate::app::Action;
+use crate::constants::GRID_CELLS;
 use crate::lod::PlannerSettings;
 use crate::scene::{LodSettings, RangeRule, Scene};
 
@@ -14,8 +15,9 @@ pub fn show(ui: &mut Ui, readings: &Readings, scene: &mut Scene, actions: &mut V
     slider(ui, "morph_start_ratio", &mut lod.morph_start_ratio, 0.1..=0.95);
     slider(ui, "texel_pixels", &mut lod.texel_pixels, 0.5..=8.0);
     row(ui, "grid", |ui| {
-        for cells in [16, 32, 64] {
-            ui.selectable_value(&mut lod.grid, cells, cells.to_string());
+        ui.selectable_value(&mut lod.grid, None, "auto");
+        for cells in GRID_CELLS {
+            ui.selectable_value(&mut lod.grid, Some(cells), cells.to_string());
         }
     });
     ui.horizontal_wrapped(|ui| {

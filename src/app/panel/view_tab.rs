@@ -4,7 +4,7 @@ use egui::{Slider, Ui};
 
 use super::{Readings, TextField, choice, slider, unset_checkbox};
 use crate::app::action::MODE_KEYS;
-use crate::geo::{Body, DAY_S, Time};
+use crate::geo::{Body, DAY_S, HOUR_S, Time};
 use crate::plan::Terrain;
 use crate::render::{look, reflectance_of};
 use crate::scene::{Atmosphere, Choice, Scene, SunSettings, ViewMode, WaterSettings};
@@ -14,7 +14,6 @@ const MOST_EXAGGERATION: f64 = 50.0;
 /// Where the time starts, if the scene has none: the landing of Perseverance.
 const FIRST_TIME: &str = "2021-02-18T20:55:00Z";
 const LEAST_TIME_SPAN_S: f64 = 10.0;
-const HOUR_S: f64 = 3600.0;
 
 pub fn show(ui: &mut Ui, readings: &Readings, sun: &mut SunControls, scene: &mut Scene) {
     show_modes(ui, &mut scene.view.mode);

@@ -113,7 +113,7 @@ impl Viewer {
         let pose = self.controls.pose;
         let clearance_m = self.engine.ground()?.clearance_m(pose.position);
         self.travel(move |world| {
-            let height_m = world.measured().height_m(shape.locate(coordinates), MAX_TILE_LEVEL)?;
+            let height_m = world.unrefined().height_m(shape.locate(coordinates), MAX_TILE_LEVEL)?;
             let ground_m = height_m * world.scene.terrain.exaggeration;
             Ok(Pose { position: coordinates.extend(ground_m + clearance_m), ..pose })
         });

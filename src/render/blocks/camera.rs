@@ -131,7 +131,7 @@ impl Camera {
             ray_per_x: (axes.x_axis / lens.focal_px).as_vec3(),
             pixel_angle: lens.focal_px.recip() as f32,
             ray_per_y: (-axes.y_axis / lens.focal_px).as_vec3(),
-            grid: variant.grid.cells as i32,
+            grid: plan.selection.grid as i32,
             size_px: lens.size_px.as_vec2(),
             corner_px: -lens.principal_px.round().as_ivec2(),
             anchor_lattice: (anchor.shares * LATTICE_SPAN).as_ivec3(),

@@ -77,7 +77,8 @@ block!(Look {
     surge_width: f32,
     roughness_tan: f32,
     roughness_chi: f32,
-    padding: Vec2,
+    deepest_possible_level: i32,
+    padding: f32,
 });
 
 impl Look {
@@ -166,7 +167,8 @@ impl Look {
             surge_width: hapke.h as f32,
             roughness_tan: roughness_tan as f32,
             roughness_chi: roughness_chi as f32,
-            padding: Vec2::ZERO,
+            deepest_possible_level: plan.deepest_possible_level.into(),
+            padding: 0.0,
         }
     }
 

@@ -18,13 +18,14 @@ block!(Cascade {
     size: Vec2,
     serves_m: Vec2,
     texel_m: f32,
-    padding: Vec3,
+    is_due: u32,
+    padding: Vec2,
 });
 
 impl Cascade {
     /// `axes` has columns along its rows, down them, and towards the sun. `low` is its first corner along those, from
     /// the eye, and `texel_m` the size of a texel and the whole range of depths.
-    pub fn new(axes: DMat3, low: DVec3, texel_m: DVec3, size: UVec2, serves_m: [f64; 2]) -> Self {
+    pub fn new(axes: DMat3, low: DVec3, texel_m: DVec3, size: UVec2, serves_m: [f64; 2], is_due: bool) -> Self {
         let row = |axis: usize| axes.col(axis).extend(-low[axis]) / texel_m[axis];
         Self {
             to_column: row(0).as_vec4().into(),
@@ -34,8 +35,23 @@ impl Cascade {
             size: size.as_vec2(),
             serves_m: DVec2::from(serves_m).as_vec2(),
             texel_m: texel_m.truncate().max_element() as f32,
-            padding: Vec3::ZERO,
+            is_due: is_due.into(),
+            padding: Vec2::ZERO,
         }
+    }
+
+    /// As `inCascade` in the shaders.
+    #[cfg(test)]
+    pub fn place_of(&self, position: Vec3) -> Vec3 {
+        [self.to_column, self.to_row, self.to_depth].map(|row| position.extend(1.0).dot(row.into())).into()
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.is_due != 0
+    }
+
+    pub fn make_due(&mut self) {
+        self.is_due = 1;
     }
 
     pub fn size(&self) -> UVec2 {

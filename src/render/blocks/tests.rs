@@ -115,6 +115,7 @@ fn every_member_of_every_block_lies_where_the_shaders_read_it() {
             ],
         ),
         ("Pieces", &[("piece_counts", 0), ("pieces", PIECE_COUNT_BYTES as usize)]),
+        ("Quads", &[("quad_count", 0), ("quads", size_of::<u32>())]),
         ("Page", &page),
         ("PageTable", &[("pages", 0), ("rim_weights", crate::plan::PAGES * size_of::<Page>())]),
         ("LightJob", &light_job),

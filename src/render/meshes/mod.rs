@@ -11,7 +11,7 @@ use bytemuck::Pod;
 use glam::UVec2;
 
 use self::cascades::Cascades;
-use super::blocks::{MeshFrame, MeshLod, MeshMaterial, ScatterRule};
+use super::blocks::{Cascade, MeshFrame, MeshLod, MeshMaterial, ScatterRule};
 use super::frame::Samplers;
 use super::look::to_sun;
 use super::materials::{pictures, upload};
@@ -82,17 +82,20 @@ impl MeshInputs {
     ) -> Result<()> {
         let [least, most] = SHADOW_MAP_SIDES;
         let side = ((f64::from(plan.view.lens.size_px.max_element()) * SHADOW_MAP_SHARE) as u32).clamp(least, most);
-        self.cascades.clear();
+        if self.shadow_maps.size().x != side {
+            self.cascades.forget();
+        }
         if has_shadows {
             let up = terrain.shape.up_at(plan.view.pose.position.truncate());
             self.cascades.fit(plan, to_sun(&settings.sun, plan.sun_time, terrain, &plan.view.pose), up, side);
         }
-        let Cascades { all, scatter_count, .. } = &self.cascades;
+        let Cascades { all, scatter_count, .. } = &mut self.cascades;
         if !all.is_empty() && (all.len() > self.shadow_layers || self.shadow_maps.size().x != side) {
             // Smaller rocks arrive with their tiles, and each new array would hold a frame up.
-            let to_come = if *scatter_count > 0 { MOST_SCATTER_CASCADES as usize - scatter_count } else { 0 };
+            let to_come = if *scatter_count > 0 { MOST_SCATTER_CASCADES as usize - *scatter_count } else { 0 };
             self.shadow_layers = self.shadow_layers.max(all.len() + to_come);
             self.shadow_maps = shadow_maps(&self.gpu, side, self.shadow_layers as u32)?;
+            all.iter_mut().for_each(Cascade::make_due);
         }
         let water_m = settings.water.as_ref().map(|water| water.level);
         let rules = self.library.scatters.iter().map(|rule| ScatterRule::new(rule, plan.root_shading_reach_m, water_m));

@@ -14,7 +14,7 @@ use crate::constants::{BLOCK_CELLS, DEPTH_BINDING, PATCHES_BINDING, PIECE_BYTES,
 use crate::plan::{FramePlan, Terrain};
 use crate::render::blocks::TerrainPatchPushConstants;
 use crate::render::frame::{Frame, Setup};
-use crate::render::grid::{Grid, draws_of};
+use crate::render::grid::draws_of;
 use crate::render::target::Target;
 use crate::scene::Rasterizer;
 use crate::vulkan::{Binding, Buffer, Commands, ComputePipeline, Gpu, HostBuffer, Image, Resource, Usage};
@@ -26,7 +26,7 @@ const MOST_ALONG_AXIS: u32 = 1 << 15;
 
 pub struct ComputeTerrainPass {
     patches: Patches,
-    grid: Grid,
+    has_skirts: bool,
     clear_pipeline: ComputePipeline,
     piece_pipeline: ComputePipeline,
     pieces: Buffer,
@@ -56,7 +56,7 @@ impl ComputeTerrainPass {
         let usages = &[Usage::Storage, Usage::ShaderRead, Usage::CopySource];
         Ok(Self {
             patches,
-            grid: setup.variant.grid,
+            has_skirts: setup.variant.has_skirts,
             clear_pipeline: setup.compute("raster/clear.comp")?,
             piece_pipeline: setup.compute("raster/pieces.comp")?,
             pieces: piece_list(setup.frames.gpu(), UVec2::ONE)?,
@@ -107,7 +107,7 @@ impl ComputeTerrainPass {
         pipeline: &ComputePipeline<TerrainPatchPushConstants>,
         own: &[Binding],
     ) {
-        let blocks = self.blocks_per_quadrant();
+        let blocks = self.blocks_per_quadrant(frame.plan);
         let mut dispatcher = commands.compute(pipeline, &[frame.shared, own]);
         for patches in frame.plan.selection.patches.chunk_by(|a, b| a.lod == b.lod) {
             dispatcher.label(format_args!("LOD {}", patches[0].lod), |dispatcher| {
@@ -125,16 +125,19 @@ impl ComputeTerrainPass {
 
     fn dispatch_all(&self, commands: &mut Commands, frame: &Frame, batch: &Batch, own: &[Binding]) {
         let count = frame.plan.selection.patches.len() as u32;
-        let workgroups =
-            UVec3::new(4 * self.blocks_per_quadrant(), count.min(MOST_ALONG_AXIS), count.div_ceil(MOST_ALONG_AXIS));
+        let workgroups = UVec3::new(
+            4 * self.blocks_per_quadrant(frame.plan),
+            count.min(MOST_ALONG_AXIS),
+            count.div_ceil(MOST_ALONG_AXIS),
+        );
         let patches = [(PATCHES_BINDING, Resource::HostTable(&batch.buffers[frame.turn]))];
         commands.compute(&batch.pipeline, &[frame.shared, own, &patches]).dispatch(&count, workgroups);
     }
 
     /// A skirt is one more row of them.
-    fn blocks_per_quadrant(&self) -> u32 {
-        let across = self.grid.cells / 2 / BLOCK_CELLS;
-        across * (across + u32::from(self.grid.has_skirts))
+    fn blocks_per_quadrant(&self, plan: &FramePlan) -> u32 {
+        let across = plan.selection.grid / 2 / BLOCK_CELLS;
+        across * (across + u32::from(self.has_skirts))
     }
 }
 

@@ -2,7 +2,8 @@
 //!
 //! Before the terrain, `place.comp` finds the instances and lists their triangles as *jobs*, which are then drawn into
 //! the shadow maps. After it they are drawn twice: into the depth, and then to leave each pixel the *tag* of the triangle
-//! that won it. One 64-bit atomic could do both, but not every GPU has those. Shading then runs once a pixel.
+//! that won it. One 64-bit atomic could do both, but not every GPU has those. Meshes cover few pixels, and
+//! those lie far apart, so the *quads* of 2 x 2 pixels that have a tag are listed, and only they are shaded.
 
 use std::rc::Rc;
 
@@ -13,7 +14,7 @@ use glam::{UVec2, UVec3};
 use super::compute_terrain::piece_list;
 use crate::constants::*;
 use crate::plan::{FramePlan, MeshLibrary, ScatterRule};
-use crate::render::blocks::{Instance, Plot};
+use crate::render::blocks::{Cascade, Instance, Plot};
 use crate::render::frame::{Frame, Setup};
 use crate::render::target::Target;
 use crate::vulkan::{Binding, Buffer, Commands, ComputePipeline, Gpu, HostBuffer, Image, Resource, Usage};
@@ -54,11 +55,13 @@ pub struct MeshesPass {
     start: ComputePipeline,
     to_depth: Stage,
     to_tags: Stage,
+    list_quads: ComputePipeline,
     shade: ComputePipeline,
     turns: Vec<Turn>,
     pub instances: Buffer,
     jobs: Buffer,
     pieces: Buffer,
+    quads: Buffer,
     depth: Target,
     tags: Target,
 }
@@ -80,11 +83,17 @@ impl MeshesPass {
             clear: setup.compute("meshes/clear.comp")?,
             place: setup.compute("meshes/place.comp")?,
             start: setup.compute("meshes/start.comp")?,
+            list_quads: setup.compute(if setup.variant.is_hdr {
+                "meshes/quads.comp"
+            } else {
+                "meshes/lambert_quads.comp"
+            })?,
             shade: setup.compute(if setup.variant.is_hdr { "meshes/shade.comp" } else { "meshes/lambert.comp" })?,
             turns: (0..setup.frames.count()).map(turn).collect::<Result<_>>()?,
             instances: Buffer::new(&gpu, "instances", INSTANCE_BYTES as usize)?,
             jobs: Buffer::new(&gpu, "mesh jobs", JOB_PAIR_BYTES)?,
             pieces: piece_list(&gpu, UVec2::ONE)?,
+            quads: quad_list(&gpu, UVec2::ONE)?,
             depth: Target::new("depth with meshes", Format::R32_SFLOAT, depth_usages).stored_as(Format::R32_UINT),
             tags: Target::new("mesh tags", Format::R32_UINT, &[Usage::Storage]),
             gpu,
@@ -93,6 +102,7 @@ impl MeshesPass {
 
     pub fn resize(&mut self, gpu: &Rc<Gpu>, size: UVec2) -> Result<()> {
         self.pieces = piece_list(gpu, size.max(UVec2::splat(512)))?;
+        self.quads = quad_list(gpu, size)?;
         self.depth.resize(gpu, size)?;
         self.tags.resize(gpu, size)
     }
@@ -144,25 +154,33 @@ impl MeshesPass {
         let own = self.bindings(frame, maps, maps);
         commands.pass(CASTERS_NAME, |commands| {
             commands.barrier(&[
-                maps.discarded_to(Usage::Storage),
+                maps.to(Usage::Storage),
                 self.jobs.to(Usage::Storage),
                 self.instances.to(Usage::Storage),
                 self.pieces.to(Usage::Storage),
             ]);
-            let largest = cascades.iter().map(|cascade| cascade.size()).fold(UVec2::ONE, UVec2::max);
-            let covered = UVec2::new(WORKGROUP_HEIGHT * WORKGROUP_WIDTH, CLEARED_ROWS);
-            let workgroups = ((largest + covered - 1) / covered).extend(cascades.len().max(1) as u32);
-            commands.compute(&self.clear, &[frame.shared, &own]).dispatch(&(), workgroups);
+            self.clear(commands, frame, &own);
 
             commands.barrier(&[self.jobs.to(Usage::Storage)]);
             let count = workgroups_of(frame.plan);
             commands.compute(&self.place, &[frame.shared, &own]).dispatch(&(), UVec3::new(count as u32, 1, 1));
 
             commands.barrier(&[self.jobs.to(Usage::Storage), self.instances.to(Usage::Storage)]);
-            if !cascades.is_empty() {
+            if cascades.iter().any(Cascade::is_due) {
                 self.draw(commands, frame, &self.to_shadows, maps, &own);
             }
         });
+    }
+
+    fn clear(&self, commands: &mut Commands, frame: &Frame, own: &[Binding]) {
+        let mut dispatcher = commands.compute(&self.clear, &[frame.shared, own]);
+        // A layer past the cascades has no texels, so this only empties the lists.
+        dispatcher.dispatch_from(&(), UVec3::Z * MOST_CASCADES, UVec3::ONE);
+        let covered = UVec2::new(WORKGROUP_HEIGHT * WORKGROUP_WIDTH, CLEARED_ROWS);
+        for (layer, cascade) in (0..).zip(&frame.meshes.cascades.all).filter(|(_, cascade)| cascade.is_due()) {
+            let workgroups = (cascade.size() + covered - 1) / covered;
+            dispatcher.dispatch_from(&(), UVec3::Z * layer, workgroups.extend(1));
+        }
     }
 
     /// Shades them over `shaded`, and returns the depth of the terrain with them.
@@ -174,6 +192,7 @@ impl MeshesPass {
                 terrain_depth.to(Usage::ShaderRead),
                 depth.discarded_to(Usage::Storage),
                 tags.discarded_to(Usage::Storage),
+                self.quads.to(Usage::Storage),
             ]);
             let own = self.bindings(frame, depth, terrain_depth);
             frame.for_each_pixel(commands, &self.start, &own);
@@ -183,8 +202,11 @@ impl MeshesPass {
             let own = self.bindings(frame, tags, depth);
             self.draw(commands, frame, &self.to_tags, tags, &own);
 
-            commands.barrier(&[tags.to(Usage::Storage), shaded.to(Usage::Storage)]);
-            frame.for_each_pixel(commands, &self.shade, &self.bindings(frame, shaded, depth));
+            let own = self.bindings(frame, shaded, depth);
+            commands.barrier(&[tags.to(Usage::Storage), shaded.to(Usage::Storage), self.quads.to(Usage::Storage)]);
+            frame.for_each_pixel(commands, &self.list_quads, &own);
+            commands.barrier(&[shaded.to(Usage::Storage), self.quads.to(Usage::Storage)]);
+            frame.for_each_in_list(commands, &self.shade, &own);
         });
         depth
     }
@@ -197,7 +219,7 @@ impl MeshesPass {
     }
 
     /// All that any of its shaders declares, for one that writes `target` and may read `depth`.
-    pub fn bindings<'a>(&'a self, frame: &'a Frame, target: &'a Image, depth: &'a Image) -> [Binding<'a>; 13] {
+    pub fn bindings<'a>(&'a self, frame: &'a Frame, target: &'a Image, depth: &'a Image) -> [Binding<'a>; 14] {
         let [vertices, triangles, lods, materials, textures] = frame.meshes.library_bindings(frame.samplers);
         let turn = &self.turns[frame.turn];
         [
@@ -211,11 +233,18 @@ impl MeshesPass {
             (INSTANCES_BINDING, Resource::StorageBuffer(&self.instances)),
             (JOBS_BINDING, Resource::StorageBuffer(&self.jobs)),
             (PIECES_BINDING, Resource::StorageBuffer(&self.pieces)),
+            (MESH_QUADS_BINDING, Resource::StorageBuffer(&self.quads)),
             (MESH_TARGET_BINDING, Resource::StorageImage(target)),
             (MESH_TAGS_BINDING, Resource::StorageImage(self.tags.image())),
             (DEPTH_BINDING, Resource::Sampled(depth, &frame.samplers.nearest)),
         ]
     }
+}
+
+/// A count, and a word for each quad of a frame.
+fn quad_list(gpu: &Rc<Gpu>, frame_size: UVec2) -> Result<Buffer> {
+    let quads = ((frame_size + 1) / 2).element_product() as usize;
+    Buffer::new(gpu, "quads with meshes", (1 + quads) * size_of::<u32>())
 }
 
 /// One for each square of a plot, and for each model.

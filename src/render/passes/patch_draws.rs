@@ -3,6 +3,7 @@
 use anyhow::Result;
 use ash::vk;
 
+use crate::constants::GRID_CELLS;
 use crate::render::blocks::TerrainPatchPushConstants;
 use crate::render::frame::{Frame, Setup};
 use crate::render::grid::{Grid, draws_of};
@@ -10,8 +11,8 @@ use crate::vulkan::{Buffer, Canvas, Geometry, GraphicsPipeline, Raster};
 
 pub struct PatchDraws {
     pipeline: GraphicsPipeline<TerrainPatchPushConstants>,
-    grid: Grid,
-    indices: Buffer,
+    /// Each that a plan may have, with its indices.
+    grids: Vec<(Grid, Buffer)>,
 }
 
 impl PatchDraws {
@@ -26,23 +27,27 @@ impl PatchDraws {
     pub fn with_raster(setup: &mut Setup, name: &str, shaders: &[&str], raster: Raster) -> Result<Self> {
         let raster = Raster { culls_back_faces: setup.variant.culls_back_faces, ..raster };
         let shaders: Vec<_> = shaders.iter().map(|name| setup.shader(name)).collect();
-        let grid = setup.variant.grid;
+        let with_indices = |cells| {
+            let grid = Grid { cells, has_skirts: setup.variant.has_skirts };
+            Ok((grid, setup.frames.filled_buffer("patch grid", bytemuck::cast_slice(&grid.indices()))?))
+        };
         Ok(Self {
             pipeline: setup.compiler.graphics(name, &shaders, raster)?,
-            grid,
-            indices: setup.frames.filled_buffer("patch grid", bytemuck::cast_slice(&grid.indices()))?,
+            grids: GRID_CELLS.into_iter().map(with_indices).collect::<Result<_>>()?,
         })
     }
 
     /// Each draw pushes its patch's 48 bytes.
     pub fn record(&self, canvas: &mut Canvas, frame: &Frame) {
-        let mut drawer = canvas.bind(&self.pipeline, &[frame.shared], Geometry::Indices(&self.indices));
+        let of_plan = self.grids.iter().find(|(grid, _)| grid.cells == frame.plan.selection.grid);
+        let (grid, indices) = of_plan.expect("a scene can ask for no other");
+        let mut drawer = canvas.bind(&self.pipeline, &[frame.shared], Geometry::Indices(indices));
         for patches in frame.plan.selection.patches.chunk_by(|a, b| a.lod == b.lod) {
             drawer.label(format_args!("LOD {}", patches[0].lod), |drawer| {
                 for patch in patches {
                     let constants = TerrainPatchPushConstants::new(patch, frame.plan, frame.terrain);
                     for quadrants in draws_of(patch) {
-                        drawer.draw(&constants, self.grid.index_range(quadrants));
+                        drawer.draw(&constants, grid.index_range(quadrants));
                     }
                 }
             });

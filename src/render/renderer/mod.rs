@@ -1,5 +1,6 @@
 //! Owns everything on the GPU, remakes what a change of settings or of size outdates, and submits frames.
 
+mod inputs;
 #[cfg(test)]
 pub mod tests;
 
@@ -10,35 +11,25 @@ use std::time::Instant;
 use anyhow::Result;
 use glam::{DVec2, UVec2};
 
+use self::inputs::Inputs;
 use super::Overlay;
 use super::air::{Air, AirTables};
 use super::blocks::{Camera, Layer, Look, Material};
 use super::depth_band::DepthBand;
-use super::frame::{Frame, Samplers};
-use super::grid::draws_of;
-use super::light_cache::LightCache;
+use super::frame::Frame;
+use super::grid::{Grid, draws_of};
 use super::look::to_sun;
-use super::materials::MaterialTextures;
-use super::meshes::MeshInputs;
-use super::noise::noise_volume;
-use super::passes::{Destination, HostOutput, Passes, Staged, UploadPass, jitter_px};
+use super::passes::{Destination, HostOutput, Passes, Staged, jitter_px};
 use super::shaders::Shaders;
-use super::stars::star_table;
-use super::user_inputs::UserInputs;
 use super::variant::Variant;
-use crate::constants::{
-    CAMERA_BINDING, HISTORY_FRAMES, LAYERS_BINDING, LOOK_BINDING, MATERIALS_BINDING, MAX_LAYERS, MAX_MATERIALS,
-    NOISE_BINDING, STARS_BINDING,
-};
+use crate::constants::HISTORY_FRAMES;
 use crate::plan::{
     Coverings, FramePlan, LayerFacts, LayerLook, Terrain, TileChanges, TileLimits, TileSlots, Upload, VectorGeometry,
 };
 use crate::render::RenderSettings;
 use crate::scene::Rasterizer;
 use crate::support::zones::zone;
-use crate::vulkan::{
-    Binding, Buffer, ClockReading, Commands, Frames, Gpu, GpuFrame, HostBuffer, HostFormats, Image, Resource,
-};
+use crate::vulkan::{ClockReading, Commands, Frames, Gpu, GpuFrame, HostFormats};
 
 /// What it took to record and submit a frame.
 #[derive(Clone, Copy, Debug, Default)]
@@ -64,28 +55,6 @@ pub struct History {
     pub jitter_px: Option<DVec2>,
     /// Whether it uses and adds to the light that tiles keep.
     pub keeps_light: bool,
-}
-
-/// What one frame in flight has to itself.
-struct Turn {
-    camera: HostBuffer,
-    look: HostBuffer,
-    layers: HostBuffer,
-    materials: HostBuffer,
-}
-
-/// What any pass may read.
-struct Inputs {
-    turns: Vec<Turn>,
-    tiles: UploadPass,
-    light: LightCache,
-    air: AirTables,
-    materials: MaterialTextures,
-    meshes: MeshInputs,
-    stars: Buffer,
-    noise: Image,
-    users: UserInputs,
-    samplers: Samplers,
 }
 
 pub struct Renderer {
@@ -114,26 +83,15 @@ impl Renderer {
     pub fn new(
         gpu: &Rc<Gpu>,
         terrain: Terrain,
-        Coverings { layers: layer_facts, vectors, meshes, masks }: Coverings,
+        coverings: Coverings,
         settings: &RenderSettings,
         shaders: Shaders,
     ) -> Result<Self> {
-        let layers = LayerLook::all_of(&layer_facts, &settings.layer, &settings.view);
+        let layers = LayerLook::all_of(&coverings.layers, &settings.layer, &settings.view);
         let mut frames = Frames::new(gpu, settings.gpu.frames_in_flight as usize)?;
         let air = Air::of(settings, &terrain);
-        let uploads_per_frame = settings.uploads_per_frame as usize;
-        let inputs = Inputs {
-            turns: (0..frames.count()).map(|turn| Turn::new(gpu, turn)).collect::<Result<_>>()?,
-            tiles: UploadPass::new(&mut frames, &terrain, layers.len(), uploads_per_frame)?,
-            light: LightCache::new(&mut frames)?,
-            materials: MaterialTextures::new(&mut frames, &settings.material, &masks)?,
-            air: AirTables::new(&mut frames, air)?,
-            meshes: MeshInputs::new(&mut frames, meshes)?,
-            stars: frames.filled_buffer("stars", &star_table()?)?,
-            noise: noise_volume(&mut frames)?,
-            users: UserInputs::new(&mut frames, &settings.shader)?,
-            samplers: Samplers::new(gpu)?,
-        };
+        let inputs = Inputs::new(&mut frames, &terrain, &coverings, settings, air)?;
+        let Coverings { layers: layer_facts, vectors, .. } = coverings;
         let variant = Variant::new(settings, &terrain, &layers, air.is_some(), &gpu.adapter);
         let passes = Passes::new(&mut frames, &shaders, variant, &vectors)?;
         let settings = settings.clone();
@@ -198,7 +156,7 @@ impl Renderer {
             self.spare_passes = (old.variant.is_physical != variant.is_physical).then_some(old);
             self.inputs.light.forget_all();
         }
-        self.forget_air();
+        self.forget_air_and_cascades();
         self.settings = settings.clone();
         Ok(())
     }
@@ -247,10 +205,11 @@ impl Renderer {
     pub fn restart_sequence(&mut self) {
         self.frames_jittered = 0;
         self.inputs.light.forget_all();
-        self.forget_air();
+        self.forget_air_and_cascades();
     }
 
-    fn forget_air(&mut self) {
+    fn forget_air_and_cascades(&mut self) {
+        self.inputs.meshes.cascades.forget();
         if let Some(atmosphere) = &mut self.passes.atmosphere {
             atmosphere.forget_tables();
         }
@@ -328,6 +287,7 @@ impl Renderer {
 
         let patches = &plan.selection.patches;
         let quadrants: u64 = patches.iter().map(|patch| u64::from(patch.quadrants.count_ones())).sum();
+        let grid = Grid { cells: plan.selection.grid, has_skirts: self.passes.variant.has_skirts };
         let recorded = Recorded {
             frame: self.frames_drawn,
             wait_ms,
@@ -338,7 +298,7 @@ impl Renderer {
                 Rasterizer::Batched => 1,
                 Rasterizer::Hardware | Rasterizer::Compute => patches.iter().flat_map(draws_of).count() as u32,
             },
-            triangles: quadrants * u64::from(self.passes.variant.grid.triangles_per_quadrant()),
+            triangles: quadrants * u64::from(grid.triangles_per_quadrant()),
             uploads: uploads.len(),
         };
         self.frames_drawn += 1;
@@ -365,6 +325,9 @@ impl Renderer {
         self.inputs.users.prepare(turn, &self.settings.shader)?;
         self.inputs.light.prepare(turn, plan, keeps_light.then(to_sun))?;
         if let Some(meshes) = &mut self.passes.meshes {
+            if !keeps_light {
+                self.inputs.meshes.cascades.forget();
+            }
             let casts_shadows = self.passes.variant.has_shadows;
             self.inputs.meshes.prepare(turn, plan, &self.terrain, &self.settings, casts_shadows)?;
             meshes.prepare(turn, plan, &self.inputs.meshes.library)?;
@@ -416,7 +379,7 @@ impl Renderer {
         let shape = &self.terrain.shape;
         let turn = &mut self.inputs.turns[turn];
         let band = if variant.reuses_depth {
-            DepthBand::next(self.passes.last_band, plan, shape, variant.grid.has_skirts)
+            DepthBand::next(self.passes.last_band, plan, shape, variant.has_skirts)
         } else {
             DepthBand::whole(shape)
         };
@@ -434,62 +397,6 @@ impl Renderer {
             turn.materials.write(index * size_of::<Material>(), &[material])?;
         }
         Ok((band, look))
-    }
-}
-
-impl Turn {
-    fn new(gpu: &Rc<Gpu>, turn: usize) -> Result<Self> {
-        let block = |name: &str, size_bytes| HostBuffer::for_shaders(gpu, &format!("{name} {turn}"), size_bytes);
-        Ok(Self {
-            camera: block("camera", size_of::<Camera>())?,
-            look: block("look", size_of::<Look>())?,
-            layers: block("layers", MAX_LAYERS as usize * size_of::<Layer>())?,
-            materials: block("materials", MAX_MATERIALS as usize * size_of::<Material>())?,
-        })
-    }
-}
-
-impl Inputs {
-    fn bindings(&self, turn: usize) -> [Binding<'_>; 29] {
-        let [params, first, second, third, fourth] = self.users.bindings(turn, &self.samplers);
-        let [light_table, light_jobs, light_tiles] = self.light.bindings(turn, &self.samplers);
-        let [mesh_frame, mesh_shadows] = self.meshes.shared_bindings(turn, &self.samplers);
-        let turn = &self.turns[turn];
-        let [pages, heights, peaks, covers, crests, colors, layer_tiles, layer_slots] =
-            self.tiles.bindings(&self.samplers);
-        let [transmittance, scattering] = self.air.bindings(&self.samplers);
-        let [material_colors, material_normals, material_masks] = self.materials.bindings(&self.samplers);
-        [
-            (CAMERA_BINDING, Resource::Uniforms(&turn.camera)),
-            (LOOK_BINDING, Resource::Uniforms(&turn.look)),
-            (LAYERS_BINDING, Resource::Uniforms(&turn.layers)),
-            (MATERIALS_BINDING, Resource::Uniforms(&turn.materials)),
-            pages,
-            heights,
-            peaks,
-            covers,
-            colors,
-            layer_tiles,
-            layer_slots,
-            crests,
-            light_table,
-            light_jobs,
-            light_tiles,
-            transmittance,
-            scattering,
-            material_colors,
-            material_normals,
-            material_masks,
-            mesh_frame,
-            mesh_shadows,
-            params,
-            first,
-            second,
-            third,
-            fourth,
-            (STARS_BINDING, Resource::Table(&self.stars)),
-            (NOISE_BINDING, Resource::Sampled(&self.noise, &self.samplers.tiling)),
-        ]
     }
 }
 

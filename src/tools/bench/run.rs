@@ -179,6 +179,9 @@ impl Bench {
         frames: usize,
     ) -> Result<()> {
         let least_frames = self.method.warmup.min(frames);
+        if least_frames == 0 && !engine.renderer.has_history() {
+            return Ok(());
+        }
         for drawn in 1..=least_frames.max(MOST_FRAMES_TO_LIGHT) {
             (stopwatch.draw)(engine)?;
             engine.plan(held.clone())?;

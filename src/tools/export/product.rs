@@ -117,7 +117,7 @@ impl Product {
                 let positions: Vec<DVec3> = period.times().map(|time| sky.position_at(time)).collect();
                 Box::new(move |block| {
                     let Light { shares, longest_dark } = light_on(&relief, grid, detail, block, &positions)?;
-                    let hours = |moments: f32| moments * (period.step_s / 3600.0) as f32;
+                    let hours = |moments: f32| moments * (period.step_s / crate::geo::HOUR_S) as f32;
                     Ok(if let Self::Sunlight(..) = self {
                         shares
                     } else {

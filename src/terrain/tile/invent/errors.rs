@@ -1,5 +1,8 @@
 //! How large invented relief is, for those who must know before any of it is made.
 
+use super::site::body_of;
+use crate::geo::{Body, Shape};
+
 /// The error of triangles with cells of one size, as a share of that size.
 struct Knot {
     cell_m: f64,
@@ -25,12 +28,24 @@ const KNOTS: [Knot; 9] = [
     Knot { cell_m: 10_000.0, error_cells: 0.05 },
 ];
 
+/// The same for the built-in Moon, which is covered in craters of every size.
+const LUNAR_KNOTS: [Knot; 7] = [
+    Knot { cell_m: 0.01, error_cells: 0.03 },
+    Knot { cell_m: 0.02, error_cells: 0.1 },
+    Knot { cell_m: 0.08, error_cells: 0.45 },
+    Knot { cell_m: 0.16, error_cells: 0.54 },
+    Knot { cell_m: 650.0, error_cells: 0.54 },
+    Knot { cell_m: 2600.0, error_cells: 0.11 },
+    Knot { cell_m: 10_000.0, error_cells: 0.05 },
+];
+
 /// All the invented relief in a node spans this share of its size at most. It is a generous estimate.
 const RELIEF_PER_SIZE: f64 = 0.64;
 
 /// How far a level's triangles lie from all the relief that is invented below it; 1% of rough ground lies farther.
-pub fn invented_error_m(cell_m: f64, strength: f64) -> f64 {
-    cell_m * strength * error_cells(cell_m)
+pub fn invented_error_m(shape: &Shape, cell_m: f64, strength: f64) -> f64 {
+    let knots: &[Knot] = if body_of(shape) == Body::Moon { &LUNAR_KNOTS } else { &KNOTS };
+    cell_m * strength * error_cells(knots, cell_m)
 }
 
 /// From the lowest to the highest point of what is invented in a node.
@@ -39,10 +54,10 @@ pub fn invented_relief_m(node_size_m: f64, strength: f64) -> f64 {
 }
 
 /// Between knots it changes by the same amount with each halving of the cell; past the ends it stays.
-fn error_cells(cell_m: f64) -> f64 {
-    let passed = KNOTS.partition_point(|knot| knot.cell_m <= cell_m).clamp(1, KNOTS.len() - 1);
-    let finer = &KNOTS[passed - 1];
-    let coarser = &KNOTS[passed];
+fn error_cells(knots: &[Knot], cell_m: f64) -> f64 {
+    let passed = knots.partition_point(|knot| knot.cell_m <= cell_m).clamp(1, knots.len() - 1);
+    let finer = &knots[passed - 1];
+    let coarser = &knots[passed];
     let share = (cell_m / finer.cell_m).log2() / (coarser.cell_m / finer.cell_m).log2();
     finer.error_cells + (coarser.error_cells - finer.error_cells) * share.clamp(0.0, 1.0)
 }
@@ -53,7 +68,7 @@ mod tests {
 
     use super::super::add_relief;
     use super::*;
-    use crate::geo::{Node, Shape};
+    use crate::geo::Node;
     use crate::scene::Interpolation;
     use crate::terrain::tile::heights::{CELLS, SAMPLES, sample_index};
     use crate::terrain::tile::subdivide::quadrant_start;
@@ -94,7 +109,7 @@ mod tests {
             add_relief(&mut samples_m, &parent_m, &shape, node, refinement, 0);
 
             // The stated error also holds the finer octaves, and steeper walls.
-            let share = octave_error_m(&samples_m, under_tile_m) / invented_error_m(cell_m, 1.0);
+            let share = octave_error_m(&samples_m, under_tile_m) / invented_error_m(&shape, cell_m, 1.0);
             assert!((0.2..1.2).contains(&share), "under cells of {cell_m} m, an octave has {share} of it");
             parent_m = samples_m;
             cell_m /= 2.0;

@@ -64,6 +64,11 @@ impl Octave {
     }
 }
 
+/// See [`Site::body`].
+pub fn body_of(shape: &Shape) -> Body {
+    shape.radius_m().map_or(Body::Other, Body::of_radius)
+}
+
 impl Site {
     pub fn new(shape: &Shape, node: Node, data_level: u8, strength: f32) -> Self {
         let window = |cells: usize, side: usize| {
@@ -74,7 +79,7 @@ impl Site {
         let cell_m = shape.root_size_m().max_element() * node.size_uv() / CELLS as f64;
         Self {
             shape: *shape,
-            body: shape.radius_m().map_or(Body::Other, Body::of_radius),
+            body: body_of(shape),
             data_level,
             octave: Octave { level: node.level.into(), cell_m },
             strength,

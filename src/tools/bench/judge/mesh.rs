@@ -21,12 +21,12 @@ pub struct Patches {
 }
 
 impl Patches {
-    pub fn new(selection: &Selection, grid: u32) -> Self {
+    pub fn new(selection: &Selection) -> Self {
         let mut quadrants = FxHashMap::default();
         for patch in &selection.patches {
             *quadrants.entry(patch.node).or_default() |= patch.quadrants;
         }
-        Self { quadrants, deepest_level: selection.deepest_level(), grid_bits: grid.ilog2() }
+        Self { quadrants, deepest_level: selection.deepest_level(), grid_bits: selection.grid.ilog2() }
     }
 
     /// How far a point of world space is at least under the mesh. It is not above 0 where it may be over it.

@@ -43,7 +43,7 @@ pub struct Score {
 /// Scores a picture of the engine's current plan, which was read back with its distances.
 pub fn score(world: &World, engine: &mut Engine, picture: &Picture) -> Result<Score> {
     let plan = &engine.current().plan;
-    let patches = Patches::new(&plan.selection, world.scene.lod.grid);
+    let patches = Patches::new(&plan.selection);
     let view = &plan.view.clone();
     let judge = Judge { world, view, width: picture.size.x as usize, distances_m: &picture.distance_m };
     let errors = judge.errors()?;

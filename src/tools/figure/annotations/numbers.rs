@@ -133,7 +133,7 @@ struct Voids<'a> {
 impl<'a> Voids<'a> {
     fn of(world: &'a World) -> Self {
         let are_known = world.terrain().has_voids && !world.source.description().is_estimated;
-        Self { world, probe: (are_known && world.scene.view.no_data).then(|| world.measured()) }
+        Self { world, probe: (are_known && world.scene.view.no_data).then(|| world.unrefined()) }
     }
 
     fn hold(&mut self, coordinates: DVec2) -> bool {

@@ -2,8 +2,13 @@
 //!
 //! Each *cascade* serves one range of depths, and covers only where that slice of the view and the casters overlap, as
 //! the sun sees them. Models have cascades of their own, which fit them far more tightly.
+//!
+//! What is scattered stands still. So while the camera and the sun move little, its cascades take turns to be drawn.
 
-use glam::{DMat3, DVec2, DVec3, Vec3Swizzles};
+#[cfg(test)]
+mod tests;
+
+use glam::{DMat3, DVec2, DVec3, UVec2, Vec3Swizzles};
 
 use crate::constants::{MOST_CASCADES, MOST_SCATTER_CASCADES};
 use crate::geo::{OrientedBox, View};
@@ -24,16 +29,64 @@ const LEAST_SHORTENING: f64 = 0.3;
 const SIZES_AN_OCTAVE: f64 = 4.0;
 const ORIGIN_STEP_M: f64 = 1024.0;
 
+/// A cascade is kept for at most so many frames, in which things may have grown.
+const MOST_FRAMES_KEPT: usize = 4;
+
+/// Nor is it kept once the sun or the camera has turned by these, or the eye has moved by this share of its depths.
+/// The sun's is under half a texel at the tip of a long shadow.
+const MOST_SUN_TURN_RAD: f64 = 0.002;
+const MOST_CAMERA_TURN_RAD: f64 = 0.017;
+const MOST_MOVED_SHARE: f64 = 0.012;
+
 /// Beyond any ground.
 const FAR_M: f64 = 1e30;
 
 #[derive(Default)]
 pub struct Cascades {
     pub all: Vec<Cascade>,
+    /// What their maps hold, and those of the frame before.
+    fitted: Vec<Fitted>,
+    earlier: Vec<Fitted>,
+    frame: usize,
     /// So many of them, at the start, are of what is scattered.
     pub scatter_count: usize,
     /// The corners of a box round each caster, from the eye along the sun's axes.
     casters: Vec<[DVec3; 2]>,
+}
+
+/// Where a cascade lies, and the frame that it was fitted to.
+#[derive(Clone, Copy)]
+struct Fitted {
+    /// As [`SunView::axes`].
+    sun_axes: DMat3,
+    /// Its first corner along those, from the eye.
+    corner: DVec3,
+    /// The size of a texel, and the whole range of depths.
+    texel_m: DVec3,
+    size: UVec2,
+    serves_m: [f64; 2],
+    view: View,
+    /// A depth within those that it serves.
+    depth_m: f64,
+}
+
+impl Fitted {
+    /// Whether its map will do in place of that of a `newer` one.
+    fn can_stand_for(&self, newer: &Self) -> bool {
+        let turn_rad =
+            |from: DMat3, to: DMat3| (0..3).map(|axis| from.col(axis).distance(to.col(axis))).fold(0.0, f64::max);
+        self.serves_m == newer.serves_m
+            && self.view.lens.size_px == newer.view.lens.size_px
+            && self.view.lens.focal_px == newer.view.lens.focal_px
+            && self.view.eye.distance(newer.view.eye) < MOST_MOVED_SHARE * self.depth_m
+            && turn_rad(self.view.axes, newer.view.axes) < MOST_CAMERA_TURN_RAD
+            && self.sun_axes.z_axis.distance(newer.sun_axes.z_axis) < MOST_SUN_TURN_RAD
+    }
+
+    fn seen_from(&self, eye: DVec3, is_due: bool) -> Cascade {
+        let corner = self.corner + self.sun_axes.transpose() * (self.view.eye - eye);
+        Cascade::new(self.sun_axes, corner, self.texel_m, self.size, self.serves_m, is_due)
+    }
 }
 
 /// How the sun sees one frame.
@@ -46,9 +99,12 @@ struct SunView<'a> {
 }
 
 impl Cascades {
-    pub fn clear(&mut self) {
+    /// Leaves none, so that the next are all drawn anew.
+    pub fn forget(&mut self) {
         self.all.clear();
+        self.fitted.clear();
         self.scatter_count = 0;
+        self.frame = 0;
     }
 
     pub fn fit(&mut self, plan: &FramePlan, to_sun: DVec3, up: DVec3, side: u32) {
@@ -59,11 +115,29 @@ impl Cascades {
             shortening: to_sun.dot(up).max(LEAST_SHORTENING),
             side: side.into(),
         };
+        std::mem::swap(&mut self.fitted, &mut self.earlier);
+        self.fitted.clear();
+        let earlier_scatter_count = self.scatter_count;
         let nearest_m = plan.selection.metric.height_m;
         self.add(&sun, plan.meshes.plots.iter().map(|plot| &plot.bounds), nearest_m, MOST_SCATTER_CASCADES);
-        self.scatter_count = self.all.len();
+        self.scatter_count = self.fitted.len();
         let models = plan.meshes.models.iter().map(|model| &model.bounds);
         self.add(&sun, models, nearest_m, MOST_CASCADES - MOST_SCATTER_CASCADES);
+        self.keep_or_draw(plan.view.eye, earlier_scatter_count.min(self.scatter_count));
+    }
+
+    /// Chooses the cascades to draw. Only the first `keepable_count` may be kept.
+    fn keep_or_draw(&mut self, eye: DVec3, keepable_count: usize) {
+        self.frame += 1;
+        self.all.clear();
+        for (index, fitted) in self.fitted.iter_mut().enumerate() {
+            let has_turn = (self.frame + index).is_multiple_of(MOST_FRAMES_KEPT);
+            let is_due = index >= keepable_count || has_turn || !self.earlier[index].can_stand_for(fitted);
+            if !is_due {
+                *fitted = self.earlier[index];
+            }
+            self.all.push(fitted.seen_from(eye, is_due));
+        }
     }
 
     /// Adds up to `most` cascades for some casters. No ground is much nearer than `nearest_m`.
@@ -93,7 +167,7 @@ impl Cascades {
         for count in 1..=most {
             let is_last = count == most || until_m >= far_m;
             let serves_m = [from_m, if is_last { FAR_M } else { until_m }];
-            self.all.extend(sun.cascade(&self.casters, serves_m, from_m.max(0.7 * near_m)));
+            self.fitted.extend(sun.cascade(&self.casters, serves_m, from_m.max(0.7 * near_m)));
             if is_last {
                 break;
             }
@@ -104,7 +178,7 @@ impl Cascades {
 
 impl SunView<'_> {
     /// `None` if nothing casts a shadow on those depths. Its texels need be no smaller than a pixel at `sharpest_at_m`.
-    fn cascade(&self, casters: &[[DVec3; 2]], serves_m: [f64; 2], sharpest_at_m: f64) -> Option<Cascade> {
+    fn cascade(&self, casters: &[[DVec3; 2]], serves_m: [f64; 2], sharpest_at_m: f64) -> Option<Fitted> {
         let [seen_low, seen_high] = self.slice(serves_m);
         let overlaps = |[low, high]: &&[DVec3; 2]| low.xy().cmplt(seen_high.xy()).all() && high.cmpgt(seen_low).all();
         let [low, high] = casters.iter().filter(overlaps).copied().reduce(|[a, b], [c, d]| [a.min(c), b.max(d)])?;
@@ -120,10 +194,18 @@ impl SunView<'_> {
         let corner = origin + (((first - origin) / texel_m).floor() - MARGIN_TEXELS) * texel_m;
         let size = ((extent_m / texel_m).ceil() + 2.0 * MARGIN_TEXELS + 1.0).min(DVec2::splat(self.side));
         let depths_m = (high.z - low.z).max(texel_m.x);
-        Some(Cascade::new(self.axes, corner.extend(low.z), texel_m.extend(depths_m), size.as_uvec2(), serves_m))
+        Some(Fitted {
+            sun_axes: self.axes,
+            corner: corner.extend(low.z),
+            texel_m: texel_m.extend(depths_m),
+            size: size.as_uvec2(),
+            serves_m,
+            view: *self.view,
+            depth_m: serves_m[1].min(LEAST_RATIO * sharpest_at_m),
+        })
     }
 
-    /// The corners of a box round the view between two depths.
+    /// The corners of a box round the view between two depths, with room for the camera to move while its cascade is kept.
     fn slice(&self, depths_m: [f64; 2]) -> [DVec3; 2] {
         let size_px = self.view.lens.size_px.as_dvec2();
         let mut bounds = [DVec3::MAX, DVec3::MIN];
@@ -131,7 +213,8 @@ impl SunView<'_> {
             let ray = self.view.ray(corner * size_px);
             let per_depth = self.axes.transpose() * ray / ray.dot(self.view.axes.z_axis);
             for point in depths_m.map(|depth_m| per_depth * depth_m) {
-                bounds = [bounds[0].min(point), bounds[1].max(point)];
+                let room_m = (MOST_CAMERA_TURN_RAD + MOST_MOVED_SHARE) * point.length();
+                bounds = [bounds[0].min(point - room_m), bounds[1].max(point + room_m)];
             }
         }
         bounds

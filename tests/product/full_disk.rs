@@ -1,9 +1,12 @@
 //! On a full disk, every command that writes fails and leaves the older file whole.
 
+use std::sync::LazyLock;
+
 use crate::support::*;
 
 const VIEW: &str = "map.r32 --set window.size=[96,54] --set view.mode=lambert --set view.samples=1 \
     --set 'path=[{time=0,position=[20,0,90],pitch=-50},{time=0.5,position=[40,9,90],pitch=-50}]'";
+const SPARSE_GROWTH: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/sparse_growth.so");
 const BRIEFLY: &str = "--fps 8 --warmup 0 --samples 0";
 
 fn lab_with_map() -> Lab {
@@ -14,7 +17,19 @@ fn lab_with_map() -> Lab {
 
 /// No file can grow past `bytes`, and a write that would fails as on a full disk.
 fn with_room(lab: &Lab, bytes: usize, line: &str) -> Outcome {
-    lab.run(&format!("sh -c 'trap \"\" XFSZ; exec \"$@\"' sh prlimit --fsize={bytes} tharsis {line}"))
+    static BUILT: LazyLock<()> = LazyLock::new(|| {
+        let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/product/support/sparse_growth.rs");
+        Lab::with_no_cache().ok(&format!("rustc --edition 2024 --crate-type cdylib '{source}' -o '{SPARSE_GROWTH}'"));
+    });
+    LazyLock::force(&BUILT);
+    // LD_PRELOAD cannot hold a path with a space.
+    let folder = tempfile::tempdir().unwrap();
+    let preloaded = folder.path().join("sparse_growth.so");
+    std::os::unix::fs::symlink(SPARSE_GROWTH, &preloaded).unwrap();
+    lab.run(&format!(
+        "env --ignore-signal=XFSZ LD_PRELOAD={} prlimit --fsize={bytes}: tharsis {line}",
+        preloaded.display()
+    ))
 }
 
 /// With room for half of the file, and for all but its last bytes.

@@ -12,7 +12,7 @@ use crate::render::Destination;
 use crate::residency::Arrivals;
 use crate::scene::Scene;
 use crate::support::refuse;
-use crate::tools::bench::{ArrivalLog, Bench, Method, Results, Script, Stopwatch, Trace};
+use crate::tools::bench::{ArrivalLog, Bench, Method, Results, Script, Stopwatch, Trace, scene_for_report};
 use crate::vulkan::Gpu;
 use crate::world::World;
 
@@ -108,7 +108,7 @@ impl ScriptArguments {
                 path.display()
             );
         }
-        let scene = serde_json::to_value(world.scene.published(std::path::Path::new(""))?)?;
+        let scene = scene_for_report(world)?;
         let sections = ["terrain", "lod", "streaming", "window", "camera", "path"];
         if sections.iter().any(|section| report.scene[section] != scene[section]) {
             tracing::warn!("{} is of other settings, so tiles may not arrive as they did", path.display());

@@ -33,7 +33,12 @@ fn a_host_shows_the_ground_of_render_and_its_own_mesh_sorts_with_it() {
     for (frames_in_flight, wait) in [(1, "--wait"), (2, ""), (3, "--wait")] {
         let options = format!("--validation --obelisk 500,180,80 --in-flight {frames_in_flight} {wait}");
         let host = desktop.start(&format!("{} scene.toml {options}", example("host")));
-        let window = desktop.ok("xdotool search --sync --onlyvisible --name ^host$").trim().to_owned();
+        let mut window = String::new();
+        wait_until("the host's window", || {
+            assert_eq!(host.err(), "");
+            window = desktop.start("xdotool search --onlyvisible --name ^host$").finish().out.trim().to_owned();
+            !window.is_empty()
+        });
         for ([width, height], rendered) in sizes.iter().zip(&renders) {
             desktop.ok(&format!("xdotool windowsize --sync {window} {width} {height}"));
             wait_until("the host to show the ground of render", || {

@@ -27,7 +27,7 @@ fn a_report_has_its_fields_and_replayed_arrivals_draw_identical_frames() {
     }
     assert!(live["samples"][0]["pipeline_statistics"]["primitives"].as_u64() > Some(0));
     assert!(live["peak_tile_bytes"].as_u64() > Some(0));
-    assert!(live["scene"]["lod"]["grid"] == 64 && live["arrivals"].as_object().unwrap().len() > 3);
+    assert!(live["scene"]["lod"]["grid"] == 32 && live["arrivals"].as_object().unwrap().len() > 3);
 
     // The last five columns are counts, which a replay repeats; the others hold times.
     let counts = |name: &str| {

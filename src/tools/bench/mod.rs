@@ -20,7 +20,7 @@ pub use gate::Gate;
 pub use report::{Report, Summary, Timings, WorstFrame};
 pub use results::{Results, SweptReport};
 pub use rows::{Row, write_csv};
-pub use run::{Bench, Method};
+pub use run::{Bench, Method, scene_for_report};
 pub use script::{ArrivalLog, Script};
 pub use stopwatch::{Cue, Stopwatch};
 pub use sweep::{Outcome, Run, Setting, Sweep};

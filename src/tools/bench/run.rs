@@ -10,7 +10,7 @@ use super::pixels::kept_pixels;
 use super::report::{DEBUG_BUILD, FORMAT_VERSION, PoseResult, Sample, VALIDATION_ON, WAITS_FOR_TILES};
 use super::{ArrivalLog, Cue, Report, Row, Script, Stopwatch, Summary, Timings, WorstFrame, judge};
 use crate::engine::{Engine, MOST_FRAMES_TO_LIGHT};
-use crate::lod::{FrameRequest, Streaming};
+use crate::lod::{FrameRequest, PlannerSettings, Streaming};
 use crate::render::{Picture, RenderSettings, Shaders, pass_timers};
 use crate::residency::Arrivals;
 use crate::vulkan::{Gpu, STATISTIC_NAMES};
@@ -271,6 +271,13 @@ fn draw_and_judge(world: &World, engine: &mut Engine) -> Result<(Picture, Score)
 }
 
 /// A report with no figures yet.
+/// It has the grid that is drawn with, since the default depends on the terrain.
+pub fn scene_for_report(world: &World) -> Result<serde_json::Value> {
+    let mut scene = world.scene.clone();
+    scene.lod.grid = Some(PlannerSettings::of(&scene).grid_on(world.shape()));
+    Ok(serde_json::to_value(scene.published(std::path::Path::new(""))?)?)
+}
+
 fn describe(world: &World, script: &Script, gpu: &Gpu) -> Result<Report> {
     let adapter = &gpu.adapter;
     let mut warnings = Vec::new();
@@ -302,7 +309,7 @@ fn describe(world: &World, script: &Script, gpu: &Gpu) -> Result<Report> {
         driver: adapter.summary().driver.clone(),
         build: format!("tharsis {} {profile}", env!("CARGO_PKG_VERSION")),
         warnings,
-        scene: serde_json::to_value(world.scene.published(std::path::Path::new(""))?)?,
+        scene: scene_for_report(world)?,
         fps: script.fps,
         ..Report::default()
     })

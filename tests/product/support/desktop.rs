@@ -13,8 +13,9 @@ impl<'a> Desktop<'a> {
         let server = lab.start(&mut lab.command("Xvfb -displayfd 1 -noreset -nolisten tcp -screen 0 1024x768x24"));
         wait_until("Xvfb", || server.out().ends_with('\n'));
         let mut desktop = Self { lab, display: format!(":{}", server.out().trim()), processes: vec![server] };
-        desktop.processes.insert(0, desktop.start("openbox --sm-disable"));
-        wait_until("the window manager", || desktop.start("wmctrl -m").finish().status == Some(0));
+        // Openbox names itself to clients before it has started, and may overlook a window that opens meanwhile.
+        desktop.processes.insert(0, desktop.start("openbox --sm-disable --startup 'echo started'"));
+        wait_until("the window manager", || desktop.processes[0].out().contains("started"));
         desktop
     }
 

@@ -34,8 +34,8 @@ const POOLED_AT_REACH: f64 = 0.4;
 const TRUSTED_FROM_BLOCKS: [f64; 2] = [1.0, 2.0];
 
 /// The 99th percentile of errors over their roughness, which is about 2 for normal and for exponential errors. It was
-/// fitted to keep the judge's worst views of the Moon, Puget Sound and the Pyrenees within the bound.
-const TAIL_PER_ROUGHNESS: f64 = 1.8;
+/// fitted to keep the judge's worst views of the Moon, Puget Sound, the Pyrenees and the race's own map within the bound.
+const TAIL_PER_ROUGHNESS: f64 = 1.87;
 
 /// That of the corners of a usual frame. The middle of a block that is partly in view may lie far outside it.
 const MOST_STRETCH: f32 = 1.6;

@@ -113,9 +113,7 @@ impl World {
             let places: Vec<DVec2> = job.iter().map(|&(_, index)| places[index]).collect();
             match surface {
                 Surface::Measured => self.measured_samples(&places),
-                Surface::Drawn => {
-                    places.iter().map(|&place| token.check().map(|()| self.drawn_sample(place))?).collect()
-                }
+                Surface::Drawn => self.drawn_samples(&places, &token),
             }
         };
         let found = order.par_chunks(PLACES_A_JOB).map(read).collect::<Result<Vec<_>>>()?;
@@ -138,15 +136,29 @@ impl World {
         Ok(self.source.measured(places)?.into_iter().map(sample).collect())
     }
 
-    pub(super) fn drawn_sample(&self, place: DVec2) -> Result<Sample> {
+    /// Places that follow each other in a tile fetch it once, since all threads share the lock on the tiles.
+    pub(super) fn drawn_samples(&self, places: &[DVec2], token: &Token) -> Result<Vec<Sample>> {
         self.source.check_complete()?;
-        if !self.locator().has_cell_at(place) {
-            return Ok(Sample::NONE);
-        }
         let tiles = self.as_drawn();
-        let (node, share) = tiles.tiles_at(self.shape().locate(place), MAX_TILE_LEVEL).last().expect("roots exist");
-        let height_m = tiles.read_tile(node, |heights| heights.at(share))? * self.scene.terrain.exaggeration;
-        Ok(Sample { height_m, spacing_m: self.cell_size_m(node.level) })
+        let in_tile = |index: usize| {
+            let place = Some(places[index]).filter(|&place| self.locator().has_cell_at(place))?;
+            let (node, share) = tiles.tiles_at(self.shape().locate(place), MAX_TILE_LEVEL).last()?;
+            Some((node, share, index))
+        };
+        let on_terrain: Vec<_> = (0..places.len()).filter_map(in_tile).collect();
+        let mut samples = vec![Sample::NONE; places.len()];
+        for run in on_terrain.chunk_by(|(node, ..), (next, ..)| node == next) {
+            token.check()?;
+            let (node, ..) = run[0];
+            let spacing_m = self.cell_size_m(node.level);
+            tiles.read_tile(node, |heights| {
+                for &(_, share, index) in run {
+                    let height_m = heights.at(share) * self.scene.terrain.exaggeration;
+                    samples[index] = Sample { height_m, spacing_m };
+                }
+            })?;
+        }
+        Ok(samples)
     }
 
     /// The longer side of a cell of a tile level.

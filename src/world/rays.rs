@@ -167,7 +167,7 @@ impl World {
     fn sample_at(&self, place: DVec2, surface: Surface) -> Result<super::queries::Sample> {
         match surface {
             Surface::Measured => Ok(self.measured_samples(&[place])?[0]),
-            Surface::Drawn => self.drawn_sample(place),
+            Surface::Drawn => Ok(self.drawn_samples(&[place], &Token::current())?[0]),
         }
     }
 

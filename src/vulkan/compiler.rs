@@ -9,7 +9,9 @@ use ash::vk::{self, ShaderStageFlags as Stage};
 use rayon::prelude::*;
 
 use super::pipeline::Pipeline;
+use super::shader::shared_bytes;
 use super::{ComputePipeline, Gpu, GraphicsPipeline, Owned, Raster, Shader, format_bytes};
+use crate::support::refuse;
 
 /// Hands out pipelines at once, which can be used after [`Compiler::finish`].
 pub struct Compiler {
@@ -41,6 +43,11 @@ impl Compiler {
 
     pub fn compute<Push>(&mut self, shader: Shader) -> Result<ComputePipeline<Push>> {
         let name = shader.name.clone();
+        let bytes = shared_bytes(&shader.words);
+        let most_bytes = self.gpu.adapter.limits.max_compute_shared_memory_size;
+        if bytes > most_bytes.into() {
+            refuse!("the shader {name} has {bytes} bytes of shared memory; this GPU allows {most_bytes}");
+        }
         let common = self.add::<Push>(&name, &[shader], None)?;
         Ok(ComputePipeline { common, push: PhantomData })
     }

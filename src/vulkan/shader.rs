@@ -82,3 +82,31 @@ pub(super) fn spirv_instructions(words: &[u32]) -> impl Iterator<Item = (Option<
         Some((Op::from_u32(first & 0xFFFF), &instruction[1..]))
     })
 }
+
+/// The memory that a workgroup shares, with no padding. An array whose length is an expression counts as empty.
+pub(super) fn shared_bytes(words: &[u32]) -> u64 {
+    const SCALAR_BYTES: u64 = 4;
+    // By id: the size of a type, that of what a pointer points to, or the value of a constant.
+    let mut numbers = FxHashMap::default();
+    let mut total_bytes: u64 = 0;
+    for (op, operands) in spirv_instructions(words) {
+        let of = |id: &u32| numbers.get(id).copied().unwrap_or(0u64);
+        let (id, number) = match (op, operands) {
+            (Some(Op::TypeBool | Op::TypeInt | Op::TypeFloat), &[id, ..]) => (id, SCALAR_BYTES),
+            (Some(Op::TypeVector | Op::TypeMatrix), &[id, part, count]) => (id, of(&part) * u64::from(count)),
+            (Some(Op::TypeArray), &[id, element, length]) => (id, of(&element).saturating_mul(of(&length))),
+            (Some(Op::TypeStruct), &[id, ref members @ ..]) => {
+                (id, members.iter().map(of).fold(0, u64::saturating_add))
+            }
+            (Some(Op::TypePointer), &[id, _, pointee]) => (id, of(&pointee)),
+            (Some(Op::Constant | Op::SpecConstant), &[_, id, value]) => (id, value.into()),
+            (Some(Op::Variable), &[pointer, _, class, ..]) if class == StorageClass::Workgroup as u32 => {
+                total_bytes = total_bytes.saturating_add(of(&pointer));
+                continue;
+            }
+            _ => continue,
+        };
+        numbers.insert(id, number);
+    }
+    total_bytes
+}

@@ -86,6 +86,7 @@ fn a_pass_that_cannot_run_is_refused_with_its_cause() {
         (pass("").replace("#version 450", ""), "must begin with #version 450"),
         (pass("before;").replace("#define", "//"), "#define READS_NEIGHBOURS"),
         (pass("").replace("= 5", "= 1000"), "too large"),
+        (pass("") + "struct Both { mat2 a; vec3 b[2]; }; shared Both all[9000];", "360000 bytes of shared memory"),
         (pass("").replace("_y = 3", "_z = 3"), "local_size_z"),
         (pass("") + "layout(binding = 0) uniform Other { float more; };", "a binding 0"),
     ] {

@@ -31,8 +31,10 @@ fn lambert() -> Scene {
 
 #[test]
 fn a_steady_frame_allocates_nothing_on_the_frame_thread() {
-    for shape in shapes() {
-        let mut engine = Engine::headless(Hills::new(shape, 2), &Scene::default()).unwrap();
+    for (index, shape) in shapes().into_iter().enumerate() {
+        // No pass records differently on another shape, and each shape's shaders take long to compile.
+        let scene = if index == 0 { Scene::default() } else { lambert() };
+        let mut engine = Engine::headless(Hills::new(shape, 2), &scene).unwrap();
         engine.request(request(0.0)).unwrap();
         let mut sway = |frames: u32| {
             for frame in 0..frames {

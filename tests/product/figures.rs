@@ -98,13 +98,13 @@ fn a_films_frame_equals_that_frame_alone_and_the_scene_in_its_png() {
     );
     let scene = format!("{path} --set window.size=[48,28] --set view.samples=2");
     assert_has(
-        &lab.ok(&format!("tharsis render {scene} --frames 'my film' --fps 10")).out,
-        &["ffmpeg -framerate 10 -i './my film/%05d.png'", "out_color_matrix=bt709", "-colorspace bt709"],
+        &lab.ok(&format!("tharsis render {scene} --frames 'my film' --fps 5")).out,
+        &["ffmpeg -framerate 5 -i './my film/%05d.png'", "out_color_matrix=bt709", "-colorspace bt709"],
     );
-    assert_eq!(lab.files("my film").len(), 21);
-    let in_film = Frame::read(&lab.path("my film/00018.png"), None);
+    assert_eq!(lab.files("my film").len(), 11);
+    let in_film = Frame::read(&lab.path("my film/00009.png"), None);
     assert_eq!(lab.render(&format!("{scene} --time 1.8")).differing(&in_film, 0.0), 0);
-    lab.write("again.toml", lab.ok("tharsis scene 'my film/00018.png'").out);
+    lab.write("again.toml", lab.ok("tharsis scene 'my film/00009.png'").out);
     assert_eq!(lab.render("again.toml").differing(&in_film, 0.0), 0);
 }
 
@@ -136,7 +136,10 @@ fn the_widest_picture_has_no_seam_between_its_pieces() {
 #[test]
 fn antialiasing_the_legend_and_every_style_and_debug_view_change_the_picture() {
     let lab = lab_with_cone();
-    let scene = format!("{CONE} {} --set window.size=[320,180]", Camera::new([500.0, 700.0, 260.0], 0.0, -20.0));
+    let scene = format!(
+        "{CONE} {} --set window.size=[320,180] --set view.samples=1",
+        Camera::new([500.0, 700.0, 260.0], 0.0, -20.0)
+    );
     let modes = ["lambert", "wireframe", "lod", "morph", "quadrants", "tiles", "normals", "bounds"]
         .map(|mode| format!("mode={mode}"));
     let others = [

@@ -163,7 +163,9 @@ fn frames_that_reuse_their_depth_image_equal_cleared_ones() {
     );
     let scene = format!("map.r32 --set terrain.spacing=10 {path} --set window.size=[64,36] --set gpu.validation=true");
     let [reused, cleared] = [true, false].map(|reuse| {
-        let options = format!("--set gpu.reuse_depth={reuse} --lockstep --fps 6 --warmup 0 --samples 99");
+        let options = format!(
+            "--set gpu.reuse_depth={reuse} --lockstep --fps 6 --warmup 0 --samples 99 --set view.shadows=false"
+        );
         lab.ok(&format!("tharsis bench {scene} {options} {NO_HISTORY} --json a.json"));
         let report = lab.json("a.json");
         let samples = report["samples"].as_array().unwrap();

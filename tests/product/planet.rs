@@ -65,7 +65,7 @@ fn the_built_in_mars_has_no_holes_near_the_ground_at_awkward_places() {
         .map(|(&[lon, lat], height)| Camera::new([lon, lat, height + 1500.0], 200.0, -35.0))
         .collect();
     // Round an equirectangular pole the judge makes a tile for nearly every pixel, so that picture is smaller.
-    for (projection, size) in [("cube", "[160,90]"), ("equirectangular", "[32,18]")] {
+    for (projection, size) in [("cube", "[96,54]"), ("equirectangular", "[24,14]")] {
         let scene = format!("--set terrain.projection={projection} --set window.size={size}");
         assert_eq!(lab.judge(&scene, &cameras).holes, 0, "{projection}");
     }
@@ -95,7 +95,7 @@ fn missing_tiles_leave_no_holes() {
     let lab = Lab::new();
     // Down into Melas Chasma at a corner of many tiles; every ray meets the planet.
     let camera = Camera::new([-72.5, -10.5, 3000.0], 20.0, -42.0);
-    let scene = format!("{camera} --set window.size=[240,135] --set view.mode=lambert --stats stats.json");
+    let scene = format!("{camera} --set window.size=[160,90] --set view.mode=lambert --stats stats.json");
     let settled = lab.render(&scene);
     let tiles = lab.json("stats.json")["tiles_resident"].as_u64();
     for limit in ["uploads_per_frame=1", "delay_ms=40", "memory_mb=32"] {

@@ -156,7 +156,8 @@ fn lab_with_import() -> Lab {
 
 #[test]
 fn imports_killed_at_fifty_moments_harm_nothing_and_leave_nothing() {
-    let (lab, mut random) = (lab_with_import(), Random(5));
+    let (lab, mut random) = (Lab::with_no_cache(), Random(5));
+    Grid::new(900, 900, |x, y| x + y + random.between(0.0, 99.0)).save(&lab, "map.r16");
     let (import, started) = ("tharsis import map.r16 -o map.tiles", std::time::Instant::now());
     lab.ok(import);
     let (duration, whole, mut leftovers) = (started.elapsed(), tiles(&lab, "map.tiles"), 0);

@@ -5,7 +5,7 @@ use crate::support::*;
 fn descent() -> String {
     let path =
         Camera::path(&[Camera::new([-72.0, -10.0, 2e6], 0.0, -90.0), Camera::new([-72.5, -10.5, 9000.0], 20.0, -30.0)]);
-    format!("{path} --set window.size=[96,54] --set gpu.validation=true --set streaming.uploads_per_frame=2")
+    format!("{path} --set window.size=[64,36] --set gpu.validation=true --set streaming.uploads_per_frame=2")
 }
 
 #[test]

@@ -28,7 +28,7 @@ const KNOTS: [Knot; 9] = [
     Knot { cell_m: 10_000.0, error_cells: 0.05 },
 ];
 
-/// The same for the built-in Moon, which is covered in craters of every size.
+/// Fitted to the judge's errors in views of the built-in Moon, which is covered in craters of every size.
 const LUNAR_KNOTS: [Knot; 7] = [
     Knot { cell_m: 0.01, error_cells: 0.03 },
     Knot { cell_m: 0.02, error_cells: 0.1 },

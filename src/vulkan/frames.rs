@@ -151,9 +151,17 @@ impl Frames {
     pub unsafe fn hand_over(&mut self, host: vk::CommandBuffer) -> Result<u64> {
         assert!(self.gpu.belongs_to_host() && self.gpu.timeline.is_recording.get());
         let commands = self.turns[self.next_turn].commands;
+        // Between submissions, validation layer 1.4 overlooks the barriers inside a secondary buffer. Without this one in
+        // the host's own, it would report hazards to the host in every frame.
+        let after_all = [vk::MemoryBarrier2::default()
+            .src_stage_mask(Stage::ALL_COMMANDS)
+            .src_access_mask(vk::AccessFlags2::MEMORY_WRITE)
+            .dst_stage_mask(Stage::ALL_COMMANDS)
+            .dst_access_mask(vk::AccessFlags2::MEMORY_READ | vk::AccessFlags2::MEMORY_WRITE)];
         // SAFETY: ours is a secondary buffer that is recording, and by retirement all that it names outlives the frame.
         unsafe {
             self.gpu.raw.end_command_buffer(commands)?;
+            self.gpu.raw.cmd_pipeline_barrier2(host, &vk::DependencyInfo::default().memory_barriers(&after_all));
             self.gpu.raw.cmd_execute_commands(host, &[commands]);
         }
         Ok(self.end_turn(None))

@@ -23,6 +23,7 @@ const fn plain(file: &str) -> Recipe<'_> {
 }
 
 pub const RECIPES: &[Recipe] = &[
+    plain("terrain/cull.comp"),
     plain("terrain/terrain.vert"),
     Recipe { name: "forward/terrain.vert", file: "terrain/terrain.vert", define: Some("FORWARD") },
     plain("forward/terrain.frag"),

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use glam::UVec2;
 
-use crate::constants::{GRID_INDEX_BITS, ROLE_GROUND, ROLE_SKIRT_BOTTOM, ROLE_SKIRT_TOP};
+use crate::constants::{BLOCK_CELLS, GRID_INDEX_BITS, ROLE_GROUND, ROLE_SKIRT_BOTTOM, ROLE_SKIRT_TOP};
 use crate::plan::Patch;
 
-/// The 25 vertices of a block this wide fit one batch of the vertex shader.
-const BLOCK_CELLS: u32 = 4;
+/// The 25 vertices of a square this wide fit one batch of the vertex shader.
+const SQUARE_CELLS: u32 = 4;
 /// South-west, south-east, north-west and north-east: the order of quadrants, and of a cell's corners.
 const CORNERS: [UVec2; 4] = [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE];
 
@@ -43,6 +43,12 @@ impl Grid {
         let side = self.cells / 2;
         let skirt_cells = if self.has_skirts { 4 * side } else { 0 };
         2 * (side * side + skirt_cells)
+    }
+
+    /// The workgroups that a compute shader takes for one. A skirt is one more row of them.
+    pub fn blocks_per_quadrant(self) -> u32 {
+        let across = self.cells / 2 / BLOCK_CELLS;
+        across * (across + u32::from(self.has_skirts))
     }
 
     /// The indices of some quadrants that follow each other.
@@ -85,18 +91,18 @@ fn add_skirt(indices: &mut Vec<u16>, corner: UVec2, side: u32) {
     }
 }
 
-/// Block by block, each far from the last. Neighbours in a row contend for the same pixels, which measures 9% slower.
+/// Square by square, each far from the last. Neighbours in a row contend for the same pixels, which measures 9% slower.
 fn scattered_cells(side: u32) -> Vec<UVec2> {
-    let blocks_across = side / BLOCK_CELLS;
-    let blocks = blocks_across * blocks_across;
-    // An odd stride through a power of two visits every block once.
-    let stride = (blocks * 4 / 7) | 1;
+    let squares_across = side / SQUARE_CELLS;
+    let squares = squares_across * squares_across;
+    // An odd stride through a power of two visits every square once.
+    let stride = (squares * 4 / 7) | 1;
     let mut cells = Vec::new();
-    for step in 0..blocks {
-        let block = step * stride % blocks;
-        let corner = UVec2::new(block / blocks_across, block % blocks_across) * BLOCK_CELLS;
-        for y in 0..BLOCK_CELLS {
-            cells.extend((0..BLOCK_CELLS).map(|x| corner + UVec2::new(x, y)));
+    for step in 0..squares {
+        let square = step * stride % squares;
+        let corner = UVec2::new(square / squares_across, square % squares_across) * SQUARE_CELLS;
+        for y in 0..SQUARE_CELLS {
+            cells.extend((0..SQUARE_CELLS).map(|x| corner + UVec2::new(x, y)));
         }
     }
     cells

@@ -7,6 +7,7 @@ mod frame;
 #[cfg(feature = "shader-compiler")]
 mod glsl;
 mod grid;
+mod host_table;
 mod light_cache;
 pub mod look;
 mod materials;

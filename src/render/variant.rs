@@ -8,9 +8,9 @@ use crate::render::RenderSettings;
 use crate::scene::{Antialiasing, RangeRule, Rasterizer, Reflectance, Shading, Style, ViewMode};
 use crate::vulkan::Adapter;
 
-/// The GPUs on which `gpu.reuse_depth` measured faster. Others clear depth for nearly nothing, and its tiny depths may
-/// defeat their hierarchical depth tests.
-const GAIN_BY_REUSING_DEPTH: [&str; 2] = ["NVIDIA H100", "NVIDIA H200"];
+/// GPUs whose rasteriser is a small part of the chip, and on which `gpu.reuse_depth` and `gpu.cull_triangles` measured faster.
+/// Others clear depth and drop small triangles for nearly nothing, and reuse may defeat their hierarchical depth tests.
+const SMALL_RASTERISERS: [&str; 2] = ["NVIDIA H100", "NVIDIA H200"];
 
 /// When it changes, the passes are made anew.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,6 +36,7 @@ pub struct Variant {
     pub shows_overdraw: bool,
     pub reuses_depth: bool,
     pub culls_back_faces: bool,
+    pub culls_triangles: bool,
 }
 
 impl Variant {
@@ -103,7 +104,7 @@ impl Variant {
         );
         let is_forward = shows_patches || settings.gpu.shading == Shading::Forward;
         let gpu_name = &adapter.summary().name;
-        let gains_by_reuse = GAIN_BY_REUSING_DEPTH.iter().any(|model| gpu_name.contains(model));
+        let has_small_rasteriser = SMALL_RASTERISERS.iter().any(|model| gpu_name.contains(model));
         // The forward path finds the sky by its cleared depth, and scenery reaches past the terrain's band of depths.
         let needs_clear = is_forward || has_scenery;
         Self {
@@ -121,7 +122,8 @@ impl Variant {
             has_scenery,
             is_antialiased: view.antialiasing() == Antialiasing::Temporal,
             shows_overdraw: view.mode == ViewMode::Overdraw,
-            reuses_depth: settings.gpu.reuse_depth.unwrap_or(gains_by_reuse) && !needs_clear,
+            reuses_depth: settings.gpu.reuse_depth.unwrap_or(has_small_rasteriser) && !needs_clear,
+            culls_triangles: settings.gpu.cull_triangles.unwrap_or(has_small_rasteriser),
             culls_back_faces,
         }
     }

@@ -160,6 +160,9 @@ table! {
         keep_light: Option<bool> = None,
         /// Whether triangles that face away are skipped. By default they are, except on a software driver.
         cull_back_faces: Option<bool> = None,
+        /// Whether a compute shader takes the triangles that cover no pixel out of the hardware's draws. By default only on
+        /// GPUs where that measured faster.
+        cull_triangles: Option<bool> = None,
         /// A folder whose files replace the built-in shaders of the same name; `tharsis shaders` writes those.
         shaders: Option<PathBuf> = None,
         /// Takes a RenderDoc capture of this frame of the window.

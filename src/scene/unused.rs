@@ -2,7 +2,7 @@
 //!
 //! Those of `[terrain]` depend on the files, so the import finds them.
 
-use super::{Atmosphere, PathPose, RangeRule, Reflectance, Scene, Shading, Style};
+use super::{Atmosphere, PathPose, RangeRule, Rasterizer, Reflectance, Scene, Shading, Style};
 use crate::geo::Body;
 
 /// One warning for each such key. A key at its default counts as not set, since saved scenes hold every key.
@@ -29,6 +29,10 @@ pub fn unused_keys(scene: &Scene, on_globe: bool, body: Option<Body>) -> Vec<Str
 
     let in_compute = gpu.shading == Shading::Compute;
     check("gpu.reuse_depth", gpu.reuse_depth == Some(false), in_compute, "unless gpu.shading is \"compute\"");
+
+    let draws_depth = in_compute && gpu.rasterizer == Rasterizer::Hardware;
+    let needs_draws = "unless gpu.rasterizer is \"hardware\" and gpu.shading is \"compute\"";
+    check("gpu.cull_triangles", gpu.cull_triangles == Some(true), draws_depth, needs_draws);
 
     let has_air = view.atmosphere != Some(Atmosphere::None);
     let needs_air = "while view.atmosphere is \"none\"";

@@ -32,7 +32,8 @@ impl Buffer {
         // Unlike an image's, a buffer's flags cost nothing, and with all of them no use can be the wrong one.
         let copied = Flags::TRANSFER_SRC | Flags::TRANSFER_DST;
         let bound = Flags::UNIFORM_BUFFER | Flags::STORAGE_BUFFER | Flags::INDEX_BUFFER | Flags::VERTEX_BUFFER;
-        let info = vk::BufferCreateInfo::default().size(size_bytes as u64).usage(copied | bound);
+        let info =
+            vk::BufferCreateInfo::default().size(size_bytes as u64).usage(copied | bound | Flags::INDIRECT_BUFFER);
         // SAFETY: the size is not zero, and the flags need no feature.
         let raw = unsafe { gpu.raw.create_buffer(&info, None) }?;
         let handle = gpu.own(raw, ash::Device::destroy_buffer, name);

@@ -19,6 +19,13 @@ impl Commands {
         unsafe { self.gpu.raw.cmd_copy_buffer(self.raw, source, target, &[region]) }
     }
 
+    /// Its size is a multiple of 4.
+    pub fn zero_buffer(&mut self, target: &Buffer) {
+        let target = self.use_buffer(target, Usage::CopyTarget);
+        // SAFETY: the buffer is tracked, and the fill ends with it.
+        unsafe { self.gpu.raw.cmd_fill_buffer(self.raw, target, 0, vk::WHOLE_SIZE, 0) }
+    }
+
     /// Fills one layer of `target`, mip level after mip level, with the bytes from `offset_bytes` on.
     pub fn copy_to_layer(&mut self, source: &HostBuffer, mut offset_bytes: usize, target: &Image, layer: u32) {
         check_holds(source, offset_bytes, target.description.layer_bytes());

@@ -8,6 +8,9 @@ use glam::UVec2;
 
 use super::{Binding, Buffer, Commands, GraphicsPipeline, Image, Mesh, Usage, extent};
 
+/// Of one entry in a buffer that [`Drawer::draw_indirect`] reads.
+pub const DRAW_COMMAND_BYTES: usize = size_of::<vk::DrawIndexedIndirectCommand>();
+
 /// What an attachment holds when drawing starts.
 #[derive(Clone, Copy)]
 pub enum Start {
@@ -188,5 +191,20 @@ impl<Push: Pod> Drawer<'_, Push> {
             // SAFETY: the pipeline and all that it reads are set, and it reads no vertex buffer.
             None => unsafe { commands.gpu.raw.cmd_draw(commands.raw, count, 1, range.start, 0) },
         }
+    }
+
+    /// Draws the range of indices that a shader has written into command `number` of a `list`.
+    ///
+    /// # Safety
+    /// That range must lie inside the index buffer, and the first instance must be 0.
+    pub unsafe fn draw_indirect(&mut self, constants: &Push, list: &Buffer, number: usize) {
+        assert!(self.index_count.is_some(), "the geometry has no indices");
+        assert!((number + 1) * DRAW_COMMAND_BYTES <= list.size_bytes(), "the command lies past its list");
+        let commands = self.commands;
+        commands.push(&self.pipeline.common, constants);
+        let list = commands.use_buffer(list, Usage::DrawCommands);
+        let offset_bytes = (number * DRAW_COMMAND_BYTES) as u64;
+        // SAFETY: the pipeline and all that it reads are set, the list is tracked, and the caller vouches for the command.
+        unsafe { commands.gpu.raw.cmd_draw_indexed_indirect(commands.raw, list, offset_bytes, 1, 0) }
     }
 }

@@ -48,7 +48,7 @@ pub use clock::ClockReading;
 pub use commands::Commands;
 pub use compiler::Compiler;
 pub use device::{Gpu, needed_of_vulkan_13};
-pub use draw::{Attachments, Canvas, Geometry, Start};
+pub use draw::{Attachments, Canvas, DRAW_COMMAND_BYTES, Geometry, Start};
 pub use frames::Frames;
 pub use host::{HostDevice, HostFormats, HostImages};
 pub use image::{Image, ImageDescription, Sampler};

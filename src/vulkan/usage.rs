@@ -12,6 +12,8 @@ pub enum Usage {
     CopyTarget,
     /// Read by any shader, or as indices.
     ShaderRead,
+    /// Read as the parameters of indirect draws.
+    DrawCommands,
     /// Read and written by compute shaders.
     Storage,
     ColorTarget,
@@ -38,6 +40,7 @@ impl Usage {
                 Access::INDEX_READ | Access::SHADER_READ,
                 Layout::SHADER_READ_ONLY_OPTIMAL,
             ),
+            Self::DrawCommands => scope(Stage::DRAW_INDIRECT, Access::INDIRECT_COMMAND_READ, Layout::UNDEFINED),
             Self::Storage => scope(Stage::COMPUTE_SHADER, Access::SHADER_READ | Access::SHADER_WRITE, Layout::GENERAL),
             Self::ColorTarget => scope(
                 Stage::COLOR_ATTACHMENT_OUTPUT,
@@ -55,7 +58,7 @@ impl Usage {
     /// The flag that an image must have been made with.
     pub(super) fn image_flag(self) -> vk::ImageUsageFlags {
         match self {
-            Self::Nothing => vk::ImageUsageFlags::empty(),
+            Self::Nothing | Self::DrawCommands => vk::ImageUsageFlags::empty(),
             Self::CopySource => vk::ImageUsageFlags::TRANSFER_SRC,
             Self::CopyTarget => vk::ImageUsageFlags::TRANSFER_DST,
             Self::ShaderRead => vk::ImageUsageFlags::SAMPLED,
@@ -66,7 +69,7 @@ impl Usage {
     }
 
     pub(super) fn only_reads(self) -> bool {
-        matches!(self, Self::CopySource | Self::ShaderRead)
+        matches!(self, Self::CopySource | Self::ShaderRead | Self::DrawCommands)
     }
 }
 

@@ -36,7 +36,7 @@ pub use look::Look;
 pub use material::Material;
 pub use mesh::{Cascade, Instance, MeshFrame, MeshLod, MeshMaterial, Plot, ScatterRule};
 pub use pass_camera::PassCamera;
-pub use patch::TerrainPatchPushConstants;
+pub use patch::{DrawnQuadrant, TerrainPatchPushConstants};
 pub use reprojection::Reprojection;
 pub use scenery::Scenery;
 pub use vectors::{VectorFrame, VectorStyle};

@@ -6,6 +6,14 @@ use crate::plan::{FramePlan, MorphZone, Patch, Terrain};
 
 block!(TerrainPatchPushConstants { world_pos_size: [f32; 4], lod_morph_data: [f32; 4], terrain_params: [f32; 4] });
 
+block!(DrawnQuadrant { constants: TerrainPatchPushConstants, quadrant: u32, draw: u32, padding: [u32; 2] });
+
+impl DrawnQuadrant {
+    pub fn new(constants: TerrainPatchPushConstants, quadrant: u32, draw: u32) -> Self {
+        Self { constants, quadrant, draw, padding: [0; 2] }
+    }
+}
+
 impl TerrainPatchPushConstants {
     pub fn new(patch: &Patch, plan: &FramePlan, terrain: &Terrain) -> Self {
         let shape = &terrain.shape;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::offset_of;
 
+use ash::vk::DrawIndexedIndirectCommand;
 use spirv::Capability;
 
 use super::*;
@@ -61,7 +62,19 @@ fn every_member_of_every_block_lies_where_the_shaders_read_it() {
         ("brightness", offset_of!(Star, brightness)),
         ("color", offset_of!(Star, color)),
     ];
+    let draw_command = [
+        ("index_count", offset_of!(DrawIndexedIndirectCommand, index_count)),
+        ("instance_count", offset_of!(DrawIndexedIndirectCommand, instance_count)),
+        ("first_index", offset_of!(DrawIndexedIndirectCommand, first_index)),
+        ("vertex_offset", offset_of!(DrawIndexedIndirectCommand, vertex_offset)),
+        ("first_instance", offset_of!(DrawIndexedIndirectCommand, first_instance)),
+    ];
     let host = BTreeMap::from([
+        ("DrawCommand", &draw_command[..]),
+        ("DrawCommands", &[("draw_commands", 0)]),
+        ("DrawnQuadrant", DrawnQuadrant::MEMBERS),
+        ("DrawnQuadrants", &[("quadrants", 0)]),
+        ("KeptIndices", &[("index_pairs", 0)]),
         ("Cascade", Cascade::MEMBERS),
         ("ScatterRule", ScatterRule::MEMBERS),
         ("MeshFrame", MeshFrame::MEMBERS),

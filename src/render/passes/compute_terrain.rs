@@ -10,14 +10,15 @@ use ash::vk;
 use glam::{UVec2, UVec3};
 
 use super::terrain::NAME;
-use crate::constants::{BLOCK_CELLS, DEPTH_BINDING, PATCHES_BINDING, PIECE_BYTES, PIECE_COUNT_BYTES, PIECES_BINDING};
+use crate::constants::{DEPTH_BINDING, PATCHES_BINDING, PIECE_BYTES, PIECE_COUNT_BYTES, PIECES_BINDING};
 use crate::plan::{FramePlan, Terrain};
 use crate::render::blocks::TerrainPatchPushConstants;
 use crate::render::frame::{Frame, Setup};
-use crate::render::grid::draws_of;
+use crate::render::grid::{Grid, draws_of};
+use crate::render::host_table::HostTable;
 use crate::render::target::Target;
 use crate::scene::Rasterizer;
-use crate::vulkan::{Binding, Buffer, Commands, ComputePipeline, Gpu, HostBuffer, Image, Resource, Usage};
+use crate::vulkan::{Binding, Buffer, Commands, ComputePipeline, Gpu, Image, Resource, Usage};
 
 /// The list has room for a piece for each so many pixels. Any more are filled where they arise, which is only slower.
 const PIXELS_PER_PIECE: u32 = 32;
@@ -40,17 +41,18 @@ enum Patches {
 }
 
 struct Batch {
-    gpu: Rc<Gpu>,
     /// It pushes the number of patches.
     pipeline: ComputePipeline<u32>,
-    /// By turn.
-    buffers: Vec<HostBuffer>,
+    table: HostTable<TerrainPatchPushConstants>,
 }
 
 impl ComputeTerrainPass {
     pub fn new(setup: &mut Setup) -> Result<Self> {
         let patches = match setup.variant.rasterizer {
-            Rasterizer::Batched => Patches::Batched(Batch::new(setup)?),
+            Rasterizer::Batched => Patches::Batched(Batch {
+                pipeline: setup.compute("raster/batched_blocks.comp")?,
+                table: HostTable::new(setup.frames, "patches")?,
+            }),
             _ => Patches::Pushed(setup.compute("raster/blocks.comp")?),
         };
         let usages = &[Usage::Storage, Usage::ShaderRead, Usage::CopySource];
@@ -73,7 +75,11 @@ impl ComputeTerrainPass {
     pub fn prepare(&mut self, turn: usize, plan: &FramePlan, terrain: &Terrain) -> Result<()> {
         match &mut self.patches {
             Patches::Pushed(_) => Ok(()),
-            Patches::Batched(batch) => batch.fill(turn, plan, terrain),
+            Patches::Batched(batch) => {
+                let patches = &plan.selection.patches;
+                let rows = patches.iter().map(|patch| TerrainPatchPushConstants::new(patch, plan, terrain));
+                batch.table.fill(turn, patches.len(), rows)
+            }
         }
     }
 
@@ -130,14 +136,12 @@ impl ComputeTerrainPass {
             count.min(MOST_ALONG_AXIS),
             count.div_ceil(MOST_ALONG_AXIS),
         );
-        let patches = [(PATCHES_BINDING, Resource::HostTable(&batch.buffers[frame.turn]))];
+        let patches = [(PATCHES_BINDING, batch.table.resource(frame.turn))];
         commands.compute(&batch.pipeline, &[frame.shared, own, &patches]).dispatch(&count, workgroups);
     }
 
-    /// A skirt is one more row of them.
     fn blocks_per_quadrant(&self, plan: &FramePlan) -> u32 {
-        let across = plan.selection.grid / 2 / BLOCK_CELLS;
-        across * (across + u32::from(self.has_skirts))
+        Grid { cells: plan.selection.grid, has_skirts: self.has_skirts }.blocks_per_quadrant()
     }
 }
 
@@ -146,33 +150,4 @@ pub fn piece_list(gpu: &Rc<Gpu>, frame_size: UVec2) -> Result<Buffer> {
     // Every GPU can bind 128 MB.
     let capacity = capacity.min(1 << 21);
     Buffer::new(gpu, "pieces of large triangles", (PIECE_COUNT_BYTES + capacity * PIECE_BYTES) as usize)
-}
-
-impl Batch {
-    const BLOCK_BYTES: usize = size_of::<TerrainPatchPushConstants>();
-    /// Enough for most views, so that frames do not grow their buffers.
-    const FIRST_CAPACITY: usize = 4096;
-
-    fn new(setup: &mut Setup) -> Result<Self> {
-        let gpu = setup.frames.gpu().clone();
-        let buffers = (0..setup.frames.count()).map(|turn| Self::buffer(&gpu, turn, Self::FIRST_CAPACITY));
-        let buffers = buffers.collect::<Result<_>>()?;
-        Ok(Self { gpu, pipeline: setup.compute("raster/batched_blocks.comp")?, buffers })
-    }
-
-    fn buffer(gpu: &Rc<Gpu>, turn: usize, capacity: usize) -> Result<HostBuffer> {
-        HostBuffer::for_shaders(gpu, &format!("patches {turn}"), capacity * Self::BLOCK_BYTES)
-    }
-
-    fn fill(&mut self, turn: usize, plan: &FramePlan, terrain: &Terrain) -> Result<()> {
-        let patches = &plan.selection.patches;
-        if self.buffers[turn].size_bytes() < patches.len() * Self::BLOCK_BYTES {
-            self.buffers[turn] = Self::buffer(&self.gpu, turn, patches.len().next_power_of_two())?;
-        }
-        let blocks = self.buffers[turn].bytes()?.chunks_exact_mut(Self::BLOCK_BYTES);
-        for (block, patch) in blocks.zip(patches) {
-            block.copy_from_slice(bytemuck::bytes_of(&TerrainPatchPushConstants::new(patch, plan, terrain)));
-        }
-        Ok(())
-    }
 }

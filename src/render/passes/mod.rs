@@ -14,6 +14,7 @@ mod antialias;
 mod atmosphere;
 mod bounce;
 mod compute_terrain;
+mod cull;
 mod forward;
 mod meshes;
 mod output;
@@ -263,7 +264,8 @@ impl Passes {
         }
         match &mut self.shading {
             Shading::Compute { terrain: Rasteriser::Compute(pass), .. } => pass.prepare(turn, plan, terrain),
-            _ => Ok(()),
+            Shading::Compute { terrain: Rasteriser::Hardware(pass), .. } => pass.prepare(turn, plan, terrain),
+            Shading::Forward(_) => Ok(()),
         }
     }
 

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use ash::vk;
 
+use super::cull::KeptTriangles;
 use crate::constants::GRID_CELLS;
 use crate::render::blocks::TerrainPatchPushConstants;
 use crate::render::frame::{Frame, Setup};
@@ -37,17 +38,24 @@ impl PatchDraws {
         })
     }
 
-    /// Each draw pushes its patch's 48 bytes.
-    pub fn record(&self, canvas: &mut Canvas, frame: &Frame) {
+    /// Each draw pushes its patch's 48 bytes. It takes the whole of its quadrants, or else what is `kept` of them.
+    pub fn record(&self, canvas: &mut Canvas, frame: &Frame, kept: Option<&KeptTriangles>) {
         let of_plan = self.grids.iter().find(|(grid, _)| grid.cells == frame.plan.selection.grid);
         let (grid, indices) = of_plan.expect("a scene can ask for no other");
+        let indices = kept.map_or(indices, |kept| &kept.indices);
+        let mut quadrants_drawn = 0;
         let mut drawer = canvas.bind(&self.pipeline, &[frame.shared], Geometry::Indices(indices));
         for patches in frame.plan.selection.patches.chunk_by(|a, b| a.lod == b.lod) {
             drawer.label(format_args!("LOD {}", patches[0].lod), |drawer| {
                 for patch in patches {
                     let constants = TerrainPatchPushConstants::new(patch, frame.plan, frame.terrain);
                     for quadrants in draws_of(patch) {
-                        drawer.draw(&constants, grid.index_range(quadrants));
+                        match kept {
+                            // SAFETY: `terrain/cull.comp` keeps each command within its quadrants' room in these indices.
+                            Some(kept) => unsafe { drawer.draw_indirect(&constants, &kept.commands, quadrants_drawn) },
+                            None => drawer.draw(&constants, grid.index_range(quadrants.clone())),
+                        }
+                        quadrants_drawn += quadrants.len();
                     }
                 }
             });

@@ -6,7 +6,9 @@ use anyhow::Result;
 use ash::vk;
 use glam::UVec2;
 
+use super::cull::TriangleCuller;
 use super::patch_draws::PatchDraws;
+use crate::plan::{FramePlan, Terrain};
 use crate::render::frame::{Frame, Setup};
 use crate::render::target::Target;
 use crate::vulkan::{Attachments, Commands, Gpu, Image, Start, Usage};
@@ -15,6 +17,7 @@ pub const NAME: &str = "terrain";
 
 pub struct TerrainPass {
     patches: PatchDraws,
+    culler: Option<TriangleCuller>,
     depth: Target,
 }
 
@@ -25,7 +28,12 @@ pub fn depth_target() -> Target {
 impl TerrainPass {
     pub fn new(setup: &mut Setup) -> Result<Self> {
         let patches = PatchDraws::new(setup, "terrain depth", &["terrain/terrain.vert"], None)?;
-        Ok(Self { patches, depth: depth_target() })
+        let culler = setup.variant.culls_triangles.then(|| TriangleCuller::new(setup)).transpose()?;
+        Ok(Self { patches, culler, depth: depth_target() })
+    }
+
+    pub fn prepare(&mut self, turn: usize, plan: &FramePlan, terrain: &Terrain) -> Result<()> {
+        self.culler.as_mut().map_or(Ok(()), |culler| culler.prepare(turn, plan, terrain))
     }
 
     pub fn resize(&mut self, gpu: &Rc<Gpu>, size: UVec2) -> Result<()> {
@@ -36,6 +44,7 @@ impl TerrainPass {
     pub fn record(&self, commands: &mut Commands, frame: &Frame) -> &Image {
         let depth = self.depth.image();
         commands.pass(NAME, |commands| {
+            let kept = self.culler.as_ref().and_then(|culler| culler.record(commands, frame));
             let start = if frame.band.starts_with_clear() {
                 commands.barrier(&[depth.discarded_to(Usage::DepthTarget)]);
                 Start::Zero
@@ -45,7 +54,7 @@ impl TerrainPass {
             };
             let attachments =
                 Attachments { color: None, depth: Some((depth, start)), max_depth: frame.band.ceiling as f32 };
-            commands.render(attachments, |canvas| self.patches.record(canvas, frame));
+            commands.render(attachments, |canvas| self.patches.record(canvas, frame, kept));
         });
         depth
     }

@@ -1,0 +1,167 @@
+#version 450
+// Lists, for each quadrant draw, the triangles that may cover a pixel's centre (Wihlidal, 2016). The hardware's draws then
+// leave out the rest, which on distant ground are most.
+//
+// Along x, the workgroups are a quadrant's blocks. Along y they count quadrants.
+
+#include "terrain/block.glsl"
+#include "terrain/listed_patch.glsl"
+
+layout(local_size_x = RASTER_INVOCATIONS) in;
+
+struct DrawnQuadrant {
+    TerrainPatchPushConstants constants;
+    int quadrant; // Which of its patch's four.
+    uint draw; // Where the first quadrant of its draw lies in this list. That one's command and indices serve them all.
+};
+
+// VkDrawIndexedIndirectCommand.
+struct DrawCommand {
+    uint indexCount;
+    uint instanceCount;
+    uint firstIndex;
+    int vertexOffset;
+    uint firstInstance;
+};
+
+layout(binding = PATCHES_BINDING, std430) readonly buffer DrawnQuadrants {
+    DrawnQuadrant quadrants[];
+};
+
+// They start at zero.
+layout(binding = DRAW_COMMANDS_BINDING, std430) buffer DrawCommands {
+    DrawCommand drawCommands[];
+};
+
+// Each quadrant has room for all its triangles. An index has 16 bits.
+layout(binding = KEPT_INDICES_BINDING, std430) writeonly buffer KeptIndices {
+    uint indexPairs[];
+};
+
+// How far a vertex may lie from where the rasteriser has it. That snaps to 1/256 of a pixel, and the rest is for rounding.
+const float MARGIN_PX = 1.0 / 128.0;
+// A triangle whose box holds more pixel centres is kept without a look at each.
+const int MOST_TESTED_PX = 64;
+// The vertex shader takes the 25 vertices of a square this wide in one batch.
+const int SQUARE_CELLS = 4;
+const int WORD_BITS = 32;
+
+// x and y are in pixels from the centre of the top left one. z is negative before the near plane.
+shared vec3 onScreen[BLOCK_VERTICES];
+shared uint gridIndices[BLOCK_VERTICES];
+shared uint keptBits[RASTER_INVOCATIONS / WORD_BITS];
+shared uint keptIndices[3 * RASTER_INVOCATIONS];
+shared uint firstPair;
+
+void placeBlockVertex(Patch node, Block block, int number) {
+    GridVertex vertex = vertexOfBlock(block, number);
+    precise vec4 clip = clipPosition(placeVertex(node, vertex.onGrid, vertex.role).position, vertex.role);
+    vec2 pixel = (clip.xy / clip.w + 1.0) * 0.5 * camera.sizePx - 0.5;
+    onScreen[number] = vec3(pixel, clip.w - clip.z);
+    gridIndices[number] = uint(vertex.onGrid.x | vertex.onGrid.y << GRID_INDEX_BITS | vertex.role << 2 * GRID_INDEX_BITS);
+}
+
+// Twice the area between two vectors, which is positive where they turn anticlockwise on the screen.
+float areaBetween(vec2 u, vec2 v) {
+    return u.y * v.x - u.x * v.y;
+}
+
+float taxicab(vec2 vector) {
+    return abs(vector.x) + abs(vector.y);
+}
+
+// The corners are measured from a pixel's centre, and each may be `marginPx` out along either axis.
+bool mayCoverCentre(vec2 a, vec2 b, vec2 c, float marginPx) {
+    vec3 areas = vec3(areaBetween(b, c), areaBetween(c, a), areaBetween(a, b));
+    vec3 reachPx = vec3(taxicab(a), taxicab(b), taxicab(c)) + marginPx;
+    vec3 slack = marginPx * (reachPx.yzx + reachPx.zxy);
+    bool byFront = all(greaterThanEqual(areas, -slack));
+    bool byBack = all(lessThanEqual(areas, slack));
+    return byFront || (byBack && !CULLS_BACK_FACES);
+}
+
+bool mayCoverAnyCentre(Patch node, vec3 a, vec3 b, vec3 c) {
+    bvec3 isBeforeNearPlane = lessThan(vec3(a.z, b.z, c.z), vec3(0.0));
+    if (any(isBeforeNearPlane)) return !all(isBeforeNearPlane);
+
+    vec2 least = min(a.xy, min(b.xy, c.xy));
+    vec2 most = max(a.xy, max(b.xy, c.xy));
+    // The morph moves in whole lattice steps, and the vertex shader may round it to the next.
+    float marginPx = MARGIN_PX + taxicab(most - least) / float(node.cell);
+    vec2 low = max(ceil(least - marginPx), 0.0);
+    vec2 high = min(floor(most + marginPx), camera.sizePx - 1.0);
+    if (any(greaterThan(low, high))) return false;
+
+    vec2 boxPx = high - low + 1.0;
+    if (boxPx.x * boxPx.y > float(MOST_TESTED_PX)) return true;
+    // One loop rather than two, so that invocations whose boxes differ in shape stay in step.
+    for (vec2 centre = low; centre.y <= high.y;) {
+        if (mayCoverCentre(a.xy - centre, b.xy - centre, c.xy - centre, marginPx)) return true;
+        centre.x += 1.0;
+        if (centre.x > high.x) centre = vec2(low.x, centre.y + 1.0);
+    }
+    return false;
+}
+
+// Square after square, so that triangles which share vertices stay together.
+ivec2 cellOfTriangle(int number) {
+    const int SQUARES_ACROSS = BLOCK_CELLS / SQUARE_CELLS;
+    int square = number / 2 / (SQUARE_CELLS * SQUARE_CELLS);
+    int inSquare = number / 2 % (SQUARE_CELLS * SQUARE_CELLS);
+    ivec2 corner = ivec2(square % SQUARES_ACROSS, square / SQUARES_ACROSS) * SQUARE_CELLS;
+    return corner + ivec2(inSquare % SQUARE_CELLS, inSquare / SQUARE_CELLS);
+}
+
+// How many of the block's triangles before this one are kept.
+int keptBefore(int number) {
+    int count = 0;
+    for (int word = 0; word < keptBits.length(); word++) {
+        count += bitCount(bitfieldExtract(keptBits[word], 0, clamp(number - word * WORD_BITS, 0, WORD_BITS)));
+    }
+    return count;
+}
+
+// Adds so many indices to a draw, and returns where the first of them goes.
+uint reserveIndices(uint draw, int count) {
+    int side = camera.grid / 2;
+    int cellsPerQuadrant = side * side + (HAS_SKIRTS ? 4 * side : 0);
+    uint firstIndex = draw * uint(6 * cellsPerQuadrant);
+    uint before = atomicAdd(drawCommands[draw].indexCount, uint(count));
+    if (before == 0u) {
+        drawCommands[draw].instanceCount = 1u;
+        drawCommands[draw].firstIndex = firstIndex;
+    }
+    return firstIndex + before;
+}
+
+void main() {
+    DrawnQuadrant drawn = quadrants[gl_WorkGroupID.y];
+    Block block = blockOfPatch(int(gl_WorkGroupID.x));
+    block.quadrant = drawn.quadrant;
+    Patch node = unpackPatch(drawn.constants.worldPosSize, drawn.constants.lodMorphData, drawn.constants.terrainParams);
+    int number = int(gl_LocalInvocationIndex);
+    if (number < BLOCK_VERTICES) placeBlockVertex(node, block, number);
+    if (number < keptBits.length()) keptBits[number] = 0u;
+    barrier();
+
+    ivec2 cell = cellOfTriangle(number);
+    ivec3 of = triangleOfCell(cell, number % 2 == 0);
+    bool isKept = hasCell(block, cell) && mayCoverAnyCentre(node, onScreen[of.x], onScreen[of.y], onScreen[of.z]);
+    if (isKept) atomicOr(keptBits[number / WORD_BITS], 1u << number % WORD_BITS);
+    barrier();
+
+    int keptCount = keptBefore(RASTER_INVOCATIONS);
+    int pairCount = 3 * ((keptCount + 1) / 2);
+    if (isKept) {
+        int first = 3 * keptBefore(number);
+        for (int corner = 0; corner < 3; corner++) keptIndices[first + corner] = gridIndices[of[corner]];
+    }
+    if (number == 0 && keptCount > 0) firstPair = reserveIndices(drawn.draw, 2 * pairCount) / 2u;
+    barrier();
+
+    // Indices are written in pairs, so an odd count of triangles gains one more, whose corners are all the last vertex.
+    int last = 3 * keptCount - 1;
+    for (int pair = number; pair < pairCount; pair += RASTER_INVOCATIONS) {
+        indexPairs[firstPair + pair] = keptIndices[min(2 * pair, last)] | keptIndices[min(2 * pair + 1, last)] << 16;
+    }
+}

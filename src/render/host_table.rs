@@ -1,0 +1,47 @@
+//! A table that the CPU fills anew for each frame, and whose length changes.
+
+use std::marker::PhantomData;
+use std::rc::Rc;
+
+use anyhow::Result;
+use bytemuck::Pod;
+
+use crate::vulkan::{Frames, Gpu, HostBuffer, Resource};
+
+/// Enough for most views, so that frames do not grow their buffers.
+const FIRST_CAPACITY: usize = 4096;
+
+pub struct HostTable<Row> {
+    gpu: Rc<Gpu>,
+    name: &'static str,
+    /// By turn.
+    buffers: Vec<HostBuffer>,
+    row: PhantomData<Row>,
+}
+
+impl<Row: Pod> HostTable<Row> {
+    pub fn new(frames: &Frames, name: &'static str) -> Result<Self> {
+        let mut table = Self { gpu: frames.gpu().clone(), name, buffers: Vec::new(), row: PhantomData };
+        table.buffers = (0..frames.count()).map(|turn| table.buffer(turn, FIRST_CAPACITY)).collect::<Result<_>>()?;
+        Ok(table)
+    }
+
+    /// There are `count` of the `rows`.
+    pub fn fill(&mut self, turn: usize, count: usize, rows: impl Iterator<Item = Row>) -> Result<()> {
+        if self.buffers[turn].size_bytes() < count * size_of::<Row>() {
+            self.buffers[turn] = self.buffer(turn, count.next_power_of_two())?;
+        }
+        for (bytes, row) in self.buffers[turn].bytes()?.chunks_exact_mut(size_of::<Row>()).zip(rows) {
+            bytes.copy_from_slice(bytemuck::bytes_of(&row));
+        }
+        Ok(())
+    }
+
+    pub fn resource(&self, turn: usize) -> Resource<'_> {
+        Resource::HostTable(&self.buffers[turn])
+    }
+
+    fn buffer(&self, turn: usize, capacity: usize) -> Result<HostBuffer> {
+        HostBuffer::for_shaders(&self.gpu, &format!("{} {turn}", self.name), capacity * size_of::<Row>())
+    }
+}

@@ -28,6 +28,8 @@ shared!(SIZES {
     /// Tiles that are read without mip levels lie in a column of so many in each layer of their array. GPUs pad a layer
     /// to a round size, which for one tile would add a half.
     TILES_IN_A_LAYER = 8;
+    /// The sun's azimuth may drift this far before the edge of a kept shadow is seen to lag. It was chosen by eye.
+    UNSEEN_DRIFT_MILLIRADIANS = 22;
     /// A tile's light has a texel for each sample, and its far horizon one for every second. Neither has an apron.
     LIGHT_SAMPLES = (1 << TILE_BITS) + 1;
     FAR_HORIZON_SAMPLES = (1 << (TILE_BITS - 1)) + 1;
@@ -111,6 +113,8 @@ shared!(RASTERISER {
 shared!(MESHES {
     /// A job is up to 2^this triangles of one instance, and a team of as many invocations draws it.
     JOB_BITS = 4;
+    /// While a cascade is kept, a caster's depth changes by under this share of its distance.
+    KEPT_DEPTH_PERCENT = 5;
     /// A plot is cut into so many squares each way. A workgroup takes each, with an invocation for each of its places.
     PLOT_SQUARES_ACROSS = 4;
     SQUARE_PLACES = 128;
@@ -139,7 +143,7 @@ shared!(MESHES {
     LABEL_FIRST_MODEL = 100;
     /// The size of an `Instance`, and of the counts before the jobs.
     INSTANCE_BYTES = 64;
-    JOB_COUNT_BYTES = 8;
+    JOB_COUNT_BYTES = 16;
 });
 
 numbered!(TEXTURE_USES {
@@ -250,8 +254,9 @@ numbered!(SPECIALISATION_IDS {
     HAS_BACKGROUND_ID,
     IS_LIT_ID,
     HAS_STARS_ID,
+    IS_LEAN_ID,
     HAS_MESHES_ID,
-    HAS_MODELS_ID,
+    HAS_USER_MESHES_ID,
     HAS_SNOW_LINE_ID,
     IS_LUNAR_ID,
     HAS_CRESTS_ID,

@@ -23,6 +23,11 @@ const float CODE = 1.0 / 255.0;
 // Surroundings that differ by no more than this are left alone, which keeps their dither.
 const float SMOOTH_SPREAD = 3.5 * CODE;
 
+// Only a background can be transparent. With none, the driver drops all the work on alpha.
+vec4 withKnownAlpha(vec4 codes) {
+    return vec4(codes.rgb, HAS_BACKGROUND ? codes.a : 1.0);
+}
+
 // What the nine pixels round one hold.
 struct Surroundings {
     vec4 least;
@@ -35,7 +40,7 @@ Surroundings surroundingsOf(ivec2 pixel) {
     for (int index = 0; index < 9; index++) {
         ivec2 step = ivec2(index % 3, index / 3) - 1;
         ivec2 other = clamp(pixel + step, ivec2(0), ivec2(camera.sizePx) - 1);
-        vec4 codes = imageLoad(pictureImage, other);
+        vec4 codes = withKnownAlpha(imageLoad(pictureImage, other));
         around.least = min(around.least, codes);
         around.most = max(around.most, codes);
         if (step.x == 0 || step.y == 0) around.perPixel += outerProduct(codes, vec2(step) / 2.0);
@@ -45,6 +50,10 @@ Surroundings surroundingsOf(ivec2 pixel) {
 
 float largest(vec4 values) {
     return max(max(values.r, values.g), max(values.b, values.a));
+}
+
+float largestOfColor(vec4 values) {
+    return HAS_BACKGROUND ? largest(values) : max(max(values.r, values.g), values.b);
 }
 
 // A square is near enough to the sRGB curve for averaging, and a root undoes it.
@@ -61,7 +70,10 @@ vec4 averageAt(ivec2 pixel, vec4 own, Surroundings around) {
     bool isGround = nearestDepth > camera.skyDepth;
     vec3 ray = rayThrough(centreOf(pixel) - reprojection.jitterPx);
     vec4 position = vec4(ray, isGround ? nearestDepth / camera.metresByDepth : 0.0);
-    float tolerance = max(0.5 * largest(around.most - around.least), 1e-6);
+    vec4 middle = (around.least + around.most) / 2.0;
+    vec4 halfSpread = around.most - middle;
+    // A texel has no weight once it lies outside the surroundings' range by half of that range.
+    float perUnlikeness = 2.0 / max(largestOfColor(halfSpread), 1e-6);
 
     vec4 light = lightOf(own);
     vec2 offsetPx = reprojection.jitterPx;
@@ -74,12 +86,13 @@ vec4 averageAt(ivec2 pixel, vec4 own, Surroundings around) {
         vec2 seenAt = projected.xy / max(projected.w, 1e-20);
         vec2 at = clamp(seenAt, vec2(0.0), camera.sizePx - 0.001);
         bool wasInFrame = projected.w > 0.0 && at == seenAt && age < reprojection.layersFilled;
-        vec4 codes = imageLoad(historyImage, ivec3(at, layer));
-        float unlikeness = largest(max(around.least - codes, codes - around.most));
-        float weight = wasInFrame ? clamp(2.0 - 2.0 * unlikeness / tolerance, 0.0, 1.0) : 0.0;
-        if (floor(at) != vec2(pixel)) movedWeights += weight;
+        ivec2 texel = ivec2(at);
+        vec4 codes = withKnownAlpha(imageLoad(historyImage, ivec3(texel, layer)));
+        float unlikeness = largestOfColor(abs(codes - middle) - halfSpread);
+        float weight = clamp(2.0 - unlikeness * perUnlikeness, 0.0, 1.0) * float(wasInFrame);
+        if (texel != pixel) movedWeights += weight;
         light += weight * lightOf(codes);
-        offsetPx += weight * (0.5 - fract(at));
+        offsetPx += weight * (vec2(texel) + 0.5 - at);
         weights += weight;
     }
     // While the camera moves, the samples lie unevenly in the pixel. This takes their mean back to its middle.
@@ -92,9 +105,9 @@ vec4 averageAt(ivec2 pixel, vec4 own, Surroundings around) {
 void main() {
     ivec2 pixel = thisPixel();
     if (!isInFrame(pixel)) return;
-    vec4 own = imageLoad(pictureImage, pixel);
+    vec4 own = withKnownAlpha(imageLoad(pictureImage, pixel));
     Surroundings around = surroundingsOf(pixel);
-    bool isSmooth = largest(around.most - around.least) < SMOOTH_SPREAD;
+    bool isSmooth = largestOfColor(around.most - around.least) < SMOOTH_SPREAD;
     imageStore(antialiasedImage, pixel, isSmooth ? own : averageAt(pixel, own, around));
     imageStore(historyImage, ivec3(pixel, reprojection.ownLayer), own);
 }

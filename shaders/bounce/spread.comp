@@ -3,6 +3,7 @@
 
 #include "bounce/pattern.glsl"
 #include "common/depth.glsl"
+#include "shade/find_surface.glsl"
 #include "shade/hook.glsl"
 #include "shade/material.glsl"
 

@@ -40,9 +40,11 @@ layout(constant_id = HAS_BASE_ID) const bool HAS_BASE = false;
 layout(constant_id = HAS_BACKGROUND_ID) const bool HAS_BACKGROUND = false;
 layout(constant_id = IS_LIT_ID) const bool IS_LIT = true;
 layout(constant_id = HAS_STARS_ID) const bool HAS_STARS = false;
+// Whether the frame has no stars, and its tiles have all the light that it needs. See `src/render/passes/shade.rs`.
+layout(constant_id = IS_LEAN_ID) const bool IS_LEAN = false;
 layout(constant_id = HAS_MESHES_ID) const bool HAS_MESHES = false;
-// Whether any mesh is the user's. Rocks have no materials.
-layout(constant_id = HAS_MODELS_ID) const bool HAS_MODELS = false;
+// Whether the scene has a model or a scatter. Without one, every mesh is a rock, which needs no material.
+layout(constant_id = HAS_USER_MESHES_ID) const bool HAS_USER_MESHES = false;
 // Whether natural colours go by Earth's snow line, rather than by the ramp's range.
 layout(constant_id = HAS_SNOW_LINE_ID) const bool HAS_SNOW_LINE = false;
 // Whether invented ground is that of the Moon, which no wind has sorted.
@@ -179,7 +181,7 @@ layout(binding = LOOK_BINDING, std140) uniform Look {
     float roughnessTan;
     float roughnessChi;
 
-    int deepestPossibleLevel;  // Of any tile.
+    int deepestPossibleLevel;  // The deepest level that a tile of this terrain can have.
 } look;
 
 // Stretches a direction along the body's axis, by as much as makes the body a sphere. Air and water are met there.

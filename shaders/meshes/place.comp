@@ -13,9 +13,6 @@ const float LOD_ERROR_TEXELS = 1.0;
 // The filter of the shadow maps would leave nothing of a smaller radius.
 const float LEAST_CASTER_TEXELS = 0.6;
 
-// While a cascade is kept, a caster's depth changes by under this share of its distance. See `src/render/meshes/cascades`.
-const float KEPT_DEPTH_SHARE = 0.05;
-
 // Each LOD repeats the bounding sphere of its shape.
 struct MeshLod {
     vec3 centre;
@@ -74,7 +71,7 @@ bool isInView(vec3 centre, float radiusM) {
 bool castsInto(int cascade, vec3 centre, float radiusM, float reachM) {
     Cascade own = meshFrame.cascades[cascade];
     float depthM = depthAlongAxisM(centre);
-    reachM += KEPT_DEPTH_SHARE * length(centre);
+    reachM += float(KEPT_DEPTH_PERCENT) / 100.0 * length(centre);
     if (depthM + reachM < own.servesM.x || depthM - reachM > own.servesM.y) return false;
     vec2 radius = radiusM * vec2(length(own.toColumn.xyz), length(own.toRow.xyz));
     return all(lessThan(abs(inCascade(cascade, centre).xy - own.size / 2.0), own.size / 2.0 + radius));

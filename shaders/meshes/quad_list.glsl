@@ -2,9 +2,11 @@
 #ifndef MESHES_QUAD_LIST_GLSL
 #define MESHES_QUAD_LIST_GLSL
 
+#include "common/packed_pixel.glsl"
+
 layout(binding = MESH_QUADS_BINDING, std430) buffer Quads {
     uint quadCount;
-    uint quads[]; // Each is its first pixel, with x in the low half and y in the high half.
+    uint quads[]; // The first pixel of each, packed.
 };
 
 ivec2 pixelInQuad(ivec2 first, uint member) {

@@ -1,5 +1,6 @@
 #version 450
-// Lists the quads that meshes show in, and darkens the ground that lies against one.
+// Lists the quads that meshes show in, and darkens the ground that lies against one. One shader does both, to spare a
+// second pass over the frame.
 
 #include "common/projection.glsl"
 #include "meshes/contact.glsl"
@@ -23,7 +24,7 @@ void listQuad(ivec2 first) {
     for (uint member = 0u; member < 4u; member++) {
         tags |= imageLoad(tagsImage, min(pixelInQuad(first, member), ivec2(camera.sizePx) - 1)).r;
     }
-    if (tags > 0u) quads[atomicAdd(quadCount, 1u)] = uint(first.x | (first.y << 16));
+    if (tags > 0u) quads[atomicAdd(quadCount, 1u)] = packPixel(first);
 }
 
 void main() {

@@ -4,8 +4,8 @@
 #define MESHES_SCATTER_GLSL
 
 #include "meshes/jobs.glsl"
-#include "shade/cover.glsl"
 #include "shade/textures.glsl"
+#include "shade/tile_blend.glsl"
 
 // Things have their full size from this share of their reach inwards.
 const float WHOLE_WITHIN = 0.7;
@@ -44,7 +44,10 @@ Surface groundOfLevel(Spot spot, int tileLevel) {
     Surface ground;
     ground.spot = spot;
     ground.level = float(tileLevel) + 0.5;
-    Relief relief = reliefAt(spot, ground.level);
+    // The light is not used, so any way up will do.
+    TileBlend blend = blendTiles(spot, ground.level, vec3(0.0));
+    ground.inventedCover = blend.inventedCover;
+    Relief relief = blend.relief;
     ground.riseM = relief.riseM;
     ground.position = positionOf(groundOffset(spot.face, spot.lattice), relief.riseM);
     ground.up = upAt(ground.position);
@@ -68,7 +71,7 @@ float rockShare(ScatterRule rule, Surface ground, float widthM) {
     float slope = length(ground.slope);
     // Slopes shed their soil.
     float cover = mix(rule.rockCover.x, rule.rockCover.y, smoothstep(-0.25, 0.5, field + 0.6 * min(slope, 0.4)));
-    float sand = HAS_DETAIL && !IS_LUNAR ? smoothstep(0.6, 1.0, -inventedCoverAt(ground)) : 0.0;
+    float sand = HAS_DETAIL && !IS_LUNAR ? smoothstep(0.6, 1.0, -ground.inventedCover) : 0.0;
     float holds = 1.0 - smoothstep(STEEPEST_UNDER_ROCKS.x, STEEPEST_UNDER_ROCKS.y, slope);
     return rockCoverPerM(cover, widthM) / rockCoverPerM(rule.rockCover.y, rule.scales.x) * (1.0 - 0.95 * sand) * holds;
 }

@@ -19,7 +19,7 @@ vec4 shadeMesh(uint tag, ivec2 pixel, vec3 position) {
 #ifdef TO_PICTURE
     return vec4(vec3(LAMBERT_ALBEDO * max(dot(surface.normal * localFrame(up), LAMBERT_LIGHT), 0.0)), 1.0);
 #else
-    bool isRock = !HAS_MODELS || (HAS_DETAIL && instance.label == uint(LABEL_ROCK));
+    bool isRock = !HAS_USER_MESHES || (HAS_DETAIL && instance.label == uint(LABEL_ROCK));
     Surface ground = groundUnder(surface, position);
     if (isRock) surface = asRock(surface, ground);
     // With no alpha, it gets neither layers nor a sea bed's depth.
@@ -30,9 +30,8 @@ vec4 shadeMesh(uint tag, ivec2 pixel, vec3 position) {
     surface.occlusion = 1.0 - (1.0 - surface.occlusion) * (1.0 - CONTACT_DARKNESS * contact);
     bool facesSun = dot(surface.normal, look.toSun) > 0.0;
     // A rock is low enough to share the ground's horizon.
-    KeptLight kept = KeptLight(false, 0.0, 0.0, vec3(0.0));
-    if (isRock) kept = keptLightAt(ground);
-    float sunSeen = facesSun ? sunOnGround(ground, kept, surface.flatNormal) : 1.0;
+    if (!isRock) ground.light.isThere = false;
+    float sunSeen = facesSun ? sunOnGround(ground, surface.flatNormal) : 1.0;
     Daylight daylight = daylightAt(riseOf(position), up);
     vec3 toEye = -normalize(position);
     if (!isRock) return vec4(lightFrom(surface, toEye, daylight, sunSeen), 0.0);
@@ -51,9 +50,9 @@ void main() {
     uint count = 4u * quadCount;
     uint index = gl_WorkGroupID.x * INVOCATIONS + gl_LocalInvocationIndex;
     if (index >= count) return;
+    // Lavapipe 22 would run the body of a `for` once more, with every lane off.
     do {
-        uint first = quads[index / 4u];
-        shadePixel(pixelInQuad(ivec2(first & 0xFFFFu, first >> 16), index % 4u));
+        shadePixel(pixelInQuad(unpackPixel(quads[index / 4u]), index % 4u));
         index += gl_NumWorkGroups.x * INVOCATIONS;
     } while (index < count);
 }

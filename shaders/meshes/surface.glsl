@@ -44,8 +44,16 @@ MeshSurface meshSurfaceAt(Facet facet, Instance instance, mat3 weights) {
     vec3 normal = hasNormals ? normalize(own * inverse(axesOf(instance) / length(instance.up))) : flatNormal;
     float side = dot(flatNormal, facet.corners[0]) > 0.0 ? -1.0 : 1.0;
 
-    MeshSurface surface = MeshSurface(side * flatNormal, side * normal, vec3(instance.tone), vec3(0.0), 0.0, 1.0, 0.0);
-    if (!HAS_MODELS) return surface;
+    // This much is a rock's whole material: matte, in the instance's tone.
+    MeshSurface surface;
+    surface.flatNormal = side * flatNormal;
+    surface.normal = side * normal;
+    surface.color = vec3(instance.tone);
+    surface.emissive = vec3(0.0);
+    surface.metal = 0.0;
+    surface.roughness = 1.0;
+    surface.occlusion = 0.0;
+    if (!HAS_USER_MESHES) return surface;
     surface.normal = side * withNormalMap(normal, facet, weights);
     vec3 color = meshMaterials[facet.material].color.rgb * vertexColorOf(facet, weights[0]).rgb * instance.tone;
     surface.color = max(color, 0.0) * decodeSrgb(texelOf(facet, BASE_COLOR_TEXTURE, weights).rgb);
@@ -67,6 +75,7 @@ Surface groundUnder(MeshSurface rock, vec3 position) {
     ground.up = upAt(position);
     ground.gradients = latticeGradients(ground.spot, ground.up);
     ground.perPixel = positionPerPixel(position, rock.flatNormal);
+    ground.light = blendTiles(ground.spot, ground.level, ground.up).light;
     return ground;
 }
 

@@ -27,6 +27,7 @@ const float SAME_DEPTH = 1e-6;
 uint ownTag;
 Facet ownFacet;
 mat3x4 ownClips;
+bool ownCoversPixel;
 
 uint triangleTag() {
     return ownTag;
@@ -38,6 +39,7 @@ vec2 targetSizePx() {
 
 void loadTriangle(uint tag) {
     ownTag = tag;
+    ownCoversPixel = false;
     ownFacet = facetOf(JOB_LIST, tag);
     if (JOB_LIST == FOR_THE_EYE) {
         ownClips = clipsForTheEye(ownFacet);
@@ -59,7 +61,7 @@ int pieceList() {
 }
 
 bool isCutOut(ivec2 pixel) {
-    if (!HAS_MODELS || (ownFacet.flags & uint(CUT_OUT_BIT)) == 0u) return false;
+    if (!HAS_USER_MESHES || (ownFacet.flags & uint(CUT_OUT_BIT)) == 0u) return false;
     // Averaged over a whole pixel, thin leaves would fall under the cutoff and vanish.
     mat3 weights = weightsAround(ownClips, pixel, targetSizePx()) * mat3(1.0, 0.0, 0.0, 0.0, 0.25, 0.0, 0.0, 0.0, 0.25);
     float alpha = texelOf(ownFacet, BASE_COLOR_TEXTURE, weights).a * vertexColorOf(ownFacet, weights[0]).a;
@@ -67,6 +69,7 @@ bool isCutOut(ivec2 pixel) {
 }
 
 void plot(ivec2 pixel, float depth) {
+    ownCoversPixel = true;
 #ifdef TO_SHADOWS
     if (!isCutOut(pixel)) imageAtomicMax(targetImage, ivec3(pixel, ownFacet.cascade), floatBitsToUint(depth));
 #elif defined(TO_MESH_DEPTH)

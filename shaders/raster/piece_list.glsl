@@ -2,13 +2,14 @@
 #ifndef RASTER_PIECE_LIST_GLSL
 #define RASTER_PIECE_LIST_GLSL
 
+#include "common/packed_pixel.glsl"
 #include "raster/fill.glsl"
 
 struct Piece {
     ivec2 a;
     ivec2 b;
     ivec2 c;
-    uint low; // These two are pixels, with x in the low half and y in the high half.
+    uint low; // These two are packed pixels.
     uint high;
     vec3 depths;
     uint tag;
@@ -20,13 +21,5 @@ layout(binding = PIECES_BINDING, std430) buffer Pieces {
     uint pieceCounts[4];
     Piece pieces[];
 };
-
-uint packPixel(ivec2 pixel) {
-    return uint(pixel.x | (pixel.y << 16));
-}
-
-ivec2 unpackPixel(uint bits) {
-    return ivec2(bits & 0xFFFFu, bits >> 16);
-}
 
 #endif

@@ -27,28 +27,30 @@ void cutIntoPieces(Triangle triangle, ivec2 low, ivec2 high) {
     }
 }
 
-// The front of a triangle is where its corners run anticlockwise.
-void drawTriangle(Corner a, Corner b, Corner c) {
+// The front of a triangle is where its corners run anticlockwise. Returns whether it has left pieces to fill.
+bool drawTriangle(Corner a, Corner b, Corner c) {
     ivec2 least = min(a.at, min(b.at, c.at));
     ivec2 most = max(a.at, max(b.at, c.at));
     // The pixel centres in its box. Most small triangles have none.
     ivec2 low = max((least + (1 << SUBPIXEL_BITS) - 1) >> SUBPIXEL_BITS, 0);
     ivec2 high = min(most >> SUBPIXEL_BITS, ivec2(targetSizePx()) - 1);
-    if (any(greaterThan(low, high))) return;
+    if (any(greaterThan(low, high))) return false;
 
     bool isLong = any(greaterThanEqual(most - least, ivec2(LONG_SIDE)));
     float clockwiseArea = areaBetween(b.at - a.at, c.at - a.at, isLong).value;
     bool showsBack = clockwiseArea > 0.0;
-    if (clockwiseArea == 0.0 || (showsBack && cullsBackFaces())) return;
+    if (clockwiseArea == 0.0 || (showsBack && cullsBackFaces())) return false;
     Triangle triangle = Triangle(a.at, c.at, b.at, vec3(a.depth, c.depth, b.depth));
     if (showsBack) triangle = Triangle(a.at, b.at, c.at, vec3(a.depth, b.depth, c.depth));
 
     ivec2 boxPx = high - low + 1;
-    if (!isLong && boxPx.x * boxPx.y <= SMALL_BOX_PX) {
+    bool isSmall = !isLong && boxPx.x * boxPx.y <= SMALL_BOX_PX;
+    if (isSmall) {
         fill(triangle, low, high, ivec2(0), ivec2(1), false);
     } else {
         cutIntoPieces(triangle, low, high);
     }
+    return !isSmall;
 }
 
 #endif

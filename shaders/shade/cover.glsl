@@ -12,19 +12,9 @@ float coverInTile(TilePoint point) {
     return textureLod(coverTiles, inColumn(point.heightSlot, texels, float(TILE_SAMPLES)), 0.0).r;
 }
 
-// From -1 for dark sand to 1 for bright dust. It blends tiles as `riseAt` does.
-float inventedCoverAt(Surface surface) {
-    float sum = 0.0;
-    float weightLeft = 1.0;
-    int finest = min(int(surface.level), camera.deepestTileLevel);
-    for (int level = finest; level > look.deepestDataLevel && weightLeft > 0.0; level--) {
-        TilePoint point = findTile(surface.spot, level);
-        float weight = point.weight * levelWeight(level, surface.level);
-        if (weight == 0.0) continue;
-        sum += weightLeft * weight * (coverInTile(point) * 255.0 - float(COVER_SOIL)) / 127.0;
-        weightLeft *= 1.0 - weight;
-    }
-    return sum;
+// From -1 for dark sand to 1 for bright dust. The tile lies deeper than any data.
+float inventedCoverInTile(TilePoint point) {
+    return (coverInTile(point) * 255.0 - float(COVER_SOIL)) / 127.0;
 }
 
 // From 0 where the heights are measured to 1 in a void.

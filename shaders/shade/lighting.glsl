@@ -4,6 +4,7 @@
 
 #include "shade/daylight.glsl"
 #include "shade/debug_views.glsl"
+#include "shade/find_surface.glsl"
 #include "shade/hook.glsl"
 #include "shade/map_lines.glsl"
 #include "shade/material.glsl"
@@ -28,9 +29,8 @@ vec3 shadeGround(vec3 position, vec2 pixel) {
     Surface surface = visibleSurfaceAt(position);
     if (MODE != MODE_SHADED) return debugColor(surface, pixel);
 
-    KeptLight kept = keptLightAt(surface);
-    float sunSeen = sunOnGround(surface, kept, vec3(0.0));
-    float occlusion = kept.isThere ? kept.occlusion : occlusionAt(surface, false);
+    float sunSeen = sunOnGround(surface, vec3(0.0));
+    float occlusion = MAY_MARCH && !surface.light.isThere ? occlusionAt(surface, false) : surface.light.occlusion;
     MaterialSample sampled = materialOf(surface);
     sampled.albedo = withCustomMaterial(sampled.albedo, surface);
     if (!IS_LIT) {

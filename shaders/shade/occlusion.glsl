@@ -44,7 +44,7 @@ vec2 slopesToRing(Surface surface, TilePoint point, int level) {
 // `ignoresFades` takes tiles as they will be once they have faded in, which suits light that is kept.
 float occlusionAt(Surface surface, bool ignoresFades) {
     if (!HAS_OCCLUSION) return 0.0;
-    // Ground that is nearer than the deepest tiles need keeps their occlusion.
+    // No ring is finer than those of the deepest tiles, so that a pixel's own occlusion matches what tiles keep.
     float finest = min(surface.level, float(look.deepestPossibleLevel) + MIDDLE_OF_USE) - 0.5;
     if (!HAS_DETAIL) finest = min(finest, float(look.deepestDataLevel + 1));
     vec2 steepest = vec2(0.0);

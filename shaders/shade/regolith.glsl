@@ -2,7 +2,6 @@
 #ifndef SHADE_REGOLITH_GLSL
 #define SHADE_REGOLITH_GLSL
 
-#include "shade/cover.glsl"
 #include "shade/grain.glsl"
 #include "shade/pebbles.glsl"
 
@@ -34,7 +33,7 @@ vec3 stoneAlbedoUnder(vec3 dustAlbedo) {
 
 MaterialSample regolithMaterial(vec3 dustAlbedo, Surface surface, Grain grain) {
     float strength = min(look.detail, 1.0);
-    float cover = inventedCoverAt(surface) * strength;
+    float cover = surface.inventedCover * strength;
     float sand = IS_LUNAR ? 0.0 : smoothstep(0.6, 1.0, -cover);
     dustAlbedo = greyer(dustAlbedo, 0.4 * max(-cover, 0.0)) * exp2(cover * (cover > 0.0 ? 0.7 : 0.85));
     float slope = length(surface.slope);

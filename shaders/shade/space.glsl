@@ -56,7 +56,7 @@ vec3 shadeSpace(vec3 ray) {
     if (MODE != MODE_SHADED) return vec3(0.0);
     float covered = smoothstep(-camera.pixelAngle, camera.pixelAngle, look.sunRadius - distance(ray, look.toSun));
     float sun = IS_PHYSICAL ? min(1.0 / (look.sunRadius * look.sunRadius), MOST_RADIANCE) : SHOWN_SUN_RADIANCE;
-    return sun * covered + (HAS_STARS && look.starGain > 0.0 ? starlight(ray) : vec3(0.0));
+    return sun * covered + (HAS_STARS && !IS_LEAN && look.starGain > 0.0 ? starlight(ray) : vec3(0.0));
 }
 
 #endif

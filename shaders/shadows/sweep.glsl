@@ -14,6 +14,7 @@
 
 layout(local_size_x = WORKGROUP_WIDTH, local_size_y = WORKGROUP_HEIGHT) in;
 
+// It was chosen by eye. More steps keep distant shadows sharper, and cost in proportion.
 const int NEAR_STEPS = 32;
 const float TILE_CELLS = float(1 << TILE_BITS);
 

@@ -2,7 +2,7 @@
 // Lists, for each quadrant draw, the triangles that may cover a pixel's centre (Wihlidal, 2016). The hardware's draws then
 // leave out the rest, which on distant ground are most.
 //
-// Along x, the workgroups are a quadrant's blocks. Along y they count quadrants.
+// Along x, the workgroups are a quadrant's blocks. Along y they count the quadrants of one batch.
 
 #include "terrain/block.glsl"
 #include "terrain/listed_patch.glsl"
@@ -33,9 +33,13 @@ layout(binding = DRAW_COMMANDS_BINDING, std430) buffer DrawCommands {
     DrawCommand drawCommands[];
 };
 
-// Each quadrant has room for all its triangles. An index has 16 bits.
+// Each quadrant of the batch has room for all its triangles. An index has 16 bits.
 layout(binding = KEPT_INDICES_BINDING, std430) writeonly buffer KeptIndices {
     uint indexPairs[];
+};
+
+layout(push_constant) uniform CulledBatch {
+    uint firstQuadrant;
 };
 
 // How far a vertex may lie from where the rasteriser has it. That snaps to 1/256 of a pixel, and the rest is for rounding.
@@ -44,6 +48,8 @@ const float MARGIN_PX = 1.0 / 128.0;
 const int MOST_TESTED_PX = 64;
 // The vertex shader takes the 25 vertices of a square this wide in one batch.
 const int SQUARE_CELLS = 4;
+// It was fitted to the time of a frame.
+const int SHUFFLE_STRIDE = 13;
 const int WORD_BITS = 32;
 
 // x and y are in pixels from the centre of the top left one. z is negative before the near plane.
@@ -103,11 +109,17 @@ bool mayCoverAnyCentre(Patch node, vec3 a, vec3 b, vec3 c) {
     return false;
 }
 
-// Square after square, so that triangles which share vertices stay together.
-ivec2 cellOfTriangle(int number) {
+// Square after square, so that triangles which share vertices stay together. Within one they are shuffled, since neighbours
+// that follow each other contend for the same pixels. The stride is odd, so each has its place.
+int shuffled(int number) {
+    const int SQUARE_TRIANGLES = 2 * SQUARE_CELLS * SQUARE_CELLS;
+    return number - number % SQUARE_TRIANGLES + number * SHUFFLE_STRIDE % SQUARE_TRIANGLES;
+}
+
+ivec2 cellOfTriangle(int triangle) {
     const int SQUARES_ACROSS = BLOCK_CELLS / SQUARE_CELLS;
-    int square = number / 2 / (SQUARE_CELLS * SQUARE_CELLS);
-    int inSquare = number / 2 % (SQUARE_CELLS * SQUARE_CELLS);
+    int square = triangle / 2 / (SQUARE_CELLS * SQUARE_CELLS);
+    int inSquare = triangle / 2 % (SQUARE_CELLS * SQUARE_CELLS);
     ivec2 corner = ivec2(square % SQUARES_ACROSS, square / SQUARES_ACROSS) * SQUARE_CELLS;
     return corner + ivec2(inSquare % SQUARE_CELLS, inSquare / SQUARE_CELLS);
 }
@@ -125,7 +137,7 @@ int keptBefore(int number) {
 uint reserveIndices(uint draw, int count) {
     int side = camera.grid / 2;
     int cellsPerQuadrant = side * side + (HAS_SKIRTS ? 4 * side : 0);
-    uint firstIndex = draw * uint(6 * cellsPerQuadrant);
+    uint firstIndex = (draw - firstQuadrant) * uint(6 * cellsPerQuadrant);
     uint before = atomicAdd(drawCommands[draw].indexCount, uint(count));
     if (before == 0u) {
         drawCommands[draw].instanceCount = 1u;
@@ -135,7 +147,7 @@ uint reserveIndices(uint draw, int count) {
 }
 
 void main() {
-    DrawnQuadrant drawn = quadrants[gl_WorkGroupID.y];
+    DrawnQuadrant drawn = quadrants[firstQuadrant + gl_WorkGroupID.y];
     Block block = blockOfPatch(int(gl_WorkGroupID.x));
     block.quadrant = drawn.quadrant;
     Patch node = unpackPatch(drawn.constants.worldPosSize, drawn.constants.lodMorphData, drawn.constants.terrainParams);
@@ -144,8 +156,9 @@ void main() {
     if (number < keptBits.length()) keptBits[number] = 0u;
     barrier();
 
-    ivec2 cell = cellOfTriangle(number);
-    ivec3 of = triangleOfCell(cell, number % 2 == 0);
+    int triangle = shuffled(number);
+    ivec2 cell = cellOfTriangle(triangle);
+    ivec3 of = triangleOfCell(cell, triangle % 2 == 0);
     bool isKept = hasCell(block, cell) && mayCoverAnyCentre(node, onScreen[of.x], onScreen[of.y], onScreen[of.z]);
     if (isKept) atomicOr(keptBits[number / WORD_BITS], 1u << number % WORD_BITS);
     barrier();

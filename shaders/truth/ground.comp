@@ -2,8 +2,8 @@
 // The normal and the label of the terrain, or of the sky.
 
 #include "common/depth.glsl"
-#include "shade/cover.glsl"
 #include "shade/debug_views.glsl"
+#include "shade/find_surface.glsl"
 
 layout(binding = TRUTH_BINDING, rgba32f) uniform writeonly image2D truthImage;
 

@@ -60,7 +60,7 @@ pub use markers::open_question;
 pub use metres::apply_height_range;
 pub use mosaic::Joined;
 #[cfg(feature = "python")]
-pub use notes::GUESS_TARGET;
+pub use notes::ASSUMED_TARGET;
 pub use notes::{Note, NoteKind, Notes, protect_sources, show_notes};
 pub use options::{Given, Options};
 pub use raster::{

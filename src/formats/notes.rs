@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use super::kinds::extensions_joining;
 use crate::support::{FileStamp, protect, protect_mosaic};
 
-/// The `tracing` target of what was assumed.
-pub const GUESS_TARGET: &str = "tharsis::assumed";
+/// The `tracing` target of notes on what was assumed, by which Python raises them to warnings.
+pub const ASSUMED_TARGET: &str = "tharsis::assumed";
 
 /// Named in a message, before "and so many more".
 const MOST_LISTED: usize = 8;
@@ -121,7 +121,7 @@ pub fn show_notes(notes: &[Note]) {
         match note.kind {
             NoteKind::Read => {}
             NoteKind::Inferred => tracing::info!("inferred {}", note.text),
-            NoteKind::Assumed => tracing::info!(target: GUESS_TARGET, "assumed {}", note.text),
+            NoteKind::Assumed => tracing::info!(target: ASSUMED_TARGET, "assumed {}", note.text),
             NoteKind::Warning => tracing::warn!("{}", note.text),
         }
     }

@@ -34,10 +34,11 @@ const POOLED_AT_REACH: f64 = 0.4;
 const TRUSTED_FROM_BLOCKS: [f64; 2] = [1.0, 2.0];
 
 /// The 99th percentile of errors over their roughness, which is about 2 for normal and for exponential errors. It was
-/// fitted to keep the judge's worst views of the Moon, Puget Sound, the Pyrenees and the race's own map within the bound.
+/// fitted to keep the judge's worst views of the Moon, Puget Sound, the Pyrenees and the map of `scripts/race` within the bound.
 const TAIL_PER_ROUGHNESS: f64 = 1.87;
 
-/// That of the corners of a usual frame. The middle of a block that is partly in view may lie far outside it.
+/// A block's distance over its depth is capped at this, its value in the corners of a usual frame. The middle of a block that
+/// is partly in view may lie far outside the frame.
 const MOST_STRETCH: f32 = 1.6;
 
 /// In flight, each level is pooled anew in one of so many frames.
@@ -166,7 +167,8 @@ impl LocalErrors {
                     continue;
                 }
                 let stretch = eye.stretch_of(block);
-                let area = f64::from(solid_angle * stretch.powi(3));
+                // A solid angle covers the cube of its stretch on a flat screen.
+let area = f64::from(solid_angle * stretch.powi(3));
                 pool.area += area;
                 pool.faded_area += area * f64::from(tile.fade);
                 pool.fourth_powers += area * f64::from(tile.fade) * f64::from(block.roughness_m * stretch).powi(4);

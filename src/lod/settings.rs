@@ -3,8 +3,8 @@
 use crate::geo::WorldShape;
 use crate::scene::{LodSettings, Rasterizer, Scene, StreamingSettings, ViewMode};
 
-/// No range can be much under two of its patches without a crack. In a picture of fewer pixels than this, that makes the
-/// cells of the full grid far finer than any error asks for, on each of a globe's many levels.
+/// A globe in a picture of fewer pixels gets half the grid. A range must span about two patches or it cracks, so the full
+/// grid would be far finer there than the error bound needs. It was chosen to lie between 960 x 540 and 1280 x 720.
 const LEAST_PIXELS_FOR_FULL_GRID: u64 = 600_000;
 const FULL_GRID: u32 = 64;
 
@@ -40,6 +40,7 @@ impl PlannerSettings {
 
     /// `lod.grid`, or its default.
     pub fn grid_on(&self, shape: &WorldShape) -> u32 {
-        self.lod.grid.unwrap_or(if self.is_small_picture && shape.is_globe() { FULL_GRID / 2 } else { FULL_GRID })
+        let default = if self.is_small_picture && shape.is_globe() { FULL_GRID / 2 } else { FULL_GRID };
+self.lod.grid.unwrap_or(default)
     }
 }

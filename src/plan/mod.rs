@@ -22,8 +22,7 @@ pub use peaks::{PEAKS_SIZE, peaks_image};
 pub use terrain::Terrain;
 pub use vectors::{FillNode, VectorContents, VectorGeometry, VectorVertex, split_metres};
 
-use crate::constants::ALL_QUADRANTS;
-use crate::constants::GRID_CELLS;
+use crate::constants::{ALL_QUADRANTS, GRID_CELLS};
 use crate::geo::{Lens, Node, Pose, Time, View, WorldShape};
 
 /// What lies on a terrain, and stays the same while it is open.
@@ -54,7 +53,7 @@ pub struct FramePlan {
     pub shaded_tiles: Vec<ShadedTile>,
     /// No tile of a deeper level shows, so shaders start their search here.
     pub deepest_tile_level: u8,
-    /// The same of any tile that the terrain can have.
+    /// The deepest level of any tile that the terrain can have, with invented relief and layers.
     pub deepest_possible_level: u8,
     /// Out to here the root tiles' samples are fine enough to shade from. Each level halves it.
     pub root_shading_reach_m: f64,

@@ -9,7 +9,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::Context;
 use tracing_subscriber::prelude::*;
 
-use crate::formats::GUESS_TARGET;
+use crate::formats::ASSUMED_TARGET;
 use crate::support::{hidden, lock};
 
 /// Each with the name of the logger's method for it.
@@ -25,7 +25,7 @@ impl<S: Subscriber> tracing_subscriber::Layer<S> for Collector {
             Level::ERROR => "error",
             Level::WARN => "warning",
             // Python hides anything less, and a guess must be seen.
-            _ if event.metadata().target() == GUESS_TARGET => "warning",
+            _ if event.metadata().target() == ASSUMED_TARGET => "warning",
             _ => "info",
         };
         lock(&WAITING).push((method, hidden(&message)));

@@ -13,6 +13,7 @@ use super::variant::Variant;
 use crate::constants::{WORKGROUP_HEIGHT, WORKGROUP_WIDTH};
 use crate::plan::{FramePlan, Terrain};
 use crate::render::RenderSettings;
+use crate::scene::PassPlace;
 use crate::vulkan::{Binding, Commands, Compiler, ComputePipeline, Frames, Gpu, Sampler, Shader};
 
 /// A list of unknown length gets a workgroup for so many pixels of the frame, within a range.
@@ -34,6 +35,14 @@ impl Setup<'_> {
 
     pub fn compute<Push>(&mut self, name: &str) -> Result<ComputePipeline<Push>> {
         self.compiler.compute(self.shader(name))
+    }
+
+    /// Whether the resolve veils each pixel itself, which spares a pass over the frame. It cannot where the veiled radiance
+    /// is read, or where the user has a shader of their own for either step.
+    pub fn veils_in_resolve(&self) -> bool {
+        let is_read = self.variant.is_physical || self.shaders.passes.iter().any(|pass| pass.after == PassPlace::Atmosphere);
+        let is_changed = |file| self.shaders.changed_files.contains_key(file);
+        self.variant.has_air && !is_read && !is_changed("atmosphere/atmosphere.comp") && !is_changed("resolve/resolve.comp")
     }
 }
 
@@ -66,6 +75,7 @@ pub struct Frame<'a> {
     pub settings: &'a RenderSettings,
     /// Whether its lens is moved for antialiasing. If not, it stands alone and leaves no history.
     pub is_jittered: bool,
+    pub shows_stars: bool,
     /// Which of the frames in flight it is.
     pub turn: usize,
     pub band: DepthBand,

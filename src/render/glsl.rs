@@ -59,6 +59,7 @@ pub const RECIPES: &[Recipe] = &[
     plain("atmosphere/atmosphere.comp"),
     plain("scenery/scenery.comp"),
     plain("resolve/resolve.comp"),
+    Recipe { name: "resolve/veil_and_resolve.comp", file: "resolve/resolve.comp", define: Some("VEILS") },
     plain("vectors/fills.comp"),
     plain("vectors/strokes.comp"),
     plain("vectors/ink.comp"),

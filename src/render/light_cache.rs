@@ -18,9 +18,12 @@ use crate::vulkan::{Binding, Frames, Gpu, HostBuffer, Resource};
 /// Twice the tiles that usually arrive in a frame at most.
 const MOST_JOBS: usize = 16;
 
-/// The drift of azimuth, in radians, that renews light. It is well within `UNSEEN_DRIFT` of the shaders.
+/// The drift of azimuth, in radians, that renews light. It is well within the drift that shows.
 const LEAST_DRIFT: f32 = 0.004;
 const DRIFT_PER_CLEARANCE: f32 = 0.4;
+
+/// No pixel of a tile has to march while the drift at its middle is under this.
+const SAFE_DRIFT: f32 = 0.75 * UNSEEN_DRIFT_MILLIRADIANS as f32 / 1000.0;
 
 /// About this share of the tiles in memory is in view and near enough to shade from. A small terrain has light for all.
 const LIT_SHARE: f64 = 0.69;
@@ -54,6 +57,13 @@ struct Kept {
     seen_in: u64,
 }
 
+impl Kept {
+    /// How far the sun's azimuth has moved since, in radians.
+    fn drift(&self, tile: &ShadedTile, to_sun: Vec3) -> f32 {
+        bearing(self.to_sun, tile).distance(bearing(to_sun, tile))
+    }
+}
+
 /// What one frame in flight has to itself.
 struct Turn {
     table: HostBuffer,
@@ -72,6 +82,8 @@ pub struct LightCache {
     slot_count: usize,
     /// The tiles whose light this frame works out.
     pub jobs: Vec<LightJob>,
+    /// Whether every tile that this frame shades from has light, for much the same sun.
+    pub is_complete: bool,
     table: Vec<Vec4>,
     /// The sun that the roots' light is for, or is about to be.
     to_sun: Vec3,
@@ -100,6 +112,7 @@ impl LightCache {
             free_slots: Vec::new(),
             slot_count: 0,
             jobs: Vec::with_capacity(MOST_JOBS),
+            is_complete: false,
             table: Vec::with_capacity(MOST_HEIGHT_SLOTS),
             to_sun: Vec3::ZERO,
             exaggeration: 0.0,
@@ -140,7 +153,8 @@ impl LightCache {
         if let Some(to_sun) = to_sun {
             self.choose_jobs(plan, to_sun);
         }
-        // As `lightEntries` in `shaders/shadows/kept_light.glsl`.
+        self.is_complete = to_sun.is_some_and(|to_sun| plan.shaded_tiles.iter().all(|tile| self.holds(tile, to_sun)));
+        // As `lightEntries` in `shaders/shade/tile_blend.glsl`.
         let entry = |kept: &Option<Kept>| match kept.filter(|_| to_sun.is_some()) {
             Some(kept) => kept.to_sun.extend(kept.light_slot.into()),
             None => Vec4::NEG_ONE,
@@ -162,8 +176,7 @@ impl LightCache {
         for tile in plan.shaded_tiles.iter().rev() {
             let Some(kept) = &mut self.kept[usize::from(tile.slot)] else { continue };
             kept.seen_in = self.frame;
-            let has_drifted =
-                || bearing(kept.to_sun, tile).distance(bearing(to_sun, tile)) > drift_to_renew(tile, to_sun);
+            let has_drifted = || kept.drift(tile, to_sun) > drift_to_renew(tile, to_sun);
             if self.is_outdated[usize::from(tile.slot)] || tile.is_finest_somewhere && has_drifted() {
                 self.is_outdated[usize::from(tile.slot)] = true;
                 if let Some(parent) = tile.parent {
@@ -188,6 +201,11 @@ impl LightCache {
 
     fn kept_of(&self, slot: Slot) -> Option<Kept> {
         self.kept[usize::from(slot)]
+    }
+
+    /// Whether its light will do for all its pixels.
+    fn holds(&self, tile: &ShadedTile, to_sun: Vec3) -> bool {
+        self.kept_of(tile.slot).is_some_and(|kept| !tile.is_finest_somewhere || kept.drift(tile, to_sun) < SAFE_DRIFT)
     }
 
     /// Whether it has no light, or light that lacks the shadows of a neighbour.

@@ -21,7 +21,7 @@ pub struct RenderSettings {
     /// `view.grain`, or its default for this terrain.
     pub grain: f64,
     /// Placed or scattered.
-    pub has_models: bool,
+    pub has_user_meshes: bool,
     pub uploads_per_frame: u32,
     /// Whether the light is to be measured.
     pub is_physical: bool,
@@ -42,7 +42,7 @@ impl RenderSettings {
             pass: scene.pass.clone(),
             exaggeration: scene.terrain.exaggeration,
             grain: scene.grain(),
-            has_models: !scene.model.is_empty() || !scene.scatter.is_empty(),
+            has_user_meshes: !scene.model.is_empty() || !scene.scatter.is_empty(),
             uploads_per_frame: scene.streaming.uploads_per_frame,
             is_physical: false,
         }

@@ -52,7 +52,7 @@ impl Variant {
         let is_shaded = view.mode == ViewMode::Shaded;
         let has_shadows = view.shadows && view.is_lit() && is_shaded;
         let has_bounce = has_shadows && !has_air && view.bounce == Some(true);
-        let has_things = settings.has_models || view.rocks && terrain.detail > 0.0;
+        let has_things = settings.has_user_meshes || view.rocks && terrain.detail > 0.0;
         let has_meshes = has_things && matches!(view.mode, ViewMode::Shaded | ViewMode::Lambert);
         let is_natural = terrain.body() == Body::Earth && !view.style.has_scale();
         let has_base = view.base && !shape.is_globe();
@@ -90,7 +90,7 @@ impl Variant {
         set(IS_LIT_ID, u32::from(view.is_lit()));
         set(HAS_STARS_ID, u32::from(view.stars && view.is_lit() && (has_air || terrain.known_body().is_some())));
         set(HAS_MESHES_ID, u32::from(has_meshes));
-        set(HAS_MODELS_ID, u32::from(settings.has_models));
+        set(HAS_USER_MESHES_ID, u32::from(settings.has_user_meshes));
         set(HAS_SNOW_LINE_ID, u32::from(is_natural && view.ramp.is_none()));
         set(HAS_CRESTS_ID, u32::from(terrain.has_crests));
         set(REFLECTANCE_ID, reflectance_number(reflectance_of(view, terrain.body())));
@@ -126,6 +126,10 @@ impl Variant {
             culls_triangles: settings.gpu.cull_triangles.unwrap_or(has_small_rasteriser),
             culls_back_faces,
         }
+    }
+
+    pub fn has_stars(&self) -> bool {
+        self.constants[HAS_STARS_ID as usize] != 0
     }
 
     pub fn measures_through_space(&self) -> bool {

@@ -158,7 +158,8 @@ impl Frames {
             .src_access_mask(vk::AccessFlags2::MEMORY_WRITE)
             .dst_stage_mask(Stage::ALL_COMMANDS)
             .dst_access_mask(vk::AccessFlags2::MEMORY_READ | vk::AccessFlags2::MEMORY_WRITE)];
-        // SAFETY: ours is a secondary buffer that is recording, and by retirement all that it names outlives the frame.
+        // SAFETY: by the caller's promise, `host` is recording outside any rendering. Ours is a secondary buffer that is
+        // recording, and by retirement all that it names outlives the frame.
         unsafe {
             self.gpu.raw.end_command_buffer(commands)?;
             self.gpu.raw.cmd_pipeline_barrier2(host, &vk::DependencyInfo::default().memory_barriers(&after_all));

@@ -26,7 +26,7 @@ pub struct World {
     /// them again. A key is the bits of two coordinates.
     pub(super) grounds_m: Arc<Memo<[u64; 2], f64>>,
     /// These two keep the tiles that were read last.
-    plain_heights: Arc<TileHeights>,
+    unrefined_heights: Arc<TileHeights>,
     drawn_heights: Arc<TileHeights>,
 }
 
@@ -81,7 +81,7 @@ impl World {
 
     pub fn new(source: TerrainTiles, scene: Scene) -> Self {
         Self {
-            plain_heights: Arc::new(source.heights.probe(Refinement::NONE)),
+            unrefined_heights: Arc::new(source.heights.probe(Refinement::NONE)),
             drawn_heights: Arc::new(source.heights.probe(Refinement::of(&scene.terrain))),
             grounds_m: Arc::new(Memo::new(KEPT_GROUNDS)),
             source: Arc::new(source),
@@ -130,9 +130,9 @@ impl World {
         Geodesy::of(&self.manifest().source_grid(), self.manifest().body_radius_m)
     }
 
-    /// Reads the tiles with nothing smoothed or invented. Their voids are filled, so they give no measurement.
+    /// Reads the tiles with nothing smoothed or invented. Voids are filled, so a height from here need not be a measured one.
     pub fn unrefined(&self) -> Arc<TileHeights> {
-        self.plain_heights.clone()
+        self.unrefined_heights.clone()
     }
 
     /// Reads the terrain as it is drawn from close by.
@@ -142,7 +142,7 @@ impl World {
 
     pub(super) fn tiles_of(&self, surface: Surface) -> &TileHeights {
         match surface {
-            Surface::Measured => &self.plain_heights,
+            Surface::Measured => &self.unrefined_heights,
             Surface::Drawn => &self.drawn_heights,
         }
     }

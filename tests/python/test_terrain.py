@@ -129,8 +129,6 @@ def test_other_threads_run_during_a_call_and_ctrl_c_ends_it_with_no_file_left():
             time.sleep(0.01)
         os.kill(os.getpid(), signal.SIGINT)
 
-    # A job in a shell's background starts with Ctrl-C ignored.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt_once_it_writes, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
         terrain.export("a.tif", "slope", resolution=2)

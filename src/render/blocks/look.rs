@@ -172,6 +172,10 @@ impl Look {
         }
     }
 
+    pub fn are_stars_bright(&self) -> bool {
+        self.star_gain > 0.0
+    }
+
     pub fn vantage(&self) -> Vantage {
         Vantage { over_floor_m: self.eye_over_floor_m, sun_elevation_sin: self.eye_up.dot(self.to_sun) }
     }

@@ -71,6 +71,7 @@ fn every_member_of_every_block_lies_where_the_shaders_read_it() {
     ];
     let host = BTreeMap::from([
         ("DrawCommand", &draw_command[..]),
+        ("CulledBatch", &[("first_quadrant", 0)]),
         ("DrawCommands", &[("draw_commands", 0)]),
         ("DrawnQuadrant", DrawnQuadrant::MEMBERS),
         ("DrawnQuadrants", &[("quadrants", 0)]),

@@ -22,7 +22,7 @@ use crate::render::RenderSettings;
 use crate::vulkan::{Binding, Buffer, Frames, Gpu, HostBuffer, Image, ImageDescription, Resource, Usage};
 
 /// A shadow map's side is this share of the frame's longer one, within a range.
-const SHADOW_MAP_SHARE: f64 = 2.0 / 3.0;
+const SHADOW_MAP_SHARE: f64 = 0.6;
 const SHADOW_MAP_SIDES: [u32; 2] = [512, 2048];
 
 pub struct MeshInputs {
@@ -82,9 +82,6 @@ impl MeshInputs {
     ) -> Result<()> {
         let [least, most] = SHADOW_MAP_SIDES;
         let side = ((f64::from(plan.view.lens.size_px.max_element()) * SHADOW_MAP_SHARE) as u32).clamp(least, most);
-        if self.shadow_maps.size().x != side {
-            self.cascades.forget();
-        }
         if has_shadows {
             let up = terrain.shape.up_at(plan.view.pose.position.truncate());
             self.cascades.fit(plan, to_sun(&settings.sun, plan.sun_time, terrain, &plan.view.pose), up, side);
@@ -95,6 +92,7 @@ impl MeshInputs {
             let to_come = if *scatter_count > 0 { MOST_SCATTER_CASCADES as usize - *scatter_count } else { 0 };
             self.shadow_layers = self.shadow_layers.max(all.len() + to_come);
             self.shadow_maps = shadow_maps(&self.gpu, side, self.shadow_layers as u32)?;
+            // The new maps are empty.
             all.iter_mut().for_each(Cascade::make_due);
         }
         let water_m = settings.water.as_ref().map(|water| water.level);

@@ -13,8 +13,8 @@ use crate::constants::{
     RADIANCE_BINDING, SKY_VIEW_BINDING,
 };
 use crate::render::air::Vantage;
-use crate::render::frame::{Frame, Setup};
-use crate::vulkan::{Commands, ComputePipeline, Image, ImageDescription, Resource, Usage};
+use crate::render::frame::{Frame, Setup, workgroups_over};
+use crate::vulkan::{Binding,Commands, ComputePipeline, Image, ImageDescription, Resource, Usage};
 
 pub const NAME: &str = "atmosphere";
 
@@ -22,7 +22,8 @@ const TABLE_SIZE: UVec2 = UVec2::new(AIR_VIEW_COLUMNS, AIR_VIEW_ROWS);
 
 pub struct AtmospherePass {
     table_pipeline: ComputePipeline,
-    pixel_pipeline: ComputePipeline,
+    /// `None` where the resolve does its work.
+    pixel_pipeline: Option<ComputePipeline>,
     sky_view: Image,
     aerial_perspective: Image,
     /// What the tables are made for.
@@ -38,11 +39,12 @@ impl AtmospherePass {
             let description = ImageDescription::array(vk::Format::R16G16B16A16_SFLOAT, TABLE_SIZE, 2 * veils, usages);
             Image::new(setup.frames.gpu(), name, description)
         };
+        let veils_here = !setup.veils_in_resolve();
         Ok(Self {
             sky_view: table("sky view", 1)?,
             aerial_perspective: table("aerial perspective", AIR_VIEW_STEPS)?,
             table_pipeline: setup.compute("atmosphere/tables.comp")?,
-            pixel_pipeline: setup.compute("atmosphere/atmosphere.comp")?,
+            pixel_pipeline: veils_here.then(|| setup.compute("atmosphere/atmosphere.comp")).transpose()?,
             vantage: None,
             are_tables_due: true,
         })
@@ -62,10 +64,11 @@ impl AtmospherePass {
     /// Returns the sky view.
     pub fn record_tables(&self, commands: &mut Commands, frame: &Frame) -> &Image {
         let Self { sky_view, aerial_perspective, .. } = self;
-        if !self.are_tables_due {
-            return sky_view;
-        }
+        // A frame that keeps the tables still has the pass, so that its mean time is that of all frames.
         commands.pass(NAME, |commands| {
+            if !self.are_tables_due {
+                return;
+            }
             commands.barrier(&[sky_view.discarded_to(Usage::Storage), aerial_perspective.discarded_to(Usage::Storage)]);
             let bindings = [
                 (SKY_VIEW_BINDING, Resource::StorageImage(sky_view)),
@@ -77,22 +80,29 @@ impl AtmospherePass {
         sky_view
     }
 
-    pub fn record_veil(&self, commands: &mut Commands, frame: &Frame, depth: &Image, radiance: &Image) {
+    /// Returns the tables for the resolve, where that is to veil the pixels.
+    pub fn record_veil<'a>(
+        &'a self,
+        commands: &mut Commands,
+        frame: &'a Frame,
+        depth: &Image,
+        radiance: &Image,
+    ) -> Option<[Binding<'a>; 2]> {
         let Self { sky_view, aerial_perspective, .. } = self;
+        commands.barrier(&[sky_view.to(Usage::ShaderRead), aerial_perspective.to(Usage::ShaderRead)]);
+        let tables = [
+            (SKY_VIEW_BINDING, Resource::Sampled(sky_view, &frame.samplers.linear)),
+            (AERIAL_PERSPECTIVE_BINDING, Resource::Sampled(aerial_perspective, &frame.samplers.linear)),
+        ];
+        let Some(pipeline) = &self.pixel_pipeline else { return Some(tables) };
         commands.pass(NAME, |commands| {
-            commands.barrier(&[
-                sky_view.to(Usage::ShaderRead),
-                aerial_perspective.to(Usage::ShaderRead),
-                depth.to(Usage::ShaderRead),
-                radiance.to(Usage::Storage),
-            ]);
-            let bindings = [
-                (SKY_VIEW_BINDING, Resource::Sampled(sky_view, &frame.samplers.linear)),
-                (AERIAL_PERSPECTIVE_BINDING, Resource::Sampled(aerial_perspective, &frame.samplers.linear)),
+            commands.barrier(&[depth.to(Usage::ShaderRead), radiance.to(Usage::Storage)]);
+            let own = [
                 (DEPTH_BINDING, Resource::Sampled(depth, &frame.samplers.nearest)),
                 (RADIANCE_BINDING, Resource::StorageImage(radiance)),
             ];
-            frame.for_each_pixel(commands, &self.pixel_pipeline, &bindings);
+            commands.compute(pipeline, &[frame.shared, &own, &tables]).dispatch(&(), workgroups_over(frame.size()));
         });
+        None
     }
 }

@@ -1,37 +1,49 @@
 //! Culls the patches' triangles in a compute shader, so that each of the hardware's draws takes only those that may show.
+//!
+//! Patches are culled and drawn a *batch* at a time, so one small index buffer serves a frame of any size.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use anyhow::Result;
 use glam::UVec3;
 
 use crate::constants::{DRAW_COMMANDS_BINDING, KEPT_INDICES_BINDING, PATCHES_BINDING};
-use crate::plan::{FramePlan, Terrain};
+use crate::plan::{FramePlan, Patch, Terrain};
 use crate::render::blocks::{DrawnQuadrant, TerrainPatchPushConstants};
 use crate::render::frame::{Frame, Setup};
 use crate::render::grid::{Grid, draws_of};
 use crate::render::host_table::HostTable;
 use crate::vulkan::{Buffer, Commands, ComputePipeline, DRAW_COMMAND_BYTES, Gpu, Resource, Usage};
 
-/// A frame that needs more is drawn without culling. Every GPU can bind this much.
-const MOST_INDEX_BYTES: usize = 128 << 20;
-/// So is one with more quadrants. Every GPU can dispatch this many workgroups along an axis.
-const MOST_QUADRANTS: usize = 1 << 15;
+/// A batch has at most so many before culling. Each batch more stalls the GPU twice.
+const BATCH_TRIANGLES: u32 = 1 << 20;
+/// Enough for most views, so that frames do not grow the list of commands.
+const FIRST_COMMANDS: usize = 4096;
 
 pub struct TriangleCuller {
     gpu: Rc<Gpu>,
-    pipeline: ComputePipeline,
+    /// It pushes a batch's first quadrant.
+    pipeline: ComputePipeline<u32>,
     has_skirts: bool,
     quadrants: HostTable<DrawnQuadrant>,
-    /// Of the frame being made. It is 0 if that is not culled.
-    quadrant_count: usize,
-    kept: KeptTriangles,
+    /// A draw's command lies at the number of its first quadrant.
+    commands: Buffer,
+    indices: Buffer,
 }
 
-/// What is left to draw. Quadrants are numbered in the order of their draws, and a draw goes by its first.
-pub struct KeptTriangles {
-    pub commands: Buffer,
-    pub indices: Buffer,
+/// Some patches that follow each other in the plan.
+struct Batch<'a> {
+    patches: &'a [Patch],
+    /// The frame's quadrants are numbered in the order of their draws.
+    quadrants: Range<u32>,
+}
+
+/// What is left to draw of a batch.
+pub struct KeptTriangles<'a> {
+    pub commands: &'a Buffer,
+    pub first_command: usize,
+    pub indices: &'a Buffer,
 }
 
 impl TriangleCuller {
@@ -41,11 +53,8 @@ impl TriangleCuller {
             pipeline: setup.compute("terrain/cull.comp")?,
             has_skirts: setup.variant.has_skirts,
             quadrants: HostTable::new(setup.frames, "quadrants")?,
-            quadrant_count: 0,
-            kept: KeptTriangles {
-                commands: Buffer::new(&gpu, "draw commands", DRAW_COMMAND_BYTES)?,
-                indices: Buffer::new(&gpu, "kept indices", size_of::<u32>())?,
-            },
+            commands: command_list(&gpu, FIRST_COMMANDS)?,
+            indices: Buffer::new(&gpu, "kept indices", 3 * BATCH_TRIANGLES as usize * size_of::<u16>())?,
             gpu,
         })
     }
@@ -53,14 +62,9 @@ impl TriangleCuller {
     pub fn prepare(&mut self, turn: usize, plan: &FramePlan, terrain: &Terrain) -> Result<()> {
         let patches = &plan.selection.patches;
         let count: usize = patches.iter().map(|patch| patch.quadrants.count_ones() as usize).sum();
-        let index_bytes = count * self.grid(plan).index_range(0..1).len() * size_of::<u16>();
-        self.quadrant_count = 0;
-        if count > MOST_QUADRANTS || index_bytes > MOST_INDEX_BYTES {
-            return Ok(());
+        if self.commands.size_bytes() < count * DRAW_COMMAND_BYTES {
+            self.commands = command_list(&self.gpu, count.next_power_of_two())?;
         }
-        grow(&self.gpu, &mut self.kept.commands, "draw commands", count * DRAW_COMMAND_BYTES)?;
-        grow(&self.gpu, &mut self.kept.indices, "kept indices", index_bytes)?;
-
         let draws = patches.iter().flat_map(|patch| {
             let constants = TerrainPatchPushConstants::new(patch, plan, terrain);
             draws_of(patch).map(move |quadrants| (constants, quadrants))
@@ -71,41 +75,55 @@ impl TriangleCuller {
             next_draw += quadrants.len() as u32;
             quadrants.map(move |quadrant| DrawnQuadrant::new(constants, quadrant, draw))
         });
-        self.quadrants.fill(turn, count, rows)?;
-        self.quadrant_count = count;
-        Ok(())
+        self.quadrants.fill(turn, count, rows)
     }
 
-    /// `None` if the frame is not culled.
-    pub fn record(&self, commands: &mut Commands, frame: &Frame) -> Option<&KeptTriangles> {
-        if self.quadrant_count == 0 {
-            return None;
-        }
-        let kept = &self.kept;
-        commands.barrier(&[kept.commands.to(Usage::CopyTarget)]);
-        commands.zero_buffer(&kept.commands);
-        commands.barrier(&[kept.commands.to(Usage::Storage), kept.indices.to(Usage::Storage)]);
+    /// Culls each batch of the frame in turn, and has it drawn before the next takes its indices.
+    pub fn record(
+        &self,
+        commands: &mut Commands,
+        frame: &Frame,
+        mut draw: impl FnMut(&mut Commands, &[Patch], KeptTriangles),
+    ) {
+        let grid = Grid { cells: frame.plan.selection.grid, has_skirts: self.has_skirts };
         let own = [
             (PATCHES_BINDING, self.quadrants.resource(frame.turn)),
-            (DRAW_COMMANDS_BINDING, Resource::StorageBuffer(&kept.commands)),
-            (KEPT_INDICES_BINDING, Resource::StorageBuffer(&kept.indices)),
+            (DRAW_COMMANDS_BINDING, Resource::StorageBuffer(&self.commands)),
+            (KEPT_INDICES_BINDING, Resource::StorageBuffer(&self.indices)),
         ];
-        let workgroups = UVec3::new(self.grid(frame.plan).blocks_per_quadrant(), self.quadrant_count as u32, 1);
-        commands.compute(&self.pipeline, &[frame.shared, &own]).dispatch(&(), workgroups);
-        commands.barrier(&[kept.commands.to(Usage::DrawCommands), kept.indices.to(Usage::ShaderRead)]);
-        Some(kept)
-    }
+        commands.barrier(&[self.commands.to(Usage::CopyTarget)]);
+        commands.zero_buffer(&self.commands);
+        let most_quadrants = BATCH_TRIANGLES / grid.triangles_per_quadrant();
+        for Batch { patches, quadrants } in batches_of(&frame.plan.selection.patches, most_quadrants) {
+            commands.barrier(&[self.commands.to(Usage::Storage), self.indices.to(Usage::Storage)]);
+            let workgroups = UVec3::new(grid.blocks_per_quadrant(), quadrants.len() as u32, 1);
+            commands.compute(&self.pipeline, &[frame.shared, &own]).dispatch(&quadrants.start, workgroups);
 
-    fn grid(&self, plan: &FramePlan) -> Grid {
-        Grid { cells: plan.selection.grid, has_skirts: self.has_skirts }
+            commands.barrier(&[self.commands.to(Usage::DrawCommands), self.indices.to(Usage::ShaderRead)]);
+            let first_command = quadrants.start as usize;
+            draw(commands, patches, KeptTriangles { commands: &self.commands, first_command, indices: &self.indices });
+        }
     }
 }
 
-/// Replaces a buffer that is too small by one with a quarter to spare, so that few frames have to.
-fn grow(gpu: &Rc<Gpu>, buffer: &mut Buffer, name: &str, needed_bytes: usize) -> Result<()> {
-    if buffer.size_bytes() < needed_bytes {
-        let size_bytes = (needed_bytes + needed_bytes / 4).next_multiple_of(size_of::<u32>());
-        *buffer = Buffer::new(gpu, name, size_bytes.min(MOST_INDEX_BYTES))?;
-    }
-    Ok(())
+fn command_list(gpu: &Rc<Gpu>, capacity: usize) -> Result<Buffer> {
+    Buffer::new(gpu, "draw commands", capacity * DRAW_COMMAND_BYTES)
+}
+
+/// `most_quadrants` is at least the four of one patch.
+fn batches_of(mut patches: &[Patch], most_quadrants: u32) -> impl Iterator<Item = Batch<'_>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = end;
+        let mut count = 0;
+        while let Some(patch) = patches.get(count)
+            && end + patch.quadrants.count_ones() - start <= most_quadrants
+        {
+            end += patch.quadrants.count_ones();
+            count += 1;
+        }
+        let (batch, rest) = patches.split_at(count);
+        patches = rest;
+        (count > 0).then_some(Batch { patches: batch, quadrants: start..end })
+    })
 }

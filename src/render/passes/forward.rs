@@ -58,7 +58,7 @@ impl ForwardPass {
                 max_depth: 1.0,
             };
             commands.render(attachments, |canvas| {
-                self.patches.record(canvas, frame, None);
+                self.patches.record(canvas, frame);
                 let mut drawer = canvas.bind(&self.sky, &[frame.shared], Geometry::Counted);
                 drawer.label(format_args!("sky"), |drawer| drawer.draw(&(), 0..3));
             });

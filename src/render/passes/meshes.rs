@@ -193,12 +193,13 @@ impl MeshesPass {
                 depth.discarded_to(Usage::Storage),
                 tags.discarded_to(Usage::Storage),
                 self.quads.to(Usage::Storage),
+                self.jobs.to(Usage::Storage),
             ]);
             let own = self.bindings(frame, depth, terrain_depth);
             frame.for_each_pixel(commands, &self.start, &own);
             self.draw(commands, frame, &self.to_depth, depth, &own);
 
-            commands.barrier(&[depth.to(Usage::ShaderRead)]);
+            commands.barrier(&[depth.to(Usage::ShaderRead), self.jobs.to(Usage::Storage)]);
             let own = self.bindings(frame, tags, depth);
             self.draw(commands, frame, &self.to_tags, tags, &own);
 

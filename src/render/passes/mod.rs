@@ -134,12 +134,13 @@ impl Passes {
         if let Some(shadows) = &self.shadows {
             shadows.record(commands, frame);
         }
+        commands.barrier(&[frame.light.tiles.image.to(Usage::ShaderRead)]);
         let meshes = self.meshes.as_ref().filter(|_| !frame.plan.meshes.is_empty());
         if let Some(meshes) = meshes {
             meshes.record_casters(commands, frame);
         }
         commands
-            .barrier(&[frame.meshes.shadow_maps.to(Usage::ShaderRead), frame.light.tiles.image.to(Usage::ShaderRead)]);
+            .barrier(&[frame.meshes.shadow_maps.to(Usage::ShaderRead)]);
 
         let (terrain_depth, shaded) = match &self.shading {
             Shading::Compute { terrain, shade } => {
@@ -162,12 +163,10 @@ impl Passes {
             None => solid_depth,
         };
         self.users.record(commands, frame, PassPlace::Scenery, depth, shaded);
-        if let Some(atmosphere) = &self.atmosphere {
-            atmosphere.record_veil(commands, frame, depth, shaded);
-        }
+        let air_tables = self.atmosphere.as_ref().and_then(|air| air.record_veil(commands, frame, depth, shaded));
         self.users.record(commands, frame, PassPlace::Atmosphere, depth, shaded);
         let mut picture = match &self.resolve {
-            Some(resolve) => resolve.record(commands, frame, depth, shaded),
+            Some(resolve) => resolve.record(commands, frame, depth, shaded, air_tables.as_slice().as_flattened()),
             None => shaded,
         };
         self.users.record(commands, frame, PassPlace::Resolve, depth, picture);
@@ -188,6 +187,14 @@ impl Passes {
             finished.truth = Some(truth.record(commands, frame, &finished, meshes));
         }
         output::record(commands, frame, finished, destination);
+    }
+
+    /// Makes what only frames that keep light use.
+    pub fn add_lean_shading(&mut self, gpu: &Rc<Gpu>, shaders: &Shaders) -> Result<()> {
+        match &mut self.shading {
+            Shading::Compute { shade, .. } => shade.add_lean_pipeline(gpu, shaders, self.variant),
+            Shading::Forward(_) => Ok(()),
+        }
     }
 
     pub fn add_truth(&mut self, frames: &mut Frames, shaders: &Shaders) -> Result<()> {

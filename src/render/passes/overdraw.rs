@@ -45,7 +45,7 @@ impl OverdrawPass {
         commands.pass(resolve::NAME, |commands| {
             commands.barrier(&[counts.discarded_to(Usage::ColorTarget)]);
             let attachments = Attachments { color: Some((counts, Start::Zero)), depth: None, max_depth: 1.0 };
-            commands.render(attachments, |canvas| self.patches.record(canvas, frame, None));
+            commands.render(attachments, |canvas| self.patches.record(canvas, frame));
 
             commands.barrier(&[counts.to(Usage::Storage), picture.to(Usage::Storage)]);
             let bindings = [

@@ -5,6 +5,7 @@ use ash::vk;
 
 use super::cull::KeptTriangles;
 use crate::constants::GRID_CELLS;
+use crate::plan::Patch;
 use crate::render::blocks::TerrainPatchPushConstants;
 use crate::render::frame::{Frame, Setup};
 use crate::render::grid::{Grid, draws_of};
@@ -12,7 +13,7 @@ use crate::vulkan::{Buffer, Canvas, Geometry, GraphicsPipeline, Raster};
 
 pub struct PatchDraws {
     pipeline: GraphicsPipeline<TerrainPatchPushConstants>,
-    /// Each that a plan may have, with its indices.
+    /// Every grid that a plan may use, with its index buffer.
     grids: Vec<(Grid, Buffer)>,
 }
 
@@ -38,21 +39,25 @@ impl PatchDraws {
         })
     }
 
+    pub fn record(&self, canvas: &mut Canvas, frame: &Frame) {
+        self.record_some(canvas, frame, &frame.plan.selection.patches, None);
+    }
+
     /// Each draw pushes its patch's 48 bytes. It takes the whole of its quadrants, or else what is `kept` of them.
-    pub fn record(&self, canvas: &mut Canvas, frame: &Frame, kept: Option<&KeptTriangles>) {
+    pub fn record_some(&self, canvas: &mut Canvas, frame: &Frame, patches: &[Patch], kept: Option<KeptTriangles>) {
         let of_plan = self.grids.iter().find(|(grid, _)| grid.cells == frame.plan.selection.grid);
-        let (grid, indices) = of_plan.expect("a scene can ask for no other");
-        let indices = kept.map_or(indices, |kept| &kept.indices);
+        let (grid, indices) = of_plan.expect("lod.grid was checked against GRID_CELLS");
+        let indices = kept.as_ref().map_or(indices, |kept| kept.indices);
         let mut quadrants_drawn = 0;
         let mut drawer = canvas.bind(&self.pipeline, &[frame.shared], Geometry::Indices(indices));
-        for patches in frame.plan.selection.patches.chunk_by(|a, b| a.lod == b.lod) {
+        for patches in patches.chunk_by(|a, b| a.lod == b.lod) {
             drawer.label(format_args!("LOD {}", patches[0].lod), |drawer| {
                 for patch in patches {
                     let constants = TerrainPatchPushConstants::new(patch, frame.plan, frame.terrain);
                     for quadrants in draws_of(patch) {
-                        match kept {
+                        match &kept {
                             // SAFETY: `terrain/cull.comp` keeps each command within its quadrants' room in these indices.
-                            Some(kept) => unsafe { drawer.draw_indirect(&constants, &kept.commands, quadrants_drawn) },
+                            Some(kept) => unsafe { drawer.draw_indirect(&constants, kept.commands, kept.first_command + quadrants_drawn) },
                             None => drawer.draw(&constants, grid.index_range(quadrants.clone())),
                         }
                         quadrants_drawn += quadrants.len();

@@ -7,9 +7,9 @@ use ash::vk;
 use glam::UVec2;
 
 use crate::constants::{DEPTH_BINDING, PICTURE_BINDING, RADIANCE_BINDING};
-use crate::render::frame::{Frame, Setup};
+use crate::render::frame::{Frame, Setup, workgroups_over};
 use crate::render::target::Target;
-use crate::vulkan::{Commands, ComputePipeline, Gpu, Image, Resource, Usage};
+use crate::vulkan::{Binding,Commands, ComputePipeline, Gpu, Image, Resource, Usage};
 
 pub const NAME: &str = "resolve";
 /// The shader encodes sRGB itself, because compute cannot write an sRGB format.
@@ -26,15 +26,16 @@ pub fn picture_target() -> Target {
 
 impl ResolvePass {
     pub fn new(setup: &mut Setup) -> Result<Self> {
-        Ok(Self { pipeline: setup.compute("resolve/resolve.comp")?, picture: picture_target() })
+        let shader = if setup.veils_in_resolve() { "resolve/veil_and_resolve.comp" } else { "resolve/resolve.comp" };
+        Ok(Self { pipeline: setup.compute(shader)?, picture: picture_target() })
     }
 
     pub fn resize(&mut self, gpu: &Rc<Gpu>, size: UVec2) -> Result<()> {
         self.picture.resize(gpu, size)
     }
 
-    /// Returns the picture.
-    pub fn record(&self, commands: &mut Commands, frame: &Frame, depth: &Image, radiance: &Image) -> &Image {
+    /// Returns the picture. There are `air_tables` if the radiance has yet to be veiled.
+    pub fn record(&self, commands: &mut Commands, frame: &Frame, depth: &Image, radiance: &Image, air_tables: &[Binding]) -> &Image {
         let picture = self.picture.image();
         commands.pass(NAME, |commands| {
             commands.barrier(&[
@@ -47,7 +48,8 @@ impl ResolvePass {
                 (RADIANCE_BINDING, Resource::StorageImage(radiance)),
                 (PICTURE_BINDING, Resource::StorageImage(picture)),
             ];
-            frame.for_each_pixel(commands, &self.pipeline, &bindings);
+            let mut dispatcher = commands.compute(&self.pipeline, &[frame.shared, &bindings, air_tables]);
+dispatcher.dispatch(&(), workgroups_over(frame.size()));
         });
         picture
     }

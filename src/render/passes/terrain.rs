@@ -6,9 +6,9 @@ use anyhow::Result;
 use ash::vk;
 use glam::UVec2;
 
-use super::cull::TriangleCuller;
+use super::cull::{KeptTriangles, TriangleCuller};
 use super::patch_draws::PatchDraws;
-use crate::plan::{FramePlan, Terrain};
+use crate::plan::{FramePlan, Patch, Terrain};
 use crate::render::frame::{Frame, Setup};
 use crate::render::target::Target;
 use crate::vulkan::{Attachments, Commands, Gpu, Image, Start, Usage};
@@ -44,17 +44,24 @@ impl TerrainPass {
     pub fn record(&self, commands: &mut Commands, frame: &Frame) -> &Image {
         let depth = self.depth.image();
         commands.pass(NAME, |commands| {
-            let kept = self.culler.as_ref().and_then(|culler| culler.record(commands, frame));
-            let start = if frame.band.starts_with_clear() {
+            let mut start = if frame.band.starts_with_clear() {
                 commands.barrier(&[depth.discarded_to(Usage::DepthTarget)]);
                 Start::Zero
             } else {
-                commands.barrier(&[depth.to(Usage::DepthTarget)]);
                 Start::AsItIs
             };
-            let attachments =
-                Attachments { color: None, depth: Some((depth, start)), max_depth: frame.band.ceiling as f32 };
-            commands.render(attachments, |canvas| self.patches.record(canvas, frame, kept));
+            let mut draw = |commands: &mut Commands, patches: &[Patch], kept: Option<KeptTriangles>| {
+                commands.barrier(&[depth.to(Usage::DepthTarget)]);
+                let depth = Some((depth, std::mem::replace(&mut start, Start::AsItIs)));
+                let attachments = Attachments { color: None, depth, max_depth: frame.band.ceiling as f32 };
+                commands.render(attachments, |canvas| self.patches.record_some(canvas, frame, patches, kept));
+            };
+            let patches = &frame.plan.selection.patches;
+            // With no patches there is no batch, but the depth may still need its clear.
+            match self.culler.as_ref().filter(|_| !patches.is_empty()) {
+                Some(culler) => culler.record(commands, frame, |commands, batch, kept| draw(commands, batch, Some(kept))),
+                None => draw(commands, patches, None),
+            }
         });
         depth
     }

@@ -175,10 +175,15 @@ impl Renderer {
     pub fn allocate(&mut self, size: UVec2, slots: TileSlots) -> Result<()> {
         self.start_uploads(&TileChanges { slots, ..TileChanges::default() })?;
         if self.passes.variant.keeps_light {
-            self.inputs.light.reserve(&mut self.frames)?;
+            self.reserve_kept_light()?;
         }
         self.resize(size)?;
         self.finish()
+    }
+
+    fn reserve_kept_light(&mut self) -> Result<()> {
+        self.passes.add_lean_shading(self.frames.gpu(), &self.shaders)?;
+        self.inputs.light.reserve(&mut self.frames)
     }
 
     fn resize(&mut self, size: UVec2) -> Result<()> {
@@ -262,7 +267,7 @@ impl Renderer {
         let uploads = self.start_uploads(changes)?;
         let history = History { keeps_light: history.keeps_light && self.passes.variant.keeps_light, ..history };
         if history.keeps_light {
-            self.inputs.light.reserve(&mut self.frames)?;
+            self.reserve_kept_light()?;
         }
         let overlay = overlay.filter(|overlay| !overlay.is_empty());
         if let Some(overlay) = overlay {
@@ -343,6 +348,7 @@ impl Renderer {
             terrain: &self.terrain,
             settings: &self.settings,
             is_jittered: jitter_px.is_some(),
+            shows_stars: self.passes.variant.has_stars() && look.are_stars_bright(),
             turn,
             band,
             samplers: &self.inputs.samplers,

@@ -179,9 +179,6 @@ impl Bench {
         frames: usize,
     ) -> Result<()> {
         let least_frames = self.method.warmup.min(frames);
-        if least_frames == 0 && !engine.renderer.has_history() {
-            return Ok(());
-        }
         for drawn in 1..=least_frames.max(MOST_FRAMES_TO_LIGHT) {
             (stopwatch.draw)(engine)?;
             engine.plan(held.clone())?;
@@ -270,14 +267,14 @@ fn draw_and_judge(world: &World, engine: &mut Engine) -> Result<(Picture, Score)
     Ok((picture, score))
 }
 
-/// A report with no figures yet.
-/// It has the grid that is drawn with, since the default depends on the terrain.
+/// The scene as a report states it. Its grid is filled in, since the default depends on the terrain and the size.
 pub fn scene_for_report(world: &World) -> Result<serde_json::Value> {
     let mut scene = world.scene.clone();
     scene.lod.grid = Some(PlannerSettings::of(&scene).grid_on(world.shape()));
     Ok(serde_json::to_value(scene.published(std::path::Path::new(""))?)?)
 }
 
+/// A report with no figures yet.
 fn describe(world: &World, script: &Script, gpu: &Gpu) -> Result<Report> {
     let adapter = &gpu.adapter;
     let mut warnings = Vec::new();

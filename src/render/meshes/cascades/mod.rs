@@ -3,15 +3,16 @@
 //! Each *cascade* serves one range of depths, and covers only where that slice of the view and the casters overlap, as
 //! the sun sees them. Models have cascades of their own, which fit them far more tightly.
 //!
-//! What is scattered stands still. So while the camera and the sun move little, its cascades take turns to be drawn.
+//! Scattered meshes stand still. So while the camera and the sun move little, each of their cascades is drawn in only one
+//! frame of four.
 
 #[cfg(test)]
 mod tests;
 
 use glam::{DMat3, DVec2, DVec3, UVec2, Vec3Swizzles};
 
-use crate::constants::{MOST_CASCADES, MOST_SCATTER_CASCADES};
-use crate::geo::{OrientedBox, View};
+use crate::constants::{KEPT_DEPTH_PERCENT, MOST_CASCADES, MOST_SCATTER_CASCADES};
+use crate::geo::{Lens, OrientedBox, View};
 use crate::plan::FramePlan;
 use crate::render::blocks::Cascade;
 
@@ -29,14 +30,20 @@ const LEAST_SHORTENING: f64 = 0.3;
 const SIZES_AN_OCTAVE: f64 = 4.0;
 const ORIGIN_STEP_M: f64 = 1024.0;
 
-/// A cascade is kept for at most so many frames, in which things may have grown.
+/// A cascade is drawn at least once in so many frames, since rocks grow as their tiles fade in.
 const MOST_FRAMES_KEPT: usize = 4;
-
-/// Nor is it kept once the sun or the camera has turned by these, or the eye has moved by this share of its depths.
-/// The sun's is under half a texel at the tip of a long shadow.
-const MOST_SUN_TURN_RAD: f64 = 0.002;
-const MOST_CAMERA_TURN_RAD: f64 = 0.017;
+/// A cascade is drawn again once the sun has moved by this. It is under half a texel at the tip of a long shadow.
+const MOST_SUN_ROTATION_RAD: f64 = 0.002;
+/// A cascade is drawn again once the camera has rotated by this, or by that share of a long lens's field. They were chosen
+/// by eye; more costs sharpness.
+const MOST_CAMERA_ROTATION_RAD: f64 = 0.017;
+const MOST_ROTATED_SHARE: f64 = 0.015;
+/// A cascade is drawn again once the eye has moved by this share of [`Fitted::depth_m`]. It was chosen by eye.
 const MOST_MOVED_SHARE: f64 = 0.012;
+/// Antialiasing shifts the lens by less than this. The next piece of a large picture shifts it by far more.
+const MOST_LENS_SHIFT_PX: f64 = 2.0;
+
+const _: () = assert!(MOST_CAMERA_ROTATION_RAD + LEAST_RATIO * MOST_MOVED_SHARE < KEPT_DEPTH_PERCENT as f64 / 100.0);
 
 /// Beyond any ground.
 const FAR_M: f64 = 1e30;
@@ -44,11 +51,12 @@ const FAR_M: f64 = 1e30;
 #[derive(Default)]
 pub struct Cascades {
     pub all: Vec<Cascade>,
-    /// What their maps hold, and those of the frame before.
+    /// What each shadow map holds after this frame.
     fitted: Vec<Fitted>,
+    /// What each held after the frame before.
     earlier: Vec<Fitted>,
     frame: usize,
-    /// So many of them, at the start, are of what is scattered.
+    /// So many cascades, at the start, are of what is scattered.
     pub scatter_count: usize,
     /// The corners of a box round each caster, from the eye along the sun's axes.
     casters: Vec<[DVec3; 2]>,
@@ -66,27 +74,34 @@ struct Fitted {
     size: UVec2,
     serves_m: [f64; 2],
     view: View,
-    /// A depth within those that it serves.
+    /// The depth that the eye's movement is measured against, since nearer ground shifts more.
     depth_m: f64,
 }
 
 impl Fitted {
     /// Whether its map will do in place of that of a `newer` one.
     fn can_stand_for(&self, newer: &Self) -> bool {
-        let turn_rad =
+        let rotation_rad =
             |from: DMat3, to: DMat3| (0..3).map(|axis| from.col(axis).distance(to.col(axis))).fold(0.0, f64::max);
         self.serves_m == newer.serves_m
             && self.view.lens.size_px == newer.view.lens.size_px
             && self.view.lens.focal_px == newer.view.lens.focal_px
+            && self.view.lens.principal_px.distance(newer.view.lens.principal_px) < MOST_LENS_SHIFT_PX
             && self.view.eye.distance(newer.view.eye) < MOST_MOVED_SHARE * self.depth_m
-            && turn_rad(self.view.axes, newer.view.axes) < MOST_CAMERA_TURN_RAD
-            && self.sun_axes.z_axis.distance(newer.sun_axes.z_axis) < MOST_SUN_TURN_RAD
+            && rotation_rad(self.view.axes, newer.view.axes) < most_rotation_rad(&self.view.lens)
+            && self.sun_axes.z_axis.distance(newer.sun_axes.z_axis) < MOST_SUN_ROTATION_RAD
     }
 
     fn seen_from(&self, eye: DVec3, is_due: bool) -> Cascade {
         let corner = self.corner + self.sun_axes.transpose() * (self.view.eye - eye);
         Cascade::new(self.sun_axes, corner, self.texel_m, self.size, self.serves_m, is_due)
     }
+}
+
+/// How far the camera may rotate while a cascade is kept.
+fn most_rotation_rad(lens: &Lens) -> f64 {
+    let field_rad = f64::from(lens.size_px.min_element()) / lens.focal_px;
+    MOST_CAMERA_ROTATION_RAD.min(MOST_ROTATED_SHARE * field_rad)
 }
 
 /// How the sun sees one frame.
@@ -99,7 +114,7 @@ struct SunView<'a> {
 }
 
 impl Cascades {
-    /// Leaves none, so that the next are all drawn anew.
+    /// Drops every cascade, so that the next frame draws them all.
     pub fn forget(&mut self) {
         self.all.clear();
         self.fitted.clear();
@@ -131,8 +146,8 @@ impl Cascades {
         self.frame += 1;
         self.all.clear();
         for (index, fitted) in self.fitted.iter_mut().enumerate() {
-            let has_turn = (self.frame + index).is_multiple_of(MOST_FRAMES_KEPT);
-            let is_due = index >= keepable_count || has_turn || !self.earlier[index].can_stand_for(fitted);
+            let is_scheduled = (self.frame + index).is_multiple_of(MOST_FRAMES_KEPT);
+            let is_due = index >= keepable_count || is_scheduled || !self.earlier[index].can_stand_for(fitted);
             if !is_due {
                 *fitted = self.earlier[index];
             }
@@ -179,7 +194,8 @@ impl Cascades {
 impl SunView<'_> {
     /// `None` if nothing casts a shadow on those depths. Its texels need be no smaller than a pixel at `sharpest_at_m`.
     fn cascade(&self, casters: &[[DVec3; 2]], serves_m: [f64; 2], sharpest_at_m: f64) -> Option<Fitted> {
-        let [seen_low, seen_high] = self.slice(serves_m);
+        let depth_m = serves_m[1].min(LEAST_RATIO * sharpest_at_m);
+        let [seen_low, seen_high] = self.slice(serves_m, MOST_MOVED_SHARE * depth_m);
         let overlaps = |[low, high]: &&[DVec3; 2]| low.xy().cmplt(seen_high.xy()).all() && high.cmpgt(seen_low).all();
         let [low, high] = casters.iter().filter(overlaps).copied().reduce(|[a, b], [c, d]| [a.min(c), b.max(d)])?;
         let first = low.xy().max(seen_low.xy());
@@ -201,19 +217,20 @@ impl SunView<'_> {
             size: size.as_uvec2(),
             serves_m,
             view: *self.view,
-            depth_m: serves_m[1].min(LEAST_RATIO * sharpest_at_m),
+            depth_m,
         })
     }
 
-    /// The corners of a box round the view between two depths, with room for the camera to move while its cascade is kept.
-    fn slice(&self, depths_m: [f64; 2]) -> [DVec3; 2] {
+    /// The corners of a box round the view between two depths, with room for the camera to rotate, and to move by
+    /// `most_moved_m`, while its cascade is kept.
+    fn slice(&self, depths_m: [f64; 2], most_moved_m: f64) -> [DVec3; 2] {
         let size_px = self.view.lens.size_px.as_dvec2();
         let mut bounds = [DVec3::MAX, DVec3::MIN];
         for corner in [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE] {
             let ray = self.view.ray(corner * size_px);
             let per_depth = self.axes.transpose() * ray / ray.dot(self.view.axes.z_axis);
             for point in depths_m.map(|depth_m| per_depth * depth_m) {
-                let room_m = (MOST_CAMERA_TURN_RAD + MOST_MOVED_SHARE) * point.length();
+                let room_m = most_rotation_rad(&self.view.lens) * point.length() + most_moved_m;
                 bounds = [bounds[0].min(point - room_m), bounds[1].max(point + room_m)];
             }
         }

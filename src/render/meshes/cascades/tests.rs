@@ -28,14 +28,19 @@ fn texel_of(cascade: &Cascade, plan: &FramePlan, point: DVec3) -> Vec3 {
 }
 
 #[test]
-fn on_a_walk_kept_cascades_hold_still_cover_the_view_and_take_turns() {
+fn on_a_walk_either_way_kept_cascades_hold_still_cover_the_view_and_take_turns() {
+    walk(0.02, 18.0);
+    walk(-0.02, 80.0);
+}
+
+fn walk(step_m: f64, sun_elevation_deg: f64) {
     let mut cascades = Cascades::default();
     // By cascade: the frame that drew it, and a point with its texel then.
     let mut drawn = [(0, DVec3::ZERO, Vec3::ZERO); MOST_CASCADES as usize];
     let mut kept_count = 0;
     for frame in 0..200 {
-        let plan = plan_at(0.02 * frame as f64, 0.3 * frame as f64);
-        cascades.fit(&plan, sun_at(18.0), DVec3::Z, 512);
+        let plan = plan_at(step_m * frame as f64, 0.3 * frame as f64);
+        cascades.fit(&plan, sun_at(sun_elevation_deg), DVec3::Z, 512);
         for (cascade, (drawn_in, point, texel)) in cascades.all.iter().zip(&mut drawn) {
             if cascade.is_due() {
                 *drawn_in = frame;
@@ -67,6 +72,20 @@ fn every_cascade_is_drawn_after_a_turn_a_leap_or_a_move_of_the_sun() {
         let mut cascades = Cascades::default();
         cascades.fit(&plan_at(0.0, 0.0), sun_at(18.0), DVec3::Z, 512);
         cascades.fit(&plan_at(north_m, heading_deg), sun_at(elevation_deg), DVec3::Z, 512);
+        assert!(cascades.all.len() > 3 && cascades.all.iter().all(Cascade::is_due));
+    }
+}
+
+#[test]
+fn every_cascade_is_drawn_for_the_next_piece_of_a_picture_and_after_a_slight_turn_of_a_long_lens() {
+    for (fov_deg, shift_px, heading_deg) in [(60.0, 320.0, 0.0), (4.0, 0.0, 0.2)] {
+        let mut cascades = Cascades::default();
+        for (shift_px, heading_deg) in [(0.0, 0.0), (shift_px, heading_deg)] {
+            let mut plan = plan_at(0.0, heading_deg);
+            plan.view.lens = Lens::new([320, 180].into(), fov_deg);
+            plan.view.lens.principal_px.x += shift_px;
+            cascades.fit(&plan, sun_at(18.0), DVec3::Z, 512);
+        }
         assert!(cascades.all.len() > 3 && cascades.all.iter().all(Cascade::is_due));
     }
 }

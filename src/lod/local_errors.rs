@@ -168,7 +168,7 @@ impl LocalErrors {
                 }
                 let stretch = eye.stretch_of(block);
                 // A solid angle covers the cube of its stretch on a flat screen.
-let area = f64::from(solid_angle * stretch.powi(3));
+                let area = f64::from(solid_angle * stretch.powi(3));
                 pool.area += area;
                 pool.faded_area += area * f64::from(tile.fade);
                 pool.fourth_powers += area * f64::from(tile.fade) * f64::from(block.roughness_m * stretch).powi(4);

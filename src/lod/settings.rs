@@ -41,6 +41,6 @@ impl PlannerSettings {
     /// `lod.grid`, or its default.
     pub fn grid_on(&self, shape: &WorldShape) -> u32 {
         let default = if self.is_small_picture && shape.is_globe() { FULL_GRID / 2 } else { FULL_GRID };
-self.lod.grid.unwrap_or(default)
+        self.lod.grid.unwrap_or(default)
     }
 }

@@ -40,9 +40,15 @@ impl Setup<'_> {
     /// Whether the resolve veils each pixel itself, which spares a pass over the frame. It cannot where the veiled radiance
     /// is read, or where the user has a shader of their own for either step.
     pub fn veils_in_resolve(&self) -> bool {
-        let is_read = self.variant.is_physical || self.shaders.passes.iter().any(|pass| pass.after == PassPlace::Atmosphere);
-        let is_changed = |file| self.shaders.changed_files.contains_key(file);
-        self.variant.has_air && !is_read && !is_changed("atmosphere/atmosphere.comp") && !is_changed("resolve/resolve.comp")
+        let is_read =
+            self.variant.is_physical || self.shaders.passes.iter().any(|pass| pass.after == PassPlace::Atmosphere);
+        let is_changed = self.is_changed("atmosphere/atmosphere.comp") || self.is_changed("resolve/resolve.comp");
+        self.variant.has_air && !is_read && !is_changed
+    }
+
+    /// Whether the user has replaced this built-in shader.
+    pub fn is_changed(&self, file: &str) -> bool {
+        self.shaders.changed_files.contains_key(file)
     }
 }
 

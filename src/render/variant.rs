@@ -12,6 +12,9 @@ use crate::vulkan::Adapter;
 /// Others clear depth and drop small triangles for nearly nothing, and reuse may defeat their hierarchical depth tests.
 const SMALL_RASTERISERS: [&str; 2] = ["NVIDIA H100", "NVIDIA H200"];
 
+/// The margin in `terrain/cull.comp` allows for a rasteriser that snaps vertices this finely.
+const SUBPIXEL_BITS_TO_CULL: u32 = 8;
+
 /// When it changes, the passes are made anew.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Variant {
@@ -105,6 +108,7 @@ impl Variant {
         let is_forward = shows_patches || settings.gpu.shading == Shading::Forward;
         let gpu_name = &adapter.summary().name;
         let has_small_rasteriser = SMALL_RASTERISERS.iter().any(|model| gpu_name.contains(model));
+        let can_cull = adapter.limits().sub_pixel_precision_bits >= SUBPIXEL_BITS_TO_CULL;
         // The forward path finds the sky by its cleared depth, and scenery reaches past the terrain's band of depths.
         let needs_clear = is_forward || has_scenery;
         Self {
@@ -123,7 +127,7 @@ impl Variant {
             is_antialiased: view.antialiasing() == Antialiasing::Temporal,
             shows_overdraw: view.mode == ViewMode::Overdraw,
             reuses_depth: settings.gpu.reuse_depth.unwrap_or(has_small_rasteriser) && !needs_clear,
-            culls_triangles: settings.gpu.cull_triangles.unwrap_or(has_small_rasteriser),
+            culls_triangles: settings.gpu.cull_triangles.unwrap_or(has_small_rasteriser) && can_cull,
             culls_back_faces,
         }
     }

@@ -8,8 +8,8 @@ use super::{
     HeightUnit, LayerSettings, MaterialSettings, ModelSettings, Offset, Overlay, Param, ScatterSettings, Target,
     VectorSettings, is_http,
 };
-use crate::constants::{GRID_CELLS,
-    MAX_LAYERS, MAX_MATERIALS, MAX_PARAMS, MAX_SCATTERS, MAX_USER_PASSES, MAX_USER_TEXTURES, MAX_VECTORS,
+use crate::constants::{
+    GRID_CELLS, MAX_LAYERS, MAX_MATERIALS, MAX_PARAMS, MAX_SCATTERS, MAX_USER_PASSES, MAX_USER_TEXTURES, MAX_VECTORS,
 };
 
 /// Deeper, a patch's corner no longer survives the trip through an f32 push constant.

@@ -46,7 +46,10 @@ impl Compiler {
         let bytes = shared_bytes(&shader.words);
         let most_bytes = self.gpu.adapter.limits.max_compute_shared_memory_size;
         if bytes > most_bytes.into() {
-            refuse!("the shader {name} has {bytes} bytes of shared memory; this GPU allows {most_bytes}, so make its shared arrays smaller");
+            refuse!(
+                "the shader {name} has {bytes} bytes of shared memory; this GPU allows {most_bytes}, so make its shared \
+                 arrays smaller"
+            );
         }
         let common = self.add::<Push>(&name, &[shader], None)?;
         Ok(ComputePipeline { common, push: PhantomData })

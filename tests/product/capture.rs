@@ -59,15 +59,15 @@ fn a_capture_has_named_passes_and_every_draw_carries_its_patch() {
             assert!(draw["has_source"] == true && draw["members"].to_string().contains("lodMorphData"));
         }
     }
-    // The flight is level, so this frame has kept the air's tables and only veils.
+    // The flight is level, so this frame has kept the air's tables.
     assert_eq!(
         actions.map(|action| action["labels"][0].as_str().unwrap()).collect::<Vec<_>>(),
-        ["shade", "atmosphere", "resolve", "antialias"]
+        ["shade", "resolve", "antialias"]
     );
 }
 
 #[test]
-fn the_compute_rasteriser_pushes_the_same_bytes_as_the_hardwares_draws() {
+fn a_capture_shows_the_same_pushed_bytes_in_dispatches_and_in_culled_draws() {
     let lab = Lab::new();
     Grid::fractal(257, 2, 0.5).save(&lab, "map.r32");
     lab.write("read_capture.py", include_str!("support/read_capture.py"));
@@ -75,16 +75,22 @@ fn the_compute_rasteriser_pushes_the_same_bytes_as_the_hardwares_draws() {
     let scene = format!(
         "map.r32 --set terrain.spacing=10 --set window.size=[96,54] --set lod.grid=16 --set view.mode=lambert {camera}"
     );
-    let [drawn, dispatched] = ["hardware", "compute"].map(|way| {
-        lab.ok(&format!("tharsis capture {scene} --set gpu.rasterizer={way} -o {way}.rdc"));
-        let printed = lab.ok(&format!("/usr/bin/python3 read_capture.py {way}.rdc")).out;
+    let [drawn, dispatched, culled] = ["rasterizer=hardware", "rasterizer=compute", "cull_triangles=true"].map(|way| {
+        lab.ok(&format!("tharsis capture {scene} --set gpu.{way} -o frame.rdc"));
+        let printed = lab.ok("/usr/bin/python3 read_capture.py frame.rdc").out;
         let capture: serde_json::Value = serde_json::from_str(&printed).unwrap();
         // Those of patches have a LOD's label inside the pass's.
         let of_patches = capture["actions"].as_array().unwrap().iter().filter(|action| action["labels"][1].is_string());
-        of_patches.map(|action| (action["labels"].clone(), numbers(&action["pushed"]))).collect::<Vec<_>>()
+        let pushes: Vec<_> =
+            of_patches.clone().map(|action| (action["labels"].clone(), numbers(&action["pushed"]))).collect();
+        let index_count: f64 = of_patches.map(|action| numbers(&action["indices"])[1]).sum();
+        (pushes, index_count)
     });
-    assert!(drawn.len() > 3 && drawn[0].1.len() == 12);
-    assert_eq!(drawn, dispatched);
+    let (pushes, index_count) = drawn;
+    assert!(pushes.len() > 3 && pushes[0].1.len() == 12);
+    assert_eq!(pushes, dispatched.0);
+    assert_eq!(pushes, culled.0);
+    assert!(culled.1 > 0.0 && culled.1 < 0.7 * index_count, "{} of {index_count} indices are left", culled.1);
 }
 
 #[test]

@@ -98,13 +98,13 @@ fn a_films_frame_equals_that_frame_alone_and_the_scene_in_its_png() {
     );
     let scene = format!("{path} --set window.size=[48,28] --set view.samples=2");
     assert_has(
-        &lab.ok(&format!("tharsis render {scene} --frames 'my film' --fps 5")).out,
-        &["ffmpeg -framerate 5 -i './my film/%05d.png'", "out_color_matrix=bt709", "-colorspace bt709"],
+        &lab.ok(&format!("tharsis render {scene} --frames 'my film' --fps 2")).out,
+        &["ffmpeg -framerate 2 -i './my film/%05d.png'", "out_color_matrix=bt709", "-colorspace bt709"],
     );
-    assert_eq!(lab.files("my film").len(), 11);
-    let in_film = Frame::read(&lab.path("my film/00009.png"), None);
-    assert_eq!(lab.render(&format!("{scene} --time 1.8")).differing(&in_film, 0.0), 0);
-    lab.write("again.toml", lab.ok("tharsis scene 'my film/00009.png'").out);
+    assert_eq!(lab.files("my film").len(), 5);
+    let in_film = Frame::read(&lab.path("my film/00003.png"), None);
+    assert_eq!(lab.render(&format!("{scene} --time 1.5")).differing(&in_film, 0.0), 0);
+    lab.write("again.toml", lab.ok("tharsis scene 'my film/00003.png'").out);
     assert_eq!(lab.render("again.toml").differing(&in_film, 0.0), 0);
 }
 

@@ -1,4 +1,4 @@
-//! The two compute rasterisers against the hardware's.
+//! The two compute rasterisers against the hardware's, and that against itself with its triangles culled.
 
 use crate::support::*;
 
@@ -115,6 +115,29 @@ fn they_leave_no_holes_and_show_the_same_error_while_tiles_are_missing() {
     assert!(errors_px[0][0] > 2.0, "no tile was missing: {errors_px:?}");
     assert_near(&errors_px[1], &errors_px[0], 0.02);
     assert_eq!(errors_px[1], errors_px[2]);
+}
+
+#[test]
+fn culling_triangles_changes_no_depth() {
+    let lab = Lab::new();
+    Grid::fractal(1025, 6, 0.5).save(&lab, "map.r32");
+    Grid::new(5, 5, |_, _| 0.0).save(&lab, "level.r32");
+    let map = format!("map.r32 --set terrain.spacing=3 {}", Camera::new([1200.0, 200.0, 400.0], 10.0, -15.0));
+    let from_outside = Camera::new([2.0, -0.5, 0.001], 0.0, -20.0);
+    let across_near_plane = Camera::new([2000.3, 2000.0, 0.3], 200.0, -35.0);
+    for scene in [
+        format!("{map} --set lod.grid=16 --set gpu.reuse_depth=true"),
+        format!("{map} --set lod.grid=32 --set lod.morph=false --set lod.skirts=true --set gpu.cull_back_faces=true"),
+        // The whole map at its finest takes two batches.
+        format!("{map} --set lod.ranges=distance --set lod.base_distance=5000 --set lod.culling=false"),
+        format!("level.r32 --set terrain.spacing=1 --set lod.skirts=true {from_outside}"),
+        format!("level.r32 --set terrain.spacing=1000 {across_near_plane}"),
+        "--set camera.position=[-135,35.264,30000] --set camera.pitch=-20".to_owned(),
+    ] {
+        let [whole, culled] =
+            [false, true].map(|culls| lab.render(&format!("{SMALL} {scene} --set gpu.cull_triangles={culls}")));
+        assert!(whole.ground_pixels().count() > 2000 && whole.distances == culled.distances, "{scene}");
+    }
 }
 
 #[test]

@@ -42,10 +42,14 @@ impl AirTables {
 }
 
 /// What the air in view depends on, besides the settings.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Vantage {
     pub over_floor_m: f32,
-    pub sun_elevation_sin: f32,
+    /// From the nadir to the floor's rim, and to the air's.
+    pub rim_angles: [f32; 2],
+    pub up: Vec3,
+    pub to_sun: Vec3,
+    pub sun_bearing: Vec3,
 }
 
 impl Vantage {
@@ -54,7 +58,7 @@ impl Vantage {
         const MOST_RISE_SHARE: f32 = 0.002;
         const MOST_SUN_RISE: f32 = 5e-5;
         (self.over_floor_m / other.over_floor_m - 1.0).abs() < MOST_RISE_SHARE
-            && (self.sun_elevation_sin - other.sun_elevation_sin).abs() < MOST_SUN_RISE
+            && (self.up.dot(self.to_sun) - other.up.dot(other.to_sun)).abs() < MOST_SUN_RISE
     }
 }
 

@@ -177,7 +177,13 @@ impl Look {
     }
 
     pub fn vantage(&self) -> Vantage {
-        Vantage { over_floor_m: self.eye_over_floor_m, sun_elevation_sin: self.eye_up.dot(self.to_sun) }
+        Vantage {
+            over_floor_m: self.eye_over_floor_m,
+            rim_angles: [self.horizon_angle, self.air_rim_angle],
+            up: self.eye_up,
+            to_sun: self.to_sun,
+            sun_bearing: self.sun_bearing,
+        }
     }
 }
 

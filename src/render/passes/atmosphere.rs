@@ -14,7 +14,7 @@ use crate::constants::{
 };
 use crate::render::air::Vantage;
 use crate::render::frame::{Frame, Setup, workgroups_over};
-use crate::vulkan::{Binding,Commands, ComputePipeline, Image, ImageDescription, Resource, Usage};
+use crate::vulkan::{Binding, Commands, ComputePipeline, Image, ImageDescription, Resource, Usage};
 
 pub const NAME: &str = "atmosphere";
 
@@ -54,8 +54,10 @@ impl AtmospherePass {
         self.vantage = None;
     }
 
+    /// The very same vantage would give the very same tables, so even a picture's samples share them.
     pub fn prepare(&mut self, vantage: Vantage, keeps_light: bool) {
-        self.are_tables_due = !(keeps_light && self.vantage.is_some_and(|kept| kept.is_like(vantage)));
+        let will_do = |kept: Vantage| kept == vantage || keeps_light && kept.is_like(vantage);
+        self.are_tables_due = !self.vantage.is_some_and(will_do);
         if self.are_tables_due {
             self.vantage = Some(vantage);
         }

@@ -139,8 +139,7 @@ impl Passes {
         if let Some(meshes) = meshes {
             meshes.record_casters(commands, frame);
         }
-        commands
-            .barrier(&[frame.meshes.shadow_maps.to(Usage::ShaderRead)]);
+        commands.barrier(&[frame.meshes.shadow_maps.to(Usage::ShaderRead)]);
 
         let (terrain_depth, shaded) = match &self.shading {
             Shading::Compute { terrain, shade } => {

@@ -57,7 +57,9 @@ impl PatchDraws {
                     for quadrants in draws_of(patch) {
                         match &kept {
                             // SAFETY: `terrain/cull.comp` keeps each command within its quadrants' room in these indices.
-                            Some(kept) => unsafe { drawer.draw_indirect(&constants, kept.commands, kept.first_command + quadrants_drawn) },
+                            Some(kept) => unsafe {
+                                drawer.draw_indirect(&constants, kept.commands, kept.first_command + quadrants_drawn)
+                            },
                             None => drawer.draw(&constants, grid.index_range(quadrants.clone())),
                         }
                         quadrants_drawn += quadrants.len();

@@ -9,7 +9,7 @@ use glam::UVec2;
 use crate::constants::{DEPTH_BINDING, PICTURE_BINDING, RADIANCE_BINDING};
 use crate::render::frame::{Frame, Setup, workgroups_over};
 use crate::render::target::Target;
-use crate::vulkan::{Binding,Commands, ComputePipeline, Gpu, Image, Resource, Usage};
+use crate::vulkan::{Binding, Commands, ComputePipeline, Gpu, Image, Resource, Usage};
 
 pub const NAME: &str = "resolve";
 /// The shader encodes sRGB itself, because compute cannot write an sRGB format.
@@ -35,7 +35,14 @@ impl ResolvePass {
     }
 
     /// Returns the picture. There are `air_tables` if the radiance has yet to be veiled.
-    pub fn record(&self, commands: &mut Commands, frame: &Frame, depth: &Image, radiance: &Image, air_tables: &[Binding]) -> &Image {
+    pub fn record(
+        &self,
+        commands: &mut Commands,
+        frame: &Frame,
+        depth: &Image,
+        radiance: &Image,
+        air_tables: &[Binding],
+    ) -> &Image {
         let picture = self.picture.image();
         commands.pass(NAME, |commands| {
             commands.barrier(&[
@@ -49,7 +56,7 @@ impl ResolvePass {
                 (PICTURE_BINDING, Resource::StorageImage(picture)),
             ];
             let mut dispatcher = commands.compute(&self.pipeline, &[frame.shared, &bindings, air_tables]);
-dispatcher.dispatch(&(), workgroups_over(frame.size()));
+            dispatcher.dispatch(&(), workgroups_over(frame.size()));
         });
         picture
     }

@@ -14,8 +14,8 @@ use glam::UVec2;
 use super::resolve::picture_target;
 use crate::constants::{DEPTH_BINDING, IS_LEAN_ID, RADIANCE_BINDING};
 use crate::render::frame::{Frame, Setup};
-use crate::render::target::Target;
 use crate::render::shaders::Shaders;
+use crate::render::target::Target;
 use crate::render::variant::Variant;
 use crate::vulkan::{Commands, Compiler, ComputePipeline, Gpu, Image, Resource, Usage};
 
@@ -35,7 +35,11 @@ impl ShadePass {
             let shaded = Target::new("radiance", RADIANCE_FORMAT, &[Usage::Storage, Usage::CopySource]);
             Ok(Self { pipeline: setup.compute("shade/shade.comp")?, lean_pipeline: None, shaded })
         } else {
-            Ok(Self { pipeline: setup.compute("shade/debug_view.comp")?, lean_pipeline: None, shaded: picture_target() })
+            Ok(Self {
+                pipeline: setup.compute("shade/debug_view.comp")?,
+                lean_pipeline: None,
+                shaded: picture_target(),
+            })
         }
     }
 
@@ -64,7 +68,7 @@ impl ShadePass {
                 (RADIANCE_BINDING, Resource::StorageImage(shaded)),
             ];
             let lean = self.lean_pipeline.as_ref().filter(|_| frame.light.is_complete && !frame.shows_stars);
-frame.for_each_pixel(commands, lean.unwrap_or(&self.pipeline), &bindings);
+            frame.for_each_pixel(commands, lean.unwrap_or(&self.pipeline), &bindings);
         });
         shaded
     }

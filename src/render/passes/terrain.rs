@@ -28,7 +28,9 @@ pub fn depth_target() -> Target {
 impl TerrainPass {
     pub fn new(setup: &mut Setup) -> Result<Self> {
         let patches = PatchDraws::new(setup, "terrain depth", &["terrain/terrain.vert"], None)?;
-        let culler = setup.variant.culls_triangles.then(|| TriangleCuller::new(setup)).transpose()?;
+        // The user's vertex shader may put triangles where the culler does not expect them.
+        let culls = setup.variant.culls_triangles && !setup.is_changed("terrain/terrain.vert");
+        let culler = culls.then(|| TriangleCuller::new(setup)).transpose()?;
         Ok(Self { patches, culler, depth: depth_target() })
     }
 
@@ -59,7 +61,9 @@ impl TerrainPass {
             let patches = &frame.plan.selection.patches;
             // With no patches there is no batch, but the depth may still need its clear.
             match self.culler.as_ref().filter(|_| !patches.is_empty()) {
-                Some(culler) => culler.record(commands, frame, |commands, batch, kept| draw(commands, batch, Some(kept))),
+                Some(culler) => {
+                    culler.record(commands, frame, |commands, batch, kept| draw(commands, batch, Some(kept)))
+                }
                 None => draw(commands, patches, None),
             }
         });

@@ -105,6 +105,8 @@ shared!(RASTERISER {
     /// A workgroup of the compute rasteriser takes this many cells each way, and has an invocation for each triangle.
     BLOCK_CELLS = 8;
     RASTER_INVOCATIONS = 2 * BLOCK_CELLS * BLOCK_CELLS;
+    /// The 25 vertices of a square this wide fit one batch of the hardware's vertex shader.
+    SQUARE_CELLS = 4;
     /// Of one entry in the list of those pieces, and of the counts before it.
     PIECE_BYTES = 48;
     PIECE_COUNT_BYTES = 16;
@@ -199,7 +201,7 @@ numbered!(BINDINGS {
     DEPTH_BINDING,
     PATCHES_BINDING,
     DRAW_COMMANDS_BINDING,
-    KEPT_INDICES_BINDING,
+    VISIBLE_INDICES_BINDING,
     PIECES_BINDING,
     SKY_VIEW_BINDING,
     AERIAL_PERSPECTIVE_BINDING,

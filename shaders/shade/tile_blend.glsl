@@ -20,6 +20,7 @@ const float SLENDER_CELLS_SIN = 0.87;
 
 // Whether a pixel with no kept light finds its own. If not, it takes that of a coarser tile, however little that weighs.
 const bool MAY_MARCH = !IS_LEAN || SHAPE == EQUIRECTANGULAR;
+// Above zero, this makes the climb go on to the first tile that has light.
 const float LEAST_LIGHT_WEIGHT = MAY_MARCH ? 0.0 : 1e-6;
 
 // The heights round a spot. Differences are per lattice step.

@@ -34,7 +34,7 @@ layout(binding = DRAW_COMMANDS_BINDING, std430) buffer DrawCommands {
 };
 
 // Each quadrant of the batch has room for all its triangles. An index has 16 bits.
-layout(binding = KEPT_INDICES_BINDING, std430) writeonly buffer KeptIndices {
+layout(binding = VISIBLE_INDICES_BINDING, std430) writeonly buffer VisibleIndices {
     uint indexPairs[];
 };
 
@@ -46,17 +46,15 @@ layout(push_constant) uniform CulledBatch {
 const float MARGIN_PX = 1.0 / 128.0;
 // A triangle whose box holds more pixel centres is kept without a look at each.
 const int MOST_TESTED_PX = 64;
-// The vertex shader takes the 25 vertices of a square this wide in one batch.
-const int SQUARE_CELLS = 4;
-// It was fitted to the time of a frame.
+// The step through a square's triangles. It is odd, so it visits each once, and of those tried it measured fastest.
 const int SHUFFLE_STRIDE = 13;
 const int WORD_BITS = 32;
 
 // x and y are in pixels from the centre of the top left one. z is negative before the near plane.
 shared vec3 onScreen[BLOCK_VERTICES];
 shared uint gridIndices[BLOCK_VERTICES];
-shared uint keptBits[RASTER_INVOCATIONS / WORD_BITS];
-shared uint keptIndices[3 * RASTER_INVOCATIONS];
+shared uint visibleBits[RASTER_INVOCATIONS / WORD_BITS];
+shared uint visibleIndices[3 * RASTER_INVOCATIONS];
 shared uint firstPair;
 
 void placeBlockVertex(Patch node, Block block, int number) {
@@ -68,7 +66,7 @@ void placeBlockVertex(Patch node, Block block, int number) {
 }
 
 // Twice the area between two vectors, which is positive where they turn anticlockwise on the screen.
-float areaBetween(vec2 u, vec2 v) {
+float anticlockwiseArea(vec2 u, vec2 v) {
     return u.y * v.x - u.x * v.y;
 }
 
@@ -78,7 +76,7 @@ float taxicab(vec2 vector) {
 
 // The corners are measured from a pixel's centre, and each may be `marginPx` out along either axis.
 bool mayCoverCentre(vec2 a, vec2 b, vec2 c, float marginPx) {
-    vec3 areas = vec3(areaBetween(b, c), areaBetween(c, a), areaBetween(a, b));
+    vec3 areas = vec3(anticlockwiseArea(b, c), anticlockwiseArea(c, a), anticlockwiseArea(a, b));
     vec3 reachPx = vec3(taxicab(a), taxicab(b), taxicab(c)) + marginPx;
     vec3 slack = marginPx * (reachPx.yzx + reachPx.zxy);
     bool byFront = all(greaterThanEqual(areas, -slack));
@@ -110,7 +108,7 @@ bool mayCoverAnyCentre(Patch node, vec3 a, vec3 b, vec3 c) {
 }
 
 // Square after square, so that triangles which share vertices stay together. Within one they are shuffled, since neighbours
-// that follow each other contend for the same pixels. The stride is odd, so each has its place.
+// that follow each other contend for the same pixels.
 int shuffled(int number) {
     const int SQUARE_TRIANGLES = 2 * SQUARE_CELLS * SQUARE_CELLS;
     return number - number % SQUARE_TRIANGLES + number * SHUFFLE_STRIDE % SQUARE_TRIANGLES;
@@ -124,11 +122,11 @@ ivec2 cellOfTriangle(int triangle) {
     return corner + ivec2(inSquare % SQUARE_CELLS, inSquare / SQUARE_CELLS);
 }
 
-// How many of the block's triangles before this one are kept.
-int keptBefore(int number) {
+// How many of the block's triangles before this one may be visible.
+int visibleBefore(int number) {
     int count = 0;
-    for (int word = 0; word < keptBits.length(); word++) {
-        count += bitCount(bitfieldExtract(keptBits[word], 0, clamp(number - word * WORD_BITS, 0, WORD_BITS)));
+    for (int word = 0; word < visibleBits.length(); word++) {
+        count += bitCount(bitfieldExtract(visibleBits[word], 0, clamp(number - word * WORD_BITS, 0, WORD_BITS)));
     }
     return count;
 }
@@ -153,28 +151,28 @@ void main() {
     Patch node = unpackPatch(drawn.constants.worldPosSize, drawn.constants.lodMorphData, drawn.constants.terrainParams);
     int number = int(gl_LocalInvocationIndex);
     if (number < BLOCK_VERTICES) placeBlockVertex(node, block, number);
-    if (number < keptBits.length()) keptBits[number] = 0u;
+    if (number < visibleBits.length()) visibleBits[number] = 0u;
     barrier();
 
     int triangle = shuffled(number);
     ivec2 cell = cellOfTriangle(triangle);
     ivec3 of = triangleOfCell(cell, triangle % 2 == 0);
-    bool isKept = hasCell(block, cell) && mayCoverAnyCentre(node, onScreen[of.x], onScreen[of.y], onScreen[of.z]);
-    if (isKept) atomicOr(keptBits[number / WORD_BITS], 1u << number % WORD_BITS);
+    bool isVisible = hasCell(block, cell) && mayCoverAnyCentre(node, onScreen[of.x], onScreen[of.y], onScreen[of.z]);
+    if (isVisible) atomicOr(visibleBits[number / WORD_BITS], 1u << number % WORD_BITS);
     barrier();
 
-    int keptCount = keptBefore(RASTER_INVOCATIONS);
-    int pairCount = 3 * ((keptCount + 1) / 2);
-    if (isKept) {
-        int first = 3 * keptBefore(number);
-        for (int corner = 0; corner < 3; corner++) keptIndices[first + corner] = gridIndices[of[corner]];
+    int visibleCount = visibleBefore(RASTER_INVOCATIONS);
+    int pairCount = 3 * ((visibleCount + 1) / 2);
+    if (isVisible) {
+        int first = 3 * visibleBefore(number);
+        for (int corner = 0; corner < 3; corner++) visibleIndices[first + corner] = gridIndices[of[corner]];
     }
-    if (number == 0 && keptCount > 0) firstPair = reserveIndices(drawn.draw, 2 * pairCount) / 2u;
+    if (number == 0 && visibleCount > 0) firstPair = reserveIndices(drawn.draw, 2 * pairCount) / 2u;
     barrier();
 
     // Indices are written in pairs, so an odd count of triangles gains one more, whose corners are all the last vertex.
-    int last = 3 * keptCount - 1;
+    int last = 3 * visibleCount - 1;
     for (int pair = number; pair < pairCount; pair += RASTER_INVOCATIONS) {
-        indexPairs[firstPair + pair] = keptIndices[min(2 * pair, last)] | keptIndices[min(2 * pair + 1, last)] << 16;
+        indexPairs[firstPair + pair] = visibleIndices[min(2 * pair, last)] | visibleIndices[min(2 * pair + 1, last)] << 16;
     }
 }

@@ -71,6 +71,25 @@ fn kept_light_is_that_of_marching_in_mid_flight_and_as_the_sun_drifts_and_jumps(
 }
 
 #[test]
+fn a_tile_whose_children_are_late_follows_the_sun() {
+    let mut engine = Engine::headless(Hills::new(PLANE, 4), &low_sun(100.0)).unwrap();
+    let mut readback = engine.readback(request(&PLANE, 0).lens.size_px, crate::render::Distances::None).unwrap();
+    for azimuth in [100.0, 280.0] {
+        engine.configure(&low_sun(azimuth)).unwrap();
+        for _ in 0..4 {
+            // Straight down, where the root's children would shade every pixel.
+            let pose = Pose { pitch_deg: -90.0, ..request(&PLANE, 0).pose };
+            let streaming = Streaming::Step { elapsed_s: 0.05, arrivals: Arrivals::Replay(Vec::new()) };
+            engine.plan(FrameRequest { pose, streaming, ..request(&PLANE, 0) }).unwrap();
+            engine.draw(None, Destination::Readback(&mut readback)).unwrap();
+        }
+    }
+    let alone = engine.draw_picture(None).unwrap().0.rgba;
+    let difference = super::tests::mean_difference(readback.rgba().unwrap(), &alone) / 3.0;
+    assert!(difference < 2.0, "{difference} codes");
+}
+
+#[test]
 fn kept_air_follows_the_eye_the_sun_and_the_haze() {
     let mut scene = low_sun(0.0);
     scene.view.atmosphere = Some(crate::scene::Atmosphere::Earth);

@@ -36,8 +36,9 @@ pub type Reaches = [Reach; MAX_TILE_LEVEL as usize + 1];
 /// A tile that is in view, and near enough to shade from.
 pub struct Shaded {
     pub node: Node,
-    /// Whether some of it is in view that no finer tile shades.
-    pub is_finest_somewhere: bool,
+    /// A bit for each of its quadrants that is in view, and for each of those that its child is to shade.
+    pub quadrants_in_view: u8,
+    pub shaded_children: u8,
 }
 
 pub struct Demand {
@@ -145,8 +146,8 @@ impl Demand {
         let shape = self.shape;
         for root in shape.roots() {
             let want = Want { node: root, urgency: f32::MAX };
-            let is_finest_somewhere = self.visit(walk, want, root.face.into(), walk.sight.all_limits());
-            self.shaded.push(Shaded { node: root, is_finest_somewhere });
+            let shaded = self.visit(walk, want, root.face.into(), walk.sight.all_limits());
+            self.shaded.push(shaded);
         }
         if self.is_over_budget() {
             return;
@@ -181,8 +182,14 @@ impl Demand {
 
     /// Wants a tile that is in view, and those of its children that are too.
     ///
-    /// `tile` is the deepest visible one that holds it. Returns whether it has a quadrant in view that no child shades.
-    fn visit(&mut self, walk: &Walk, Want { node: parent, urgency }: Want, tile: Slot, parent_limits: Limits) -> bool {
+    /// `tile` is the deepest visible one that holds it.
+    fn visit(
+        &mut self,
+        walk: &Walk,
+        Want { node: parent, urgency }: Want,
+        tile: Slot,
+        parent_limits: Limits,
+    ) -> Shaded {
         let Walk { sight, cache, .. } = walk;
         let index = self.wanted.len();
         self.want(walk, parent, urgency);
@@ -190,7 +197,7 @@ impl Demand {
         let own_reach_m = walk.reaches_m[usize::from(parent.level)].wanted_m * self.scale;
         let reach = walk.reaches_m.get(usize::from(parent.level) + 1).copied().unwrap_or_default();
         let reach_m = reach.wanted_m * self.scale;
-        let mut shaded_quadrants = 0;
+        let mut shaded_children = 0;
         for node in parent.children() {
             if self.is_over_budget() || !self.shape.contains(node) {
                 continue;
@@ -224,13 +231,13 @@ impl Demand {
             let to_centre = sight.box_of(&footprint, bounds_m).centre() - sight.view.eye;
             let off_axis_cos = to_centre.normalize_or_zero().dot(sight.view.axes.z_axis);
             let urgency = (reach_m / distance_m * (2.0 + off_axis_cos)) as f32;
-            let is_finest_somewhere = self.visit(walk, Want { node, urgency }, tile, limits);
+            let child = self.visit(walk, Want { node, urgency }, tile, limits);
             if distance_m < reach.shaded_m {
-                self.shaded.push(Shaded { node, is_finest_somewhere });
-                shaded_quadrants |= 1 << node.quadrant();
+                self.shaded.push(child);
+                shaded_children |= 1 << node.quadrant();
             }
         }
-        self.quadrants_in_view[index] != shaded_quadrants
+        Shaded { node: parent, quadrants_in_view: self.quadrants_in_view[index], shaded_children }
     }
 
     fn is_slender(&self, node: Node) -> bool {

@@ -95,10 +95,8 @@ impl Streamer {
 
     /// The tiles in view that are near enough to shade from, the coarsest first.
     pub fn shaded_tiles(&self) -> impl Iterator<Item = ShadedTile> {
-        self.demand
-            .shaded()
-            .iter()
-            .filter_map(|shaded| self.cache.tiles.as_shaded(shaded.node, shaded.is_finest_somewhere))
+        let shaded = self.demand.shaded().iter();
+        shaded.filter_map(|own| self.cache.tiles.as_shaded(own.node, own.quadrants_in_view, own.shaded_children))
     }
 
     /// The nodes in view that are near enough to shade from, whether or not their tiles show yet.

@@ -4,11 +4,9 @@ use std::ops::Range;
 
 use glam::UVec2;
 
-use crate::constants::{BLOCK_CELLS, GRID_INDEX_BITS, ROLE_GROUND, ROLE_SKIRT_BOTTOM, ROLE_SKIRT_TOP};
+use crate::constants::{BLOCK_CELLS, GRID_INDEX_BITS, ROLE_GROUND, ROLE_SKIRT_BOTTOM, ROLE_SKIRT_TOP, SQUARE_CELLS};
 use crate::plan::Patch;
 
-/// The 25 vertices of a square this wide fit one batch of the vertex shader.
-const SQUARE_CELLS: u32 = 4;
 /// South-west, south-east, north-west and north-east: the order of quadrants, and of a cell's corners.
 const CORNERS: [UVec2; 4] = [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE];
 

@@ -8,9 +8,6 @@ use bytemuck::Pod;
 
 use crate::vulkan::{Frames, Gpu, HostBuffer, Resource};
 
-/// Enough for most views, so that frames do not grow their buffers.
-const FIRST_CAPACITY: usize = 4096;
-
 pub struct HostTable<Row> {
     gpu: Rc<Gpu>,
     name: &'static str,
@@ -20,16 +17,16 @@ pub struct HostTable<Row> {
 }
 
 impl<Row: Pod> HostTable<Row> {
-    pub fn new(frames: &Frames, name: &'static str) -> Result<Self> {
+    pub fn new(frames: &Frames, name: &'static str, first_capacity: usize) -> Result<Self> {
         let mut table = Self { gpu: frames.gpu().clone(), name, buffers: Vec::new(), row: PhantomData };
-        table.buffers = (0..frames.count()).map(|turn| table.buffer(turn, FIRST_CAPACITY)).collect::<Result<_>>()?;
+        table.buffers = (0..frames.count()).map(|turn| table.buffer(turn, first_capacity)).collect::<Result<_>>()?;
         Ok(table)
     }
 
-    /// There are `count` of the `rows`.
-    pub fn fill(&mut self, turn: usize, count: usize, rows: impl Iterator<Item = Row>) -> Result<()> {
-        if self.buffers[turn].size_bytes() < count * size_of::<Row>() {
-            self.buffers[turn] = self.buffer(turn, count.next_power_of_two())?;
+    /// Grows the turn's buffer where the rows need it.
+    pub fn fill(&mut self, turn: usize, rows: impl ExactSizeIterator<Item = Row>) -> Result<()> {
+        if self.buffers[turn].size_bytes() < rows.len() * size_of::<Row>() {
+            self.buffers[turn] = self.buffer(turn, rows.len().next_power_of_two())?;
         }
         for (bytes, row) in self.buffers[turn].bytes()?.chunks_exact_mut(size_of::<Row>()).zip(rows) {
             bytes.copy_from_slice(bytemuck::bytes_of(&row));

@@ -154,8 +154,13 @@ impl LightCache {
             self.choose_jobs(plan, to_sun);
         }
         self.is_complete = to_sun.is_some_and(|to_sun| plan.shaded_tiles.iter().all(|tile| self.holds(tile, to_sun)));
+        // Lean shading tests no drift, and the plan's list lags a turning camera. So a tile off it must not offer an old sun.
+        let is_offered = |kept: &Kept| {
+            let is_trusted = !self.is_complete || kept.seen_in == self.frame;
+            to_sun.is_some_and(|to_sun| is_trusted || kept.to_sun.distance(to_sun) < SAFE_DRIFT)
+        };
         // As `lightEntries` in `shaders/shade/tile_blend.glsl`.
-        let entry = |kept: &Option<Kept>| match kept.filter(|_| to_sun.is_some()) {
+        let entry = |kept: &Option<Kept>| match kept.filter(is_offered) {
             Some(kept) => kept.to_sun.extend(kept.light_slot.into()),
             None => Vec4::NEG_ONE,
         };

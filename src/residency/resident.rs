@@ -224,12 +224,14 @@ impl ResidentTiles {
         std::array::from_fn(|place| fades[4].min(fades[3 + place % 3]).min(fades[place / 3 * 3 + 1]).min(fades[place]))
     }
 
-    /// `None` unless it shows.
-    pub fn as_shaded(&self, node: Node, is_finest_somewhere: bool) -> Option<ShadedTile> {
+    /// `None` unless it shows. The bits are by quadrant, and the tile stands in for those `shaded_children` that do not show yet.
+    pub fn as_shaded(&self, node: Node, quadrants_in_view: u8, shaded_children: u8) -> Option<ShadedTile> {
         let slot = self.find(node).filter(|&slot| self[slot].fade > 0.0)?;
         let tile = &self[slot];
         let shows = |place: &usize| tile.neighbour_slots[*place].is_some_and(|slot| self.fades[usize::from(slot)] > 0);
         let neighbours = (0..9).filter(shows).map(|place| 1 << place).sum();
+        let has_child = |quadrant: &u8| self.visible_child(slot, (*quadrant).into()).is_some();
+        let visible_children: u8 = (0..4).filter(has_child).map(|quadrant| 1 << quadrant).sum();
         Some(ShadedTile {
             node,
             slot,
@@ -237,7 +239,7 @@ impl ResidentTiles {
             neighbours,
             axes: tile.outline.axes,
             steepness: tile.outline.steepness,
-            is_finest_somewhere,
+            is_finest_somewhere: quadrants_in_view != shaded_children & visible_children,
         })
     }
 

@@ -19,7 +19,7 @@ impl Commands {
         unsafe { self.gpu.raw.cmd_copy_buffer(self.raw, source, target, &[region]) }
     }
 
-    /// Its size is a multiple of 4.
+    /// Fills a buffer with zeros. Its size must be a multiple of 4.
     pub fn zero_buffer(&mut self, target: &Buffer) {
         let target = self.use_buffer(target, Usage::CopyTarget);
         // SAFETY: the buffer is tracked, and the fill ends with it.

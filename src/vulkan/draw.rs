@@ -8,7 +8,7 @@ use glam::UVec2;
 
 use super::{Binding, Buffer, Commands, GraphicsPipeline, Image, Mesh, Usage, extent};
 
-/// Of one entry in a buffer that [`Drawer::draw_indirect`] reads.
+/// The size of one command that [`Drawer::draw_indirect`] reads.
 pub const DRAW_COMMAND_BYTES: usize = size_of::<vk::DrawIndexedIndirectCommand>();
 
 /// What an attachment holds when drawing starts.

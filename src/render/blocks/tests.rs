@@ -75,7 +75,7 @@ fn every_member_of_every_block_lies_where_the_shaders_read_it() {
         ("DrawCommands", &[("draw_commands", 0)]),
         ("DrawnQuadrant", DrawnQuadrant::MEMBERS),
         ("DrawnQuadrants", &[("quadrants", 0)]),
-        ("KeptIndices", &[("index_pairs", 0)]),
+        ("VisibleIndices", &[("index_pairs", 0)]),
         ("Cascade", Cascade::MEMBERS),
         ("ScatterRule", ScatterRule::MEMBERS),
         ("MeshFrame", MeshFrame::MEMBERS),

@@ -22,6 +22,8 @@ use crate::vulkan::{Binding, Buffer, Commands, ComputePipeline, Gpu, Image, Reso
 
 /// The list has room for a piece for each so many pixels. Any more are filled where they arise, which is only slower.
 const PIXELS_PER_PIECE: u32 = 32;
+/// Enough for most views, so that frames do not grow the table of a batch.
+const FIRST_PATCHES: usize = 4096;
 /// Every GPU can dispatch this many workgroups along an axis.
 const MOST_ALONG_AXIS: u32 = 1 << 15;
 
@@ -51,7 +53,7 @@ impl ComputeTerrainPass {
         let patches = match setup.variant.rasterizer {
             Rasterizer::Batched => Patches::Batched(Batch {
                 pipeline: setup.compute("raster/batched_blocks.comp")?,
-                table: HostTable::new(setup.frames, "patches")?,
+                table: HostTable::new(setup.frames, "patches", FIRST_PATCHES)?,
             }),
             _ => Patches::Pushed(setup.compute("raster/blocks.comp")?),
         };
@@ -78,7 +80,7 @@ impl ComputeTerrainPass {
             Patches::Batched(batch) => {
                 let patches = &plan.selection.patches;
                 let rows = patches.iter().map(|patch| TerrainPatchPushConstants::new(patch, plan, terrain));
-                batch.table.fill(turn, patches.len(), rows)
+                batch.table.fill(turn, rows)
             }
         }
     }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use anyhow::Result;
 use glam::UVec3;
 
-use crate::constants::{DRAW_COMMANDS_BINDING, KEPT_INDICES_BINDING, PATCHES_BINDING};
+use crate::constants::{DRAW_COMMANDS_BINDING, PATCHES_BINDING, VISIBLE_INDICES_BINDING};
 use crate::plan::{FramePlan, Patch, Terrain};
 use crate::render::blocks::{DrawnQuadrant, TerrainPatchPushConstants};
 use crate::render::frame::{Frame, Setup};
@@ -16,10 +16,10 @@ use crate::render::grid::{Grid, draws_of};
 use crate::render::host_table::HostTable;
 use crate::vulkan::{Buffer, Commands, ComputePipeline, DRAW_COMMAND_BYTES, Gpu, Resource, Usage};
 
-/// A batch has at most so many before culling. Each batch more stalls the GPU twice.
+/// The most triangles in a batch, before culling. Each extra batch stalls the GPU twice.
 const BATCH_TRIANGLES: u32 = 1 << 20;
-/// Enough for most views, so that frames do not grow the list of commands.
-const FIRST_COMMANDS: usize = 4096;
+/// Enough for most views, so that frames do not grow the lists.
+const FIRST_QUADRANTS: usize = 4096;
 
 pub struct TriangleCuller {
     gpu: Rc<Gpu>,
@@ -27,8 +27,10 @@ pub struct TriangleCuller {
     pipeline: ComputePipeline<u32>,
     has_skirts: bool,
     quadrants: HostTable<DrawnQuadrant>,
+    /// The rows for that table, in a list that every frame reuses.
+    rows: Vec<DrawnQuadrant>,
     /// A draw's command lies at the number of its first quadrant.
-    commands: Buffer,
+    draw_commands: Buffer,
     indices: Buffer,
 }
 
@@ -40,7 +42,7 @@ struct Batch<'a> {
 }
 
 /// What is left to draw of a batch.
-pub struct KeptTriangles<'a> {
+pub struct VisibleTriangles<'a> {
     pub commands: &'a Buffer,
     pub first_command: usize,
     pub indices: &'a Buffer,
@@ -52,30 +54,27 @@ impl TriangleCuller {
         Ok(Self {
             pipeline: setup.compute("terrain/cull.comp")?,
             has_skirts: setup.variant.has_skirts,
-            quadrants: HostTable::new(setup.frames, "quadrants")?,
-            commands: command_list(&gpu, FIRST_COMMANDS)?,
-            indices: Buffer::new(&gpu, "kept indices", 3 * BATCH_TRIANGLES as usize * size_of::<u16>())?,
+            quadrants: HostTable::new(setup.frames, "quadrants", FIRST_QUADRANTS)?,
+            rows: Vec::with_capacity(FIRST_QUADRANTS),
+            draw_commands: command_list(&gpu, FIRST_QUADRANTS)?,
+            indices: Buffer::new(&gpu, "visible indices", 3 * BATCH_TRIANGLES as usize * size_of::<u16>())?,
             gpu,
         })
     }
 
     pub fn prepare(&mut self, turn: usize, plan: &FramePlan, terrain: &Terrain) -> Result<()> {
-        let patches = &plan.selection.patches;
-        let count: usize = patches.iter().map(|patch| patch.quadrants.count_ones() as usize).sum();
-        if self.commands.size_bytes() < count * DRAW_COMMAND_BYTES {
-            self.commands = command_list(&self.gpu, count.next_power_of_two())?;
-        }
-        let draws = patches.iter().flat_map(|patch| {
+        self.rows.clear();
+        for patch in &plan.selection.patches {
             let constants = TerrainPatchPushConstants::new(patch, plan, terrain);
-            draws_of(patch).map(move |quadrants| (constants, quadrants))
-        });
-        let mut next_draw = 0;
-        let rows = draws.flat_map(|(constants, quadrants)| {
-            let draw = next_draw;
-            next_draw += quadrants.len() as u32;
-            quadrants.map(move |quadrant| DrawnQuadrant::new(constants, quadrant, draw))
-        });
-        self.quadrants.fill(turn, count, rows)
+            for quadrants in draws_of(patch) {
+                let draw = self.rows.len() as u32;
+                self.rows.extend(quadrants.map(|quadrant| DrawnQuadrant::new(constants, quadrant, draw)));
+            }
+        }
+        if self.draw_commands.size_bytes() < self.rows.len() * DRAW_COMMAND_BYTES {
+            self.draw_commands = command_list(&self.gpu, self.rows.len().next_power_of_two())?;
+        }
+        self.quadrants.fill(turn, self.rows.iter().copied())
     }
 
     /// Culls each batch of the frame in turn, and has it drawn before the next takes its indices.
@@ -83,25 +82,29 @@ impl TriangleCuller {
         &self,
         commands: &mut Commands,
         frame: &Frame,
-        mut draw: impl FnMut(&mut Commands, &[Patch], KeptTriangles),
+        mut draw: impl FnMut(&mut Commands, &[Patch], VisibleTriangles),
     ) {
         let grid = Grid { cells: frame.plan.selection.grid, has_skirts: self.has_skirts };
         let own = [
             (PATCHES_BINDING, self.quadrants.resource(frame.turn)),
-            (DRAW_COMMANDS_BINDING, Resource::StorageBuffer(&self.commands)),
-            (KEPT_INDICES_BINDING, Resource::StorageBuffer(&self.indices)),
+            (DRAW_COMMANDS_BINDING, Resource::StorageBuffer(&self.draw_commands)),
+            (VISIBLE_INDICES_BINDING, Resource::StorageBuffer(&self.indices)),
         ];
-        commands.barrier(&[self.commands.to(Usage::CopyTarget)]);
-        commands.zero_buffer(&self.commands);
+        commands.barrier(&[self.draw_commands.to(Usage::CopyTarget)]);
+        commands.zero_buffer(&self.draw_commands);
         let most_quadrants = BATCH_TRIANGLES / grid.triangles_per_quadrant();
         for Batch { patches, quadrants } in batches_of(&frame.plan.selection.patches, most_quadrants) {
-            commands.barrier(&[self.commands.to(Usage::Storage), self.indices.to(Usage::Storage)]);
+            commands.barrier(&[self.draw_commands.to(Usage::Storage), self.indices.to(Usage::Storage)]);
             let workgroups = UVec3::new(grid.blocks_per_quadrant(), quadrants.len() as u32, 1);
             commands.compute(&self.pipeline, &[frame.shared, &own]).dispatch(&quadrants.start, workgroups);
 
-            commands.barrier(&[self.commands.to(Usage::DrawCommands), self.indices.to(Usage::ShaderRead)]);
+            commands.barrier(&[self.draw_commands.to(Usage::DrawCommands), self.indices.to(Usage::ShaderRead)]);
             let first_command = quadrants.start as usize;
-            draw(commands, patches, KeptTriangles { commands: &self.commands, first_command, indices: &self.indices });
+            draw(
+                commands,
+                patches,
+                VisibleTriangles { commands: &self.draw_commands, first_command, indices: &self.indices },
+            );
         }
     }
 }

@@ -16,8 +16,9 @@ use crate::constants::*;
 use crate::plan::{FramePlan, MeshLibrary, ScatterRule};
 use crate::render::blocks::{Cascade, Instance, Plot};
 use crate::render::frame::{Frame, Setup};
+use crate::render::host_table::HostTable;
 use crate::render::target::Target;
-use crate::vulkan::{Binding, Buffer, Commands, ComputePipeline, Gpu, HostBuffer, Image, Resource, Usage};
+use crate::vulkan::{Binding, Buffer, Commands, ComputePipeline, Gpu, Image, Resource, Usage};
 
 pub const CASTERS_NAME: &str = "casters";
 pub const NAME: &str = "meshes";
@@ -41,12 +42,6 @@ struct Stage {
     pieces: ComputePipeline,
 }
 
-/// What one frame in flight has to itself.
-struct Turn {
-    plots: HostBuffer,
-    models: HostBuffer,
-}
-
 pub struct MeshesPass {
     gpu: Rc<Gpu>,
     clear: ComputePipeline,
@@ -57,7 +52,8 @@ pub struct MeshesPass {
     to_tags: Stage,
     list_quads: ComputePipeline,
     shade: ComputePipeline,
-    turns: Vec<Turn>,
+    plots: HostTable<Plot>,
+    models: HostTable<Instance>,
     pub instances: Buffer,
     jobs: Buffer,
     pieces: Buffer,
@@ -73,8 +69,6 @@ impl MeshesPass {
             let triangles = setup.compute(&format!("meshes/{name}_triangles.comp"))?;
             anyhow::Ok(Stage { triangles, pieces: setup.compute(&format!("meshes/{name}_pieces.comp"))? })
         };
-        let host = |name| HostBuffer::for_shaders(&gpu, name, INSTANCE_BYTES as usize);
-        let turn = |_| Ok(Turn { plots: host("plots")?, models: host("models")? });
         let depth_usages = &[Usage::Storage, Usage::ShaderRead, Usage::CopySource];
         Ok(Self {
             to_shadows: stage("shadow")?,
@@ -89,7 +83,8 @@ impl MeshesPass {
                 "meshes/lambert_quads.comp"
             })?,
             shade: setup.compute(if setup.variant.is_hdr { "meshes/shade.comp" } else { "meshes/lambert.comp" })?,
-            turns: (0..setup.frames.count()).map(turn).collect::<Result<_>>()?,
+            plots: HostTable::new(setup.frames, "plots", 1)?,
+            models: HostTable::new(setup.frames, "models", 1)?,
             instances: Buffer::new(&gpu, "instances", INSTANCE_BYTES as usize)?,
             jobs: Buffer::new(&gpu, "mesh jobs", JOB_PAIR_BYTES)?,
             pieces: piece_list(&gpu, UVec2::ONE)?,
@@ -112,9 +107,8 @@ impl MeshesPass {
             return Ok(());
         }
         let models = &plan.meshes.models;
-        let turn = &mut self.turns[turn];
-        fill(&self.gpu, &mut turn.plots, "plots", Plot::all_of(&plan.meshes, library))?;
-        fill(&self.gpu, &mut turn.models, "models", models.iter().map(|model| Instance::new(model, plan.view.eye)))?;
+        self.plots.fill(turn, Plot::all_of(&plan.meshes, library))?;
+        self.models.fill(turn, models.iter().map(|model| Instance::new(model, plan.view.eye)))?;
         let places = self.reserve_instances(plan, library)?;
         self.reserve_jobs(places, library)
     }
@@ -222,15 +216,14 @@ impl MeshesPass {
     /// All that any of its shaders declares, for one that writes `target` and may read `depth`.
     pub fn bindings<'a>(&'a self, frame: &'a Frame, target: &'a Image, depth: &'a Image) -> [Binding<'a>; 14] {
         let [vertices, triangles, lods, materials, textures] = frame.meshes.library_bindings(frame.samplers);
-        let turn = &self.turns[frame.turn];
         [
             vertices,
             triangles,
             lods,
             materials,
             textures,
-            (PLOTS_BINDING, Resource::HostTable(&turn.plots)),
-            (MODELS_BINDING, Resource::HostTable(&turn.models)),
+            (PLOTS_BINDING, self.plots.resource(frame.turn)),
+            (MODELS_BINDING, self.models.resource(frame.turn)),
             (INSTANCES_BINDING, Resource::StorageBuffer(&self.instances)),
             (JOBS_BINDING, Resource::StorageBuffer(&self.jobs)),
             (PIECES_BINDING, Resource::StorageBuffer(&self.pieces)),
@@ -251,21 +244,4 @@ fn quad_list(gpu: &Rc<Gpu>, frame_size: UVec2) -> Result<Buffer> {
 /// One for each square of a plot, and for each model.
 fn workgroups_of(plan: &FramePlan) -> usize {
     plan.meshes.plots.len() * (PLOT_PLACES / SQUARE_PLACES) as usize + plan.meshes.models.len()
-}
-
-/// Grows the buffer where the entries need it.
-fn fill<T: bytemuck::Pod>(
-    gpu: &Rc<Gpu>,
-    buffer: &mut HostBuffer,
-    name: &str,
-    entries: impl ExactSizeIterator<Item = T>,
-) -> Result<()> {
-    let size_bytes = entries.len() * size_of::<T>();
-    if buffer.size_bytes() < size_bytes {
-        *buffer = HostBuffer::for_shaders(gpu, name, size_bytes.next_power_of_two())?;
-    }
-    for (place, entry) in buffer.bytes()?.chunks_exact_mut(size_of::<T>()).zip(entries) {
-        place.copy_from_slice(bytemuck::bytes_of(&entry));
-    }
-    Ok(())
 }

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! upload -> shadows -> casters -> terrain -> shade -> bounce -> meshes -> scenery -> atmosphere
-//! tiles     their light cascades  depth      radiance (in place) (in place) (in place) (in place)
+//! tiles     their light cascades  depth      radiance (in place) (in place) (in place) its tables
 //!
 //!        -> resolve -> vectors -> antialias -> overlay -> truth -> output
 //!           picture    (in place) picture      (in place) normals and labels
@@ -165,7 +165,7 @@ impl Passes {
         let air_tables = self.atmosphere.as_ref().and_then(|air| air.record_veil(commands, frame, depth, shaded));
         self.users.record(commands, frame, PassPlace::Atmosphere, depth, shaded);
         let mut picture = match &self.resolve {
-            Some(resolve) => resolve.record(commands, frame, depth, shaded, air_tables.as_slice().as_flattened()),
+            Some(resolve) => resolve.record(commands, frame, depth, shaded, air_tables),
             None => shaded,
         };
         self.users.record(commands, frame, PassPlace::Resolve, depth, picture);

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use ash::vk;
 
-use super::cull::KeptTriangles;
+use super::cull::VisibleTriangles;
 use crate::constants::GRID_CELLS;
 use crate::plan::Patch;
 use crate::render::blocks::TerrainPatchPushConstants;
@@ -43,11 +43,17 @@ impl PatchDraws {
         self.record_some(canvas, frame, &frame.plan.selection.patches, None);
     }
 
-    /// Each draw pushes its patch's 48 bytes. It takes the whole of its quadrants, or else what is `kept` of them.
-    pub fn record_some(&self, canvas: &mut Canvas, frame: &Frame, patches: &[Patch], kept: Option<KeptTriangles>) {
+    /// Each draw pushes its patch's 48 bytes. It takes the whole of its quadrants, or else what is `visible` of them.
+    pub fn record_some(
+        &self,
+        canvas: &mut Canvas,
+        frame: &Frame,
+        patches: &[Patch],
+        visible: Option<VisibleTriangles>,
+    ) {
         let of_plan = self.grids.iter().find(|(grid, _)| grid.cells == frame.plan.selection.grid);
         let (grid, indices) = of_plan.expect("lod.grid was checked against GRID_CELLS");
-        let indices = kept.as_ref().map_or(indices, |kept| kept.indices);
+        let indices = visible.as_ref().map_or(indices, |visible| visible.indices);
         let mut quadrants_drawn = 0;
         let mut drawer = canvas.bind(&self.pipeline, &[frame.shared], Geometry::Indices(indices));
         for patches in patches.chunk_by(|a, b| a.lod == b.lod) {
@@ -55,10 +61,14 @@ impl PatchDraws {
                 for patch in patches {
                     let constants = TerrainPatchPushConstants::new(patch, frame.plan, frame.terrain);
                     for quadrants in draws_of(patch) {
-                        match &kept {
+                        match &visible {
                             // SAFETY: `terrain/cull.comp` keeps each command within its quadrants' room in these indices.
-                            Some(kept) => unsafe {
-                                drawer.draw_indirect(&constants, kept.commands, kept.first_command + quadrants_drawn)
+                            Some(visible) => unsafe {
+                                drawer.draw_indirect(
+                                    &constants,
+                                    visible.commands,
+                                    visible.first_command + quadrants_drawn,
+                                )
                             },
                             None => drawer.draw(&constants, grid.index_range(quadrants.clone())),
                         }

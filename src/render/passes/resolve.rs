@@ -41,7 +41,7 @@ impl ResolvePass {
         frame: &Frame,
         depth: &Image,
         radiance: &Image,
-        air_tables: &[Binding],
+        air_tables: Option<[Binding; 2]>,
     ) -> &Image {
         let picture = self.picture.image();
         commands.pass(NAME, |commands| {
@@ -55,6 +55,7 @@ impl ResolvePass {
                 (RADIANCE_BINDING, Resource::StorageImage(radiance)),
                 (PICTURE_BINDING, Resource::StorageImage(picture)),
             ];
+            let air_tables: &[Binding] = air_tables.as_ref().map_or(&[], |tables| tables);
             let mut dispatcher = commands.compute(&self.pipeline, &[frame.shared, &bindings, air_tables]);
             dispatcher.dispatch(&(), workgroups_over(frame.size()));
         });

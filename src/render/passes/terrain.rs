@@ -6,7 +6,7 @@ use anyhow::Result;
 use ash::vk;
 use glam::UVec2;
 
-use super::cull::{KeptTriangles, TriangleCuller};
+use super::cull::{TriangleCuller, VisibleTriangles};
 use super::patch_draws::PatchDraws;
 use crate::plan::{FramePlan, Patch, Terrain};
 use crate::render::frame::{Frame, Setup};
@@ -17,7 +17,7 @@ pub const NAME: &str = "terrain";
 
 pub struct TerrainPass {
     patches: PatchDraws,
-    culler: Option<TriangleCuller>,
+    culler: Option<Box<TriangleCuller>>,
     depth: Target,
 }
 
@@ -30,7 +30,7 @@ impl TerrainPass {
         let patches = PatchDraws::new(setup, "terrain depth", &["terrain/terrain.vert"], None)?;
         // The user's vertex shader may put triangles where the culler does not expect them.
         let culls = setup.variant.culls_triangles && !setup.is_changed("terrain/terrain.vert");
-        let culler = culls.then(|| TriangleCuller::new(setup)).transpose()?;
+        let culler = culls.then(|| TriangleCuller::new(setup).map(Box::new)).transpose()?;
         Ok(Self { patches, culler, depth: depth_target() })
     }
 
@@ -52,17 +52,17 @@ impl TerrainPass {
             } else {
                 Start::AsItIs
             };
-            let mut draw = |commands: &mut Commands, patches: &[Patch], kept: Option<KeptTriangles>| {
+            let mut draw = |commands: &mut Commands, patches: &[Patch], visible: Option<VisibleTriangles>| {
                 commands.barrier(&[depth.to(Usage::DepthTarget)]);
                 let depth = Some((depth, std::mem::replace(&mut start, Start::AsItIs)));
                 let attachments = Attachments { color: None, depth, max_depth: frame.band.ceiling as f32 };
-                commands.render(attachments, |canvas| self.patches.record_some(canvas, frame, patches, kept));
+                commands.render(attachments, |canvas| self.patches.record_some(canvas, frame, patches, visible));
             };
             let patches = &frame.plan.selection.patches;
             // With no patches there is no batch, but the depth may still need its clear.
             match self.culler.as_ref().filter(|_| !patches.is_empty()) {
                 Some(culler) => {
-                    culler.record(commands, frame, |commands, batch, kept| draw(commands, batch, Some(kept)))
+                    culler.record(commands, frame, |commands, batch, visible| draw(commands, batch, Some(visible)))
                 }
                 None => draw(commands, patches, None),
             }

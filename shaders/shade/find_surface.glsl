@@ -53,21 +53,37 @@ Surface surfaceAt(vec3 position) {
     return surface;
 }
 
+bool facesEye(Surface surface) {
+    float facingCos = -dot(normalOf(surface, 1.0), normalize(surface.position));
+    // A sharp crest turns away within the pixel.
+    float turnInCell = clamp(-2.0 * surface.hollow * camera.exaggeration, 0.0, 0.3);
+    return MODE != MODE_SHADED || facingCos >= turnInCell;
+}
+
+// One shading cell nearer to the eye at the first step, and twice as far at each next.
+vec3 steppedBack(vec3 position, int step) {
+    float cellShare = camera.rootSizeM / camera.rootShadingReachM * powerOfTwo(-TILE_BITS);
+    return position * (1.0 - min(cellShare * float(1 << step), 0.1));
+}
+
 // On a crest, a pixel of the mesh can lie on the data's far side, which no eye sees and which may be in shadow. This
-// steps back along the ray to ground that faces the eye, by one shading cell, then two, then four.
+// steps back along the ray to ground that faces the eye.
 Surface visibleSurfaceAt(vec3 position) {
-    float stepShare = camera.rootSizeM / camera.rootShadingReachM * powerOfTwo(-TILE_BITS);
+#ifdef GL_FRAGMENT_SHADER
+    // With its only call inside the loop, lavapipe 26 gives a fragment shader wrong surfaces.
+    Surface surface = surfaceAt(position);
+    for (int step = 0; step < MOST_STEPS_BACK && !facesEye(surface); step++) {
+        surface = surfaceAt(steppedBack(surface.position, step));
+    }
+#else
+    // One call makes one copy of its code, which is faster.
     Surface surface;
-    int steps = 0;
-    bool facesEye;
+    int step = 0;
     do {
         surface = surfaceAt(position);
-        float facingCos = -dot(normalOf(surface, 1.0), normalize(position));
-        // A sharp crest turns away within the pixel.
-        float turnInCell = clamp(-2.0 * surface.hollow * camera.exaggeration, 0.0, 0.3);
-        facesEye = MODE != MODE_SHADED || facingCos >= turnInCell;
-        position *= 1.0 - min(stepShare * float(1 << steps), 0.1);
-    } while (!facesEye && ++steps <= MOST_STEPS_BACK);
+        position = steppedBack(position, step);
+    } while (!facesEye(surface) && ++step <= MOST_STEPS_BACK);
+#endif
     return surface;
 }
 

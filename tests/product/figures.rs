@@ -105,7 +105,8 @@ fn a_films_frame_equals_that_frame_alone_and_the_scene_in_its_png() {
     let in_film = Frame::read(&lab.path("my film/00003.png"), None);
     assert_eq!(lab.render(&format!("{scene} --time 1.5")).differing(&in_film, 0.0), 0);
     lab.write("again.toml", lab.ok("tharsis scene 'my film/00003.png'").out);
-    assert_eq!(lab.render("again.toml").differing(&in_film, 0.0), 0);
+    lab.ok("tharsis render again.toml -o again.png");
+    assert_eq!(Frame::read(&lab.path("again.png"), None).differing(&in_film, 0.0), 0);
 }
 
 #[test]

@@ -135,7 +135,7 @@ fn two_terrains_on_two_threads_each_draw_what_the_command_does() {
         changes.map(|change| scope.spawn(move || draw(change))).map(|thread| thread.join().unwrap())
     });
     for ((key, value), picture) in changes.into_iter().zip(pictures) {
-        let expected = lab.render(&format!("map.r32 {camera} --set {key}={value}"));
+        let expected = lab.render(&format!("map.r32 {camera} --set {key}={value} --set view.samples=4"));
         picture.save_png(lab.path("own.png")).unwrap();
         assert_eq!(Frame::read(&lab.path("own.png"), None).differing(&expected, 0.0), 0);
         assert_eq!(picture.depth, expected.distances);

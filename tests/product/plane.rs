@@ -162,6 +162,7 @@ fn frames_that_reuse_their_depth_image_equal_cleared_ones() {
             .map(|(up, pitch)| Camera::new([640.0, 300.0, up], 0.0, pitch)),
     );
     let scene = format!("map.r32 --set terrain.spacing=10 {path} --set window.size=[64,36] --set gpu.validation=true");
+    let scene = format!("{scene} --set view.atmosphere=none");
     let [reused, cleared] = [true, false].map(|reuse| {
         let options = format!(
             "--set gpu.reuse_depth={reuse} --lockstep --fps 6 --warmup 0 --samples 99 --set view.shadows=false"

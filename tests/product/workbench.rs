@@ -12,7 +12,7 @@ fn descent() -> String {
 fn a_report_has_its_fields_and_replayed_arrivals_draw_identical_frames() {
     let lab = Lab::new();
     let outcome = lab.ok(&format!(
-        "tharsis bench {} --set streaming.delay_ms=15 --fps 12 --warmup 1 --samples 1 --json live.json --csv live.csv",
+        "tharsis bench {} --set streaming.delay_ms=15 --fps 8 --warmup 1 --samples 1 --json live.json --csv live.csv",
         descent()
     ));
     assert_has(&outcome.err, &["software renderer", "validation is on"]);

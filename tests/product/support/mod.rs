@@ -167,10 +167,12 @@ impl Lab {
         Grid::read(self, "out.tif")
     }
 
-    /// Draws under the validation layer, which fails the run on any message.
+    /// Draws under the validation layer, which fails the run on any message. It takes one sample a pixel, unless the
+    /// `arguments` ask for more.
     #[track_caller]
     pub fn render(&self, arguments: &str) -> Frame {
-        self.ok(&format!("tharsis render --set gpu.validation=true {arguments} -o frame.png --depth frame.npy"));
+        let options = "--set gpu.validation=true --set view.samples=1";
+        self.ok(&format!("tharsis render {options} {arguments} -o frame.png --depth frame.npy"));
         Frame::read(&self.path("frame.png"), Some(&self.path("frame.npy")))
     }
 

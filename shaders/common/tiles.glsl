@@ -132,7 +132,9 @@ float riseInTile(TilePoint point, vec2 cellsFurther) {
 float riseAt(Spot spot, int level, float coarsen) {
     AGREED float sum = 0.0;
     AGREED float weightLeft = 1.0;
-    for (int at = clamp(level, 0, camera.deepestTileLevel); at >= 0 && weightLeft > 0.0; at--) {
+    int at = clamp(level, 0, camera.deepestTileLevel);
+    // Lavapipe 22 would run the body of a `for` once more. Without the `if`, lavapipe 26 crashes in a fragment shader.
+    if (at >= 0) do {
         TilePoint point = findTile(spot, at);
         AGREED float weight = point.weight;
         if (at == level && at > 0) weight *= 1.0 - coarsen;
@@ -140,7 +142,7 @@ float riseAt(Spot spot, int level, float coarsen) {
             sum += weightLeft * weight * bilinear(gatherRises(point, vec2(0.0)), point.share);
             weightLeft *= 1.0 - weight;
         }
-    }
+    } while (--at >= 0 && weightLeft > 0.0);
     return sum;
 }
 

@@ -33,16 +33,23 @@ float sunInCascade(int cascade, vec3 position) {
     return max(1.0 - hidden, 0.0);
 }
 
+// The cascades from `first` up to `end` serve depths that follow each other.
+float sunInCascades(int first, int end, vec3 position, vec3 normal) {
+    float depthM = depthAlongAxisM(position);
+    int serving = -1;
+    for (int cascade = first; cascade < end; cascade++) {
+        vec2 servesM = meshFrame.cascades[cascade].servesM;
+        if (depthM >= servesM.x && depthM < servesM.y) serving = cascade;
+    }
+    if (serving < 0) return 1.0;
+    return sunInCascade(serving, position + normal * LIFT_TEXELS * meshFrame.cascades[serving].texelM);
+}
+
 // `normal` is that of a mesh, or zero for the ground and water, which are in no shadow map.
 float sunPastMeshes(vec3 position, vec3 normal) {
     if (!HAS_MESHES) return 1.0;
-    float depthM = depthAlongAxisM(position);
-    float seen = 1.0;
-    for (int cascade = 0; cascade < meshFrame.cascadeCount; cascade++) {
-        vec2 servesM = meshFrame.cascades[cascade].servesM;
-        if (depthM < servesM.x || depthM >= servesM.y) continue;
-        seen *= sunInCascade(cascade, position + normal * LIFT_TEXELS * meshFrame.cascades[cascade].texelM);
-    }
+    float seen = sunInCascades(0, meshFrame.scatterCascadeCount, position, normal);
+    if (HAS_USER_MESHES) seen *= sunInCascades(meshFrame.scatterCascadeCount, meshFrame.cascadeCount, position, normal);
     return seen;
 }
 

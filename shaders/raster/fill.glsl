@@ -83,17 +83,19 @@ void fill(Triangle triangle, ivec2 low, ivec2 high, ivec2 first, ivec2 stride, b
     float depthAtLow = farthest + dot(perArea, vec3(ofA.value, ofB.value, ofC.value));
     vec2 depthPerPixel = vec2(dot(perArea, vec3(weightsPerX)), dot(perArea, vec3(weightsPerY))) * float(1 << SUBPIXEL_BITS);
 
-    // One loop rather than two, so that invocations whose boxes differ in shape stay in step.
+    // One loop rather than two, so that invocations whose boxes differ in shape stay in step. It tests at its end, since
+    // lavapipe 22 would run the body of a `for` once more.
     ivec2 last = high - low;
-    if (first.x > last.x) return;
-    for (ivec2 at = first; at.y <= last.y;) {
+    if (any(greaterThan(first, last))) return;
+    ivec2 at = first;
+    do {
         ivec3 here = weights + at.x * weightsPerX + at.y * weightsPerY;
         if ((here.x | here.y | here.z) >= 0) {
             plot(low + at, clamp(depthAtLow + dot(depthPerPixel, vec2(at)), farthest, nearest));
         }
         at.x += stride.x;
         if (at.x > last.x) at = ivec2(first.x, at.y + stride.y);
-    }
+    } while (at.y <= last.y);
 }
 
 #endif

@@ -18,7 +18,9 @@ vec3 rampColor(float share) {
 // Premultiplied by how much of the pixel the imagery covers. Blending tile levels makes it trilinear.
 vec4 imagery(Surface surface) {
     vec4 sum = vec4(0.0);
-    for (int level = min(int(surface.level), camera.deepestColorLevel); level >= 0 && sum.a < 1.0; level--) {
+    int level = min(int(surface.level), camera.deepestColorLevel);
+    // `riseAt` says why this is no `for`.
+    if (level >= 0) do {
         TilePoint point = findTile(surface.spot, level);
         float weight = point.weight * levelWeight(level, surface.level);
         if (weight > 0.0 && point.colorSlot != NO_SLOT) {
@@ -26,7 +28,7 @@ vec4 imagery(Surface surface) {
             // Every level holds the same feathered edge, so a coarser one adds only what it covers more.
             sum += max(texel.a - sum.a, 0.0) * weight * vec4(texel.rgb, 1.0);
         }
-    }
+    } while (--level >= 0 && sum.a < 1.0);
     return sum;
 }
 

@@ -56,7 +56,7 @@ TileBlend blendTiles(Spot spot, float shading, vec3 up) {
     float litWeight = 0.0;
     float weightLeft = 1.0;
     int level = min(int(shading), camera.deepestTileLevel);
-    // Lavapipe 22 would run the body of a `for` once more. Without the `if`, lavapipe 26 crashes in a fragment shader.
+    // `riseAt` says why this is no `for`.
     if (level >= 0) do {
         TilePoint point = findTile(spot, level);
         float ownWeight = point.weight * levelWeight(level, shading);

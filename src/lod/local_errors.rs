@@ -36,6 +36,8 @@ const TRUSTED_FROM_BLOCKS: [f64; 2] = [1.0, 2.0];
 /// The 99th percentile of errors over their roughness, which is about 2 for normal and for exponential errors. It was
 /// fitted to keep the judge's worst views of the Moon, Puget Sound, the Pyrenees and the map of `scripts/race` within the bound.
 const TAIL_PER_ROUGHNESS: f64 = 1.87;
+/// Invented ledges and crater rims give a longer tail. It was fitted to the worst of 100 views of the built-in worlds.
+const INVENTED_TAIL_PER_ROUGHNESS: f64 = 2.02;
 
 /// A block's distance over its depth is capped at this, its value in the corners of a usual frame. The middle of a block that
 /// is partly in view may lie far outside the frame.
@@ -67,11 +69,18 @@ pub struct LocalErrors {
     pools: [Pool; LEVELS],
     updates: usize,
     deepest_level: usize,
+    /// By tile level.
+    tails_per_roughness: [f64; LEVELS],
     root_block_m: f64,
 }
 
 impl LocalErrors {
     pub fn new(description: &Description) -> Self {
+        let terrain = &description.terrain;
+        let tail_per_roughness = |level: usize| {
+            let is_invented = terrain.detail > 0.0 && level > terrain.base_level.into();
+            if is_invented { INVENTED_TAIL_PER_ROUGHNESS } else { TAIL_PER_ROUGHNESS }
+        };
         Self {
             roughest_m: std::array::from_fn(|level| tail_error_m(description, level as i32)),
             shares: [1.0; LEVELS],
@@ -79,7 +88,8 @@ impl LocalErrors {
             reach_share: 1.0,
             updates: 0,
             deepest_level: description.deepest_level.into(),
-            root_block_m: description.terrain.cell_size_m(0) * (CELLS >> BLOCK_DEPTH) as f64,
+            tails_per_roughness: std::array::from_fn(tail_per_roughness),
+            root_block_m: terrain.cell_size_m(0) * (CELLS >> BLOCK_DEPTH) as f64,
         }
     }
 
@@ -119,7 +129,7 @@ impl LocalErrors {
             let [least, enough] = TRUSTED_FROM_BLOCKS;
             let is_small = ((blocks_away - least) / (enough - least)).clamp(0.0, 1.0);
             let trust = is_small * counted(pool) * pool.faded_area / pool.area;
-            let tail_m = TAIL_PER_ROUGHNESS * (pool.fourth_powers / pool.faded_area).sqrt().sqrt();
+            let tail_m = self.tails_per_roughness[level] * (pool.fourth_powers / pool.faded_area).sqrt().sqrt();
             own_shares[level] += trust * ((tail_m / roughest_own_m(level)).min(2.0) - own_shares[level]);
 
             // Errors have about an exponential tail.

@@ -9,6 +9,7 @@ use ash::vk::{self, ShaderStageFlags as Stage};
 use rayon::prelude::*;
 
 use super::pipeline::Pipeline;
+use super::pipeline_cache::{PipelineCache, PipelineKey};
 use super::shader::shared_bytes;
 use super::{ComputePipeline, Gpu, GraphicsPipeline, Owned, Raster, Shader, format_bytes};
 use crate::support::refuse;
@@ -16,7 +17,8 @@ use crate::support::refuse;
 /// Hands out pipelines at once, which can be used after [`Compiler::finish`].
 pub struct Compiler {
     gpu: Rc<Gpu>,
-    pipelines: Vec<Rc<Pipeline>>,
+    cache: Rc<PipelineCache>,
+    pipelines: Vec<(PipelineKey, Rc<Pipeline>)>,
     jobs: Vec<Job>,
     modules: Vec<Owned<vk::ShaderModule>>,
 }
@@ -38,7 +40,13 @@ struct JobStage {
 
 impl Compiler {
     pub fn new(gpu: &Rc<Gpu>) -> Self {
-        Self { gpu: gpu.clone(), pipelines: Vec::new(), jobs: Vec::new(), modules: Vec::new() }
+        Self {
+            gpu: gpu.clone(),
+            cache: PipelineCache::of(gpu),
+            pipelines: Vec::new(),
+            jobs: Vec::new(),
+            modules: Vec::new(),
+        }
     }
 
     pub fn compute<Push>(&mut self, shader: Shader) -> Result<ComputePipeline<Push>> {
@@ -67,10 +75,11 @@ impl Compiler {
         let outcomes: Vec<_> = self.jobs.par_iter().with_max_len(1).map(|job| job.compile(device)).collect();
         // Every pipeline gets its owner before a failure is passed on.
         let mut failure = Ok(());
-        for (pipeline, outcome) in self.pipelines.iter().zip(outcomes) {
+        for ((key, pipeline), outcome) in self.pipelines.into_iter().zip(outcomes) {
             match outcome {
                 Ok(raw) => {
                     pipeline.compiled.get_or_init(|| self.gpu.own(raw, ash::Device::destroy_pipeline, &pipeline.name));
+                    self.cache.pipelines.borrow_mut().insert(key, pipeline);
                 }
                 Err(error) => failure = Err(error),
             }
@@ -79,6 +88,11 @@ impl Compiler {
     }
 
     fn add<Push>(&mut self, name: &str, shaders: &[Shader], raster: Option<Raster>) -> Result<Rc<Pipeline>> {
+        let key =
+            PipelineKey { name: name.to_owned(), shaders: shaders.to_vec(), raster, push_bytes: size_of::<Push>() };
+        if let Some(pipeline) = self.cache.pipelines.borrow().get(&key) {
+            return Ok(pipeline.clone());
+        }
         let kinds =
             if raster.is_some() { &[Stage::VERTEX, Stage::FRAGMENT][..shaders.len()] } else { &[Stage::COMPUTE] };
         let all_kinds = kinds.iter().fold(Stage::empty(), |all, &kind| all | kind);
@@ -94,7 +108,7 @@ impl Compiler {
             stages.push(JobStage { kind, module, constants: shader.constants.clone(), constant_places });
         }
         self.jobs.push(Job { layout: pipeline.layout.raw, stages, raster });
-        self.pipelines.push(pipeline.clone());
+        self.pipelines.push((key, pipeline.clone()));
         Ok(pipeline)
     }
 }

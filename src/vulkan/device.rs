@@ -3,13 +3,14 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::ffi::CString;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use anyhow::{Result, bail};
 use ash::vk;
 use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 
+use super::pipeline_cache::PipelineCache;
 use super::timeline::Timeline;
 use super::{Adapter, Instance};
 use crate::support::refuse;
@@ -36,6 +37,8 @@ pub struct Gpu {
     pub(super) timeline: Timeline,
     /// Oldest first.
     pub(super) retired: RefCell<VecDeque<Retired>>,
+    /// Weak, since the pipelines in it hold the GPU.
+    pub(super) pipeline_cache: RefCell<Weak<PipelineCache>>,
     pub(super) push_descriptor: ash::khr::push_descriptor::Device,
     pub(super) debug_utils: Option<ash::ext::debug_utils::Device>,
     pub adapter: Adapter,
@@ -70,6 +73,7 @@ impl Gpu {
             (unsafe { device.get_device_queue(adapter.queue_family, 0) }, Timeline::new(&device)?)
         };
         let gpu = Self {
+            pipeline_cache: RefCell::default(),
             allocator: RefCell::new(allocator),
             queue,
             timeline,

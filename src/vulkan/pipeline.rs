@@ -29,7 +29,7 @@ pub struct GraphicsPipeline<Push = ()> {
 }
 
 /// The fixed-function state that differs between graphics pipelines.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Raster {
     pub color: Option<vk::Format>,
     /// Premultiplied alpha.

@@ -7,7 +7,7 @@ use spirv::{Decoration, Op, StorageClass};
 const HEADER_WORDS: usize = 5;
 
 /// SPIR-V with the values of its specialisation constants.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Shader {
     pub(super) name: String,
     pub(super) words: Vec<u32>,

@@ -49,7 +49,9 @@ fn a_server_that_ignores_ranges_or_damages_bytes_changes_nothing() {
     let (lab, _, file) = lab_with_cog(513);
     let expected = lab.probe("dem.tif", &POINTS);
     let whole = file.clone();
-    let server = Server::new(move |_| Reply::Body(whole.to_vec()));
+    let server = Server::new(move |request| {
+        if request.path.ends_with("/dem.tif") { Reply::Body(whole.to_vec()) } else { Reply::Status(404, "") }
+    });
     assert_near(&lab.probe(&format!("{}/whole/dem.tif", server.url), &POINTS), &expected, 1e-3);
 
     let mut damaged = file.to_vec();

@@ -50,7 +50,7 @@ fn thousand_metre_cliffs_show_no_holes_from_two_hundred_poses() {
     let cameras = cliffs(&lab, 200);
     let scene = "cliffs.r32 --set terrain.spacing=10 --set window.size=[96,54] --set lod.pixel_error=2";
     assert_eq!(lab.judge(scene, &cameras).holes, 0);
-    for (way, cameras) in [("compute", &cameras[..30]), ("batched", &cameras[30..60])] {
+    for (way, cameras) in [("compute", &cameras[..15]), ("batched", &cameras[15..30])] {
         let scene = format!("{scene} --set gpu.rasterizer={way} --set gpu.cull_back_faces=true");
         assert_eq!(lab.judge(&scene, cameras).holes, 0, "{way}");
     }

@@ -13,7 +13,7 @@ use crate::engine::{Engine, MOST_FRAMES_TO_LIGHT};
 use crate::lod::{FrameRequest, PlannerSettings, Streaming};
 use crate::render::{Picture, RenderSettings, Shaders, pass_timers};
 use crate::residency::Arrivals;
-use crate::vulkan::{Gpu, STATISTIC_NAMES};
+use crate::vulkan::{Gpu, PipelineCache, STATISTIC_NAMES};
 use crate::world::World;
 
 const USUAL_FLIGHT_SAMPLES: usize = 6;
@@ -36,6 +36,8 @@ pub struct Bench {
     gpu: Rc<Gpu>,
     /// Read once, so that every run has the same.
     shaders: Shaders,
+    /// Spares each run's engine the compiling.
+    _pipelines: Rc<PipelineCache>,
     report: Report,
     rows: Vec<Row>,
     /// One for each run so far.
@@ -46,7 +48,8 @@ impl Bench {
     pub fn new(world: &World, script: Script, method: Method, gpu: Rc<Gpu>) -> Result<Self> {
         let shaders = Shaders::load(&RenderSettings::of(&world.scene))?;
         let report = Report { shaders: shaders.changed_files.clone(), ..describe(world, &script, &gpu)? };
-        Ok(Self { script, method, gpu, shaders, report, rows: Vec::new(), arrivals: Vec::new() })
+        let _pipelines = PipelineCache::of(&gpu);
+        Ok(Self { script, method, gpu, shaders, _pipelines, report, rows: Vec::new(), arrivals: Vec::new() })
     }
 
     pub fn frames_per_run(&self, world: &World) -> usize {
@@ -63,7 +66,7 @@ impl Bench {
         Ok(())
     }
 
-    /// Runs share nothing but the GPU, so those of several benchmarks can take turns.
+    /// Runs share nothing but the GPU and its pipelines, so those of several benchmarks can take turns.
     pub fn time_a_run(&mut self, world: &World, stopwatch: &mut Stopwatch) -> Result<()> {
         let arrivals = match self.method.still {
             Some(frames) => self.hold_poses(world, stopwatch, frames).map(|()| ArrivalLog::new()),

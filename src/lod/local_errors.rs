@@ -38,6 +38,8 @@ const TRUSTED_FROM_BLOCKS: [f64; 2] = [1.0, 2.0];
 const TAIL_PER_ROUGHNESS: f64 = 1.87;
 /// Invented ledges and crater rims give a longer tail. It was fitted to the worst of 100 views of the built-in worlds.
 const INVENTED_TAIL_PER_ROUGHNESS: f64 = 2.02;
+/// Tiles that are made on demand understate their roughness. It was fitted to the worst view of the Moon as a COG.
+const ON_DEMAND_TAIL_PER_ROUGHNESS: f64 = 2.7;
 
 /// A block's distance over its depth is capped at this, its value in the corners of a usual frame. The middle of a block that
 /// is partly in view may lie far outside the frame.
@@ -78,6 +80,9 @@ impl LocalErrors {
     pub fn new(description: &Description) -> Self {
         let terrain = &description.terrain;
         let tail_per_roughness = |level: usize| {
+            if description.is_estimated {
+                return ON_DEMAND_TAIL_PER_ROUGHNESS;
+            }
             let is_invented = terrain.detail > 0.0 && level > terrain.base_level.into();
             if is_invented { INVENTED_TAIL_PER_ROUGHNESS } else { TAIL_PER_ROUGHNESS }
         };

@@ -82,7 +82,11 @@ impl Screen {
 
     /// Puts the name of what is shown into the title.
     pub fn name_after(&self, file: Option<&Path>) {
-        self.window.set_title(&title_for(file));
+        let title = title_for(file);
+        // On Wayland even the same title has the frame drawn anew, which can crash Weston's software renderer.
+        if self.window.title() != title {
+            self.window.set_title(&title);
+        }
     }
 
     pub fn is_full(&self) -> bool {

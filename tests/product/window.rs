@@ -9,6 +9,9 @@ use crate::support::*;
 pub const SCENE: &str = "[terrain]\nsource = 'map.r32'\nspacing = 10\n[gpu]\nvalidation = true\n[window]\nsize = [240, 160]\npanel = false\n\
     [view]\nmode = 'lambert'\n[camera]\nposition = [1280, 600, 400]\npitch = -25\n";
 
+/// With no renderer, since the software one crashes now and then when a window's frame takes more memory.
+const WESTON: &str = "weston --no-config --backend=headless-backend.so --socket=wayland-test";
+
 pub fn lab_with_scene() -> Lab {
     let lab = Lab::new();
     Grid::fractal(257, 3, 0.4).save(&lab, "map.r32");
@@ -187,8 +190,7 @@ fn a_saved_view_has_relative_paths_and_only_the_keys_that_were_set() {
 #[test]
 fn on_headless_wayland_the_window_and_a_benchmark_run() {
     let lab = lab_with_scene();
-    let _compositor = lab
-        .start(&mut lab.command("weston --no-config --backend=headless-backend.so --use-pixman --socket=wayland-test"));
+    let _compositor = lab.start(&mut lab.command(WESTON));
     wait_until("weston", || lab.path("wayland-test").exists());
     lab.ok("env WAYLAND_DISPLAY=wayland-test tharsis scene.toml --exit-after 20");
     lab.ok("env WAYLAND_DISPLAY=wayland-test tharsis bench scene.toml --window --set gpu.present_mode=mailbox --fps 5 --warmup 1 --json a.json");
@@ -218,8 +220,7 @@ fn on_headless_wayland_the_window_and_a_benchmark_run() {
 fn on_wayland_the_swapchain_takes_the_size_that_the_compositor_gives() {
     let lab = lab_with_scene();
     // The kiosk shell makes its client fill the output.
-    let weston = "weston --no-config --backend=headless-backend.so --use-pixman --shell=kiosk-shell.so";
-    let _compositor = lab.start(&mut lab.command(&format!("{weston} --socket=wayland-test --width=333 --height=222")));
+    let _compositor = lab.start(&mut lab.command(&format!("{WESTON} --shell=kiosk-shell.so --width=333 --height=222")));
     wait_until("weston", || lab.path("wayland-test").exists());
     let mut viewer =
         lab.start(&mut lab.command("env WAYLAND_DISPLAY=wayland-test WAYLAND_DEBUG=client tharsis scene.toml"));

@@ -90,6 +90,31 @@ fn a_tile_whose_children_are_late_follows_the_sun() {
 }
 
 #[test]
+fn a_sun_that_comes_back_before_it_reached_the_finest_tiles_leaves_no_trace() {
+    let mut engine = Engine::headless(Hills::new(PLANE, 4), &low_sun(100.0)).unwrap();
+    let mut readback = engine.readback(request(&PLANE, 0).lens.size_px, crate::render::Distances::None).unwrap();
+    engine.plan(FrameRequest { streaming: Streaming::Settle, ..request(&PLANE, 0) }).unwrap();
+    let marched = engine.draw_picture(None).unwrap().0.rgba;
+    let mut differences = |azimuth: f64, frames: u32| -> Vec<f64> {
+        engine.configure(&low_sun(azimuth)).unwrap();
+        let mut draw = || {
+            engine.plan(request(&PLANE, 0)).unwrap();
+            engine.draw(None, Destination::Readback(&mut readback)).unwrap();
+            super::tests::mean_difference(readback.rgba().unwrap(), &marched) / 3.0
+        };
+        (0..frames).map(|_| draw()).collect()
+    };
+    let steady = differences(100.0, 10)[9];
+    assert!(steady > 0.01, "no light was kept");
+    for frames_away in 1..=3 {
+        differences(280.0, frames_away);
+        let after = differences(100.0, 10);
+        assert!(after.iter().all(|&each| each < 1.1 * steady), "{frames_away} frames away: {after:?}, not {steady}");
+        assert_eq!(after[9], steady, "{frames_away} frames away");
+    }
+}
+
+#[test]
 fn kept_air_follows_the_eye_the_sun_and_the_haze() {
     let mut scene = low_sun(0.0);
     scene.view.atmosphere = Some(crate::scene::Atmosphere::Earth);

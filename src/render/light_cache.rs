@@ -166,6 +166,14 @@ impl LightCache {
         };
         self.table.clear();
         self.table.extend(self.kept.iter().map(entry));
+        // A pixel tests the drift of its finest tile alone, which must so answer for its parent too.
+        if let Some(to_sun) = to_sun.filter(|_| !self.is_complete) {
+            for tile in &plan.shaded_tiles {
+                let Some(kept) = self.most_drifted(tile, to_sun) else { continue };
+                let entry = &mut self.table[usize::from(tile.slot)];
+                *entry = kept.to_sun.extend(entry.w);
+            }
+        }
         self.turns[turn].table.write(0, &self.table)?;
         self.turns[turn].jobs.write(0, &self.jobs)
     }
@@ -181,12 +189,13 @@ impl LightCache {
         for tile in plan.shaded_tiles.iter().rev() {
             let Some(kept) = &mut self.kept[usize::from(tile.slot)] else { continue };
             kept.seen_in = self.frame;
-            let has_drifted = || kept.drift(tile, to_sun) > drift_to_renew(tile, to_sun);
-            if self.is_outdated[usize::from(tile.slot)] || tile.is_finest_somewhere && has_drifted() {
-                self.is_outdated[usize::from(tile.slot)] = true;
-                if let Some(parent) = tile.parent {
-                    self.is_outdated[usize::from(parent)] = true;
-                }
+            let has_drifted =
+                |kept: Kept| tile.is_finest_somewhere && kept.drift(tile, to_sun) > drift_to_renew(tile, to_sun);
+            let is_outdated = self.is_outdated[usize::from(tile.slot)] || has_drifted(*kept);
+            self.is_outdated[usize::from(tile.slot)] = is_outdated;
+            if let Some(parent) = tile.parent {
+                let is_outdated = is_outdated || self.kept_of(parent).is_some_and(has_drifted);
+                self.is_outdated[usize::from(parent)] |= is_outdated;
             }
         }
         // One sun must have passed down the tree before the next starts, or the finest tiles would never get their turn.
@@ -208,9 +217,17 @@ impl LightCache {
         self.kept[usize::from(slot)]
     }
 
+    /// Of its own light and its parent's, which its pixels blend. The parent's is further off where the sun has turned back.
+    fn most_drifted(&self, tile: &ShadedTile, to_sun: Vec3) -> Option<Kept> {
+        let own = self.kept_of(tile.slot)?;
+        let parents = tile.parent.and_then(|parent| self.kept_of(parent)).filter(|kept| kept.to_sun != own.to_sun);
+        Some(parents.filter(|kept| kept.drift(tile, to_sun) > own.drift(tile, to_sun)).unwrap_or(own))
+    }
+
     /// Whether its light will do for all its pixels.
     fn holds(&self, tile: &ShadedTile, to_sun: Vec3) -> bool {
-        self.kept_of(tile.slot).is_some_and(|kept| !tile.is_finest_somewhere || kept.drift(tile, to_sun) < SAFE_DRIFT)
+        self.most_drifted(tile, to_sun)
+            .is_some_and(|kept| !tile.is_finest_somewhere || kept.drift(tile, to_sun) < SAFE_DRIFT)
     }
 
     /// Whether it has no light, or light that lacks the shadows of a neighbour.

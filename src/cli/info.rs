@@ -104,7 +104,7 @@ pub fn as_json(world: &World, ranges: &Ranges) -> Result<Value> {
         "levels": levels,
         "lod": lod,
         "store": world.source.store().map(|store| &store.name),
-        "on_demand": world.source.description().is_estimated,
+        "on_demand": world.source.description().is_estimated(),
         "layers": world.layers().iter().filter(|layer| !layer.is_terrain_color).map(layer_json).collect::<Vec<_>>(),
         "credits": manifest.credits,
         "sources": sources(manifest),
@@ -155,7 +155,7 @@ fn print_terrain(world: &World, out: &mut dyn Write) -> Result<()> {
     {
         writeln!(out, "sun      over {:.3} E {:.3} N at {time}", beneath.x, beneath.y)?;
     }
-    if world.source.description().is_estimated {
+    if world.source.description().is_estimated() {
         writeln!(out, "tiles    are made on demand, so the heights and errors here are estimates")?;
     }
     if let Some(store) = world.source.store() {

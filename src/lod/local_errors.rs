@@ -36,9 +36,10 @@ const TRUSTED_FROM_BLOCKS: [f64; 2] = [1.0, 2.0];
 /// The 99th percentile of errors over their roughness, which is about 2 for normal and for exponential errors. It was
 /// fitted to keep the judge's worst views of the Moon, Puget Sound, the Pyrenees and the map of `scripts/race` within the bound.
 const TAIL_PER_ROUGHNESS: f64 = 1.87;
-/// Invented ledges and crater rims give a longer tail. It was fitted to the worst of 100 views of the built-in worlds.
+/// The same for invented ground, whose ledges and crater rims give a longer tail. It was fitted to the worst of 100 views of the
+/// built-in worlds.
 const INVENTED_TAIL_PER_ROUGHNESS: f64 = 2.02;
-/// Tiles that are made on demand understate their roughness. It was fitted to the worst view of the Moon as a COG.
+/// The same for data that is read on demand. It was fitted to the worst view of the Moon as a COG; why that needs more is not known.
 const ON_DEMAND_TAIL_PER_ROUGHNESS: f64 = 2.7;
 
 /// A block's distance over its depth is capped at this, its value in the corners of a usual frame. The middle of a block that
@@ -80,7 +81,8 @@ impl LocalErrors {
     pub fn new(description: &Description) -> Self {
         let terrain = &description.terrain;
         let tail_per_roughness = |level: usize| {
-            if description.is_estimated {
+            let has_data = level <= terrain.deepest_data_level.into();
+            if has_data && description.first_estimated_level.is_some_and(|first| level >= first.into()) {
                 return ON_DEMAND_TAIL_PER_ROUGHNESS;
             }
             let is_invented = terrain.detail > 0.0 && level > terrain.base_level.into();

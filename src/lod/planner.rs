@@ -165,7 +165,7 @@ impl Planner {
         let description = cache.source.description();
         plan.deepest_possible_level = description.deepest_level;
         plan.highest_m = description.terrain.height_range_m[1];
-        if description.is_estimated {
+        if description.is_estimated() {
             plan.highest_m = plan.highest_m.max(cache.tiles.height_range_m()[1].into());
         }
         plan.deepest_tile_level = cache.tiles.deepest_visible_level();

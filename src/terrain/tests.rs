@@ -102,7 +102,7 @@ pub fn level_description(shape: crate::geo::WorldShape, deepest_level: u8) -> De
         vectors: Default::default(),
         masks: Arc::default(),
         meshes: Arc::default(),
-        is_estimated: false,
+        first_estimated_level: None,
         is_remote: false,
     }
 }

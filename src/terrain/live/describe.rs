@@ -53,7 +53,10 @@ pub fn describe(manifest: &Manifest, shape: WorldShape, heights: &TileHeights, l
         vectors: Arc::default(),
         masks: Arc::default(),
         meshes: Arc::default(),
-        is_estimated: heights.on_demand().next().is_some(),
+        first_estimated_level: heights
+            .on_demand()
+            .map(|raster| raster.first_estimated_level(manifest.base_level))
+            .min(),
         is_remote: rasters.iter().any(|(placed, _)| placed.pyramid.is_remote),
     }
 }

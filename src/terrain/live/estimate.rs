@@ -13,7 +13,6 @@ use crate::support::is_unavailable;
 use crate::terrain::bake::reduce::last_sample;
 use crate::terrain::raster::{Sampling, value_of};
 use crate::terrain::sampler::{DrawnRaster, TileHeights};
-use crate::terrain::stack::Blend;
 use crate::terrain::store::{Level, Manifest, Tail};
 use crate::terrain::tile::{CELLS, Errors, Measured, SAMPLES, STRIDES, sample_index};
 
@@ -51,9 +50,7 @@ struct Findings {
 pub fn add_estimates(live: &TileHeights, manifest: &mut Manifest) -> Result<()> {
     let mut range_m = manifest.height_range_m.map(|height_m| height_m as f32);
     for raster in live.on_demand() {
-        // On coarser levels, the ground's own error outweighs that of a small overlay.
-        let first_level = if raster.blend == Blend::Ground { 0 } else { manifest.base_level.min(raster.placed.depth) };
-        let found = estimate(raster, &live.shape, first_level)?;
+        let found = estimate(raster, &live.shape, raster.first_estimated_level(manifest.base_level))?;
         raise_to(&mut manifest.levels, &found.levels);
         range_m = union(range_m, found.range_m.map(|height_m| height_m + raster.placed.offset_m));
     }

@@ -75,12 +75,12 @@ impl TerrainTiles {
         stack.add_scene_layers(&scene.layer)?;
         let masks = scene.masks().map(|mask| stack.open_mask(mask)).collect::<Result<_>>()?;
         let mut tiles = Self::of_stack(stack, stored, scene)?;
-        if tiles.description.is_estimated {
+        if tiles.description.is_estimated() {
             add_estimates(&tiles.heights, &mut tiles.manifest)?;
             tiles.description =
                 describe(&tiles.manifest, tiles.description.terrain.shape, &tiles.heights, &tiles.layers);
         }
-        if tiles.description.is_estimated || !tiles.layers.is_empty() {
+        if tiles.description.is_estimated() || !tiles.layers.is_empty() {
             let roots = tiles.manifest.shape.roots();
             tiles.roots = roots.map(|root| tiles.make(root, None, None)).collect::<Result<_>>()?;
         }
@@ -228,7 +228,7 @@ impl TerrainTiles {
 
     /// From the root tiles, which never waits. `None` unless heights are read on demand and drawn.
     pub fn rough_height_m(&self, point: FacePoint) -> Option<f64> {
-        let root = self.roots.get(usize::from(point.face)).filter(|_| self.description.is_estimated);
+        let root = self.roots.get(usize::from(point.face)).filter(|_| self.description.is_estimated());
         root.map(|root| root.heights.at(point.uv))
     }
 

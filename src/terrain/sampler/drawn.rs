@@ -64,6 +64,11 @@ impl DrawnRasters {
 }
 
 impl DrawnRaster {
+    /// If it is read on demand. On coarser levels, the ground's own error outweighs that of a small overlay.
+    pub fn first_estimated_level(&self, base_level: u8) -> u8 {
+        if self.blend == Blend::Ground { 0 } else { base_level.min(self.placed.depth) }
+    }
+
     pub fn new(placed: PlacedRaster, survey: Survey, blend: Blend) -> Self {
         Self { placed, survey: Arc::new(survey), blend, hidden_by: None }
     }

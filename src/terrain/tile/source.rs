@@ -54,16 +54,21 @@ pub struct Description {
     pub meshes: Arc<MeshLibrary>,
     /// As [`Coverings::masks`](crate::plan::Coverings::masks).
     pub masks: Arc<Vec<image::GrayImage>>,
-    /// Whether the errors and the range of heights come from a sample of the data, rather than from all of it.
-    pub is_estimated: bool,
+    /// From this level down, the errors come from a sample of the data, rather than from all of it.
+    pub first_estimated_level: Option<u8>,
     /// Whether loading a tile mostly waits for a server.
     pub is_remote: bool,
 }
 
 impl Description {
+    /// Whether some heights are read on demand, so that their errors and their range are not known for sure.
+    pub fn is_estimated(&self) -> bool {
+        self.first_estimated_level.is_some()
+    }
+
     /// How far the unread tiles below a level may lie from it. An overview need not hold its finer levels' extremes.
     pub fn unread_slack_m(&self, level: u8) -> f32 {
-        if !self.is_estimated {
+        if !self.is_estimated() {
             return 0.0;
         }
         self.levels.iter().skip(level.into()).map(|level| level.max_error_m as f32).sum()

@@ -186,7 +186,7 @@ impl OffscreenRenderer {
         }
         // An import has been checked already, and is not read again.
         let source = &self.setup.world.source;
-        if source.description().is_estimated || !source.description().layers.is_empty() {
+        if source.description().is_estimated() || !source.description().layers.is_empty() {
             source.check_unchanged()?;
         }
         self.developed(figure, channels)

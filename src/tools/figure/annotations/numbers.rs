@@ -132,7 +132,7 @@ struct Voids<'a> {
 
 impl<'a> Voids<'a> {
     fn of(world: &'a World) -> Self {
-        let are_known = world.terrain().has_voids && !world.source.description().is_estimated;
+        let are_known = world.terrain().has_voids && !world.source.description().is_estimated();
         Self { world, probe: (are_known && world.scene.view.no_data).then(|| world.unrefined()) }
     }
 

@@ -133,7 +133,8 @@ float riseAt(Spot spot, int level, float coarsen) {
     AGREED float sum = 0.0;
     AGREED float weightLeft = 1.0;
     int at = clamp(level, 0, camera.deepestTileLevel);
-    // Lavapipe 22 would run the body of a `for` once more. Without the `if`, lavapipe 26 crashes in a fragment shader.
+    // Lavapipe 22 would run the body of a `for` once more, with every lane off.
+    // Without the `if`, lavapipe 26 crashes in a fragment shader.
     if (at >= 0) do {
         TilePoint point = findTile(spot, at);
         AGREED float weight = point.weight;

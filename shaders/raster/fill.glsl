@@ -84,7 +84,7 @@ void fill(Triangle triangle, ivec2 low, ivec2 high, ivec2 first, ivec2 stride, b
     vec2 depthPerPixel = vec2(dot(perArea, vec3(weightsPerX)), dot(perArea, vec3(weightsPerY))) * float(1 << SUBPIXEL_BITS);
 
     // One loop rather than two, so that invocations whose boxes differ in shape stay in step. It tests at its end, since
-    // lavapipe 22 would run the body of a `for` once more.
+    // lavapipe 22 would run the body of a `for` once more, with every lane off.
     ivec2 last = high - low;
     if (any(greaterThan(first, last))) return;
     ivec2 at = first;

@@ -46,7 +46,7 @@ layout(push_constant) uniform CulledBatch {
 const float MARGIN_PX = 1.0 / 128.0;
 // A triangle whose box holds more pixel centres is kept without a look at each.
 const int MOST_TESTED_PX = 64;
-// The step through a square's triangles. It is odd, so it visits each once, and of those tried it measured fastest.
+// The step through a square's triangles. It is odd, so it visits each once. It was fitted for speed on an H200.
 const int SHUFFLE_STRIDE = 13;
 const int WORD_BITS = 32;
 

@@ -83,7 +83,7 @@ impl Screen {
     /// Puts the name of what is shown into the title.
     pub fn name_after(&self, file: Option<&Path>) {
         let title = title_for(file);
-        // On Wayland even the same title has the frame drawn anew, which can crash Weston's software renderer.
+        // On Wayland even the same title has the decorations drawn anew, which can crash Weston's software renderer.
         if self.window.title() != title {
             self.window.set_title(&title);
         }

@@ -43,3 +43,5 @@ pub use settings::RenderSettings;
 #[cfg(feature = "shader-compiler")]
 pub use shader_sources::BUILT_IN_SOURCES;
 pub use shaders::Shaders;
+#[cfg(test)]
+pub use shaders::built_in;

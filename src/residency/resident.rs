@@ -224,7 +224,9 @@ impl ResidentTiles {
         std::array::from_fn(|place| fades[4].min(fades[3 + place % 3]).min(fades[place / 3 * 3 + 1]).min(fades[place]))
     }
 
-    /// `None` unless it shows. The bits are by quadrant, and the tile stands in for those `shaded_children` that do not show yet.
+    /// What lighting needs to know of a node's tile, if that shows.
+    ///
+    /// The bits are by quadrant, and the tile stands in for those `shaded_children` that do not show yet.
     pub fn as_shaded(&self, node: Node, quadrants_in_view: u8, shaded_children: u8) -> Option<ShadedTile> {
         let slot = self.find(node).filter(|&slot| self[slot].fade > 0.0)?;
         let tile = &self[slot];

@@ -9,15 +9,15 @@ use ash::vk::{self, ShaderStageFlags as Stage};
 use rayon::prelude::*;
 
 use super::pipeline::Pipeline;
-use super::pipeline_cache::{PipelineCache, PipelineKey};
 use super::shader::shared_bytes;
+use super::shared_pipelines::{PipelineKey, SharedPipelines};
 use super::{ComputePipeline, Gpu, GraphicsPipeline, Owned, Raster, Shader, format_bytes};
 use crate::support::refuse;
 
 /// Hands out pipelines at once, which can be used after [`Compiler::finish`].
 pub struct Compiler {
     gpu: Rc<Gpu>,
-    cache: Rc<PipelineCache>,
+    shared: Rc<SharedPipelines>,
     pipelines: Vec<(PipelineKey, Rc<Pipeline>)>,
     jobs: Vec<Job>,
     modules: Vec<Owned<vk::ShaderModule>>,
@@ -42,7 +42,7 @@ impl Compiler {
     pub fn new(gpu: &Rc<Gpu>) -> Self {
         Self {
             gpu: gpu.clone(),
-            cache: PipelineCache::of(gpu),
+            shared: SharedPipelines::of(gpu),
             pipelines: Vec::new(),
             jobs: Vec::new(),
             modules: Vec::new(),
@@ -79,7 +79,7 @@ impl Compiler {
             match outcome {
                 Ok(raw) => {
                     pipeline.compiled.get_or_init(|| self.gpu.own(raw, ash::Device::destroy_pipeline, &pipeline.name));
-                    self.cache.pipelines.borrow_mut().insert(key, pipeline);
+                    self.shared.pipelines.borrow_mut().insert(key, pipeline);
                 }
                 Err(error) => failure = Err(error),
             }
@@ -90,7 +90,7 @@ impl Compiler {
     fn add<Push>(&mut self, name: &str, shaders: &[Shader], raster: Option<Raster>) -> Result<Rc<Pipeline>> {
         let key =
             PipelineKey { name: name.to_owned(), shaders: shaders.to_vec(), raster, push_bytes: size_of::<Push>() };
-        if let Some(pipeline) = self.cache.pipelines.borrow().get(&key) {
+        if let Some(pipeline) = self.shared.pipelines.borrow().get(&key) {
             return Ok(pipeline.clone());
         }
         let kinds =

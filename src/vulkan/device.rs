@@ -10,7 +10,7 @@ use ash::vk;
 use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 
-use super::pipeline_cache::PipelineCache;
+use super::shared_pipelines::SharedPipelines;
 use super::timeline::Timeline;
 use super::{Adapter, Instance};
 use crate::support::refuse;
@@ -38,7 +38,7 @@ pub struct Gpu {
     /// Oldest first.
     pub(super) retired: RefCell<VecDeque<Retired>>,
     /// Weak, since the pipelines in it hold the GPU.
-    pub(super) pipeline_cache: RefCell<Weak<PipelineCache>>,
+    pub(super) shared_pipelines: RefCell<Weak<SharedPipelines>>,
     pub(super) push_descriptor: ash::khr::push_descriptor::Device,
     pub(super) debug_utils: Option<ash::ext::debug_utils::Device>,
     pub adapter: Adapter,
@@ -73,7 +73,7 @@ impl Gpu {
             (unsafe { device.get_device_queue(adapter.queue_family, 0) }, Timeline::new(&device)?)
         };
         let gpu = Self {
-            pipeline_cache: RefCell::default(),
+            shared_pipelines: RefCell::default(),
             allocator: RefCell::new(allocator),
             queue,
             timeline,

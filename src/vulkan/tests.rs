@@ -131,3 +131,23 @@ fn no_frame_follows_one_that_was_never_submitted() {
     drop(frames.begin(false).unwrap());
     assert!(frames.begin(false).is_err());
 }
+
+#[test]
+fn equal_pipelines_are_shared_for_as_long_as_someone_asks_for_it() {
+    let (gpu, _) = open();
+    let compile = |constant: u32| {
+        // SAFETY: this is shaderc's output, and it is never run.
+        let shader = unsafe { Shader::new("test", crate::render::built_in("tests/parity.comp").spirv, &[constant]) };
+        let mut compiler = Compiler::new(&gpu);
+        let pipeline = compiler.compute::<()>(shader).unwrap();
+        compiler.finish().unwrap();
+        pipeline.common
+    };
+    let shared = SharedPipelines::of(&gpu);
+    let first = compile(0);
+    assert!(Rc::ptr_eq(&first, &compile(0)));
+    assert!(!Rc::ptr_eq(&first, &compile(1)));
+    drop(shared);
+    assert!(!Rc::ptr_eq(&first, &compile(0)));
+    Instance::check_validation().unwrap();
+}

@@ -9,7 +9,7 @@ use crate::support::*;
 pub const SCENE: &str = "[terrain]\nsource = 'map.r32'\nspacing = 10\n[gpu]\nvalidation = true\n[window]\nsize = [240, 160]\npanel = false\n\
     [view]\nmode = 'lambert'\n[camera]\nposition = [1280, 600, 400]\npitch = -25\n";
 
-/// With no renderer, since the software one crashes now and then when a window's frame takes more memory.
+/// With no renderer, since the software one crashes now and then when a window's decorations take more memory.
 const WESTON: &str = "weston --no-config --backend=headless-backend.so --socket=wayland-test";
 
 pub fn lab_with_scene() -> Lab {
@@ -204,12 +204,14 @@ fn on_headless_wayland_the_window_and_a_benchmark_run() {
     if lacks_immediate {
         immediate.failed(2, &[complaint]);
     }
-    let mut viewer = lab.start(&mut lab.command("env WAYLAND_DISPLAY=wayland-test tharsis scene.toml"));
+    let mut viewer =
+        lab.start(&mut lab.command("env WAYLAND_DISPLAY=wayland-test WAYLAND_DEBUG=client tharsis scene.toml"));
     viewer.wait_for("drawing on");
     lab.write("scene.toml", SCENE.replace("[gpu]", "[gpu]\npresent_mode = 'immediate'"));
     viewer.wait_for("loaded scene.toml");
     lab.write("scene.toml", SCENE.replace("[gpu]", "[gpu]\ndevice = 'Voodoo'"));
     viewer.wait_for("gpu.device takes effect at the next start");
+    assert_eq!(viewer.err().matches(".set_title(").count(), 1);
     for words in ["error:", complaint] {
         assert_eq!(viewer.err().matches(words).count(), usize::from(lacks_immediate), "{}", viewer.err());
     }

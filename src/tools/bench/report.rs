@@ -158,7 +158,8 @@ pub struct Report {
     #[serde(default)]
     pub shaders: BTreeMap<String, String>,
     pub fps: f64,
-    /// From the start of the process until the GPU finished the first frame.
+    /// From the start of the process until the GPU finished the first frame. In a sweep it is from the start of the trial,
+    /// which reuses the pipelines of earlier ones.
     pub first_frame_ms: f64,
     #[serde(flatten)]
     pub timings: Timings,

@@ -13,7 +13,7 @@ use crate::engine::{Engine, MOST_FRAMES_TO_LIGHT};
 use crate::lod::{FrameRequest, PlannerSettings, Streaming};
 use crate::render::{Picture, RenderSettings, Shaders, pass_timers};
 use crate::residency::Arrivals;
-use crate::vulkan::{Gpu, PipelineCache, STATISTIC_NAMES};
+use crate::vulkan::{Gpu, STATISTIC_NAMES, SharedPipelines};
 use crate::world::World;
 
 const USUAL_FLIGHT_SAMPLES: usize = 6;
@@ -37,7 +37,7 @@ pub struct Bench {
     /// Read once, so that every run has the same.
     shaders: Shaders,
     /// Spares each run's engine the compiling.
-    _pipelines: Rc<PipelineCache>,
+    _pipelines: Rc<SharedPipelines>,
     report: Report,
     rows: Vec<Row>,
     /// One for each run so far.
@@ -48,7 +48,7 @@ impl Bench {
     pub fn new(world: &World, script: Script, method: Method, gpu: Rc<Gpu>) -> Result<Self> {
         let shaders = Shaders::load(&RenderSettings::of(&world.scene))?;
         let report = Report { shaders: shaders.changed_files.clone(), ..describe(world, &script, &gpu)? };
-        let _pipelines = PipelineCache::of(&gpu);
+        let _pipelines = SharedPipelines::of(&gpu);
         Ok(Self { script, method, gpu, shaders, _pipelines, report, rows: Vec::new(), arrivals: Vec::new() })
     }
 

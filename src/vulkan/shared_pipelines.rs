@@ -9,7 +9,7 @@ use super::{Gpu, Raster, Shader};
 
 /// While one lives, every [`Compiler`](super::Compiler) of its GPU reuses the pipelines in it, and adds those that it compiles.
 #[derive(Default)]
-pub struct PipelineCache {
+pub struct SharedPipelines {
     pub(super) pipelines: RefCell<HashMap<PipelineKey, Rc<Pipeline>>>,
 }
 
@@ -22,11 +22,11 @@ pub(super) struct PipelineKey {
     pub push_bytes: usize,
 }
 
-impl PipelineCache {
-    /// The GPU's cache, which is new unless someone still holds it.
+impl SharedPipelines {
+    /// Those of a GPU. There are none unless someone still holds them.
     pub fn of(gpu: &Gpu) -> Rc<Self> {
-        let cache = gpu.pipeline_cache.borrow().upgrade().unwrap_or_default();
-        gpu.pipeline_cache.replace(Rc::downgrade(&cache));
-        cache
+        let shared = gpu.shared_pipelines.borrow().upgrade().unwrap_or_default();
+        gpu.shared_pipelines.replace(Rc::downgrade(&shared));
+        shared
     }
 }

@@ -26,15 +26,18 @@ fn unlit_colours_are_the_ramps_own_and_it_can_fit_the_view() {
     let lowest = DVec3::new(54.0, 44.0, 125.0);
     let highest = DVec3::new(245.0, 240.0, 238.0);
     let ends = |frame: &Frame| [0.5, 399.5].map(|x| frame.color(DVec2::new(x, 160.0)));
-    assert_eq!(ends(&lab.render("scene.toml --set view.ramp=[90,110] --set sun.elevation=-5")), [lowest, highest]);
-    let [west, east] = ends(&lab.render("scene.toml --set view.fit_ramp=true"));
+    assert_eq!(
+        ends(&lab.render_unshadowed("scene.toml --set view.ramp=[90,110] --set sun.elevation=-5")),
+        [lowest, highest]
+    );
+    let [west, east] = ends(&lab.render_unshadowed("scene.toml --set view.fit_ramp=true"));
     assert!(west.distance(lowest) < 30.0 && east.distance(highest) < 60.0, "{west} {east}");
 }
 
 #[test]
 fn the_scale_bar_is_a_round_length_on_the_ground() {
     let lab = lab_with_ramp("scale_bar = true\n");
-    let frame = lab.render("scene.toml");
+    let frame = lab.render_unshadowed("scene.toml");
     let white_run = |row: u32| {
         let is_white: Vec<bool> =
             (0..400).map(|column| frame.image[(column, row)].0.iter().all(|&code| code > 150)).collect();
@@ -47,8 +50,8 @@ fn the_scale_bar_is_a_round_length_on_the_ground() {
 #[test]
 fn numbers_stand_on_their_contours() {
     let lab = lab_with_ramp("contours = 25\n");
-    let bare = lab.render("scene.toml --set view.numbers=false");
-    let numbered = lab.render("scene.toml");
+    let bare = lab.render_unshadowed("scene.toml --set view.numbers=false");
+    let numbered = lab.render_unshadowed("scene.toml");
     let camera = Camera::new([1000.0, 1000.0, 100.0 + 320.0 / 30f64.to_radians().tan()], 0.0, -90.0);
     let inked: Vec<DVec2> = bare.pixels().filter(|&pixel| bare.color(pixel) != numbered.color(pixel)).collect();
     assert!(inked.len() > 300);

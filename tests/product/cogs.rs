@@ -108,7 +108,7 @@ fn a_wms_is_a_layer_and_then_works_offline() {
     );
     lab.write("scene.toml", format!("terrain.source = 'dem.tif'\n[[layer]]\nsource = '{address}'\nlit = false"));
     for offline in [false, true] {
-        let frame = lab.render(&format!(
+        let frame = lab.render_unshadowed(&format!(
             "scene.toml --set window.size=[64,36] --set view.samples=1 --set streaming.offline={offline}"
         ));
         assert_eq!(frame.color(glam::DVec2::new(32.0, 18.0)).to_array(), [20.0, 60.0, 220.0]);

@@ -64,8 +64,8 @@ fn contours_lie_where_probe_says() {
     // Clear of the contour at 0, which is drawn bolder.
     Grid::new(513, 513, |x, y| 5.0 + cone_m(x, y)).save(&lab, "cone.r32");
     let scene = format!("{CONE} {camera} --set window.size=[200,200] --set sun.elevation=90");
-    let plain = lab.render(&scene);
-    let lined = lab.render(&format!("{scene} --set view.contours=70"));
+    let plain = lab.render_unshadowed(&scene);
+    let lined = lab.render_unshadowed(&format!("{scene} --set view.contours=70"));
     let inked: Vec<DVec2> =
         lined.pixels().filter(|&pixel| lined.color(pixel).y < 0.75 * plain.color(pixel).y).collect();
     let heights =
@@ -171,7 +171,7 @@ fn grain_mottles_the_ground_up_close_and_leaves_a_distant_view_alone() {
     let changed = |up: f64| {
         let camera = Camera::new([1280.0, 1280.0, up], 0.0, -90.0);
         let scene = format!("{CONE} {camera} --set window.size=[64,64] --set view.materials=false");
-        lab.render(&scene).differing(&lab.render(&format!("{scene} --set view.grain=1")), 2.0)
+        lab.render_unshadowed(&scene).differing(&lab.render_unshadowed(&format!("{scene} --set view.grain=1")), 2.0)
     };
     assert!(changed(3.0) > 1000 && changed(300.0) == 0);
 }
@@ -181,8 +181,10 @@ fn the_martian_sky_is_butterscotch_by_day_and_blue_round_the_setting_sun() {
     let lab = Lab::new();
     let sky = |elevation: f64| {
         let camera = Camera::new([0.0, 0.0, 0.0], 250.0, 8.0);
-        lab.render(&format!("{camera} --set window.size=[64,64] --set sun.elevation={elevation} --set view.samples=1"))
-            .color(DVec2::splat(32.0))
+        lab.render_unshadowed(&format!(
+            "{camera} --set window.size=[64,64] --set sun.elevation={elevation} --set view.samples=1"
+        ))
+        .color(DVec2::splat(32.0))
     };
     let (day, sunset) = (sky(80.0), sky(2.0));
     assert!(day.x > day.y + 10.0 && day.y > day.z + 10.0 && sunset.z > sunset.x + 10.0, "{day} {sunset}");

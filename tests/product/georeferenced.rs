@@ -134,7 +134,7 @@ fn a_marker_lands_in_one_place_in_every_convention_with_its_colour_on_it() {
         assert_near(&centre_near(&lab, &scene, [260.0, 21.0], 7.0), &[marker.x + 360.0, marker.y], 0.1);
 
         let camera = Camera::new([-100.0, 21.0, 700_000.0], 0.0, -90.0).on_globe(RADIUS);
-        let frame = lab.render(&format!("{scene} {camera} --set window.size=[96,96] --set view.atmosphere=none --set sun.elevation=90 --set view.samples=1"));
+        let frame = lab.render_unshadowed(&format!("{scene} {camera} --set window.size=[96,96] --set view.atmosphere=none --set sun.elevation=90 --set view.samples=1"));
         let reddest: Vec<DVec3> = frame
             .pixels()
             .filter(|&pixel| frame.color(pixel).x > 100.0)

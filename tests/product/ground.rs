@@ -27,9 +27,9 @@ fn a_void_is_grey_and_hatched_with_no_contours() {
     let lab = Lab::new();
     Grid::new(257, 257, |x, y| if (40.0..128.0).contains(&x) { f64::NAN } else { y / 4.0 }).save(&lab, "gap.r32");
     let view = format!("gap.r32 {FROM_ABOVE}");
-    let plain = lab.render(&view);
-    let lined = lab.render(&format!("{view} --set view.contours=5"));
-    let filled = lab.render(&format!("{view} --set view.no_data=false"));
+    let plain = lab.render_unshadowed(&view);
+    let lined = lab.render_unshadowed(&format!("{view} --set view.contours=5"));
+    let filled = lab.render_unshadowed(&format!("{view} --set view.no_data=false"));
     let column = |frame: &Frame, x: f64| (20..108).map(|y| frame.color(DVec2::new(x, y.into()))).collect::<Vec<_>>();
     let in_void = column(&plain, 45.0);
     let brightness = || in_void.iter().map(|color| color.y);
@@ -44,16 +44,16 @@ fn a_void_and_nothing_else_is_hatched_on_every_level_of_a_larger_map() {
     let lab = Lab::new();
     let is_void = |x: f64, y: f64| DVec2::new(x, y).distance(DVec2::new(450.0, 400.0)) < 100.0;
     Grid::new(900, 800, |x, y| if is_void(x, y) { f64::NAN } else { y / 40.0 }).save(&lab, "gap.r32");
-    for up_m in [200.0, 400.0, 900.0] {
-        let camera = Camera::new([450.0, 400.0, up_m], 0.0, -90.0);
-        let view = format!("gap.r32 --set terrain.size=[900,800] {FROM_ABOVE} --set camera.position=[450,400,{up_m}]");
-        let hatched = lab.render(&view);
-        let filled = lab.render(&format!("{view} --set view.no_data=false"));
+    let cameras = [200.0, 400.0, 900.0].map(|up_m| Camera::new([450.0, 400.0, up_m], 0.0, -90.0));
+    let view = format!("gap.r32 --set terrain.size=[900,800] {FROM_ABOVE} --set view.shadows=false");
+    let hatched = lab.render_each(&view, &cameras);
+    let filled = lab.render_each(&format!("{view} --set view.no_data=false"), &cameras);
+    for ((hatched, filled), camera) in hatched.iter().zip(filled).zip(cameras) {
         for pixel in hatched.ground_pixels() {
             let from_middle_m = hatched.seen(camera, pixel).truncate().distance(DVec2::new(450.0, 400.0));
             let is_marked = hatched.color(pixel) != filled.color(pixel);
             let is_near_the_rim = (from_middle_m - 100.0).abs() < 15.0;
-            assert!(is_near_the_rim || is_marked == (from_middle_m < 100.0), "{pixel} from {up_m} m");
+            assert!(is_near_the_rim || is_marked == (from_middle_m < 100.0), "{pixel} from {camera}");
         }
     }
 }
@@ -76,8 +76,8 @@ fn computed_ground_has_detail_from_two_metres_until_it_is_turned_off() {
     Grid::new(65, 65, |x, _| x).save(&lab, "slope.r32");
     let standing = "slope.r32 --set terrain.spacing=30 --set view.grain=1 --set window.size=[128,128] --set camera.fov=20 --set view.samples=1 \
         --set camera.position=[300,900,2] --set camera.above_ground=true --set camera.pitch=-60";
-    let grass = lab.render(standing);
-    let plain = lab.render(&format!("{standing} --set view.materials=false --set view.grain=0"));
+    let grass = lab.render_unshadowed(standing);
+    let plain = lab.render_unshadowed(&format!("{standing} --set view.materials=false --set view.grain=0"));
     assert!(grass.largest_color_step() > 30.0 && plain.largest_color_step() <= 2.0);
 }
 
@@ -87,8 +87,8 @@ fn a_regional_file_on_a_globe_opens_on_its_data() {
     let lab = Lab::new();
     Grid::fractal(129, 5, 2.0).translate(&lab, "region.tif", "-a_srs EPSG:4326 -a_ullr 86 29 88 27");
     let view = "region.tif --set terrain.shape=globe --set window.size=[96,64] --set view.samples=1";
-    let hatched = lab.render(view);
-    let filled = lab.render(&format!("{view} --set view.no_data=false"));
+    let hatched = lab.render_unshadowed(view);
+    let filled = lab.render_unshadowed(&format!("{view} --set view.no_data=false"));
     let data_share = 1.0 - hatched.differing(&filled, 0.0) as f64 / (96.0 * 64.0);
     assert!((0.15..0.9).contains(&data_share), "{data_share}");
 }

@@ -135,10 +135,12 @@ fn a_void_is_hatched_alike_by_every_road() {
     lab.ok("tharsis import map.r32 --level 0 -o map.tiles");
     let view =
         format!("{} --set window.size=[64,64] --set view.samples=1", Camera::new([50.0, 50.0, 90.0], 0.0, -90.0));
-    let imported = lab.render(&format!("map.r32 {view}"));
-    assert!(imported.differing(&lab.render(&format!("map.r32 {view} --set view.no_data=false")), 3.0) > 1000);
+    let imported = lab.render_unshadowed(&format!("map.r32 {view}"));
+    assert!(
+        imported.differing(&lab.render_unshadowed(&format!("map.r32 {view} --set view.no_data=false")), 3.0) > 1000
+    );
     for scene in ["map.r32 --set terrain.on_demand=true", "map.tiles"] {
-        assert_eq!(lab.render(&format!("{scene} {view}")).differing(&imported, 3.0), 0, "{scene}");
+        assert_eq!(lab.render_unshadowed(&format!("{scene} {view}")).differing(&imported, 3.0), 0, "{scene}");
     }
 }
 
@@ -151,7 +153,8 @@ fn a_mask_lies_where_its_world_file_puts_it() {
     lab.write("mask.pgw", "10\n0\n0\n-10\n500005\n5000635\n");
     let material = "--set 'material=[{color=\"red.png\",mask=\"mask.png\"}]' --set terrain.crs=EPSG:32633";
     let camera = Camera::new([315.0, 315.0, 500.0], 0.0, -90.0);
-    let frame = lab.render(&format!("dem.tif {material} {camera} --set window.size=[40,40] --set view.samples=1"));
+    let frame =
+        lab.render_unshadowed(&format!("dem.tif {material} {camera} --set window.size=[40,40] --set view.samples=1"));
     let is_red = |pixel: [f64; 2]| frame.color(pixel.into()).x > 2.0 * frame.color(pixel.into()).y;
     assert_eq!([[10.0, 10.0], [30.0, 10.0], [10.0, 30.0], [30.0, 30.0]].map(is_red), [true, false, false, false]);
 }

@@ -21,7 +21,7 @@ fn picture(lab: &Lab, name: &str, side: u32, pixel: impl Fn(u32, u32) -> [u8; 4]
 
 fn render(lab: &Lab, more: &str) -> Frame {
     lab.write("scene.toml", format!("{SCENE}{more}"));
-    lab.render("scene.toml")
+    lab.render_unshadowed("scene.toml")
 }
 
 /// Halfway up, at a share of the width.
@@ -92,7 +92,7 @@ fn a_colours_alpha_counts_and_a_thin_line_fades_in_proportion() {
     assert_color(&render(&lab, "color = 'half.png'"), 0.2, left, 1.0);
     lab.ok("tharsis import scene.toml -o half.tiles");
     assert_color(
-        &lab.render("scene.toml --set terrain.source=half.tiles --set terrain.on_demand=false"),
+        &lab.render_unshadowed("scene.toml --set terrain.source=half.tiles --set terrain.on_demand=false"),
         0.2,
         left,
         1.0,

@@ -98,7 +98,7 @@ fn grid_lines_lie_on_round_eastings() {
     Grid::level(300, 0.0).place(&lab, "utm.tif", "EPSG:32633", [500_370.0, 0.0], 10.0);
     let scene = "utm.tif --set camera.in_degrees=true --set camera.position=[15,0.004,1000] --set camera.pitch=-90 \
                  --set view.lit=false --set view.materials=false --set view.numbers=false --set window.size=[160,30]";
-    let [plain, lined] = [0, 1000].map(|step| lab.render(&format!("{scene} --set view.graticule={step}")));
+    let [plain, lined] = [0, 1000].map(|step| lab.render_unshadowed(&format!("{scene} --set view.graticule={step}")));
     let has_ink = |column: &u32| {
         let pixel = DVec2::new(f64::from(*column), 15.0);
         plain.color(pixel).distance(lined.color(pixel)) > 10.0

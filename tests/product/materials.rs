@@ -24,7 +24,7 @@ fn picture(lab: &Lab, name: &str, pixel: impl Fn(u32, u32) -> [u8; 4]) {
 fn render(lab: &Lab, materials: &[&str], options: &str) -> Frame {
     let tables: String = materials.iter().map(|keys| format!("[[material]]\n{keys}\n")).collect();
     lab.write("scene.toml", format!("{SCENE}{tables}"));
-    lab.render(&format!("scene.toml {options}"))
+    lab.render_unshadowed(&format!("scene.toml {options}"))
 }
 
 /// The channels that are lit at a pixel.

@@ -142,7 +142,8 @@ fn a_boxs_depth_and_shadow_are_right_within_a_pixel_two_metres_from_the_eye_on_m
     let mut ground_m = -4000.0;
     for over_ground_m in [2000.0, 20.0] {
         let from_above = Camera::new([137.4, -4.6, ground_m + over_ground_m], 0.0, -90.0).on_globe(MARS);
-        ground_m = lab.render(&format!("{terrain} {PLAIN} {from_above}")).seen(from_above, DVec2::new(80.0, 60.0)).z;
+        let frame = lab.render(&format!("{terrain} {PLAIN} {from_above} --set view.mode=lambert"));
+        ground_m = frame.seen(from_above, DVec2::new(80.0, 60.0)).z;
     }
     let camera = Camera::new([137.4, -4.6, ground_m + 1.7], 10.0, -45.0).on_globe(MARS);
     assert_depth_and_shadow(&lab, terrain, camera, DVec3::new(137.4, -4.6 + (1.5 / MARS).to_degrees(), ground_m));
@@ -177,7 +178,7 @@ fn a_model_follows_its_path_over_the_ground_and_tilts_with_it() {
     let camera = Camera::new([30.0, 30.0, 18.0], 0.0, -90.0);
     let path = "path=[{time=0,position=[20,30]},{time=8,position=[60,30]}]";
     let model = format!("--set 'model=[{{source=\"box.gltf\",align=true,{path}}}]'");
-    let frame = lab.render(&format!("slope.r32 {PLAIN} {camera} {model} --set view.time=2"));
+    let frame = lab.render(&format!("slope.r32 {PLAIN} {camera} {model} --set view.time=2 --set view.mode=lambert"));
     let top = DVec3::new(30.0, 30.0, 15.0) + DVec3::new(-0.5, 0.0, 1.0).normalize() * SIZE_M.y;
     let seen = frame.seen(camera, frame.project(camera, top));
     assert!(seen.distance(top) < 0.03, "{seen}, not {top}");

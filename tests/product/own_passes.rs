@@ -43,8 +43,9 @@ fn the_hook_has_its_place_its_inputs_and_any_names() {
     lab.write("scene.toml", format!("gpu.shaders = 'mine'\n{SLOPE}{inputs}"));
     let camera = Camera::new([320.0, 320.0, 400.0], 0.0, -90.0);
     for shading in ["compute", "forward"] {
-        let frame =
-            lab.render(&format!("scene.toml {camera} --set gpu.shading={shading} --set shader.params.layers=0.1"));
+        let frame = lab.render_unshadowed(&format!(
+            "scene.toml {camera} --set gpu.shading={shading} --set shader.params.layers=0.1"
+        ));
         for pixel in [[10.5, 8.5], [20.5, 40.5]].map(DVec2::from) {
             let seen = frame.seen(camera, pixel);
             let expected = [seen.x / 640.0, seen.y / 640.0, if seen.y > 320.0 { 1.0 } else { 64.0 / 255.0 }];
@@ -66,7 +67,7 @@ fn passes_run_in_their_order_with_the_depth_and_the_camera() {
         "[[pass]]\nshader = 'place.comp'\nafter = 'resolve'\n[[pass]]\nshader = 'mirror.comp'\nafter = 'resolve'";
     lab.write("scene.toml", format!("{SLOPE}{passes}"));
     let camera = Camera::new([320.0, 320.0, 150.0], 30.0, -75.0);
-    let frame = lab.render(&format!("scene.toml {camera}"));
+    let frame = lab.render_unshadowed(&format!("scene.toml {camera}"));
     for pixel in frame.pixels() {
         let expected = frame.seen(camera, pixel) - DVec3::new(220.0, 220.0, 0.0);
         assert_near(&frame.color(DVec2::new(64.0, 48.0) - pixel).to_array(), &expected.to_array(), 0.7);

@@ -43,15 +43,16 @@ fn a_low_path_and_its_target_keep_to_the_ground_as_it_is_drawn() {
 #[test]
 fn poles_seams_and_cube_corners_have_no_wall_hole_or_pinched_shading() {
     let (lab, scene) = lab_with_hills();
-    for (projection, [lon, lat]) in
-        PROJECTIONS.into_iter().flat_map(|projection| AWKWARD.map(|place| (projection, place)))
-    {
-        let camera = Camera::new([lon, lat, 150_000.0], 20.0, -80.0).on_globe(MARS);
-        let look = "--set view.atmosphere=none --set view.style=height --set view.samples=1 --set view.shadows=false --set view.normal_strength=8";
-        let frame = lab.render(&format!("{scene} {camera} --set terrain.projection={projection} {look}"));
-        assert!(frame.sky_pixels() == 0 && frame.p99_error(camera, hills) < 1.0, "{projection} at {lon}, {lat}");
-        let largest = frame.largest_color_step();
-        assert!(largest <= 6.0, "{projection} at {lon}, {lat}: a step of {largest}");
+    let cameras = AWKWARD.map(|[lon, lat]| Camera::new([lon, lat, 150_000.0], 20.0, -80.0).on_globe(MARS));
+    let look =
+        "--set view.atmosphere=none --set view.style=height --set view.shadows=false --set view.normal_strength=8";
+    for projection in PROJECTIONS {
+        let frames = lab.render_each(&format!("{scene} --set terrain.projection={projection} {look}"), &cameras);
+        for (frame, camera) in frames.iter().zip(cameras) {
+            assert!(frame.sky_pixels() == 0 && frame.p99_error(camera, hills) < 1.0, "{projection}, {camera}");
+            let largest = frame.largest_color_step();
+            assert!(largest <= 6.0, "{projection}, {camera}: a step of {largest}");
+        }
     }
 }
 
@@ -95,7 +96,9 @@ fn missing_tiles_leave_no_holes() {
     let lab = Lab::new();
     // Down into Melas Chasma at a corner of many tiles; every ray meets the planet.
     let camera = Camera::new([-72.5, -10.5, 3000.0], 20.0, -42.0);
-    let scene = format!("{camera} --set window.size=[160,90] --set view.mode=lambert --stats stats.json");
+    let scene = format!(
+        "{camera} --set window.size=[160,90] --set view.mode=lambert --set view.rocks=false --stats stats.json"
+    );
     let settled = lab.render(&scene);
     let tiles = lab.json("stats.json")["tiles_resident"].as_u64();
     for limit in ["uploads_per_frame=1", "delay_ms=40", "memory_mb=32"] {
@@ -127,21 +130,22 @@ fn two_metres_above_mars_the_ground_stays_where_f64_puts_it() {
         }
     }
     lab.write("site.csv", csv);
+    let cameras = [0.0, 1.0, 2.0, 3.0].map(|centimetres| {
+        let at = centre + DVec2::new(centimetres / 25.0, -16.0) * step_deg;
+        Camera::new([at.x, at.y, -4478.0], 0.0, -35.0).on_globe(MARS)
+    });
     for projection in PROJECTIONS {
-        for centimetres in 0..4 {
-            let at = centre + DVec2::new(f64::from(centimetres) / 25.0, -16.0) * step_deg;
-            let camera = Camera::new([at.x, at.y, -4478.0], 0.0, -35.0).on_globe(MARS);
-            let scene = format!(
-                "site.csv --set terrain.radius={MARS} --set terrain.shape=globe --set terrain.projection={projection} \
-                 --set lod.pixel_error=0.1"
-            );
-            let frame = lab.render(&format!("{scene} {camera} --set window.size=[320,180] --set view.mode=lambert"));
+        let scene = format!(
+            "site.csv --set terrain.radius={MARS} --set terrain.shape=globe --set terrain.projection={projection} \
+             --set lod.pixel_error=0.1 --set window.size=[320,180] --set view.mode=lambert"
+        );
+        for (frame, camera) in lab.render_each(&scene, &cameras).iter().zip(cameras) {
             // The middles of three faces, which together fix the pyramid in every direction.
             for offset in [[0.0, -8.0], [-8.0, -2.0], [8.0, -2.0]].map(DVec2::from) {
                 let pixel = frame.project(camera, (centre + offset * step_deg).extend(-4479.75)).floor() + 0.5;
                 let seen = frame.seen(camera, pixel).truncate();
                 let error = frame.project(camera, seen.extend(height(seen))).distance(pixel);
-                assert!(error < 0.1, "{projection}, {centimetres} cm: {error} px");
+                assert!(error < 0.1, "{projection}, {camera}: {error} px");
             }
         }
     }

@@ -91,9 +91,10 @@ fn they_agree_at_poles_seams_and_corners_and_two_metres_above_mars() {
         ("equirectangular", [180.0, -10.0, 300_000.0]),
     ] {
         let camera = format!("--set camera.position=[{lon},{lat},{up}] --set camera.above_ground=true");
-        let scene = format!(
-            "--set terrain.projection={projection} {SMALL} --set window.size=[96,54] {camera} --set camera.pitch=-62"
-        );
+        // Inventing ground takes most of a run, and only the low view needs it for its triangles.
+        let detail = u8::from(up < 100.0);
+        let terrain = format!("--set terrain.projection={projection} --set terrain.detail={detail}");
+        let scene = format!("{terrain} {SMALL} --set window.size=[96,54] {camera} --set camera.pitch=-62");
         assert_eq!(assert_all_agree(&lab, &scene).sky_pixels(), 0, "{scene}");
     }
 }

@@ -269,14 +269,14 @@ fn a_region_is_saved_with_its_layers_and_opens_with_no_server() {
     let camera = camera_over(10.0, 10.0, 20_000.0, -90.0);
     let view =
         format!("{camera} --set window.size=[64,36] --set view.samples=1 --set view.grain=0 --set view.credits=false");
-    let online = lab.render(&format!("scene.toml {view}"));
+    let online = lab.render_unshadowed(&format!("scene.toml {view}"));
     server.take_requests();
 
     let info = lab.info("a.tiles");
     assert!(info["levels"].as_array().unwrap().len() == 5 && info["credits"][0] == "Made up");
     assert_near(&lab.probe("a.tiles", &[[10.0, 10.0]]), &[height_m(DVec2::splat(10.0))], 30.0);
     let mean = |frame: &Frame| frame.pixels().map(|pixel| frame.color(pixel)).sum::<DVec3>() / (64.0 * 36.0);
-    let saved = mean(&lab.render(&format!("a.tiles {view}")));
+    let saved = mean(&lab.render_unshadowed(&format!("a.tiles {view}")));
     assert!(saved.x > 2.0 * saved.y && saved.distance(mean(&online)) < 12.0, "{saved} {}", mean(&online));
     assert!(server.take_requests().is_empty());
 }

@@ -22,13 +22,13 @@ fn is_green(frame: &Frame) -> bool {
 fn a_changed_material_is_drawn_and_reported() {
     let lab = lab_with_shaders();
     let mine = format!("{MAP} --set gpu.shaders=mine");
-    let built_in = lab.render(MAP);
-    assert!(!is_green(&built_in) && lab.render(&mine).differing(&built_in, 0.0) == 0);
+    let built_in = lab.render_unshadowed(MAP);
+    assert!(!is_green(&built_in) && lab.render_unshadowed(&mine).differing(&built_in, 0.0) == 0);
 
     lab.write("mine/hooks/material.glsl", GREEN);
     assert_has(&lab.ok("tharsis shaders mine").err, &["kept", "material.glsl"]);
     for shading in ["compute", "forward"] {
-        assert!(is_green(&lab.render(&format!("{mine} --set gpu.shading={shading}"))), "{shading}");
+        assert!(is_green(&lab.render_unshadowed(&format!("{mine} --set gpu.shading={shading}"))), "{shading}");
     }
     lab.ok(&format!("tharsis bench {mine} --still 1 --json a.json"));
     let report = lab.json("a.json");

@@ -44,7 +44,7 @@ fn the_floor_of_a_bowl_at_the_moons_pole_is_never_lit_and_the_map_of_it_is_a_lay
 
     let layer = "--set 'layer=[{source=\"out.tif\",lit=false,colormap=\"grey\"}]'";
     let camera = "--set camera.position=[4750,4750,9000] --set camera.pitch=-90 --set window.size=[32,32]";
-    let frame = lab.render(&format!("bowl.tif {layer} {camera} --set view.samples=1"));
+    let frame = lab.render_unshadowed(&format!("bowl.tif {layer} {camera}"));
     assert!(frame.color([16.0, 16.0].into()).max_element() < 5.0 && frame.color([3.0, 16.0].into()).x > 100.0);
 
     lab.ok("tharsis horizon bowl.tif --at 0,-90 --svg chart.svg --set sun.time=2027-03-01");

@@ -55,7 +55,7 @@ fn stores_of_format_2_open_whole() {
     let scene =
         format!("'{FROZEN}/scene2.toml' --set window.size=[64,48] --set view.samples=1 --set view.scale_bar=false");
     assert_eq!(lab.warnings(&scene), "");
-    let frame = lab.render(&scene);
+    let frame = lab.render_unshadowed(&scene);
     assert!(frame.pixels().any(|pixel| frame.color(pixel) == [0.0, 255.0, 255.0].into()));
 }
 
@@ -66,8 +66,10 @@ fn stores_of_format_3_open_whole() {
     let plane = format!("'{FROZEN}/format3.tiles'");
     let places = [[30.0, 40.0], [50.0, 50.0], [60.0, 50.0], [101.0, 101.0], [190.0, 190.0]];
     assert_near(&lab.probe(&plane, &places), &[11.0, f64::NAN, 16.0, 100.0, 57.0], 0.0);
-    let frame =
-        lab.render(&format!("{plane} {} --set window.size=[32,32]", Camera::new([95.0, 95.0, 200.0], 0.0, -90.0)));
+    let frame = lab.render_unshadowed(&format!(
+        "{plane} {} --set window.size=[32,32]",
+        Camera::new([95.0, 95.0, 200.0], 0.0, -90.0)
+    ));
     assert_eq!(frame.color([16.0; 2].into()), [0.0, 200.0, 0.0].into());
     // A level globe of 10 degrees a sample, with one peak and one void.
     let globe = format!("'{FROZEN}/format3-globe.tiles'");

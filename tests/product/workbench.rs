@@ -5,7 +5,9 @@ use crate::support::*;
 fn descent() -> String {
     let path =
         Camera::path(&[Camera::new([-72.0, -10.0, 2e6], 0.0, -90.0), Camera::new([-72.5, -10.5, 9000.0], 20.0, -30.0)]);
-    format!("{path} --set window.size=[64,36] --set gpu.validation=true --set streaming.uploads_per_frame=2")
+    format!(
+        "{path} --set window.size=[64,36] --set terrain.detail=0 --set gpu.validation=true --set streaming.uploads_per_frame=2"
+    )
 }
 
 #[test]
@@ -60,7 +62,7 @@ fn a_request_for_a_gpu_is_obeyed_or_refused() {
     let lab = Lab::new();
     assert_has(&lab.ok("tharsis devices").out, &["llvmpipe", "software"]);
     Grid::fractal(9, 1, 1.0).save(&lab, "map.r32");
-    lab.ok("tharsis bench map.r32 --set window.size=[8,8] --set gpu.device=LLVMpipe --still 2 --json a.json");
+    lab.ok("tharsis bench map.r32 --set window.size=[8,8] --set view.mode=lambert --set gpu.device=LLVMpipe --still 2 --json a.json");
     let report = lab.json("a.json");
     assert!(
         report["device"].as_str().unwrap().starts_with("llvmpipe")

@@ -16,14 +16,14 @@ fn above(lon: f64, lat: f64, height_m: f64, radius_m: f64) -> Camera {
 fn mars_has_its_dark_regions_its_caps_and_its_named_craters_where_they_belong() {
     let lab = Lab::new();
     let camera = above(25.0, 45.0, 8e6, MARS);
-    let frame = lab.render(&format!("{SMALL} {camera} --set view.lit=false"));
+    let frame = lab.render_unshadowed(&format!("{SMALL} {camera} --set view.lit=false"));
     let at = |lon, lat| frame.color(frame.project(camera, DVec3::new(lon, lat, 0.0)));
     let [syrtis, acidalia, arabia, cap] = [at(69.0, 9.0), at(-27.0, 47.0), at(20.0, 22.0), at(0.0, 87.0)];
     assert!(syrtis.x.max(acidalia.x) < 0.75 * arabia.x && cap.z > 1.4 * arabia.z, "{syrtis} {acidalia} {arabia} {cap}");
 
     // Zhigou is 22 km across, and so hardly more than a cell of the data.
     let camera = above(-102.587, -29.102, 40_000.0, MARS);
-    let frame = lab.render(&format!("{SMALL} {camera} --set view.mode=lambert --set lod.pixel_error=0.1"));
+    let frame = lab.render_unshadowed(&format!("{SMALL} {camera} --set view.mode=lambert --set lod.pixel_error=0.1"));
     let mut rings = [(0.0, 0.0); 16];
     for point in frame.pixels().map(|pixel| frame.seen(camera, pixel)) {
         let from_centre_m = camera.to_world(point.with_z(0.0)).distance(camera.to_world(camera.position.with_z(0.0)));
@@ -48,7 +48,7 @@ fn the_moon_has_its_heights_its_names_a_black_sky_and_stars_that_turn() {
     let sky = |time: &str, stars: bool| {
         let camera = Camera::new([0.0, 90.0, 20_000.0], 0.0, 90.0).on_globe(MOON);
         let scene = "builtin:moon --set window.size=[400,400] --set view.samples=1 --set terrain.detail=0";
-        lab.render(&format!("{scene} {camera} --set sun.time={time} --set view.stars={stars}"))
+        lab.render_unshadowed(&format!("{scene} {camera} --set sun.time={time} --set view.stars={stars}"))
     };
     let brightest = |frame: Frame| {
         let light = |pixel: &DVec2| frame.color(*pixel).element_sum();
@@ -71,11 +71,15 @@ fn measured_ground_gets_no_grain_and_a_low_hill_no_snow_unless_they_are_asked_fo
         let greens: Vec<u8> = frame.image.pixels().map(|pixel| pixel[1]).collect();
         greens.iter().max().unwrap() - greens.iter().min().unwrap()
     };
-    assert!(range_of(lab.render(&level)) <= 2 && range_of(lab.render(&format!("{level} --set view.grain=1"))) > 8);
+    assert!(
+        range_of(lab.render_unshadowed(&level)) <= 2
+            && range_of(lab.render_unshadowed(&format!("{level} --set view.grain=1"))) > 8
+    );
 
     Grid::new(65, 65, |x, y| 40.0 - (x - 32.0).hypot(y - 32.0)).save(&lab, "hill.r32");
     let camera = Camera::new([960.0, 960.0, 900.0], 0.0, -90.0);
-    let top = lab.render(&format!("hill.r32 --set terrain.spacing=30 {SMALL} {camera}")).color(DVec2::splat(64.0));
+    let top =
+        lab.render_unshadowed(&format!("hill.r32 --set terrain.spacing=30 {SMALL} {camera}")).color(DVec2::splat(64.0));
     assert!(top.z < 0.85 * top.y, "{top}");
 }
 

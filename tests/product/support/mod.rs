@@ -18,6 +18,8 @@ pub use server::{Reply, Request, Server};
 /// Spares `bench` the many frames in which each sample's light and antialiasing settle.
 pub const NO_HISTORY: &str = "--set gpu.keep_light=false --set view.antialiasing=none";
 
+const CHECKED: &str = "--set gpu.validation=true --set view.samples=1";
+
 const PATIENCE: Duration = Duration::from_secs(240);
 
 /// Kept when its test fails, so that the pictures can be looked at.
@@ -171,9 +173,29 @@ impl Lab {
     /// `arguments` ask for more.
     #[track_caller]
     pub fn render(&self, arguments: &str) -> Frame {
-        let options = "--set gpu.validation=true --set view.samples=1";
-        self.ok(&format!("tharsis render {options} {arguments} -o frame.png --depth frame.npy"));
+        self.ok(&format!("tharsis render {CHECKED} {arguments} -o frame.png --depth frame.npy"));
         Frame::read(&self.path("frame.png"), Some(&self.path("frame.npy")))
+    }
+
+    /// For tests of something else, since shadows take most of the time in which the driver compiles a new shader.
+    #[track_caller]
+    pub fn render_unshadowed(&self, arguments: &str) -> Frame {
+        self.render(&format!("--set view.shadows=false {arguments}"))
+    }
+
+    /// As [`Self::render`] from each camera. It is one process, since the driver's compiling takes most of a run.
+    #[track_caller]
+    pub fn render_each(&self, arguments: &str, cameras: &[Camera]) -> Vec<Frame> {
+        let row = |Camera { position, heading, pitch, .. }: &Camera| {
+            format!("{:?},{:?},{:?},{heading:?},{pitch:?},0\n", position.x, position.y, position.z)
+        };
+        self.write("poses.csv", "x,y,z,heading,pitch,roll\n".to_owned() + &cameras.iter().map(row).collect::<String>());
+        self.ok(&format!("tharsis render {CHECKED} {arguments} --poses poses.csv --frames frames --channels depth"));
+        let path = |index: usize, ending: &str| self.path(&format!("frames/{index:05}.{ending}"));
+        let read = |index| Frame::read(&path(index, "png"), Some(&path(index, "depth.npy")));
+        let frames = (0..cameras.len()).map(read).collect();
+        std::fs::remove_dir_all(self.path("frames")).unwrap();
+        frames
     }
 
     /// Has `bench` score a frame from every one of the cameras.

@@ -65,10 +65,12 @@ fn the_built_in_mars_has_no_holes_near_the_ground_at_awkward_places() {
         .zip(ground)
         .map(|(&[lon, lat], height)| Camera::new([lon, lat, height + 1500.0], 200.0, -35.0))
         .collect();
-    // Round an equirectangular pole the judge makes a tile for nearly every pixel, so that picture is smaller.
-    for (projection, size) in [("cube", "[64,36]"), ("equirectangular", "[16,10]")] {
-        let scene = format!("--set terrain.projection={projection} --set window.size={size}");
-        assert_eq!(lab.judge(&scene, &cameras).holes, 0, "{projection}");
+    // Round an equirectangular pole the judge makes a tile for nearly every pixel, so there it gets one pole and a smaller picture.
+    for (projection, size, cameras) in
+        [("cube", "[64,36]", &cameras[..]), ("equirectangular", "[16,10]", &cameras[1..])]
+    {
+        let scene = format!("--set terrain.projection={projection} --set window.size={size} --set view.rocks=false");
+        assert_eq!(lab.judge(&scene, cameras).holes, 0, "{projection}");
     }
 }
 

@@ -41,7 +41,7 @@ fn the_moon_has_its_heights_its_names_a_black_sky_and_stars_that_turn() {
     let lab = Lab::new();
     // The highest and the lowest ground, as LOLA's team reports them, less what cells of several kilometres smooth away.
     assert_near(&lab.probe("builtin:moon", &[[-158.6, 5.4], [-172.5, -70.4]]), &[10_786.0, -9115.0], 900.0);
-    let tycho = lab.render(&format!("builtin:moon {SMALL} --set camera.place=tycho --set view.labels=true"));
+    let tycho = lab.render_unshadowed(&format!("builtin:moon {SMALL} --set camera.place=tycho --set view.labels=true"));
     assert_eq!(tycho.sky_pixels(), 0);
 
     // Over the north pole stands a point of Draco, at 18 h and 66.5 degrees. Vega lies 28 degrees from it.

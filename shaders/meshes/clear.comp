@@ -12,6 +12,7 @@ void main() {
         pieceCounts[first.x] = 0u;
         jobCounts[first.x] = 0u;
     }
+    if (first.z == MOST_CASCADES && first.x < neededJobs.length()) neededJobs[first.x] = 0u;
     ivec2 size = first.z < meshFrame.cascadeCount ? ivec2(meshFrame.cascades[first.z].size) : ivec2(0);
     for (ivec3 texel = first; texel.y < first.y + CLEARED_ROWS; texel.y++) {
         if (all(lessThan(texel.xy, size))) imageStore(targetImage, texel, uvec4(0u));

@@ -1,6 +1,9 @@
 #version 450
 // Finds the instances, and lists the triangles that each view needs of them. A workgroup takes one square of a plot,
 // or one model.
+//
+// The user's things may need more jobs than the lists hold. So where there are any, a first pass with COUNTS defined finds the
+// instances, and counts their jobs at each *coarsening*. The second lists them at the least that fits.
 
 #include "meshes/scatter.glsl"
 
@@ -34,6 +37,12 @@ layout(binding = MODELS_BINDING, std430) readonly buffer Models {
     Instance models[];
 };
 
+#ifndef COUNTS
+layout(push_constant) uniform JobBudget {
+    uint mostJobs; // In either list.
+};
+#endif
+
 // The invocations that list one instance's jobs together, and which of them this is.
 struct Team {
     uint instance;
@@ -41,23 +50,53 @@ struct Team {
     uint size;
 };
 
-// Lists this member's share of the coarsest LOD that lies within `error`, which is in the mesh's own units.
-void listJobs(Team team, uint list, uint cascade, uint shape, float error) {
+// The coarsest LOD that lies within `error`, which is in the mesh's own units. Each coarsening doubles that.
+uint lodWithin(uint shape, float error, int coarsening) {
+    float allowed = error * float(1 << coarsening);
     uint lod = shape * MOST_MESH_LODS;
-    while (lod % MOST_MESH_LODS < MOST_MESH_LODS - 1 && lods[lod].nextError < error) lod++;
+    while (lod % MOST_MESH_LODS < MOST_MESH_LODS - 1 && lods[lod].nextError < allowed) lod++;
+    return lod;
+}
+
+uint jobsFor(uint triangleCount) {
+    return (triangleCount + JOB_TRIANGLES - 1u) / JOB_TRIANGLES;
+}
+
+#ifdef COUNTS
+// This workgroup's part of `neededJobs`.
+shared uint tallies[2 * COARSENINGS];
+
+void addJobs(Team team, uint list, uint cascade, uint shape, float error) {
+    if (team.member != 0u) return;
+    for (int coarsening = 0; coarsening < COARSENINGS; coarsening++) {
+        uint lod = lodWithin(shape, error, coarsening);
+        atomicAdd(tallies[list * COARSENINGS + coarsening], jobsFor(lods[lod].triangleCount));
+    }
+}
+#else
+int leastCoarseningThatFits(uint list) {
+    // It starts from the coarsest, since the counts of the finest may have wrapped round.
+    int coarsening = COARSENINGS - 1;
+    while (coarsening > 0 && neededJobs[list * COARSENINGS + coarsening - 1] <= mostJobs) coarsening--;
+    return coarsening;
+}
+
+// Lists this member's share.
+void addJobs(Team team, uint list, uint cascade, uint shape, float error) {
+    uint lod = lodWithin(shape, error, HAS_USER_MESHES ? leastCoarseningThatFits(list) : 0);
     uint count = lods[lod].triangleCount;
-    uint jobCount = (count + JOB_TRIANGLES - 1u) / JOB_TRIANGLES;
-    uint jobsEach = (jobCount + team.size - 1u) / team.size;
+    uint jobsEach = (jobsFor(count) + team.size - 1u) / team.size;
     uint first = min(team.member * jobsEach * JOB_TRIANGLES, count);
     uint end = min(first + jobsEach * JOB_TRIANGLES, count);
     if (first == end) return;
 
-    uint index = atomicAdd(jobCounts[list], (end - first + JOB_TRIANGLES - 1u) / JOB_TRIANGLES);
+    uint index = atomicAdd(jobCounts[list], jobsFor(end - first));
     for (; first < end && index < roomForJobs(); first += JOB_TRIANGLES, index++) {
         uvec2 high = uvec2(cascade, min(end - first, JOB_TRIANGLES) - 1u) << JOB_SHIFT;
         jobs[2u * index + list] = uvec2(team.instance, lods[lod].firstTriangle + first) | high;
     }
 }
+#endif
 
 bool isInView(vec3 centre, float radiusM) {
     mat4 rows = transpose(camera.positionToClip);
@@ -77,7 +116,8 @@ bool castsInto(int cascade, vec3 centre, float radiusM, float reachM) {
     return all(lessThan(abs(inCascade(cascade, centre).xy - own.size / 2.0), own.size / 2.0 + radius));
 }
 
-void main() {
+// `isPlaced` is whether an earlier pass has found it.
+void takeInstance(bool isPlaced) {
     const uint PLOT_SQUARES = PLOT_SQUARES_ACROSS * PLOT_SQUARES_ACROSS;
     uint squareCount = meshFrame.plotCount * PLOT_SQUARES;
     bool isModel = gl_WorkGroupID.x >= squareCount;
@@ -91,13 +131,17 @@ void main() {
         Plot plot = plots[gl_WorkGroupID.x / PLOT_SQUARES];
         if (place >= plot.placesASquare) return;
         team = Team(plot.firstInstance + gl_WorkGroupID.x % PLOT_SQUARES * plot.placesASquare + place, 0u, 1u);
-        instance = instanceAt(plot, gl_GlobalInvocationID.x % uint(PLOT_PLACES));
+        if (isPlaced) {
+            instance = instances[team.instance];
+        } else {
+            instance = instanceAt(plot, gl_GlobalInvocationID.x % uint(PLOT_PLACES));
+        }
     }
     if (instance.label == 0u) {
-        instances[team.instance].label = 0u;
+        if (!isPlaced) instances[team.instance].label = 0u;
         return;
     }
-    if (team.member == 0u) instances[team.instance] = instance;
+    if (!isPlaced && team.member == 0u) instances[team.instance] = instance;
     MeshLod finest = lods[instance.shape * MOST_MESH_LODS];
     float scale = max(length(instance.right), max(length(instance.up), length(instance.front)));
     vec3 centre = axesOf(instance) * finest.centre + instance.origin;
@@ -106,7 +150,7 @@ void main() {
     float perM = isModel ? 0.0 : 1.0 / scale;
     if (isInView(centre, radiusM)) {
         float pixelM = camera.pixelAngle * max(length(centre) - radiusM, 0.0);
-        listJobs(team, FOR_THE_EYE, 0u, instance.shape, LOD_ERROR_PX * pixelM * perM);
+        addJobs(team, FOR_THE_EYE, 0u, instance.shape, LOD_ERROR_PX * pixelM * perM);
     }
 
     float shadowReachM = isModel ? 1e30 : 2.0 * radiusM * float(SHADOW_REACH_SIZES);
@@ -115,6 +159,20 @@ void main() {
         bool isTooSmall = !isModel && radiusM < LEAST_CASTER_TEXELS * meshFrame.cascades[cascade].texelM;
         if (!meshFrame.cascades[cascade].isDue || isTooSmall || !castsInto(cascade, centre, radiusM, shadowReachM)) continue;
         float error = LOD_ERROR_TEXELS * meshFrame.cascades[cascade].texelM * perM;
-        listJobs(team, FOR_THE_SUN, uint(cascade), instance.shape, error);
+        addJobs(team, FOR_THE_SUN, uint(cascade), instance.shape, error);
     }
+}
+
+void main() {
+#ifdef COUNTS
+    uint own = gl_LocalInvocationIndex;
+    bool hasTally = own < tallies.length();
+    if (hasTally) tallies[own] = 0u;
+    barrier();
+    takeInstance(false);
+    barrier();
+    if (hasTally && tallies[own] > 0u) atomicAdd(neededJobs[own], tallies[own]);
+#else
+    takeInstance(HAS_USER_MESHES);
+#endif
 }

@@ -35,6 +35,7 @@ pub const RECIPES: &[Recipe] = &[
     plain("raster/pieces.comp"),
     plain("meshes/clear.comp"),
     plain("meshes/place.comp"),
+    Recipe { name: "meshes/count.comp", file: "meshes/place.comp", define: Some("COUNTS") },
     plain("meshes/start.comp"),
     Recipe { name: "meshes/shadow_triangles.comp", file: "meshes/triangles.comp", define: Some("TO_SHADOWS") },
     Recipe { name: "meshes/shadow_pieces.comp", file: "raster/pieces.comp", define: Some("TO_SHADOWS") },

@@ -33,6 +33,7 @@ pub struct Variant {
     pub is_physical: bool,
     /// Models, scatters or rocks.
     pub has_meshes: bool,
+    pub has_user_meshes: bool,
     /// Water or a base.
     pub has_scenery: bool,
     pub is_antialiased: bool,
@@ -123,6 +124,7 @@ impl Variant {
             has_bounce,
             is_physical: settings.is_physical,
             has_meshes,
+            has_user_meshes: settings.has_user_meshes,
             has_scenery,
             is_antialiased: view.antialiasing() == Antialiasing::Temporal,
             shows_overdraw: view.mode == ViewMode::Overdraw,

@@ -24,7 +24,14 @@ fn write_box(lab: &Lab, material: Value) {
             }
         }
     }
-    lab.write("box.bin", numbers.iter().flat_map(|&number| (number as f32).to_le_bytes()).collect::<Vec<_>>());
+    write_model(lab, "box", &numbers, material);
+}
+
+/// `numbers` are a position and texture coordinates for each corner of each triangle.
+fn write_model(lab: &Lab, name: &str, numbers: &[f64], material: Value) {
+    let bytes: Vec<u8> = numbers.iter().flat_map(|&number| (number as f32).to_le_bytes()).collect();
+    lab.write(&format!("{name}.bin"), &bytes);
+    let corners = numbers.len() / 5;
     let file = json!({
         "asset": { "version": "2.0" },
         "scenes": [{ "nodes": [0] }],
@@ -34,13 +41,13 @@ fn write_box(lab: &Lab, material: Value) {
         "textures": [{ "source": 0 }],
         "images": [{ "uri": "box.png" }],
         "accessors": [
-            { "bufferView": 0, "componentType": 5126, "count": 36, "type": "VEC3" },
-            { "bufferView": 0, "byteOffset": 12, "componentType": 5126, "count": 36, "type": "VEC2" },
+            { "bufferView": 0, "componentType": 5126, "count": corners, "type": "VEC3" },
+            { "bufferView": 0, "byteOffset": 12, "componentType": 5126, "count": corners, "type": "VEC2" },
         ],
-        "bufferViews": [{ "buffer": 0, "byteLength": 720, "byteStride": 20 }],
-        "buffers": [{ "byteLength": 720, "uri": "box.bin" }],
+        "bufferViews": [{ "buffer": 0, "byteLength": bytes.len(), "byteStride": 20 }],
+        "buffers": [{ "byteLength": bytes.len(), "uri": format!("{name}.bin") }],
     });
-    lab.write("box.gltf", file.to_string());
+    lab.write(&format!("{name}.gltf"), file.to_string());
 }
 
 fn lab_with_a_box() -> Lab {
@@ -205,6 +212,38 @@ fn scattered_things_have_their_density_stand_on_the_ground_and_keep_to_their_hei
 
     let coarse = lab.render(&format!("{scene} --set lod.pixel_error=16 --set gpu.rasterizer=batched"));
     assert!(frame.distances.iter().zip(&coarse.distances).filter(|(a, b)| (*a - *b).abs() > 0.01).count() < 20);
+}
+
+/// `sheet.gltf`, which is 4 m wide and faces up. Its 32,768 triangles are so crumpled that every simpler mesh lies far off.
+fn write_crumpled_sheet(lab: &Lab) {
+    const CELLS: u32 = 128;
+    let corner = |column: u32, row: u32| {
+        let height_m = 1.0 + f64::from((column * column * 31 + row * row * 17 + column * row * 7) % 101) / 101.0;
+        let [x, z] = [column, row].map(|index| 4.0 * f64::from(index) / f64::from(CELLS) - 2.0);
+        [x, height_m, z, 0.0, 0.0]
+    };
+    let cells = (0..CELLS).flat_map(|row| (0..CELLS).map(move |column| (column, row)));
+    let corners = |(x, y)| [(x, y), (x, y + 1), (x + 1, y), (x + 1, y), (x, y + 1), (x + 1, y + 1)];
+    let numbers: Vec<f64> = cells.flat_map(corners).flat_map(|(column, row)| corner(column, row)).collect();
+    write_model(lab, "sheet", &numbers, json!({}));
+}
+
+#[test]
+fn a_scatter_with_more_triangles_than_a_frame_holds_loses_nothing_and_keeps_the_models() {
+    let lab = lab_with_a_box();
+    write_crumpled_sheet(&lab);
+    let camera = Camera::new([32.0, 32.0, 50.0], 0.0, -90.0);
+    let scatter = "--set 'scatter=[{source=\"sheet.gltf\",density=4000,scale=[1,1]}]'";
+    let model = "--set 'model=[{source=\"box.gltf\",position=[32,32],scale=10}]'";
+    let small = "--set window.size=[120,120] --set view.mode=lambert";
+    let frame = lab.render(&format!("level.r32 {PLAIN} {camera} {scatter} {model} {small}"));
+    let heights_m: Vec<f64> = frame.ground_pixels().map(|pixel| frame.seen(camera, pixel).z).collect();
+
+    // Some 1400 sheets are in view. They lie 6.4 deep on average, which leaves e^-6.4 of the ground bare.
+    let bare = heights_m.iter().filter(|&&height_m| height_m < 0.5).count();
+    assert!(bare < heights_m.len() / 50, "{bare} of {} pixels are bare", heights_m.len());
+    let on_the_box = heights_m.iter().filter(|&&height_m| (height_m - 10.0 * SIZE_M.y).abs() < 0.01).count();
+    assert!(on_the_box > 200, "{on_the_box}");
 }
 
 #[test]

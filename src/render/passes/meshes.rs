@@ -45,7 +45,10 @@ struct Stage {
 pub struct MeshesPass {
     gpu: Rc<Gpu>,
     clear: ComputePipeline,
-    place: ComputePipeline,
+    /// Only for the user's things, whose jobs may not fit.
+    count: Option<ComputePipeline>,
+    /// It pushes `most_jobs`.
+    place: ComputePipeline<u32>,
     to_shadows: Stage,
     start: ComputePipeline,
     to_depth: Stage,
@@ -56,6 +59,8 @@ pub struct MeshesPass {
     models: HostTable<Instance>,
     pub instances: Buffer,
     jobs: Buffer,
+    /// In either list of this frame. Unlike the buffer's size, it does not depend on earlier frames.
+    most_jobs: u32,
     pieces: Buffer,
     quads: Buffer,
     depth: Target,
@@ -75,6 +80,7 @@ impl MeshesPass {
             to_depth: stage("depth")?,
             to_tags: stage("tag")?,
             clear: setup.compute("meshes/clear.comp")?,
+            count: setup.variant.has_user_meshes.then(|| setup.compute("meshes/count.comp")).transpose()?,
             place: setup.compute("meshes/place.comp")?,
             start: setup.compute("meshes/start.comp")?,
             list_quads: setup.compute(if setup.variant.is_hdr {
@@ -87,6 +93,7 @@ impl MeshesPass {
             models: HostTable::new(setup.frames, "models", 1)?,
             instances: Buffer::new(&gpu, "instances", INSTANCE_BYTES as usize)?,
             jobs: Buffer::new(&gpu, "mesh jobs", JOB_PAIR_BYTES)?,
+            most_jobs: 0,
             pieces: piece_list(&gpu, UVec2::ONE)?,
             quads: quad_list(&gpu, UVec2::ONE)?,
             depth: Target::new("depth with meshes", Format::R32_SFLOAT, depth_usages).stored_as(Format::R32_UINT),
@@ -109,15 +116,21 @@ impl MeshesPass {
         let models = &plan.meshes.models;
         self.plots.fill(turn, Plot::all_of(&plan.meshes, library))?;
         self.models.fill(turn, models.iter().map(|model| Instance::new(model, plan.view.eye)))?;
-        let places = self.reserve_instances(plan, library)?;
-        self.reserve_jobs(places, library)
+        let last_plot = Plot::all_of(&plan.meshes, library).last();
+        let needed_places = last_plot.map_or(models.len(), |plot| plot.instances().end as usize);
+        self.most_jobs = jobs_for(needed_places, library) as u32;
+
+        let places = self.reserve_instances(needed_places, plan)?;
+        let job_bytes = JOB_COUNT_BYTES as usize + jobs_for(places, library) * JOB_PAIR_BYTES;
+        if self.jobs.size_bytes() < job_bytes {
+            self.jobs = Buffer::new(&self.gpu, "mesh jobs", job_bytes)?;
+        }
+        Ok(())
     }
 
     /// Returns how many places the buffer then has room for.
-    fn reserve_instances(&mut self, plan: &FramePlan, library: &MeshLibrary) -> Result<usize> {
-        let (plots, models) = (&plan.meshes.plots, &plan.meshes.models);
-        let last_plot = Plot::all_of(&plan.meshes, library).last();
-        let needed_places = last_plot.map_or(models.len(), |plot| plot.instances().end as usize);
+    fn reserve_instances(&mut self, needed_places: usize, plan: &FramePlan) -> Result<usize> {
+        let plots = &plan.meshes.plots;
         let mut places = self.instances.size_bytes() / INSTANCE_BYTES as usize;
         if places < needed_places {
             let pixels = if plots.is_empty() { 0 } else { plan.view.lens.size_px.element_product() as usize };
@@ -126,19 +139,6 @@ impl MeshesPass {
             self.instances = Buffer::new(&self.gpu, "instances", places * INSTANCE_BYTES as usize)?;
         }
         Ok(places)
-    }
-
-    fn reserve_jobs(&mut self, places: usize, library: &MeshLibrary) -> Result<()> {
-        let jobs_of = |shape: usize| library.shapes[shape].lods[0].triangles.len().div_ceil(1 << JOB_BITS);
-        let of_models: usize = library.models.iter().map(|model| jobs_of(model.shape)).sum();
-        let spare_for = |rule: &ScatterRule| if rule.rock_cover.is_some() { SPARE_JOBS_FOR_ROCKS } else { SPARE_JOBS };
-        let of_scatters = library.scatters.iter().map(spare_for).max().map_or(0, |spare| spare + JOBS_A_PLACE * places);
-        let jobs = of_scatters + of_models * (MOST_CASCADES - MOST_SCATTER_CASCADES) as usize;
-        let job_bytes = JOB_COUNT_BYTES as usize + jobs * JOB_PAIR_BYTES;
-        if self.jobs.size_bytes() < job_bytes {
-            self.jobs = Buffer::new(&self.gpu, "mesh jobs", job_bytes)?;
-        }
-        Ok(())
     }
 
     /// Places the instances, and draws their shadow maps.
@@ -156,8 +156,12 @@ impl MeshesPass {
             self.clear(commands, frame, &own);
 
             commands.barrier(&[self.jobs.to(Usage::Storage)]);
-            let count = workgroups_of(frame.plan);
-            commands.compute(&self.place, &[frame.shared, &own]).dispatch(&(), UVec3::new(count as u32, 1, 1));
+            let workgroups = UVec3::new(workgroups_of(frame.plan) as u32, 1, 1);
+            if let Some(count) = &self.count {
+                commands.compute(count, &[frame.shared, &own]).dispatch(&(), workgroups);
+                commands.barrier(&[self.jobs.to(Usage::Storage), self.instances.to(Usage::Storage)]);
+            }
+            commands.compute(&self.place, &[frame.shared, &own]).dispatch(&self.most_jobs, workgroups);
 
             commands.barrier(&[self.jobs.to(Usage::Storage), self.instances.to(Usage::Storage)]);
             if cascades.iter().any(Cascade::is_due) {
@@ -233,6 +237,15 @@ impl MeshesPass {
             (DEPTH_BINDING, Resource::Sampled(depth, &frame.samplers.nearest)),
         ]
     }
+}
+
+/// How many jobs each list has room for.
+fn jobs_for(places: usize, library: &MeshLibrary) -> usize {
+    let jobs_of = |shape: usize| library.shapes[shape].lods[0].triangles.len().div_ceil(1 << JOB_BITS);
+    let of_models: usize = library.models.iter().map(|model| jobs_of(model.shape)).sum();
+    let spare_for = |rule: &ScatterRule| if rule.rock_cover.is_some() { SPARE_JOBS_FOR_ROCKS } else { SPARE_JOBS };
+    let of_scatters = library.scatters.iter().map(spare_for).max().map_or(0, |spare| spare + JOBS_A_PLACE * places);
+    of_scatters + of_models * (MOST_CASCADES - MOST_SCATTER_CASCADES) as usize
 }
 
 /// A count, and a word for each quad of a frame.

@@ -50,9 +50,9 @@ pub fn read_poses(
     if columns.sun_time.is_some() && world.terrain().known_body().is_none_or(|body| body == Body::Other) {
         refuse!("{name} has sun_time, but the terrain is not known to be on Mars, the Moon or Earth");
     }
-    let places = table.places(&columns.numbers, columns.sun_time)?;
-    if !(1..=MAX_FRAMES).contains(&places.len()) {
-        refuse!("{name} has {} poses; give from 1 to {MAX_FRAMES}", places.len());
+    let places = table.places(&columns.numbers, columns.sun_time, MAX_FRAMES)?;
+    if places.is_empty() {
+        refuse!("{name} has no poses");
     }
     let by_line = |place: &Place, error: anyhow::Error| match is_bad_input(&error) {
         true => bad_input!("{name}, line {}: {error}", place.line),

@@ -9,6 +9,7 @@ use glam::DVec2;
 use super::SceneSource;
 use super::tables::{given_point, read_table};
 use super::values::parse_point;
+use crate::formats::vector::MAX_VERTICES;
 use crate::{Surface, Terrain};
 
 #[derive(clap::Args)]
@@ -38,7 +39,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         points.push(at.into());
     }
     if let Some((table, name)) = table {
-        for place in table.places(&[], None)? {
+        for place in table.places(&[], None, MAX_VERTICES)? {
             points.push(given_point(&place, &name, &world)?.into());
         }
     }

@@ -85,6 +85,12 @@ def test_a_bad_row_is_refused_by_its_line_before_anything_is_drawn(row, cause):
     assert not Path("out").exists()
 
 
+@pytest.mark.parametrize("rows, cause", [(0, "no poses"), (100_001, "limit of 100000 rows")])
+def test_a_table_with_no_rows_or_too_many_is_refused(rows, cause):
+    Path("poses.csv").write_text("x,y,z,heading,pitch,roll\n" + "30,10,40,0,0,0\n" * rows)
+    assert cause in render("--poses poses.csv --frames out", status=2)
+
+
 def test_a_table_may_have_quaternions_heights_over_the_ground_and_other_habits():
     Path("poses.csv").write_text("A descent\n\nid;QW;QX;QY;QZ;X;Y;Above ground (ft)\n7;0;1;0;0;0;64;32,5\n")
     render("--poses poses.csv --frames out")

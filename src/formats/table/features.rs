@@ -5,7 +5,7 @@ use wkt::TryFromWkt;
 
 use super::{Place, PlaceTable, Row};
 use crate::formats::LocalFile;
-use crate::formats::vector::{Declared, Edges, Features};
+use crate::formats::vector::{Declared, Edges, Features, MAX_VERTICES};
 use crate::support::refuse;
 
 /// The parser of WKT recurses into each collection, so their number is limited.
@@ -23,7 +23,7 @@ pub fn read_features(file: &LocalFile, features: &mut Features) -> Result<()> {
         }
         return Ok(());
     }
-    for Place { point, declared, text, .. } in table.places(&[], label_column)? {
+    for Place { point, declared, text, .. } in table.places(&[], label_column, MAX_VERTICES)? {
         features.begin_layer(declared, Edges::Straight);
         let geometry = (!point.is_nan()).then(|| geo_types::Point::new(point.x, point.y).into());
         features.add(geometry.as_ref(), text.as_deref())?;

@@ -10,7 +10,7 @@ use super::header::{X_NAMES, Y_NAMES, is_called, is_planetographic, speaks_of_de
 use super::rows::SEPARATORS;
 use super::{AngleColumn, NumberReader, Row, counts_backward, rows, words};
 use crate::formats::listed;
-use crate::formats::vector::{Declared, MAX_VERTICES};
+use crate::formats::vector::Declared;
 use crate::scene::metres_per_unit_in;
 use crate::support::{ReadingFile, refuse};
 
@@ -95,7 +95,7 @@ impl PlaceTable {
     }
 
     /// Each row's point, with the numbers of `number_columns` and the text of `text_column`.
-    pub fn places(&self, number_columns: &[usize], text_column: Option<usize>) -> Result<Vec<Place>> {
+    pub fn places(&self, number_columns: &[usize], text_column: Option<usize>, most_rows: usize) -> Result<Vec<Place>> {
         let name = &self.name;
         let coordinates = [self.header.only_one(X_NAMES, name)?, self.header.only_one(Y_NAMES, name)?];
         let titles = coordinates.map(|column| self.titles()[column].to_lowercase());
@@ -113,8 +113,8 @@ impl PlaceTable {
         let mut places = Vec::new();
         for row in self.rows() {
             let Row { line, cells } = row?;
-            if places.len() == MAX_VERTICES {
-                refuse!("{name} has over the limit of {MAX_VERTICES} rows; split it");
+            if places.len() == most_rows {
+                refuse!("{name} has over the limit of {most_rows} rows; split it");
             }
             for (index, &column) in coordinates.iter().chain(number_columns).enumerate() {
                 let cell = cells.get(column).unwrap_or_default();

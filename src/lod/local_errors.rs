@@ -39,7 +39,8 @@ const TAIL_PER_ROUGHNESS: f64 = 1.87;
 /// The same for invented ground, whose ledges and crater rims give a longer tail. It was fitted to the worst of 100 views of the
 /// built-in worlds.
 const INVENTED_TAIL_PER_ROUGHNESS: f64 = 2.02;
-/// The same for data that is read on demand. It was fitted to the worst view of the Moon as a COG; why that needs more is not known.
+/// The same for data that is read on demand. An overview's means flatten each level in the same places, so the levels' errors add
+/// up to more than their squares say, unlike a store's. It was fitted to the worst view of the Moon as a COG.
 const ON_DEMAND_TAIL_PER_ROUGHNESS: f64 = 2.7;
 
 /// A block's distance over its depth is capped at this, its value in the corners of a usual frame. The middle of a block that

@@ -233,17 +233,18 @@ fn a_scatter_with_more_triangles_than_a_frame_holds_loses_nothing_and_keeps_the_
     let lab = lab_with_a_box();
     write_crumpled_sheet(&lab);
     let camera = Camera::new([32.0, 32.0, 50.0], 0.0, -90.0);
-    let scatter = "--set 'scatter=[{source=\"sheet.gltf\",density=4000,scale=[1,1]}]'";
+    let scatter = "--set 'scatter=[{source=\"sheet.gltf\",density=16000,scale=[1,1]}]'";
     let model = "--set 'model=[{source=\"box.gltf\",position=[32,32],scale=10}]'";
-    let small = "--set window.size=[120,120] --set view.mode=lambert";
+    let small = "--set window.size=[200,200] --set view.mode=lambert";
     let frame = lab.render(&format!("level.r32 {PLAIN} {camera} {scatter} {model} {small}"));
     let heights_m: Vec<f64> = frame.ground_pixels().map(|pixel| frame.seen(camera, pixel).z).collect();
 
-    // Some 1400 sheets are in view. They lie 6.4 deep on average, which leaves e^-6.4 of the ground bare.
-    let bare = heights_m.iter().filter(|&&height_m| height_m < 0.5).count();
-    assert!(bare < heights_m.len() / 50, "{bare} of {} pixels are bare", heights_m.len());
+    // Over 5000 sheets are in view, and they lie 25 deep on average.
+    assert_eq!(heights_m.len(), 200 * 200);
+    assert_eq!(heights_m.iter().filter(|&&height_m| height_m < 0.5).count(), 0, "pixels of bare ground");
     let on_the_box = heights_m.iter().filter(|&&height_m| (height_m - 10.0 * SIZE_M.y).abs() < 0.01).count();
-    assert!(on_the_box > 200, "{on_the_box}");
+    let box_px_a_metre = 100.0 / 30f64.to_radians().tan() / (50.0 - 10.0 * SIZE_M.y);
+    assert_near(&[on_the_box as f64], &[100.0 * SIZE_M.x * SIZE_M.z * box_px_a_metre.powi(2)], 60.0);
 }
 
 #[test]

@@ -115,8 +115,8 @@ shared!(RASTERISER {
 shared!(MESHES {
     /// A job is up to 2^this triangles of one instance, and a team of as many invocations draws it.
     JOB_BITS = 4;
-    /// Where a frame's jobs would not fit, its LODs may have twice the error, or four times, and so on.
-    COARSENINGS = 8;
+    /// A frame's jobs are counted for so many choices of LODs: with the usual error, twice that, and so on.
+    COARSENING_COUNT = 8;
     /// While a cascade is kept, a caster's depth changes by under this share of its distance.
     KEPT_DEPTH_PERCENT = 5;
     /// A plot is cut into so many squares each way. A workgroup takes each, with an invocation for each of its places.
@@ -147,7 +147,7 @@ shared!(MESHES {
     LABEL_FIRST_MODEL = 100;
     /// The size of an `Instance`, and of the counts before the jobs.
     INSTANCE_BYTES = 64;
-    JOB_COUNT_BYTES = 4 * (4 + 2 * COARSENINGS);
+    JOB_COUNT_BYTES = 4 * (4 + 2 * COARSENING_COUNT);
 });
 
 numbered!(TEXTURE_USES {

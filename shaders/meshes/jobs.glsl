@@ -33,7 +33,7 @@ layout(binding = INSTANCES_BINDING, std430) buffer Instances {
 
 layout(binding = JOBS_BINDING, std430) buffer Jobs {
     uint jobCounts[4];  // Of each of those lists, with the entries that did not fit.
-    uint neededJobs[2 * COARSENINGS];  // By list, and then by coarsening. See `place.comp`.
+    uint neededJobs[2 * COARSENING_COUNT];  // By list, and then by coarsening. See `place.comp`.
     // The two lists are interleaved. x is an instance and a cascade, and y a first triangle and how many follow it.
     uvec2 jobs[];
 };

@@ -2,8 +2,8 @@
 // Finds the instances, and lists the triangles that each view needs of them. A workgroup takes one square of a plot,
 // or one model.
 //
-// The user's things may need more jobs than the lists hold. So where there are any, a first pass with COUNTS defined finds the
-// instances, and counts their jobs at each *coarsening*. The second lists them at the least that fits.
+// Models and scatters may need more jobs than the lists hold. So where a scene has any, a first pass with COUNTS defined
+// finds the instances, and counts their jobs at each *coarsening* of the LODs. The second takes the finest that fits.
 
 #include "meshes/scatter.glsl"
 
@@ -12,6 +12,9 @@ layout(local_size_x = SQUARE_PLACES) in;
 // A coarser LOD is taken while it lies within this many pixels, or texels of a shadow map, of the finest.
 const float LOD_ERROR_PX = 0.6;
 const float LOD_ERROR_TEXELS = 1.0;
+
+// No instance counts as nearer than this share of its radius, so that those round the eye can be coarsened too.
+const float NEAREST_SHARE = 0.1;
 
 // The filter of the shadow maps would leave nothing of a smaller radius.
 const float LEAST_CASTER_TEXELS = 0.6;
@@ -50,9 +53,10 @@ struct Team {
     uint size;
 };
 
-// The coarsest LOD that lies within `error`, which is in the mesh's own units. Each coarsening doubles that.
+// The coarsest LOD that lies within `error`, which is in the mesh's own units. Each coarsening doubles that, and the
+// last allows any error but for a model's, which stays 0.
 uint lodWithin(uint shape, float error, int coarsening) {
-    float allowed = error * float(1 << coarsening);
+    float allowed = error * (coarsening == COARSENING_COUNT - 1 ? 1e20 : float(1 << coarsening));
     uint lod = shape * MOST_MESH_LODS;
     while (lod % MOST_MESH_LODS < MOST_MESH_LODS - 1 && lods[lod].nextError < allowed) lod++;
     return lod;
@@ -64,24 +68,33 @@ uint jobsFor(uint triangleCount) {
 
 #ifdef COUNTS
 // This workgroup's part of `neededJobs`.
-shared uint tallies[2 * COARSENINGS];
+shared uint tallies[2 * COARSENING_COUNT];
+
+// All count, due or not, so that the coarsening does not change from one frame to the next.
+bool takesCascade(int cascade) {
+    return true;
+}
 
 void addJobs(Team team, uint list, uint cascade, uint shape, float error) {
     if (team.member != 0u) return;
-    for (int coarsening = 0; coarsening < COARSENINGS; coarsening++) {
+    for (int coarsening = 0; coarsening < COARSENING_COUNT; coarsening++) {
         uint lod = lodWithin(shape, error, coarsening);
-        atomicAdd(tallies[list * COARSENINGS + coarsening], jobsFor(lods[lod].triangleCount));
+        atomicAdd(tallies[list * COARSENING_COUNT + coarsening], jobsFor(lods[lod].triangleCount));
     }
 }
 #else
+bool takesCascade(int cascade) {
+    return meshFrame.cascades[cascade].isDue;
+}
+
 int leastCoarseningThatFits(uint list) {
     // It starts from the coarsest, since the counts of the finest may have wrapped round.
-    int coarsening = COARSENINGS - 1;
-    while (coarsening > 0 && neededJobs[list * COARSENINGS + coarsening - 1] <= mostJobs) coarsening--;
+    int coarsening = COARSENING_COUNT - 1;
+    while (coarsening > 0 && neededJobs[list * COARSENING_COUNT + coarsening - 1] <= mostJobs) coarsening--;
     return coarsening;
 }
 
-// Lists this member's share.
+// Lists this member's share of an instance's jobs.
 void addJobs(Team team, uint list, uint cascade, uint shape, float error) {
     uint lod = lodWithin(shape, error, HAS_USER_MESHES ? leastCoarseningThatFits(list) : 0);
     uint count = lods[lod].triangleCount;
@@ -116,7 +129,7 @@ bool castsInto(int cascade, vec3 centre, float radiusM, float reachM) {
     return all(lessThan(abs(inCascade(cascade, centre).xy - own.size / 2.0), own.size / 2.0 + radius));
 }
 
-// `isPlaced` is whether an earlier pass has found it.
+// Finds this invocation's instance, or reads it back if it `isPlaced`, and adds its jobs for the eye and for each cascade.
 void takeInstance(bool isPlaced) {
     const uint PLOT_SQUARES = PLOT_SQUARES_ACROSS * PLOT_SQUARES_ACROSS;
     uint squareCount = meshFrame.plotCount * PLOT_SQUARES;
@@ -149,7 +162,7 @@ void takeInstance(bool isPlaced) {
     // From metres to the mesh's units. A model allows no error, so it is always drawn at its finest.
     float perM = isModel ? 0.0 : 1.0 / scale;
     if (isInView(centre, radiusM)) {
-        float pixelM = camera.pixelAngle * max(length(centre) - radiusM, 0.0);
+        float pixelM = camera.pixelAngle * max(length(centre) - radiusM, NEAREST_SHARE * radiusM);
         addJobs(team, FOR_THE_EYE, 0u, instance.shape, LOD_ERROR_PX * pixelM * perM);
     }
 
@@ -157,7 +170,7 @@ void takeInstance(bool isPlaced) {
     int end = isModel ? meshFrame.cascadeCount : meshFrame.scatterCascadeCount;
     for (int cascade = isModel ? meshFrame.scatterCascadeCount : 0; cascade < end; cascade++) {
         bool isTooSmall = !isModel && radiusM < LEAST_CASTER_TEXELS * meshFrame.cascades[cascade].texelM;
-        if (!meshFrame.cascades[cascade].isDue || isTooSmall || !castsInto(cascade, centre, radiusM, shadowReachM)) continue;
+        if (!takesCascade(cascade) || isTooSmall || !castsInto(cascade, centre, radiusM, shadowReachM)) continue;
         float error = LOD_ERROR_TEXELS * meshFrame.cascades[cascade].texelM * perM;
         addJobs(team, FOR_THE_SUN, uint(cascade), instance.shape, error);
     }

@@ -248,6 +248,18 @@ fn a_scatter_with_more_triangles_than_a_frame_holds_loses_nothing_and_keeps_the_
 }
 
 #[test]
+fn things_that_crowd_round_the_eye_are_simplified_too() {
+    let lab = lab_with_a_box();
+    write_crumpled_sheet(&lab);
+    // The eye is within the bounding spheres of some 600 sheets. It looks at a box under them.
+    let camera = Camera::new([32.0, 32.0, 3.0], 0.0, -90.0);
+    let scatter = "--set 'scatter=[{source=\"sheet.gltf\",density=20000,scale=[4,4]}]'";
+    let model = "--set 'model=[{source=\"box.gltf\",position=[32,32]}]'";
+    let frame = lab.render(&format!("level.r32 {PLAIN} {camera} {scatter} {model} --set view.mode=lambert"));
+    assert_near(&[frame.seen(camera, DVec2::new(80.5, 60.5)).z], &[SIZE_M.y], 0.01);
+}
+
+#[test]
 fn a_model_is_an_input_that_must_be_there_and_that_no_output_may_replace() {
     let lab = lab_with_a_box();
     let with = |source: &str| format!("level.r32 --set 'model=[{{source=\"{source}\",position=[1,1]}}]'");

@@ -45,9 +45,9 @@ struct Stage {
 pub struct MeshesPass {
     gpu: Rc<Gpu>,
     clear: ComputePipeline,
-    /// Only for the user's things, whose jobs may not fit.
+    /// Counts the jobs before they are listed, where a scene has models or scatters. Those of rocks alone fit.
     count: Option<ComputePipeline>,
-    /// It pushes `most_jobs`.
+    /// Its push constant is [`Self::most_jobs`].
     place: ComputePipeline<u32>,
     to_shadows: Stage,
     start: ComputePipeline,
@@ -59,7 +59,7 @@ pub struct MeshesPass {
     models: HostTable<Instance>,
     pub instances: Buffer,
     jobs: Buffer,
-    /// In either list of this frame. Unlike the buffer's size, it does not depend on earlier frames.
+    /// The most jobs that this frame may put in either list. Unlike the buffer's size, it does not depend on earlier frames.
     most_jobs: u32,
     pieces: Buffer,
     quads: Buffer,
@@ -118,10 +118,11 @@ impl MeshesPass {
         self.models.fill(turn, models.iter().map(|model| Instance::new(model, plan.view.eye)))?;
         let last_plot = Plot::all_of(&plan.meshes, library).last();
         let needed_places = last_plot.map_or(models.len(), |plot| plot.instances().end as usize);
-        self.most_jobs = jobs_for(needed_places, library) as u32;
+        // The passes that count and that list may round a few instances apart, so a little room is left.
+        self.most_jobs = (job_capacity(needed_places, library) / 100 * 99) as u32;
 
         let places = self.reserve_instances(needed_places, plan)?;
-        let job_bytes = JOB_COUNT_BYTES as usize + jobs_for(places, library) * JOB_PAIR_BYTES;
+        let job_bytes = JOB_COUNT_BYTES as usize + job_capacity(places, library) * JOB_PAIR_BYTES;
         if self.jobs.size_bytes() < job_bytes {
             self.jobs = Buffer::new(&self.gpu, "mesh jobs", job_bytes)?;
         }
@@ -240,7 +241,7 @@ impl MeshesPass {
 }
 
 /// How many jobs each list has room for.
-fn jobs_for(places: usize, library: &MeshLibrary) -> usize {
+fn job_capacity(places: usize, library: &MeshLibrary) -> usize {
     let jobs_of = |shape: usize| library.shapes[shape].lods[0].triangles.len().div_ceil(1 << JOB_BITS);
     let of_models: usize = library.models.iter().map(|model| jobs_of(model.shape)).sum();
     let spare_for = |rule: &ScatterRule| if rule.rock_cover.is_some() { SPARE_JOBS_FOR_ROCKS } else { SPARE_JOBS };

@@ -10,7 +10,7 @@ use super::{Pose, Time, WorldShape, direction_of};
 const SAME_TIME_S: f64 = 1e-9;
 /// Keeps rounding from dropping the frame that falls on the last key.
 const FRAME_SLACK: f64 = 1e-6;
-/// A key on or under the ground counts as this far above it, so that its clearance has a logarithm.
+/// For the pace, a lower key counts as this far above the ground, so that its clearance has a logarithm.
 const LEAST_CLEARANCE_M: f64 = 1.0;
 /// A leg whose clearance changes by less than this share is level.
 const LEVEL_CLIMB: f64 = 1e-6;
@@ -46,6 +46,8 @@ pub struct Flight {
     log_clearance: Vec<f64>,
     /// The ground's height under each key.
     ground_m: Vec<f64>,
+    /// The clearance that the path keeps near each key.
+    kept_m: Vec<f64>,
 }
 
 impl Flight {
@@ -53,13 +55,16 @@ impl Flight {
     pub fn new(shape: WorldShape, keys: Vec<Keyframe>, mut ground_m: impl FnMut(DVec3) -> f64) -> Self {
         let mut key_ground_m = Vec::with_capacity(keys.len());
         let mut log_clearance = Vec::with_capacity(keys.len());
+        let mut kept_m = Vec::with_capacity(keys.len());
         for key in &keys {
             let position = key.pose.position;
-            let below_m = ground_m(position).min(position.z - LEAST_CLEARANCE_M);
-            key_ground_m.push(below_m);
-            log_clearance.push((position.z - below_m).ln());
+            let clearance_m = position.z - ground_m(position);
+            let paced_m = clearance_m.max(LEAST_CLEARANCE_M);
+            key_ground_m.push(position.z - paced_m);
+            log_clearance.push(paced_m.ln());
+            kept_m.push(KEPT_CLEARANCE * if clearance_m > 0.0 { clearance_m } else { paced_m });
         }
-        Self { shape, keys, log_clearance, ground_m: key_ground_m }
+        Self { shape, keys, log_clearance, ground_m: key_ground_m, kept_m }
     }
 
     pub fn keys(&self) -> &[Keyframe] {
@@ -83,10 +88,14 @@ impl Flight {
         if is_at_key {
             return (from.pose, None);
         }
-        let next = leg + 1;
         let pose = self.turned(from.pose.moved_to(&self.shape, self.eye(leg, time_s)), leg, time_s);
-        let lower_clearance_m = self.log_clearance[leg].min(self.log_clearance[next]).exp();
-        (pose, Some(KEPT_CLEARANCE * lower_clearance_m))
+        (pose, Some(self.kept_clearance_m(time_s)))
+    }
+
+    /// The clearance to keep at a time. At a key too, ground that is still streaming in may lie above the camera.
+    pub fn kept_clearance_m(&self, time_s: f64) -> f64 {
+        let (leg, is_at_key) = self.leg_at(time_s);
+        if is_at_key { self.kept_m[leg] } else { self.kept_m[leg].min(self.kept_m[leg + 1]) }
     }
 
     /// Turns a leg's first pose, which has been carried along to a moment, by what is due then.

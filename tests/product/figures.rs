@@ -121,6 +121,17 @@ fn a_film_between_two_low_poses_climbs_over_a_hill() {
 }
 
 #[test]
+fn a_path_at_a_small_rovers_height_keeps_it_between_its_poses() {
+    let lab = Lab::new();
+    Grid::level(33, 0.0).save(&lab, "map.r32");
+    let path = Camera::path(&[10.0, 20.0].map(|east| Camera::new([east, 16.0, 0.2], 90.0, 0.0)));
+    let small = "--set terrain.spacing=1 --set window.size=[4,4] --set view.mode=lambert";
+    lab.ok(&format!("tharsis render map.r32 {small} {path} --time 0.5 -o a.png"));
+    let saved: serde_json::Value = toml::from_str(&lab.ok("tharsis scene a.png").out).unwrap();
+    assert_near(&numbers(&saved["camera"]["position"]), &[15.0, 16.0, 0.2], 1e-6);
+}
+
+#[test]
 fn a_pose_under_the_ground_gets_a_warning() {
     let path = Camera::path(&[100.0, 500.0].map(|east| Camera::new([east, 1280.0, 20.0], 90.0, 0.0)));
     assert_has(&lab_with_cone().ok(&format!("tharsis info {CONE} {path}")).err, &["pose at 1 s lies 180.0 m under"]);

@@ -115,6 +115,20 @@ fn a_flight_reports_streaming_apart_from_the_mesh_and_traces_its_loads() {
 }
 
 #[test]
+fn a_benchmark_stays_above_coarse_ground_at_a_pose_and_lifts_a_buried_camera() {
+    let lab = Lab::new();
+    // The coarsest tile has no sample in this pit.
+    Grid::new(1025, 1025, |x, y| if x == 513.0 && y == 513.0 { -30.0 } else { 0.0 }).save(&lab, "map.r32");
+    let in_pit = Camera::new([5130.0, 5130.0, -25.0], 0.0, -90.0);
+    let buried = "--set camera.position=[2000,2000,-25] --set camera.pitch=-90";
+    for options in [format!("{} --lockstep --fps 1", Camera::path(&[in_pit; 2])), format!("{buried} --still 1")] {
+        lab.ok(&format!("tharsis bench {HILLS} {options} --warmup 0 --samples 2 --json a.json"));
+        let first = &lab.json("a.json")["samples"][0];
+        assert!(first["holes"] == 0 && first["p99_px"].is_number(), "{options}: {} holes", first["holes"]);
+    }
+}
+
+#[test]
 fn a_sweep_runs_every_combination_and_marks_the_best() {
     let lab = lab_with_hills();
     let camera = Camera::new([2500.0, 1000.0, 400.0], 0.0, -20.0);

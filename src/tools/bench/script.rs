@@ -19,6 +19,8 @@ pub type ArrivalLog = BTreeMap<usize, Vec<Node>>;
 /// A camera path, cut into frames.
 pub struct Script {
     flight: Flight,
+    /// A path's poses are met exactly, but a scene's camera is lifted to this.
+    key_clearance_m: Option<f64>,
     pub lens: Lens,
     pub fps: f64,
     pub arrivals: Arrivals<ArrivalLog>,
@@ -26,15 +28,16 @@ pub struct Script {
 
 impl Script {
     pub fn new(world: &World, fps: f64, arrivals: Arrivals<ArrivalLog>) -> Result<Self> {
-        let flight = match world.flight() {
-            Some(flight) => flight,
+        let (flight, key_clearance_m) = match world.flight() {
+            Some(flight) => (flight, None),
             None => {
-                let pose = world.opening_shot()?.pose;
-                let keys = [0.0, HOLD_S].map(|time_s| Keyframe::new(time_s, pose));
-                Flight::new(*world.shape(), keys.into(), |position| position.z)
+                let shot = world.opening_shot()?;
+                let keys = [0.0, HOLD_S].map(|time_s| Keyframe::new(time_s, shot.pose));
+                let flight = Flight::new(*world.shape(), keys.into(), |position| position.z - world.clearance_m());
+                (flight, shot.clearance_m)
             }
         };
-        Ok(Self { flight, lens: world.lens(), fps, arrivals })
+        Ok(Self { flight, key_clearance_m, lens: world.lens(), fps, arrivals })
     }
 
     pub fn frame_count(&self) -> usize {
@@ -51,7 +54,8 @@ impl Script {
     }
 
     pub fn request_at(&self, time_s: f64, streaming: Streaming) -> FrameRequest {
-        Shot::along(&self.flight, time_s).request(self.lens, streaming)
+        let shot = Shot::along(&self.flight, time_s);
+        Shot { clearance_m: shot.clearance_m.or(self.key_clearance_m), ..shot }.request(self.lens, streaming)
     }
 
     pub fn request(&self, frame: usize) -> FrameRequest {
@@ -60,7 +64,9 @@ impl Script {
             Arrivals::Lockstep => Arrivals::Lockstep,
             Arrivals::Replay(log) => Arrivals::Replay(log.get(&frame).cloned().unwrap_or_default()),
         };
-        self.request_at(self.time_s(frame), Streaming::Step { elapsed_s: self.fps.recip(), arrivals })
+        let time_s = self.time_s(frame);
+        let request = self.request_at(time_s, Streaming::Step { elapsed_s: self.fps.recip(), arrivals });
+        FrameRequest { clearance_m: Some(self.flight.kept_clearance_m(time_s)), ..request }
     }
 
     /// Plans `frames` without drawing them, which brings the tiles to where the last of them has them.

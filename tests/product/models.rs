@@ -248,6 +248,19 @@ fn a_scatter_with_more_triangles_than_a_frame_holds_loses_nothing_and_keeps_the_
 }
 
 #[test]
+fn a_scatter_with_more_triangles_than_the_shadow_maps_take_still_shades_all_the_ground() {
+    let lab = lab_with_a_box();
+    write_crumpled_sheet(&lab);
+    // The eye is under the sheets, which lie 25 deep on average.
+    let camera = Camera::new([32.0, 32.0, 0.8], 0.0, -45.0);
+    let scene = format!("level.r32 {PLAIN} {camera} --set sun.elevation=60");
+    let bare = lab.render(&scene);
+    let frame = lab.render(&format!("{scene} --set 'scatter=[{{source=\"sheet.gltf\",density=16000,scale=[1,1]}}]'"));
+    let is_sunlit = |&pixel: &DVec2| frame.color(pixel).element_sum() > 0.75 * bare.color(pixel).element_sum();
+    assert_eq!(frame.pixels().filter(is_sunlit).count(), 0);
+}
+
+#[test]
 fn things_that_crowd_round_the_eye_are_simplified_too() {
     let lab = lab_with_a_box();
     write_crumpled_sheet(&lab);

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use anyhow::Result;
+use glam::DVec3;
 
 use super::BackgroundJob;
 use crate::geo::{Flight, Pose};
@@ -96,6 +97,13 @@ impl Playback {
         self.owes_shot = false;
         Some(Shot::along(self.flight.as_ref()?, self.time_s))
     }
+
+    /// The clearance that the path keeps at `position`, if that is where the playhead is.
+    pub fn clearance_at(&self, position: DVec3) -> Option<f64> {
+        let flight = self.flight.as_ref()?;
+        let (pose, _) = flight.at(self.time_s);
+        (pose.position == position).then(|| flight.kept_clearance_m(self.time_s))
+    }
 }
 
 /// A recording keeps a pose this often.
@@ -140,7 +148,7 @@ impl Recording {
 
 #[cfg(test)]
 mod tests {
-    use glam::{DVec2, DVec3};
+    use glam::DVec2;
 
     use super::*;
     use crate::geo::{Keyframe, Pose, Shape};

@@ -235,6 +235,19 @@ fn with_no_display_the_error_offers_render() {
 }
 
 #[test]
+fn a_path_at_a_small_rovers_height_is_not_lifted_in_the_window() {
+    let lab = lab_with_scene();
+    Grid::level(257, 0.0).save(&lab, "map.r32");
+    let path = "[[path]]\ntime = 0\nposition = [500, 500, 0.2]\n[[path]]\ntime = 0.5\nposition = [510, 500, 0.2]\n";
+    lab.write("scene.toml", format!("{SCENE}{path}"));
+    let desktop = Desktop::new(&lab);
+    let _viewer = desktop.open("tharsis scene.toml");
+    desktop.ok("xdotool key space");
+    wait_until("the path's end", || (camera(&lab, &desktop).position.x - 510.0).abs() < 0.01);
+    assert_near(&[camera(&lab, &desktop).position.z], &[0.2], 1e-6);
+}
+
+#[test]
 fn keys_play_the_path_go_to_a_place_and_open_a_file() {
     let lab = lab_with_scene();
     let path = "[[path]]\ntime = 0\nposition = [500, 500, 600]\n[[path]]\ntime = 0.5\nposition = [900, 700, 600]\n";

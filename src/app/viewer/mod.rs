@@ -270,14 +270,14 @@ impl Viewer {
     /// Moves the camera along the path, or else by the keys that are held.
     fn move_camera(&mut self, on_path: Option<Shot>, elapsed_s: f64, lens: Lens) -> Result<Whereabouts> {
         let ground = self.engine.ground()?;
-        let mut clearance_m = self.world.clearance_m();
         match on_path {
-            Some(shot) => {
-                self.controls.jump_to(shot.pose);
-                clearance_m = clearance_m.max(shot.clearance_m.unwrap_or(0.0));
-            }
+            Some(shot) => self.controls.jump_to(shot.pose),
             None => self.controls.advance(elapsed_s, ground),
         }
+        // A path may run lower than a free camera, which then stays there until it is moved.
+        let of_path_m = self.playback.clearance_at(self.controls.pose.position).unwrap_or(f64::INFINITY);
+        let at_rest_m = self.world.clearance_m().min(of_path_m);
+        let clearance_m = on_path.and_then(|shot| shot.clearance_m).unwrap_or(at_rest_m);
         self.controls.pose = ground.lifted(self.controls.pose, clearance_m);
         Ok(Whereabouts::find(ground, self.controls.pose, lens, self.controls.cursor))
     }
